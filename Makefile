@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test setup lint generated
+
+run: setup  ## Render the example and score it
+	$(BIN)/snakemake --cores all --quiet rules host progress
+
+test: setup
+	$(BIN)/pytest -n 2 --dist loadfile
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit("worldgauge needs Python 3.11 or newer: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[dev]'
+	touch $@
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+generated: setup  ## Rewrite the default config, its schema and its reference from the settings
+	$(BIN)/python -m worldgauge.settings.reference

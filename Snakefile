@@ -1,0 +1,66 @@
+from snakemake.utils import min_version
+
+from worldgauge.workflow.flow import Flow
+
+min_version("9.27")
+
+
+configfile: os.path.join(workflow.basedir, "config", "config.yaml")
+
+
+flow = Flow.or_exit(
+    config,
+    workflow.config_settings.overwrite_config,
+    workflow.overwrite_configfiles,
+    workflow.dag_settings.targets if workflow.dag_settings else [],
+    workflow.basedir,
+)
+config.update(flow.config)
+
+
+include: "rules/example.smk"
+include: "rules/check.smk"
+include: "rules/weights.smk"
+include: "rules/memobench.smk"
+include: "rules/leaderboards.smk"
+
+
+onstart:
+    flow.on_start()
+
+
+onsuccess:
+    flow.on_success()
+
+
+onerror:
+    flow.on_error()
+
+
+rule all:
+    """Everything that the config has inputs for."""
+    default_target: True
+    input:
+        [graph.layout.summary for graph in flow.configured],
+
+
+rule check:
+    """Find and probe every expected clip, without loading a model."""
+    input:
+        [graph.admitted for graph in flow.computed],
+
+
+rule weights:
+    """Fetch the weights ahead, for compute nodes without internet."""
+    input:
+        [graph.weight_files() for graph in flow.computed],
+
+
+for target, graph in flow.graphs.items():
+
+    rule:
+        """Scorecards and the leaderboard of one benchmark."""
+        name:
+            target
+        input:
+            graph.layout.summary,

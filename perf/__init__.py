@@ -1,0 +1,1 @@
+"""Benchmarks. Each reports ratios measured within one run; see docs/performance.md."""

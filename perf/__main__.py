@@ -1,0 +1,42 @@
+"""Runs the benchmarks and prints their ratios: python -m perf [NAME ...] [--configfile my.yaml]"""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from worldgauge.example.render import render_example
+from worldgauge.example.shots import GENERATORS
+
+BENCHMARKS = ("pixel", "identity")
+
+
+def _example(folder: Path) -> dict[str, Any]:
+    render_example(folder)
+    generators = {name: {"memobench": str(folder / name / "memobench")} for name in GENERATORS}
+    return {"generators": generators, "memobench": {"data": str(folder / "memobench")}}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; default: all")
+    parser.add_argument(
+        "--configfile", type=Path, help="MemoBench clips, by absolute paths; default: the example's"
+    )
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(BENCHMARKS):
+        parser.error(f"no such benchmark: {', '.join(unknown)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        config = (
+            yaml.safe_load(arguments.configfile.read_text()) if arguments.configfile else _example(Path(scratch))
+        )
+        for name in arguments.names or BENCHMARKS:
+            for line in importlib.import_module(f"perf.{name}").run(config, Path(scratch, f"perf-{name}")):
+                print(f"{name}: {line}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+"""The identity group against its bare forward passes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from perf.measure import timed
+from perf.workload import THREADS, Workload
+from worldgauge.backbones.dinov2 import Dinov2
+from worldgauge.backbones.models import Models, fetched_weights
+from worldgauge.benchmarks.memobench.features.identity import request
+
+
+def run(config: dict[str, Any], folder: Path) -> Iterator[str]:
+    load = Workload(config, folder, "identity")
+    load.check()
+    models = Models(
+        load.settings.backbones, fetched_weights(load.settings.layout("memobench"), ["dinov2"]), THREADS
+    )
+    network = models.get(Dinov2).network
+    counts = [len({0, *request(task, load.settings)["frames"]}) for task in load.tasks().values()]
+    batches = [torch.randn(count, 3, 224, 224, device=models.runtime.device) for count in counts]
+    with torch.inference_mode():
+        network(batches[0])
+        bare, _ = timed(lambda: [network(batch).pooler_output.cpu() for batch in batches])
+    ours, _ = timed(load.compute)
+    yield f"{sum(counts)} frames: {ours / bare:.2f}x the bare forward passes ({ours:.1f} s against {bare:.1f} s)"

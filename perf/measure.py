@@ -1,0 +1,54 @@
+"""Clocks, memory gauges, and a way to run the workflow."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psutil
+
+ROOT = Path(__file__).parent.parent
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    job_megabytes: float  # the peak of the largest job, with its decoders
+    output: str
+
+
+def timed(work: Callable[[], Result]) -> tuple[float, Result]:
+    started = time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, result
+
+
+def workflow(folder: Path, config: dict[str, Any], *arguments: str, snakefile: Path = ROOT / "Snakefile") -> Run:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "config.json").write_text(json.dumps(config))
+    command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", str(snakefile), "--cores", "all"]
+    started, peak = time.perf_counter(), 0
+    with open(folder / "output.txt", "w") as output:
+        process = psutil.Popen([*command, "--configfile", "config.json"], cwd=folder, stdout=output, stderr=output)
+        while True:
+            try:
+                code = process.wait(0.25)
+                break
+            except (psutil.TimeoutExpired, subprocess.TimeoutExpired):
+                peak = max([peak, *map(_tree_bytes, process.children())])
+    seconds, text = time.perf_counter() - started, (folder / "output.txt").read_text()
+    if code:
+        sys.exit(text)
+    return Run(seconds, peak / 2**20, text)
+
+
+def _tree_bytes(process: psutil.Process) -> int:
+    with suppress(psutil.NoSuchProcess):
+        return sum(member.memory_info().rss for member in [process, *process.children(recursive=True)])
+    return 0

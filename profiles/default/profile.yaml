@@ -1,0 +1,6 @@
+# Snakemake applies this profile by itself. `cores` stays out of it, since it would override a cluster profile's.
+rerun-incomplete: true
+# The workflow locks its results folder instead, in a way that a killed run cannot leave behind.
+nolock: true
+# The default solver gains nothing on jobs this alike, and is slow on hundreds of them.
+scheduler: greedy

@@ -1,0 +1,74 @@
+wildcard_constraints:
+    target="|".join(flow.graphs),
+    shard=r"\d+",
+
+
+rule probe_clips:
+    input:
+        flow.example,
+    output:
+        flow.results / "{target}/clips/{shard}.json",
+    log:
+        flow.logs / "probe_clips/{target}-{shard}.log",
+    priority: 10
+    conda:
+        "../envs/media.yaml"
+    threads: 2
+    resources:
+        mem_mb=lambda wildcards, attempt: 2000 * attempt,
+        runtime=lambda wildcards, attempt: 30 * attempt,
+    params:
+        files=lambda wildcards: flow.graphs[wildcards.target].shard_signature(wildcards.shard),
+        settings=flow.uses("media"),
+        code=flow.code("probe_clips"),
+    script:
+        "../scripts/probe_clips.py"
+
+
+for graph in flow.computed:
+
+    rule:
+        name:
+            f"check_clips_{graph.target}"
+        input:
+            shards=graph.shard_files,
+        output:
+            graph.layout.check,
+            graph.computed_files("manifest.csv"),
+        log:
+            flow.logs / f"check_clips/{graph.target}.log",
+        priority: 10
+        localrule: True
+        conda:
+            "../envs/tables.yaml"
+        threads: 1
+        resources:
+            mem_mb=1000,
+            runtime=10,
+        params:
+            target=graph.target,
+            listing=lambda wildcards, graph=graph: graph.listing_signature(),
+            code=flow.code("check_clips"),
+        script:
+            "../scripts/check_clips.py"
+
+
+rule admit_clips:
+    input:
+        flow.results / "{target}/check.json",
+    output:
+        flow.results / "{target}/check.txt",
+    log:
+        flow.logs / "admit_clips/{target}.log",
+    priority: 10
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=5,
+    params:
+        strict=flow.settings.strict,
+    script:
+        "../scripts/admit_clips.py"

@@ -1,0 +1,82 @@
+from worldgauge.workflow.memobench import MemoBenchGraph
+
+memobench = flow.graphs["memobench"]
+stages = MemoBenchGraph(memobench)
+
+
+rule memobench_features:
+    input:
+        shards=[memobench.layout.shard("{shard}")],
+        weights=lambda wildcards: stages.weight_files(wildcards.backbone),
+        # Waits for the checks, without rerunning each time that another shard changes them.
+        checks=ancient([*memobench.admitted, *memobench.weights_checked]),
+    output:
+        memobench.layout.features("{backbone}", "{shard}"),
+    log:
+        flow.logs / "memobench_features/{backbone}-{shard}.log",
+    conda:
+        lambda wildcards: f"../envs/{stages.env(wildcards.backbone)}.yaml"
+    threads: 4
+    resources:
+        mem_mb=lambda wildcards, attempt: (8000 if stages.weight_files(wildcards.backbone) else 2000) * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
+    params:
+        settings=flow.uses(
+            "memobench.max_side", "memobench.sample_step", "memobench.field_of_view", "backbones.precision"
+        ),
+        code=lambda wildcards: flow.code("memobench_features", *stages.modules(wildcards.backbone)),
+    script:
+        "../scripts/memobench_features.py"
+
+
+for group_name in stages.groups:
+
+    rule:
+        name:
+            f"memobench_metrics_{group_name}"
+        input:
+            shards=memobench.shard_files,
+            features=stages.feature_files(group_name),
+        output:
+            memobench.computed_files(f"metrics/{group_name}.csv"),
+        log:
+            flow.logs / f"memobench_metrics/{group_name}.log",
+        localrule: True
+        conda:
+            "../envs/tables.yaml"
+        threads: 1
+        resources:
+            mem_mb=2000,
+            runtime=10,
+        params:
+            group=group_name,
+            code=flow.code("memobench_metrics"),
+        script:
+            "../scripts/memobench_metrics.py"
+
+
+if memobench.is_configured:
+
+    rule memobench_score:
+        input:
+            shards=memobench.shard_files,
+            groups=stages.group_tables,
+            weights=memobench.weight_files(),
+            check=memobench.admitted,
+        output:
+            memobench.scorecards,
+            stages.official_files,
+        log:
+            flow.logs / "memobench_score.log",
+        localrule: True
+        conda:
+            "../envs/tables.yaml"
+        threads: 1
+        resources:
+            mem_mb=2000,
+            runtime=10,
+        params:
+            settings=flow.uses("strict", "memobench", "backbones"),
+            code=flow.code("memobench_score"),
+        script:
+            "../scripts/memobench_score.py"

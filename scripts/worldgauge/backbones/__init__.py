@@ -1,0 +1,1 @@
+"""Vision models and their stand-ins. Nothing here knows of a benchmark."""

@@ -1,0 +1,139 @@
+"""Finds out quickly whether weights can be had, and fetches them."""
+
+import logging
+import os
+import shutil
+import urllib.request
+from dataclasses import dataclass
+from http.client import HTTPException
+from pathlib import Path
+
+from worldgauge.backbones.weights import CHECKPOINT_SUFFIXES, Source
+from worldgauge.errors import UserError
+from worldgauge.hashing import digest, file_digest, files_under
+from worldgauge.outputs import replacing
+
+log = logging.getLogger(__name__)
+
+TIMEOUT_SECONDS = 10
+SMALL_FILES = ["*.json", "*.txt", "*.jinja", "*.model"]
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Weights on this machine's disk."""
+
+    path: str
+    sha256: str
+    origin: str
+    revision: str
+    is_default: bool
+
+
+def obstacle(source: Source) -> str | None:
+    """Why the weights cannot be had, if they cannot. Downloads nothing."""
+    if source.path:
+        return None if os.path.exists(source.path) else "no such file or folder"
+    if _on_disk(source):
+        return None
+    if _is_offline():
+        return "not downloaded yet, and HF_HUB_OFFLINE is set"
+    try:
+        if source.hub:
+            from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+            url = hf_hub_url(source.hub, source.file or "config.json", revision=source.revision or None)
+            get_hf_file_metadata(url, timeout=TIMEOUT_SECONDS)
+        else:
+            urllib.request.urlopen(
+                urllib.request.Request(source.url, method="HEAD"), timeout=TIMEOUT_SECONDS
+            ).close()
+    except Exception as error:  # each HTTP stack has its own family of errors
+        return _explain(error, source)
+    return None
+
+
+def fetch(source: Source) -> Weights:
+    path = Path(source.path) if source.path else _on_disk(source) or _download(source)
+    if path.is_dir() and source.file and (path / source.file).exists():
+        path = path / source.file
+    if path.is_dir():
+        relevant = [file for file in files_under(path) if file.suffix != ".md"]
+        sha256 = digest({str(file.relative_to(path)): file_digest(file) for file in relevant})
+    else:
+        sha256 = file_digest(path)
+    if not sha256.startswith(source.sha256):
+        raise UserError(
+            f"{path}: its SHA-256 should start with {source.sha256}, but is {sha256}. Delete it and rerun."
+        )
+    revision = path.parts[path.parts.index("snapshots") + 1] if source.hub and "snapshots" in path.parts else ""
+    return Weights(str(path.absolute()), sha256, source.origin, revision, source.is_default)
+
+
+def _is_offline() -> bool:
+    return os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE")
+
+
+def _url_target(source: Source) -> Path:
+    """torch's own folder, so that earlier downloads by torchvision are found."""
+    caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(os.environ.get("TORCH_HOME") or Path(caches, "torch"), "hub", "checkpoints", Path(source.url).name)
+
+
+def _on_disk(source: Source) -> Path | None:
+    if source.url:
+        return target if (target := _url_target(source)).exists() else None
+    from huggingface_hub import try_to_load_from_cache
+
+    found = try_to_load_from_cache(source.hub, source.file or "config.json", revision=source.revision or None)
+    if not isinstance(found, str):
+        return None
+    return Path(found) if source.file else Path(found).parent if _is_whole(Path(found).parent) else None
+
+
+def _is_whole(folder: Path) -> bool:
+    """Small files are fetched first, so a model folder is whole once it has all of its checkpoints."""
+    parts = [file.stem for file in folder.iterdir() if file.suffix in CHECKPOINT_SUFFIXES]
+    total = next((int(part.rpartition("-of-")[2]) for part in parts if "-of-" in part), 1)
+    return len(parts) >= total
+
+
+def _download(source: Source) -> Path:
+    log.info("Downloading %s from %s", source.title, source.origin)
+    try:
+        return _download_from_hub(source) if source.hub else _download_url(source)
+    except Exception as error:
+        raise UserError(f"{source.title} from {source.origin}: {_explain(error, source)}.") from None
+
+
+def _download_from_hub(source: Source) -> Path:
+    from huggingface_hub import hf_hub_download, snapshot_download
+
+    revision = source.revision or None
+    if source.file:
+        return Path(hf_hub_download(source.hub, source.file, revision=revision))
+    for patterns in (SMALL_FILES, ["model*.safetensors"], ["pytorch_model*.bin"]):
+        folder = Path(snapshot_download(source.hub, revision=revision, allow_patterns=patterns))
+        if _is_whole(folder):
+            return folder
+    raise FileNotFoundError("the repository holds no model.safetensors or pytorch_model.bin")
+
+
+def _download_url(source: Source) -> Path:
+    target = _url_target(source)
+    with urllib.request.urlopen(source.url, timeout=60) as response, replacing(target) as scratch:
+        with open(scratch, "wb") as file:
+            shutil.copyfileobj(response, file)
+        if not file_digest(scratch).startswith(source.sha256):
+            raise HTTPException("the download does not have the published checksum")
+    return target
+
+
+def _explain(error: Exception, source: Source) -> str:
+    status = getattr(getattr(error, "response", None), "status_code", None) or getattr(error, "code", None)
+    if status in (401, 403) and source.gated:
+        return f"gated: request access at https://huggingface.co/{source.hub}, then run `hf auth login`"
+    if status in (401, 403, 404):
+        as_path = "not a local path, and " if source.hub and not source.is_default else ""
+        return f"{as_path}not found or not open to you (HTTP {status})"
+    return f"cannot be fetched ({str(error).splitlines()[0][:120] if str(error) else type(error).__name__})"

@@ -1,0 +1,56 @@
+"""Hands out backbones, loading each on first use, so that a job with nothing new to do never imports torch."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from worldgauge.backbones.fetch import Weights
+from worldgauge.errors import UserError
+from worldgauge.layout import Layout
+from worldgauge.outputs import read_json
+from worldgauge.settings.backbones import BackboneSettings
+
+if TYPE_CHECKING:
+    from worldgauge.backbones.runtime import Runtime
+
+Backbone = TypeVar("Backbone")
+
+
+def fetched_weights(layout: Layout, names: Iterable[str]) -> dict[str, Weights]:
+    return {name: Weights(**read_json(layout.weights(name))) for name in names}
+
+
+class Models:
+    def __init__(self, settings: BackboneSettings, weights: Mapping[str, Weights], threads: int) -> None:
+        self.settings, self.weights, self.threads = settings, weights, threads
+        self._loaded: dict[object, Any] = {}
+
+    def get(self, backbone: type[Backbone], *arguments: str) -> Backbone:
+        """Every backbone's constructor takes this object, then any arguments that pick a variant."""
+        if (key := (backbone, arguments)) not in self._loaded:
+            construct: Any = backbone
+            self._loaded[key] = construct(self, *arguments)
+        return self._loaded[key]
+
+    def path(self, name: str) -> Path:
+        if not (path := Path(self.weights[name].path)).exists():
+            raise UserError(
+                f"{path}: the {name} weights are no longer there. Rerun with --forcerun fetch_weights."
+            )
+        return path
+
+    def identity(self, names: Iterable[str]) -> dict[str, str]:
+        """What about these weights can change a feature."""
+        digests = {name: self.weights[name].sha256 for name in names}
+        return {**digests, "precision": self.settings.precision} if digests else {}
+
+    @cached_property
+    def runtime(self) -> "Runtime":
+        from worldgauge.backbones.runtime import Runtime
+
+        return Runtime(self.settings, self.threads)
+
+    @property
+    def device_used(self) -> str:
+        return self.runtime.device_name if "runtime" in vars(self) else "cpu"

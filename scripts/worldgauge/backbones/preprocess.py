@@ -1,0 +1,24 @@
+"""RGB frames to network inputs, by way of Pillow and torchvision as the published metrics do."""
+
+import numpy as np
+import torch
+from PIL import Image
+from torchvision.transforms import InterpolationMode
+from torchvision.transforms import functional as transforms
+
+Norm = tuple[list[float], list[float]]  # mean and standard deviation
+IMAGENET: Norm = ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
+
+
+def unit_range(frame: np.ndarray) -> torch.Tensor:
+    """Channels first, in [0, 1]."""
+    return torch.tensor(frame).permute(2, 0, 1).contiguous().float().div_(255)
+
+
+def normalised(frame: np.ndarray, norm: Norm) -> torch.Tensor:
+    return transforms.normalize(unit_range(frame), *norm)
+
+
+def centre_224(frame: np.ndarray, short_side: int, norm: Norm) -> torch.Tensor:
+    image = transforms.resize(Image.fromarray(frame), [short_side], InterpolationMode.BICUBIC)
+    return normalised(np.asarray(transforms.center_crop(image, [224, 224])), norm)

@@ -1,0 +1,95 @@
+"""Runs a network over a stream of inputs: device, precision, batches, and decoding in the background."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import Any, TypeVar
+
+import torch
+
+from worldgauge.errors import UserError
+from worldgauge.settings.backbones import BackboneSettings
+
+log = logging.getLogger(__name__)
+
+GPU_BATCH = 16
+Item = TypeVar("Item")
+Network = TypeVar("Network", bound=torch.nn.Module)
+
+
+class Runtime:
+    def __init__(self, settings: BackboneSettings, threads: int) -> None:
+        torch.set_num_threads(threads)
+        # TF32 would make convolutions on newer GPUs differ from the CPU's in the third digit.
+        torch.backends.cudnn.allow_tf32 = False
+        self.device = _device(settings.device)
+        self._settings = settings
+        self._batch_limits: dict[str, int] = {}
+
+    @property
+    def device_name(self) -> str:
+        return torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else self.device.type
+
+    def place(self, network: Network) -> Network:
+        return network.eval().requires_grad_(False).to(self.device)
+
+    def call(self, name: str, forward: Callable[..., torch.Tensor], *inputs: Any) -> torch.Tensor:
+        """One forward pass, whose result is float32 and finite."""
+        precision = self._settings.precision
+        half = None if precision == "float32" else getattr(torch, precision)
+        with torch.inference_mode(), torch.autocast(self.device.type, half, enabled=half is not None):
+            output = forward(*inputs).float()
+        if not torch.isfinite(output).all():
+            remedy = "Check its weights" + (", or set backbones.precision: float32." if half else ".")
+            raise UserError(f"The {name} backbone returned NaN or infinity. {remedy}")
+        return output
+
+    def batches(
+        self, name: str, forward: Callable[[list[Item]], torch.Tensor], items: Iterable[Item], cpu_batch: int = 4
+    ) -> Iterator[torch.Tensor]:
+        """Yields `forward`'s rows one by one, while another thread prepares the next batch of items."""
+        usual = self._settings.batch_size or (cpu_batch if self.device.type == "cpu" else GPU_BATCH)
+        self._batch_limits.setdefault(name, usual)
+        stream = iter(items)
+
+        def take() -> list[Item]:
+            return list(islice(stream, self._batch_limits[name]))
+
+        with ThreadPoolExecutor(1) as reader:
+            upcoming = reader.submit(take)
+            while batch := upcoming.result():
+                upcoming = reader.submit(take)
+                yield from self._fitting(name, forward, batch)
+
+    def stacked(self, tensors: list[torch.Tensor]) -> torch.Tensor:
+        return torch.stack(tensors).to(self.device)
+
+    def _fitting(
+        self, name: str, forward: Callable[[list[Item]], torch.Tensor], batch: list[Item]
+    ) -> Iterator[torch.Tensor]:
+        while batch:
+            size = min(len(batch), self._batch_limits[name])
+            try:
+                rows = self.call(name, forward, batch[:size])
+            except torch.OutOfMemoryError:
+                if size == 1:
+                    raise UserError(
+                        f"{name} does not fit on {self.device_name} even one frame at a time."
+                    ) from None
+                self._batch_limits[name] = size // 2
+                log.warning("%s ran out of memory; going on with batches of %d", name, size // 2)
+                torch.cuda.empty_cache()
+                continue
+            yield from rows
+            batch = batch[size:]
+
+
+def _device(name: str) -> torch.device:
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = torch.device(name)
+    lacks_cuda = device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count()
+    if lacks_cuda or (device.type == "mps" and not torch.backends.mps.is_available()):
+        raise UserError(f"backbones.device is {name}, but torch sees no such device. Set it to auto or cpu.")
+    return device

@@ -1,0 +1,1 @@
+"""One package per benchmark, and the contract that each of them fulfils."""

@@ -1,0 +1,1 @@
+"""MemoBench: does the model remember what left the view?"""

@@ -1,0 +1,70 @@
+"""MemoBench as the shared stages see it."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from worldgauge.benchmarks.contract import REFERENCE, Benchmark, Listing, Slot
+from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
+from worldgauge.benchmarks.memobench.dataset import read_cases, truth_path
+from worldgauge.benchmarks.memobench.discovery import find_clips, name_key, split_folders
+from worldgauge.benchmarks.memobench.groups import needed_weights
+from worldgauge.benchmarks.memobench.metrics import SCHEME
+from worldgauge.benchmarks.memobench.phases import MIN_FRAMES
+from worldgauge.errors import UserError
+from worldgauge.media.clip import Clip
+from worldgauge.media.sources import entries
+from worldgauge.settings.root import Settings
+
+
+def _computed_generators(settings: Settings) -> list[str]:
+    return settings.generators_of("memobench")
+
+
+def _listing(settings: Settings) -> Listing:
+    if not settings.memobench.data:
+        raise UserError(
+            "A generator has MemoBench clips, so memobench.data must name the benchmark's data/ folder."
+        )
+    listing = Listing()
+    cases = read_cases(settings.memobench, listing)
+    for case in cases:
+        truth = truth_path(Path(settings.memobench.data), case)
+        listing.cases[case.id] = asdict(case)
+        listing.slots.append(Slot(REFERENCE, case.id, case.id, (truth,) if truth else ()))
+        listing.expected_names.append(f"{SPLIT_FOLDERS[case.split]}/{case.id}.mp4")
+    for generator in settings.generators_of("memobench"):
+        _list_generator(settings, generator, cases, listing)
+    return listing
+
+
+def _list_generator(settings: Settings, generator: str, cases: list[Case], listing: Listing) -> None:
+    given = settings.generators[generator].memobench
+    assert given is not None
+    folders = split_folders(generator, given, settings.memobench.mode)
+    listing.folders[generator] = given if isinstance(given, str) else ", ".join(folders.values())
+    strays = listing.unrecognised[generator] = []
+    if isinstance(given, str) and given not in folders.values():
+        strays += [entry.name for entry in entries(given) if entry.path not in folders.values()]
+    for split, label in SPLIT_FOLDERS.items():
+        ids = {name_key(case.id, split): case.id for case in cases if case.split == split}
+        found, unmatched = find_clips(folders[split], split, ids) if ids and split in folders else ({}, [])
+        listing.slots += [Slot(generator, case, case, found.get(key, ())) for key, case in ids.items()]
+        strays += [f"{label}/{name}" for name in unmatched]
+
+
+def _vet(saved_case: dict[str, Any], clip: Clip, truth: Clip | None) -> Clip:
+    assert truth
+    case, reason = Case(**saved_case), ""
+    if not truth.ok:
+        reason = f"its ground truth is unusable: {truth.path or case.id}: {truth.reason}"
+    elif case.reenter > truth.frames:
+        reason = (
+            f"the phase table has it re-enter at frame {case.reenter}, but its ground truth has {truth.frames}"
+        )
+    elif clip.frames < MIN_FRAMES:
+        reason = f"it has {clip.frames} frame(s), and three phases need at least {MIN_FRAMES}"
+    return replace(clip, status="failed", reason=reason) if reason else clip
+
+
+MEMOBENCH = Benchmark(SCHEME, _computed_generators, _listing, needed_weights, _vet)

@@ -1,0 +1,118 @@
+"""Reads the benchmark's data/ folder. Its two phase tables define the expected clips."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from worldgauge.benchmarks.contract import Listing
+from worldgauge.benchmarks.memobench.case import Case
+from worldgauge.errors import UserError, some_of
+from worldgauge.hashing import stat_signature
+from worldgauge.inputs.rows import Row
+from worldgauge.inputs.tables import find_table, read_table
+from worldgauge.media.sources import entries, frame_files
+from worldgauge.settings.memobench import MemoBenchSettings
+
+PHASE_TABLES = {"synthetic": "Synthetic_processed/Synthetic_ExitReenter", "real": "Real_Raw/Real_ExitReenter"}
+EXIT, REENTER = ("exit", "exits"), ("reenter",)
+PUBLISHED_CLIPS = 360
+
+
+def read_cases(settings: MemoBenchSettings, listing: Listing) -> list[Case]:
+    """Also records in `listing` the tables that were read, and what they leave out."""
+    data = Path(settings.data or "")
+    stems = {split: data / stem for split, stem in PHASE_TABLES.items() if settings.mode in ("both", split)}
+    tables = {split: table for split, stem in stems.items() if (table := find_table(stem))}
+    if not tables:
+        raise UserError(
+            f"memobench.data: found no {' or '.join(f'{stem}.xlsx' for stem in stems.values())}. "
+            f"{data} holds: {some_of([entry.name for entry in entries(data)]) or 'nothing'}."
+        )
+    listing.tables += tables.values()
+    listing.notes += [
+        f"No {split} clips: {stems[split]}.xlsx is absent." for split in stems if split not in tables
+    ]
+    cases: dict[str, Case] = {}
+    for split, table in tables.items():
+        for row, case in (_synthetic_cases if split == "synthetic" else _real_cases)(data, table, listing):
+            if cases.setdefault(case.id, case) != case:
+                raise row.error(f"clip {case.id} is listed twice, with different values.")
+    if not cases:
+        raise UserError(f"{' and '.join(map(str, tables.values()))}: no clips are listed.")
+    chosen = [_with_files(data, case) for case in list(cases.values())[: settings.limit]]
+    if len(chosen) < PUBLISHED_CLIPS:
+        listing.deviations.append(
+            f"{len(chosen)} clip(s) are expected, where the benchmark has {PUBLISHED_CLIPS}."
+        )
+    return chosen
+
+
+def real_id(plain: str) -> str:
+    return plain.zfill(3)
+
+
+def synthetic_parts(clip_id: str) -> tuple[str, int] | None:
+    """Scene names can hold underscores, so the number is what follows the last one."""
+    parts = re.fullmatch(r"([^/]+)_([0-9]+)", clip_id)
+    return (parts[1], int(parts[2])) if parts else None
+
+
+def truth_path(data: Path, case: Case) -> str | None:
+    folder = _clip_folder(data, case)
+    choices = [f"{case.id}.mp4", "FRAMES"] if case.split == "real" else [f"RGB{_number(case)}"]
+    return next((str(folder / name) for name in choices if (folder / name).exists()), None)
+
+
+def _synthetic_cases(data: Path, table: Path, _listing: Listing) -> Iterator[tuple[Row, Case]]:
+    for row in read_table(table, ["video_folder", EXIT, REENTER]):
+        if not row.yes("skip"):
+            clip_id = row.required("video_folder")
+            if not (parts := synthetic_parts(clip_id)):
+                raise row.error(f"`video_folder` should look like Barnyard_001, not {clip_id[:40]!r}.")
+            yield row, Case(clip_id, parts[0], "synthetic", *_boundaries(row), prompt=row.text("prompt"))
+
+
+def _real_cases(data: Path, table: Path, listing: Listing) -> Iterator[tuple[Row, Case]]:
+    available = None
+    if selection := find_table(data / "Real_Selected"):
+        listing.tables.append(selection)
+        rows = read_table(selection, ["ID", "Availability"])
+        available = {row.count("ID") for row in rows if row.text("Availability").casefold() == "yes"}
+    for row in read_table(table, ["id", EXIT, REENTER]):
+        number = row.count("id")
+        if available is None or number in available:
+            yield row, Case(real_id(str(number)), "real", "real", *_boundaries(row))
+
+
+def _boundaries(row: Row) -> tuple[int, int]:
+    leaves, returns = row.count(*EXIT), row.count(*REENTER)
+    if returns < leaves:
+        raise row.error(f"the subject re-enters at frame {returns}, before it exits at frame {leaves}.")
+    return leaves, returns
+
+
+def _number(case: Case) -> int:
+    return int(case.id.rpartition("_")[2])
+
+
+def _clip_folder(data: Path, case: Case) -> Path:
+    return (
+        data / "Real_Raw" / case.id
+        if case.split == "real"
+        else data / "Synthetic_processed" / case.scene / case.id
+    )
+
+
+def _with_files(data: Path, case: Case) -> Case:
+    folder, number = _clip_folder(data, case), _number(case)
+    choices = [("npz", f"raw/{case.id}_mapanything.npz")]
+    if case.split == "synthetic":
+        choices = [("npy", "poses.npy"), ("intrinsics", "intrinsics.npy"), ("csv", f"camera_full{number}.csv")]
+        choices += [("npy", f"{number}/poses.npy"), ("intrinsics", f"{number}/intrinsics.npy")]  # these win
+    files = {kind: path for kind, name in choices if os.path.exists(path := f"{folder}/{name}")}
+    extracted = len(frame_files(folder / "FRAMES")) or None
+    return replace(
+        case, pose_files=files, pose_signature=stat_signature(files.values()), other_frame_count=extracted
+    )

@@ -1,0 +1,1 @@
+"""Per-frame features, one module each, with `request` (what the result depends on) and `extract`."""

@@ -1,0 +1,84 @@
+"""Which features each metric group needs, and which job and weights make each feature."""
+
+from dataclasses import dataclass, replace
+
+from worldgauge.backbones.weights import Source, source_of
+from worldgauge.errors import UserError
+from worldgauge.settings.root import Settings
+
+
+@dataclass(frozen=True)
+class Extractor:
+    module: str  # under features/
+    backbone: str  # extractors of one backbone share a job, and so a loaded model
+    weights: tuple[str, ...] = ()
+    env: str = "vision"
+    deviation: str = ""
+
+    @property
+    def qualified(self) -> str:
+        return f"benchmarks.memobench.features.{self.module}"
+
+
+_IN_BOTH = {
+    "pixel": Extractor("pixel", "pixel", env="media"),
+    "identity": Extractor("identity", "dinov2", ("dinov2",)),
+}
+EXTRACTORS = {
+    "official": {**_IN_BOTH},
+    "portable": {
+        **_IN_BOTH,
+        "motion": Extractor(
+            "motion_dis", "dis_flow", env="media", deviation="Motion uses OpenCV's DIS flow in place of RAFT."
+        ),
+        "camera": Extractor(
+            "camera_flow",
+            "flow_rotation",
+            env="media",
+            deviation="Camera poses are rotations fitted to optical flow, in place of MapAnything's.",
+        ),
+    },
+}
+GROUP_FEATURES: dict[str, tuple[str, ...]] = {
+    "pixel": ("pixel",),
+    "identity": ("identity",),
+    "motion": ("motion",),
+    "camera": ("camera",),
+}
+
+
+def groups_in(preset: str) -> list[str]:
+    return [group for group, features in GROUP_FEATURES.items() if set(features) <= set(EXTRACTORS[preset])]
+
+
+def chosen_groups(settings: Settings) -> list[str]:
+    preset, asked = settings.backbones.preset, settings.memobench.metrics
+    if lacking := [group for group in asked or [] if group not in groups_in(preset)]:
+        raise UserError(
+            f"memobench.metrics asks for {', '.join(lacking)}, which the {preset} preset does not have. "
+            "Drop them, or set backbones.preset: official."
+        )
+    return [group for group in groups_in(preset) if asked is None or group in asked]
+
+
+def extractors(settings: Settings, groups: list[str] | None = None) -> dict[str, Extractor]:
+    """By feature name, for these groups or for all that are chosen."""
+    available = EXTRACTORS[settings.backbones.preset]
+    wanted = chosen_groups(settings) if groups is None else groups
+    return {feature: available[feature] for group in wanted for feature in GROUP_FEATURES[group]}
+
+
+def extractors_on(settings: Settings, backbone: str) -> dict[str, Extractor]:
+    return {name: extractor for name, extractor in extractors(settings).items() if extractor.backbone == backbone}
+
+
+def needed_weights(settings: Settings) -> dict[str, Source]:
+    users: dict[str, list[str]] = {}
+    for group in chosen_groups(settings):
+        for extractor in extractors(settings, [group]).values():
+            for name in extractor.weights:
+                users.setdefault(name, []).append(group)
+    return {
+        name: replace(source_of(name, settings.backbones), needed_by=", ".join(groups))
+        for name, groups in users.items()
+    }

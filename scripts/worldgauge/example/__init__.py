@@ -1,0 +1,1 @@
+"""The built-in example: small rendered clips whose right answers are known."""

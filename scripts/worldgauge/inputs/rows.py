@@ -1,0 +1,102 @@
+"""A record of a table or document, whose errors name the file, the row and the cause."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from worldgauge.errors import UserError
+from worldgauge.outputs import unescaped
+
+BLANKS = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "\u2013", "\u2014"})
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+YES, NO = frozenset({"yes", "y", "true", "1", "x"}), frozenset({"no", "n", "false", "0"})
+
+
+@cache
+def column_key(name: str) -> str:
+    """`Re-Enter `, `re_enter` and `reenter` are one column."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def plain_id(text: str) -> str:
+    """7, 007 and 7.0 are one id. Other ids are kept as they are."""
+    whole = re.fullmatch(r"'?0*([0-9]+)(?:[.,]0+)?", text.strip())
+    return whole[1] if whole else unicodedata.normalize("NFC", text.strip())
+
+
+class Row:
+    """Getters take a column's name and its aliases; the first that the row has is used."""
+
+    def __init__(self, cells: Iterable[tuple[str, Any]], where: str, *, decimal_comma: bool = False) -> None:
+        self.where = where
+        self._decimal_comma = decimal_comma
+        self._cells: dict[str, Any] = {}
+        self._repeated: set[str] = set()
+        for name, value in cells:
+            if self._cells.setdefault(key := column_key(name), value) not in (value,):
+                self._repeated.add(key)
+
+    def error(self, cause: str) -> UserError:
+        return UserError(f"{self.where}: {cause}")
+
+    def has(self, *names: str) -> bool:
+        return any(column_key(name) in self._cells for name in names)
+
+    def value(self, *names: str) -> Any:
+        for name in names:
+            if (key := column_key(name)) in self._repeated:
+                raise self.error(f"two columns are called `{name}`, and they differ. Remove one.")
+            if key in self._cells:
+                return self._cells[key]
+        return None
+
+    def text(self, *names: str) -> str:
+        value = self.value(*names)
+        if isinstance(value, dict | list):
+            raise self.error(f"`{names[0]}` should be text, not a list or an object.")
+        if isinstance(value, float):
+            value = None if math.isnan(value) else int(value) if value.is_integer() else value
+        return "" if value is None else unescaped(str(value).strip())
+
+    def required(self, *names: str) -> str:
+        if not (text := self.text(*names)):
+            raise self.error(f"`{names[0]}` is missing or empty.")
+        return text
+
+    def id(self, *names: str) -> str:
+        return plain_id(self.required(*names))
+
+    def number(self, *names: str, low: float = -math.inf, high: float = math.inf) -> float | None:
+        """None for a blank cell."""
+        typed = self.text(*names)
+        if typed.casefold() in BLANKS:
+            return None
+        if not self._decimal_comma and re.fullmatch(r"[1-9]\d{0,2},\d{3}", typed):
+            raise self.error(
+                f"`{names[0]}` is {typed}, where the comma may mark decimals or thousands. Use a point."
+            )
+        text = typed.lstrip("'").replace("\u2212", "-").replace(",", ".")
+        if not NUMBER.fullmatch(text) or not math.isfinite(number := float(text)):
+            raise self.error(f"`{names[0]}` should be a plain number, not {typed[:40]!r}.")
+        if not low <= number <= high:
+            raise self.error(f"`{names[0]}` is {typed}, outside its range of {low:g} to {high:g}.")
+        return number
+
+    def required_number(self, *names: str, low: float = -math.inf, high: float = math.inf) -> float:
+        if (number := self.number(*names, low=low, high=high)) is None:
+            raise self.error(f"`{names[0]}` is missing or empty.")
+        return number
+
+    def count(self, *names: str) -> int:
+        if not (number := self.required_number(*names, low=0)).is_integer():
+            raise self.error(f"`{names[0]}` should be a whole number, not {number:g}.")
+        return int(number)
+
+    def yes(self, *names: str) -> bool:
+        text = plain_id(self.text(*names)).casefold()
+        if text not in YES | NO | BLANKS:
+            raise self.error(f"`{names[0]}` should be yes or no, not {text[:40]!r}.")
+        return text in YES

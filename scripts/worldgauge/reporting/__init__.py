@@ -1,0 +1,1 @@
+"""Leaderboards, tables, figures and the report, all made from scorecards."""

@@ -1,0 +1,34 @@
+"""What the jobs of one run share, wherever they execute: when it started, and why any of them failed."""
+
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+from worldgauge.hashing import digest
+from worldgauge.outputs import write_text
+
+
+def run_folder(results: Path) -> Path:
+    return results / "logs" / "current-run"
+
+
+def begin_run(results: Path) -> None:
+    shutil.rmtree(run_folder(results), ignore_errors=True)
+    write_text(run_folder(results) / "started_at", _now())
+
+
+def started_at(results: Path) -> str:
+    path = run_folder(results) / "started_at"
+    return path.read_text() if path.exists() else _now()
+
+
+def record_error(results: Path, message: str) -> None:
+    write_text(run_folder(results) / f"{digest(message)[:12]}.error", message)
+
+
+def recorded_errors(results: Path) -> list[str]:
+    return [path.read_text(encoding="utf-8") for path in sorted(run_folder(results).glob("*.error"))]
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

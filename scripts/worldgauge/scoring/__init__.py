@@ -1,0 +1,1 @@
+"""From per-sample values to scorecards, the same way for every benchmark."""

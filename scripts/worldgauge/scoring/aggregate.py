@@ -1,0 +1,48 @@
+"""Aggregates once, from per-sample rows, so that totals never depend on sharding or order."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from worldgauge.errors import UserError
+from worldgauge.scoring.evaluation import Evaluation, Total
+from worldgauge.scoring.metric import Metric, with_derived
+from worldgauge.scoring.resampling import UnitTable, intervals, leaves
+
+RANGE_SLACK = 1e-6
+
+
+def aggregate(metrics: Mapping[str, Metric], evaluation: Evaluation) -> dict[str, Total]:
+    """The raw total of every available metric."""
+    sampled: dict[str, list[float]] = {}
+    for sample in evaluation.samples:
+        for metric, value in sample.values.items():
+            _require_in_range(metrics[metric], value, sample.id)
+            sampled.setdefault(metric, []).append(value)
+    means = {metric: math.fsum(values) / len(values) for metric, values in sampled.items()}
+    stated = {metric: total.value for metric, total in evaluation.totals.items()}
+    values = with_derived(
+        metrics, {metric: np.array({**means, **stated}.get(metric, np.nan)) for metric in metrics}
+    )
+    available = {metric: float(value) for metric, value in values.items() if not np.isnan(value)}
+    bounds = intervals(UnitTable.of(metrics, evaluation.samples))
+    totals = {}
+    for metric in metrics:
+        parts = [part for part in leaves(metrics, metric) if part in available]
+        if metric in available and all(part in sampled for part in parts):
+            count = sum(not sample.values.keys().isdisjoint(parts) for sample in evaluation.samples)
+            totals[metric] = Total(available[metric], count, bounds.get(metric))
+        elif metric in available and metrics[metric].parts:
+            counts = [evaluation.totals[part].count for part in parts if part in evaluation.totals]
+            totals[metric] = Total(available[metric], max(filter(None, counts), default=None))
+        elif metric in evaluation.totals:
+            totals[metric] = evaluation.totals[metric]
+    return totals
+
+
+def _require_in_range(metric: Metric, value: float, sample: str) -> None:
+    if not metric.low - RANGE_SLACK <= value <= metric.high + RANGE_SLACK:
+        raise UserError(
+            f"{sample}: {metric.id} is {value}, outside its range of {metric.low:g} to {metric.high:g}."
+        )

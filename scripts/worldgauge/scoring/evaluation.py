@@ -1,0 +1,42 @@
+"""Everything that a benchmark knows about one generator, before it is aggregated."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class Sample:
+    id: str
+    unit: str  # samples of one unit (a clip, a prompt) are resampled together
+    values: dict[str, float]  # raw, by metric id; an unscored metric is absent
+    labels: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Total:
+    """A value that is not the plain mean of the samples, or that came without them."""
+
+    value: float
+    count: int | None = None
+    interval: tuple[float, float] | None = None
+
+
+@dataclass
+class Evaluation:
+    samples: list[Sample] = field(default_factory=list)
+    totals: dict[str, Total] = field(default_factory=dict)
+    unavailable: dict[str, str] = field(default_factory=dict)  # metric id to the reason
+    expected: int = 0
+    missing: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)  # id to the reason
+    deviations: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    provenance: dict[str, Any] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)  # the benchmark's own breakdowns
+    folder: str | None = None  # of the videos; None if nothing was computed here
+    imported: dict[str, str] = field(default_factory=dict)  # metric id to the file that it came from
+
+    def fail(self, item: str, reason: str) -> None:
+        earlier = self.failed.get(item, "")
+        if reason not in earlier:
+            self.failed[item] = f"{earlier}; {reason}" if earlier else reason

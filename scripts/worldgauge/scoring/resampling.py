@@ -1,0 +1,82 @@
+"""Seeded bootstrap intervals and paired permutation tests, over whole units."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from worldgauge.scoring.evaluation import Sample
+from worldgauge.scoring.metric import Metric, with_derived
+
+SEED = 0
+RESAMPLES = 2_000
+
+
+@dataclass(frozen=True)
+class UnitTable:
+    """Per unit (row) and metric (column): the sum of the samples' values, and how many there are."""
+
+    metrics: Mapping[str, Metric]
+    units: list[str]
+    sums: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, metrics: Mapping[str, Metric], samples: Sequence[Sample]) -> "UnitTable":
+        units = sorted({sample.unit for sample in samples if sample.values})
+        rows, columns = _positions(units), _positions(metrics)
+        sums, counts = np.zeros((2, len(units), len(metrics)))
+        for sample in sorted(samples, key=lambda sample: sample.id):
+            for metric, value in sample.values.items():
+                sums[rows[sample.unit], columns[metric]] += value
+                counts[rows[sample.unit], columns[metric]] += 1
+        return cls(metrics, units, sums, counts)
+
+    def scores(self, sums: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
+        """Every metric from totals over some choice of units. Leading axes are resamples."""
+        means = np.divide(sums, counts, out=np.full(sums.shape, np.nan), where=counts > 0)
+        return with_derived(self.metrics, {metric: means[..., i] for i, metric in enumerate(self.metrics)})
+
+    def units_behind(self, metric: str) -> int:
+        columns = [_positions(self.metrics)[part] for part in leaves(self.metrics, metric)]
+        return int(self.counts[:, columns].any(axis=1).sum())
+
+
+def leaves(metrics: Mapping[str, Metric], metric: str) -> list[str]:
+    """The per-sample metrics that a metric rests on."""
+    return [leaf for part in metrics[metric].parts for leaf in leaves(metrics, part)] or [metric]
+
+
+def intervals(table: UnitTable) -> dict[str, tuple[float, float]]:
+    """95% intervals on the raw scale, for each metric that has two units or more."""
+    if len(table.units) < 2:
+        return {}
+    draws = unit_draws(len(table.units))
+    sums, counts = draws @ table.sums, draws @ table.counts
+    # A resample that misses all units of a metric keeps its overall value, so averages keep their components.
+    missed = counts == 0
+    scores = table.scores(np.where(missed, table.sums.sum(0), sums), np.where(missed, table.counts.sum(0), counts))
+    return {
+        metric: percentile_interval(values, units)
+        for metric, values in scores.items()
+        if (units := table.units_behind(metric)) >= 2 and not np.isnan(values).any()
+    }
+
+
+def unit_draws(units: int, resamples: int = RESAMPLES) -> np.ndarray:
+    """How often each unit is drawn in each resample."""
+    return np.random.default_rng(SEED).multinomial(units, np.full(units, 1 / units), resamples).astype(float)
+
+
+def percentile_interval(values: np.ndarray, units: int) -> tuple[float, float]:
+    """The expanded percentile interval: widened by Student's t, since the plain one is too short for few units."""
+    from scipy.special import stdtrit
+
+    tail = NormalDist().cdf((units / (units - 1)) ** 0.5 * stdtrit(units - 1, 0.025))
+    low, high = np.quantile(values, [tail, 1 - tail])
+    return float(low), float(high)
+
+
+def _positions(names: Iterable[str]) -> dict[str, int]:
+    return {name: position for position, name in enumerate(names)}

@@ -1,0 +1,31 @@
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveInt
+
+from worldgauge.settings.section import CommaSeparated, PathText, Section
+
+GroupName = Literal["pixel", "identity", "motion", "camera"]
+
+
+class SplitFolders(Section):
+    synthetic: PathText | None = None
+    """Folder of synthetic clips."""
+    real: PathText | None = None
+    """Folder of real clips."""
+
+
+class MemoBenchSettings(Section):
+    data: PathText | None = None
+    """The benchmark's `data/` folder, as downloaded."""
+    metrics: Annotated[Annotated[list[GroupName], Field(min_length=1)] | None, CommaSeparated] = None
+    """Metric groups to compute. Unset: all that the preset has."""
+    mode: Literal["both", "synthetic", "real"] = "both"
+    """The splits to score. It also names the per-clip file, `eval_<mode>.csv`."""
+    limit: PositiveInt | None = None
+    """Score only the first clips of the phase tables."""
+    max_side: int = Field(640, ge=32)
+    """Generated frames are shrunk until their long side is at most this."""
+    sample_step: PositiveInt = 4
+    """Motion and quality use every n-th frame."""
+    field_of_view: float = Field(70.0, gt=5, lt=175)
+    """Horizontal degrees that the portable camera estimator assumes for clips without intrinsics."""

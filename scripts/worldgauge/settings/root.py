@@ -1,0 +1,81 @@
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+
+from worldgauge.layout import RESERVED_NAMES, Layout
+from worldgauge.settings.backbones import BackboneSettings
+from worldgauge.settings.memobench import MemoBenchSettings, SplitFolders
+from worldgauge.settings.section import PathText, Section
+from worldgauge.store import Store
+
+
+def _is_text(name: object) -> object:
+    if not isinstance(name, str):
+        raise ValueError(f"YAML read this name as the value {name!r}; put the name in quotes")
+    return name
+
+
+def folder_safe(name: str) -> str:
+    if (
+        not name.strip()
+        or name.startswith(".")
+        or "/" in name
+        or not name.isprintable()
+        or len(name.encode()) > 200
+    ):
+        raise ValueError(f"{name!r} must work as a folder name: no slash or leading dot, and at most 200 bytes")
+    if name.casefold() in RESERVED_NAMES:
+        raise ValueError(f"{name!r} is the name of one of worldgauge's own results; choose another")
+    return name
+
+
+GeneratorName = Annotated[str, BeforeValidator(_is_text), AfterValidator(folder_safe)]
+
+
+class GeneratorFolders(Section):
+    memobench: PathText | SplitFolders | None = None
+    """A folder that holds `Synthetic/` and/or `Real/`, or `{synthetic: ..., real: ...}`."""
+
+
+class MediaSettings(Section):
+    timeout_seconds: PositiveFloat = 60.0
+    """A clip fails if its decoder gives no frame for this long."""
+    max_frames: PositiveInt = 10_000
+    """Longer clips are refused."""
+    max_pixels: PositiveInt = 4096 * 4096
+    """Clips with larger frames are refused."""
+
+
+class Settings(Section):
+    results: PathText = "results"
+    """Where results go. Relative paths, here and below, start at the working directory."""
+    cache: PathText | None = None
+    """The store of features and judge answers, which runs can share. Unset: `<results>/cache`."""
+    strict: bool = False
+    """Fail the run if any item is missing, broken or unscored."""
+    clips_per_shard: PositiveInt = 16
+    """About how many of a benchmark's cases one job handles, for all generators. Scores do not depend on it."""
+    example: PathText | None = None
+    """Render the built-in example's inputs into this folder first."""
+    generators: dict[GeneratorName, GeneratorFolders] = {}
+    """Each generator's name, and its folder of videos for any of the benchmarks."""
+    memobench: MemoBenchSettings = Field(default_factory=MemoBenchSettings)
+    backbones: BackboneSettings = Field(default_factory=BackboneSettings)
+    media: MediaSettings = Field(default_factory=MediaSettings)
+
+    @model_validator(mode="after")
+    def _distinct_folders(self) -> "Settings":
+        if len({name.casefold() for name in self.generators}) < len(self.generators):
+            raise ValueError("generators: two names differ only in case, and would share a folder on some disks")
+        return self
+
+    def layout(self, target: str) -> Layout:
+        return Layout(Path(self.results), target)
+
+    def store(self) -> Store:
+        return Store(Path(self.cache) if self.cache else Path(self.results) / "cache")
+
+    def generators_of(self, target: str) -> list[str]:
+        """The generators that have videos for a benchmark."""
+        return [name for name, folders in self.generators.items() if getattr(folders, target) is not None]

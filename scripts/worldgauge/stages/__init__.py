@@ -1,0 +1,1 @@
+"""Stages that work the same way for every benchmark."""

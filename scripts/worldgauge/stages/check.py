@@ -1,0 +1,84 @@
+"""Writes the manifests, and one summary of what is missing, broken or unrecognised."""
+
+import logging
+from collections.abc import Iterator, Sequence
+
+from worldgauge.benchmarks.contract import REFERENCE, Benchmark, Listing
+from worldgauge.benchmarks.shards import Shard
+from worldgauge.errors import UserError, some_of
+from worldgauge.hashing import file_digest
+from worldgauge.layout import Layout
+from worldgauge.media.clip import Clip
+from worldgauge.outputs import read_json, write_csv, write_json, write_text
+from worldgauge.settings.root import Settings
+
+log = logging.getLogger(__name__)
+
+MANIFEST_FIELDS = ("path", "frames", "width", "height", "fps", "status", "reason", "flag")
+MOST_LISTED = 8
+
+
+def check_clips(settings: Settings, benchmark: Benchmark, shard_files: Sequence[str]) -> None:
+    layout, listing = settings.layout(benchmark.scheme.target), benchmark.listing(settings)
+    shard = Shard.read(shard_files)
+    lines = [f"{benchmark.scheme.name}: {len(listing.cases)} case(s) expected", *(f"  {n}" for n in listing.notes)]
+    for generator in benchmark.computed_generators(settings):
+        clips = shard.clips.get(generator, {})
+        rows = [_manifest_row(name, clip) for name, clip in clips.items()]
+        write_csv(layout.manifest(generator), rows, ["id", *MANIFEST_FIELDS])
+        lines += _describe(generator, clips, listing.unrecognised.get(generator, []))
+    if references := shard.clips.get(REFERENCE):
+        lines += _describe("(reference clips)", references, [])
+    report = {
+        "summary": "\n".join(lines),
+        "stops": list(_reasons_to_stop(listing, shard)),
+        "incomplete": sum(not clip.ok for clips in shard.clips.values() for clip in clips.values()),
+        "folders": listing.folders,
+        "tables": {str(path): file_digest(path) for path in listing.tables},
+        "notes": listing.notes,
+        "deviations": listing.deviations,
+    }
+    write_json(layout.check, report)
+
+
+def admit_clips(layout: Layout, strict: bool) -> None:
+    """A rule of its own, because Snakemake would delete the manifests of a check that failed."""
+    report = read_json(layout.check)
+    stops = report["stops"]
+    if strict and report["incomplete"]:
+        stops.append(f"`strict` is set, and {report['incomplete']} clip(s) are missing or broken.")
+    if stops:
+        raise UserError("\n".join([report["summary"], *stops]))
+    log.info("%s", report["summary"])
+    write_text(layout.admitted, report["summary"] + "\n")
+
+
+def _manifest_row(name: str, clip: Clip) -> dict[str, object]:
+    fields = {field: getattr(clip, field) or None for field in MANIFEST_FIELDS}
+    return {"id": name, **fields, "warnings": "; ".join(clip.warnings), "sha256": clip.digest}
+
+
+def _describe(owner: str, clips: dict[str, Clip], unrecognised: list[str]) -> list[str]:
+    lines = [f"  {owner}: {sum(clip.ok for clip in clips.values())} of {len(clips)} clips are usable"]
+    lists = {"missing": [name for name, clip in clips.items() if clip.status == "missing"]}
+    lists |= {flag: [name for name, clip in clips.items() if clip.flag == flag] for flag in ("frozen", "black")}
+    lists["unrecognised"] = unrecognised
+    lines += [f"    {label}: {some_of(names, MOST_LISTED)}" for label, names in lists.items() if names]
+    remarks = [f"broken: {clip.path}: {clip.reason}" for clip in clips.values() if clip.status == "failed"]
+    remarks += [f"warning: {clip.path}: {warning}" for clip in clips.values() for warning in clip.warnings]
+    if len(remarks) > MOST_LISTED:
+        remarks[MOST_LISTED:] = [f"and {len(remarks) - MOST_LISTED} more; see manifest.csv"]
+    return lines + [f"    {remark}" for remark in remarks]
+
+
+def _reasons_to_stop(listing: Listing, shard: Shard) -> Iterator[str]:
+    generated = {owner: clips.values() for owner, clips in shard.clips.items() if owner != REFERENCE}
+    empty = [owner for owner, clips in generated.items() if all(clip.status == "missing" for clip in clips)]
+    for owner in empty:
+        yield (
+            f"{owner}: nothing in {listing.folders[owner]} has an expected name.\n"
+            f"  expected: {some_of(listing.expected_names)}\n"
+            f"  found:    {some_of(listing.unrecognised.get(owner, [])) or 'nothing'}"
+        )
+    if not empty and not any(clip.ok for clips in generated.values() for clip in clips):
+        yield "No clip is usable, so there is nothing to score."

@@ -1,0 +1,49 @@
+"""Makes sure of every weight file before any long work, then fetches each."""
+
+import importlib.util
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+
+from worldgauge.backbones.fetch import fetch, obstacle
+from worldgauge.backbones.weights import Source
+from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.errors import UserError
+from worldgauge.outputs import write_json, write_text
+from worldgauge.settings.root import Settings
+
+WAYS_FORWARD = """Ways forward:
+  - Get access or a connection, then run the `weights` target on a machine that has one.
+  - Give a path: backbones: {weights: {<name>: <file or folder>}}
+  - Drop the group that needs it from memobench.metrics.
+  - Use the stand-ins, which need no gated download: backbones: {preset: portable}"""
+
+
+def check_weights(settings: Settings, target: str, uses_conda: bool) -> None:
+    needed = BENCHMARKS[target].weights(settings)
+    if problems := _problems(needed, uses_conda):
+        # The other benchmarks' problems too, so that one round of fixes is enough.
+        for other, benchmark in BENCHMARKS.items():
+            if other != target and benchmark.computed_generators(settings):
+                problems += _problems(benchmark.weights(settings), uses_conda)
+        raise UserError("\n".join(["These weights cannot be loaded:", *sorted(set(problems)), WAYS_FORWARD]))
+    listing = "".join(f"{name}: {source.origin}\n" for name, source in needed.items())
+    write_text(settings.layout(target).weights_checked, listing)
+
+
+def fetch_weights(settings: Settings, target: str, name: str) -> None:
+    write_json(settings.layout(target).weights(name), asdict(fetch(BENCHMARKS[target].weights(settings)[name])))
+
+
+def _problems(needed: dict[str, Source], uses_conda: bool) -> list[str]:
+    with ThreadPoolExecutor(16) as pool:
+        obstacles = dict(zip(needed, pool.map(obstacle, needed.values()), strict=True))
+    problems = []
+    for name, source in needed.items():
+        label = f"  {name}, {source.title}" + (f" (for {source.needed_by})" if source.needed_by else "")
+        if obstacles[name]:
+            problems.append(f"{label}: {source.origin}: {obstacles[name]}")
+        if source.package and not uses_conda and not importlib.util.find_spec(source.package):
+            problems.append(
+                f"{label}: the {source.package} package is not installed; `--sdm conda` gives it its env"
+            )
+    return problems

@@ -1,0 +1,1 @@
+"""The glue between Snakemake and the library. Nothing here imports torch."""

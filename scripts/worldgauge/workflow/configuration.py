@@ -1,0 +1,39 @@
+"""Decides, while the Snakefile is parsed, which config a run has."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from worldgauge.errors import UserError
+from worldgauge.settings.validation import merged, validate
+
+EXAMPLE_FOLDER = "results/example"
+
+
+def full_config(
+    config: Mapping[str, Any], given: Mapping[str, Any], files: Sequence[Path], home: Path
+) -> dict[str, Any]:
+    """`config` is the defaults with `given` merged in. The example is added only if the user names no inputs."""
+    config = dict(config)
+    if not files and not names_inputs(given):
+        results = str(config.get("results"))
+        text = (home / "config" / "example.yaml").read_text(encoding="utf-8")
+        config = merged(merged(config, _moved(yaml.safe_load(text), f"{results}/example")), given)
+    validate(config, ", ".join(map(str, files)) or "The config")
+    if not names_inputs(config):
+        raise UserError("The config names nothing to score. Add a generator under `generators`.")
+    return config
+
+
+def names_inputs(config: Mapping[str, Any]) -> bool:
+    return bool(config.get("generators"))
+
+
+def _moved(value: Any, folder: str) -> Any:
+    if isinstance(value, dict):
+        return {key: _moved(inner, folder) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_moved(inner, folder) for inner in value]
+    return value.replace(EXAMPLE_FOLDER, folder) if isinstance(value, str) else value

@@ -1,0 +1,86 @@
+"""What the rules ask about a benchmark: its shards, its files, and digests that make a stale result rerun."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+
+from worldgauge.backbones.weights import Source
+from worldgauge.benchmarks.contract import Benchmark, Listing, Slot
+from worldgauge.hashing import digest, files_under, stat_signature
+from worldgauge.layout import Layout
+from worldgauge.settings.root import Settings
+from worldgauge.stages.sharding import shard_signature, slots_by_shard
+from worldgauge.workflow.declared import declared_folder
+
+
+class BenchmarkGraph:
+    def __init__(self, settings: Settings, benchmark: Benchmark) -> None:
+        self.settings, self.benchmark, self.target = settings, benchmark, benchmark.scheme.target
+        self.layout = Layout(declared_folder(Path(settings.results)), self.target)
+        self.computed = benchmark.computed_generators(settings)
+        self.generators = self.computed
+        self.weights: dict[str, Source] = benchmark.weights(settings) if self.computed else {}
+        self.shards = list(self._slots) if self._has_inputs() else ["000"] if self.computed else []
+
+    @property
+    def is_configured(self) -> bool:
+        return bool(self.generators)
+
+    def per_generator(self, *names: str, generators: Iterable[str] | None = None) -> list[Path]:
+        chosen = self.generators if generators is None else generators
+        folders = [declared_folder(self.settings.layout(self.target).generator(generator)) for generator in chosen]
+        return [folder / name for folder in folders for name in names]
+
+    def computed_files(self, *names: str) -> list[Path]:
+        return self.per_generator(*names, generators=self.computed)
+
+    @property
+    def scorecards(self) -> list[Path]:
+        return self.per_generator("scorecard.json", "raw_metric_table.jsonl", "per_sample_scores.jsonl")
+
+    @property
+    def shard_files(self) -> list[Path]:
+        return [self.layout.shard(shard) for shard in self.shards]
+
+    @property
+    def admitted(self) -> list[Path]:
+        return [self.layout.admitted] if self.computed else []
+
+    @property
+    def weights_checked(self) -> list[Path]:
+        return [self.layout.weights_checked] if self.weights else []
+
+    def weight_files(self, names: Iterable[str] | None = None) -> list[Path]:
+        return [self.layout.weights(name) for name in (self.weights if names is None else names)]
+
+    def weights_signature(self, names: Iterable[str] | None = None) -> str:
+        sources = [self.weights[name] for name in (self.weights if names is None else names)]
+        local = [file for source in sources if source.path for file in files_under(source.path)]
+        return digest([[(source.origin, source.revision) for source in sources], stat_signature(local)])
+
+    def shard_signature(self, shard: str) -> str:
+        return shard_signature(self._listing, self._slots.get(shard, [])) if self._has_inputs() else ""
+
+    def listing_signature(self) -> str:
+        """What the check reports beyond the clips themselves."""
+        if not self._has_inputs():
+            return ""
+        listing = self._listing
+        described = asdict(
+            Listing(folders=listing.folders, unrecognised=listing.unrecognised, notes=listing.notes)
+        )
+        return digest([described, listing.deviations, stat_signature(listing.tables)])
+
+    def _has_inputs(self) -> bool:
+        """The example's inputs appear during the run. Snakemake asks for a job's params again just before it."""
+        example = self.settings.example
+        return bool(self.computed) and (not example or Path(example, "rendered.txt").exists())
+
+    @cached_property
+    def _listing(self) -> Listing:
+        return self.benchmark.listing(self.settings)
+
+    @cached_property
+    def _slots(self) -> dict[str, list[Slot]]:
+        return slots_by_shard(self.settings, self._listing)

@@ -1,0 +1,40 @@
+"""What surrounds every script: its settings, its log, and errors shown without a traceback."""
+
+import logging
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from worldgauge.errors import UserError
+from worldgauge.run_state import record_error
+from worldgauge.settings.root import Settings
+from worldgauge.settings.validation import validate
+
+log = logging.getLogger("worldgauge")
+
+
+@contextmanager
+def job(config: Mapping[str, Any], log_file: str) -> Iterator[Settings]:
+    settings = validate(config)
+    log.handlers = [logging.StreamHandler(), logging.FileHandler(log_file, encoding="utf-8", errors="replace")]
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    logging.raiseExceptions = False  # a full disk is reported once, below
+    try:
+        yield settings
+        return
+    except UserError as error:
+        message = str(error)
+    except OSError as error:
+        message = (
+            f"{error.filename or 'A file'}: {error.strerror or error}. Finished work is kept; fix this and rerun."
+        )
+    except Exception as error:
+        log.exception("Unexpected error")
+        message = f"Unexpected {type(error).__name__}: {error}\nThe traceback is in {log_file}."
+    log.error("%s", message)
+    with suppress(OSError):
+        record_error(Path(settings.results), message)
+    sys.exit(1)

@@ -1,0 +1,13 @@
+import pytest
+from hypothesis import settings
+
+from worldgauge.store import Store
+
+pytest.register_assert_rewrite("harness")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(tmp_path / "cache")

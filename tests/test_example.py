@@ -1,0 +1,40 @@
+"""The built-in example shows each simulated mistake in the metric that should catch it."""
+
+import pytest
+import yaml
+
+from harness import ROOT, Project
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    config = yaml.safe_load((ROOT / "config/example.yaml").read_text())
+    config["memobench"] |= {"metrics": ["pixel", "identity", "motion", "camera"], "limit": 1}
+    project = Project(tmp_path_factory.mktemp("example"), config)
+    project.run("memobench")
+    return project
+
+
+def value(example, generator, column):
+    return float(example.rows(f"memobench/{generator}/eval_both.csv")["Street_001"][column])
+
+
+@pytest.mark.parametrize(
+    ("generator", "column"),
+    [("forgetful", "ObjIdentityConsistency"), ("stale", "GT_R_PSNR"), ("never-turns", "CameraControllability")],
+)
+def test_each_mistake_lowers_its_metric(example, generator, column):
+    assert value(example, generator, column) < 0.9 * value(example, "faithful", column)
+
+
+def test_the_estimated_rotation_is_near_the_true_one(example):
+    assert value(example, "faithful", "ATE_RotDeg") < 2
+
+
+def test_the_stand_ins_are_listed(example):
+    deviations = " ".join(example.card("faithful")["deviations"])
+    assert "in place of RAFT" in deviations and "in place of MapAnything" in deviations
+
+
+def test_a_second_run_does_nothing(example):
+    assert "Nothing to be done" in example.run("memobench")

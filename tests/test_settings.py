@@ -1,0 +1,41 @@
+import pytest
+
+from harness import ROOT
+from worldgauge.errors import UserError
+from worldgauge.settings.reference import generated_files
+from worldgauge.settings.validation import validate
+from worldgauge.workflow.configuration import full_config
+
+
+def test_generated_files_are_up_to_date():
+    for path, text in generated_files().items():
+        assert (ROOT / path).read_text() == text, "run `make generated`"
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"generator": {}}, "generator: unknown key. Did you mean `generators`?"),
+        ({"memobench": {"metric": []}}, "memobench.metric: unknown key. Did you mean `metrics`?"),
+        (
+            {"generators": {"a": {"memobnch": "x"}}},
+            "generators.a.memobnch: unknown key. Did you mean `memobench`?",
+        ),
+        ({"memobench": {"metrics": ["pixels"]}}, "'pixels' is not allowed. Did you mean `pixel`?"),
+        ({"backbones": {"weights": {"dino": "x"}}}, "Did you mean `dinov2`?"),
+        ({"generators": {2.10: {}}}, "put the name in quotes"),
+        ({"generators": {"../up": {}}}, "must work as a folder name"),
+        ({"generators": {"features": {}}}, "worldgauge's own results"),
+        ({"generators": {"Wan": {}, "wan": {}}}, "differ only in case"),
+    ],
+)
+def test_mistakes_are_explained(config, message):
+    with pytest.raises(UserError) as error:
+        validate(config)
+    assert message in str(error.value)
+
+
+def test_the_example_runs_only_without_a_config():
+    mine = {"generators": {"mine": {"memobench": "x"}}}
+    assert full_config(mine, mine, [], ROOT) == mine
+    assert full_config({"results": "out"}, {}, [], ROOT)["memobench"]["data"] == "out/example/memobench"

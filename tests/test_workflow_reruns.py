@@ -1,0 +1,60 @@
+"""What is recomputed, and what is not."""
+
+import shutil
+
+from clips import frame_folder, memobench_config, panning, video
+from harness import ROOT, Project
+
+
+def test_only_what_changed_is_recomputed(tmp_path):
+    project = Project(tmp_path, memobench_config(tmp_path, ["a", "b"], clips=4) | {"clips_per_shard": 2})
+    (tmp_path / "b/Real/002.mp4").unlink()
+    frames = frame_folder(tmp_path / "b/Real/002", panning())
+    assert "4 of 4" in project.run("memobench")
+    before, untouched = project.stored("features"), project.scores("b")
+    assert "Nothing to be done" in project.run("memobench")
+
+    video(tmp_path / "a/Real/001.mp4", seed=99)
+    output = project.run("memobench")
+    assert output.count("rule memobench_features:") == 1 < len(list(project.results.glob("memobench/clips/*")))
+    assert len(project.stored("features").items() - before.items()) == 1
+    assert project.scores("b") == untouched
+
+    frame_folder(frames, panning(seed=5, count=1))
+    project.run("memobench")
+    assert len(project.stored("features").items() - before.items()) == 2
+    assert project.scores("b") != untouched
+
+
+def test_a_change_to_library_code_reruns_its_results_but_a_comment_keeps_the_features(tmp_path):
+    home = tmp_path / "checkout"
+    shutil.copytree(ROOT, home, ignore=shutil.ignore_patterns(".*", "results", "__pycache__"))
+    project = Project(tmp_path, memobench_config(tmp_path, clips=1), home, {"PYTHONPATH": str(home / "scripts")})
+    project.run("memobench")
+    before, psnr = project.stored("features"), project.scores("gen")["gt_all_psnr"]
+    module = home / "scripts/worldgauge/backbones/pixel.py"
+
+    module.write_text(module.read_text() + "# a remark\n")
+    assert "0 computed, 1 reused" in project.run("memobench")
+    assert project.stored("features") == before
+
+    module.write_text(module.read_text().replace("10 * math.log10", "20 * math.log10"))
+    project.run("memobench")
+    assert abs(project.scores("gen")["gt_all_psnr"] - 2 * psnr) < 1e-5
+
+
+def test_a_killed_run_resumes_and_no_sharding_or_company_changes_a_number(tmp_path):
+    config = memobench_config(tmp_path, ["a", "b"], clips=8, metrics=["pixel", "camera"])
+    killed = Project(tmp_path / "killed", config)
+    killed.kill_when(lambda: len(killed.stored("features")) >= 3, "memobench")
+    finished = killed.stored("features")
+    assert not (killed.results / "memobench/a/scorecard.json").exists()
+    killed.run("memobench")
+    assert finished.items() < killed.stored("features").items()
+
+    alone = Project(
+        tmp_path / "alone", config | {"clips_per_shard": 4, "generators": {"b": config["generators"]["b"]}}
+    )
+    alone.run("memobench")
+    assert alone.rows("memobench/b/eval_both.csv") == killed.rows("memobench/b/eval_both.csv")
+    assert alone.card("b")["metrics"] == killed.card("b")["metrics"]
