@@ -23,16 +23,12 @@ def _example(folder: Path) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; default: all")
-    parser.add_argument(
-        "--configfile", type=Path, help="MemoBench clips, by absolute paths; default: the example's"
-    )
+    parser.add_argument("--configfile", type=Path, help="MemoBench clips, by absolute paths; default: the example's")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"no such benchmark: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as scratch:
-        config = (
-            yaml.safe_load(arguments.configfile.read_text()) if arguments.configfile else _example(Path(scratch))
-        )
+        config = yaml.safe_load(arguments.configfile.read_text()) if arguments.configfile else _example(Path(scratch))
         for name in arguments.names or BENCHMARKS:
             for line in importlib.import_module(f"perf.{name}").run(config, Path(scratch, f"perf-{name}")):
                 print(f"{name}: {line}", flush=True)

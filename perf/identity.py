@@ -16,9 +16,7 @@ from worldgauge.benchmarks.memobench.features.identity import request
 def run(config: dict[str, Any], folder: Path) -> Iterator[str]:
     load = Workload(config, folder, "identity")
     load.check()
-    models = Models(
-        load.settings.backbones, fetched_weights(load.settings.layout("memobench"), ["dinov2"]), THREADS
-    )
+    models = Models(load.settings.backbones, fetched_weights(load.settings.layout("memobench"), ["dinov2"]), THREADS)
     network = models.get(Dinov2).network
     counts = [len({0, *request(task, load.settings)["frames"]}) for task in load.tasks().values()]
     batches = [torch.randn(count, 3, 224, 224, device=models.runtime.device) for count in counts]

@@ -11,7 +11,8 @@ from worldgauge.media.resize import capped_size
 
 
 def phase_by_phase(task: Task, compare: Callable[[np.ndarray, np.ndarray], dict[str, float]]) -> dict[str, float]:
-    size, columns = capped_size(task.clip.width, task.clip.height, 640), {}
+    size = capped_size(task.clip.width, task.clip.height, 640)
+    columns: dict[str, float] = {}
     for phase in PHASE_NAMES:
         own, partners = map(list, zip(*task.phases.pairs(task.truth_phases, phase), strict=True))
         values = list(map(compare, plain_read(task.clip, own, size), plain_read(task.truth, partners, size)))

@@ -13,9 +13,7 @@ from worldgauge.media.encode import write_video
 def panning(seed=0, count=12, size=(96, 64), step=2):
     """Frames of a smooth texture that slides left by `step` pixels each."""
     width, height = size
-    coarse = np.random.default_rng(seed).integers(
-        0, 255, (height // 8, (width + count * step) // 8 + 1, 3), np.uint8
-    )
+    coarse = np.random.default_rng(seed).integers(0, 255, (height // 8, (width + count * step) // 8 + 1, 3), np.uint8)
     texture = cv2.resize(coarse, (width + count * step, height), interpolation=cv2.INTER_CUBIC)
     return [texture[:, index * step : index * step + width].copy() for index in range(count)]
 
@@ -53,9 +51,7 @@ def memobench_config(folder, generators=("gen",), clips=2, metrics=("pixel",), *
         video(folder / "data/Real_Raw" / name / f"{name}.mp4", seed=number, **options)
         for offset, generator in enumerate(generators, start=1):
             video(folder / generator / "Real" / f"{name}.mp4", seed=number, step=2 + offset, **options)
-    (folder / "data/Real_Raw/Real_ExitReenter.csv").write_text(
-        "id,exit,reenter\n" + "".join(f"{n},4,7\n" for n in ids)
-    )
+    (folder / "data/Real_Raw/Real_ExitReenter.csv").write_text("id,exit,reenter\n" + "".join(f"{n},4,7\n" for n in ids))
     return {
         "generators": {generator: {"memobench": str(folder / generator)} for generator in generators},
         "memobench": {"data": str(folder / "data"), "metrics": list(metrics)},

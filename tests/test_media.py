@@ -27,7 +27,7 @@ def indices(clip, wanted=None):
 @pytest.mark.parametrize("suffix", ["mp4", "mov", "mkv", "webm", "avi", "mpg"])
 def test_every_container_gives_all_frames_in_order(tmp_path, examine, suffix):
     source = video(tmp_path / "source.mp4", numbered(20))
-    clip = examine(convert(source, tmp_path / f"clip.{suffix}", "-vf", "setpts=N/25/TB", "-r", "25"))
+    clip = examine(convert(source, tmp_path / f"clip.{suffix}", "-vf", "setpts=N/25/TB", "-r", "25", "-frames:v", "20"))
     assert (clip.reason, clip.frames, clip.width, clip.height, clip.fps) == ("", 20, 64, 48, 25)
     assert indices(clip) == list(range(20))
 
@@ -65,9 +65,7 @@ def test_sixteen_bit_and_transparent_frames_keep_their_levels(tmp_path, examine)
 @pytest.mark.parametrize("kept", [0.0, 0.05, 0.6, 0.9])
 def test_a_truncated_video_fails_with_a_reason(tmp_path, examine, suffix, kept):
     source = video(tmp_path / "source.mp4", count=60)
-    path = convert(
-        source, tmp_path / f"cut.{suffix}", "-movflags", "faststart", "-g", "1", "-deadline", "realtime"
-    )
+    path = convert(source, tmp_path / f"cut.{suffix}", "-movflags", "faststart", "-g", "1", "-deadline", "realtime")
     path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
     clip = examine(path)
     assert clip.status == "failed"
@@ -133,9 +131,7 @@ def test_memory_stays_flat_over_a_long_clip(tmp_path, examine):
 def test_frozen_and_black_clips_are_flagged(tmp_path, examine):
     still = panning()[0]
     clips = {"": panning(), "frozen": [still] * 12, "black": [still * 0] * 12}
-    assert [examine(video(tmp_path / f"a{flag}.mp4", frames)).flag for flag, frames in clips.items()] == list(
-        clips
-    )
+    assert [examine(video(tmp_path / f"a{flag}.mp4", frames)).flag for flag, frames in clips.items()] == list(clips)
 
 
 def test_an_overwritten_frame_changes_the_digest_and_is_noticed_mid_run(tmp_path, examine):

@@ -57,9 +57,7 @@ def test_psnr_and_ssim_equal_a_float64_textbook_version(seed, brightness):
     x, y = (cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY).astype(float) for frame in (a, b))
     mx, my, xx, yy, xy = (gaussian_filter(z, 1.5, mode="mirror", radius=5) for z in (x, y, x * x, y * y, x * y))
     c1, c2 = 6.5025, 58.5225
-    expected = (
-        (2 * mx * my + c1) * (2 * (xy - mx * my) + c2) / (mx**2 + my**2 + c1) / (xx + yy - mx**2 - my**2 + c2)
-    )
+    expected = (2 * mx * my + c1) * (2 * (xy - mx * my) + c2) / (mx**2 + my**2 + c1) / (xx + yy - mx**2 - my**2 + c2)
     first, second = FrameStatistics.of(a), FrameStatistics.of(b)
     assert ssim(first, second) == pytest.approx(expected.mean(), abs=5e-5)
     assert psnr(first, second) == pytest.approx(10 * math.log10(255**2 / np.mean((a.astype(float) - b) ** 2)))
@@ -71,9 +69,7 @@ def test_the_published_warp_punishes_a_perfect_pan_and_the_corrected_one_does_no
         next(frames)
         return (np.tile(np.float32([-6, 0]), (*frame.shape[:2], 1)) for frame in frames)
 
-    published, corrected = np.mean(
-        list(warp_errors(panning(count=4, size=(640, 64), step=6), exact_flows)), axis=0
-    )
+    published, corrected = np.mean(list(warp_errors(panning(count=4, size=(640, 64), step=6), exact_flows)), axis=0)
     assert published > 0.1
     assert corrected < 0.005
 

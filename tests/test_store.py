@@ -5,9 +5,7 @@ import pytest
 from worldgauge.errors import UserError
 
 
-@pytest.mark.parametrize(
-    "damage", [lambda text: "", lambda text: text[:-9], lambda text: text.replace("0.25", "0.75")]
-)
+@pytest.mark.parametrize("damage", [lambda text: "", lambda text: text[:-9], lambda text: text.replace("0.25", "0.75")])
 def test_a_corrupt_entry_is_set_aside_and_never_used(store, damage):
     store.put("features", "abc", {"value": 0.25})
     assert store.get("features", "abc") == {"value": 0.25}

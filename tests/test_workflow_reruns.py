@@ -52,9 +52,7 @@ def test_a_killed_run_resumes_and_no_sharding_or_company_changes_a_number(tmp_pa
     killed.run("memobench")
     assert finished.items() < killed.stored("features").items()
 
-    alone = Project(
-        tmp_path / "alone", config | {"clips_per_shard": 4, "generators": {"b": config["generators"]["b"]}}
-    )
+    alone = Project(tmp_path / "alone", config | {"clips_per_shard": 4, "generators": {"b": config["generators"]["b"]}})
     alone.run("memobench")
     assert alone.rows("memobench/b/eval_both.csv") == killed.rows("memobench/b/eval_both.csv")
     assert alone.card("b")["metrics"] == killed.card("b")["metrics"]

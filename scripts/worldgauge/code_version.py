@@ -2,6 +2,7 @@
 
 import ast
 import re
+import threading
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from worldgauge.hashing import digest
 
 PACKAGE = Path(__file__).parent
 IMPORT = re.compile(r"^\s*from worldgauge\.?([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_PARSER_LOCK = threading.Lock()  # Python 3.11's ast.parse fails when threads overlap
 
 # These modules carry values about but compute none, so editing them keeps stored features.
 PLUMBING = (
@@ -71,7 +73,8 @@ def _source(file: Path) -> str:
 
 
 def _bare_code(file: Path) -> str:
-    tree = ast.parse(_source(file))
+    with _PARSER_LOCK:
+        tree = ast.parse(_source(file))
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
             del node.body[0]

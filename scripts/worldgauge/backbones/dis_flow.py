@@ -15,6 +15,4 @@ def dis_flows(frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     for first, second in pairwise(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames):
         height, width = first.shape
         padding = ((0, max(0, MIN_SIDE - height)), (0, max(0, MIN_SIDE - width)))
-        yield estimator.calc(np.pad(first, padding, "edge"), np.pad(second, padding, "edge"), None)[
-            :height, :width
-        ]
+        yield estimator.calc(np.pad(first, padding, "edge"), np.pad(second, padding, "edge"), None)[:height, :width]

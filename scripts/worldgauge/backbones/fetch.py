@@ -45,9 +45,7 @@ def obstacle(source: Source) -> str | None:
             url = hf_hub_url(source.hub, source.file or "config.json", revision=source.revision or None)
             get_hf_file_metadata(url, timeout=TIMEOUT_SECONDS)
         else:
-            urllib.request.urlopen(
-                urllib.request.Request(source.url, method="HEAD"), timeout=TIMEOUT_SECONDS
-            ).close()
+            urllib.request.urlopen(urllib.request.Request(source.url, method="HEAD"), timeout=TIMEOUT_SECONDS).close()
     except Exception as error:  # each HTTP stack has its own family of errors
         return _explain(error, source)
     return None
@@ -63,9 +61,7 @@ def fetch(source: Source) -> Weights:
     else:
         sha256 = file_digest(path)
     if not sha256.startswith(source.sha256):
-        raise UserError(
-            f"{path}: its SHA-256 should start with {source.sha256}, but is {sha256}. Delete it and rerun."
-        )
+        raise UserError(f"{path}: its SHA-256 should start with {source.sha256}, but is {sha256}. Delete it and rerun.")
     revision = path.parts[path.parts.index("snapshots") + 1] if source.hub and "snapshots" in path.parts else ""
     return Weights(str(path.absolute()), sha256, source.origin, revision, source.is_default)
 

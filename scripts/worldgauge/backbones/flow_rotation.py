@@ -58,9 +58,7 @@ def camera_rotations(frames: Iterable[np.ndarray], lens: Lens) -> np.ndarray:
 
 def _step(frame: np.ndarray, flow: np.ndarray, lens: Lens) -> np.ndarray:
     height, width = flow.shape[:2]
-    rows, columns = np.mgrid[GRID_STEP // 2 : height : GRID_STEP, GRID_STEP // 2 : width : GRID_STEP].reshape(
-        2, -1
-    )
+    rows, columns = np.mgrid[GRID_STEP // 2 : height : GRID_STEP, GRID_STEP // 2 : width : GRID_STEP].reshape(2, -1)
     starts = np.stack([columns, rows], axis=-1).astype(float)
     ends = starts + flow[rows, columns]
     # Flow is only measured where there is texture; on a blank wall it is invented.

@@ -35,9 +35,7 @@ class Models:
 
     def path(self, name: str) -> Path:
         if not (path := Path(self.weights[name].path)).exists():
-            raise UserError(
-                f"{path}: the {name} weights are no longer there. Rerun with --forcerun fetch_weights."
-            )
+            raise UserError(f"{path}: the {name} weights are no longer there. Rerun with --forcerun fetch_weights.")
         return path
 
     def identity(self, names: Iterable[str]) -> dict[str, str]:

@@ -74,9 +74,7 @@ class Runtime:
                 rows = self.call(name, forward, batch[:size])
             except torch.OutOfMemoryError:
                 if size == 1:
-                    raise UserError(
-                        f"{name} does not fit on {self.device_name} even one frame at a time."
-                    ) from None
+                    raise UserError(f"{name} does not fit on {self.device_name} even one frame at a time.") from None
                 self._batch_limits[name] = size // 2
                 log.warning("%s ran out of memory; going on with batches of %d", name, size // 2)
                 torch.cuda.empty_cache()

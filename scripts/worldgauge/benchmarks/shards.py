@@ -51,13 +51,9 @@ def begin_evaluation(layout: Layout, shard: Shard, generator: str) -> Evaluation
     )
     for flag in ("frozen", "black"):
         if flagged := [name for name, clip in clips.items() if clip.flag == flag]:
-            evaluation.notes.append(
-                f"{len(flagged)} clip(s) are {flag}, and scored as they are: {some_of(flagged)}."
-            )
+            evaluation.notes.append(f"{len(flagged)} clip(s) are {flag}, and scored as they are: {some_of(flagged)}.")
     return evaluation
 
 
 def _in_order(by_id: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: by_id[name] for name in sorted(by_id, key=lambda name: (name[0].isdigit(), natural_key(name), name))
-    }
+    return {name: by_id[name] for name in sorted(by_id, key=lambda name: (name[0].isdigit(), natural_key(name), name))}

@@ -14,6 +14,4 @@ def render_example(folder: Path, threads: int = 2) -> None:
         jobs += [pool.submit(memobench.write_generator, folder / name / "memobench", name) for name in GENERATORS]
         for finished in jobs:
             finished.result()
-    write_text(
-        folder / "rendered.txt", "The inputs of worldgauge's example. Delete this file to render them again.\n"
-    )
+    write_text(folder / "rendered.txt", "The inputs of worldgauge's example. Delete this file to render them again.\n")

@@ -75,9 +75,7 @@ class Row:
         if typed.casefold() in BLANKS:
             return None
         if not self._decimal_comma and re.fullmatch(r"[1-9]\d{0,2},\d{3}", typed):
-            raise self.error(
-                f"`{names[0]}` is {typed}, where the comma may mark decimals or thousands. Use a point."
-            )
+            raise self.error(f"`{names[0]}` is {typed}, where the comma may mark decimals or thousands. Use a point.")
         text = typed.lstrip("'").replace("\u2212", "-").replace(",", ".")
         if not NUMBER.fullmatch(text) or not math.isfinite(number := float(text)):
             raise self.error(f"`{names[0]}` should be a plain number, not {typed[:40]!r}.")

@@ -72,8 +72,7 @@ def _rows(path: Path, header: list[str], grid: Grid, header_row: int, separator:
     )
     padding = [None] * len(header)
     return [
-        Row(zip(header, [*cells, *padding], strict=False), where, decimal_comma=decimal_comma)
-        for where, cells in body
+        Row(zip(header, [*cells, *padding], strict=False), where, decimal_comma=decimal_comma) for where, cells in body
     ]
 
 
@@ -86,9 +85,7 @@ def _grids(path: Path) -> Iterator[tuple[str | None, Grid]]:
         except UserError:
             raise
         except Exception as error:  # these readers raise whatever their zip and XML parsers do
-            raise UserError(
-                f"{path}: not a readable Excel workbook ({error}). Save it again, or as CSV."
-            ) from None
+            raise UserError(f"{path}: not a readable Excel workbook ({error}). Save it again, or as CSV.") from None
         yield from ((None, iter(sheet)) for sheet in sheets)
     else:
         text = decode(data, path)
@@ -105,19 +102,14 @@ def _delimited(text: str, separator: str, path: Path) -> Grid:
             raise UserError(f"{path}, row {number}: the file ends in the middle of this row.")
         yield previous
         if cells and cells[-1].endswith("\n\0") and len(previous) > 1:
-            raise UserError(
-                f"{path}, row {number + 1}: a quotation mark is never closed, or the file is cut short."
-            )
+            raise UserError(f"{path}, row {number + 1}: a quotation mark is never closed, or the file is cut short.")
         width, previous = len(previous), cells
 
 
 def _xlsx_sheets(data: bytes, path: Path) -> list[list[Sequence[Any]]]:
     import openpyxl
 
-    if (
-        sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        > LIMIT_UNPACKED_MB * 2**20
-    ):
+    if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > LIMIT_UNPACKED_MB * 2**20:
         raise UserError(f"{path}: unpacks to more than the limit of {LIMIT_UNPACKED_MB} MB.")
     with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)

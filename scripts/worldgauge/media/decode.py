@@ -52,9 +52,7 @@ def read_frames(
             if (frame := child.read(clip.height, clip.width, 3)) is None:
                 child.succeeded()
                 clip.require_unchanged()
-                raise ClipError(
-                    f"cannot read frame {index}: {complaint(child.messages()) or 'the clip ends early'}"
-                )
+                raise ClipError(f"cannot read frame {index}: {complaint(child.messages()) or 'the clip ends early'}")
             if index in keep:
                 yield index, frame
 
@@ -75,9 +73,7 @@ def image_decoder(
 
 def complaint(messages: str) -> str:
     """The decoder's first report of damage, if any. Repeated timestamps are not damage."""
-    for level, text in re.findall(
-        r"^(?:\[[^]]* @ [^]]*\] )*\[(error|fatal|warning)\] +(.*)", messages, re.MULTILINE
-    ):
+    for level, text in re.findall(r"^(?:\[[^]]* @ [^]]*\] )*\[(error|fatal|warning)\] +(.*)", messages, re.MULTILINE):
         if "monotonic" not in text and (level != "warning" or "corrupt" in text.lower()):
             return text.strip().rstrip(".")
     return ""

@@ -10,9 +10,7 @@ from PIL import Image, ImageOps
 def _load(path: str, max_pixels: int) -> Image.Image:
     image: Image.Image = Image.open(path, formats=["PNG", "JPEG", "WEBP"])
     if image.width * image.height > max_pixels:
-        raise ValueError(
-            f"{image.width}x{image.height} is past the limit of {max_pixels} pixels (media.max_pixels)"
-        )
+        raise ValueError(f"{image.width}x{image.height} is past the limit of {max_pixels} pixels (media.max_pixels)")
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I"):  # 16-bit grey, which a plain conversion would clip to white
         image = image.point(lambda level: level / 256)

@@ -39,15 +39,11 @@ def _unscored(card: Scorecard) -> str:
     missing, failed = card["coverage"]["missing"], card["coverage"]["failed"]
     parts = [f"{len(missing)} missing (first: {missing[0]})"] if missing else []
     parts += (
-        [f"{len(failed)} not fully scored (first: {failed[0]['id']}: {failed[0]['reason'][:160]})"]
-        if failed
-        else []
+        [f"{len(failed)} not fully scored (first: {failed[0]['id']}: {failed[0]['reason'][:160]})"] if failed else []
     )
     return "; ".join(parts)
 
 
 def _aligned(grid: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-    return [
-        "  " + "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in grid
-    ]
+    return ["  " + "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in grid]

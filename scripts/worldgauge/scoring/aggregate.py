@@ -22,9 +22,7 @@ def aggregate(metrics: Mapping[str, Metric], evaluation: Evaluation) -> dict[str
             sampled.setdefault(metric, []).append(value)
     means = {metric: math.fsum(values) / len(values) for metric, values in sampled.items()}
     stated = {metric: total.value for metric, total in evaluation.totals.items()}
-    values = with_derived(
-        metrics, {metric: np.array({**means, **stated}.get(metric, np.nan)) for metric in metrics}
-    )
+    values = with_derived(metrics, {metric: np.array({**means, **stated}.get(metric, np.nan)) for metric in metrics})
     available = {metric: float(value) for metric, value in values.items() if not np.isnan(value)}
     bounds = intervals(UnitTable.of(metrics, evaluation.samples))
     totals = {}
@@ -43,6 +41,4 @@ def aggregate(metrics: Mapping[str, Metric], evaluation: Evaluation) -> dict[str
 
 def _require_in_range(metric: Metric, value: float, sample: str) -> None:
     if not metric.low - RANGE_SLACK <= value <= metric.high + RANGE_SLACK:
-        raise UserError(
-            f"{sample}: {metric.id} is {value}, outside its range of {metric.low:g} to {metric.high:g}."
-        )
+        raise UserError(f"{sample}: {metric.id} is {value}, outside its range of {metric.low:g} to {metric.high:g}.")

@@ -1,6 +1,7 @@
 """Writes scorecard.json, a superset of WorldFoundry's, with its two companion files."""
 
 import platform
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
@@ -34,9 +35,7 @@ class Scheme:
 def write_scorecard(settings: Settings, scheme: Scheme, generator: str, evaluation: Evaluation) -> None:
     layout = settings.layout(scheme.target)
     totals = aggregate(scheme.metrics, evaluation)
-    rows = {
-        name: _metric_row(scheme, metric, totals.get(name), evaluation) for name, metric in scheme.metrics.items()
-    }
+    rows = {name: _metric_row(scheme, metric, totals.get(name), evaluation) for name, metric in scheme.metrics.items()}
     unscored = len(evaluation.missing) + len(evaluation.failed)
     succeeded = bool(totals) and not (settings.strict and unscored)
     computed = evaluation.folder is not None and bool(totals)
@@ -132,5 +131,6 @@ def _sample_row(scheme: Scheme, sample: Sample) -> dict[str, Any]:
 def _versions() -> dict[str, str]:
     versions = {"worldgauge": __version__, "python": platform.python_version()}
     for package in RECORDED_PACKAGES:
-        versions |= {package: found.version for found in list(metadata.distributions(name=package))[:1]}
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
     return versions

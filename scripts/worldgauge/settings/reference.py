@@ -39,7 +39,8 @@ def _tables(section: type[Section], prefix: str, seen: set[type[Section]]) -> It
             choices = f" Values: {', '.join(f'`{c}`' for c in _choices(field.annotation))}." if unnamed else ""
             yield f"| `{name}` | {default} | {' '.join(field.description.split())}{choices} |\n"
     for name, field in section.model_fields.items():
-        member = {dict: ".<name>", list: "[]"}.get(typing.get_origin(field.annotation), "")
+        container = typing.get_origin(field.annotation)
+        member = ".<name>" if container is dict else "[]" if container is list else ""
         for inner in sections_in(field.annotation):
             if inner not in seen:
                 yield from _tables(inner, f"{prefix}{name}{member}.", seen)

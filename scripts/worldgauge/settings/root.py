@@ -17,13 +17,7 @@ def _is_text(name: object) -> object:
 
 
 def folder_safe(name: str) -> str:
-    if (
-        not name.strip()
-        or name.startswith(".")
-        or "/" in name
-        or not name.isprintable()
-        or len(name.encode()) > 200
-    ):
+    if not name.strip() or name.startswith(".") or "/" in name or not name.isprintable() or len(name.encode()) > 200:
         raise ValueError(f"{name!r} must work as a folder name: no slash or leading dot, and at most 200 bytes")
     if name.casefold() in RESERVED_NAMES:
         raise ValueError(f"{name!r} is the name of one of worldgauge's own results; choose another")

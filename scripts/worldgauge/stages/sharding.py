@@ -23,6 +23,4 @@ def slots_by_shard(settings: Settings, listing: Listing) -> dict[str, list[Slot]
 def shard_signature(listing: Listing, slots: list[Slot]) -> str:
     """Changes when one of the shard's cases or files does."""
     cases = {slot.case: listing.cases[slot.case] for slot in slots}
-    return digest(
-        [cases, [(slot.owner, slot.id, [clip_signature(path) for path in slot.paths]) for slot in slots]]
-    )
+    return digest([cases, [(slot.owner, slot.id, [clip_signature(path) for path in slot.paths]) for slot in slots]])

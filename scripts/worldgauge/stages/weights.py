@@ -43,7 +43,5 @@ def _problems(needed: dict[str, Source], uses_conda: bool) -> list[str]:
         if obstacles[name]:
             problems.append(f"{label}: {source.origin}: {obstacles[name]}")
         if source.package and not uses_conda and not importlib.util.find_spec(source.package):
-            problems.append(
-                f"{label}: the {source.package} package is not installed; `--sdm conda` gives it its env"
-            )
+            problems.append(f"{label}: the {source.package} package is not installed; `--sdm conda` gives it its env")
     return problems

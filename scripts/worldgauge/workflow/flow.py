@@ -25,9 +25,7 @@ class Flow:
         self.settings = validate(config)
         self.results = declared_folder(Path(self.settings.results))
         self.logs = self.results / "logs"
-        self.graphs = {
-            target: BenchmarkGraph(self.settings, benchmark) for target, benchmark in BENCHMARKS.items()
-        }
+        self.graphs = {target: BenchmarkGraph(self.settings, benchmark) for target, benchmark in BENCHMARKS.items()}
         self.configured = [graph for graph in self.graphs.values() if graph.is_configured]
         self.computed = [graph for graph in self.graphs.values() if graph.computed]
 

@@ -67,9 +67,7 @@ class BenchmarkGraph:
         if not self._has_inputs():
             return ""
         listing = self._listing
-        described = asdict(
-            Listing(folders=listing.folders, unrecognised=listing.unrecognised, notes=listing.notes)
-        )
+        described = asdict(Listing(folders=listing.folders, unrecognised=listing.unrecognised, notes=listing.notes))
         return digest([described, listing.deviations, stat_signature(listing.tables)])
 
     def _has_inputs(self) -> bool:

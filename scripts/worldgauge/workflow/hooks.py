@@ -40,9 +40,7 @@ def on_success(results: Path, layouts: Iterable[Layout]) -> None:
     """Prints what this run made: scores where there are any, else the check."""
     began = run_folder(results).joinpath("started_at").stat().st_mtime
     for layout in layouts:
-        fresh = [
-            path for path in (layout.summary, layout.admitted) if path.exists() and path.stat().st_mtime >= began
-        ]
+        fresh = [path for path in (layout.summary, layout.admitted) if path.exists() and path.stat().st_mtime >= began]
         if fresh:
             print(f"\n{fresh[0].read_text(encoding='utf-8')}", file=sys.stderr)
 

@@ -28,9 +28,7 @@ def job(config: Mapping[str, Any], log_file: str) -> Iterator[Settings]:
     except UserError as error:
         message = str(error)
     except OSError as error:
-        message = (
-            f"{error.filename or 'A file'}: {error.strerror or error}. Finished work is kept; fix this and rerun."
-        )
+        message = f"{error.filename or 'A file'}: {error.strerror or error}. Finished work is kept; fix this and rerun."
     except Exception as error:
         log.exception("Unexpected error")
         message = f"Unexpected {type(error).__name__}: {error}\nThe traceback is in {log_file}."

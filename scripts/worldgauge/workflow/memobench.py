@@ -18,18 +18,14 @@ class MemoBenchGraph:
         return [extractor.qualified for extractor in self.on(backbone)]
 
     def weight_files(self, backbone: str) -> list[Path]:
-        return self._graph.weight_files(
-            sorted({name for extractor in self.on(backbone) for name in extractor.weights})
-        )
+        return self._graph.weight_files(sorted({name for extractor in self.on(backbone) for name in extractor.weights}))
 
     def env(self, backbone: str) -> str:
         return self.on(backbone)[0].env
 
     def feature_files(self, group: str) -> list[Path]:
         backbones = dict.fromkeys(extractor.backbone for extractor in extractors(self._settings, [group]).values())
-        return [
-            self._graph.layout.features(backbone, shard) for backbone in backbones for shard in self._graph.shards
-        ]
+        return [self._graph.layout.features(backbone, shard) for backbone in backbones for shard in self._graph.shards]
 
     @property
     def group_tables(self) -> list[Path]:

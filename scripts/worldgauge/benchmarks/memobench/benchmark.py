@@ -23,9 +23,7 @@ def _computed_generators(settings: Settings) -> list[str]:
 
 def _listing(settings: Settings) -> Listing:
     if not settings.memobench.data:
-        raise UserError(
-            "A generator has MemoBench clips, so memobench.data must name the benchmark's data/ folder."
-        )
+        raise UserError("A generator has MemoBench clips, so memobench.data must name the benchmark's data/ folder.")
     listing = Listing()
     cases = read_cases(settings.memobench, listing)
     for case in cases:
@@ -59,9 +57,7 @@ def _vet(saved_case: dict[str, Any], clip: Clip, truth: Clip | None) -> Clip:
     if not truth.ok:
         reason = f"its ground truth is unusable: {truth.path or case.id}: {truth.reason}"
     elif case.reenter > truth.frames:
-        reason = (
-            f"the phase table has it re-enter at frame {case.reenter}, but its ground truth has {truth.frames}"
-        )
+        reason = f"the phase table has it re-enter at frame {case.reenter}, but its ground truth has {truth.frames}"
     elif clip.frames < MIN_FRAMES:
         reason = f"it has {clip.frames} frame(s), and three phases need at least {MIN_FRAMES}"
     return replace(clip, status="failed", reason=reason) if reason else clip

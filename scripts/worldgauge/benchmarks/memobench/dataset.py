@@ -31,9 +31,7 @@ def read_cases(settings: MemoBenchSettings, listing: Listing) -> list[Case]:
             f"{data} holds: {some_of([entry.name for entry in entries(data)]) or 'nothing'}."
         )
     listing.tables += tables.values()
-    listing.notes += [
-        f"No {split} clips: {stems[split]}.xlsx is absent." for split in stems if split not in tables
-    ]
+    listing.notes += [f"No {split} clips: {stems[split]}.xlsx is absent." for split in stems if split not in tables]
     cases: dict[str, Case] = {}
     for split, table in tables.items():
         for row, case in (_synthetic_cases if split == "synthetic" else _real_cases)(data, table, listing):
@@ -43,9 +41,7 @@ def read_cases(settings: MemoBenchSettings, listing: Listing) -> list[Case]:
         raise UserError(f"{' and '.join(map(str, tables.values()))}: no clips are listed.")
     chosen = [_with_files(data, case) for case in list(cases.values())[: settings.limit]]
     if len(chosen) < PUBLISHED_CLIPS:
-        listing.deviations.append(
-            f"{len(chosen)} clip(s) are expected, where the benchmark has {PUBLISHED_CLIPS}."
-        )
+        listing.deviations.append(f"{len(chosen)} clip(s) are expected, where the benchmark has {PUBLISHED_CLIPS}.")
     return chosen
 
 
@@ -98,11 +94,7 @@ def _number(case: Case) -> int:
 
 
 def _clip_folder(data: Path, case: Case) -> Path:
-    return (
-        data / "Real_Raw" / case.id
-        if case.split == "real"
-        else data / "Synthetic_processed" / case.scene / case.id
-    )
+    return data / "Real_Raw" / case.id if case.split == "real" else data / "Synthetic_processed" / case.scene / case.id
 
 
 def _with_files(data: Path, case: Case) -> Case:
@@ -113,6 +105,4 @@ def _with_files(data: Path, case: Case) -> Case:
         choices += [("npy", f"{number}/poses.npy"), ("intrinsics", f"{number}/intrinsics.npy")]  # these win
     files = {kind: path for kind, name in choices if os.path.exists(path := f"{folder}/{name}")}
     extracted = len(frame_files(folder / "FRAMES")) or None
-    return replace(
-        case, pose_files=files, pose_signature=stat_signature(files.values()), other_frame_count=extracted
-    )
+    return replace(case, pose_files=files, pose_signature=stat_signature(files.values()), other_frame_count=extracted)

@@ -28,9 +28,7 @@ FORMAT = 1
 Entry = dict[str, Any]  # `values` with `device`, `key` and `parts`; or `error`; or empty where it does not apply
 
 
-def extract_shard(
-    settings: Settings, backbone: str, shard_files: Sequence[str], output: Path, threads: int
-) -> None:
+def extract_shard(settings: Settings, backbone: str, shard_files: Sequence[str], output: Path, threads: int) -> None:
     shard, chosen = Shard.read(shard_files), extractors_on(settings, backbone)
     names = {name for extractor in chosen.values() for name in extractor.weights}
     models = Models(settings.backbones, fetched_weights(settings.layout("memobench"), names), threads)

@@ -63,9 +63,7 @@ class _Follower:
         self._frames = stack.enter_context(closing(read_frames(task.clip, context.settings.media)))
         self._held: dict[int, Any] = {}
 
-    def advance(
-        self, truth_index: int, truth: Any, prepare: Callable[..., Any], compare: Callable[..., Any]
-    ) -> None:
+    def advance(self, truth_index: int, truth: Any, prepare: Callable[..., Any], compare: Callable[..., Any]) -> None:
         try:
             for index in self.partners[truth_index]:
                 while index not in self._held:

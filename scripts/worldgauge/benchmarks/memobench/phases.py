@@ -20,9 +20,7 @@ class Phases:
     def scaled_to(self, frames: int) -> "Phases":
         """These ground-truth phases, for a generated clip of another length."""
         hidden = max(2, min(round(self.hidden / self.frames * frames), frames - 4))
-        return Phases(
-            frames, hidden, max(hidden + 2, min(round(self.reappear / self.frames * frames), frames - 1))
-        )
+        return Phases(frames, hidden, max(hidden + 2, min(round(self.reappear / self.frames * frames), frames - 1)))
 
     @property
     def last(self) -> int:
@@ -42,9 +40,7 @@ class Phases:
         """(generated frame, ground-truth frame) for each frame of a phase."""
         (first, last), (start, end) = self.span(phase), truth.span(phase)
         steps = max(last - first, 1)
-        return [
-            (first + i, min(round(start + i * (end - start) / steps), truth.last)) for i in range(last - first + 1)
-        ]
+        return [(first + i, min(round(start + i * (end - start) / steps), truth.last)) for i in range(last - first + 1)]
 
     def all_pairs(self, truth: "Phases") -> list[tuple[int, int]]:
         return sorted({pair for phase in PHASE_NAMES for pair in self.pairs(truth, phase)})

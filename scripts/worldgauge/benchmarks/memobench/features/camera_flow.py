@@ -17,9 +17,7 @@ def request(task: Task, settings: Settings) -> dict[str, Any]:
 @one_by_one
 def extract(task: Task, context: Context) -> Feature:
     lens = _lens(task, context.settings)
-    return trajectory_feature(
-        task, context, lambda clip: camera_rotations(context.frames(clip), lens), asdict(lens)
-    )
+    return trajectory_feature(task, context, lambda clip: camera_rotations(context.frames(clip), lens), asdict(lens))
 
 
 def _lens(task: Task, settings: Settings) -> Lens:

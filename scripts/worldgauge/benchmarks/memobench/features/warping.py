@@ -17,9 +17,7 @@ MIN_SAMPLES = 3
 def warp_request(task: Task, settings: Settings) -> dict[str, Any]:
     spans = {phase: task.phases.span(phase) for phase in "OR"}
     step = settings.memobench.sample_step
-    frames = {
-        phase: list(range(first, last + 1, step)) for phase, (first, last) in spans.items() if last - first >= 2
-    }
+    frames = {phase: list(range(first, last + 1, step)) for phase, (first, last) in spans.items() if last - first >= 2}
     return {"frames": frames, "max_side": settings.memobench.max_side}
 
 
@@ -27,9 +25,7 @@ def warp_feature(task: Task, context: Context, flows: Flows) -> Feature:
     """Per phase: the frames, and per pair the error as published and the error with the warp the right way round."""
     feature = {}
     for phase, indices in warp_request(task, context.settings)["frames"].items():
-        errors = (
-            list(warp_errors(context.frames(task.clip, indices), flows)) if len(indices) >= MIN_SAMPLES else []
-        )
+        errors = list(warp_errors(context.frames(task.clip, indices), flows)) if len(indices) >= MIN_SAMPLES else []
         published, corrected = [error[0] for error in errors], [error[1] for error in errors]
         feature[phase] = {"frames": indices, "published": published, "corrected": corrected}
     return feature
@@ -51,6 +47,4 @@ def warp_errors(frames: Iterable[np.ndarray], flows: Flows) -> Iterator[tuple[fl
 def _difference(sampled: np.ndarray, fixed: np.ndarray, flow: np.ndarray) -> float:
     rows, columns = np.indices(flow.shape[:2], dtype=np.float32)
     x, y = columns + flow[..., 0], rows + flow[..., 1]
-    return float(
-        np.abs(cv2.remap(sampled, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) - fixed).mean()
-    )
+    return float(np.abs(cv2.remap(sampled, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) - fixed).mean())
