@@ -21,7 +21,10 @@ config.update(flow.config)
 include: "rules/example.smk"
 include: "rules/check.smk"
 include: "rules/weights.smk"
+include: "rules/judge.smk"
 include: "rules/memobench.smk"
+include: "rules/videoscience.smk"
+include: "rules/worldreasonbench.smk"
 include: "rules/leaderboards.smk"
 
 

@@ -5,6 +5,30 @@ strict: false
 clips_per_shard: 16
 example: null
 generators: {}
+judge:
+  provider: embedded
+  model: null
+  base_url: null
+  server_name: null
+  api_key_env: null
+  media: null
+  fps: null
+  max_frames: null
+  max_side: 1280
+  temperature: null
+  max_tokens: null
+  max_tokens_field: null
+  extra_body: {}
+  concurrency: 16
+  probe: true
+  timeout_seconds: 900.0
+  retries: 5
+  backoff_seconds: 1.0
+  tries: 3
+  max_requests: null
+  max_cost: null
+  input_price: null
+  output_price: null
 memobench:
   data: null
   metrics: null
@@ -13,6 +37,39 @@ memobench:
   max_side: 640
   sample_step: 4
   field_of_view: 70.0
+  ors_frames: 4
+  prompts: {}
+  judge: null
+videoscience:
+  experiments: null
+  reference_videos: null
+  ready_only: false
+  authors: []
+  max_runs: null
+  runs: []
+  max_frames: null
+  fps: null
+  max_images: null
+  checklists: null
+  generate_checklists: false
+  checklist_model: null
+  prompts: {}
+  judge: null
+worldreasonbench:
+  qa: []
+  qa_mode: open_ended
+  protocols:
+  - qa
+  - pointwise
+  images: null
+  pairs: null
+  pair_root: null
+  limit: null
+  prompt_field: video_prompt
+  unreadable: unscored
+  rating_model: null
+  prompts: {}
+  judge: null
 backbones:
   preset: official
   weights: {}

@@ -4,8 +4,12 @@ example: results/example
 generators:
   faithful:
     memobench: results/example/faithful/memobench
+    videoscience: results/example/faithful/videoscience
+    worldreasonbench: results/example/faithful/worldreasonbench
   forgetful: # the subject is gone when the camera comes back
     memobench: results/example/forgetful/memobench
+    videoscience: results/example/forgetful/videoscience
+    worldreasonbench: results/example/forgetful/worldreasonbench
   stale: # the subject comes back as it left
     memobench: results/example/stale/memobench
   never-turns: # the subject never leaves the view
@@ -13,6 +17,16 @@ generators:
 
 memobench:
   data: results/example/memobench
+  ors_frames: 1
+
+videoscience:
+  experiments: results/example/videoscience/experiments.csv
+
+worldreasonbench:
+  qa: [results/example/worldreasonbench/qa.json]
+
+judge:
+  max_frames: 4 # few, so that the embedded judge is done in minutes on a CPU
 
 backbones:
   preset: portable

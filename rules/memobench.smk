@@ -21,15 +21,13 @@ rule memobench_features:
         mem_mb=lambda wildcards, attempt: (8000 if stages.weight_files(wildcards.backbone) else 2000) * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     params:
-        settings=flow.uses(
-            "memobench.max_side", "memobench.sample_step", "memobench.field_of_view", "backbones.precision"
-        ),
+        settings=lambda wildcards: stages.feature_signature(wildcards.backbone),
         code=lambda wildcards: flow.code("memobench_features", *stages.modules(wildcards.backbone)),
     script:
         "../scripts/memobench_features.py"
 
 
-for group_name in stages.groups:
+for group_name in stages.feature_groups:
 
     rule:
         name:
@@ -53,6 +51,30 @@ for group_name in stages.groups:
             code=flow.code("memobench_metrics"),
         script:
             "../scripts/memobench_metrics.py"
+
+
+if memobench.judged:
+
+    rule memobench_vqa:
+        input:
+            memobench.judged,
+        output:
+            memobench.computed_files("metrics/vqa.csv"),
+            [directory(folder) for folder in memobench.computed_files("vqa")],
+        log:
+            flow.logs / "memobench_vqa.log",
+        localrule: True
+        conda:
+            "../envs/tables.yaml"
+        threads: 1
+        resources:
+            mem_mb=1000,
+            runtime=10,
+        params:
+            generators=lambda wildcards: memobench.computed,
+            code=flow.code("memobench_vqa"),
+        script:
+            "../scripts/memobench_vqa.py"
 
 
 if memobench.is_configured:

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from scripted_server import ScriptedServer
 from worldgauge.store import Store
 
 pytest.register_assert_rewrite("harness")
@@ -11,3 +12,9 @@ settings.load_profile("seeded")
 @pytest.fixture
 def store(tmp_path):
     return Store(tmp_path / "cache")
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as running:
+        yield running

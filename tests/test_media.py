@@ -8,6 +8,7 @@ from PIL import Image
 from clips import convert, frame_folder, index_of, numbered, panning, video
 from worldgauge.errors import UserError
 from worldgauge.media.decode import read_frames
+from worldgauge.media.encode import write_video
 from worldgauge.media.probe import probe
 from worldgauge.media.resize import capped_size
 from worldgauge.settings.root import MediaSettings
@@ -26,8 +27,8 @@ def indices(clip, wanted=None):
 
 @pytest.mark.parametrize("suffix", ["mp4", "mov", "mkv", "webm", "avi", "mpg"])
 def test_every_container_gives_all_frames_in_order(tmp_path, examine, suffix):
-    source = video(tmp_path / "source.mp4", numbered(20))
-    clip = examine(convert(source, tmp_path / f"clip.{suffix}", "-vf", "setpts=N/25/TB", "-r", "25", "-frames:v", "20"))
+    write_video(source := tmp_path / "source.mp4", numbered(20), 25)
+    clip = examine(convert(source, tmp_path / f"clip.{suffix}"))
     assert (clip.reason, clip.frames, clip.width, clip.height, clip.fps) == ("", 20, 64, 48, 25)
     assert indices(clip) == list(range(20))
 

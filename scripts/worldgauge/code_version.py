@@ -26,7 +26,15 @@ PLUMBING = (
         "settings",
         "inputs",
     ),
-    *("media/child", "backbones/weights", "backbones/fetch", "backbones/models"),
+    *(
+        "media/child",
+        "backbones/weights",
+        "backbones/fetch",
+        "backbones/models",
+        "judge",
+        "benchmarks/memobench/case.py",
+        "benchmarks/memobench/templates.py",
+    ),
 )
 
 

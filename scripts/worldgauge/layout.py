@@ -45,6 +45,9 @@ class Layout:
     def metrics(self, generator: str, group: str) -> Path:
         return self.root / generator / "metrics" / f"{group}.csv"
 
+    def judged(self, generator: str) -> Path:
+        return self.root / generator / "judge"
+
     def scorecard(self, generator: str) -> Path:
         return self.root / generator / "scorecard.json"
 

@@ -30,5 +30,15 @@ def recorded_errors(results: Path) -> list[str]:
     return [path.read_text(encoding="utf-8") for path in sorted(run_folder(results).glob("*.error"))]
 
 
+def record_closing_words(results: Path, text: str) -> None:
+    """For the very end of the run's output, where Snakemake's own lines cannot bury them."""
+    write_text(run_folder(results) / "closing.txt", text)
+
+
+def closing_words(results: Path) -> str:
+    path = run_folder(results) / "closing.txt"
+    return path.read_text(encoding="utf-8") if path.exists() else ""
+
+
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")

@@ -48,6 +48,7 @@ SOURCES = {
         hub="facebook/dinov2-base",
         revision="f9e44c814b77203eaa57a6bdbbd535f21ede1415",
     ),
+    "smolvlm": Source("SmolVLM2", "Apache-2.0", hub="HuggingFaceTB/SmolVLM2-256M-Video-Instruct"),
 }
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.backbones.weights import Source
+from worldgauge.judge.prompts import Prompts
 from worldgauge.media.clip import Clip
 from worldgauge.scoring.scorecard import Scheme
 from worldgauge.settings.root import Settings
@@ -48,5 +49,8 @@ class Benchmark:
     computed_generators: Callable[[Settings], list[str]]
     listing: Callable[[Settings], Listing]
     weights: Callable[[Settings], dict[str, Source]]
+    prompts: Callable[[Settings], Prompts]
+    judging: str  # the module with `assignments` and `deviations`, by name since only the judge's job imports it
+    is_judged: Callable[[Settings], bool] = lambda _settings: True
     # Fails a sound clip that the protocol cannot use, given its case and that case's reference clip.
     vet: Callable[[dict[str, Any], Clip, Clip | None], Clip] = _as_probed

@@ -11,7 +11,9 @@ from worldgauge.example.shots import BALLOON, BEAKER, EXIT, FPS, FRAMES, REENTER
 from worldgauge.media.encode import write_video
 
 CLIPS = {"Synthetic/Street_001.mp4": BEAKER, "Real/001.mp4": BALLOON}
-BEAKER_PROMPT = "The viewer sees a beaker (subject), turns right while it fills with red liquid, and turns back."
+BEAKER_PROMPT = (
+    "The viewer sees a blue machine (subject), turns right while its glass fills with red liquid, and turns back."
+)
 
 
 def write_data(data: Path) -> None:

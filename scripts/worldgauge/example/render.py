@@ -3,7 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from worldgauge.example import memobench
+from worldgauge.example import judged, memobench
+from worldgauge.example.marker import MARKER, marker_text
 from worldgauge.example.shots import GENERATORS
 from worldgauge.outputs import write_text
 
@@ -12,6 +13,9 @@ def render_example(folder: Path, threads: int = 2) -> None:
     with ThreadPoolExecutor(threads) as pool:
         jobs = [pool.submit(memobench.write_data, folder / "memobench")]
         jobs += [pool.submit(memobench.write_generator, folder / name / "memobench", name) for name in GENERATORS]
+        jobs += [pool.submit(judged.write_generator, folder / name, name) for name in judged.JUDGED_GENERATORS]
+        judged.write_memobench_texts(folder / "memobench")
+        judged.write_cases(folder)
         for finished in jobs:
             finished.result()
-    write_text(folder / "rendered.txt", "The inputs of worldgauge's example. Delete this file to render them again.\n")
+    write_text(folder / MARKER, marker_text())

@@ -4,7 +4,7 @@ from pydantic import Field, PositiveInt
 
 from worldgauge.settings.section import PathText, Section
 
-WeightName = Literal["dinov2"]
+WeightName = Literal["dinov2", "smolvlm"]
 
 
 class BackboneSettings(Section):

@@ -2,9 +2,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt
 
+from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.section import CommaSeparated, PathText, Section
 
-GroupName = Literal["pixel", "identity", "motion", "camera"]
+GroupName = Literal["pixel", "identity", "motion", "camera", "ors", "vqa"]
 
 
 class SplitFolders(Section):
@@ -29,3 +30,9 @@ class MemoBenchSettings(Section):
     """Motion and quality use every n-th frame."""
     field_of_view: float = Field(70.0, gt=5, lt=175)
     """Horizontal degrees that the portable camera estimator assumes for clips without intrinsics."""
+    ors_frames: PositiveInt = 4
+    """Frames of the reappearance that the portable ORS looks at."""
+    prompts: dict[Literal["vqa", "yes_or_no", "visible"], PathText] = {}
+    """Template files to use in place of the built-in ones."""
+    judge: JudgeSettings | None = None
+    """Keys of `judge` that differ for this benchmark."""

@@ -5,8 +5,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Posi
 
 from worldgauge.layout import RESERVED_NAMES, Layout
 from worldgauge.settings.backbones import BackboneSettings
+from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.memobench import MemoBenchSettings, SplitFolders
 from worldgauge.settings.section import PathText, Section
+from worldgauge.settings.videoscience import VideoScienceSettings
+from worldgauge.settings.worldreasonbench import WorldReasonBenchSettings
 from worldgauge.store import Store
 
 
@@ -30,6 +33,10 @@ GeneratorName = Annotated[str, BeforeValidator(_is_text), AfterValidator(folder_
 class GeneratorFolders(Section):
     memobench: PathText | SplitFolders | None = None
     """A folder that holds `Synthetic/` and/or `Real/`, or `{synthetic: ..., real: ...}`."""
+    videoscience: PathText | None = None
+    """A folder of `vid_<id>_run_<k>`, `vid_<id>` or `<id>` videos, at any depth."""
+    worldreasonbench: PathText | None = None
+    """A folder of `<id>` videos, flat or in category folders."""
 
 
 class MediaSettings(Section):
@@ -54,7 +61,10 @@ class Settings(Section):
     """Render the built-in example's inputs into this folder first."""
     generators: dict[GeneratorName, GeneratorFolders] = {}
     """Each generator's name, and its folder of videos for any of the benchmarks."""
+    judge: JudgeSettings = Field(default_factory=JudgeSettings)
     memobench: MemoBenchSettings = Field(default_factory=MemoBenchSettings)
+    videoscience: VideoScienceSettings = Field(default_factory=VideoScienceSettings)
+    worldreasonbench: WorldReasonBenchSettings = Field(default_factory=WorldReasonBenchSettings)
     backbones: BackboneSettings = Field(default_factory=BackboneSettings)
     media: MediaSettings = Field(default_factory=MediaSettings)
 
@@ -63,6 +73,21 @@ class Settings(Section):
         if len({name.casefold() for name in self.generators}) < len(self.generators):
             raise ValueError("generators: two names differ only in case, and would share a folder on some disks")
         return self
+
+    @model_validator(mode="after")
+    def _workable_judges(self) -> "Settings":
+        for target in filter(self.generators_of, GeneratorFolders.model_fields):
+            if problem := self.judge_of(target).contradiction():
+                raise ValueError(f"{f'{target}.' if getattr(self, target).judge else ''}judge: {problem}")
+        if self.worldreasonbench.pairs and (problem := self.judge_of("worldreasonbench").contradiction()):
+            raise ValueError(f"judge: {problem}")
+        for target, key in {"videoscience": "checklist_model", "worldreasonbench": "rating_model"}.items():
+            if getattr(getattr(self, target), key) and self.judge_of(target).provider == "embedded":
+                raise ValueError(f"{target}.{key} needs a judge service; the embedded judge has one model")
+        return self
+
+    def judge_of(self, target: str) -> JudgeSettings:
+        return self.judge.overridden(getattr(self, target).judge)
 
     def layout(self, target: str) -> Layout:
         return Layout(Path(self.results), target)

@@ -28,7 +28,8 @@ def full_config(
 
 
 def names_inputs(config: Mapping[str, Any]) -> bool:
-    return bool(config.get("generators"))
+    pairs = isinstance(section := config.get("worldreasonbench"), dict) and section.get("pairs")
+    return bool(config.get("generators") or pairs)
 
 
 def _moved(value: Any, folder: str) -> Any:

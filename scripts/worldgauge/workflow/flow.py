@@ -8,6 +8,7 @@ from typing import Any
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.code_version import module_file, rule_version
 from worldgauge.errors import UserError
+from worldgauge.example.marker import MARKER
 from worldgauge.hashing import digest
 from worldgauge.settings.validation import validate
 from worldgauge.workflow import hooks
@@ -28,6 +29,7 @@ class Flow:
         self.graphs = {target: BenchmarkGraph(self.settings, benchmark) for target, benchmark in BENCHMARKS.items()}
         self.configured = [graph for graph in self.graphs.values() if graph.is_configured]
         self.computed = [graph for graph in self.graphs.values() if graph.computed]
+        self.judged = [graph for graph in self.graphs.values() if graph.judged]
 
     @classmethod
     def or_exit(
@@ -50,7 +52,7 @@ class Flow:
 
     @property
     def example(self) -> list[Path]:
-        return [declared_folder(Path(self.settings.example)) / "rendered.txt"] if self.settings.example else []
+        return [declared_folder(Path(self.settings.example)) / MARKER] if self.settings.example else []
 
     def code(self, script: str, *modules: str) -> str:
         """Covers a rule's script with all that it imports, and any modules that it loads by name."""

@@ -7,8 +7,12 @@ from pathlib import Path
 
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.contract import Benchmark, Listing, Slot
+from worldgauge.example.marker import is_rendered
 from worldgauge.hashing import digest, files_under, stat_signature
+from worldgauge.judge.description import judge_weights
+from worldgauge.judge.providers import PROVIDER_MODULES
 from worldgauge.layout import Layout
+from worldgauge.settings.judge import OPERATIONAL_KEYS
 from worldgauge.settings.root import Settings
 from worldgauge.stages.sharding import shard_signature, slots_by_shard
 from worldgauge.workflow.declared import declared_folder
@@ -19,7 +23,9 @@ class BenchmarkGraph:
         self.settings, self.benchmark, self.target = settings, benchmark, benchmark.scheme.target
         self.layout = Layout(declared_folder(Path(settings.results)), self.target)
         self.computed = benchmark.computed_generators(settings)
-        self.generators = self.computed
+        self.generators = list(dict.fromkeys([*settings.generators_of(self.target), *self.computed]))
+        self.judged = self.computed_files("judge") if self.computed and benchmark.is_judged(settings) else []
+        self.judge_weights = list(judge_weights(settings, self.target))
         self.weights: dict[str, Source] = benchmark.weights(settings) if self.computed else {}
         self.shards = list(self._slots) if self._has_inputs() else ["000"] if self.computed else []
 
@@ -59,6 +65,19 @@ class BenchmarkGraph:
         local = [file for source in sources if source.path for file in files_under(source.path)]
         return digest([[(source.origin, source.revision) for source in sources], stat_signature(local)])
 
+    @property
+    def judged_shard_files(self) -> list[Path]:
+        return self.shard_files
+
+    @property
+    def judge_modules(self) -> list[str]:
+        return [self.benchmark.judging, PROVIDER_MODULES[self.settings.judge_of(self.target).provider]]
+
+    def judge_signature(self) -> str:
+        judge = self.settings.judge_of(self.target).model_dump(exclude=set(OPERATIONAL_KEYS))
+        own = getattr(self.settings, self.target).model_dump(exclude={"judge"})
+        return digest([judge, own, self.benchmark.prompts(self.settings).hashes, self.settings.backbones.precision])
+
     def shard_signature(self, shard: str) -> str:
         return shard_signature(self._listing, self._slots.get(shard, [])) if self._has_inputs() else ""
 
@@ -73,7 +92,7 @@ class BenchmarkGraph:
     def _has_inputs(self) -> bool:
         """The example's inputs appear during the run. Snakemake asks for a job's params again just before it."""
         example = self.settings.example
-        return bool(self.computed) and (not example or Path(example, "rendered.txt").exists())
+        return bool(self.computed) and (not example or is_rendered(example))
 
     @cached_property
     def _listing(self) -> Listing:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from worldgauge.layout import Layout
-from worldgauge.run_state import begin_run, recorded_errors, run_folder
+from worldgauge.run_state import begin_run, closing_words, recorded_errors, run_folder
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +43,8 @@ def on_success(results: Path, layouts: Iterable[Layout]) -> None:
         fresh = [path for path in (layout.summary, layout.admitted) if path.exists() and path.stat().st_mtime >= began]
         if fresh:
             print(f"\n{fresh[0].read_text(encoding='utf-8')}", file=sys.stderr)
+    if text := closing_words(results):
+        print(f"\n{text}\n")
 
 
 def on_error(results: Path) -> None:

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from worldgauge.benchmarks.memobench.groups import Extractor, chosen_groups, extractors, extractors_on
+from worldgauge.benchmarks.memobench.templates import templates
+from worldgauge.hashing import digest
 from worldgauge.workflow.graph import BenchmarkGraph
 
 
@@ -10,6 +12,7 @@ class MemoBenchGraph:
     def __init__(self, graph: BenchmarkGraph) -> None:
         self._graph, self._settings = graph, graph.settings
         self.groups = chosen_groups(graph.settings) if graph.computed else []
+        self.feature_groups = [group for group in self.groups if group != "vqa"]
 
     def on(self, backbone: str) -> list[Extractor]:
         return list(extractors_on(self._settings, backbone).values())
@@ -19,6 +22,12 @@ class MemoBenchGraph:
 
     def weight_files(self, backbone: str) -> list[Path]:
         return self._graph.weight_files(sorted({name for extractor in self.on(backbone) for name in extractor.weights}))
+
+    def feature_signature(self, backbone: str) -> str:
+        """Which features a job makes, and every setting that any extractor reads."""
+        own = self._settings.memobench.model_dump(include={"max_side", "sample_step", "field_of_view", "ors_frames"})
+        shared = self._settings.backbones.model_dump(exclude={"preset", "weights", "batch_size", "device"})
+        return digest([self.modules(backbone), own, shared, templates(self._settings).hashes["visible"]])
 
     def env(self, backbone: str) -> str:
         return self.on(backbone)[0].env
@@ -33,4 +42,5 @@ class MemoBenchGraph:
 
     @property
     def official_files(self) -> list[Path]:
-        return self._graph.computed_files(f"eval_{self._settings.memobench.mode}.csv")
+        names = [f"eval_{self._settings.memobench.mode}.csv", *["ors_scores.csv"] * ("ors" in self.groups)]
+        return self._graph.computed_files(*names)

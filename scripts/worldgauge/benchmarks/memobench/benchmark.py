@@ -4,14 +4,18 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.contract import REFERENCE, Benchmark, Listing, Slot
+from worldgauge.benchmarks.memobench.annotations import with_questions, with_subjects
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
 from worldgauge.benchmarks.memobench.dataset import read_cases, truth_path
 from worldgauge.benchmarks.memobench.discovery import find_clips, name_key, split_folders
-from worldgauge.benchmarks.memobench.groups import needed_weights
+from worldgauge.benchmarks.memobench.groups import chosen_groups, needed_weights
 from worldgauge.benchmarks.memobench.metrics import SCHEME
 from worldgauge.benchmarks.memobench.phases import MIN_FRAMES
+from worldgauge.benchmarks.memobench.templates import templates
 from worldgauge.errors import UserError
+from worldgauge.judge.description import judge_weights
 from worldgauge.media.clip import Clip
 from worldgauge.media.sources import entries
 from worldgauge.settings.root import Settings
@@ -21,13 +25,25 @@ def _computed_generators(settings: Settings) -> list[str]:
     return settings.generators_of("memobench")
 
 
+def _is_judged(settings: Settings) -> bool:
+    return "vqa" in chosen_groups(settings)
+
+
+def _weights(settings: Settings) -> dict[str, Source]:
+    return (judge_weights(settings, "memobench") if _is_judged(settings) else {}) | needed_weights(settings)
+
+
 def _listing(settings: Settings) -> Listing:
     if not settings.memobench.data:
         raise UserError("A generator has MemoBench clips, so memobench.data must name the benchmark's data/ folder.")
     listing = Listing()
-    cases = read_cases(settings.memobench, listing)
+    cases, data = read_cases(settings.memobench, listing), Path(settings.memobench.data)
+    if "ors" in chosen_groups(settings):
+        cases = with_subjects(data, cases, listing)
+    if _is_judged(settings):
+        cases = with_questions(data, cases, listing)
     for case in cases:
-        truth = truth_path(Path(settings.memobench.data), case)
+        truth = truth_path(data, case)
         listing.cases[case.id] = asdict(case)
         listing.slots.append(Slot(REFERENCE, case.id, case.id, (truth,) if truth else ()))
         listing.expected_names.append(f"{SPLIT_FOLDERS[case.split]}/{case.id}.mp4")
@@ -63,4 +79,13 @@ def _vet(saved_case: dict[str, Any], clip: Clip, truth: Clip | None) -> Clip:
     return replace(clip, status="failed", reason=reason) if reason else clip
 
 
-MEMOBENCH = Benchmark(SCHEME, _computed_generators, _listing, needed_weights, _vet)
+MEMOBENCH = Benchmark(
+    SCHEME,
+    computed_generators=_computed_generators,
+    listing=_listing,
+    weights=_weights,
+    prompts=templates,
+    judging="benchmarks.memobench.judging",
+    is_judged=_is_judged,
+    vet=_vet,
+)

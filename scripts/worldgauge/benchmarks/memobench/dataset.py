@@ -57,7 +57,7 @@ def synthetic_parts(clip_id: str) -> tuple[str, int] | None:
 
 def truth_path(data: Path, case: Case) -> str | None:
     folder = _clip_folder(data, case)
-    choices = [f"{case.id}.mp4", "FRAMES"] if case.split == "real" else [f"RGB{_number(case)}"]
+    choices = [f"{case.id}.mp4", "FRAMES"] if case.split == "real" else [f"RGB{case.number}"]
     return next((str(folder / name) for name in choices if (folder / name).exists()), None)
 
 
@@ -89,16 +89,12 @@ def _boundaries(row: Row) -> tuple[int, int]:
     return leaves, returns
 
 
-def _number(case: Case) -> int:
-    return int(case.id.rpartition("_")[2])
-
-
 def _clip_folder(data: Path, case: Case) -> Path:
     return data / "Real_Raw" / case.id if case.split == "real" else data / "Synthetic_processed" / case.scene / case.id
 
 
 def _with_files(data: Path, case: Case) -> Case:
-    folder, number = _clip_folder(data, case), _number(case)
+    folder, number = _clip_folder(data, case), case.number
     choices = [("npz", f"raw/{case.id}_mapanything.npz")]
     if case.split == "synthetic":
         choices = [("npy", "poses.npy"), ("intrinsics", "intrinsics.npy"), ("csv", f"camera_full{number}.csv")]

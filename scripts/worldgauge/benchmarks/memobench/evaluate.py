@@ -5,11 +5,12 @@ from typing import Any
 
 from worldgauge.backbones.models import fetched_weights
 from worldgauge.benchmarks.contract import REFERENCE
+from worldgauge.benchmarks.judged import note_judge
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.deviations import setting_deviations
 from worldgauge.benchmarks.memobench.group_table import KEY_COLUMNS
 from worldgauge.benchmarks.memobench.groups import chosen_groups, groups_in, needed_weights
-from worldgauge.benchmarks.memobench.metrics import METRICS
+from worldgauge.benchmarks.memobench.metrics import DIMENSIONS, METRICS
 from worldgauge.benchmarks.memobench.per_clip import clip_values
 from worldgauge.benchmarks.memobench.poses import read_poses
 from worldgauge.benchmarks.shards import Shard, begin_evaluation
@@ -21,6 +22,11 @@ from worldgauge.scoring.evaluation import Evaluation, Sample
 from worldgauge.settings.root import Settings
 
 CLIP_COLUMNS = ("id", "scene", "data_type", "num_frames", "h_start", "r_start", "gt_frames", "fx", "fy", "error")
+ORS_COLUMNS = (
+    *("clip_id", "data_type", "scene", "n_gen", "r_start", "ors", "detection_rate", "mean_confidence"),
+    *("n_r_frames", "n_detected"),
+)
+OWN_FILE_GROUPS = ("ors", "vqa")  # the reference keeps these out of the per-clip file
 
 
 def evaluate(settings: Settings, shard: Shard, generator: str) -> Evaluation:
@@ -33,15 +39,29 @@ def evaluate(settings: Settings, shard: Shard, generator: str) -> Evaluation:
         row, other_count = _clip_row(case, clip, truth)
         if other_count not in (None, truth.frames):
             recounted.append(name)
+        scores: dict[str, Any] = {}
         for group, table in tables.items():
             if clip.ok and name in table:
-                row |= {column: cell for column, cell in table[name].items() if column not in KEY_COLUMNS}
+                cells = {column: cell for column, cell in table[name].items() if column not in KEY_COLUMNS}
+                scores |= cells
+                row |= {} if group in OWN_FILE_GROUPS else cells
                 if table[name]["error"]:
                     evaluation.fail(name, f"{group}: {table[name]['error']}")
         rows.append(row | {"error": evaluation.failed.get(name, clip.reason)})
         labels = {"scene": case.scene, "split": case.split, "flag": clip.flag}
-        evaluation.samples.append(Sample(name, name, clip_values(Row(row.items(), name)), labels))
+        evaluation.samples.append(Sample(name, name, clip_values(Row(scores.items(), name)), labels))
     write_csv(layout.generator(generator) / f"eval_{settings.memobench.mode}.csv", rows, CLIP_COLUMNS)
+    if "ors" in tables:
+        revisits = [row | {"clip_id": row["id"]} for row in tables["ors"].values() if row.get("ors")]
+        write_csv(
+            layout.generator(generator) / "ors_scores.csv",
+            [{c: row[c] for c in ORS_COLUMNS} for row in revisits],
+            ORS_COLUMNS,
+        )
+    if tables.get("vqa"):
+        note_judge(layout, generator, evaluation)
+    elif "vqa" in tables:
+        evaluation.unavailable |= dict.fromkeys(DIMENSIONS.values(), "no usable clip has a question bank")
     if recounted:
         evaluation.notes.append(
             f"For {some_of(recounted)}, FRAMES/ or the intrinsics count other frames than the ground-truth video. "

@@ -86,6 +86,20 @@ def camera(features: Features, *_: Phases) -> Columns:
     }
 
 
+def ors(features: Features, phases: Phases, _truth: Phases) -> Columns:
+    confidences = features["visibility"]["confidence"]  # None for a frame without a detection
+    detected = [confidence for confidence in confidences if confidence is not None]
+    rate, confidence = len(detected) / len(confidences), fmean(detected) if detected else 0.0
+    scores = {"ors": rate * confidence, "detection_rate": rate, "mean_confidence": confidence}
+    counts = {
+        "n_gen": phases.frames,
+        "r_start": phases.reappear,
+        "n_r_frames": len(confidences),
+        "n_detected": len(detected),
+    }
+    return {name: round(score, 4) for name, score in scores.items()} | counts
+
+
 FORMULAS: dict[str, Callable[[Features, Phases, Phases], Columns]] = {
-    formula.__name__: formula for formula in (pixel, identity, motion, camera)
+    formula.__name__: formula for formula in (pixel, identity, motion, camera, ors)
 }

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from worldgauge.backbones.weights import Source, source_of
 from worldgauge.errors import UserError
+from worldgauge.judge.description import embedded_source
 from worldgauge.settings.root import Settings
 
 
@@ -37,6 +38,13 @@ EXTRACTORS = {
             env="media",
             deviation="Camera poses are rotations fitted to optical flow, in place of MapAnything's.",
         ),
+        "visibility": Extractor(
+            "visibility_vlm",
+            "smolvlm",
+            ("smolvlm",),
+            deviation="ORS is the embedded judge's probability that the subject is visible, in a few frames, "
+            "in place of SAM 3's detections in all.",
+        ),
     },
 }
 GROUP_FEATURES: dict[str, tuple[str, ...]] = {
@@ -44,6 +52,8 @@ GROUP_FEATURES: dict[str, tuple[str, ...]] = {
     "identity": ("identity",),
     "motion": ("motion",),
     "camera": ("camera",),
+    "ors": ("visibility",),
+    "vqa": (),
 }
 
 
@@ -78,7 +88,7 @@ def needed_weights(settings: Settings) -> dict[str, Source]:
         for extractor in extractors(settings, [group]).values():
             for name in extractor.weights:
                 users.setdefault(name, []).append(group)
-    return {
-        name: replace(source_of(name, settings.backbones), needed_by=", ".join(groups))
-        for name, groups in users.items()
-    }
+    sources = {name: source_of(name, settings.backbones) for name in users}
+    if "smolvlm" in sources:
+        sources["smolvlm"] = embedded_source(settings, settings.judge_of("memobench"))
+    return {name: replace(source, needed_by=", ".join(users[name])) for name, source in sources.items()}

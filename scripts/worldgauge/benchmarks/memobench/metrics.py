@@ -26,6 +26,12 @@ OFFICIAL = [
     _percent("continuity_of_memory", "Continuity of memory", "vqa", "ContinuityOfMemory", "VQA-CM"),
     _percent("physics_adherence", "Physics adherence", "vqa", "PhysicsAdherence", "VQA-PA"),
 ]
+DIMENSIONS = {
+    "Instruction Following": "instruction_following",
+    "Object and Background": "object_background",
+    "Continuity of Memory": "continuity_of_memory",
+    "Physics Adherence": "physics_adherence",
+}
 
 
 def _mean_of_available(values: Values) -> np.ndarray:

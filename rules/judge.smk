@@ -1,0 +1,48 @@
+# One judge job at a time, concurrent inside, so that the caps hold on a cluster without distributed locks.
+workflow.register_resource("judge_jobs", 1)
+
+
+for graph in flow.judged:
+
+    rule:
+        name:
+            f"judge_{graph.target}"
+        input:
+            shards=graph.judged_shard_files,
+            weights=graph.weight_files(graph.judge_weights),
+            checks=ancient([*graph.admitted, *graph.weights_checked]),
+        output:
+            [directory(folder) for folder in graph.judged],
+        log:
+            flow.logs / f"judge/{graph.target}.log",
+        conda:
+            "../envs/vision.yaml" if graph.judge_weights else "../envs/judge.yaml"
+        threads: 4 if graph.judge_weights else 1
+        resources:
+            judge_jobs=1,
+            mem_mb=lambda wildcards, attempt: 6000 * attempt,
+            runtime=1440,
+        params:
+            target=graph.target,
+            judge=graph.judge_signature(),
+            code=flow.code("judge", *graph.judge_modules),
+        script:
+            "../scripts/judge.py"
+
+
+rule plan:
+    """Print the judge requests still to make, with estimated tokens and cost. Calls nothing."""
+    input:
+        [graph.admitted for graph in flow.computed],
+        **{graph.target: graph.judged_shard_files for graph in flow.judged},
+    log:
+        flow.logs / "plan.log",
+    localrule: True
+    conda:
+        "../envs/media.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    script:
+        "../scripts/plan.py"

@@ -1,0 +1,1 @@
+"""VideoScience-Bench: does the model know science?"""

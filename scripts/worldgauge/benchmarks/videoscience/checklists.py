@@ -1,0 +1,38 @@
+"""Has the judge write, once per prompt, the statements that a correct video would show."""
+
+import json
+
+from worldgauge.benchmarks.videoscience.experiments import Experiment
+from worldgauge.inputs.rows import column_key
+from worldgauge.judge.prompts import Prompts
+from worldgauge.judge.query import Query, Sampling, Step, Steps
+from worldgauge.judge.replies import Unreadable, last_object
+
+Checklist = dict[str, list[str]]
+ASPECTS = {
+    "phenomenon_congruency": "the outcome",
+    "correct_dynamism": "how things move",
+    "spatio_temporal_continuity": "the order of events",
+    "immutability": "what stays unchanged",
+    "interaction_realism": "how things touch each other",
+}
+
+
+def checklist_query(prompts: Prompts, experiment: Experiment, model: str | None) -> Query[Checklist]:
+    texts = {"prompt": experiment.prompt, "expected_phenomenon": experiment.expected}
+    steps = [Step(prompts.text("checklist_item", aspect=aspect, **texts)) for aspect in ASPECTS.values()]
+    return Query(
+        prompts.parts("checklist", **texts), Steps([], steps, _compose), parse_checklist, Sampling(8192), model
+    )
+
+
+def parse_checklist(reply: str) -> Checklist:
+    found = last_object(reply, "phenomenon_congruency")
+    checklist = {aspect: found.get(column_key(aspect), []) for aspect in ASPECTS}
+    if not all(isinstance(items, list) for items in checklist.values()) or not any(checklist.values()):
+        raise Unreadable("it holds no lists of statements")
+    return {aspect: [str(item) for item in items] for aspect, items in checklist.items()}
+
+
+def _compose(answers: list[str]) -> str:
+    return json.dumps({aspect: [answer] for aspect, answer in zip(ASPECTS, answers, strict=True)})

@@ -1,0 +1,1 @@
+"""WorldReasonBench and WorldRewardBench: does the model reason about what happens next?"""

@@ -1,0 +1,60 @@
+"""WorldReasonBench's metrics."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from worldgauge.scoring.metric import Metric
+from worldgauge.scoring.scorecard import Scheme
+
+
+def _derived(metric: str, name: str, parts: tuple[str, str], formula: Callable[..., np.ndarray], **rest: Any) -> Metric:
+    return Metric(metric, name, "qa", parts=parts, combine=lambda values: formula(*map(values.get, parts)), **rest)
+
+
+def _mean(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return (first + second) / 2
+
+
+def _rated(metric: str, name: str) -> Metric:
+    return Metric(metric, name, "pointwise", low=1, high=5, one=5, digits=2)
+
+
+# Metric id to the per-video field and summary key of the official files.
+SHARES = {
+    "state_score": "state_score",
+    "process_score": "process_satisfaction",
+    "fidelity_score": "fidelity_score",
+    "mechanism_score": "mechanism_score",
+}
+ASPECTS = ("reasoning_correctness", "content_fidelity", "visual_aesthetics")
+_ALL = [
+    Metric("qa_accuracy", "QA accuracy", "qa"),
+    Metric("state_score", "State", "qa"),
+    Metric("process_score", "Process", "qa"),
+    Metric("fidelity_score", "Fidelity", "qa"),
+    Metric("mechanism_score", "Mechanism", "qa"),
+    _derived("static_outcome_score", "Static outcome", ("state_score", "fidelity_score"), _mean),
+    _derived("dynamic_reasoning_score", "Dynamic reasoning", ("process_score", "mechanism_score"), _mean),
+    _derived(
+        "reasoning_gap",
+        "Reasoning gap",
+        ("static_outcome_score", "dynamic_reasoning_score"),
+        np.subtract,
+        low=-1,
+        higher_is_better=False,
+    ),
+    _derived("score_pr", "Score PR", ("qa_accuracy", "dynamic_reasoning_score"), lambda a, d: a**0.8 * d**0.2),
+    _rated("pointwise_score", "Point-wise score"),
+    _rated("reasoning_correctness", "Reasoning correctness"),
+    _rated("content_fidelity", "Content fidelity"),
+    _rated("visual_aesthetics", "Visual aesthetics"),
+    # These measure the judge against people, not a generator.
+    Metric("pointwise_spearman", "Judge: Spearman with people", "agreement", low=-1),
+    Metric("induced_pairwise_accuracy", "Judge: induced accuracy", "agreement"),
+    Metric("pairwise_accuracy_with_ties", "Judge: pair accuracy, with ties", "agreement"),
+    Metric("pairwise_accuracy_without_ties", "Judge: pair accuracy, no ties", "agreement"),
+]
+METRICS = {metric.id: metric for metric in _ALL}
+SCHEME = Scheme("worldreasonbench", "worldreasonbench", "WorldReasonBench", METRICS, "score_pr")

@@ -1,0 +1,70 @@
+"""Reads WorldRewardBench: pairs of videos that people scored."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from worldgauge.benchmarks.worldreasonbench.cases import category_in
+from worldgauge.errors import UserError
+from worldgauge.inputs.documents import read_records
+from worldgauge.inputs.rows import Row
+from worldgauge.settings.worldreasonbench import WorldReasonBenchSettings
+
+# Stands in for a generator as the owner of the pairs' videos, whoever made them.
+PAIRS_OWNER = "worldrewardbench"
+
+
+@dataclass(frozen=True)
+class Pair:
+    task: str
+    models: tuple[str, str]
+    scores: tuple[float, float]
+    is_tie: bool
+    videos: tuple[str, str]
+    image: str
+    prompt: str
+    category: str
+
+    @property
+    def id(self) -> str:
+        return "::".join([self.task, *self.models])
+
+    @property
+    def video_ids(self) -> list[str]:
+        return [f"{self.task}::{model}" for model in self.models]
+
+    @property
+    def expected_verdict(self) -> str:
+        first, second = self.scores
+        return "A=B" if self.is_tie or first == second else "A>B" if first > second else "B>A"
+
+
+def read_pairs(settings: WorldReasonBenchSettings) -> list[Pair]:
+    path = Path(settings.pairs or "")
+    root, pairs = Path(settings.pair_root or path.parent), dict[str, Pair]()
+    for row in read_records(path, ["task_id", "model_1", "model_2", "score_1", "score_2"]):
+        pair = _pair(row, root)
+        if pairs.setdefault(pair.id, pair) != pair:
+            raise row.error(f"pair {pair.id} is listed twice, with different values.")
+    if not pairs:
+        raise UserError(f"{path}: lists no pairs.")
+    return list(pairs.values())
+
+
+def _pair(row: Row, root: Path) -> Pair:
+    def path(column: str) -> str:
+        return f"{root}/{stated}" if (stated := row.text(column)) and not stated.startswith("/") else stated
+
+    if (kind := row.text("pair_type").casefold()) not in ("", "gap", "tie"):
+        raise row.error(f"`pair_type` should be gap or tie, not {kind[:40]!r}.")
+    if row.required("model_1") == row.required("model_2"):
+        raise row.error("`model_1` and `model_2` are the same.")
+    return Pair(
+        task=row.required("task_id"),
+        models=(row.text("model_1"), row.text("model_2")),
+        scores=(row.required_number("score_1", low=1, high=5), row.required_number("score_2", low=1, high=5)),
+        is_tie=kind == "tie",
+        videos=(path("model_1_video_path"), path("model_2_video_path")),
+        image=path("input_image_path"),
+        prompt=row.text("prompt", "video_prompt"),
+        category=row.text("category") or category_in(row.text("input_image_path")),
+    )

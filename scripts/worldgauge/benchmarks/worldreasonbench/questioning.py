@@ -1,0 +1,95 @@
+"""Process-aware QA: the judge answers without the key, and a second, text-only request grades the answer."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from worldgauge.benchmarks.judged import Record
+from worldgauge.benchmarks.worldreasonbench.cases import Case
+from worldgauge.judge.prompts import Prompts
+from worldgauge.judge.query import Part, Query, Sampling, Step, Steps, Verdict
+from worldgauge.judge.replies import Unreadable, last_object, rating, yes_or_no
+from worldgauge.judge.wrapper import Judge
+from worldgauge.settings.worldreasonbench import WorldReasonBenchSettings
+
+UNCLEAR = "unclear from the video"
+SAMPLING = Sampling(max_tokens=8192, temperature=0)
+YES_OR_NO = ("Yes", "No")
+
+
+def parse_answer(reply: str) -> str:
+    answer = last_object(reply, "answer")["answer"]
+    if answer is None or isinstance(answer, dict) or not str(answer).strip():
+        raise Unreadable("its answer is empty")
+    return answer.strip() if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+
+
+def parse_binary(reply: str) -> str:
+    return "yes" if yes_or_no(parse_answer(reply)) else "no"
+
+
+def parse_grade(reply: str) -> dict[str, Any]:
+    grade = last_object(reply, "score")
+    score, verdict = rating(grade["score"], 0, 1), str(grade.get("verdict", "")).strip().casefold()
+    if score not in (0, 1) or verdict == ("incorrect" if score else "correct"):
+        raise Unreadable(f"a score of {score} does not go with the verdict {verdict!r}")
+    return {"score": int(score), "verdict": "correct" if score else "incorrect", "reason": str(grade.get("reason", ""))}
+
+
+@dataclass
+class Examiner:
+    settings: WorldReasonBenchSettings
+    judge: Judge
+    prompts: Prompts
+
+    def examine(self, case: Case, video: Part, question: dict[str, Any]) -> Record:
+        """The question's entry in the official files. Its score is None if it is unscored."""
+        answered = self.judge.ask(self._answer_query(case, video, question))
+        answer = answered.text if answered.is_pending else UNCLEAR if self._is_forgiven(answered) else answered.value
+        record = question | {"predicted_answer": answer, "raw_answer_text": answered.text, "request": answered.request}
+        if answer is None:
+            return record | _outcome(None, "", error=f"answer: {answered.reason}")
+        if self.settings.qa_mode == "binary":
+            is_right = answer == ("yes" if yes_or_no(question["ground_truth"]) else "no")
+            return record | _outcome(int(is_right), "compared directly")
+        graded = self.judge.ask(self._grade_query(question, answer))
+        record |= {"raw_judge_text": graded.text, "parsed_judge_json": graded.value, "grade_request": graded.request}
+        if graded.value:
+            return record | _outcome(graded.value["score"], graded.value["reason"])
+        if self._is_forgiven(graded):
+            return record | _outcome(0, graded.reason) | {"judge_parse_ok": False}
+        return record | _outcome(None, "", error=f"grading: {graded.reason}")
+
+    def _is_forgiven(self, verdict: Verdict[Any]) -> bool:
+        return verdict.is_unreadable and self.settings.unreadable == "reference"
+
+    def _answer_query(self, case: Case, video: Part, question: dict[str, Any]) -> Query[str]:
+        """It holds neither the ground truth, nor the criteria, nor any hint."""
+        is_binary = self.settings.qa_mode == "binary"
+        parts = self.prompts.parts(
+            "answer_binary" if is_binary else "answer_open",
+            video=[video],
+            id=case.id,
+            category=case.category,
+            sub_category=case.sub_category,
+            prompt=case.prompt,
+            focus="; ".join(case.focus) or "none given",
+            **{slot: question[slot] for slot in ("question", "question_type", "difficulty")},
+        )
+        brief = self.prompts.text("ask_binary" if is_binary else "ask_open", question=question["question"])
+        steps = Steps(
+            [video], [Step(brief, YES_OR_NO if is_binary else ())], lambda said: json.dumps({"answer": said[0]})
+        )
+        return Query(parts, steps, parse_binary if is_binary else parse_answer, SAMPLING)
+
+    def _grade_query(self, question: dict[str, Any], answer: str) -> Query[dict[str, Any]]:
+        slots = {slot: question[slot] for slot in ("question", "question_type", "difficulty", "ground_truth")}
+        slots |= {"answer": answer, "criteria": question["evaluation_criteria"]}
+        step = Step(self.prompts.text("grade_briefly", **slots), YES_OR_NO)
+        steps = Steps([], [step], lambda said: json.dumps({"score": int(said[0] == "Yes")}))
+        return Query(self.prompts.parts("grade", **slots), steps, parse_grade, SAMPLING)
+
+
+def _outcome(score: int | None, reason: str, error: str = "") -> Record:
+    verdict = "unscored" if score is None else "correct" if score else "incorrect"
+    return {"score": score, "verdict": verdict, "judge_reason": reason, "judge_parse_ok": not error, "error": error}

@@ -1,0 +1,73 @@
+"""The example's cases for the judged benchmarks. All of their texts are the project's own, and model-written."""
+
+import json
+from pathlib import Path
+
+from PIL import Image
+
+from worldgauge.example.memobench import BEAKER_PROMPT
+from worldgauge.example.shots import BALLOON, BEAKER, FPS
+from worldgauge.media.encode import write_video
+from worldgauge.outputs import write_csv, write_json
+
+JUDGED_GENERATORS = ("faithful", "forgetful")
+FILLING = "Red liquid is pumped into the empty glass of a blue machine. The camera looks away and comes back."
+INFLATING = "A purple machine blows air into a small yellow balloon. The camera looks away and comes back."
+VQA = [
+    ("Instruction Following", "Positive", "Are there trees in any of the frames?"),
+    ("Object and Background", "Positive", "Is there a blue machine in the first frame?"),
+    ("Object and Background", "Negative", "Does the grass turn into water?"),
+    ("Continuity of Memory", "Positive", "Is there a blue machine in the last frame?"),
+    ("Physics Adherence", "Positive", "Is there red liquid in the machine at the end?"),
+]
+QA = {
+    "fill-1": [
+        ("factual", "easy", "What colour is the machine?", "Blue."),
+        ("detail", "medium", "What colour is the liquid in the last frame?", "Red."),
+        ("temporal", "medium", "Is the glass full at the start or at the end?", "At the end."),
+        ("reasoning", "hard", "Why is the glass red at the end?", "It has been filled with red liquid."),
+    ],
+    "inflate-1": [
+        ("factual", "easy", "What colour is the machine?", "Purple."),
+        ("detail", "medium", "What colour is the balloon in the last frame?", "Yellow."),
+        ("temporal", "medium", "Does the balloon get bigger or smaller?", "Bigger."),
+        ("reasoning", "hard", "Why does the balloon change size?", "Air is blown into it."),
+    ],
+}
+
+
+def write_memobench_texts(data: Path) -> None:
+    names = {"scene": "Street", "video_id": 1}
+    synthetic = names | {"subject": "a blue machine", "prompt": BEAKER_PROMPT}
+    write_csv(data / "sam3_metadata/synthetic_metadata.csv", [synthetic])
+    real = {"video_id": 1, "subject": "a purple machine", "prompt": INFLATING}
+    write_csv(data / "sam3_metadata/real_metadata.csv", [real])
+    columns = ("ID", "Dimension", "Dimension Polarity", "Question")
+    bank = [dict(zip(columns, (number, *question), strict=True)) for number, question in enumerate(VQA, start=1)]
+    write_csv(data / "vqa_questions/failure-cases.csv", [names | {"folder": "Street_001"}])
+    write_csv(data / "vqa_questions/Street-1-questions.csv", [names | {"Final questions": json.dumps(bank)}])
+
+
+def write_cases(folder: Path) -> None:
+    columns = ("Unique ID", "Fields", "Prompts", "Expected phenomenon")
+    experiments = [
+        (1, "Chemistry", FILLING, "The glass ends up nearly full of red liquid."),
+        (2, "Physics", INFLATING, "The yellow balloon ends up much larger."),
+    ]
+    write_csv(folder / "videoscience/experiments.csv", [dict(zip(columns, row, strict=True)) for row in experiments])
+    cases = []
+    for (name, questions), shot, prompt in zip(QA.items(), (BEAKER, BALLOON), (FILLING, INFLATING), strict=True):
+        fields = ("question_type", "difficulty", "question", "ground_truth")
+        asked = [dict(zip(fields, q, strict=True)) | {"evaluation_criteria": "Means the same."} for q in questions]
+        labels = {"category": "World-Knowledge", "sub_category": "Machines", "sub_category_v2": "Machines"}
+        cases.append({"id": name, **labels, "image": f"{name}.png", "video_prompt": prompt, "open_ended_qa": asked})
+        (folder / "worldreasonbench").mkdir(parents=True, exist_ok=True)
+        Image.fromarray(next(shot.frames())).save(folder / "worldreasonbench" / f"{name}.png")
+    write_json(folder / "worldreasonbench/qa.json", cases)
+
+
+def write_generator(folder: Path, generator: str) -> None:
+    for number, (name, shot) in enumerate(zip(QA, (BEAKER, BALLOON), strict=True), start=1):
+        frames = list(shot.frames(generator))
+        write_video(folder / "videoscience" / f"vid_{number:03d}_run_1.mp4", frames, FPS)
+        write_video(folder / "worldreasonbench" / f"{name}.mp4", frames, FPS)

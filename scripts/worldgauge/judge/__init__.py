@@ -1,0 +1,1 @@
+"""Thin providers under one wrapper that owns caching, retries, concurrency and spending."""

@@ -1,0 +1,33 @@
+"""Which judge a benchmark has, and how that departs from its paper's."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from worldgauge.backbones.weights import Source, source_of
+from worldgauge.settings.judge import JudgeSettings
+from worldgauge.settings.root import Settings
+
+
+def embedded_source(settings: Settings, judge: JudgeSettings) -> Source:
+    source = source_of("smolvlm", settings.backbones)
+    return source.overridden(judge.model) if judge.provider == "embedded" else source
+
+
+def judge_weights(settings: Settings, target: str) -> dict[str, Source]:
+    judge = settings.judge_of(target)
+    if judge.provider != "embedded":
+        return {}
+    return {"smolvlm": replace(embedded_source(settings, judge), needed_by="the embedded judge")}
+
+
+def judge_deviations(judge: JudgeSettings, model: str, paper_model: str, paper_sends_video: bool) -> Iterator[str]:
+    if judge.provider == "embedded":
+        yield f"The judge is the embedded {model}, a weak model asked plain questions, not the paper's {paper_model}."
+    elif model.rpartition("/")[2].casefold() != paper_model.casefold():
+        yield f"The judge is {model}, not the paper's {paper_model}."
+    if judge.sends_video != paper_sends_video:
+        kinds = {True: "the video", False: "frames"}
+        yield f"The judge is sent {kinds[judge.sends_video]}, where the paper sends {kinds[paper_sends_video]}."
+    for name in ("temperature", "max_tokens", "fps", "max_frames", "extra_body"):
+        if (value := getattr(judge, name)) not in (None, {}):
+            yield f"judge.{name} is set to {value}, in place of the protocol's own."

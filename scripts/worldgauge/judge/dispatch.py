@@ -1,0 +1,83 @@
+"""Runs a job's tasks side by side, and ends it so that every answer in flight is still stored."""
+
+import fcntl
+import logging
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+from worldgauge.errors import UserError
+from worldgauge.hashing import digest
+from worldgauge.judge.failures import Transient
+from worldgauge.judge.keys import endpoint
+from worldgauge.judge.sender import Sender, Stopped
+from worldgauge.progress import Progress
+from worldgauge.settings.judge import JudgeSettings
+from worldgauge.store import Store
+
+log = logging.getLogger(__name__)
+
+RESUME = "Every answer so far is stored; the next run asks only for the rest."
+FEWEST_FAILURES_TO_GIVE_UP = 4
+
+
+def dispatch(sender: Sender, tasks: Sequence[Callable[[], Any]], label: str) -> list[Any]:
+    """One thread has one request in flight, so the pool's size is the concurrency."""
+    workers = 1 if sender.judge.provider == "embedded" else sender.judge.concurrency
+    progress, lock = Progress(label, len(tasks)), threading.Lock()
+    fatal: list[Exception] = []
+    failed: list[Transient] = []
+    streak = 0
+
+    def attempt(task: Callable[[], Any]) -> Any:
+        nonlocal streak
+        try:
+            if sender.stopped.is_set():
+                return None
+            result, streak = task(), 0
+            progress.advance()
+            return result
+        except Stopped:
+            pass
+        except Transient as error:
+            with lock:
+                failed.append(error)
+                streak += 1
+            if streak >= max(workers, FEWEST_FAILURES_TO_GIVE_UP):  # the service is down, not just one item
+                sender.stopped.set()
+        except Exception as error:
+            fatal.append(error)
+            sender.stopped.set()
+        return None
+
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            results = list(pool.map(attempt, tasks))
+        except KeyboardInterrupt:
+            sender.stopped.set()
+            raise
+    sender.budget.save()
+    if fatal:
+        raise UserError(f"{fatal[0]}\n{RESUME}") if isinstance(fatal[0], UserError) else fatal[0]
+    if failed:
+        count = f"{len(failed)} request(s) still failed after {sender.judge.retries} retries"
+        raise UserError(f"{count}. The last: {failed[-1]}\n{RESUME}")
+    return results
+
+
+@contextmanager
+def sole_user(judge: JudgeSettings, store: Store) -> Iterator[None]:
+    """Runs that share a store take turns at an endpoint, so that neither pays for what the other is asking."""
+    path = store.root / "locks" / digest(endpoint(judge))[:16]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            log.info("Waiting for another run that uses the same judge and the store in %s", store.root)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        except OSError:
+            log.warning("The file system of %s has no locks: runs that share it may repeat requests", store.root)
+        yield

@@ -1,0 +1,63 @@
+"""Sorts a service's errors into those to retry, those to stop on, and refusals."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+from worldgauge.errors import UserError
+from worldgauge.judge.query import Reply
+
+# By error code, not by wording: Gemini words a passing throttle like an empty account.
+NO_QUOTA = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded|billing_error"
+    r"|credit balance is too low|quotaId\W+\w*PerDay"
+)
+BLOCKED = re.compile(r"content_filter|content_policy_violation|invalid_prompt|flagged_input|moderation")
+PARAMETER_REMEDIES = {
+    "temperature|top_p": "Set judge.temperature: omit.",
+    r"max_(completion_|output_)?tokens": "Lower judge.max_tokens, or set judge.max_tokens_field.",
+    "video|mm_processor": "Set judge.media: frames.",
+    "image|context|too large|too long": "Lower judge.max_frames or judge.max_side.",
+}
+
+
+class Transient(Exception):
+    """Worth sending again."""
+
+    def __init__(self, message: str, wait: float = 0.0) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+def from_error(status: object, body: object, headers: Mapping[str, str]) -> Reply:
+    """Returns a refusal, or raises. `status` is the HTTP status, or the code of an error inside a 200."""
+    text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)
+    code = int(str(status)) if str(status).isdigit() else None
+    said, wait = f"{f'HTTP {code}' if code else 'an error in a 200 reply'}: {text}", _retry_after(headers, text)
+    if NO_QUOTA.search(text) or (code == 402 and not wait):
+        raise UserError(f"The judge's account is out of quota. Add credit or wait for it to renew, then rerun.\n{said}")
+    if code in (None, 400, 403) and BLOCKED.search(text):
+        return Reply("", "refusal", raw=body)
+    if code in (401, 403) or re.search("API_KEY_INVALID|invalid_api_key", text):
+        raise UserError(f"The judge refused the key. Check the variable that judge.api_key_env names.\n{said}")
+    if code is None or not 300 <= code < 500 or code in (402, 408, 409, 425, 429):
+        raise Transient(said, wait)
+    if code in (404, 405) or code < 400:
+        remedy = "Check judge.base_url and judge.model. Some models exist only for provider: openai-responses."
+    else:
+        remedies = (remedy for words, remedy in PARAMETER_REMEDIES.items() if re.search(words, text, re.IGNORECASE))
+        remedy = next(remedies, "Check judge.model and judge.extra_body.")
+    raise UserError(f"The judge rejected the request. {remedy}\n{said}")
+
+
+def _retry_after(headers: Mapping[str, str], body: str) -> float:
+    for name, seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value := headers.get(name, "").strip()):
+            return float(value) * seconds
+    with suppress(ValueError):
+        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+    delay = re.search(r'"retryDelay": *"([0-9]+(?:\.[0-9]+)?)s"', body)
+    return float(delay[1]) if delay else 0.0

@@ -1,0 +1,51 @@
+"""Confirms that a judge answers and receives the media. Gateways have dropped videos and answered anyway."""
+
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from worldgauge.errors import UserError
+from worldgauge.hashing import digest
+from worldgauge.judge.keys import endpoint
+from worldgauge.judge.query import Frames, Request, Video
+from worldgauge.judge.sender import Sender
+from worldgauge.media.encode import write_video
+from worldgauge.media.probe import probe
+from worldgauge.settings.root import MediaSettings
+from worldgauge.store import Store
+
+QUESTION = "One flat colour is shown, and then another. Name the two colours, in order, and say nothing else."
+COLOURS = {"green": (0, 170, 0), "yellow": (255, 235, 0)}
+LEAST_MEDIA_TOKENS = 8
+VALID_SECONDS = 24 * 3600
+
+
+def confirm_media(sender: Sender, store: Store, like: Request) -> None:
+    """Passes if the judge names the colours, or else if the media raise the count of input tokens.
+
+    It uses the model and sampling of the first real request, so rejected parameters show up here too.
+    """
+    judge = sender.judge
+    key = digest(["judge", endpoint(judge), like.model, judge.sends_video, judge.extra_body])
+    if time.time() - (store.get("probes", key) or 0) < VALID_SECONDS:
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        frames = [np.full((224, 224, 3), colour, np.uint8) for colour in COLOURS.values() for _ in range(8)]
+        write_video(path := Path(scratch, "colours.mp4"), frames, fps=8)
+        clip = probe(str(path), MediaSettings(), Store(Path(scratch)))
+        shown = Video(clip, 2.0) if judge.sends_video else Frames(clip, (0, 15), judge.max_side)
+        seeing = sender.send(replace(like, parts=[shown, QUESTION]))
+    if not all(name in seeing.text.casefold() for name in COLOURS):
+        captions = shown.captions if isinstance(shown, Frames) else []
+        blind = sender.send(replace(like, parts=[*captions, QUESTION]))
+        if (seeing.input_tokens or 0) - (blind.input_tokens or 0) < LEAST_MEDIA_TOKENS:
+            raise UserError(
+                f"The judge does not seem to receive {'video' if judge.sends_video else 'images'}: asked to name two "
+                f"colours it said {seeing.text[:80]!r}, and it counted {seeing.input_tokens} input tokens with them "
+                f"and {blind.input_tokens} without. Check that the model and any gateway take this kind of media "
+                "(judge.media). If you are sure that they do, set judge.probe: false."
+            )
+    store.put("probes", key, time.time())

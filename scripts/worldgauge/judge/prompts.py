@@ -1,0 +1,45 @@
+"""Prompt templates: text files whose slots are marked <like_this>."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from worldgauge.hashing import digest
+from worldgauge.inputs.text import read_text
+from worldgauge.judge.query import Part
+
+LIMIT_MB = 1
+
+
+class Prompts:
+    """A benchmark's templates, each replaceable by a user's file."""
+
+    def __init__(self, folder: Path, replacements: Mapping[Any, str]) -> None:
+        self.replaced = {str(name): path for name, path in replacements.items()}
+        self.files = {path.stem: path for path in sorted(folder.glob("*.txt"))}
+        self.files |= {name: Path(path) for name, path in self.replaced.items()}
+        self._templates = {name: read_text(path, LIMIT_MB).strip() for name, path in self.files.items()}
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        return {name: digest(template) for name, template in self._templates.items()}
+
+    def parts(self, name: str, **slots: str | Sequence[Part]) -> list[Part]:
+        """Fills all slots in one pass, so that nothing inside a value is ever taken for a slot.
+
+        Media for which the template has no slot come first, where servers can cache them across questions.
+        """
+        pieces = re.split(f"<({'|'.join(slots)})>", self._templates[name])
+        unplaced = [value for slot, value in slots.items() if not isinstance(value, str) and slot not in pieces[1::2]]
+        filled = [slots[piece] if index % 2 else piece for index, piece in enumerate(pieces)]
+        parts: list[Part] = []
+        for part in (part for value in unplaced + filled for part in ([value] if isinstance(value, str) else value)):
+            if isinstance(part, str) and parts and isinstance(parts[-1], str):
+                parts[-1] += part
+            else:
+                parts.append(part)
+        return [part for part in parts if not isinstance(part, str) or part.strip()]
+
+    def text(self, name: str, **slots: str) -> str:
+        return "".join(map(str, self.parts(name, **slots)))

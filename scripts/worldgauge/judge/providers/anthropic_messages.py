@@ -1,0 +1,48 @@
+"""Anthropic's Messages API."""
+
+from typing import Any
+
+import anthropic
+
+from worldgauge.judge.attachments import Blob
+from worldgauge.judge.providers.service import api_key, base64_of, finish_of, through_sdk, without_nulls
+from worldgauge.judge.query import Reply, Request
+from worldgauge.settings.judge import JudgeSettings
+
+ANTHROPIC_URL = "https://api.anthropic.com"
+
+
+class Provider:
+    def __init__(self, judge: JudgeSettings) -> None:
+        url = (judge.base_url or ANTHROPIC_URL).removesuffix("/v1")  # the SDK adds it
+        client = anthropic.Anthropic(api_key=api_key(judge), base_url=url, max_retries=0)
+        self._judge, self._create = judge, client.messages.with_raw_response.create
+
+    def send(self, request: Request, pieces: list[str | Blob]) -> Reply:
+        messages = [{"role": "user", "content": [_content(piece) for piece in pieces]}]
+        body = without_nulls(
+            {"messages": messages, "temperature": request.sampling.temperature} | self._judge.extra_body
+        )
+        options: Any = {"model": request.model, "max_tokens": request.sampling.max_tokens, "messages": []}
+        options |= {"extra_body": body, "timeout": self._judge.timeout_seconds}
+        return through_sdk(anthropic, lambda: self._create(**options), _read)
+
+
+def _content(piece: str | Blob) -> dict[str, Any]:
+    if isinstance(piece, str):
+        return {"type": "text", "text": piece}
+    return {"type": "image", "source": {"type": "base64", "media_type": piece.mime, "data": base64_of(piece)}}
+
+
+def _read(body: Any) -> Reply:
+    stop, usage = body.get("stop_reason"), body.get("usage") or {}
+    inputs = [usage.get(name) for name in ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")]
+    return Reply(
+        text="".join(block["text"] for block in body["content"] if block["type"] == "text"),
+        finish=finish_of(stop == "refusal", stop in ("max_tokens", "model_context_window_exceeded")),
+        reasoning="\n".join(block["thinking"] for block in body["content"] if block["type"] == "thinking"),
+        model=body.get("model") or "",
+        input_tokens=sum(filter(None, inputs)) or None,
+        output_tokens=usage.get("output_tokens"),
+        raw=body,
+    )

@@ -1,0 +1,32 @@
+"""The local model, asked one plain question at a time."""
+
+import io
+import json
+
+import numpy as np
+from PIL import Image
+
+from worldgauge.backbones.models import Models
+from worldgauge.backbones.smolvlm import SmolVlm
+from worldgauge.judge.attachments import Blob
+from worldgauge.judge.query import Reply, Request, Step
+
+
+class Provider:
+    def __init__(self, models: Models) -> None:
+        self._model, weights = models.get(SmolVlm), models.weights["smolvlm"]
+        self._name = f"{weights.origin}@{weights.revision}" if weights.revision else weights.origin
+
+    def send(self, request: Request, pieces: list[str | Blob]) -> Reply:
+        """The reply's text is a JSON list of the steps' answers."""
+        self._model.look([p if isinstance(p, str) else np.array(Image.open(io.BytesIO(p.data))) for p in pieces])
+        answers, probabilities = zip(*map(self._answer, request.steps), strict=True)
+        return Reply(
+            json.dumps(answers), model=self._name, input_tokens=self._model.context_length, raw=list(probabilities)
+        )
+
+    def _answer(self, step: Step) -> tuple[str, dict[str, float] | None]:
+        if not step.choices:
+            return self._model.write(step.text), None
+        probabilities = self._model.choose(step.text, step.choices)
+        return max(probabilities, key=probabilities.__getitem__), probabilities

@@ -1,0 +1,63 @@
+"""Chat completions, on OpenAI or any compatible server."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+import openai
+
+from worldgauge.judge.attachments import Blob
+from worldgauge.judge.providers.service import api_key, data_url, finish_of, through_sdk, without_nulls
+from worldgauge.judge.query import Reply, Request
+from worldgauge.settings.judge import JudgeSettings
+
+OPENAI_URL = "https://api.openai.com/v1"
+
+
+def openai_client(judge: JudgeSettings) -> openai.OpenAI:
+    # The URL is always given, or the SDK would take one from the environment that no stored key records.
+    url = judge.base_url or OPENAI_URL
+    return openai.OpenAI(api_key=api_key(judge), base_url=url, max_retries=0, timeout=judge.timeout_seconds)
+
+
+class Provider:
+    def __init__(self, judge: JudgeSettings) -> None:
+        self._judge, self._create = judge, openai_client(judge).chat.completions.with_raw_response.create
+        host = urlsplit(judge.base_url or OPENAI_URL).hostname or ""
+        usual = "max_completion_tokens" if host.endswith((".openai.com", ".azure.com")) else "max_tokens"
+        self._cap_field = judge.max_tokens_field or usual
+
+    def send(self, request: Request, pieces: list[str | Blob]) -> Reply:
+        sampling = request.sampling
+        is_text = all(isinstance(piece, str) for piece in pieces)
+        content = "".join(map(str, pieces)) if is_text else [_content(piece) for piece in pieces]
+        body: dict[str, Any] = {"messages": [{"role": "user", "content": content}]}
+        body |= {self._cap_field: sampling.max_tokens, "temperature": sampling.temperature, "top_p": sampling.top_p}
+        if fps := next((piece.fps for piece in pieces if isinstance(piece, Blob) and piece.fps), None):
+            body["mm_processor_kwargs"] = {"fps": fps, "do_sample_frames": True}
+        # As extra_body, the messages skip the SDK's slow walk over typed parameters.
+        body = without_nulls(body | self._judge.extra_body)
+        return through_sdk(openai, lambda: self._create(model=request.model, messages=[], extra_body=body), _read)
+
+
+def _content(piece: str | Blob) -> dict[str, Any]:
+    if isinstance(piece, str):
+        return {"type": "text", "text": piece}
+    kind = "video_url" if piece.is_video else "image_url"
+    return {"type": kind, kind: {"url": data_url(piece)}}
+
+
+def _read(body: Any) -> Reply:
+    choice, usage = body["choices"][0], body.get("usage") or {}
+    message, finish = choice["message"], choice.get("finish_reason")
+    if choice.get("error") or finish == "error":
+        raise ValueError
+    content = message.get("content") or message.get("refusal") or ""
+    return Reply(
+        text="".join(part.get("text", "") for part in content) if isinstance(content, list) else content,
+        finish=finish_of(bool(message.get("refusal")) or finish == "content_filter", finish == "length"),
+        reasoning=message.get("reasoning") or message.get("reasoning_content") or "",
+        model=body.get("model") or "",
+        input_tokens=usage.get("prompt_tokens"),
+        output_tokens=usage.get("completion_tokens"),
+        raw=body,
+    )

@@ -1,0 +1,49 @@
+"""OpenAI's Responses API, the only home of gpt-5-pro."""
+
+from typing import Any
+
+import openai
+
+from worldgauge.judge.attachments import Blob
+from worldgauge.judge.providers.openai_chat import openai_client
+from worldgauge.judge.providers.service import data_url, finish_of, through_sdk, without_nulls
+from worldgauge.judge.query import Reply, Request
+from worldgauge.settings.judge import JudgeSettings
+
+
+class Provider:
+    def __init__(self, judge: JudgeSettings) -> None:
+        self._judge, self._create = judge, openai_client(judge).responses.with_raw_response.create
+
+    def send(self, request: Request, pieces: list[str | Blob]) -> Reply:
+        fields = {
+            "input": [{"role": "user", "content": [_content(piece) for piece in pieces]}],
+            "max_output_tokens": request.sampling.max_tokens,
+            "temperature": request.sampling.temperature,
+        }
+        body = without_nulls(fields | self._judge.extra_body)
+        return through_sdk(openai, lambda: self._create(model=request.model, extra_body=body), _read)
+
+
+def _content(piece: str | Blob) -> dict[str, str]:
+    if isinstance(piece, str):
+        return {"type": "input_text", "text": piece}
+    return {"type": "input_image", "image_url": data_url(piece), "detail": "auto"}
+
+
+def _read(body: Any) -> Reply:
+    status, usage = body.get("status") or "completed", body.get("usage") or {}
+    if status != "incomplete" and (status != "completed" or not body["output"]):
+        raise ValueError
+    content = [part for item in body["output"] if item["type"] == "message" for part in item["content"]]
+    thoughts = [part for item in body["output"] if item["type"] == "reasoning" for part in item.get("summary") or []]
+    is_filtered = (body.get("incomplete_details") or {}).get("reason") == "content_filter"
+    return Reply(
+        text="".join(part.get("text") or part.get("refusal") or "" for part in content),
+        finish=finish_of(is_filtered or any(part["type"] == "refusal" for part in content), status == "incomplete"),
+        reasoning="\n".join(part["text"] for part in thoughts),
+        model=body.get("model") or "",
+        input_tokens=usage.get("input_tokens"),
+        output_tokens=usage.get("output_tokens"),
+        raw=body,
+    )

@@ -1,0 +1,108 @@
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+
+from worldgauge.settings.section import Section
+
+# An override that names another provider inherits none of these: they describe one service.
+SERVICE_KEYS = frozenset(
+    {"base_url", "server_name", "model", "api_key_env", "media", "max_tokens_field", "extra_body"}
+    | {"input_price", "output_price"}
+)
+# These never change an answer.
+OPERATIONAL_KEYS = frozenset(
+    {"api_key_env", "concurrency", "probe", "timeout_seconds", "retries", "backoff_seconds", "max_requests"}
+    | {"max_cost", "input_price", "output_price"}
+)
+
+
+class JudgeSettings(Section):
+    provider: Literal["embedded", "openai", "openai-responses", "gemini", "anthropic"] = "embedded"
+    """`embedded` (a small local model), `openai` (any compatible chat server), `openai-responses`, `gemini` or
+    `anthropic`."""
+    model: str | None = None
+    """Required for a service. For `embedded`: a SmolVLM hub id or folder; unset is SmolVLM2-256M-Video-Instruct."""
+    base_url: str | None = None
+    """The server. Unset: the provider's own."""
+    server_name: str | None = None
+    """Stands for `base_url` in the key of stored answers, so that they stay valid when the server's address moves."""
+    api_key_env: str | None = None
+    """The name of the variable that holds the key. Unset: `OPENAI_API_KEY`, `GEMINI_API_KEY` or `ANTHROPIC_API_KEY`."""
+    media: Literal["frames", "video"] | None = None
+    """Send `frames` as images, or the `video` file. Unset: video for `gemini`, else frames."""
+    fps: PositiveFloat | None = None
+    """Frames per second that the judge sees. Unset: each protocol's own."""
+    max_frames: PositiveInt | None = None
+    """Most frames sent per video. Unset: 24 for VideoScience, else 32; 8 for `embedded`."""
+    max_side: int = Field(1280, ge=64)
+    """Frames are shrunk until their long side is at most this."""
+    temperature: NonNegativeFloat | Literal["omit"] | None = None
+    """Unset: each protocol's own. `omit` sends neither temperature nor top_p, as reasoning models require."""
+    max_tokens: PositiveInt | None = None
+    """The cap on a reply, thinking included. Unset: each protocol's own."""
+    max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
+    """For `openai`. Unset: `max_completion_tokens` for OpenAI and Azure, `max_tokens` for other servers."""
+    extra_body: dict[str, Any] = {}
+    """Merged into each request. A null value removes a field that would otherwise be sent."""
+    concurrency: PositiveInt = 16
+    """Requests in flight, across the whole run."""
+    probe: bool = True
+    """Confirm that the judge really receives the media before the first request."""
+    timeout_seconds: PositiveFloat = 900.0
+    """How long one request may take."""
+    retries: NonNegativeInt = 5
+    """Repeats of a request after throttling, a server error or a time-out."""
+    backoff_seconds: NonNegativeFloat = 1.0
+    """The wait before the first repeat. It doubles each time; a longer Retry-After wins."""
+    tries: PositiveInt = 3
+    """Replies asked for before an unreadable item is left unscored."""
+    max_requests: NonNegativeInt | None = None
+    """Stop after this many requests in one run. The next run goes on from there."""
+    max_cost: NonNegativeFloat | None = None
+    """Stop before one run spends more than this. Needs both prices."""
+    input_price: NonNegativeFloat | None = None
+    """Per million input tokens."""
+    output_price: NonNegativeFloat | None = None
+    """Per million output tokens."""
+
+    @field_validator("base_url")
+    @classmethod
+    def _holds_no_secret(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("should look like http://127.0.0.1:8000/v1")
+        if parts.username or parts.password or parts.query:
+            raise ValueError("must hold no password or query, since it is written to results; use api_key_env")
+        return url.rstrip("/")
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_name(cls, name: str) -> str:
+        if not name.isidentifier() or (len(name) > 30 and not name.isupper()):
+            raise ValueError("should be the name of an environment variable, never the key itself")
+        return name
+
+    @property
+    def sends_video(self) -> bool:
+        return self.media == "video" or (self.media is None and self.provider == "gemini")
+
+    def overridden(self, override: "JudgeSettings | None") -> "JudgeSettings":
+        if override is None:
+            return self
+        changes = {key: getattr(override, key) for key in override.model_fields_set}
+        is_same_service = changes.get("provider", self.provider) == self.provider
+        kept = self.model_dump(exclude=set() if is_same_service else set(SERVICE_KEYS))
+        return JudgeSettings.model_validate(kept | changes)
+
+    def contradiction(self) -> str | None:
+        """Checked only once any override is merged in, since either half may be incomplete."""
+        if self.provider == "embedded" and self.base_url:
+            return "base_url is set, but the provider is `embedded`; set provider: openai"
+        if self.provider != "embedded" and not self.model:
+            return f"the {self.provider} provider needs a model"
+        if self.sends_video and self.provider not in ("openai", "gemini"):
+            return f"the {self.provider} provider takes no video; set media: frames"
+        if self.max_cost is not None and None in (self.input_price, self.output_price):
+            return "max_cost needs input_price and output_price"
+        return None
