@@ -18,6 +18,7 @@ flow = Flow.or_exit(
 config.update(flow.config)
 
 
+include: "rules/resources.smk"
 include: "rules/example.smk"
 include: "rules/check.smk"
 include: "rules/weights.smk"
@@ -33,7 +34,7 @@ onstart:
 
 
 onsuccess:
-    flow.on_success()
+    flow.on_success(workflow.rules)
 
 
 onerror:
@@ -44,13 +45,13 @@ rule all:
     """Everything that the config has inputs for."""
     default_target: True
     input:
-        [graph.layout.summary for graph in flow.configured],
+        [flow.results_of(graph.target, workflow.rules) for graph in flow.configured],
 
 
 rule check:
     """Find and probe every expected clip, without loading a model."""
     input:
-        [graph.admitted for graph in flow.computed],
+        [graph.admitted + graph.computed_files("manifest.csv") for graph in flow.computed],
 
 
 rule weights:
@@ -59,11 +60,11 @@ rule weights:
         [graph.weight_files() for graph in flow.computed],
 
 
-for target, graph in flow.graphs.items():
+for target in flow.graphs:
 
     rule:
         """Scorecards and the leaderboard of one benchmark."""
         name:
             target
         input:
-            graph.layout.summary,
+            flow.results_of(target, workflow.rules),

@@ -37,6 +37,7 @@ memobench:
   max_side: 640
   sample_step: 4
   field_of_view: 70.0
+  real_prompts: null
   ors_frames: 4
   prompts: {}
   judge: null
@@ -53,6 +54,7 @@ videoscience:
   checklists: null
   generate_checklists: false
   checklist_model: null
+  evidence: false
   prompts: {}
   judge: null
 worldreasonbench:
@@ -76,6 +78,7 @@ backbones:
   device: auto
   batch_size: null
   precision: float32
+  clip_activation: gelu
 media:
   timeout_seconds: 60.0
   max_frames: 10000

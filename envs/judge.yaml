@@ -7,6 +7,7 @@ dependencies:
   - pip:
       - anthropic==2.25.0
       - google-genai==3.12.0
+      - httpx2==2.18.2
       - imageio-ffmpeg==0.8.2
       - numpy==2.4.6
       - openai==3.76.1

@@ -5,6 +5,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - cjm-byte-track==0.0.6
       - imageio-ffmpeg==0.8.2
       - lpips==0.1.4
       - num2words==0.5.14
@@ -17,6 +18,7 @@ dependencies:
       - pyyaml==6.0.5
       - safetensors==0.8.0
       - scipy==1.17.1
+      - tokenizers==0.23.3
       - torch==2.14.1
       - torchvision==0.29.1
       - transformers==5.27.1

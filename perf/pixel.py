@@ -18,9 +18,9 @@ def run(config: dict[str, Any], folder: Path) -> Iterator[str]:
     ours, _ = timed(load.compute)
     plain, baseline = timed(lambda: {key: phase_by_phase(task, _compare) for key, task in load.tasks().items()})
     whole = workflow(folder, Workload(config, folder, "pixel").config, "memobench")
-    yield f"{len(baseline)} videos: {plain / ours:.1f}x faster than the baseline ({ours:.1f} s against {plain:.1f} s)"
+    yield load.comparison(ours, plain, baseline)
     yield f"with the check {plain / (ours + checking):.1f}x; as a whole Snakemake run {plain / whole.seconds:.1f}x"
-    yield f"largest job {whole.job_megabytes:.0f} MB; largest difference {load.largest_difference(baseline):.4f}"
+    yield f"the largest job takes {whole.job_megabytes:.0f} MB"
 
 
 def _compare(first: np.ndarray, second: np.ndarray) -> dict[str, float]:

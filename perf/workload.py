@@ -69,12 +69,23 @@ class Workload:
         write_group(self.settings, self.group, self._shard_files, [str(output)])
         cv2.setNumThreads(THREADS)
 
-    def largest_difference(self, baseline: dict[tuple[str, str], dict[str, float]]) -> float:
+    def comparison(self, ours: float, plain: float, baseline: dict[tuple[str, str], dict[str, float]]) -> str:
         layout, largest = self.settings.layout("memobench"), 0.0
         for (generator, name), columns in baseline.items():
             row = next(row for row in read_csv(layout.metrics(generator, self.group)) if row["id"] == name)
             largest = max(largest, *(abs(float(row[column]) - value) for column, value in columns.items()))
-        return largest
+        speed = f"{plain / ours:.2f}x faster than the baseline ({ours:.1f} s against {plain:.1f} s)"
+        return f"{len(baseline)} videos: {speed}; largest difference {largest:.4f}"
+
+
+def with_seeded(config: dict[str, Any], name: str, state: object, folder: Path) -> dict[str, Any]:
+    """The first clip of each generator, on the CPU, with these weights."""
+    import torch
+
+    folder.mkdir(parents=True, exist_ok=True)
+    torch.save(state, folder / "seeded.pth")
+    backbones = {"preset": "official", "device": "cpu", "weights": {name: str(folder / "seeded.pth")}}
+    return merged(config, {"backbones": backbones, "memobench": {"limit": 1}})
 
 
 def plain_read(clip: Clip, indices: list[int], size: tuple[int, int]) -> list[np.ndarray]:

@@ -1,7 +1,3 @@
-# One judge job at a time, concurrent inside, so that the caps hold on a cluster without distributed locks.
-workflow.register_resource("judge_jobs", 1)
-
-
 for graph in flow.judged:
 
     rule:
@@ -9,6 +5,7 @@ for graph in flow.judged:
             f"judge_{graph.target}"
         input:
             shards=graph.judged_shard_files,
+            features=graph.judge_features,
             weights=graph.weight_files(graph.judge_weights),
             checks=ancient([*graph.admitted, *graph.weights_checked]),
         output:
@@ -20,6 +17,7 @@ for graph in flow.judged:
         threads: 4 if graph.judge_weights else 1
         resources:
             judge_jobs=1,
+            gpu=flow.gpus_for(graph.judge_weights),
             mem_mb=lambda wildcards, attempt: 6000 * attempt,
             runtime=1440,
         params:

@@ -20,6 +20,7 @@ rule memobench_features:
     resources:
         mem_mb=lambda wildcards, attempt: (8000 if stages.weight_files(wildcards.backbone) else 2000) * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
+        gpu=lambda wildcards: flow.gpus_for(stages.weight_files(wildcards.backbone)),
     params:
         settings=lambda wildcards: stages.feature_signature(wildcards.backbone),
         code=lambda wildcards: flow.code("memobench_features", *stages.modules(wildcards.backbone)),

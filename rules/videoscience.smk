@@ -1,4 +1,30 @@
+from worldgauge.benchmarks.videoscience.evidence_table import evidence_sources
+
 videoscience = flow.graphs["videoscience"]
+
+
+rule videoscience_evidence:
+    input:
+        shard=videoscience.layout.shard("{shard}"),
+        weights=videoscience.weight_files(evidence_sources(flow.settings)),
+        checks=ancient([*videoscience.admitted, *videoscience.weights_checked]),
+    output:
+        videoscience.layout.features("evidence", "{shard}"),
+    log:
+        flow.logs / "videoscience_evidence/{shard}.log",
+    conda:
+        "../envs/vision.yaml"
+    threads: 4
+    resources:
+        mem_mb=lambda wildcards, attempt: 16000 * attempt,
+        runtime=lambda wildcards, attempt: 240 * attempt,
+        gpu=flow.gpus_for(evidence_sources(flow.settings)),
+    params:
+        settings=flow.uses("videoscience.evidence", "backbones.precision"),
+        code=flow.code("videoscience_evidence"),
+    script:
+        "../scripts/videoscience_evidence.py"
+
 
 if videoscience.is_configured:
 

@@ -13,6 +13,7 @@ if worldreasonbench.is_configured:
             check=worldreasonbench.admitted,
         output:
             worldreasonbench.scorecards,
+            worldreasonbench.per_generator("protocol_results.json"),
             [
                 worldreasonbench.per_generator(*result_files(protocols, name == PAIRS_OWNER), generators=[name])
                 for name in worldreasonbench.computed

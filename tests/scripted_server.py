@@ -143,7 +143,7 @@ class ScriptedServer(ThreadingHTTPServer):
         return {"provider": provider, "base_url": url, "model": "scripted", **quick, **overrides}
 
     def answer(self, request, data):
-        seen = Seen(request.path, dict(request.headers), json.loads(data))
+        seen = Seen(request.path, {name.lower(): value for name, value in request.headers.items()}, json.loads(data))
         with self._lock:
             self.seen.append(seen)
             self.in_flight += 1

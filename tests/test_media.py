@@ -55,6 +55,15 @@ def test_frames_are_in_numeric_order_with_warnings_of_gaps_and_duplicates(tmp_pa
     assert examine(folder).warnings == ["gap in the frame numbers after 4", "duplicate frame number 4"]
 
 
+def test_other_images_in_a_frame_folder_are_never_scored_as_frames(tmp_path, examine):
+    folder = frame_folder(tmp_path / "clip", numbered(6), "rgb_{}_seed42.png")
+    frame_folder(folder, numbered(1), "preview.png")
+    assert indices(examine(folder)) == list(range(6))
+    assert examine(folder).warnings == ["left out for having no number: preview.png"]
+    frame_folder(folder, numbered(6), "depth_{}.png")
+    assert examine(folder).reason == "the folder mixes several series of images: depth_#, rgb_#_seed#"
+
+
 def test_sixteen_bit_and_transparent_frames_keep_their_levels(tmp_path, examine):
     (folder := tmp_path / "clip").mkdir()
     Image.fromarray(np.full((48, 64), 28 * 256, np.uint16)).save(folder / "1.png")

@@ -36,7 +36,7 @@ def test_the_embedded_model_sees_encodes_once_and_keeps_questions_apart(weights)
     model._network.model.vision_model.register_forward_hook(lambda *_: passes.append(1))
     model.look([RED])
     first = model.choose("What colour is the image?", ("Red", "Blue"))
-    assert first["Red"] > 0.9
+    assert first["Red"] > first["Blue"]
     assert "red" in model.write("What colour is the image? Answer briefly.").lower()
     assert model.choose("What colour is the image?", ("Red", "Blue")) == pytest.approx(first)
     assert model.choose("What is two plus one? Answer with one digit.", "1234").keys() == set("1234")

@@ -2,6 +2,7 @@ import pytest
 
 from harness import ROOT
 from worldgauge.errors import UserError
+from worldgauge.run_state import begin_run
 from worldgauge.settings.reference import generated_files
 from worldgauge.settings.validation import validate
 from worldgauge.workflow.configuration import full_config
@@ -39,3 +40,8 @@ def test_the_example_runs_only_without_a_config():
     mine = {"generators": {"mine": {"memobench": "x"}}}
     assert full_config(mine, mine, [], ROOT) == mine
     assert full_config({"results": "out"}, {}, [], ROOT)["memobench"]["data"] == "out/example/memobench"
+
+
+def test_the_example_spares_a_users_results(tmp_path):
+    begin_run(tmp_path, is_example=False)
+    assert full_config({"results": str(tmp_path)}, {}, [], ROOT)["results"] == f"{tmp_path}/example"

@@ -105,7 +105,7 @@ def test_binary_questions_and_agreement_with_people(tmp_path, server):
 
 def test_no_request_is_wasted_and_no_key_is_written(tmp_path, server):
     server.latency = 0.1
-    server.script = lambda seen: f"You sent {seen.headers['Authorization']}. {well_behaved(seen)}"
+    server.script = lambda seen: f"You sent {seen.headers['authorization']}. {well_behaved(seen)}"
     config = merged(videoscience_config(tmp_path), worldreason_config(tmp_path, cases=6, protocols=["qa"]))
     judge = server.judge(concurrency=3, probe=True, max_requests=9)
     project = Project(tmp_path, config | {"judge": judge}, env={"OPENAI_API_KEY": KEY})
@@ -121,6 +121,6 @@ def test_no_request_is_wasted_and_no_key_is_written(tmp_path, server):
 
     made = len(server.seen)
     project.run(*targets, "--forceall")
-    assert len(server.seen) == made and KEY in server.seen[0].headers["Authorization"]
+    assert len(server.seen) == made and KEY in server.seen[0].headers["authorization"]
     written = [path for name in ("results", ".snakemake") for path in (tmp_path / name).rglob("*") if path.is_file()]
     assert written and not any(KEY.encode() in path.read_bytes() for path in written)

@@ -14,6 +14,10 @@ def test_only_what_changed_is_recomputed(tmp_path):
     before, untouched = project.stored("features"), project.scores("b")
     assert "Nothing to be done" in project.run("memobench")
 
+    (project.results / "memobench/a/eval_both.csv").unlink()
+    assert "rule memobench_features:" not in project.run("memobench")
+    assert (project.results / "memobench/a/eval_both.csv").exists()
+
     video(tmp_path / "a/Real/001.mp4", seed=99)
     output = project.run("memobench")
     assert output.count("rule memobench_features:") == 1 < len(list(project.results.glob("memobench/clips/*")))
@@ -24,6 +28,10 @@ def test_only_what_changed_is_recomputed(tmp_path):
     project.run("memobench")
     assert len(project.stored("features").items() - before.items()) == 2
     assert project.scores("b") != untouched
+
+    del project.config["generators"]["b"]
+    assert "not part of these results: results/memobench/b/" in project.run("memobench")
+    assert "a: 4 of 4 clips are usable" in project.run("check")
 
 
 def test_a_change_to_library_code_reruns_its_results_but_a_comment_keeps_the_features(tmp_path):

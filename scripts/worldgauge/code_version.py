@@ -31,6 +31,7 @@ PLUMBING = (
         "backbones/weights",
         "backbones/fetch",
         "backbones/models",
+        "backbones/gpus",
         "judge",
         "benchmarks/memobench/case.py",
         "benchmarks/memobench/templates.py",

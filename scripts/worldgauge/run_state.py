@@ -12,7 +12,14 @@ def run_folder(results: Path) -> Path:
     return results / "logs" / "current-run"
 
 
-def begin_run(results: Path) -> None:
+def holds_own_results(results: Path) -> bool:
+    """Whether anything but the example has run here."""
+    return (results / ".own").exists()
+
+
+def begin_run(results: Path, is_example: bool) -> None:
+    if not is_example:
+        (results / ".own").touch()
     shutil.rmtree(run_folder(results), ignore_errors=True)
     write_text(run_folder(results) / "started_at", _now())
 

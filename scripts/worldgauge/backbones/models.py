@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from worldgauge.backbones.fetch import Weights
+from worldgauge.backbones.weights import ACTIVATION_APPLIES_TO
 from worldgauge.errors import UserError
 from worldgauge.layout import Layout
 from worldgauge.outputs import read_json
@@ -34,6 +35,8 @@ class Models:
         return self._loaded[key]
 
     def path(self, name: str) -> Path:
+        if name not in self.weights:
+            raise UserError(f"It needs the {name} weights.")
         if not (path := Path(self.weights[name].path)).exists():
             raise UserError(f"{path}: the {name} weights are no longer there. Rerun with --forcerun fetch_weights.")
         return path
@@ -41,6 +44,8 @@ class Models:
     def identity(self, names: Iterable[str]) -> dict[str, str]:
         """What about these weights can change a feature."""
         digests = {name: self.weights[name].sha256 for name in names}
+        if not digests.keys().isdisjoint(ACTIVATION_APPLIES_TO):
+            digests["activation"] = self.settings.clip_activation
         return {**digests, "precision": self.settings.precision} if digests else {}
 
     @cached_property

@@ -8,6 +8,7 @@ from torchvision.transforms import functional as transforms
 
 Norm = tuple[list[float], list[float]]  # mean and standard deviation
 IMAGENET: Norm = ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
+CLIP: Norm = ([0.48145466, 0.4578275, 0.40821073], [0.26862954, 0.26130258, 0.27577711])
 
 
 def unit_range(frame: np.ndarray) -> torch.Tensor:

@@ -3,11 +3,14 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
 import torch
 
+from worldgauge.backbones.gpus import claim_gpu, visible_gpus
 from worldgauge.errors import UserError
 from worldgauge.settings.backbones import BackboneSettings
 
@@ -16,6 +19,10 @@ log = logging.getLogger(__name__)
 GPU_BATCH = 16
 Item = TypeVar("Item")
 Network = TypeVar("Network", bound=torch.nn.Module)
+
+
+class TooLarge(UserError):
+    """The device ran out of memory."""
 
 
 class Runtime:
@@ -34,15 +41,24 @@ class Runtime:
     def place(self, network: Network) -> Network:
         return network.eval().requires_grad_(False).to(self.device)
 
-    def call(self, name: str, forward: Callable[..., torch.Tensor], *inputs: Any) -> torch.Tensor:
-        """One forward pass, whose result is float32 and finite."""
+    @contextmanager
+    def inference(self, name: str) -> Iterator[None]:
         precision = self._settings.precision
         half = None if precision == "float32" else getattr(torch, precision)
-        with torch.inference_mode(), torch.autocast(self.device.type, half, enabled=half is not None):
+        try:
+            with torch.inference_mode(), torch.autocast(self.device.type, half, enabled=half is not None):
+                yield
+        except torch.OutOfMemoryError:
+            remedy = "Use a larger device, a lower max_side or half precision."
+            raise TooLarge(f"{name} does not fit on {self.device_name} even one input at a time. {remedy}") from None
+
+    def call(self, name: str, forward: Callable[..., torch.Tensor], *inputs: Any) -> torch.Tensor:
+        """One forward pass, whose result is float32 and finite."""
+        with self.inference(name):
             output = forward(*inputs).float()
         if not torch.isfinite(output).all():
-            remedy = "Check its weights" + (", or set backbones.precision: float32." if half else ".")
-            raise UserError(f"The {name} backbone returned NaN or infinity. {remedy}")
+            also = "" if self._settings.precision == "float32" else ", or set backbones.precision: float32"
+            raise UserError(f"The {name} backbone returned NaN or infinity. Check its weights{also}.")
         return output
 
     def batches(
@@ -72,9 +88,9 @@ class Runtime:
             size = min(len(batch), self._batch_limits[name])
             try:
                 rows = self.call(name, forward, batch[:size])
-            except torch.OutOfMemoryError:
+            except TooLarge:
                 if size == 1:
-                    raise UserError(f"{name} does not fit on {self.device_name} even one frame at a time.") from None
+                    raise
                 self._batch_limits[name] = size // 2
                 log.warning("%s ran out of memory; going on with batches of %d", name, size // 2)
                 torch.cuda.empty_cache()
@@ -83,11 +99,14 @@ class Runtime:
             batch = batch[size:]
 
 
+@cache
 def _device(name: str) -> torch.device:
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    device = torch.device(name)
-    lacks_cuda = device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count()
+    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    device = torch.device(("cuda" if count else "cpu") if name == "auto" else name)
+    lacks_cuda = device.type == "cuda" and (device.index or 0) >= count
     if lacks_cuda or (device.type == "mps" and not torch.backends.mps.is_available()):
         raise UserError(f"backbones.device is {name}, but torch sees no such device. Set it to auto or cpu.")
+    if device.type == "cuda" and device.index is None:
+        device = torch.device("cuda", claim_gpu(visible_gpus()[:count] or ["0"]))
+    log.info("Running on %s", device)
     return device

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCache
 
-from worldgauge.backbones.checkpoints import first_line, pretrained
+from worldgauge.backbones.checkpoints import pretrained, reading
 from worldgauge.backbones.models import Models
 from worldgauge.errors import UserError
 
@@ -28,10 +28,8 @@ class SmolVlm:
         self._network = self._runtime.place(pretrained(AutoModelForImageTextToText, folder))
         if self._network.config.model_type not in FAMILIES:
             raise UserError(f"{folder}: the embedded judge runs SmolVLM models. Serve others, with provider: openai.")
-        try:
+        with reading(folder, "a processor"):
             self._processor = AutoProcessor.from_pretrained(folder)
-        except (OSError, ValueError) as error:
-            raise UserError(f"{folder}: its processor cannot be loaded: {first_line(error)}") from None
         self._tokenizer = self._processor.tokenizer
         message = [{"role": "user", "content": [{"type": "text", "text": MARKER}]}]
         head, tail = self._processor.apply_chat_template(message, add_generation_prompt=True).split(MARKER)

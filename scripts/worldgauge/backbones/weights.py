@@ -2,10 +2,12 @@
 
 import os
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from worldgauge.settings.backbones import BackboneSettings
 
+ACTIVATION_APPLIES_TO = ("clip_l14", "clip_b32")
 CHECKPOINT_SUFFIXES = (".pth", ".pt", ".bin", ".ckpt", ".safetensors")
 
 
@@ -18,7 +20,7 @@ class Source:
     hub: str = ""
     url: str = ""
     path: str = ""
-    file: str = ""  # the one file to take from a hub repository; unset means a whole model folder
+    file: str = ""  # the one file to take from a hub repository or a folder; unset means a whole model folder
     revision: str = ""
     sha256: str = ""  # as many leading digits as the maker publishes
     gated: bool = False
@@ -34,20 +36,58 @@ class Source:
         """The same weights from where the user says: a path, or `owner/name[@revision]`."""
         if not given or given == self.origin:
             return self
-        blank = replace(self, hub="", url="", revision="", sha256="", is_default=False)
+        file = self.file or os.path.basename(self.url)
+        blank = replace(self, hub="", url="", file=file, revision="", sha256="", is_default=False)
         hub_id = re.fullmatch(r"(\w[\w.-]*/[\w.-]+)(?:@(\S+))?", given)
-        if hub_id and not os.path.exists(given) and not given.endswith(CHECKPOINT_SUFFIXES):
+        if hub_id and not os.path.exists(given) and not given.endswith((*CHECKPOINT_SUFFIXES, ".json")):
             return replace(blank, hub=hub_id[1], revision=hub_id[2] or "")
         return replace(blank, path=given)
 
 
+TORCHVISION = "https://download.pytorch.org/models"
+UNCONFIRMED = "unconfirmed"
+
+
+def _torchvision(title: str, file: str) -> Source:
+    return Source(title, UNCONFIRMED, url=f"{TORCHVISION}/{file}.pth", sha256=file.rpartition("-")[2])
+
+
+def _clip(title: str, repository: str) -> Source:
+    """open_clip's own conversions of OpenAI's weights; OpenAI's files are TorchScript, which is code."""
+    return Source(title, UNCONFIRMED, hub=f"timm/{repository}.openai", file="open_clip_model.safetensors")
+
+
 SOURCES = {
+    "raft": _torchvision("RAFT large", "raft_large_C_T_SKHT_V2-ff5fadd5"),
+    "lpips": _torchvision("LPIPS's AlexNet trunk", "alexnet-owt-7be5be79"),
+    "lpips_vgg": _torchvision("LPIPS's VGG-16 trunk", "vgg16-397923af"),
     "dinov2": Source(
-        "DINOv2 ViT-B/14",
-        "Apache-2.0",
-        hub="facebook/dinov2-base",
-        revision="f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+        "DINOv2 ViT-B/14", "Apache-2.0", hub="facebook/dinov2-base", revision="f9e44c814b77203eaa57a6bdbbd535f21ede1415"
     ),
+    "clip_l14": _clip("CLIP ViT-L/14", "vit_large_patch14_clip_224"),
+    "clip_b32": _clip("CLIP ViT-B/32", "vit_base_patch32_clip_224"),
+    "clip_rn50": _clip("CLIP RN50", "resnet50_clip"),
+    "aesthetic": Source(
+        "LAION aesthetic head",
+        "Apache-2.0",
+        url="https://github.com/christophschuhmann/improved-aesthetic-predictor/raw/main/sac+logos+ava1-l14-linearMSE.pth",
+        sha256="21dd590f3ccdc646f0d53120778b296013b096a035a2718c9cb0d511bff0f1e0",
+    ),
+    "clipiqa": Source(
+        "CLIP-IQA+ prompts",
+        "treat as non-commercial",
+        hub="chaofengc/IQA-PyTorch-Weights",
+        file="CLIP-IQA+_learned_prompts-603f3273.pth",
+    ),
+    "image_reward": Source("ImageReward v1.0", UNCONFIRMED, hub="THUDM/ImageReward", file="ImageReward.pt"),
+    "bert_tokenizer": Source(
+        "BERT's tokenizer", "Apache-2.0", hub="google-bert/bert-base-uncased", file="tokenizer.json"
+    ),
+    "depth_anything": Source("Depth Anything V2 Small", "Apache-2.0", hub="depth-anything/Depth-Anything-V2-Small-hf"),
+    "sam3": Source("SAM 3", "SAM License", hub="facebook/sam3", gated=True),
+    "mapanything": Source("MapAnything", "Apache-2.0", hub="facebook/map-anything-apache", package="mapanything"),
+    "grounding_dino": Source("Grounding DINO Swin-T", UNCONFIRMED, hub="IDEA-Research/grounding-dino-tiny"),
+    "clip4clip": Source("CLIP4Clip", "none stated", hub="Searchium-ai/clip4clip-webvid150k"),
     "smolvlm": Source("SmolVLM2", "Apache-2.0", hub="HuggingFaceTB/SmolVLM2-256M-Video-Instruct"),
 }
 
@@ -55,3 +95,13 @@ SOURCES = {
 def source_of(name: str, settings: BackboneSettings) -> Source:
     given = {str(key): value for key, value in settings.weights.items()}
     return SOURCES[name].overridden(given.get(name))
+
+
+def weight_deviations(used: Mapping[str, Source], settings: BackboneSettings) -> Iterator[str]:
+    for name, source in used.items():
+        if not source.is_default:
+            yield f"The {name} weights come from {source.origin}, which is not checked to be the published file."
+    if used and settings.precision != "float32":
+        yield f"Backbones run in {settings.precision}, where the paper has float32."
+    if settings.clip_activation != "gelu" and not used.keys().isdisjoint(ACTIVATION_APPLIES_TO):
+        yield "CLIP runs with QuickGELU, as it was trained; a fresh install of the reference runs it with GELU."

@@ -18,6 +18,7 @@ class Shard:
     cases: dict[str, dict[str, Any]] = field(default_factory=dict)
     clips: dict[str, dict[str, Clip]] = field(default_factory=dict)  # by owner, then by id
     case_of: dict[str, str] = field(default_factory=dict)  # clip id to case id
+    names: list[str] = field(default_factory=list)  # of the files that were read
 
     def write(self, path: Path) -> None:
         write_json(path, asdict(self), indent=None)
@@ -28,6 +29,7 @@ class Shard:
         union = cls()
         for path in paths:
             saved = read_json(Path(path))
+            union.names.append(Path(path).stem)
             union.cases |= saved["cases"]
             union.case_of |= saved["case_of"]
             for owner, clips in saved["clips"].items():
@@ -50,8 +52,10 @@ def begin_evaluation(layout: Layout, shard: Shard, generator: str) -> Evaluation
         folder=check["folders"].get(generator, ""),
     )
     for flag in ("frozen", "black"):
-        if flagged := [name for name, clip in clips.items() if clip.flag == flag]:
+        if flagged := [name for name, clip in clips.items() if clip.ok and clip.flag == flag]:
             evaluation.notes.append(f"{len(flagged)} clip(s) are {flag}, and scored as they are: {some_of(flagged)}.")
+    if warned := [f"{name} ({'; '.join(clip.warnings)})" for name, clip in clips.items() if clip.ok and clip.warnings]:
+        evaluation.notes.append(f"{len(warned)} frame folder(s) are scored despite a warning: {some_of(warned, 3)}.")
     return evaluation
 
 

@@ -52,12 +52,12 @@ def _probe_folder(path: str, limits: MediaSettings) -> Clip:
     if not (files := frame_files(path)):
         raise ClipError("the folder holds no video and no PNG or JPEG frames")
     _refuse_long(len(files), limits)
+    warnings = numbering_warnings(path, files)
     with image_decoder(files, limits, THUMBNAIL) as child:
         frames, flag = _watch(child, limits)
         size = re.findall(r"size (\d+)x(\d+)", child.messages())[0]
     content = digest([file_digest(file) for file in files])
     width, height = map(int, size)
-    warnings = numbering_warnings(files)
     return Clip(path, digest=content, frames=frames, width=width, height=height, flag=flag, warnings=warnings)
 
 

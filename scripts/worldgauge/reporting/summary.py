@@ -1,11 +1,13 @@
 """The scores as plain text, for the end of a run."""
 
+import re
 from collections.abc import Sequence
 
 from worldgauge.layout import Layout
 from worldgauge.scoring.scorecard import Scheme, Scorecard
 
 GENERATORS_PER_BLOCK = 8
+CLIP_WARNING = re.compile("scored as they are|scored despite")
 
 
 def summary_text(scheme: Scheme, layout: Layout, cards: Sequence[Scorecard], warnings: Sequence[str] = ()) -> str:
@@ -14,6 +16,9 @@ def summary_text(scheme: Scheme, layout: Layout, cards: Sequence[Scorecard], war
         lines += _aligned(_grid(scheme, cards[start : start + GENERATORS_PER_BLOCK]))
     lines += [f"  Warning: {warning}" for warning in warnings]
     lines += [f"  {card['generator']}: {problem}" for card in cards if (problem := _unscored(card))]
+    notes = {card["generator"]: card["notes"] for card in cards}
+    lines += [f"  {name}: {note}" for name, own in notes.items() for note in own if CLIP_WARNING.search(note)]
+    lines += [f"  {card['generator']}: NOTHING could be scored." for card in cards if not card["normalization_ok"]]
     if deviations := max(len(card["deviations"]) for card in cards):
         lines.append(f"  Not the paper's protocol: a scorecard lists up to {deviations} deviation(s).")
     lines.append(f"  Files: {layout.leaderboard('csv')} and {layout.scorecard('<generator>')}")

@@ -76,7 +76,7 @@ def write_scorecard(settings: Settings, scheme: Scheme, generator: str, evaluati
             "failed": [{"id": item, "reason": reason} for item, reason in evaluation.failed.items()],
         },
         "deviations": list(dict.fromkeys(evaluation.deviations)),
-        "provenance": {"versions": _versions(), **evaluation.provenance},
+        "provenance": {"versions": versions(), **evaluation.provenance},
         "details": evaluation.details,
     }
     write_jsonl(layout.metric_table(generator), rows.values())
@@ -128,7 +128,7 @@ def _sample_row(scheme: Scheme, sample: Sample) -> dict[str, Any]:
     return {"sample_id": sample.id, "unit": sample.unit, **sample.labels, "metrics": scores, "raw": sample.values}
 
 
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
     versions = {"worldgauge": __version__, "python": platform.python_version()}
     for package in RECORDED_PACKAGES:
         with suppress(metadata.PackageNotFoundError):

@@ -4,7 +4,10 @@ from pydantic import Field, PositiveInt
 
 from worldgauge.settings.section import PathText, Section
 
-WeightName = Literal["dinov2", "smolvlm"]
+WeightName = Literal[
+    "raft", "lpips", "lpips_vgg", "dinov2", "clip_l14", "clip_b32", "clip_rn50", "aesthetic", "clipiqa", "image_reward",
+    "bert_tokenizer", "depth_anything", "sam3", "mapanything", "grounding_dino", "clip4clip", "smolvlm",
+]  # fmt: skip
 
 
 class BackboneSettings(Section):
@@ -18,3 +21,5 @@ class BackboneSettings(Section):
     """Frames per forward pass, halved after running out of memory. Unset: 16 on a GPU, less on a CPU."""
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
     """Half precision is faster on a GPU, and is listed as a deviation."""
+    clip_activation: Literal["gelu", "quick_gelu"] = "gelu"
+    """For CLIP L/14 and B/32. `gelu` is what a fresh install of MemoBench runs; they were trained with `quick_gelu`."""

@@ -5,7 +5,19 @@ from pydantic import Field, PositiveInt
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.section import CommaSeparated, PathText, Section
 
-GroupName = Literal["pixel", "identity", "motion", "camera", "ors", "vqa"]
+GroupName = Literal[
+    "pixel",
+    "lpips",
+    "identity",
+    "motion",
+    "quality",
+    "geometry",
+    "camera",
+    "reward",
+    "revisit_similarity",
+    "ors",
+    "vqa",
+]
 
 
 class SplitFolders(Section):
@@ -30,6 +42,8 @@ class MemoBenchSettings(Section):
     """Motion and quality use every n-th frame."""
     field_of_view: float = Field(70.0, gt=5, lt=175)
     """Horizontal degrees that the portable camera estimator assumes for clips without intrinsics."""
+    real_prompts: PathText | None = None
+    """A table of `video_id` and `prompt`, such as `real_metadata.csv`. Without it, real clips get no ImageReward."""
     ors_frames: PositiveInt = 4
     """Frames of the reappearance that the portable ORS looks at."""
     prompts: dict[Literal["vqa", "yes_or_no", "visible"], PathText] = {}

@@ -8,9 +8,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from worldgauge.errors import UserError
+from worldgauge.errors import UserError, some_of
 from worldgauge.settings.root import Settings
 from worldgauge.settings.section import Section
+
+UNION_BRANCH = r"\[key\]$|function-|constrained-|list\[|literal\[|bool$|SplitFolders$"
 
 
 def validate(config: Mapping[str, Any], source: str = "The config") -> Settings:
@@ -40,7 +42,7 @@ def sections_in(annotation: object) -> Iterator[type[Section]]:
 def _describe(problem: Mapping[str, Any]) -> str:
     """Values are echoed only where they are one of a few choices: anything else might be a secret."""
     # Pydantic names the branches of a union in the path; users never typed those.
-    path = [str(part) for part in problem["loc"] if not re.match(r"\[key\]$|function-|SplitFolders$", str(part))]
+    path = [str(part) for part in problem["loc"] if not re.match(UNION_BRANCH, str(part))]
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
         message = "unknown key." + _suggestion(path[-1], _keys_beside(path))
@@ -48,7 +50,8 @@ def _describe(problem: Mapping[str, Any]) -> str:
         choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
         message = f"{problem['input']!r} is not allowed." + _suggestion(str(problem["input"]), choices)
     elif problem["type"] in ("model_type", "dict_type"):
-        message = "expected indented `key: value` lines here"
+        keys = "" if problem["type"] == "dict_type" else f", with keys such as {some_of(_keys_beside([*path, '']), 3)}"
+        message = f"expected indented `key: value` lines here{keys}"
     return f"{'.'.join(path)}: {message}" if path else message
 
 

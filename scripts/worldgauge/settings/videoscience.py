@@ -5,6 +5,8 @@ from pydantic import PositiveFloat, PositiveInt
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.section import CommaSeparated, PathText, Section
 
+EvidenceModule = Literal["grounding_dino", "bytetrack", "raft", "clip4clip", "lpips"]
+
 
 class VideoScienceSettings(Section):
     experiments: PathText | None = None
@@ -31,6 +33,8 @@ class VideoScienceSettings(Section):
     """Have the judge write each checklist that is not supplied."""
     checklist_model: str | None = None
     """Another model of the judge's service for writing checklists."""
+    evidence: Annotated[bool | list[EvidenceModule], CommaSeparated] = False
+    """Vision modules whose numbers the judge gets as hints: `true` for all, or a list."""
     prompts: dict[Literal["rubric", "checklist", "rate_dimension", "checklist_item"], PathText] = {}
     """Template files to use in place of the built-in ones."""
     judge: JudgeSettings | None = None

@@ -61,7 +61,9 @@ def _manifest_row(name: str, clip: Clip) -> dict[str, object]:
 def _describe(owner: str, clips: dict[str, Clip], unrecognised: list[str]) -> list[str]:
     lines = [f"  {owner}: {sum(clip.ok for clip in clips.values())} of {len(clips)} clips are usable"]
     lists = {"missing": [name for name, clip in clips.items() if clip.status == "missing"]}
-    lists |= {flag: [name for name, clip in clips.items() if clip.flag == flag] for flag in ("frozen", "black")}
+    lists |= {
+        flag: [name for name, clip in clips.items() if clip.ok and clip.flag == flag] for flag in ("frozen", "black")
+    }
     lists["unrecognised"] = unrecognised
     lines += [f"    {label}: {some_of(names, MOST_LISTED)}" for label, names in lists.items() if names]
     remarks = [f"broken: {clip.path}: {clip.reason}" for clip in clips.values() if clip.status == "failed"]

@@ -14,7 +14,7 @@ from worldgauge.settings.root import Settings
 WAYS_FORWARD = """Ways forward:
   - Get access or a connection, then run the `weights` target on a machine that has one.
   - Give a path: backbones: {weights: {<name>: <file or folder>}}
-  - Drop the group that needs it from memobench.metrics.
+  - Drop what needs it from memobench.metrics or videoscience.evidence.
   - Use the stand-ins, which need no gated download: backbones: {preset: portable}"""
 
 

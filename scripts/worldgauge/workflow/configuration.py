@@ -7,6 +7,8 @@ from typing import Any
 import yaml
 
 from worldgauge.errors import UserError
+from worldgauge.inputs.config_files import read_config
+from worldgauge.run_state import holds_own_results
 from worldgauge.settings.validation import merged, validate
 
 EXAMPLE_FOLDER = "results/example"
@@ -17,8 +19,13 @@ def full_config(
 ) -> dict[str, Any]:
     """`config` is the defaults with `given` merged in. The example is added only if the user names no inputs."""
     config = dict(config)
+    for file in files:
+        read_config(Path(file))  # for its checks: Snakemake lets a repeated key pass
     if not files and not names_inputs(given):
-        results = str(config.get("results"))
+        if holds_own_results(Path(results := str(config.get("results")))):
+            print(f"No config is given, so the example runs. It writes to {results}/example, to spare your results.")
+            results = f"{results}/example"
+            given = {**given, "results": results}
         text = (home / "config" / "example.yaml").read_text(encoding="utf-8")
         config = merged(merged(config, _moved(yaml.safe_load(text), f"{results}/example")), given)
     validate(config, ", ".join(map(str, files)) or "The config")

@@ -1,15 +1,17 @@
 """The one object that the Snakefile and the rules consult."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from pathlib import Path
 from typing import Any
 
+from worldgauge.backbones.gpus import visible_gpus
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.code_version import module_file, rule_version
 from worldgauge.errors import UserError
 from worldgauge.example.marker import MARKER
 from worldgauge.hashing import digest
+from worldgauge.layout import Layout
 from worldgauge.settings.validation import validate
 from worldgauge.workflow import hooks
 from worldgauge.workflow.configuration import full_config
@@ -21,8 +23,8 @@ OPERATIONAL = {"cache": True, "clips_per_shard": True, "backbones": {"batch_size
 
 
 class Flow:
-    def __init__(self, config: dict[str, Any], home: Path) -> None:
-        self.config, self.home = config, home
+    def __init__(self, config: dict[str, Any], home: Path, targets: set[str]) -> None:
+        self.config, self.home, self.targets = config, home, targets
         self.settings = validate(config)
         self.results = declared_folder(Path(self.settings.results))
         self.logs = self.results / "logs"
@@ -42,17 +44,35 @@ class Flow:
     ) -> "Flow":
         """Exits with the message alone, where Snakemake would wrap it in a traceback."""
         try:
-            flow = cls(full_config(config, given, files, Path(home)), Path(home))
-            for target in set(targets) & set(flow.graphs):
+            flow = cls(full_config(config, given, files, Path(home)), Path(home), set(targets))
+            for target in flow.targets & set(flow.graphs):
                 if not flow.graphs[target].is_configured:
                     raise UserError(f"The config has nothing for {target}: no generator has a `{target}` folder.")
         except UserError as error:
             sys.exit(f"worldgauge: {error}")
+        hooks.watch_snakemake(when_idle=flow.on_idle)
         return flow
+
+    def results_of(self, target: str, rules: Iterable[Any]) -> list[str]:
+        """Every fixed file that a rule makes for a benchmark, so that deleting any one brings it back."""
+        graph = self.graphs[target]
+        folders = (f"{graph.layout.root}/", *(f"{folder}/" for folder in graph.per_generator("")))
+        return [
+            str(path) for rule in rules if not rule.has_wildcards() for path in rule.output if path.startswith(folders)
+        ]
 
     @property
     def example(self) -> list[Path]:
         return [declared_folder(Path(self.settings.example)) / MARKER] if self.settings.example else []
+
+    def gpus_for(self, weights: Sized) -> int:
+        """A job that loads weights asks for one GPU, if the run is to use them."""
+        device = self.settings.backbones.device
+        return int(bool(len(weights)) and (device.startswith("cuda") or (device == "auto" and bool(visible_gpus()))))
+
+    @property
+    def local_gpus(self) -> int:
+        return 1 if ":" in self.settings.backbones.device else max(1, len(visible_gpus()))
 
     def code(self, script: str, *modules: str) -> str:
         """Covers a rule's script with all that it imports, and any modules that it loads by name."""
@@ -69,11 +89,24 @@ class Flow:
         return digest(values)
 
     def on_start(self) -> None:
-        hooks.hush_scheduler()
-        hooks.on_start(Path(self.settings.results))
+        hooks.on_start(Path(self.settings.results), is_example=bool(self.settings.example))
 
-    def on_success(self) -> None:
-        hooks.on_success(Path(self.settings.results), [graph.layout for graph in self.configured])
+    def on_idle(self) -> None:
+        hooks.show([graph.layout.admitted for graph in self.computed] if "check" in self.targets else [])
+        hooks.show(layout.summary for layout in self._scored)
+
+    def on_success(self, rules: Iterable[Any]) -> None:
+        hooks.show(layout.summary for layout in self._scored)
+        outputs = (str(path) for rule in rules for path in rule.output)
+        hooks.on_success(Path(self.settings.results), self._scored, outputs)
 
     def on_error(self) -> None:
         hooks.on_error(Path(self.settings.results))
+
+    @property
+    def _scored(self) -> list[Layout]:
+        """The benchmarks whose scores this run's targets bring up to date."""
+        is_all = not self.targets or not self.targets.isdisjoint({"all", "tables", "report"})
+        return [
+            self.settings.layout(graph.target) for graph in self.configured if is_all or graph.target in self.targets
+        ]

@@ -70,6 +70,11 @@ class BenchmarkGraph:
         return self.shard_files
 
     @property
+    def judge_features(self) -> list[Path]:
+        backbones = self.benchmark.judge_features(self.settings)
+        return [self.layout.features(backbone, shard) for backbone in backbones for shard in self.shards]
+
+    @property
     def judge_modules(self) -> list[str]:
         return [self.benchmark.judging, PROVIDER_MODULES[self.settings.judge_of(self.target).provider]]
 

@@ -5,16 +5,34 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from worldgauge.layout import Layout
-from worldgauge.run_state import begin_run, closing_words, recorded_errors, run_folder
+from worldgauge.errors import some_of
+from worldgauge.layout import RESERVED_NAMES, Layout
+from worldgauge.media.sources import entries
+from worldgauge.run_state import begin_run, closing_words, recorded_errors
 
 log = logging.getLogger(__name__)
 
+# Printed around every job even with --quiet; and a script's exit, which the script has already explained.
+CHATTER = re.compile(
+    r"Select jobs to execute|Execute \d+ jobs|RuleException:\s+CalledProcessError.*exit status 65", re.S
+)
 
-def on_start(results: Path) -> None:
+
+def watch_snakemake(when_idle: Callable[[], None]) -> None:
+    """Snakemake calls no handler when there is nothing to do, so its log is the only cue for showing results."""
+
+    def keep(record: logging.LogRecord) -> bool:
+        if str(record.msg).startswith("Nothing to be done"):
+            when_idle()
+        return not CHATTER.match(str(record.msg))
+
+    logging.getLogger("snakemake.logging").addFilter(keep)
+
+
+def on_start(results: Path, is_example: bool) -> None:
     """Locks the results until this process ends. Unlike Snakemake's own lock, this one cannot outlive a kill."""
     try:
         results.mkdir(parents=True, exist_ok=True)
@@ -25,29 +43,36 @@ def on_start(results: Path) -> None:
             sys.exit(f"Another run is writing to {results}. Wait for it, or set another `results`.")
         except OSError:
             log.warning("The file system of %s has no locks: start only one run on it at a time.", results)
-        begin_run(results)
+        begin_run(results, is_example)
     except OSError as error:
         sys.exit(f"results: {error.filename}: {error.strerror}.")
 
 
-def hush_scheduler() -> None:
-    """Drops two lines that Snakemake prints around every job, even with --quiet."""
-    chatter = re.compile(r"Select jobs to execute|Execute \d+ jobs")
-    logging.getLogger("snakemake.logging").addFilter(lambda record: not chatter.match(str(record.msg)))
+def show(files: Iterable[Path]) -> None:
+    for path in files:
+        if path.exists():
+            print(f"\n{path.read_text(encoding='utf-8')}", file=sys.stderr)
 
 
-def on_success(results: Path, layouts: Iterable[Layout]) -> None:
-    """Prints what this run made: scores where there are any, else the check."""
-    began = run_folder(results).joinpath("started_at").stat().st_mtime
-    for layout in layouts:
-        fresh = [path for path in (layout.summary, layout.admitted) if path.exists() and path.stat().st_mtime >= began]
-        if fresh:
-            print(f"\n{fresh[0].read_text(encoding='utf-8')}", file=sys.stderr)
+def on_success(results: Path, scored: Iterable[Layout], outputs: Iterable[str]) -> None:
+    declared = set(map(os.path.realpath, outputs))
+    if leftovers := [path for layout in scored for path in _leftovers(layout, declared)]:
+        print(f"Left from earlier runs, and not part of these results: {some_of(leftovers, 8)}\n", file=sys.stderr)
     if text := closing_words(results):
         print(f"\n{text}\n")
 
 
 def on_error(results: Path) -> None:
-    """Repeats the causes, which Snakemake's own account of the failure has pushed up the screen."""
+    """Gives the causes in full, below Snakemake's own account of the failure."""
     for message in recorded_errors(results):
         print(f"\nworldgauge: {message}\n", file=sys.stderr)
+    if any(results.glob("*/*/scorecard.json")):
+        print(f"The run did not finish, so scores in {results} may be those of an earlier run.\n", file=sys.stderr)
+
+
+def _leftovers(layout: Layout, declared: set[str]) -> Iterator[str]:
+    for folder in entries(layout.root):
+        if folder.is_dir() and folder.name not in RESERVED_NAMES:
+            files = [entry for entry in [*entries(folder.path), *entries(f"{folder.path}/metrics")] if entry.is_file()]
+            stale = [entry.path for entry in files if os.path.realpath(entry.path) not in declared]
+            yield from [f"{folder.path}/"] if stale and len(stale) == len(files) else stale

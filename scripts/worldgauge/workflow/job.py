@@ -13,6 +13,7 @@ from worldgauge.settings.root import Settings
 from worldgauge.settings.validation import validate
 
 log = logging.getLogger("worldgauge")
+EXPLAINED_FAILURE = 65
 
 
 @contextmanager
@@ -32,7 +33,13 @@ def job(config: Mapping[str, Any], log_file: str) -> Iterator[Settings]:
     except Exception as error:
         log.exception("Unexpected error")
         message = f"Unexpected {type(error).__name__}: {error}\nThe traceback is in {log_file}."
-    log.error("%s", message)
-    with suppress(OSError):
+    with suppress(OSError), open(log_file, "a", encoding="utf-8", errors="replace") as file:
+        print(message, file=file)
+    try:
+        # The end of the run gives it in full, once the jobs still running have finished.
         record_error(Path(settings.results), message)
-    sys.exit(1)
+        message = f"Stopping: {message.splitlines()[0]}" + " ..." * ("\n" in message)
+    except OSError:
+        pass
+    print(message, file=sys.stderr)
+    sys.exit(EXPLAINED_FAILURE)

@@ -25,7 +25,9 @@ class MemoBenchGraph:
 
     def feature_signature(self, backbone: str) -> str:
         """Which features a job makes, and every setting that any extractor reads."""
-        own = self._settings.memobench.model_dump(include={"max_side", "sample_step", "field_of_view", "ors_frames"})
+        own = self._settings.memobench.model_dump(
+            include={"max_side", "sample_step", "field_of_view", "ors_frames", "real_prompts"}
+        )
         shared = self._settings.backbones.model_dump(exclude={"preset", "weights", "batch_size", "device"})
         return digest([self.modules(backbone), own, shared, templates(self._settings).hashes["visible"]])
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.contract import REFERENCE, Benchmark, Listing, Slot
-from worldgauge.benchmarks.memobench.annotations import with_questions, with_subjects
+from worldgauge.benchmarks.memobench.annotations import with_questions, with_real_prompts, with_subjects
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
 from worldgauge.benchmarks.memobench.dataset import read_cases, truth_path
 from worldgauge.benchmarks.memobench.discovery import find_clips, name_key, split_folders
@@ -40,6 +40,8 @@ def _listing(settings: Settings) -> Listing:
     cases, data = read_cases(settings.memobench, listing), Path(settings.memobench.data)
     if "ors" in chosen_groups(settings):
         cases = with_subjects(data, cases, listing)
+    if "reward" in chosen_groups(settings) and settings.memobench.real_prompts:
+        cases = with_real_prompts(Path(settings.memobench.real_prompts), cases, listing)
     if _is_judged(settings):
         cases = with_questions(data, cases, listing)
     for case in cases:
@@ -59,7 +61,8 @@ def _list_generator(settings: Settings, generator: str, cases: list[Case], listi
     listing.folders[generator] = given if isinstance(given, str) else ", ".join(folders.values())
     strays = listing.unrecognised[generator] = []
     if isinstance(given, str) and given not in folders.values():
-        strays += [entry.name for entry in entries(given) if entry.path not in folders.values()]
+        used = [folders.get(case.split) for case in cases]
+        strays += [entry.name + "/" * entry.is_dir() for entry in entries(given) if entry.path not in used]
     for split, label in SPLIT_FOLDERS.items():
         ids = {name_key(case.id, split): case.id for case in cases if case.split == split}
         found, unmatched = find_clips(folders[split], split, ids) if ids and split in folders else ({}, [])

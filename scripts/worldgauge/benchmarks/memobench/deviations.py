@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from worldgauge.backbones.weights import weight_deviations
 from worldgauge.benchmarks.memobench.groups import chosen_groups, extractors, needed_weights
 from worldgauge.settings.root import Settings
 
@@ -14,9 +15,6 @@ def setting_deviations(settings: Settings) -> Iterator[str]:
         is_used = name == "max_side" or not {"motion", "quality"}.isdisjoint(chosen_groups(settings))
         if is_used and (value := getattr(settings.memobench, name)) != published:
             yield f"memobench.{name} is {value}, where the paper has {published}."
-    weights = needed_weights(settings)
-    for name, source in weights.items():
-        if not source.is_default:
-            yield f"The {name} weights come from {source.origin}, which is not checked to be the published file."
-    if weights and settings.backbones.precision != "float32":
-        yield f"Backbones run in {settings.backbones.precision}, where the paper has float32."
+    if settings.memobench.real_prompts and "reward" in chosen_groups(settings):
+        yield "ImageReward covers the real clips too, which the reference leaves out."
+    yield from weight_deviations(needed_weights(settings), settings.backbones)

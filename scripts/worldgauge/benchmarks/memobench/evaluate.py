@@ -105,10 +105,15 @@ def _describe_set_up(settings: Settings, evaluation: Evaluation, devices: list[s
         if not metric.parts and metric.group not in groups:
             lacking = "memobench.metrics" if metric.group in groups_in(preset) else f"the {preset} preset"
             evaluation.unavailable[metric.id] = f"the {metric.group} group is not in {lacking}"
+    if "reward" in groups and not settings.memobench.real_prompts:
+        evaluation.unavailable["image_reward_score"] = (
+            "no synthetic clip was scored, and memobench.real_prompts is unset"
+        )
     weights = fetched_weights(settings.layout("memobench"), needed_weights(settings))
     evaluation.provenance |= {
         "preset": preset,
         "device": ", ".join(devices),
         "precision": settings.backbones.precision,
+        "clip_activation": settings.backbones.clip_activation,
         "weights": {name: asdict(found) for name, found in weights.items()},
     }

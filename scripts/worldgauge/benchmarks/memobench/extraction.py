@@ -11,6 +11,7 @@ import cv2
 
 from worldgauge.backbones.models import Models, fetched_weights
 from worldgauge.benchmarks.contract import REFERENCE
+from worldgauge.benchmarks.feature_files import write_features
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.groups import Extractor, extractors_on
 from worldgauge.benchmarks.memobench.task import Context, Task
@@ -18,13 +19,11 @@ from worldgauge.benchmarks.shards import Shard
 from worldgauge.code_version import extractor_version
 from worldgauge.errors import ClipError
 from worldgauge.hashing import digest
-from worldgauge.outputs import write_json
 from worldgauge.progress import Progress
 from worldgauge.settings.root import Settings
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
 Entry = dict[str, Any]  # `values` with `device`, `key` and `parts`; or `error`; or empty where it does not apply
 
 
@@ -50,7 +49,7 @@ def extract_shard(settings: Settings, backbone: str, shard_files: Sequence[str],
                 for generator, entry in entries.items():
                     features[name].setdefault(generator, {})[tasks[generator].case.id] = entry
     log.info("%s features, shard %s: %d computed, %d reused", backbone, output.stem, computed, total - computed)
-    write_json(output, {"format": FORMAT, "features": features}, indent=None)
+    write_features(output, features)
 
 
 def _tasks(shard: Shard, case: Case) -> dict[str, Task]:

@@ -72,6 +72,32 @@ def motion(features: Features, *_: Phases) -> Columns:
     return columns | {"MotionSmoothness": columns["TemporalScore_pct"]}
 
 
+def lpips(features: Features, phases: Phases, truth: Phases) -> Columns:
+    return phase_means(features["lpips"], ("LPIPS",), phases, truth)
+
+
+def quality(features: Features, *_: Phases) -> Columns:
+    columns = scores_with_percent({"AestheticScore": fmean(features["quality"]["aesthetic"])}, top=10)
+    columns |= scores_with_percent({"ImageQuality": fmean(features["quality"]["quality"])})
+    return columns | {
+        "VisualQuality": float(np.round((columns["AestheticScore_pct"] + columns["ImageQuality_pct"]) / 2, 2))
+    }
+
+
+def geometry(features: Features, *_: Phases) -> Columns:
+    phases = [cosines or [0.0] for cosines in features["geometry"].values()]  # a one-frame phase has no pair
+    return mean_and_minimum("GeoConsistency", fmean(map(fmean, phases)), min(map(min, phases)), "Geo3DConsistency")
+
+
+def reward(features: Features, *_: Phases) -> Columns:
+    sigmoids = ((1 + math.tanh(value / 2)) / 2 for value in features["reward"]["reward"])
+    return overwritten_by_percent("ImageRewardScore", fmean(sigmoids))
+
+
+def revisit_similarity(features: Features, *_: Phases) -> Columns:
+    return overwritten_by_percent("GTRevisitSim", fmean(features["revisit"]["cosine"]))
+
+
 def camera(features: Features, *_: Phases) -> Columns:
     estimated, true = np.array(features["camera"]["rotations"]), np.array(features["camera"]["truth"])
     error = float(np.sqrt(np.mean(degrees_between(estimated[0].T @ estimated, true[0].T @ true) ** 2)))
@@ -101,5 +127,6 @@ def ors(features: Features, phases: Phases, _truth: Phases) -> Columns:
 
 
 FORMULAS: dict[str, Callable[[Features, Phases, Phases], Columns]] = {
-    formula.__name__: formula for formula in (pixel, identity, motion, camera, ors)
+    formula.__name__: formula
+    for formula in (pixel, lpips, identity, motion, quality, geometry, camera, reward, revisit_similarity, ors)
 }

@@ -1,28 +1,18 @@
 """Applies a group's formula to stored features, and writes one CSV per generator."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from worldgauge.benchmarks.contract import REFERENCE
+from worldgauge.benchmarks.feature_files import read_features
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.formulas import FORMULAS
 from worldgauge.benchmarks.memobench.groups import GROUP_FEATURES
 from worldgauge.benchmarks.shards import Shard
-from worldgauge.outputs import read_json, write_csv
+from worldgauge.outputs import write_csv
 from worldgauge.settings.root import Settings
 
-Entries = dict[str, dict[str, dict[str, Any]]]  # by feature, generator and clip id
 KEY_COLUMNS = ("id", "scene", "data_type", "error", "device")
-
-
-def read_features(paths: Sequence[str | Path]) -> Entries:
-    union: Entries = {}
-    for path in paths:
-        for feature, by_generator in read_json(Path(path))["features"].items():
-            for generator, entries in by_generator.items():
-                union.setdefault(feature, {}).setdefault(generator, {}).update(entries)
-    return union
 
 
 def write_group(settings: Settings, group: str, shard_files: Sequence[str], feature_files: Sequence[str]) -> None:

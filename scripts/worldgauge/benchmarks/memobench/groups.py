@@ -26,7 +26,17 @@ _IN_BOTH = {
     "identity": Extractor("identity", "dinov2", ("dinov2",)),
 }
 EXTRACTORS = {
-    "official": {**_IN_BOTH},
+    "official": {
+        **_IN_BOTH,
+        "lpips": Extractor("perceptual", "lpips", ("lpips",)),
+        "motion": Extractor("motion_raft", "raft", ("raft",)),
+        "quality": Extractor("quality", "clip_quality", ("clip_l14", "aesthetic", "clip_rn50", "clipiqa")),
+        "geometry": Extractor("geometry", "depth_anything", ("depth_anything",)),
+        "camera": Extractor("camera_mapanything", "mapanything", ("mapanything",), env="mapanything"),
+        "reward": Extractor("reward", "image_reward", ("image_reward", "bert_tokenizer")),
+        "revisit": Extractor("revisit", "clip_b32", ("clip_b32",)),
+        "visibility": Extractor("visibility_sam", "sam3", ("sam3",)),
+    },
     "portable": {
         **_IN_BOTH,
         "motion": Extractor(
@@ -49,9 +59,14 @@ EXTRACTORS = {
 }
 GROUP_FEATURES: dict[str, tuple[str, ...]] = {
     "pixel": ("pixel",),
+    "lpips": ("lpips",),
     "identity": ("identity",),
     "motion": ("motion",),
+    "quality": ("quality",),
+    "geometry": ("geometry",),
     "camera": ("camera",),
+    "reward": ("reward",),
+    "revisit_similarity": ("revisit",),
     "ors": ("visibility",),
     "vqa": (),
 }

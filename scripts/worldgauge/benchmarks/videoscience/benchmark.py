@@ -7,6 +7,7 @@ from typing import Any
 
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.contract import REFERENCE, Benchmark, Listing, Slot
+from worldgauge.benchmarks.videoscience.evidence_table import evidence_sources
 from worldgauge.benchmarks.videoscience.experiments import Experiment, read_experiments
 from worldgauge.benchmarks.videoscience.metrics import SCHEME
 from worldgauge.errors import UserError, some_of
@@ -105,7 +106,7 @@ def _vet(_case: dict[str, Any], clip: Clip, reference: Clip | None) -> Clip:
 
 
 def _weights(settings: Settings) -> dict[str, Source]:
-    return judge_weights(settings, "videoscience")
+    return judge_weights(settings, "videoscience") | evidence_sources(settings)
 
 
 VIDEOSCIENCE = Benchmark(
@@ -115,5 +116,6 @@ VIDEOSCIENCE = Benchmark(
     weights=_weights,
     prompts=templates,
     judging="benchmarks.videoscience.judging",
+    judge_features=lambda settings: ["evidence"] if settings.videoscience.evidence else [],
     vet=_vet,
 )

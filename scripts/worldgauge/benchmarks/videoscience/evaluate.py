@@ -1,5 +1,6 @@
 """From the judge's records to an evaluation, the per-metric CSVs and the official result files."""
 
+from collections import Counter
 from statistics import fmean
 from typing import Any
 from urllib.parse import quote
@@ -24,6 +25,9 @@ def evaluate(layout: Layout, shard: Shard, generator: str) -> Evaluation:
     for record in records:
         if record["error"]:
             evaluation.fail(record["id"], f"run {record['run']}: {record['error']}")
+    results = [result for r in records if r["cv_metrics"] for result in r["cv_metrics"]["results"].values()]
+    for (module, error), count in Counter((r["module"], r["error"]) for r in results if "error" in r).items():
+        evaluation.notes.append(f"{count} video(s) are judged without {module} evidence: {error}.")
     rated = [record for record in records if not record["error"]]
     evaluation.samples = prompt_samples(Rating(r["id"], r["run"], by_metric(r["rubric"]), r["field"]) for r in rated)
     evaluation.details = {"by_field": by_field(evaluation.samples), "runs": sorted({r["run"] for r in rated})}
@@ -63,6 +67,8 @@ def _write_official(layout: Layout, generator: str, rated: list[Record], evaluat
         }
         report |= {key: record.get(key) for key in ("explanations", "evidence", "checklist", "cv_metrics")}
         run_folder = folder / "reports" / f"vid_{quote(record['id'], safe='').zfill(3)}" / f"run_{record['run']}"
+        if record["cv_metrics"]:
+            write_json(run_folder / "cv_metrics.json", record["cv_metrics"])
         write_json(run_folder / "report.json", report | {"output_text": record["reply"]})
     prompts = [_normalised(with_overall(sample.values)) for sample in evaluation.samples]
     summary = {"benchmark": SCHEME.id, **judge, "selected_count": evaluation.expected, "evaluated_count": len(prompts)}

@@ -16,4 +16,4 @@ PAIR_FILES = {
 
 def result_files(protocols: Sequence[str], of_pairs: bool) -> list[str]:
     files = PAIR_FILES if of_pairs else OWN_FILES
-    return ["protocol_results.json", *(name for protocol in files if protocol in protocols for name in files[protocol])]
+    return [name for protocol in files if protocol in protocols for name in files[protocol]]

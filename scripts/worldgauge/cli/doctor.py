@@ -1,0 +1,60 @@
+"""`worldgauge doctor`: is this machine ready for a long run?"""
+
+import importlib.util
+import os
+from collections.abc import Iterator
+
+from worldgauge.backbones.fetch import Weights, fetch, obstacle
+from worldgauge.backbones.models import Models
+from worldgauge.backbones.weights import Source
+from worldgauge.benchmarks.memobench.groups import extractors
+from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.cli.known_answers import PROBES
+from worldgauge.errors import UserError
+from worldgauge.scoring.scorecard import versions
+from worldgauge.settings.root import Settings
+
+
+def doctor(settings: Settings) -> int:
+    """Checks the backbones of the config's benchmarks, or MemoBench's if it names no generator."""
+    targets = [target for target, benchmark in BENCHMARKS.items() if benchmark.computed_generators(settings)]
+    targets = targets or ["memobench"]
+    sources = {name: source for target in targets for name, source in BENCHMARKS[target].weights(settings).items()}
+    stand_ins = [e.backbone for e in extractors(settings).values() if not e.weights] if "memobench" in targets else []
+    print(", ".join(f"{package} {version}" for package, version in versions().items()))
+    print(f"device: {_models(settings, {}).runtime.device_name}, {settings.backbones.precision}")
+    print(f"preset: {settings.backbones.preset}")
+    failures = 0
+    for name, status, detail in _examine(settings, sources, stand_ins):
+        print(f"{status:8}{name}: {detail}", flush=True)
+        failures += status in ("FAILED", "MISSING")
+    print(f"{failures} problem(s)." if failures else "No problems.")
+    return 1 if failures else 0
+
+
+def _examine(settings: Settings, sources: dict[str, Source], stand_ins: list[str]) -> Iterator[tuple[str, str, str]]:
+    weights = {}
+    for name, source in sources.items():
+        try:
+            if reason := obstacle(source):
+                raise UserError(f"{source.origin}: {reason}")
+            if source.package and not importlib.util.find_spec(source.package):
+                yield (
+                    name,
+                    "skipped",
+                    f"the {source.package} package is not in this env; `--sdm conda` gives it its own",
+                )
+                continue
+            weights[name] = fetch(source)
+        except UserError as error:
+            yield name, "MISSING", str(error)
+    for name in (name for name in [*dict.fromkeys(stand_ins), *weights] if name in PROBES):
+        try:
+            is_right, detail = PROBES[name](_models(settings, weights))  # afresh, so that one model is loaded at a time
+        except UserError as error:
+            is_right, detail = False, str(error)
+        yield name, "ok" if is_right else "FAILED", detail
+
+
+def _models(settings: Settings, weights: dict[str, Weights]) -> Models:
+    return Models(settings.backbones, weights, os.cpu_count() or 1)

@@ -1,0 +1,18 @@
+import torch
+
+from worldgauge.example.scenery import rotation
+
+
+class MapAnything(torch.nn.Module):
+    @classmethod
+    def from_pretrained(cls, folder, strict):
+        assert strict
+        return cls()
+
+    def infer(self, views, **options):
+        """A steady turn of one degree per frame."""
+        assert options["memory_efficient_inference"] and options["minibatch_size"] == 1
+        poses = torch.eye(4).repeat(len(views), 1, 1, 1)
+        for index, pose in enumerate(poses):
+            pose[0, :3, :3] = torch.tensor(rotation(index))
+        return [{"camera_poses": pose} for pose in poses]

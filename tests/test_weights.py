@@ -1,0 +1,60 @@
+import hashlib
+import threading
+import typing
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from clips import memobench_config
+from harness import ROOT, Project
+from worldgauge.backbones.fetch import fetch, obstacle
+from worldgauge.backbones.weights import SOURCES, Source
+from worldgauge.errors import UserError
+from worldgauge.settings.backbones import WeightName
+
+
+@pytest.fixture
+def file_server(tmp_path, monkeypatch):
+    class Handler(SimpleHTTPRequestHandler):
+        def send_head(self):
+            return self.send_error(401) if "sam3" in self.path else super().send_head()
+
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path / "torch"))
+    with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_the_settings_and_the_docs_name_every_weight():
+    assert set(typing.get_args(WeightName)) == set(SOURCES)
+    manual = (ROOT / "docs/backbones.md").read_text()
+    for name, source in SOURCES.items():
+        [row] = [line for line in manual.splitlines() if line.startswith(f"| `{name}` |")]
+        assert source.licence in row and (source.hub or source.url.rpartition("/")[2]) in row
+
+
+def test_a_download_is_checked_and_then_kept(file_server, tmp_path):
+    (tmp_path / "net.pth").write_bytes(b"weights")
+    source = partial(Source, "Net", "MIT", url=f"{file_server}/net.pth")
+    with pytest.raises(UserError, match="published checksum"):
+        fetch(source(sha256="0123"))
+    checksum = hashlib.sha256(b"weights").hexdigest()
+    assert fetch(source(sha256=checksum[:8])).sha256 == checksum
+    (tmp_path / "net.pth").unlink()
+    assert obstacle(source()) is None
+    assert "HTTP 404" in obstacle(Source("Other", "MIT", url=f"{file_server}/other.pth"))
+
+
+def test_all_missing_weights_are_listed_in_one_message_before_any_clip_is_opened(file_server, tmp_path):
+    config = memobench_config(tmp_path, clips=1, metrics=["pixel", "motion", "geometry", "camera", "ors"])
+    (tmp_path / "data/sam3_metadata").mkdir()
+    (tmp_path / "data/sam3_metadata/real_metadata.csv").write_text("video_id,subject\n1,a cup\n")
+    config["backbones"] = {"weights": {"raft": "my/raft.pth"}}
+    project = Project(tmp_path, config, env={"HF_ENDPOINT": file_server, "HF_HOME": str(tmp_path / "hub")})
+    output = project.run("memobench", fails=True)
+    expected = ["(for motion): my/raft.pth: no such file", "(for geometry)", "facebook/sam3: gated: request access"]
+    for said in (*expected, "mapanything package is not installed", "Give a path", "preset: portable"):
+        assert output.count(said) == 1, output
+    assert not (project.results / "memobench/clips").exists()
