@@ -16,9 +16,14 @@ from worldgauge.backbones.fetch import fetch
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.smolvlm import SmolVlm
 from worldgauge.backbones.weights import SOURCES
+from worldgauge.benchmarks.worldreasonbench.benchmark import templates
+from worldgauge.benchmarks.worldreasonbench.questioning import Examiner
 from worldgauge.judge.attachments import Attachments
+from worldgauge.judge.budget import Budget
 from worldgauge.judge.providers.openai_chat import Provider
 from worldgauge.judge.query import Frames, Request, Sampling
+from worldgauge.judge.sender import Sender
+from worldgauge.judge.wrapper import Judge
 from worldgauge.media.probe import probe
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
@@ -88,3 +93,17 @@ def test_the_openai_provider_against_a_real_server(served, tmp_path, store):
     reply = Provider(served).send(request, Attachments(Settings().media, 1).flatten(request.parts))
     assert "red" in reply.text.lower()
     assert reply.input_tokens > 64
+
+
+def test_the_embedded_grader_can_tell_a_wrong_answer(weights, store):
+    settings = Settings()
+    budget, models = (
+        Budget(settings.judge, store.root / "spent.json"),
+        Models(settings.backbones, {"smolvlm": weights}, 2),
+    )
+    judge = Judge(settings.judge, "smolvlm", store, Sender(settings.judge, settings.media, budget, models))
+    examiner = Examiner(settings.worldreasonbench, judge, templates(settings))
+    question = {"question": "What animal is shown?", "ground_truth": "A dog.", "evaluation_criteria": ""}
+    question |= {"question_type": "factual", "difficulty": "easy"}
+    grades = [judge.ask(examiner._grade_query(question, answer)).value["score"] for answer in ("A dog.", "Cat.")]
+    assert grades == [1, 0]

@@ -52,12 +52,18 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Said:
+    text: str
+    probabilities: dict[str, float]  # of a step's choices
+
+
+@dataclass(frozen=True)
 class Steps:
     """The same query for a model too small to follow a reply format: `context`, then each step on its own."""
 
     context: Sequence[Part]
     steps: Sequence[Step]
-    compose: Callable[[list[str]], str]  # writes the steps' answers in the protocol's reply format
+    compose: Callable[[list[Said]], str]  # writes the steps' answers in the protocol's reply format
 
 
 @dataclass(frozen=True)

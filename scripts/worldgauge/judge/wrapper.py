@@ -11,7 +11,7 @@ from worldgauge.errors import ClipError
 from worldgauge.judge.budget import Usage, estimate
 from worldgauge.judge.keys import answer_key
 from worldgauge.judge.media_probe import confirm_media
-from worldgauge.judge.query import Frames, Query, Request, Sampling, Value, Verdict
+from worldgauge.judge.query import Frames, Query, Request, Said, Sampling, Value, Verdict
 from worldgauge.judge.replies import Unreadable
 from worldgauge.judge.sender import Sender, Stopped
 from worldgauge.settings.judge import JudgeSettings
@@ -45,7 +45,9 @@ class Judge:
             if answer is None:
                 return Verdict(reason="not asked yet", is_pending=True, text=key)
             record = {"key": key, "tries": attempt + 1} | {k: v for k, v in answer.items() if k not in ("raw", "text")}
-            text = query.steps.compose(json.loads(answer["text"])) if is_embedded else answer["text"]
+            text = answer["text"]
+            if is_embedded:
+                text = query.steps.compose(list(map(Said, json.loads(text), answer["raw"])))
             if answer["finish"] == "refusal":
                 return Verdict(reason="the judge refused", text=text, request=record)
             try:

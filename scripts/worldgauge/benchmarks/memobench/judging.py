@@ -12,7 +12,7 @@ from worldgauge.benchmarks.shards import Shard
 from worldgauge.inputs.rows import plain_id
 from worldgauge.judge.description import judge_deviations
 from worldgauge.judge.prompts import Prompts
-from worldgauge.judge.query import Query, Sampling, Step, Steps
+from worldgauge.judge.query import Query, Said, Sampling, Step, Steps
 from worldgauge.judge.replies import Unreadable, last_list, yes_or_no
 from worldgauge.judge.showing import frame_cap, show
 from worldgauge.judge.wrapper import Judge
@@ -54,8 +54,10 @@ def _ask(judge: Judge, prompts: Prompts, name: str, clip: Clip, vqa: dict[str, A
     listed = "\n".join(json.dumps(question, ensure_ascii=False) for question in questions)
     steps = [Step(prompts.text("yes_or_no", question=question["Question"]), ("Yes", "No")) for question in questions]
 
-    def compose(answers: list[str]) -> str:
-        return json.dumps([{"ID": q["ID"], "Answer": answer} for q, answer in zip(questions, answers, strict=True)])
+    def compose(answers: list[Said]) -> str:
+        return json.dumps(
+            [{"ID": q["ID"], "Answer": answer.text} for q, answer in zip(questions, answers, strict=True)]
+        )
 
     parts = prompts.parts("vqa", video=video, questions=listed)
     parse = partial(parse_answers, questions=vqa["questions"])

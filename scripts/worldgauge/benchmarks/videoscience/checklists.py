@@ -5,7 +5,7 @@ import json
 from worldgauge.benchmarks.videoscience.experiments import Experiment
 from worldgauge.inputs.rows import column_key
 from worldgauge.judge.prompts import Prompts
-from worldgauge.judge.query import Query, Sampling, Step, Steps
+from worldgauge.judge.query import Query, Said, Sampling, Step, Steps
 from worldgauge.judge.replies import Unreadable, last_object
 
 Checklist = dict[str, list[str]]
@@ -34,5 +34,5 @@ def parse_checklist(reply: str) -> Checklist:
     return {aspect: [str(item) for item in items] for aspect, items in checklist.items()}
 
 
-def _compose(answers: list[str]) -> str:
-    return json.dumps({aspect: [answer] for aspect, answer in zip(ASPECTS, answers, strict=True)})
+def _compose(answers: list[Said]) -> str:
+    return json.dumps({aspect: [answer.text] for aspect, answer in zip(ASPECTS, answers, strict=True)})

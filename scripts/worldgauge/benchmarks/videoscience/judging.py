@@ -19,7 +19,7 @@ from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
 from worldgauge.inputs.rows import column_key
 from worldgauge.judge.description import judge_deviations
 from worldgauge.judge.prompts import Prompts
-from worldgauge.judge.query import Frames, Part, Query, Sampling, Step, Steps
+from worldgauge.judge.query import Frames, Part, Query, Said, Sampling, Step, Steps
 from worldgauge.judge.replies import last_object, plain_keys, rating
 from worldgauge.judge.showing import frame_cap, show
 from worldgauge.judge.wrapper import Judge
@@ -149,5 +149,5 @@ def _section(heading: str, content: object) -> str:
     return f"\n{heading}\n{json.dumps(content, ensure_ascii=False)}\n" if content else ""
 
 
-def _compose(answers: list[str]) -> str:
-    return json.dumps({"scores": {d.key: int(answer) for d, answer in zip(DIMENSIONS, answers, strict=True)}})
+def _compose(answers: list[Said]) -> str:
+    return json.dumps({"scores": {d.key: int(answer.text) for d, answer in zip(DIMENSIONS, answers, strict=True)}})

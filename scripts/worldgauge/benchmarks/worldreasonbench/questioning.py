@@ -7,12 +7,13 @@ from typing import Any
 from worldgauge.benchmarks.judged import Record
 from worldgauge.benchmarks.worldreasonbench.cases import Case
 from worldgauge.judge.prompts import Prompts
-from worldgauge.judge.query import Part, Query, Sampling, Step, Steps, Verdict
+from worldgauge.judge.query import Part, Query, Said, Sampling, Step, Steps, Verdict
 from worldgauge.judge.replies import Unreadable, last_object, rating, yes_or_no
 from worldgauge.judge.wrapper import Judge
 from worldgauge.settings.worldreasonbench import WorldReasonBenchSettings
 
 UNCLEAR = "unclear from the video"
+NONSENSE = "Purple elephants."
 SAMPLING = Sampling(max_tokens=8192, temperature=0)
 YES_OR_NO = ("Yes", "No")
 
@@ -78,16 +79,25 @@ class Examiner:
         )
         brief = self.prompts.text("ask_binary" if is_binary else "ask_open", question=question["question"])
         steps = Steps(
-            [video], [Step(brief, YES_OR_NO if is_binary else ())], lambda said: json.dumps({"answer": said[0]})
+            [video], [Step(brief, YES_OR_NO if is_binary else ())], lambda said: json.dumps({"answer": said[0].text})
         )
         return Query(parts, steps, parse_binary if is_binary else parse_answer, SAMPLING)
 
     def _grade_query(self, question: dict[str, Any], answer: str) -> Query[dict[str, Any]]:
         slots = {slot: question[slot] for slot in ("question", "question_type", "difficulty", "ground_truth")}
         slots |= {"answer": answer, "criteria": question["evaluation_criteria"]}
-        step = Step(self.prompts.text("grade_briefly", **slots), YES_OR_NO)
-        steps = Steps([], [step], lambda said: json.dumps({"score": int(said[0] == "Yes")}))
+        anchored = [slots | {"answer": given} for given in (answer, question["ground_truth"], NONSENSE)]
+        steps = Steps(
+            [], [Step(self.prompts.text("grade_briefly", **each), YES_OR_NO) for each in anchored], _calibrated
+        )
         return Query(self.prompts.parts("grade", **slots), steps, parse_grade, SAMPLING)
+
+
+def _calibrated(said: list[Said]) -> str:
+    """A small model says Yes to any answer, so its Yes must be nearer to the key's own than to nonsense's."""
+    answer, key, nonsense = (step.probabilities["Yes"] for step in said)
+    reason = f"P(Yes) is {answer:.2f}, against {key:.2f} for the key itself and {nonsense:.2f} for nonsense."
+    return json.dumps({"score": int(answer >= min(key, (key + nonsense) / 2)), "reason": reason})
 
 
 def _outcome(score: int | None, reason: str, error: str = "") -> Record:

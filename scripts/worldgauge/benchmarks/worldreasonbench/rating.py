@@ -46,14 +46,14 @@ class Rater:
     def rate(self, case: Case, video: Part) -> Record:
         texts = [self.prompts.text("rate_aspect", prompt=case.prompt or NOT_GIVEN, aspect=aspect) for aspect in ASPECTS]
         steps = [Step(text, tuple("12345")) for text in texts]
-        simply = Steps(["Video:", video], steps, lambda said: json.dumps({"score": list(map(int, said))}))
+        simply = Steps(["Video:", video], steps, lambda said: json.dumps({"score": [int(s.text) for s in said]}))
         verdict = self._ask("pointwise", case, {"video": [video]}, simply, parse_scores)
         found = verdict.value or {}
         return _record(case, verdict) | {"parsed_scores": found.get("scores"), "reasoning": found.get("reasoning")}
 
     def compare(self, case: Case, left: Part, right: Part) -> Record:
         step = Step(self.prompts.text("prefer", prompt=case.prompt or NOT_GIVEN), tuple(PREFERENCES))
-        simply = Steps(["Video A:", left, "Video B:", right], [step], lambda said: f"[[{PREFERENCES[said[0]]}]]")
+        simply = Steps(["Video A:", left, "Video B:", right], [step], lambda said: f"[[{PREFERENCES[said[0].text]}]]")
         verdict = self._ask("pairwise", case, {"left_video": [left], "right_video": [right]}, simply, parse_preference)
         is_refused = verdict.request.get("finish") == "refusal"
         return _record(case, verdict) | {"parsed_verdict": "REFUSED" if is_refused else verdict.value}

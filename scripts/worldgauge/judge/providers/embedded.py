@@ -25,8 +25,8 @@ class Provider:
             json.dumps(answers), model=self._name, input_tokens=self._model.context_length, raw=list(probabilities)
         )
 
-    def _answer(self, step: Step) -> tuple[str, dict[str, float] | None]:
+    def _answer(self, step: Step) -> tuple[str, dict[str, float]]:
         if not step.choices:
-            return self._model.write(step.text), None
+            return self._model.write(step.text), {}
         probabilities = self._model.choose(step.text, step.choices)
         return max(probabilities, key=probabilities.__getitem__), probabilities
