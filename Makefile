@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: run test setup lint generated
 
 run: setup  ## Render the example and score it
-	$(BIN)/snakemake --cores all --quiet rules host progress
+	$(BIN)/worldgauge run
 
 test: setup
 	$(BIN)/pytest -n 2 --dist loadfile

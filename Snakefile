@@ -8,13 +8,7 @@ min_version("9.27")
 configfile: os.path.join(workflow.basedir, "config", "config.yaml")
 
 
-flow = Flow.or_exit(
-    config,
-    workflow.config_settings.overwrite_config,
-    workflow.overwrite_configfiles,
-    workflow.dag_settings.targets if workflow.dag_settings else [],
-    workflow.basedir,
-)
+flow = Flow.or_exit(workflow, config)
 config.update(flow.config)
 
 
@@ -22,6 +16,7 @@ include: "rules/resources.smk"
 include: "rules/example.smk"
 include: "rules/check.smk"
 include: "rules/weights.smk"
+include: "rules/imports.smk"
 include: "rules/judge.smk"
 include: "rules/memobench.smk"
 include: "rules/videoscience.smk"
@@ -34,7 +29,7 @@ onstart:
 
 
 onsuccess:
-    flow.on_success(workflow.rules)
+    flow.on_success()
 
 
 onerror:
@@ -45,7 +40,7 @@ rule all:
     """Everything that the config has inputs for."""
     default_target: True
     input:
-        [flow.results_of(graph.target, workflow.rules) for graph in flow.configured],
+        [flow.results_of(graph.target) for graph in flow.configured],
 
 
 rule check:
@@ -67,4 +62,4 @@ for target in flow.graphs:
         name:
             target
         input:
-            flow.results_of(target, workflow.rules),
+            lambda wildcards, target=target: flow.results_of(target),

@@ -5,6 +5,7 @@ strict: false
 clips_per_shard: 16
 example: null
 generators: {}
+imports: []
 judge:
   provider: embedded
   model: null

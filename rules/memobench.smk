@@ -86,6 +86,7 @@ if memobench.is_configured:
             groups=stages.group_tables,
             weights=memobench.weight_files(),
             check=memobench.admitted,
+            imports=memobench.import_files,
         output:
             memobench.scorecards,
             stages.official_files,

@@ -33,6 +33,7 @@ if videoscience.is_configured:
             shards=videoscience.shard_files,
             judged=videoscience.judged,
             check=videoscience.admitted,
+            imports=videoscience.import_files,
         output:
             videoscience.scorecards,
             videoscience.computed_files("videoscience_judge_results.json", "metrics/rubric.csv", "metrics/by_field.csv"),

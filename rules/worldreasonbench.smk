@@ -11,6 +11,7 @@ if worldreasonbench.is_configured:
             shards=worldreasonbench.shard_files,
             judged=worldreasonbench.judged,
             check=worldreasonbench.admitted,
+            imports=worldreasonbench.import_files,
         output:
             worldreasonbench.scorecards,
             worldreasonbench.per_generator("protocol_results.json"),

@@ -56,6 +56,11 @@ def test_a_config_mistake_is_one_message(tmp_path):
     assert "Did you mean `memobench`?" in output and "Traceback" not in output
 
 
+def test_a_target_without_inputs_says_so(tmp_path):
+    output = Project(tmp_path, memobench_config(tmp_path, clips=1)).run("videoscience", fails=True)
+    assert "the config has nothing for videoscience" in output and "Traceback" not in output
+
+
 def test_a_dry_run_imports_no_torch(tmp_path):
     config = memobench_config(tmp_path, clips=1, metrics=["identity"])
     output = Project(tmp_path, config, env={"PYTHONPROFILEIMPORTTIME": "1"}).run("--dry-run")

@@ -6,6 +6,7 @@ import pytest
 
 from clips import video
 from harness import Project, read_rows
+from importing import assert_imports_back
 from judging import videoscience_config, worldreason_config, write_pairs
 from scripted_server import RUBRIC, Ended, well_behaved
 from worldgauge.settings.validation import merged
@@ -45,6 +46,9 @@ def test_videoscience_with_runs_references_checklists_and_failures(tmp_path, ser
     assert project.rows("videoscience/gen/metrics/by_field.csv", "field")["Chemistry"]["videoscience_average"] == "2.0"
     report = json.loads((project.results / "videoscience/gen/reports/vid_001/run_2/report.json").read_text())
     assert report["scores"]["overall"] == pytest.approx(first)
+    assert_imports_back(
+        project, "videoscience", "gen", "reports", "videoscience_judge_results.json", "raw_metric_table.jsonl"
+    )
     assert "0 request(s) to scripted, 6 already answered" in project.run("plan")
 
     (tmp_path / "mine.txt").write_text("Rate <video> on five dimensions: <prompt>")
@@ -74,6 +78,8 @@ def test_worldreasonbench_qa_leaves_unreadable_replies_out_unless_asked(tmp_path
     assert "fidelity_score" not in scores and card["details"]["questions"] == {"asked": 8, "scored": 6}
     assert scores["pointwise_score"] == pytest.approx(3.2 / 5)
     assert "1 of 4 questions unscored" in card["coverage"]["failed"][0]["reason"]
+    parts = ("full_results.json", "summary.json", "video_scores.csv", "question_scores.csv", "pointwise_eval.jsonl")
+    assert_imports_back(project, "worldreasonbench", "gen", *parts, "per_sample_scores.jsonl")
 
     project.config["strict"] = True
     assert "`strict` is set" in project.run("worldreasonbench", fails=True)
@@ -101,6 +107,8 @@ def test_binary_questions_and_agreement_with_people(tmp_path, server):
     )
     assert {(seen.body["model"], seen.body["temperature"]) for seen in server.seen} == {("scripted", 0), ("rater", 0.1)}
     assert len(read_rows(project.results / "worldreasonbench/worldrewardbench/metrics/pairwise.csv")) == 4
+    assert_imports_back(project, "worldreasonbench", "gen", "protocol_results.json")
+    assert_imports_back(project, "worldreasonbench", "worldrewardbench", "pointwise_eval.induced_pairs.jsonl")
 
 
 def test_no_request_is_wasted_and_no_key_is_written(tmp_path, server):

@@ -6,6 +6,7 @@ import pytest
 
 from clips import frame_folder, memobench_config, panning, video
 from harness import ROOT, SAMPLES, Project, needs_samples, read_rows
+from importing import assert_imports_back
 from judging import videoscience_config
 from random_weights import seeded_lpips, write_weights
 from worldgauge.benchmarks.memobench.metrics import OFFICIAL
@@ -45,6 +46,9 @@ def test_all_fourteen_metrics_and_their_average(tmp_path, weights, server):
     assert (rows["001"]["ATE_RotDeg"], rows["001"]["TotalGT_RotDeg"]) == ("0.0", "11.0")
     assert 0 < float(rows["001"]["GTRevisitSim"]) <= 100
     assert project.rows("memobench/gen/ors_scores.csv", "clip_id")["001"]["n_r_frames"] == "5"
+    assert_imports_back(
+        project, "memobench", "gen", "eval_both.csv", "ors_scores.csv", "vqa", "vqa/Street-1.csv", "../leaderboard.csv"
+    )
 
 
 def test_vision_evidence_reaches_the_judge(tmp_path, weights, server):

@@ -61,6 +61,10 @@ class Layout:
         return self.root / f"leaderboard.{suffix}"
 
     @property
+    def imports(self) -> Path:
+        return self.root / "imports.json"
+
+    @property
     def summary(self) -> Path:
         return self.root / "summary.txt"
 

@@ -51,6 +51,7 @@ class Benchmark:
     weights: Callable[[Settings], dict[str, Source]]
     prompts: Callable[[Settings], Prompts]
     judging: str  # the module with `assignments` and `deviations`, by name since only the judge's job imports it
+    importer: str  # the module with `FORMATS` and `read`
     is_judged: Callable[[Settings], bool] = lambda _settings: True
     judge_features: Callable[[Settings], list[str]] = lambda _settings: []  # the backbones whose features it reads
     # Fails a sound clip that the protocol cannot use, given its case and that case's reference clip.

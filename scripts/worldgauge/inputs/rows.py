@@ -35,7 +35,9 @@ class Row:
         self._decimal_comma = decimal_comma
         self._cells: dict[str, Any] = {}
         self._repeated: set[str] = set()
+        self.names: list[str] = []  # as spelt, in lower case
         for name, value in cells:
+            self.names.append(name.casefold())
             if self._cells.setdefault(key := column_key(name), value) not in (value,):
                 self._repeated.add(key)
 

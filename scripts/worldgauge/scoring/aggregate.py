@@ -23,12 +23,14 @@ def aggregate(metrics: Mapping[str, Metric], evaluation: Evaluation) -> dict[str
     means = {metric: math.fsum(values) / len(values) for metric, values in sampled.items()}
     stated = {metric: total.value for metric, total in evaluation.totals.items()}
     values = with_derived(metrics, {metric: np.array({**means, **stated}.get(metric, np.nan)) for metric in metrics})
+    # A derived metric may have been imported without its parts.
+    values |= {metric: np.array(value) for metric, value in stated.items() if np.isnan(values[metric])}
     available = {metric: float(value) for metric, value in values.items() if not np.isnan(value)}
     bounds = intervals(UnitTable.of(metrics, evaluation.samples))
     totals = {}
     for metric in metrics:
         parts = [part for part in leaves(metrics, metric) if part in available]
-        if metric in available and all(part in sampled for part in parts):
+        if metric in available and parts and all(part in sampled for part in parts):
             count = sum(not sample.values.keys().isdisjoint(parts) for sample in evaluation.samples)
             totals[metric] = Total(available[metric], count, bounds.get(metric))
         elif metric in available and metrics[metric].parts:

@@ -36,6 +36,11 @@ class Evaluation:
     folder: str | None = None  # of the videos; None if nothing was computed here
     imported: dict[str, str] = field(default_factory=dict)  # metric id to the file that it came from
 
+    @property
+    def metrics(self) -> set[str]:
+        """The ids of the metrics that have a value, leaving derived ones aside."""
+        return set(self.totals).union(*(sample.values for sample in self.samples))
+
     def fail(self, item: str, reason: str) -> None:
         earlier = self.failed.get(item, "")
         if reason not in earlier:

@@ -1,33 +1,17 @@
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from worldgauge.layout import RESERVED_NAMES, Layout
+from worldgauge.layout import Layout
 from worldgauge.settings.backbones import BackboneSettings
+from worldgauge.settings.imports import Import
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.memobench import MemoBenchSettings, SplitFolders
+from worldgauge.settings.names import GeneratorName
 from worldgauge.settings.section import PathText, Section
 from worldgauge.settings.videoscience import VideoScienceSettings
 from worldgauge.settings.worldreasonbench import WorldReasonBenchSettings
 from worldgauge.store import Store
-
-
-def _is_text(name: object) -> object:
-    if not isinstance(name, str):
-        raise ValueError(f"YAML read this name as the value {name!r}; put the name in quotes")
-    return name
-
-
-def folder_safe(name: str) -> str:
-    if not name.strip() or name.startswith(".") or "/" in name or not name.isprintable() or len(name.encode()) > 200:
-        raise ValueError(f"{name!r} must work as a folder name: no slash or leading dot, and at most 200 bytes")
-    if name.casefold() in RESERVED_NAMES:
-        raise ValueError(f"{name!r} is the name of one of worldgauge's own results; choose another")
-    return name
-
-
-GeneratorName = Annotated[str, BeforeValidator(_is_text), AfterValidator(folder_safe)]
 
 
 class GeneratorFolders(Section):
@@ -61,6 +45,8 @@ class Settings(Section):
     """Render the built-in example's inputs into this folder first."""
     generators: dict[GeneratorName, GeneratorFolders] = {}
     """Each generator's name, and its folder of videos for any of the benchmarks."""
+    imports: list[Import] = []
+    """Official result files, scored like generators and marked as imported."""
     judge: JudgeSettings = Field(default_factory=JudgeSettings)
     memobench: MemoBenchSettings = Field(default_factory=MemoBenchSettings)
     videoscience: VideoScienceSettings = Field(default_factory=VideoScienceSettings)
@@ -94,6 +80,9 @@ class Settings(Section):
 
     def store(self) -> Store:
         return Store(Path(self.cache) if self.cache else Path(self.results) / "cache")
+
+    def imports_of(self, target: str) -> list[Import]:
+        return [entry for entry in self.imports if entry.benchmark == target]
 
     def generators_of(self, target: str) -> list[str]:
         """The generators that have videos for a benchmark."""

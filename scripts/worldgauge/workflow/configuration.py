@@ -30,13 +30,15 @@ def full_config(
         config = merged(merged(config, _moved(yaml.safe_load(text), f"{results}/example")), given)
     validate(config, ", ".join(map(str, files)) or "The config")
     if not names_inputs(config):
-        raise UserError("The config names nothing to score. Add a generator under `generators`.")
+        raise UserError(
+            "The config names nothing to score. Add `generators` or `imports`; `worldgauge init` writes a starter."
+        )
     return config
 
 
 def names_inputs(config: Mapping[str, Any]) -> bool:
     pairs = isinstance(section := config.get("worldreasonbench"), dict) and section.get("pairs")
-    return bool(config.get("generators") or pairs)
+    return bool(config.get("generators") or config.get("imports") or pairs)
 
 
 def _moved(value: Any, folder: str) -> Any:

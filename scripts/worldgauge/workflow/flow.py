@@ -1,7 +1,7 @@
 """The one object that the Snakefile and the rules consult."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Mapping, Sized
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +23,8 @@ OPERATIONAL = {"cache": True, "clips_per_shard": True, "backbones": {"batch_size
 
 
 class Flow:
-    def __init__(self, config: dict[str, Any], home: Path, targets: set[str]) -> None:
-        self.config, self.home, self.targets = config, home, targets
+    def __init__(self, config: dict[str, Any], home: Path, workflow: Any = None) -> None:
+        self.config, self.home, self._workflow = config, home, workflow
         self.settings = validate(config)
         self.results = declared_folder(Path(self.settings.results))
         self.logs = self.results / "logs"
@@ -34,32 +34,31 @@ class Flow:
         self.judged = [graph for graph in self.graphs.values() if graph.judged]
 
     @classmethod
-    def or_exit(
-        cls,
-        config: Mapping[str, Any],
-        given: Mapping[str, Any],
-        files: Sequence[Path],
-        targets: Iterable[str],
-        home: str,
-    ) -> "Flow":
+    def or_exit(cls, workflow: Any, config: Mapping[str, Any]) -> "Flow":
         """Exits with the message alone, where Snakemake would wrap it in a traceback."""
+        home, given = Path(workflow.basedir), workflow.config_settings.overwrite_config
         try:
-            flow = cls(full_config(config, given, files, Path(home)), Path(home), set(targets))
-            for target in flow.targets & set(flow.graphs):
-                if not flow.graphs[target].is_configured:
-                    raise UserError(f"The config has nothing for {target}: no generator has a `{target}` folder.")
+            flow = cls(full_config(config, given, workflow.overwrite_configfiles, home), home, workflow)
         except UserError as error:
             sys.exit(f"worldgauge: {error}")
         hooks.watch_snakemake(when_idle=flow.on_idle)
         return flow
 
-    def results_of(self, target: str, rules: Iterable[Any]) -> list[str]:
+    def results_of(self, target: str) -> list[str]:
         """Every fixed file that a rule makes for a benchmark, so that deleting any one brings it back."""
-        graph = self.graphs[target]
+        if not (graph := self.graphs[target]).is_configured:
+            sys.exit(f"worldgauge: the config has nothing for {target}. Give a generator a `{target}` folder.")
         folders = (f"{graph.layout.root}/", *(f"{folder}/" for folder in graph.per_generator("")))
-        return [
-            str(path) for rule in rules if not rule.has_wildcards() for path in rule.output if path.startswith(folders)
-        ]
+        return [path for path in self._fixed_outputs if path.startswith(folders)]
+
+    @property
+    def _fixed_outputs(self) -> list[str]:
+        return [str(path) for rule in self._workflow.rules if not rule.has_wildcards() for path in rule.output]
+
+    @property
+    def targets(self) -> set[str]:
+        """Known only once the Snakefile has been parsed."""
+        return set(self._workflow.dag_settings.targets)
 
     @property
     def example(self) -> list[Path]:
@@ -95,10 +94,9 @@ class Flow:
         hooks.show([graph.layout.admitted for graph in self.computed] if "check" in self.targets else [])
         hooks.show(layout.summary for layout in self._scored)
 
-    def on_success(self, rules: Iterable[Any]) -> None:
+    def on_success(self) -> None:
         hooks.show(layout.summary for layout in self._scored)
-        outputs = (str(path) for rule in rules for path in rule.output)
-        hooks.on_success(Path(self.settings.results), self._scored, outputs)
+        hooks.on_success(Path(self.settings.results), self._scored, self._fixed_outputs)
 
     def on_error(self) -> None:
         hooks.on_error(Path(self.settings.results))

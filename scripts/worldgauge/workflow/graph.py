@@ -14,6 +14,7 @@ from worldgauge.judge.providers import PROVIDER_MODULES
 from worldgauge.layout import Layout
 from worldgauge.settings.judge import OPERATIONAL_KEYS
 from worldgauge.settings.root import Settings
+from worldgauge.stages.imports import imports_signature, named_imports
 from worldgauge.stages.sharding import shard_signature, slots_by_shard
 from worldgauge.workflow.declared import declared_folder
 
@@ -23,7 +24,9 @@ class BenchmarkGraph:
         self.settings, self.benchmark, self.target = settings, benchmark, benchmark.scheme.target
         self.layout = Layout(declared_folder(Path(settings.results)), self.target)
         self.computed = benchmark.computed_generators(settings)
-        self.generators = list(dict.fromkeys([*settings.generators_of(self.target), *self.computed]))
+        self._imports = named_imports(settings, benchmark)
+        imported = [entry.generator or "" for entry in self._imports]
+        self.generators = list(dict.fromkeys([*settings.generators_of(self.target), *self.computed, *imported]))
         self.judged = self.computed_files("judge") if self.computed and benchmark.is_judged(settings) else []
         self.judge_weights = list(judge_weights(settings, self.target))
         self.weights: dict[str, Source] = benchmark.weights(settings) if self.computed else {}
@@ -82,6 +85,13 @@ class BenchmarkGraph:
         judge = self.settings.judge_of(self.target).model_dump(exclude=set(OPERATIONAL_KEYS))
         own = getattr(self.settings, self.target).model_dump(exclude={"judge"})
         return digest([judge, own, self.benchmark.prompts(self.settings).hashes, self.settings.backbones.precision])
+
+    @property
+    def import_files(self) -> list[Path]:
+        return [self.layout.imports] if self._imports else []
+
+    def imports_signature(self) -> str:
+        return imports_signature(self._imports)
 
     def shard_signature(self, shard: str) -> str:
         return shard_signature(self._listing, self._slots.get(shard, [])) if self._has_inputs() else ""

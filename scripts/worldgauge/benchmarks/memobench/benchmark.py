@@ -89,6 +89,7 @@ MEMOBENCH = Benchmark(
     weights=_weights,
     prompts=templates,
     judging="benchmarks.memobench.judging",
+    importer="benchmarks.memobench.importer",
     is_judged=_is_judged,
     vet=_vet,
 )

@@ -116,6 +116,7 @@ VIDEOSCIENCE = Benchmark(
     weights=_weights,
     prompts=templates,
     judging="benchmarks.videoscience.judging",
+    importer="benchmarks.videoscience.importer",
     judge_features=lambda settings: ["evidence"] if settings.videoscience.evidence else [],
     vet=_vet,
 )

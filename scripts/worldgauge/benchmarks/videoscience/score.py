@@ -8,6 +8,7 @@ from worldgauge.benchmarks.shards import Shard
 from worldgauge.benchmarks.videoscience.evaluate import evaluate
 from worldgauge.benchmarks.videoscience.evidence_table import evidence_sources
 from worldgauge.benchmarks.videoscience.metrics import SCHEME
+from worldgauge.importing.merge import with_imports
 from worldgauge.scoring.scorecard import write_scorecard
 from worldgauge.settings.root import Settings
 
@@ -18,5 +19,5 @@ def score(settings: Settings, shard_files: Sequence[str]) -> None:
     weights = fetched_weights(layout, evidence_sources(settings)) if evaluations else {}
     for evaluation in evaluations.values():
         evaluation.provenance["weights"] = {name: asdict(found) for name, found in weights.items()}
-    for generator, evaluation in evaluations.items():
+    for generator, evaluation in with_imports(settings, SCHEME.target, evaluations).items():
         write_scorecard(settings, SCHEME, generator, evaluation)

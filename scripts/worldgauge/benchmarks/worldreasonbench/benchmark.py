@@ -37,11 +37,11 @@ def judges_pairs(settings: Settings) -> bool:
         raise UserError("The pairwise protocol needs worldreasonbench.pairs.")
     if not own.pairs or set(own.protocols) == {"qa"}:
         return False
-    return "pairwise" in own.protocols or _any_pair_video_exists(own.pairs, own.pair_root)
+    return "pairwise" in own.protocols or any_pair_video_exists(own.pairs, own.pair_root)
 
 
 @cache
-def _any_pair_video_exists(pairs: str, root: str | None) -> bool:
+def any_pair_video_exists(pairs: str, root: str | None) -> bool:
     listed = read_pairs(WorldReasonBenchSettings(pairs=pairs, pair_root=root))
     return any(os.path.exists(video) for pair in listed for video in pair.videos)
 
@@ -130,4 +130,5 @@ WORLDREASONBENCH = Benchmark(
     weights=lambda settings: judge_weights(settings, "worldreasonbench"),
     prompts=templates,
     judging="benchmarks.worldreasonbench.judging",
+    importer="benchmarks.worldreasonbench.importer",
 )

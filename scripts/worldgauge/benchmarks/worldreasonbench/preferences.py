@@ -55,7 +55,8 @@ def add_verdicts(evaluation: Evaluation, rows: Sequence[Row], are_induced: bool)
 
 
 def _correlation(rows: Sequence[Row]) -> Total | None:
-    judged, human = (np.array([row[key] for row in rows]) for key in ("score_weighted", "human_score"))
+    # Rounded, so that equal scores tie whichever three numbers they were summed from.
+    judged, human = (np.round([row[key] for row in rows], 4) for key in ("score_weighted", "human_score"))
     if (value := spearman(judged, human)) is None:
         return None
     tasks, task_of = np.unique([row["task_id"] for row in rows], return_inverse=True)

@@ -8,6 +8,7 @@ from worldgauge.benchmarks.worldreasonbench.benchmark import judges_pairs, own_v
 from worldgauge.benchmarks.worldreasonbench.evaluate import evaluate_own_videos, evaluate_pair_videos
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS, SCHEME
 from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
+from worldgauge.importing.merge import with_imports
 from worldgauge.outputs import write_json
 from worldgauge.scoring.aggregate import aggregate
 from worldgauge.scoring.evaluation import Evaluation
@@ -30,10 +31,10 @@ def score(settings: Settings, shard_files: Sequence[str]) -> None:
             evaluations[generator] = _with_agreement(evaluations.get(generator), pooled, generator)
         pooled.notes.append("Point-wise scores here pool the videos of every generator in the pairs file.")
         evaluations[PAIRS_OWNER] = pooled
-    for generator, evaluation in evaluations.items():
+    for evaluation in evaluations.values():
         _explain_gaps(evaluation, protocols, has_pairs=pooled is not None)
+    for generator, evaluation in with_imports(settings, SCHEME.target, evaluations).items():
         _write_protocol_results(settings, generator, evaluation)
-    for generator, evaluation in evaluations.items():
         write_scorecard(settings, SCHEME, generator, evaluation)
 
 

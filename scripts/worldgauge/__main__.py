@@ -1,0 +1,5 @@
+import sys
+
+from worldgauge.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,69 @@
+"""Reads VideoScience's result files."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from worldgauge.benchmarks.videoscience.means import Rating, by_field, prompt_samples
+from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS, RATED, SCHEME
+from worldgauge.importing.formats import Format, Found, ResultFile
+from worldgauge.importing.items import Once
+from worldgauge.importing.summaries import normalised_values, raw_values, read_summaries, summary_formats, totals_of
+from worldgauge.inputs.documents import nested_row, nested_rows
+from worldgauge.inputs.rows import Row, plain_id
+from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.settings.root import Settings
+
+JUDGE_RESULTS = Format(
+    "videoscience_judge_results.json", "videoscience_judge_results", (("results", "evaluated_count"),)
+)
+REPORT = Format("vid_<id>/run_<k>/report.json", "report", (("rubric", "output_text"),))
+FORMATS = [JUDGE_RESULTS, REPORT, *summary_formats(SCHEME)]
+
+
+def read(_settings: Settings, found: Found, model: str | None) -> Iterator[Evaluation]:
+    once, evaluation, judges = Once[Rating](), Evaluation(), set()
+    for file in [*found.get(JUDGE_RESULTS, []), *found.get(REPORT, [])]:
+        top = file.rows[0]
+        judges.add((top.text("provider"), top.text("model")))
+        evaluation.imported = dict.fromkeys(RATED, str(file.path)) | evaluation.imported
+        evaluation.missing += [_missing_id(item) for item in top.value("missing") or []]
+        for rating, row in _ratings(file):
+            once.add((rating.id, rating.run), rating, rating.values, row)
+    for rating in once.items.values():
+        if not rating.values:
+            evaluation.fail(rating.id, f"run {rating.run}: it holds no ratings")
+    evaluation.samples = prompt_samples(rating for rating in once.items.values() if rating.values)
+    evaluation.details = {"by_field": by_field(evaluation.samples)}
+    providers, models = (", ".join(sorted({judge[part] for judge in judges})) for part in (0, 1))
+    evaluation.provenance = {"judge": {"provider": providers, "model": models}}
+    yield evaluation
+    # With nothing evaluated, WorldFoundry still writes metrics, as zeros.
+    for file in (file for file in found.get(JUDGE_RESULTS, []) if file.rows[0].number("evaluated_count") != 0):
+        yield totals_of(normalised_values(SCHEME, nested_row(file.rows[0], "metrics")), file.path)
+    yield from read_summaries(SCHEME, found, model, partial(raw_values, SCHEME))
+
+
+def _ratings(file: ResultFile) -> Iterator[tuple[Rating, Row]]:
+    top = file.rows[0]
+    if top.has("results", "evaluated_count"):
+        for row in nested_rows(top, "results"):
+            yield Rating(row.id("video_id"), int(row.number("run") or 1), _values(row), row.text("field")), row
+        return
+    where = str(file.path.absolute())
+    names, runs = re.findall(r"vid_([^/]+?)(?:_run_|/)", where), re.findall(r"run_([0-9]+)", where)
+    yield Rating(plain_id(names[-1]) if names else str(file.path), int(runs[-1]) if runs else 1, _values(top)), top
+
+
+def _values(row: Row) -> dict[str, float]:
+    if row.value("rubric"):
+        rubric = nested_row(row, "rubric")
+        return {d.metric.id: rubric.required_number(d.key, d.metric.id, low=1, high=4) for d in DIMENSIONS}
+    values = normalised_values(SCHEME, nested_row(row, "metrics"))
+    if values and len(values) < len(RATED):
+        raise row.error("`metrics` lacks some of the five dimensions.")
+    return values
+
+
+def _missing_id(item: object) -> str:
+    return plain_id(str(item.get("video_id", item.get("id")) if isinstance(item, dict) else item))

@@ -1,0 +1,169 @@
+"""Reads WorldReasonBench's result files."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from worldgauge.benchmarks.worldreasonbench.cases import question_labels
+from worldgauge.benchmarks.worldreasonbench.diagnostics import grouped, video_scores
+from worldgauge.benchmarks.worldreasonbench.metrics import SCHEME, SHARES
+from worldgauge.benchmarks.worldreasonbench.preferences import add_pointwise, add_verdicts, weighted
+from worldgauge.benchmarks.worldreasonbench.qa_summary import BREAKDOWNS, SAMPLE_FIELDS, add_qa
+from worldgauge.importing.formats import Format, Found, ResultFile
+from worldgauge.importing.items import Once, chosen_model
+from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats, totals_of
+from worldgauge.inputs.documents import as_row, nested_row, nested_rows, parse_json
+from worldgauge.inputs.rows import Row
+from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.settings.root import Settings
+
+_RATED, _JUDGED = ("video_id", ("parsed_scores", "score_weighted")), ("pair_id", "parsed_verdict", "expected_verdict")
+FULL = Format("full_results.json", "full_results", ("per_video",))
+VIDEOS = Format("video_scores.csv", "video_scores", ("id", "sample_score"))
+QUESTIONS = Format("question_scores.csv", "question_scores", ("id", "question_type", "score"))
+SUMMARY = Format("summary.json", "summary", ("overall_average_score",))
+POINTWISE = Format("pointwise_eval.jsonl", "pointwise_eval", _RATED)
+UNRATED = Format("sv_scores.jsonl", "sv_scores", _RATED, needs_name=True)
+INDUCED = Format("pointwise_eval.induced_pairs.jsonl", ".*induced.*", _JUDGED, needs_name=True)
+PAIRWISE = Format("pairwise_eval.jsonl", "pairwise_eval", _JUDGED)
+PROTOCOLS = Format("protocol_results.json", "protocol_results", ("protocol", "metrics"))
+FORMATS = [FULL, VIDEOS, QUESTIONS, SUMMARY, POINTWISE, UNRATED, INDUCED, PAIRWISE, PROTOCOLS, *summary_formats(SCHEME)]
+VERDICTS = ("A>B", "B>A", "A=B", "A=B=Good", "A=B=Bad", "REFUSED")
+
+
+def read(_settings: Settings, found: Found, model: str | None) -> Iterator[Evaluation]:
+    """The fullest files first, so that a summary beside them adds only what they lack."""
+    for kind in (FULL, VIDEOS, QUESTIONS, POINTWISE, UNRATED, INDUCED, PAIRWISE):
+        if files := found.get(kind):
+            evaluation = Evaluation()
+            if kind in (FULL, VIDEOS, QUESTIONS):
+                _qa(kind, files, evaluation)
+            elif kind in (POINTWISE, UNRATED):
+                _pointwise(files, model, evaluation)
+            else:
+                _verdicts(files, model, evaluation, are_induced=kind is INDUCED)
+            evaluation.imported = dict.fromkeys(sorted(evaluation.metrics), ", ".join(str(file.path) for file in files))
+            yield evaluation
+    if not {FULL, VIDEOS, QUESTIONS} & found.keys():
+        yield from _summaries(found.get(SUMMARY, []))
+    for file in found.get(PROTOCOLS, []):
+        for row in file.rows:
+            count = int(row.number("sample_count") or 0) or None
+            yield totals_of(raw_values(SCHEME, nested_row(row, "metrics")), file.path, count)
+    yield from read_summaries(SCHEME, found, model, partial(raw_values, SCHEME))
+
+
+def _qa(kind: Format, files: list[ResultFile], evaluation: Evaluation) -> None:
+    once = Once[dict[str, Any]]()
+    for file in files:
+        if kind is QUESTIONS:
+            videos = [(rows[0], rows) for rows in grouped(file.rows, lambda row: row.required("id")).values()]
+        elif kind is VIDEOS:
+            videos = [(row, []) for row in file.rows]
+        else:
+            videos = [(row, nested_rows(row, "questions")) for row in nested_rows(file.rows[0], "per_video")]
+            for row in nested_rows(file.rows[0], "skipped"):
+                evaluation.fail(row.text("id"), row.text("reason", "error") or "skipped")
+        for row, questions in videos:
+            video = {"id": row.required("id")} | {label: row.text(label) for label in BREAKDOWNS}
+            scores = _video_scores(row, questions, evaluation)
+            once.add(
+                (video["category"], row.id("id")),
+                video | scores,
+                {k: v for k, v in scores.items() if v is not None},
+                row,
+            )
+    add_qa(evaluation, [video for video in once.items.values() if video["sample_score"] is not None])
+
+
+def _video_scores(row: Row, questions: list[Row], evaluation: Evaluation) -> dict[str, Any]:
+    scored = [question_labels(q) | {"score": _mark(q)} for q in questions if q.number("score") is not None]
+    if len(scored) < len(questions):
+        evaluation.fail(row.text("id"), f"{len(questions) - len(scored)} of {len(questions)} questions are unscored")
+    if any(q.has("judge_parse_ok") and not q.yes("judge_parse_ok") and q.number("score") == 0 for q in questions):
+        evaluation.notes[:] = ["Some gradings in the imported file were unreadable, and count as wrong there."]
+    if scored:
+        return {field: value for field, value in video_scores(scored).items() if field in SAMPLE_FIELDS.values()}
+    if row.number("sample_score") is None:
+        evaluation.fail(row.text("id"), "it has no score")
+    return {field: row.number(field, low=0, high=1) for field in SAMPLE_FIELDS.values()}
+
+
+def _mark(question: Row) -> int:
+    if (score := question.count("score")) > 1:
+        raise question.error(f"`score` should be 0 or 1, not {score}.")
+    return score
+
+
+def _summaries(files: list[ResultFile]) -> Iterator[Evaluation]:
+    once = Once[Evaluation]()
+    for file in files:
+        top, aware = file.rows[0], nested_row(file.rows[0], "process_aware")
+        stated = {"qa_accuracy": top.number("overall_average_score", low=0, high=1)}
+        stated |= {metric: aware.number(field, low=0, high=1) for metric, field in SHARES.items()}
+        # The reference writes zeros for a run in which nothing was evaluated.
+        count = top.number("num_videos_evaluated")
+        values = {name: value for name, value in stated.items() if value is not None and count != 0}
+        once.add("summary", totals_of(values, file.path, int(count) if count else None), values, top)
+    yield from once.items.values()
+
+
+def _latest(files: list[ResultFile], id_column: str) -> list[Row]:
+    """Resumed runs append, so within a file the last row of an id wins."""
+    return [row for file in files for row in {row.required(id_column): row for row in file.rows}.values()]
+
+
+def _pointwise(files: list[ResultFile], model: str | None, evaluation: Evaluation) -> None:
+    rows, once = _latest(files, "video_id"), Once[dict[str, Any]]()
+    models = [row.text("model_name") or row.text("video_id").partition("::")[2] for row in rows]
+    chosen = chosen_model(models, model, files[0].path)
+    for row, name in zip(rows, models, strict=True):
+        if chosen in (None, name):
+            scores, video = _three_scores(row), row.text("video_id")
+            total = weighted(scores) if scores else row.number("score_weighted", low=1, high=5)
+            item: dict[str, Any] = {
+                "video_id": video,
+                "task_id": row.text("task_id") or video.partition("::")[0],
+                "model_name": name,
+            }
+            item |= {"category": row.text("category"), "parsed_scores": scores, "score_weighted": total}
+            once.add(video, item | {"human_score": row.number("human_score")}, {"score": total} if total else {}, row)
+    for item in once.items.values():
+        if item["score_weighted"] is None:
+            evaluation.fail(item["video_id"], "the judge's reply was not parsed")
+    if chosen is None and len(set(models)) > 1:
+        evaluation.notes.append(f"Point-wise scores pool {len(set(models))} generators; name a model to take one.")
+    add_pointwise(evaluation, list(once.items.values()))
+
+
+def _three_scores(row: Row) -> list[float] | None:
+    given = row.value("parsed_scores")
+    if not (listed := parse_json(given, row.where) if given and isinstance(given, str) else given):
+        return None
+    if not isinstance(listed, list) or len(listed) != 3:
+        raise row.error("`parsed_scores` should be a list of three numbers.")
+    return [as_row({"parsed_scores": x}, row.where).required_number("parsed_scores", low=1, high=5) for x in listed]
+
+
+def _verdicts(files: list[ResultFile], model: str | None, evaluation: Evaluation, are_induced: bool) -> None:
+    rows, once = _latest(files, "pair_id"), Once[dict[str, Any]]()
+    # These describe the judge, so a generator that is in no pair keeps them all.
+    own = [row for row in rows if model in row.text("pair_id").split("::")[1:]]
+    for row in own or rows:
+        parsed, expected = _verdict(row, "parsed_verdict"), _verdict(row, "expected_verdict")
+        if expected in (None, "REFUSED"):
+            raise row.error("`expected_verdict` is missing.")
+        item = {"pair_id": row.text("pair_id"), "category": row.text("category")}
+        values = {"verdict": float(VERDICTS.index(parsed))} if parsed else {}
+        once.add(item["pair_id"], item | {"parsed_verdict": parsed, "expected_verdict": expected}, values, row)
+        if parsed in (None, "REFUSED"):
+            evaluation.fail(item["pair_id"], "the judge refused" if parsed else "the judge's reply was not parsed")
+    add_verdicts(evaluation, list(once.items.values()), are_induced)
+
+
+def _verdict(row: Row, column: str) -> str | None:
+    typed = row.text(column).replace(" ", "").strip("[]").casefold()
+    matches = [verdict for verdict in VERDICTS if verdict.casefold() == typed]
+    if not matches and typed not in ("", "none", "null"):
+        raise row.error(f"`{column}` should be one of {', '.join(VERDICTS)}, not {row.text(column)[:40]!r}.")
+    return matches[0] if matches else None

@@ -1,0 +1,1 @@
+"""The `worldgauge` command: thin ways to start the one workflow."""

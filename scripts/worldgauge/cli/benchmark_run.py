@@ -1,0 +1,116 @@
+"""`worldgauge benchmark-run`: runs the workflow, then lays one generator's results out as WorldFoundry does."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
+from worldgauge.cli.foundry_config import config_from
+from worldgauge.cli.foundry_flags import BENCHMARK_IDS
+from worldgauge.cli.foundry_judge import KEY_VARIABLE
+from worldgauge.cli.launch import QUIET, snakemake_command, workflow_home
+from worldgauge.errors import UserError
+from worldgauge.layout import Layout
+from worldgauge.outputs import read_json, write_json
+from worldgauge.run_state import recorded_errors, run_folder
+from worldgauge.scoring.scorecard import Scorecard, artifact_paths, read_scorecard
+from worldgauge.settings.names import as_generator_name
+from worldgauge.settings.validation import validate
+from worldgauge.workflow.flow import Flow
+
+
+def benchmark_run(flags: Namespace) -> int:
+    scheme, output = BENCHMARKS[BENCHMARK_IDS[flags.benchmark_id]].scheme, Path(flags.output_dir)
+    outcome: dict[str, Any] = {"ok": False, "benchmark_id": scheme.id, "output_dir": str(output), "scorecard": None}
+    try:
+        card = _run(flags, output)
+        outcome |= card["artifacts"] | {key: card[key] for key in ("normalization_ok", "coverage", "leaderboard_valid")}
+        outcome["metrics"] = card["metrics"]["leaderboard"]
+        if card["run"]["status"] != "succeeded":
+            cause = "--strict is set, and items are unscored" if card["normalization_ok"] else "Nothing could be scored"
+            raise UserError(f"{cause}; see `coverage` in {outcome['scorecard']}.")
+        outcome["ok"] = True
+    except (UserError, OSError) as error:
+        outcome["error"] = str(error)
+        print(f"worldgauge: {error}", file=sys.stderr)
+    if flags.json:
+        print(json.dumps(outcome))
+    elif outcome["ok"]:
+        print(*(f"{name}: {value:.4f}" for name, value in outcome["metrics"].items()), outcome["scorecard"], sep="\n")
+    return 0 if outcome["ok"] else 1
+
+
+def _run(flags: Namespace, output: Path) -> Scorecard:
+    target, work, env = BENCHMARK_IDS[flags.benchmark_id], output / "workflow", _environment(flags)
+    _withdraw(output, flags.official_results_path)
+    generator = as_generator_name(flags.model_name or "model")
+    config = config_from(flags, env, generator) | {"results": str(work)}
+    settings = validate(config, "The config made from these flags")
+    # Parsed here too, so that a mistake in the inputs comes back as this command's own error.
+    if generator not in Flow(config, workflow_home()).graphs[target].generators:
+        generator = PAIRS_OWNER
+    write_json(work / "config.json", config)
+    shutil.rmtree(run_folder(work), ignore_errors=True)
+    command = snakemake_command(f"{target}_score", "--cores", "all", "--configfile", str(work / "config.json"), *QUIET)
+    if _wait(command, env, flags.timeout):
+        raise UserError("\n".join(recorded_errors(work)) or "The workflow failed; its messages are above.")
+    card = _publish(settings.layout(target), generator, output, flags.model_name)
+    if flags.evaluation_results_dir and (output / "reports").is_dir():
+        judge = as_generator_name(card["provenance"]["judge"]["model"])
+        shutil.copytree(output / "reports", Path(flags.evaluation_results_dir, judge, generator), dirs_exist_ok=True)
+    return card
+
+
+def _environment(flags: Namespace) -> dict[str, str]:
+    if any("=" not in pair or pair.startswith("=") for pair in flags.env):
+        raise UserError("--env takes KEY=VALUE.")
+    given = dict(pair.split("=", 1) for pair in flags.env)
+    return {**os.environ, **given, **({KEY_VARIABLE: flags.api_key} if flags.api_key else {})}
+
+
+def _wait(command: list[str], env: dict[str, str], timeout: float | None) -> int:
+    """Snakemake writes to standard error alone, which leaves standard output to --json."""
+    process = subprocess.Popen(command, env=env, stdout=sys.stderr, start_new_session=bool(timeout))
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    try:
+        return process.wait(timeout or None)
+    except subprocess.TimeoutExpired:
+        raise UserError(f"Stopped after --timeout {timeout:g} s. Finished work is kept; run again to go on.") from None
+    finally:
+        if process.poll() is None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL) if timeout else process.send_signal(signal.SIGINT)
+            process.wait()
+
+
+def _withdraw(output: Path, imported: str | None) -> None:
+    """Removes the copies that the last run published, so that none can pass for this run's."""
+    listing = output / "workflow" / "published.json"
+    published = [output / name for name in read_json(listing)] if listing.exists() else []
+    if imported and any(path.is_relative_to(imported) for path in published):
+        raise UserError(f"{imported} is a result of the last run in {output}. Import it into another --output-dir.")
+    for path in published:
+        path.unlink(missing_ok=True)
+
+
+def _publish(layout: Layout, generator: str, output: Path, label: str | None) -> Scorecard:
+    folders = [layout.generator(name) for name in (PAIRS_OWNER, generator) if layout.scorecard(name).exists()]
+    files = {
+        str(file.relative_to(folder)): file for folder in folders for file in folder.rglob("[!.]*") if file.is_file()
+    }
+    write_json(output / "workflow" / "published.json", list(files))
+    for name, file in files.items():
+        (output / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, output / name)
+    card = read_scorecard(layout, generator)
+    card |= {"generator": label or generator, "artifacts": artifact_paths(Layout(output, ""), "")}
+    write_json(output / "scorecard.json", card)
+    return card

@@ -1,0 +1,190 @@
+"""Turns WorldFoundry's flags into a config."""
+
+import os
+import typing
+from argparse import Namespace
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.benchmarks.worldreasonbench.benchmark import any_pair_video_exists
+from worldgauge.cli.foundry_flags import BENCHMARK_IDS, IMPORT_MODES, SPLIT_MODES
+from worldgauge.cli.foundry_judge import judge_section
+from worldgauge.errors import UserError
+from worldgauge.inputs.config_files import read_config
+from worldgauge.settings.memobench import GroupName
+from worldgauge.settings.validation import merged
+
+Config = dict[str, Any]
+RESULTS_VARIABLES = {
+    "memobench": "MEMOBENCH",
+    "videoscience": "VIDEOSCIENCE_BENCH",
+    "worldreasonbench": "WORLDREASONBENCH",
+}
+STEP_ONE = ["pixel", "lpips", "identity", "motion", "quality", "geometry", "camera", "reward", "revisit_similarity"]
+PORTABLE_STEP_ONE = ["pixel", "identity", "motion", "camera"]
+PROTOCOL_METRICS = {
+    "qa": ["qa"],
+    "pointwise": ["pointwise", "pointwise_spearman", "induced_pairwise_accuracy"],
+    "pairwise": ["pairwise_accuracy_with_ties", "pairwise_accuracy_without_ties"],
+}
+
+
+def config_from(flags: Namespace, env: Mapping[str, str], generator: str) -> Config:
+    target, base = BENCHMARK_IDS[flags.benchmark_id], read_config(Path(flags.configfile)) if flags.configfile else {}
+    if "generators" in base or "imports" in base:
+        raise UserError(
+            f"{flags.configfile}: with benchmark-run the flags name the inputs; drop `generators` and `imports`."
+        )
+    results = flags.official_results_path or _default(env, f"{RESULTS_VARIABLES[target]}_RESULTS_PATH")
+    videos = _videos(target, flags, env)
+    config: Config = {"strict": flags.strict or None, "memobench": {"mode": _split(flags)}}
+    if _is_import(flags, has_results=bool(results), has_inputs=bool(videos or flags.pairs_json)):
+        if not results:
+            raise UserError("An import needs --official-results-path.")
+        metrics = _metrics(flags) or PROTOCOL_METRICS.get(flags.protocol, [])
+        entry = {"benchmark": target, "path": results, "generator": generator, "model": flags.model_name}
+        config["imports"] = [entry | {"metrics": [] if "all" in metrics else metrics}]
+    else:
+        if not videos and not flags.pairs_json:
+            raise UserError("A run needs --generated-artifact-dir. To import results, give --mode official-validation.")
+        config["generators"] = {generator: {target: videos}} if videos else {}
+        config["backbones"] = {"device": flags.device, "preset": flags.preset}
+        config["judge"] = judge_section(target, flags, env, has_own="provider" in (base.get("judge") or {}))
+        section = {"memobench": _memobench, "videoscience": _videoscience, "worldreasonbench": _worldreasonbench}[
+            target
+        ]
+        config = merged(config, {target: section(flags, merged(base, _given(config)), videos)})
+    return merged(base, _given(config))
+
+
+def _given(config: Config) -> Config:
+    return {
+        key: _given(value) if isinstance(value, dict) else value for key, value in config.items() if value is not None
+    }
+
+
+def _default(env: Mapping[str, str], name: str) -> str | None:
+    return os.path.abspath(os.path.expanduser(value)) if (value := env.get(f"WORLDFOUNDRY_{name}")) else None
+
+
+def _split(flags: Namespace) -> str | None:
+    splits = set(flags.mode) & set(SPLIT_MODES)
+    return splits.pop() if len(splits) == 1 else "both" if splits else None
+
+
+def _is_import(flags: Namespace, has_results: bool, has_inputs: bool) -> bool:
+    if flags.run_official:
+        return False
+    if named := [mode for mode in flags.mode if mode not in SPLIT_MODES]:
+        return named[-1] in IMPORT_MODES
+    return has_results and not has_inputs
+
+
+def _videos(target: str, flags: Namespace, env: Mapping[str, str]) -> Any:
+    """Any flag outranks any variable."""
+    folder = flags.generated_artifact_dir or _default(env, "GENERATED_ARTIFACT_DIR")
+    if target != "memobench":
+        return folder
+    splits = {"synthetic": flags.generated_synthetic_dir, "real": flags.generated_real_dir}
+    if not flags.generated_artifact_dir:
+        splits = {s: path or _default(env, f"MEMOBENCH_GENERATED_{s.upper()}_DIR") for s, path in splits.items()}
+    if not any(splits.values()):
+        return folder
+    beside = {split: os.path.join(folder, split.title()) for split in splits if folder}
+    chosen = {split: path for split, path in beside.items() if os.path.isdir(path)} | _given(splits)
+    return {split: path for split, path in chosen.items() if _split(flags) in (None, "both", split)} or folder
+
+
+def _metrics(flags: Namespace) -> list[str]:
+    return [name.strip().casefold() for word in flags.metrics for name in word.split(",") if name.strip()]
+
+
+def _groups(target: str, flags: Namespace, also: Mapping[str, list[str]]) -> list[str]:
+    """The groups behind --metrics."""
+    known = dict(also)
+    for metric in BENCHMARKS[target].scheme.metrics.values():
+        for name in filter(None, (metric.id, metric.group, metric.column, metric.short)):
+            known.setdefault(name.casefold(), [metric.group])
+    if unknown := [name for name in _metrics(flags) if name not in known]:
+        choices = [*also, *BENCHMARKS[target].scheme.metrics]
+        raise UserError(f"--metrics: {', '.join(unknown)} is not one of {', '.join(dict.fromkeys(choices))}.")
+    return list(dict.fromkeys(group for name in _metrics(flags) for group in known[name]))
+
+
+def _find(root: str | None, *patterns: str) -> list[str]:
+    """The files of the first pattern that matches, up to three levels down."""
+    searches = (Path(root).glob("*/" * depth + pattern) for pattern in patterns for depth in range(4) if root)
+    return next(filter(None, (sorted(map(str, search)) for search in searches)), [])
+
+
+def _memobench(flags: Namespace, config: Config, _videos: Any) -> Config:
+    root = flags.memobench_root or flags.benchmark_data_root
+    if not root and not config["memobench"].get("data"):
+        raise UserError("A MemoBench run needs --memobench-root, the folder that holds data/.")
+    step_one = PORTABLE_STEP_ONE if config["backbones"].get("preset") == "portable" else STEP_ONE
+    aliases = {group: [group] for group in typing.get_args(GroupName)} | {
+        "step1": step_one,
+        "step2": ["ors"],
+        "step3": ["vqa"],
+    }
+    aliases |= dict.fromkeys(("all", "overall", "average", "memobench_average"), [*step_one, "ors", "vqa"])
+    groups = _groups("memobench", flags, aliases)
+    # Naming part of Step 1 narrows it; naming only later stages adds them to it.
+    groups = groups if set(groups) & set(STEP_ONE) else [*(config["memobench"].get("metrics") or step_one), *groups]
+    data = root and (os.path.join(root, "data") if os.path.isdir(os.path.join(root, "data")) else root)
+    return {
+        "data": data,
+        "metrics": groups,
+        "limit": flags.limit,
+        "max_side": flags.max_side,
+        "sample_step": flags.sample_step,
+    }
+
+
+def _videoscience(flags: Namespace, config: Config, _videos: Any) -> Config:
+    _groups("videoscience", flags, {"all": []})  # one request rates every dimension, so the names are only checked
+    experiments = flags.experiments_csv or next(
+        iter(_find(flags.benchmark_data_root, "data.csv", "data_filtered.jsonl")), None
+    )
+    if not experiments and not config.get("videoscience", {}).get("experiments"):
+        raise UserError("A VideoScience run needs --experiments-csv.")
+    return {
+        "experiments": experiments,
+        "reference_videos": flags.reference_videos_dir,
+        "max_runs": min(filter(None, (flags.limit, flags.judge_max_runs)), default=None),
+        "max_frames": flags.max_frames,
+        "fps": flags.judge_fps,
+        "ready_only": flags.ready_only or None,
+        "authors": flags.authors,
+    }
+
+
+def _worldreasonbench(flags: Namespace, config: Config, videos: str | None) -> Config:
+    own, root = config.get("worldreasonbench", {}), flags.benchmark_data_root
+    qa = [file for given in flags.qa_json for file in (_find(given, "qa_*.json") if os.path.isdir(given) else [given])]
+    qa, pairs = qa or own.get("qa") or _find(root, "qa_*.json"), flags.pairs_json or own.get("pairs")
+    asked = _groups(
+        "worldreasonbench", flags, {"all": []} | {n: [p] for p, names in PROTOCOL_METRICS.items() for n in [p, *names]}
+    )
+    possible = ["qa"] * bool(qa and videos) + ["pointwise"] + ["pairwise"] * bool(pairs)
+    automatic = asked or own.get("protocols") or [name for name in possible if pairs or name == "qa"]
+    protocols = {"auto": automatic, "all": possible}.get(flags.protocol, [flags.protocol])
+    if not (qa and videos) and ("qa" in protocols or not pairs):
+        raise UserError("This WorldReasonBench run needs --qa-json and --generated-artifact-dir, or else --pairs-json.")
+    section = {"protocols": protocols, "pairs": pairs, "limit": flags.limit, "images": root}
+    # With a pairs file, point-wise scores are of the videos that it lists.
+    section["qa"] = qa if "qa" in protocols or not pairs or flags.qa_json else None
+    if flags.model and flags.judge_model and flags.model != flags.judge_model:
+        section["rating_model"] = flags.judge_model
+    if pairs and not own.get("pair_root"):
+        section["pair_root"] = _pair_root(pairs, [videos, root])
+    return section
+
+
+def _pair_root(pairs: str, choices: list[str | None]) -> str | None:
+    for root in filter(None, choices):
+        if any_pair_video_exists(pairs, root):
+            return root
+    return None

@@ -1,0 +1,91 @@
+"""Parses the command line. Each command is imported only when it runs, so that --help is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from worldgauge import __version__
+from worldgauge.cli.foundry_flags import add_flags
+from worldgauge.errors import UserError
+
+RUN_HELP = """usage: worldgauge run [TARGET ...] [--configfile my.yaml] [any Snakemake flag]
+
+Runs the workflow in the current folder. Without a config, it renders and scores the example.
+
+targets:
+  check             find and probe every clip
+  plan              count the judge requests still to make, and their cost
+  weights           download the weights ahead
+  memobench, videoscience, worldreasonbench
+  tables, report    the papers' tables and figures; the page for people
+  all               the default: everything that the config has inputs for
+
+useful flags:
+  --dry-run         list the jobs without running them
+  --cores N         default: all
+  --profile NAME    gpu, slurm, or a folder
+  --sdm conda       run each rule in its own pinned env
+"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    words = words[1:] if words[:1] == ["zoo"] else words
+    try:
+        if words[:1] != ["run"]:
+            return _dispatch(_parser().parse_args(words or ["--help"]))
+        if not {"-h", "--help"}.isdisjoint(words):
+            print(RUN_HELP)
+            return 0
+        from worldgauge.cli.launch import run
+
+        return run(words[1:])
+    except UserError as error:
+        print(f"worldgauge: {error}", file=sys.stderr)
+    except OSError as error:
+        print(f"worldgauge: {error.filename}: {error.strerror}.", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    about = "Scores generated videos on MemoBench, VideoScience-Bench and WorldReasonBench."
+    parser = argparse.ArgumentParser(prog="worldgauge", description=about)
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands.add_parser("run", help="run the workflow, on a config or on the example")
+    init = commands.add_parser("init", help="write a commented starter config")
+    init.add_argument("path", nargs="?", type=Path, default=Path("worldgauge.yaml"))
+    doctor = commands.add_parser("doctor", help="check the device, the versions and each backbone")
+    doctor.add_argument("--configfile", type=Path, help="default: MemoBench's official backbones")
+    doctor.add_argument("--preset", choices=["official", "portable"])
+    add_flags(commands.add_parser("benchmark-run", help="run or import one benchmark, with WorldFoundry's flags"))
+    return parser
+
+
+def _dispatch(arguments: argparse.Namespace) -> int:
+    if arguments.command == "benchmark-run":
+        from worldgauge.cli.benchmark_run import benchmark_run
+
+        return benchmark_run(arguments)
+    if arguments.command == "init":
+        return _init(arguments.path)
+    from worldgauge.inputs.config_files import read_config
+    from worldgauge.settings.validation import merged, validate
+
+    config = read_config(arguments.configfile) if arguments.configfile else {}
+    from worldgauge.cli.doctor import doctor
+
+    return doctor(validate(merged(config, {"backbones": {"preset": arguments.preset}} if arguments.preset else {})))
+
+
+def _init(path: Path) -> int:
+    path = path / "worldgauge.yaml" if path.is_dir() else path
+    if path.exists():
+        raise UserError(f"{path} already exists. Name another file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(Path(__file__).with_name("starter.yaml").read_bytes())
+    print(f"Wrote {path}. Fill in its paths, then: worldgauge run check --configfile {path}")
+    return 0

@@ -1,0 +1,40 @@
+# worldgauge run check --configfile worldgauge.yaml    what is missing or broken?
+# worldgauge run plan --configfile worldgauge.yaml     what will the judge cost?
+# worldgauge run --configfile worldgauge.yaml          score everything
+# Relative paths start at the folder that you run in. Keep only the benchmarks that you have videos for.
+
+results: results
+
+generators:
+  my-model:
+    memobench: output/my-model # holds Synthetic/ and/or Real/
+    # videoscience: videos/my-model # vid_<id>_run_<k>.mp4
+    # worldreasonbench: videos/my-model # <id>.mp4
+
+memobench:
+  data: data # the benchmark's data/ folder, as downloaded
+  # metrics: [pixel, identity, motion, camera] # default: every group that the preset has
+  # controls: [frozen, ground_truth] # trivial videos that show each metric's floor and ceiling
+
+# videoscience:
+#   experiments: data.csv
+
+# worldreasonbench:
+#   qa: [qa_World-Knowledge.json]
+#   images: data
+
+backbones:
+  preset: portable # runs anywhere; `official` has the papers' models, and wants a GPU and access to SAM 3
+
+# Unless you name a service, the judge is a small local model: real, free and weak.
+# judge:
+#   provider: openai # any compatible server; or openai-responses, gemini, anthropic
+#   base_url: http://127.0.0.1:8000/v1
+#   model: Qwen/Qwen3.5-27B
+#   api_key_env: OPENAI_API_KEY # the variable's name, never the key
+#   max_requests: 1000
+
+# Published results, to stand beside yours in one leaderboard.
+# imports:
+#   - benchmark: memobench
+#     path: leaderboard.csv

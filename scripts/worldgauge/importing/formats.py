@@ -1,0 +1,87 @@
+"""Recognises result files by their columns, in a file or anywhere under a folder."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from worldgauge.errors import UserError, some_of
+from worldgauge.inputs.documents import read_records
+from worldgauge.inputs.rows import Row
+from worldgauge.inputs.tables import TABLE_SUFFIXES, Column, MissingColumns
+
+log = logging.getLogger(__name__)
+
+SUFFIXES = (*TABLE_SUFFIXES, ".json", ".jsonl")
+# worldgauge's working files, which repeat what its result files hold.
+WORKING_FOLDERS = frozenset({"judge", "metrics", "cache", "features", "clips", "weights", "logs", "workflow", "tables"})
+WORKING_FILES = re.compile(r"(manifest|skipped|cv_metrics|check|imports|comparisons|checklist_.*)\..*|[.~].*")
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str  # the usual file name, for messages
+    pattern: str  # file names that promise this format
+    columns: tuple[Column, ...]
+    needs_name: bool = False  # its columns are another format's too
+
+
+@dataclass(frozen=True)
+class ResultFile:
+    path: Path
+    rows: list[Row]
+
+
+Found = dict[Format, list[ResultFile]]
+
+
+def candidate_files(root: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = sorted(name for name in subfolders if name not in WORKING_FOLDERS and not name.startswith("."))
+        usable = (name for name in sorted(names) if name.lower().endswith(SUFFIXES))
+        yield from (Path(folder, name) for name in usable if not WORKING_FILES.fullmatch(name))
+
+
+def find_results(root: Path, formats: Sequence[Format], model: str | None) -> Found:
+    found: Found = {}
+    files = list(candidate_files(root)) if root.is_dir() else [root]
+    if root.is_dir():
+        files = [file for file in files if model in file.relative_to(root).parts] or files
+    for path in files:
+        named = [each for each in formats if re.fullmatch(each.pattern, path.stem, re.IGNORECASE)]
+        try:
+            each, rows = _recognise(path, [*named, *(each for each in formats if not each.needs_name)])
+            found.setdefault(each, []).append(ResultFile(path, rows))
+        except UserError as error:
+            if named or not root.is_dir():
+                raise
+            log.warning("Passed over: %s", error)
+    if not found:
+        held = some_of([file.name for file in files]) or "no table or JSON file"
+        raise UserError(f"{root}: no results here. Expected {', '.join(each.name for each in formats)}; found {held}.")
+    return found
+
+
+def _recognise(path: Path, formats: Sequence[Format]) -> tuple[Format, list[Row]]:
+    rows = None
+    for each in dict.fromkeys(formats):
+        try:
+            # A table's header is found by its columns, so a table is read for each format; JSON only once.
+            rows = rows if rows is not None else read_records(path, each.columns)
+        except MissingColumns:
+            continue
+        if not rows:
+            if re.fullmatch(each.pattern, path.stem) and any((p / "scorecard.json").exists() for p in path.parents[:2]):
+                return each, rows  # a stage of our own run that had nothing to score
+            raise UserError(f"{path}: it holds no results.")
+        if all(any(row.has(*_names(column)) for row in rows) for column in each.columns):
+            return each, rows
+    raise UserError(
+        f"{path}: not one of this benchmark's result formats ({', '.join(dict.fromkeys(f.name for f in formats))})."
+    )
+
+
+def _names(column: Column) -> tuple[str, ...]:
+    return (column,) if isinstance(column, str) else column

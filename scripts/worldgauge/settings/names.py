@@ -1,0 +1,34 @@
+"""A generator's name is also the name of its folder of results."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator
+
+from worldgauge.layout import RESERVED_NAMES
+
+LONGEST_BYTES = 200
+
+
+def as_generator_name(text: str) -> str:
+    """The nearest usable name to one that comes from a file or a flag."""
+    name = re.sub(r"^\.", "_", "".join(c if c.isprintable() and c != "/" else "_" for c in text.strip())) or "_"
+    name = name.encode()[:LONGEST_BYTES].decode(errors="ignore")
+    return f"{name}_" if name.casefold() in RESERVED_NAMES else name
+
+
+def _is_text(name: object) -> object:
+    if not isinstance(name, str):
+        raise ValueError(f"YAML read this name as the value {name!r}; put the name in quotes")
+    return name
+
+
+def _is_usable(name: str) -> str:
+    if name.casefold() in RESERVED_NAMES:
+        raise ValueError(f"{name!r} is the name of one of worldgauge's own results; choose another")
+    if as_generator_name(name) != name:
+        raise ValueError(f"{name!r} must work as a folder name, such as {as_generator_name(name)!r}")
+    return name
+
+
+GeneratorName = Annotated[str, BeforeValidator(_is_text), AfterValidator(_is_usable)]

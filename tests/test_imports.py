@@ -1,0 +1,103 @@
+import json
+
+import pytest
+
+from clips import memobench_config
+from harness import SAMPLES, Project, needs_samples
+from importing import imported
+from worldgauge.errors import UserError
+
+EXPECTED = SAMPLES / "imports/expected.json"
+EVAL = "id,scene,data_type,CameraControllability,GT_ALL_PSNR,error\n7,real,real,0.8,20,\nA_001,A,synthetic,0.4,10,\n"
+
+
+def scores(tmp_path, benchmark, files, **options):
+    for name, text in files.items():
+        (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "in" / name).write_text(text)
+    path = tmp_path / "in" / next(iter(files)) if len(files) == 1 else tmp_path / "in"
+    return imported(tmp_path, benchmark, path, **options)["metrics"]["leaderboard"]
+
+
+@needs_samples
+@pytest.mark.parametrize("number", range(6))
+def test_official_files_give_the_expected_scores(tmp_path, number):
+    case = json.loads(EXPECTED.read_text())[number]
+    card = imported(tmp_path, case["benchmark_id"], EXPECTED.parent / case["path"], model=case.get("model_name"))
+    assert card["metrics"]["leaderboard"] == pytest.approx(case["leaderboard"], abs=1e-4)
+    assert card["normalizer_only"] and not card["integration_evidence"] and not card["leaderboard_valid"]
+
+
+@needs_samples
+def test_a_folder_counts_each_item_once_and_a_named_model_is_taken_alone(tmp_path):
+    per_metric = imported(tmp_path, "videoscience", EXPECTED.parent / "videoscience")["metrics"]["per_metric"]
+    assert per_metric["immutability"]["sample_count"] == 3
+    path = EXPECTED.parent / "worldreasonbench/pointwise_eval.jsonl"
+    pooled, one = (imported(tmp_path, "worldreasonbench", path, model=model) for model in (None, "gen-a"))
+    assert pooled["coverage"]["scored"] == 3 * one["coverage"]["scored"]
+
+
+def test_scale_comes_from_the_format_never_from_the_size(tmp_path):
+    assert scores(tmp_path, "memobench", {"a.csv": EVAL})["camera_controllability"] == pytest.approx(0.006)
+    older = "id,CameraControllability,CameraControllability_pct\n7,0.8,80\n"
+    assert scores(tmp_path, "memobench", {"b.csv": older})["camera_controllability"] == 0.8
+    assert scores(tmp_path, "memobench", {"c.csv": "Model,ORS,VQA-IF\nm,0.5,0.5\n"})["object_revisit_score"] == 0.005
+    by_id = scores(tmp_path, "memobench", {"d.csv": "visual_quality,instruction_following\n0.5,0.5\n"})
+    assert (by_id["visual_quality"], by_id["instruction_following"]) == (0.005, 0.5)
+    assert scores(tmp_path, "videoscience", {"e.csv": "metric_id,score\nimmutability,0.25\n"}) == {"immutability": 0.25}
+    only_overall = {"f.csv": "metric_id,score\nvideoscience_average,0.5\n"}
+    assert scores(tmp_path, "videoscience", only_overall) == {"videoscience_average": 0.5}
+
+
+def test_splits_are_pooled_but_two_generators_are_not(tmp_path):
+    header, real, synthetic = EVAL.splitlines()
+    files = {
+        "eval_real.csv": f"{header}\n{real}\n",
+        "eval_synthetic.csv": f"{header}\n{synthetic}\n",
+        "eval_both.csv": EVAL,
+    }
+    assert scores(tmp_path, "memobench", files | {"notes.csv": "a,b\n1,2\n"})["gt_all_psnr"] == 0.15
+    with pytest.raises(UserError, match="with other scores"):
+        scores(tmp_path, "memobench", files | {"other/eval_both.csv": EVAL.replace("20", "30")})
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "name", "text", "message"),
+    [
+        ("memobench", "eval_both.csv", "", "empty"),
+        ("memobench", "eval_both.csv", EVAL.splitlines()[0] + "\n", "holds no results"),
+        ("memobench", "eval_both.csv", EVAL[:-9], "ends in the middle"),
+        ("memobench", "eval_both.csv", "id,GT_ALL_PSNR,error\n7,,broken\n", "holds no score"),
+        ("memobench", "ors_scores.csv", "clip_id,ors\n7,38.1\n", "outside its range"),
+        ("memobench", "x.csv", "city,population\nOslo,700000\n", "not one of this benchmark's result formats"),
+        ("memobench", "leaderboard.csv", "Model,ORS\na,1\nb,2\n", "no model 'back'. It has: a, b"),
+        ("videoscience", "report.json", '{"rubric": {"dynamism": 3, "coh', "ends early"),
+        ("videoscience", "report.json", '{"rubric": {"dynamism": 3}}', "`prompt_consistency` is missing"),
+        ("videoscience", "x.json", "{}", "not one of"),
+        ("videoscience", "x.json", '{"evaluated_count": 0, "results": [], "metrics": {"immutability": 0}}', "no score"),
+        ("worldreasonbench", "summary.json", '{"overall_average_score": 0, "num_videos_evaluated": 0}', "no score"),
+        ("worldreasonbench", "full_results.json", '{"per_video": [3]}', "expected an object"),
+        ("worldreasonbench", "x.jsonl", '{"video_id": "t::a", "parsed_scores": [1, 2, 9]}', "outside its range"),
+    ],
+)
+def test_a_bad_result_file_is_an_error_and_never_a_scorecard(tmp_path, benchmark, name, text, message):
+    with pytest.raises(UserError, match=f"{name}.*{message}"):
+        scores(tmp_path, benchmark, {name: text})
+    assert not list(tmp_path.rglob("scorecard.json"))
+
+
+def test_baselines_stand_beside_a_generator_and_a_stage_completes_it(tmp_path):
+    config = memobench_config(tmp_path)
+    (tmp_path / "published.csv").write_text("Model,PSNR,SSIM,ORS\norg/one,14,0.5,30\ntwo,15,0.6,40\n")
+    (tmp_path / "ors.csv").write_text("clip_id,ors\n1,0.2\n002,0.4\n")
+    imports = [{"path": "published.csv"}, {"path": "ors.csv", "generator": "gen"}]
+    project = Project(tmp_path, config | {"imports": [entry | {"benchmark": "memobench"} for entry in imports]})
+    project.run("memobench")
+    board, own = project.rows("memobench/leaderboard.csv", "Model"), project.scores("gen")
+    assert {name: row["source"] for name, row in board.items()} == {
+        "gen": "mixed",
+        "org_one": "imported",
+        "two": "imported",
+    }
+    assert own["memobench_average"] == pytest.approx((own["gt_all_psnr"] + own["gt_all_ssim"] + 0.3) / 3)
+    assert project.card("gen")["metrics"]["per_metric"]["object_revisit_score"]["source"] == "imported from ors.csv"
