@@ -22,6 +22,7 @@ include: "rules/memobench.smk"
 include: "rules/videoscience.smk"
 include: "rules/worldreasonbench.smk"
 include: "rules/leaderboards.smk"
+include: "rules/publication.smk"
 
 
 onstart:
@@ -41,18 +42,32 @@ rule all:
     default_target: True
     input:
         [flow.results_of(graph.target) for graph in flow.configured],
+        rules.write_tables.output,
+        rules.write_report.output,
 
 
 rule check:
     """Find and probe every expected clip, without loading a model."""
     input:
-        [graph.admitted + graph.computed_files("manifest.csv") for graph in flow.computed],
+        [graph.admitted + graph.manifests for graph in flow.computed],
 
 
 rule weights:
     """Fetch the weights ahead, for compute nodes without internet."""
     input:
         [graph.weight_files() for graph in flow.computed],
+
+
+rule tables:
+    """The papers' tables, the figures and the consensus ranking."""
+    input:
+        rules.write_tables.output,
+
+
+rule report:
+    """A static page for people."""
+    input:
+        rules.write_report.output,
 
 
 for target in flow.graphs:

@@ -33,6 +33,7 @@ judge:
 memobench:
   data: null
   metrics: null
+  controls: []
   mode: both
   limit: null
   max_side: 640
@@ -44,6 +45,7 @@ memobench:
   judge: null
 videoscience:
   experiments: null
+  human_ratings: null
   reference_videos: null
   ready_only: false
   authors: []

@@ -34,7 +34,7 @@ for graph in flow.computed:
             shards=graph.shard_files,
         output:
             graph.layout.check,
-            graph.computed_files("manifest.csv"),
+            graph.manifests,
         log:
             flow.logs / f"check_clips/{graph.target}.log",
         priority: 10

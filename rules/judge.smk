@@ -4,7 +4,7 @@ for graph in flow.judged:
         name:
             f"judge_{graph.target}"
         input:
-            shards=graph.judged_shard_files,
+            shards=graph.all_shard_files,
             features=graph.judge_features,
             weights=graph.weight_files(graph.judge_weights),
             checks=ancient([*graph.admitted, *graph.weights_checked]),
@@ -32,7 +32,7 @@ rule plan:
     """Print the judge requests still to make, with estimated tokens and cost. Calls nothing."""
     input:
         [graph.admitted for graph in flow.computed],
-        **{graph.target: graph.judged_shard_files for graph in flow.judged},
+        **{graph.target: graph.all_shard_files for graph in flow.judged},
     log:
         flow.logs / "plan.log",
     localrule: True

@@ -1,4 +1,4 @@
-for graph in flow.configured:
+for graph in flow.scored:
 
     rule:
         name:
@@ -7,7 +7,8 @@ for graph in flow.configured:
             graph.scorecards,
         output:
             graph.layout.summary,
-            graph.layout.leaderboard("csv"),
+            graph.layout.comparisons,
+            [graph.layout.leaderboard(suffix) for suffix in ("csv", "md", "tex")],
         log:
             flow.logs / f"leaderboard/{graph.target}.log",
         localrule: True
@@ -20,6 +21,7 @@ for graph in flow.configured:
         params:
             target=graph.target,
             generators=lambda wildcards, graph=graph: graph.generators,
+            ranked=lambda wildcards, graph=graph: graph.ranked,
             code=flow.code("leaderboard"),
         script:
             "../scripts/leaderboard.py"

@@ -4,9 +4,30 @@ memobench = flow.graphs["memobench"]
 stages = MemoBenchGraph(memobench)
 
 
+rule memobench_controls:
+    input:
+        shard=memobench.layout.shard("{shard}"),
+        checks=ancient([*memobench.admitted, *memobench.weights_checked]),
+    output:
+        memobench.layout.controls("{shard}"),
+    log:
+        flow.logs / "memobench_controls/{shard}.log",
+    conda:
+        "../envs/media.yaml"
+    threads: 1
+    resources:
+        mem_mb=lambda wildcards, attempt: 2000 * attempt,
+        runtime=lambda wildcards, attempt: 30 * attempt,
+    params:
+        settings=flow.uses("memobench.controls", "memobench.max_side"),
+        code=flow.code("memobench_controls"),
+    script:
+        "../scripts/memobench_controls.py"
+
+
 rule memobench_features:
     input:
-        shards=[memobench.layout.shard("{shard}")],
+        shards=memobench.files_of_shard("{shard}"),
         weights=lambda wildcards: stages.weight_files(wildcards.backbone),
         # Waits for the checks, without rerunning each time that another shard changes them.
         checks=ancient([*memobench.admitted, *memobench.weights_checked]),
@@ -34,7 +55,7 @@ for group_name in stages.feature_groups:
         name:
             f"memobench_metrics_{group_name}"
         input:
-            shards=memobench.shard_files,
+            shards=memobench.all_shard_files,
             features=stages.feature_files(group_name),
         output:
             memobench.computed_files(f"metrics/{group_name}.csv"),
@@ -78,11 +99,11 @@ if memobench.judged:
             "../scripts/memobench_vqa.py"
 
 
-if memobench.is_configured:
+if memobench.generators:
 
     rule memobench_score:
         input:
-            shards=memobench.shard_files,
+            shards=memobench.all_shard_files,
             groups=stages.group_tables,
             weights=memobench.weight_files(),
             check=memobench.admitted,

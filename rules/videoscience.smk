@@ -26,7 +26,7 @@ rule videoscience_evidence:
         "../scripts/videoscience_evidence.py"
 
 
-if videoscience.is_configured:
+if videoscience.generators:
 
     rule videoscience_score:
         input:
@@ -52,3 +52,29 @@ if videoscience.is_configured:
             code=flow.code("videoscience_score"),
         script:
             "../scripts/videoscience_score.py"
+
+
+if videoscience.ratings_file:
+
+    rule videoscience_people:
+        input:
+            videoscience.scorecards,
+        output:
+            videoscience.layout.root / "human_means.csv",
+            videoscience.layout.agreement,
+            videoscience.layout.people,
+        log:
+            flow.logs / "videoscience_people.log",
+        localrule: True
+        conda:
+            "../envs/tables.yaml"
+        threads: 1
+        resources:
+            mem_mb=2000,
+            runtime=10,
+        params:
+            generators=lambda wildcards: videoscience.generators,
+            ratings=videoscience.ratings_signature(),
+            code=flow.code("videoscience_people"),
+        script:
+            "../scripts/videoscience_people.py"

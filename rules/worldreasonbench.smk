@@ -4,7 +4,7 @@ from worldgauge.benchmarks.worldreasonbench.result_files import result_files
 worldreasonbench = flow.graphs["worldreasonbench"]
 protocols = flow.settings.worldreasonbench.protocols
 
-if worldreasonbench.is_configured:
+if worldreasonbench.generators:
 
     rule worldreasonbench_score:
         input:
@@ -33,3 +33,29 @@ if worldreasonbench.is_configured:
             code=flow.code("worldreasonbench_score"),
         script:
             "../scripts/worldreasonbench_score.py"
+
+
+if worldreasonbench.ratings_file:
+
+    rule worldreasonbench_people:
+        input:
+            worldreasonbench.scorecards,
+        output:
+            worldreasonbench.layout.root / "human_elo.csv",
+            worldreasonbench.layout.agreement,
+            worldreasonbench.layout.people,
+        log:
+            flow.logs / "worldreasonbench_people.log",
+        localrule: True
+        conda:
+            "../envs/tables.yaml"
+        threads: 1
+        resources:
+            mem_mb=2000,
+            runtime=10,
+        params:
+            generators=lambda wildcards: worldreasonbench.generators,
+            ratings=worldreasonbench.ratings_signature(),
+            code=flow.code("worldreasonbench_people"),
+        script:
+            "../scripts/worldreasonbench_people.py"

@@ -8,4 +8,6 @@ snakemake: Any
 
 if __name__ == "__main__":
     with job(snakemake.config, snakemake.log[0]) as settings:
-        write_leaderboard(settings, BENCHMARKS[snakemake.params.target].scheme, snakemake.params.generators)
+        write_leaderboard(
+            settings, BENCHMARKS[snakemake.params.target].scheme, snakemake.params.ranked, snakemake.params.generators
+        )

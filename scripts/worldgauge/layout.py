@@ -18,6 +18,9 @@ class Layout:
     def shard(self, shard: str) -> Path:
         return self.root / "clips" / f"{shard}.json"
 
+    def controls(self, shard: str) -> Path:
+        return self.root / "controls" / f"{shard}.json"
+
     @property
     def check(self) -> Path:
         return self.root / "check.json"
@@ -61,6 +64,18 @@ class Layout:
         return self.root / f"leaderboard.{suffix}"
 
     @property
+    def comparisons(self) -> Path:
+        return self.root / "comparisons.csv"
+
+    @property
+    def agreement(self) -> Path:
+        return self.root / "human_agreement.csv"
+
+    @property
+    def people(self) -> Path:
+        return self.root / "people.txt"
+
+    @property
     def imports(self) -> Path:
         return self.root / "imports.json"
 
@@ -73,4 +88,5 @@ class Layout:
 RESERVED_NAMES = frozenset(
     {"clips", "weights", "features", "controls", "worldrewardbench", "check.json", "check.txt", "summary.txt"}
     | {"leaderboard.csv", "leaderboard.md", "leaderboard.tex", "comparisons.csv", "imports.json"}
+    | {"human_means.csv", "human_elo.csv", "human_agreement.csv", "people.txt"}
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -48,14 +49,43 @@ class Raft:
         return (flow.cpu().numpy() for flow in self._runtime.batches("raft", forward, pairwise(images), cpu_batch=1))
 
     def _refine(self, images: torch.Tensor, starts: torch.Tensor, ends: torch.Tensor) -> torch.Tensor:
-        network, width = self.network, self.network.update_block.hidden_state_size
+        network, update = self.network, self.network.update_block
         network.corr_block.build_pyramid(starts, ends)
-        # Convolutions run faster on this memory layout; the values are the same.
-        context = network.context_encoder(images.contiguous(memory_format=torch.channels_last))
-        hidden, context = context[:, :width].tanh(), context[:, width:].relu()
+        hidden, context = network.context_encoder(_fast(images)).chunk(2, dim=1)
+        hidden, context = hidden.tanh(), context.relu()
+        grus = [_Gru(gru, context) for gru in (update.recurrent_block.convgru1, update.recurrent_block.convgru2)]
         origin = position = make_coords_grid(len(images), *starts.shape[-2:]).to(images.device)
         for _ in range(REFINEMENTS):
-            matches = network.corr_block.index_pyramid(position).contiguous(memory_format=torch.channels_last)
-            hidden, step = network.update_block(hidden, context, matches, position - origin)
-            position = position + step
+            motion = update.motion_encoder(_fast(position - origin), _fast(network.corr_block.index_pyramid(position)))
+            for gru in grus:
+                hidden = gru.step(hidden, motion)
+            position = position + update.flow_head(hidden)
         return upsample_flow(position - origin, network.mask_predictor(hidden).contiguous())
+
+
+class _Gru:
+    """torchvision's ConvGRU. A third of its input is the context, which is the same in every refinement."""
+
+    def __init__(self, gru: Any, context: torch.Tensor) -> None:
+        self._padding, layers = gru.convz.padding, (gru.convz, gru.convr, gru.convq)
+        on_hidden, on_context, on_motion = torch.cat([layer.weight for layer in layers]).chunk(3, dim=1)
+        fixed = functional.conv2d(
+            context, on_context, torch.cat([layer.bias for layer in layers]), padding=self._padding
+        )
+        varying, gates = torch.cat([on_hidden, on_motion], dim=1), 2 * context.shape[1]
+        self._gates = _fast(varying[:gates]), _fast(fixed[:, :gates])
+        self._candidate = _fast(varying[gates:]), _fast(fixed[:, gates:])
+
+    def step(self, hidden: torch.Tensor, motion: torch.Tensor) -> torch.Tensor:
+        update, reset = self._convolve(hidden, motion, *self._gates).sigmoid().chunk(2, dim=1)
+        return hidden + update * (self._convolve(reset * hidden, motion, *self._candidate).tanh() - hidden)
+
+    def _convolve(
+        self, hidden: torch.Tensor, motion: torch.Tensor, weight: torch.Tensor, fixed: torch.Tensor
+    ) -> torch.Tensor:
+        return functional.conv2d(torch.cat([hidden, motion], dim=1), weight, padding=self._padding) + fixed
+
+
+def _fast(tensor: torch.Tensor) -> torch.Tensor:
+    """The memory layout on which convolutions run fastest; the values are the same."""
+    return tensor.contiguous(memory_format=torch.channels_last)

@@ -54,5 +54,7 @@ class Benchmark:
     importer: str  # the module with `FORMATS` and `read`
     is_judged: Callable[[Settings], bool] = lambda _settings: True
     judge_features: Callable[[Settings], list[str]] = lambda _settings: []  # the backbones whose features it reads
+    ratings_file: Callable[[Settings], str | None] = lambda _settings: None  # people's, which need no videos
+    unranked: tuple[str, ...] = ()  # owners of scorecards that are no generator
     # Fails a sound clip that the protocol cannot use, given its case and that case's reference clip.
     vet: Callable[[dict[str, Any], Clip, Clip | None], Clip] = _as_probed

@@ -1,38 +1,24 @@
 """The scores as plain text, for the end of a run."""
 
 import re
-from collections.abc import Sequence
 
-from worldgauge.layout import Layout
-from worldgauge.scoring.scorecard import Scheme, Scorecard
+from worldgauge.reporting.standings import Entry, Standings
+from worldgauge.scoring.scorecard import Scorecard
 
-GENERATORS_PER_BLOCK = 8
+GENERATORS_PER_BLOCK = 6
 CLIP_WARNING = re.compile("scored as they are|scored despite")
 
 
-def summary_text(scheme: Scheme, layout: Layout, cards: Sequence[Scorecard], warnings: Sequence[str] = ()) -> str:
-    lines = [scheme.name]
-    for start in range(0, len(cards), GENERATORS_PER_BLOCK):
-        lines += _aligned(_grid(scheme, cards[start : start + GENERATORS_PER_BLOCK]))
-    lines += [f"  Warning: {warning}" for warning in warnings]
-    lines += [f"  {card['generator']}: {problem}" for card in cards if (problem := _unscored(card))]
-    notes = {card["generator"]: card["notes"] for card in cards}
-    lines += [f"  {name}: {note}" for name, own in notes.items() for note in own if CLIP_WARNING.search(note)]
-    lines += [f"  {card['generator']}: NOTHING could be scored." for card in cards if not card["normalization_ok"]]
-    if deviations := max(len(card["deviations"]) for card in cards):
+def summary_text(standings: Standings) -> str:
+    entries, layout, lines = standings.in_order, standings.layout, [standings.scheme.name]
+    for start in range(0, len(entries), GENERATORS_PER_BLOCK):
+        lines += [*[""] * bool(start), *_aligned(_grid(standings, entries[start : start + GENERATORS_PER_BLOCK]))]
+    lines += [f"  {warning}" for warning in standings.warnings]
+    lines += [f"  {entry.name}: {remark}" for entry in entries for remark in _remarks(entry)]
+    if deviations := max(len(entry.card["deviations"]) for entry in entries):
         lines.append(f"  Not the paper's protocol: a scorecard lists up to {deviations} deviation(s).")
     lines.append(f"  Files: {layout.leaderboard('csv')} and {layout.scorecard('<generator>')}")
     return "\n".join(lines) + "\n"
-
-
-def _grid(scheme: Scheme, cards: Sequence[Scorecard]) -> list[list[str]]:
-    grid = [["", *(card["generator"] for card in cards)]]
-    for metric in scheme.metrics.values():
-        values = [card["metrics"]["per_metric"][metric.id]["raw_score"] for card in cards]
-        if any(value is not None for value in values):
-            label = metric.name + ("" if metric.higher_is_better else " (lower is better)")
-            grid.append([label, *("-" if value is None else f"{value:.{metric.digits}f}" for value in values)])
-    return [*grid, ["Scored", *(coverage_text(card) for card in cards)]]
 
 
 def coverage_text(card: Scorecard) -> str:
@@ -40,13 +26,22 @@ def coverage_text(card: Scorecard) -> str:
     return f"{coverage['scored']} of {coverage['expected']}" if coverage["expected"] else "unknown"
 
 
-def _unscored(card: Scorecard) -> str:
-    missing, failed = card["coverage"]["missing"], card["coverage"]["failed"]
-    parts = [f"{len(missing)} missing (first: {missing[0]})"] if missing else []
-    parts += (
-        [f"{len(failed)} not fully scored (first: {failed[0]['id']}: {failed[0]['reason'][:160]})"] if failed else []
-    )
-    return "; ".join(parts)
+def _grid(standings: Standings, entries: list[Entry]) -> list[list[str]]:
+    grid = [["", *(entry.name + " (imported)" * (entry.source == "imported") for entry in entries)]]
+    for metric in standings.metrics:
+        values = ("-" if (value := entry.raw(metric)) is None else f"{value:.{metric.digits}f}" for entry in entries)
+        grid.append([metric.name + ("" if metric.higher_is_better else " (lower is better)"), *values])
+    return [*grid, ["Fully scored", *(coverage_text(entry.card) for entry in entries)]]
+
+
+def _remarks(entry: Entry) -> list[str]:
+    missing, failed = entry.card["coverage"]["missing"], entry.card["coverage"]["failed"]
+    remarks = [] if entry.card["normalization_ok"] else ["NOTHING could be scored."]
+    if missing:
+        remarks.append(f"{len(missing)} missing (first: {missing[0]})")
+    if failed:
+        remarks.append(f"{len(failed)} not fully scored (first: {failed[0]['id']}: {failed[0]['reason'][:160]})")
+    return remarks + [note for note in entry.card["notes"] if CLIP_WARNING.search(note) and not entry.is_control]
 
 
 def _aligned(grid: list[list[str]]) -> list[str]:

@@ -1,5 +1,6 @@
 """Writes scorecard.json, a superset of WorldFoundry's, with its two companion files."""
 
+import json
 import platform
 from contextlib import suppress
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ class Scheme:
     name: str
     metrics: dict[str, Metric]
     primary: str
+    fallbacks: tuple[str, ...] = ()  # other headline metrics, which rank generators that lack the primary one
 
 
 def write_scorecard(settings: Settings, scheme: Scheme, generator: str, evaluation: Evaluation) -> None:
@@ -94,6 +96,11 @@ def artifact_paths(layout: Layout, generator: str) -> dict[str, str]:
 
 def read_scorecard(layout: Layout, generator: str) -> Scorecard:
     return read_json(layout.scorecard(generator))
+
+
+def read_samples(layout: Layout, generator: str) -> list[Sample]:
+    rows = map(json.loads, layout.samples(generator).read_bytes().splitlines())
+    return [Sample(row.pop("sample_id"), row.pop("unit"), row.pop("raw"), row) for row in rows]
 
 
 def _metric_row(scheme: Scheme, metric: Metric, total: Total | None, evaluation: Evaluation) -> dict[str, Any]:

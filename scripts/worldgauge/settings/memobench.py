@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveInt
 
 from worldgauge.settings.judge import JudgeSettings
+from worldgauge.settings.names import ControlName
 from worldgauge.settings.section import CommaSeparated, PathText, Section
 
 GroupName = Literal[
@@ -17,6 +18,7 @@ GroupName = Literal[
     "revisit_similarity",
     "ors",
     "vqa",
+    "memory",
 ]
 
 
@@ -32,6 +34,8 @@ class MemoBenchSettings(Section):
     """The benchmark's `data/` folder, as downloaded."""
     metrics: Annotated[Annotated[list[GroupName], Field(min_length=1)] | None, CommaSeparated] = None
     """Metric groups to compute. Unset: all that the preset has."""
+    controls: Annotated[list[ControlName], CommaSeparated] = []
+    """Trivial videos made from the ground truth, each scored as the generator `control-<name>`."""
     mode: Literal["both", "synthetic", "real"] = "both"
     """The splits to score. It also names the per-clip file, `eval_<mode>.csv`."""
     limit: PositiveInt | None = None

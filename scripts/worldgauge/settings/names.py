@@ -1,20 +1,31 @@
 """A generator's name is also the name of its folder of results."""
 
 import re
-from typing import Annotated
+import typing
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
 from worldgauge.layout import RESERVED_NAMES
 
 LONGEST_BYTES = 200
+CONTROL_PREFIX = "control-"
+ControlName = Literal["frozen", "black", "shuffled", "ground_truth"]
+
+
+def is_control(name: str) -> bool:
+    return name.startswith(CONTROL_PREFIX) and name.removeprefix(CONTROL_PREFIX) in typing.get_args(ControlName)
+
+
+def is_reserved(name: str) -> bool:
+    return name.casefold() in RESERVED_NAMES or is_control(name.casefold())
 
 
 def as_generator_name(text: str) -> str:
     """The nearest usable name to one that comes from a file or a flag."""
     name = re.sub(r"^\.", "_", "".join(c if c.isprintable() and c != "/" else "_" for c in text.strip())) or "_"
     name = name.encode()[:LONGEST_BYTES].decode(errors="ignore")
-    return f"{name}_" if name.casefold() in RESERVED_NAMES else name
+    return f"{name}_" if is_reserved(name) else name
 
 
 def _is_text(name: object) -> object:
@@ -24,7 +35,7 @@ def _is_text(name: object) -> object:
 
 
 def _is_usable(name: str) -> str:
-    if name.casefold() in RESERVED_NAMES:
+    if is_reserved(name):
         raise ValueError(f"{name!r} is the name of one of worldgauge's own results; choose another")
     if as_generator_name(name) != name:
         raise ValueError(f"{name!r} must work as a folder name, such as {as_generator_name(name)!r}")

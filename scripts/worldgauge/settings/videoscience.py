@@ -11,6 +11,8 @@ EvidenceModule = Literal["grounding_dino", "bytetrack", "raft", "clip4clip", "lp
 class VideoScienceSettings(Section):
     experiments: PathText | None = None
     """The benchmark's `data.csv` or `data_filtered.jsonl`."""
+    human_ratings: PathText | None = None
+    """The benchmark's `annotations.json`. It needs no videos."""
     reference_videos: PathText | None = None
     """A folder of `vid_<id>_ref` videos, shown to the judge beside each generated one."""
     ready_only: bool = False

@@ -4,17 +4,17 @@ import logging
 from collections.abc import Iterator, Sequence
 
 from worldgauge.benchmarks.contract import REFERENCE, Benchmark, Listing
+from worldgauge.benchmarks.manifest import write_manifest
 from worldgauge.benchmarks.shards import Shard
 from worldgauge.errors import UserError, some_of
 from worldgauge.hashing import file_digest
 from worldgauge.layout import Layout
 from worldgauge.media.clip import Clip
-from worldgauge.outputs import read_json, write_csv, write_json, write_text
+from worldgauge.outputs import read_json, write_json, write_text
 from worldgauge.settings.root import Settings
 
 log = logging.getLogger(__name__)
 
-MANIFEST_FIELDS = ("path", "frames", "width", "height", "fps", "status", "reason", "flag")
 MOST_LISTED = 8
 
 
@@ -22,10 +22,8 @@ def check_clips(settings: Settings, benchmark: Benchmark, shard_files: Sequence[
     layout, listing = settings.layout(benchmark.scheme.target), benchmark.listing(settings)
     shard = Shard.read(shard_files)
     lines = [f"{benchmark.scheme.name}: {len(listing.cases)} case(s) expected", *(f"  {n}" for n in listing.notes)]
-    for generator in benchmark.computed_generators(settings):
-        clips = shard.clips.get(generator, {})
-        rows = [_manifest_row(name, clip) for name, clip in clips.items()]
-        write_csv(layout.manifest(generator), rows, ["id", *MANIFEST_FIELDS])
+    for generator in listing.folders:
+        write_manifest(layout, generator, clips := shard.clips.get(generator, {}))
         lines += _describe(generator, clips, listing.unrecognised.get(generator, []))
     if references := shard.clips.get(REFERENCE):
         lines += _describe("(reference clips)", references, [])
@@ -53,11 +51,6 @@ def admit_clips(layout: Layout, strict: bool) -> None:
     write_text(layout.admitted, report["summary"] + "\n")
 
 
-def _manifest_row(name: str, clip: Clip) -> dict[str, object]:
-    fields = {field: getattr(clip, field) or None for field in MANIFEST_FIELDS}
-    return {"id": name, **fields, "warnings": "; ".join(clip.warnings), "sha256": clip.digest}
-
-
 def _describe(owner: str, clips: dict[str, Clip], unrecognised: list[str]) -> list[str]:
     lines = [f"  {owner}: {sum(clip.ok for clip in clips.values())} of {len(clips)} clips are usable"]
     lists = {"missing": [name for name, clip in clips.items() if clip.status == "missing"]}
@@ -82,5 +75,7 @@ def _reasons_to_stop(listing: Listing, shard: Shard) -> Iterator[str]:
             f"  expected: {some_of(listing.expected_names)}\n"
             f"  found:    {some_of(listing.unrecognised.get(owner, [])) or 'nothing'}"
         )
-    if not empty and not any(clip.ok for clips in generated.values() for clip in clips):
+    if not empty and not any(
+        clip.ok for clips in generated.values() or [shard.clips[REFERENCE].values()] for clip in clips
+    ):
         yield "No clip is usable, so there is nothing to score."

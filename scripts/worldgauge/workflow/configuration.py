@@ -37,8 +37,9 @@ def full_config(
 
 
 def names_inputs(config: Mapping[str, Any]) -> bool:
-    pairs = isinstance(section := config.get("worldreasonbench"), dict) and section.get("pairs")
-    return bool(config.get("generators") or config.get("imports") or pairs)
+    without_videos = {"memobench": "controls", "videoscience": "human_ratings", "worldreasonbench": "pairs"}
+    sections = [config[name].get(key) for name, key in without_videos.items() if isinstance(config.get(name), dict)]
+    return any([config.get("generators"), config.get("imports"), *sections])
 
 
 def _moved(value: Any, folder: str) -> Any:

@@ -7,10 +7,10 @@ from typing import Any
 
 from worldgauge.backbones.gpus import visible_gpus
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.code_version import module_file, rule_version
+from worldgauge.code_version import PACKAGE, module_file, rule_version
 from worldgauge.errors import UserError
 from worldgauge.example.marker import MARKER
-from worldgauge.hashing import digest
+from worldgauge.hashing import digest, file_digest
 from worldgauge.layout import Layout
 from worldgauge.settings.validation import validate
 from worldgauge.workflow import hooks
@@ -30,6 +30,8 @@ class Flow:
         self.logs = self.results / "logs"
         self.graphs = {target: BenchmarkGraph(self.settings, benchmark) for target, benchmark in BENCHMARKS.items()}
         self.configured = [graph for graph in self.graphs.values() if graph.is_configured]
+        self.scored = [graph for graph in self.graphs.values() if graph.generators]
+        self.ranked = {graph.target: graph.ranked for graph in self.scored}
         self.computed = [graph for graph in self.graphs.values() if graph.computed]
         self.judged = [graph for graph in self.graphs.values() if graph.judged]
 
@@ -77,6 +79,10 @@ class Flow:
         """Covers a rule's script with all that it imports, and any modules that it loads by name."""
         return rule_version(self.home / "scripts" / f"{script}.py", *map(module_file, modules))
 
+    def package_files(self, folder: str) -> str:
+        """A digest of files that are not code, such as templates."""
+        return digest([file_digest(path) for path in sorted((PACKAGE / folder).glob("*.*"))])
+
     def uses(self, *keys: str) -> str:
         """A digest of some settings, named by dotted keys, so that a change reruns only the rules that use it."""
         values = []
@@ -92,19 +98,28 @@ class Flow:
 
     def on_idle(self) -> None:
         hooks.show([graph.layout.admitted for graph in self.computed] if "check" in self.targets else [])
-        hooks.show(layout.summary for layout in self._scored)
+        self._show_results()
 
     def on_success(self) -> None:
-        hooks.show(layout.summary for layout in self._scored)
-        hooks.on_success(Path(self.settings.results), self._scored, self._fixed_outputs)
+        self._show_results()
+        hooks.on_success(Path(self.settings.results), self._up_to_date, self._fixed_outputs)
 
     def on_error(self) -> None:
         hooks.on_error(Path(self.settings.results))
 
+    def _show_results(self) -> None:
+        for graph in (self.graphs[layout.target] for layout in self._up_to_date):
+            hooks.show(
+                [graph.layout.summary] * bool(graph.generators) + [graph.layout.people] * bool(graph.ratings_file)
+            )
+        for target, path in {"tables": "tables/", "report": "report/index.html"}.items():
+            if self._asks_for(target):
+                print(f"{target.title()}: {self.settings.results}/{path}", file=sys.stderr)
+
+    def _asks_for(self, *targets: str) -> bool:
+        return not self.targets or not self.targets.isdisjoint({"all", *targets})
+
     @property
-    def _scored(self) -> list[Layout]:
-        """The benchmarks whose scores this run's targets bring up to date."""
-        is_all = not self.targets or not self.targets.isdisjoint({"all", "tables", "report"})
-        return [
-            self.settings.layout(graph.target) for graph in self.configured if is_all or graph.target in self.targets
-        ]
+    def _up_to_date(self) -> list[Layout]:
+        """The benchmarks whose scores this run's targets cover."""
+        return [self.settings.layout(g.target) for g in self.configured if self._asks_for(g.target, "tables", "report")]

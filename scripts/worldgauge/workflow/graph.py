@@ -13,6 +13,7 @@ from worldgauge.judge.description import judge_weights
 from worldgauge.judge.providers import PROVIDER_MODULES
 from worldgauge.layout import Layout
 from worldgauge.settings.judge import OPERATIONAL_KEYS
+from worldgauge.settings.names import is_control
 from worldgauge.settings.root import Settings
 from worldgauge.stages.imports import imports_signature, named_imports
 from worldgauge.stages.sharding import shard_signature, slots_by_shard
@@ -27,6 +28,9 @@ class BenchmarkGraph:
         self._imports = named_imports(settings, benchmark)
         imported = [entry.generator or "" for entry in self._imports]
         self.generators = list(dict.fromkeys([*settings.generators_of(self.target), *self.computed, *imported]))
+        self.ranked = [name for name in self.generators if name not in benchmark.unranked] or self.generators
+        self.controls = list(filter(is_control, self.computed))
+        self.ratings_file = benchmark.ratings_file(settings)
         self.judged = self.computed_files("judge") if self.computed and benchmark.is_judged(settings) else []
         self.judge_weights = list(judge_weights(settings, self.target))
         self.weights: dict[str, Source] = benchmark.weights(settings) if self.computed else {}
@@ -34,7 +38,7 @@ class BenchmarkGraph:
 
     @property
     def is_configured(self) -> bool:
-        return bool(self.generators)
+        return bool(self.generators or self.ratings_file)
 
     def per_generator(self, *names: str, generators: Iterable[str] | None = None) -> list[Path]:
         chosen = self.generators if generators is None else generators
@@ -68,9 +72,25 @@ class BenchmarkGraph:
         local = [file for source in sources if source.path for file in files_under(source.path)]
         return digest([[(source.origin, source.revision) for source in sources], stat_signature(local)])
 
+    def files_of_shard(self, shard: str) -> list[Path]:
+        return [self.layout.shard(shard), *[self.layout.controls(shard)] * bool(self.controls)]
+
     @property
-    def judged_shard_files(self) -> list[Path]:
-        return self.shard_files
+    def all_shard_files(self) -> list[Path]:
+        return [path for shard in self.shards for path in self.files_of_shard(shard)]
+
+    @property
+    def manifests(self) -> list[Path]:
+        return self.per_generator("manifest.csv", generators=(name for name in self.computed if not is_control(name)))
+
+    @property
+    def reported(self) -> list[Path]:
+        """What the tables and the report are made from."""
+        scores = [*self.scorecards, self.layout.leaderboard("csv")] if self.generators else []
+        return scores + [self.layout.people] * bool(self.ratings_file)
+
+    def ratings_signature(self) -> str:
+        return stat_signature([self.ratings_file or ""])
 
     @property
     def judge_features(self) -> list[Path]:

@@ -45,4 +45,6 @@ class MemoBenchGraph:
     @property
     def official_files(self) -> list[Path]:
         names = [f"eval_{self._settings.memobench.mode}.csv", *["ors_scores.csv"] * ("ors" in self.groups)]
-        return self._graph.computed_files(*names)
+        return self._graph.computed_files(*names) + self._graph.per_generator(
+            "manifest.csv", generators=self._graph.controls
+        )

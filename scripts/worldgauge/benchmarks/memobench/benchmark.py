@@ -18,11 +18,15 @@ from worldgauge.errors import UserError
 from worldgauge.judge.description import judge_weights
 from worldgauge.media.clip import Clip
 from worldgauge.media.sources import entries
+from worldgauge.settings.names import CONTROL_PREFIX
 from worldgauge.settings.root import Settings
 
 
 def _computed_generators(settings: Settings) -> list[str]:
-    return settings.generators_of("memobench")
+    return [
+        *settings.generators_of("memobench"),
+        *(CONTROL_PREFIX + kind for kind in dict.fromkeys(settings.memobench.controls)),
+    ]
 
 
 def _is_judged(settings: Settings) -> bool:
@@ -35,7 +39,7 @@ def _weights(settings: Settings) -> dict[str, Source]:
 
 def _listing(settings: Settings) -> Listing:
     if not settings.memobench.data:
-        raise UserError("A generator has MemoBench clips, so memobench.data must name the benchmark's data/ folder.")
+        raise UserError("memobench.data must name the benchmark's data/ folder.")
     listing = Listing()
     cases, data = read_cases(settings.memobench, listing), Path(settings.memobench.data)
     if "ors" in chosen_groups(settings):

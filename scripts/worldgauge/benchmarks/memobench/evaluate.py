@@ -6,6 +6,7 @@ from typing import Any
 from worldgauge.backbones.models import fetched_weights
 from worldgauge.benchmarks.contract import REFERENCE
 from worldgauge.benchmarks.judged import note_judge
+from worldgauge.benchmarks.manifest import write_manifest
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.deviations import setting_deviations
 from worldgauge.benchmarks.memobench.group_table import KEY_COLUMNS
@@ -19,6 +20,7 @@ from worldgauge.inputs.rows import Row
 from worldgauge.media.clip import Clip
 from worldgauge.outputs import read_csv, write_csv
 from worldgauge.scoring.evaluation import Evaluation, Sample
+from worldgauge.settings.names import is_control
 from worldgauge.settings.root import Settings
 
 CLIP_COLUMNS = ("id", "scene", "data_type", "num_frames", "h_start", "r_start", "gt_frames", "fx", "fy", "error")
@@ -62,6 +64,11 @@ def evaluate(settings: Settings, shard: Shard, generator: str) -> Evaluation:
         note_judge(layout, generator, evaluation)
     elif "vqa" in tables:
         evaluation.unavailable |= dict.fromkeys(DIMENSIONS.values(), "no usable clip has a question bank")
+    if is_control(generator):
+        write_manifest(layout, generator, shard.clips[generator])
+        evaluation.deviations.append("This is a control made from the ground truth, not a generator.")
+    if stayed := [str(row["id"]) for row in rows if row.get("looked_away") == "0"]:
+        evaluation.notes.append(f"In {len(stayed)} clip(s) the subject never leaves the view: {some_of(stayed)}.")
     if recounted:
         evaluation.notes.append(
             f"For {some_of(recounted)}, FRAMES/ or the intrinsics count other frames than the ground-truth video. "

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from worldgauge.benchmarks.memobench.memory_score import memory_columns
 from worldgauge.benchmarks.memobench.phases import PHASE_NAMES, Phases
 
 Columns = dict[str, Any]
@@ -126,7 +127,14 @@ def ors(features: Features, phases: Phases, _truth: Phases) -> Columns:
     return {name: round(score, 4) for name, score in scores.items()} | counts
 
 
+def memory(features: Features, *_: Phases) -> Columns:
+    """Its smoothness has the warp the right way round, and leaves out a phase too short to measure."""
+    measured = {name: phase for name, phase in features["motion"].items() if phase["corrected"]}
+    corrected = percent(smoothness(measured, "corrected")) if measured else None
+    return memory_columns(features["memory"]) | {"CorrectedSmoothness": corrected}
+
+
 FORMULAS: dict[str, Callable[[Features, Phases, Phases], Columns]] = {
     formula.__name__: formula
-    for formula in (pixel, lpips, identity, motion, quality, geometry, camera, reward, revisit_similarity, ors)
+    for formula in (pixel, lpips, identity, motion, quality, geometry, camera, reward, revisit_similarity, ors, memory)
 }

@@ -24,6 +24,7 @@ class Extractor:
 _IN_BOTH = {
     "pixel": Extractor("pixel", "pixel", env="media"),
     "identity": Extractor("identity", "dinov2", ("dinov2",)),
+    "memory": Extractor("memory", "dinov2", ("dinov2",)),
 }
 EXTRACTORS = {
     "official": {
@@ -69,6 +70,7 @@ GROUP_FEATURES: dict[str, tuple[str, ...]] = {
     "revisit_similarity": ("revisit",),
     "ors": ("visibility",),
     "vqa": (),
+    "memory": ("memory", "motion"),
 }
 
 

@@ -48,5 +48,10 @@ AVERAGE = Metric(
     parts=tuple(metric.id for metric in OFFICIAL),
     combine=_mean_of_available,
 )
-METRICS = {metric.id: metric for metric in [*OFFICIAL, AVERAGE]}
-SCHEME = Scheme("memobench", "memobench", "MemoBench", METRICS, AVERAGE.id)
+MEMORY = [
+    Metric("memory_score", "Memory score", "memory", column="memory_score", short="Memory"),
+    Metric("looked_away_rate", "Looked away", "memory", column="looked_away", digits=2),
+    _percent("corrected_smoothness", "Corrected smoothness", "memory", "CorrectedSmoothness", "CorrSmooth"),
+]
+METRICS = {metric.id: metric for metric in [*OFFICIAL, AVERAGE, *MEMORY]}
+SCHEME = Scheme("memobench", "memobench", "MemoBench", METRICS, AVERAGE.id, ("memory_score",))

@@ -118,5 +118,6 @@ VIDEOSCIENCE = Benchmark(
     judging="benchmarks.videoscience.judging",
     importer="benchmarks.videoscience.importer",
     judge_features=lambda settings: ["evidence"] if settings.videoscience.evidence else [],
+    ratings_file=lambda settings: settings.videoscience.human_ratings,
     vet=_vet,
 )

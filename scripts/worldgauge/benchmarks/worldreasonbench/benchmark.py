@@ -131,4 +131,6 @@ WORLDREASONBENCH = Benchmark(
     prompts=templates,
     judging="benchmarks.worldreasonbench.judging",
     importer="benchmarks.worldreasonbench.importer",
+    ratings_file=lambda settings: settings.worldreasonbench.pairs,
+    unranked=(PAIRS_OWNER,),
 )

@@ -57,4 +57,6 @@ _ALL = [
     Metric("pairwise_accuracy_without_ties", "Judge: pair accuracy, no ties", "agreement"),
 ]
 METRICS = {metric.id: metric for metric in _ALL}
-SCHEME = Scheme("worldreasonbench", "worldreasonbench", "WorldReasonBench", METRICS, "score_pr")
+SCHEME = Scheme(
+    "worldreasonbench", "worldreasonbench", "WorldReasonBench", METRICS, "score_pr", ("qa_accuracy", "pointwise_score")
+)

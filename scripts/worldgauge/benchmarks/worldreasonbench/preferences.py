@@ -38,6 +38,7 @@ def add_pointwise(evaluation: Evaluation, rows: Sequence[Row]) -> None:
             **dict(zip(ASPECTS, row["parsed_scores"] or (), strict=False)),
         }
         labels = {"protocol": "pointwise", "category": row["category"], "model": row["model_name"]}
+        labels["human_score"] = row.get("human_score")
         evaluation.samples.append(Sample(row["video_id"], row["task_id"], values, labels))
     if total := _correlation([row for row in rated if row.get("human_score") is not None]):
         evaluation.totals["pointwise_spearman"] = total

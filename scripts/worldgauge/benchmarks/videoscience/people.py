@@ -1,0 +1,115 @@
+"""The expert raters' means, and how the judge agrees with them."""
+
+import logging
+from collections import Counter
+from pathlib import Path
+from statistics import fmean
+
+from worldgauge.benchmarks.videoscience.means import with_overall
+from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS, METRICS, by_metric
+from worldgauge.errors import UserError, some_of
+from worldgauge.inputs.documents import as_row, read_document
+from worldgauge.inputs.rows import plain_id
+from worldgauge.outputs import write_csv, write_text
+from worldgauge.scoring.correlation import AGREEMENT_COLUMNS, agreement
+from worldgauge.scoring.scorecard import read_samples
+from worldgauge.settings.root import Settings
+
+log = logging.getLogger(__name__)
+
+RUNS = 3
+RATED_ONCE = ("veo3",)  # the study has one run of it for most prompts
+KEYS = [dimension.key for dimension in DIMENSIONS]
+Ratings = dict[str, dict[str, dict[str, list[float | None]]]]  # by prompt, reply key and generator: one per run
+
+
+def write_people(settings: Settings, judged: list[str]) -> None:
+    layout, path = settings.layout("videoscience"), Path(settings.videoscience.human_ratings or "")
+    ratings, generators, warnings = complete_ratings(path)
+    rows = []
+    for generator in generators:
+        for key in sorted(KEYS):
+            given = [value for prompt in ratings.values() for value in prompt[key][generator] if value is not None]
+            rows.append({"generator": generator, "dimension": key, "mean": round(fmean(given), 6), "n": len(given)})
+    write_csv(layout.root / "human_means.csv", rows)
+    matches = {name: rated for name in judged for rated in generators if name.casefold() == rated.casefold()}
+    write_csv(layout.agreement, _agreement(settings, ratings, matches), AGREEMENT_COLUMNS)
+    lines = [
+        f"People's ratings of {len(generators)} generators on {len(ratings)} prompts: {layout.root / 'human_means.csv'}"
+    ]
+    lines += [f"  Warning: {warning}" for warning in warnings]
+    if matches:
+        lines.append(f"  The judge's agreement with them: {layout.agreement}")
+    elif judged:
+        lines.append(f"  To compare the judge with them, name a generator as they do: {some_of(generators, 8)}.")
+    write_text(layout.people, "\n".join(lines) + "\n")
+
+
+def complete_ratings(path: Path) -> tuple[Ratings, list[str], list[str]]:
+    """The prompts on which every generator has all of its ratings; those generators; and what is odd in the file."""
+    ratings = _read(path)
+    cells = [cell for prompt in ratings.values() for cell in prompt.values() if cell]
+    counts = Counter(name for cell in cells for name in cell)
+    generators = sorted(name for name, count in counts.items() if 2 * count > len(cells))
+    needed = {
+        name: 1 if name in RATED_ONCE else min(RUNS, max(1, *(_count(cell.get(name, [])) for cell in cells)))
+        for name in generators
+    }
+    complete = {
+        name: prompt
+        for name, prompt in ratings.items()
+        if all(_count(prompt.get(key, {}).get(who, [])) >= needed[who] for key in KEYS for who in generators)
+    }
+    if not complete or not generators:
+        raise UserError(f"{path}: no prompt has all of its ratings on all of {', '.join(KEYS)}.")
+    warnings = []
+    if strays := sorted(set(counts) - set(generators)):
+        warnings.append(f"{path} has stray keys in place of generators, which are left out: {some_of(strays)}.")
+    used = [value for prompt in complete.values() for key in KEYS for who in generators for value in prompt[key][who]]
+    if odd := sum(value is not None and not 1 <= value <= 4 for value in used):
+        warnings.append(f"{odd} rating(s) lie outside 1 to 4. They are included, as in the published means.")
+    return complete, generators, warnings
+
+
+def _count(runs: list[float | None]) -> int:
+    return sum(value is not None for value in runs)
+
+
+def _read(path: Path) -> Ratings:
+    def fields(value: object, where: str) -> dict[str, object]:
+        as_row(value := value or {}, where)
+        assert isinstance(value, dict)
+        return value
+
+    def runs(value: object, where: str) -> list[float | None]:
+        listed = value if isinstance(value, list) else [value]
+        return [as_row({"rating": rating}, where).number("rating") for rating in listed]
+
+    return {
+        plain_id(name): {
+            key: {
+                who: runs(given, f"{path}, {name}, {key}, {who}")
+                for who, given in fields(cell, f"{path}, {name}, {key}").items()
+            }
+            for key, cell in fields(prompt, f"{path}, {name}").items()
+        }
+        for name, prompt in fields(read_document(path), str(path)).items()
+    }
+
+
+def _agreement(settings: Settings, ratings: Ratings, matches: dict[str, str]) -> list[dict[str, object]]:
+    """On the runs that both the judge and people rated."""
+    observed: dict[str, list[tuple[str, float, float]]] = {metric: [] for metric in METRICS}
+    for generator, rated in matches.items():
+        for sample in read_samples(settings.layout("videoscience"), generator):
+            runs = sample.labels.get("runs") or range(1, RUNS + 1)
+            given = {
+                key: [value for run, value in enumerate(cell[rated], start=1) if run in runs and value is not None]
+                for key, cell in ratings.get(sample.id, {}).items()
+                if key in KEYS
+            }
+            if given and all(given.values()):
+                human = with_overall(by_metric({key: fmean(values) for key, values in given.items()}))
+                for metric, value in with_overall(sample.values).items():
+                    observed[metric].append((generator, value, human[metric]))
+    return [row for metric, triples in observed.items() for row in agreement(metric, triples)]

@@ -1,0 +1,30 @@
+"""Makes users' text inert in Markdown and LaTeX."""
+
+import re
+import unicodedata
+
+LATEX = {character: f"\\{character}" for character in "#$%&_{}"} | {
+    character: f"{{{character}}}" for character in "[]*`'"
+}
+LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\texttt{\char34}"}
+COMMON_ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u0327"
+
+
+def markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$#@]|:(?=//)|(?<=www)\.)", r"\\\1", " ".join(text.split()))
+
+
+def latex(text: str) -> str:
+    escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", " ".join(text.split()))))
+    return re.sub("-(?=-)", "-{}", escaped)
+
+
+def _latex_character(character: str) -> str:
+    if character.isascii() and character.isprintable():
+        return LATEX.get(character, character)
+    if ord(character) < 0x100 and unicodedata.normalize("NFD", character)[-1] in COMMON_ACCENTS:
+        return character
+    # pdfLaTeX stops on a character that it has no glyph for, so there it gets the code point.
+    code = f"{{[U+{ord(character):04X}]}}"
+    return rf"{{\ifdefined\Umathcode {character}\else{code}\fi}}" if character.isprintable() else code
