@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test setup lint generated
+.PHONY: run test setup lint generated benchmark slurm-example conda-example
 
 run: setup  ## Render the example and score it
 	$(BIN)/worldgauge run
@@ -21,8 +21,18 @@ lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
 
 generated: setup  ## Rewrite the default config, its schema and its reference from the settings
 	$(BIN)/python -m worldgauge.settings.reference
+
+benchmark: setup  ## Every ratio in docs/performance.md; CONFIG=my.yaml measures on your own MemoBench clips
+	$(BIN)/python -m perf $(if $(CONFIG),--configfile '$(CONFIG)')
+
+slurm-example: setup
+	tools/slurm_example.sh
+
+conda-example: setup
+	tools/conda_example.sh

@@ -11,7 +11,7 @@ import yaml
 from worldgauge.example.render import render_example
 from worldgauge.example.shots import GENERATORS
 
-BENCHMARKS = ("pixel", "identity", "lpips", "raft", "judge")
+BENCHMARKS = ("pixel", "identity", "lpips", "raft", "judge", "scale")
 
 
 def _example(folder: Path) -> dict[str, Any]:

@@ -29,7 +29,10 @@ def timed(work: Callable[[], Result]) -> tuple[float, Result]:
     return time.perf_counter() - started, result
 
 
-def workflow(folder: Path, config: dict[str, Any], *arguments: str, snakefile: Path = ROOT / "Snakefile") -> Run:
+def workflow(
+    folder: Path, config: dict[str, Any], *arguments: str, snakefile: Path = ROOT / "Snakefile", watch: str = ""
+) -> Run:
+    """`watch` limits the memory gauge to the jobs of one script."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "config.json").write_text(json.dumps(config))
     command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", str(snakefile), "--cores", "all"]
@@ -41,14 +44,15 @@ def workflow(folder: Path, config: dict[str, Any], *arguments: str, snakefile: P
                 code = process.wait(0.25)
                 break
             except (psutil.TimeoutExpired, subprocess.TimeoutExpired):
-                peak = max([peak, *map(_tree_bytes, process.children())])
+                peak = max([peak, *(_tree_bytes(job, watch) for job in process.children())])
     seconds, text = time.perf_counter() - started, (folder / "output.txt").read_text()
     if code:
         sys.exit(text)
     return Run(seconds, peak / 2**20, text)
 
 
-def _tree_bytes(process: psutil.Process) -> int:
+def _tree_bytes(job: psutil.Process, script: str) -> int:
     with suppress(psutil.NoSuchProcess):
-        return sum(member.memory_info().rss for member in [process, *process.children(recursive=True)])
+        if script in " ".join(job.cmdline()):
+            return sum(member.memory_info().rss for member in [job, *job.children(recursive=True)])
     return 0

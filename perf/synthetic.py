@@ -10,6 +10,7 @@ import numpy as np
 
 from perf.measure import ROOT
 from worldgauge.media.encode import write_video
+from worldgauge.settings.validation import merged
 
 
 class TinyClips:
@@ -50,3 +51,34 @@ def worldreason_inputs(folder: Path, generators: list[str], cases: int, question
         "generators": {name: {"worldreasonbench": f"{name}/reason"} for name in generators},
         "worldreasonbench": {"qa": ["qa.json"], "protocols": ["qa"]},
     }
+
+
+def memobench_inputs(
+    folder: Path, generators: list[str], cases: int, frames: int = 8, size: tuple[int, int] = (64, 48)
+) -> dict[str, Any]:
+    clips, ids = TinyClips(folder, frames, size), [f"{number:03d}" for number in range(1, cases + 1)]
+    for name in ids:
+        for path in (f"data/Real_Raw/{name}", *(f"{generator}/Real" for generator in generators)):
+            clips.write(folder / path / f"{name}.mp4")
+    rows = "".join(f"{name},{frames // 3},{2 * frames // 3}\n" for name in ids)
+    (folder / "data/Real_Raw/Real_ExitReenter.csv").write_text(f"id,exit,reenter\n{rows}")
+    return {
+        "generators": {n: {"memobench": n} for n in generators},
+        "memobench": {"data": "data", "metrics": ["pixel"]},
+    }
+
+
+def videoscience_inputs(folder: Path, generators: list[str], cases: int) -> dict[str, Any]:
+    clips = TinyClips(folder)
+    for number in range(cases):
+        for generator in generators:
+            clips.write(folder / generator / "science" / f"vid_{number}.mp4")
+    rows = "".join(f"{number},Prompt {number},Outcome\n" for number in range(cases))
+    (folder / "experiments.csv").write_text(f"Unique ID,Prompts,Expected phenomenon\n{rows}")
+    folders = {name: {"videoscience": f"{name}/science"} for name in generators}
+    return {"generators": folders, "videoscience": {"experiments": "experiments.csv"}}
+
+
+def all_inputs(folder: Path, generators: list[str], memobench: int, science: int, reason: int) -> dict[str, Any]:
+    config = merged(memobench_inputs(folder, generators, memobench), videoscience_inputs(folder, generators, science))
+    return merged(config, worldreason_inputs(folder, generators, reason, questions=1))

@@ -12,13 +12,15 @@ for graph in flow.judged:
             [directory(folder) for folder in graph.judged],
         log:
             flow.logs / f"judge/{graph.target}.log",
+        # A bad key or a reached cap must stop the run, and the judge has retries of its own.
+        retries: 0
         conda:
             "../envs/vision.yaml" if graph.judge_weights else "../envs/judge.yaml"
         threads: 4 if graph.judge_weights else 1
         resources:
             judge_jobs=1,
             gpu=flow.gpus_for(graph.judge_weights),
-            mem_mb=lambda wildcards, attempt: 6000 * attempt,
+            mem_mb=3500 if graph.judge_weights else 2500,
             runtime=1440,
         params:
             target=graph.target,

@@ -39,7 +39,7 @@ rule memobench_features:
         lambda wildcards: f"../envs/{stages.env(wildcards.backbone)}.yaml"
     threads: 4
     resources:
-        mem_mb=lambda wildcards, attempt: (8000 if stages.weight_files(wildcards.backbone) else 2000) * attempt,
+        mem_mb=lambda wildcards, attempt: stages.on(wildcards.backbone)[0].mem_mb * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
         gpu=lambda wildcards: flow.gpus_for(stages.weight_files(wildcards.backbone)),
     params:

@@ -9,7 +9,7 @@ from harness import ROOT, Project
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
     config = yaml.safe_load((ROOT / "config/example.yaml").read_text())
-    config["memobench"] |= {"metrics": ["pixel", "identity", "motion", "camera"], "limit": 1}
+    config["memobench"] |= {"metrics": ["pixel", "identity", "motion", "camera", "memory"], "limit": 1}
     project = Project(tmp_path_factory.mktemp("example"), config)
     project.run("memobench")
     return project
@@ -25,6 +25,13 @@ def value(example, generator, column):
 )
 def test_each_mistake_lowers_its_metric(example, generator, column):
     assert value(example, generator, column) < 0.9 * value(example, "faithful", column)
+
+
+def test_memory_puts_the_faithful_generator_far_above_each_mistake(example):
+    for generator in ("forgetful", "stale", "never-turns"):
+        assert value(example, generator, "memory_score") < value(example, "faithful", "memory_score") / 2
+    assert [value(example, generator, "looked_away") for generator in ("faithful", "never-turns")] == [1, 0]
+    assert value(example, "faithful", "CorrectedSmoothness") > value(example, "faithful", "MotionSmoothness")
 
 
 def test_the_estimated_rotation_is_near_the_true_one(example):

@@ -26,6 +26,14 @@ class Store:
     def path(self, kind: Kind, key: str) -> Path:
         return self.root / kind / key[:2] / f"{key}.json"
 
+    def register(self, results: Path) -> None:
+        """Notes that a results folder uses this store, so that pruning from another one spares its features."""
+        folder = str(results.resolve())
+        write_text(self.root / "users" / digest(folder)[:16], folder)
+
+    def users(self) -> list[Path]:
+        return [Path(path.read_text(encoding="utf-8")) for path in self.root.glob("users/[!.]*")]
+
     def get(self, kind: Kind, key: str) -> Any | None:
         path = self.path(kind, key)
         try:

@@ -4,10 +4,14 @@ import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from worldgauge import __version__
 from worldgauge.cli.foundry_flags import add_flags
 from worldgauge.errors import UserError
+
+if TYPE_CHECKING:
+    from worldgauge.settings.root import Settings
 
 RUN_HELP = """usage: worldgauge run [TARGET ...] [--configfile my.yaml] [any Snakemake flag]
 
@@ -61,6 +65,10 @@ def _parser() -> argparse.ArgumentParser:
     doctor = commands.add_parser("doctor", help="check the device, the versions and each backbone")
     doctor.add_argument("--configfile", type=Path, help="default: MemoBench's official backbones")
     doctor.add_argument("--preset", choices=["official", "portable"])
+    store = commands.add_parser("store", help="show the store's size, or prune it")
+    store.add_argument("--configfile", type=Path, help="default: the store under results/")
+    store.add_argument("--prune", action="store_true", help="remove features that no results folder refers to")
+    store.add_argument("--drop-answers", action="store_true", help="with --prune: also remove ALL judge answers")
     add_flags(commands.add_parser("benchmark-run", help="run or import one benchmark, with WorldFoundry's flags"))
     return parser
 
@@ -76,9 +84,22 @@ def _dispatch(arguments: argparse.Namespace) -> int:
     from worldgauge.settings.validation import merged, validate
 
     config = read_config(arguments.configfile) if arguments.configfile else {}
+    if arguments.command == "store":
+        return _store(validate(config), arguments.prune, arguments.drop_answers)
     from worldgauge.cli.doctor import doctor
 
     return doctor(validate(merged(config, {"backbones": {"preset": arguments.preset}} if arguments.preset else {})))
+
+
+def _store(settings: "Settings", prune: bool, drop_answers: bool) -> int:
+    from worldgauge.stages.upkeep import describe_store, prune_store
+
+    if drop_answers and not prune:
+        raise UserError("--drop-answers goes with --prune.")
+    print(*describe_store(settings.store(), Path(settings.results)), sep="\n")
+    if prune:
+        print(prune_store(settings.store(), Path(settings.results), drop_answers))
+    return 0
 
 
 def _init(path: Path) -> int:

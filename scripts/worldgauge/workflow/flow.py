@@ -94,7 +94,7 @@ class Flow:
         return digest(values)
 
     def on_start(self) -> None:
-        hooks.on_start(Path(self.settings.results), is_example=bool(self.settings.example))
+        hooks.on_start(Path(self.settings.results), self.settings.store(), is_example=bool(self.settings.example))
 
     def on_idle(self) -> None:
         hooks.show([graph.layout.admitted for graph in self.computed] if "check" in self.targets else [])

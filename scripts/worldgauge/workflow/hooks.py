@@ -12,6 +12,7 @@ from worldgauge.errors import some_of
 from worldgauge.layout import RESERVED_NAMES, Layout
 from worldgauge.media.sources import entries
 from worldgauge.run_state import begin_run, closing_words, recorded_errors
+from worldgauge.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ def watch_snakemake(when_idle: Callable[[], None]) -> None:
     logging.getLogger("snakemake.logging").addFilter(keep)
 
 
-def on_start(results: Path, is_example: bool) -> None:
+def on_start(results: Path, store: Store, is_example: bool) -> None:
     """Locks the results until this process ends. Unlike Snakemake's own lock, this one cannot outlive a kill."""
     try:
         results.mkdir(parents=True, exist_ok=True)
@@ -44,8 +45,9 @@ def on_start(results: Path, is_example: bool) -> None:
         except OSError:
             log.warning("The file system of %s has no locks: start only one run on it at a time.", results)
         begin_run(results, is_example)
+        store.register(results)
     except OSError as error:
-        sys.exit(f"results: {error.filename}: {error.strerror}.")
+        sys.exit(f"worldgauge: {error.filename}: {error.strerror}.")
 
 
 def show(files: Iterable[Path]) -> None:

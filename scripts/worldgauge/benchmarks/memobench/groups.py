@@ -15,6 +15,7 @@ class Extractor:
     weights: tuple[str, ...] = ()
     env: str = "vision"
     deviation: str = ""
+    mem_mb: int = 3000  # for a first attempt; a GPU job needs this much host memory too
 
     @property
     def qualified(self) -> str:
@@ -22,7 +23,7 @@ class Extractor:
 
 
 _IN_BOTH = {
-    "pixel": Extractor("pixel", "pixel", env="media"),
+    "pixel": Extractor("pixel", "pixel", env="media", mem_mb=1500),
     "identity": Extractor("identity", "dinov2", ("dinov2",)),
     "memory": Extractor("memory", "dinov2", ("dinov2",)),
 }
@@ -31,12 +32,12 @@ EXTRACTORS = {
         **_IN_BOTH,
         "lpips": Extractor("perceptual", "lpips", ("lpips",)),
         "motion": Extractor("motion_raft", "raft", ("raft",)),
-        "quality": Extractor("quality", "clip_quality", ("clip_l14", "aesthetic", "clip_rn50", "clipiqa")),
+        "quality": Extractor("quality", "clip_quality", ("clip_l14", "aesthetic", "clip_rn50", "clipiqa"), mem_mb=6000),
         "geometry": Extractor("geometry", "depth_anything", ("depth_anything",)),
-        "camera": Extractor("camera_mapanything", "mapanything", ("mapanything",), env="mapanything"),
-        "reward": Extractor("reward", "image_reward", ("image_reward", "bert_tokenizer")),
+        "camera": Extractor("camera_mapanything", "mapanything", ("mapanything",), env="mapanything", mem_mb=24000),
+        "reward": Extractor("reward", "image_reward", ("image_reward", "bert_tokenizer"), mem_mb=6000),
         "revisit": Extractor("revisit", "clip_b32", ("clip_b32",)),
-        "visibility": Extractor("visibility_sam", "sam3", ("sam3",)),
+        "visibility": Extractor("visibility_sam", "sam3", ("sam3",), mem_mb=10000),
     },
     "portable": {
         **_IN_BOTH,

@@ -1,0 +1,63 @@
+"""Shows how large the store is, and prunes the features that no results refer to."""
+
+import fcntl
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from worldgauge.benchmarks.feature_files import read_features
+from worldgauge.errors import UserError
+from worldgauge.store import Store
+
+ABANDONED_SECONDS = 24 * 3600
+
+
+def describe_store(store: Store, results: Path) -> Iterator[str]:
+    if not store.root.is_dir():
+        raise UserError(f"{store.root}: there is no store here. Give the config of a run with --configfile.")
+    yield f"Store: {store.root}"
+    for kind, label in {"answers": "judge answers", "features": "features", "probes": "clip checks"}.items():
+        yield f"  {label}: {_amount(list(store.root.glob(f'{kind}/*/[!.]*.json')))}"
+    yield f"  features that no results refer to: {_amount(_unreferenced(store, _users(store, results)))}"
+    yield f"Used by: {', '.join(map(str, _users(store, results))) or 'no results folder that still exists'}"
+
+
+def prune_store(store: Store, results: Path, drop_answers: bool) -> str:
+    users = _users(store, results)
+    with ExitStack() as stack:
+        for folder in users:  # a run in progress has features that nothing refers to yet
+            try:
+                fcntl.flock(stack.enter_context(open(folder / ".lock", "a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise UserError(f"A run is writing to {folder}. Prune the store once it has ended.") from None
+        scraps = [
+            path for path in store.root.glob("*/*/.*.part*") if time.time() - path.stat().st_mtime > ABANDONED_SECONDS
+        ]
+        doomed = [*_unreferenced(store, users), *store.root.glob("features/*/*.corrupt"), *scraps]
+        message = f"Removed features: {_amount(doomed)}."
+        for path in doomed:
+            path.unlink()
+        if not drop_answers:
+            return f"{message} Judge answers are kept."
+        message += f" Removed judge answers: {_amount(list(store.root.glob('answers/*/*.json')))}."
+        shutil.rmtree(store.root / "answers", ignore_errors=True)
+        return message
+
+
+def _users(store: Store, results: Path) -> list[Path]:
+    return sorted(folder for folder in {results.resolve(), *store.users()} if folder.is_dir())
+
+
+def _unreferenced(store: Store, users: list[Path]) -> list[Path]:
+    keys = set()
+    for path in (path for folder in users for path in folder.glob("*/features/*/[0-9]*.json")):
+        for by_generator in read_features([path]).values():
+            for entry in (entry for entries in by_generator.values() for entry in entries.values()):
+                keys |= {entry.get("key"), *entry.get("parts", [])}
+    return [path for path in store.root.glob("features/*/[!.]*.json") if path.stem not in keys]
+
+
+def _amount(paths: list[Path]) -> str:
+    return f"{len(paths):,} ({sum(path.stat().st_size for path in paths) / 1e6:.1f} MB)"

@@ -1,0 +1,89 @@
+#!/usr/bin/env bash
+# Scores the example afresh through a one-node Slurm, cancelling one job on the way, and compares the scores with
+# the local run's. The cluster has private network, mount and process namespaces, so it leaves nothing behind.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+results=.tools/slurm-results
+
+skip() { echo "Skipped: $1"; exit 0; }
+
+prepare() {
+    [ "$(id -u)" = 0 ] || skip "a private Slurm needs root."
+    unshare --net --mount --pid --fork true 2>/dev/null || skip "this system allows no namespaces."
+    if ! command -v slurmctld >/dev/null || ! command -v munged >/dev/null || ! command -v ip >/dev/null; then
+        command -v apt-get >/dev/null || skip "Slurm is not installed, and there is no apt-get to install it."
+        apt-get update -qq
+        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends slurm-wlm munge iproute2
+    fi
+    rm -rf "$results"
+    .venv/bin/worldgauge run # also downloads the weights, since the cluster has no network
+}
+
+start_cluster() {
+    local state=/etc/slurm node
+    node=$(hostname -s)
+    mount -t tmpfs -o mode=755 tmpfs "$state"
+    mkdir "$state/controller" "$state/spool"
+    echo "127.0.0.1 localhost $node" >"$state/hosts"
+    mount --bind "$state/hosts" /etc/hosts
+    ip link set lo up
+    ip addr add 127.0.0.2/8 dev lo # getaddrinfo wants an address besides 127.0.0.1
+    mungekey --create --keyfile="$state/munge.key"
+    munged --key-file="$state/munge.key" --socket="$state/munge.sock" --pid-file="$state/munged.pid" \
+        --log-file="$state/munged.log" --seed-file="$state/munged.seed"
+    cat >"$state/slurm.conf" <<CONF
+ClusterName=example
+SlurmctldHost=$node(127.0.0.1)
+NodeName=$node NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000
+PartitionName=main Nodes=ALL Default=YES State=UP
+SlurmUser=root
+AuthInfo=socket=$state/munge.sock
+StateSaveLocation=$state/controller
+SlurmdSpoolDir=$state/spool
+SlurmctldPidFile=$state/slurmctld.pid
+SlurmdPidFile=$state/slurmd.pid
+SelectType=select/cons_tres
+SelectTypeParameters=CR_Core_Memory
+SlurmdParameters=config_overrides
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+ReturnToService=2
+MinJobAge=600
+MpiDefault=none
+# These need no cgroups and no database.
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+JobAcctGatherType=jobacct_gather/none
+AccountingStorageType=accounting_storage/none
+CONF
+    slurmctld
+    slurmd
+    timeout 60 sh -c 'until [ "$(sinfo --noheader --format=%t)" = idle ]; do sleep 1; done'
+}
+
+stored_answers() { find "$results/cache/answers" -name '[0-9a-f]*.json' -printf '%p %T@\n' 2>/dev/null | sort; }
+
+run_with_a_cancelled_job() {
+    export HF_HUB_OFFLINE=1
+    .venv/bin/worldgauge run --profile slurm --config results="$results" &
+    local run=$! job="" before
+    until [ -n "$(stored_answers)" ] && [ -n "$job" ]; do
+        kill -0 "$run" # it must not end before a judge job is under way
+        sleep 0.5
+        job=$(squeue --noheader --states=running --format='%i %k' | awk '/rule_judge/ {print $1}')
+    done
+    before=$(stored_answers)
+    scancel "$job"
+    echo "Cancelled judge job $job with $(echo "$before" | wc -l) answer(s) stored."
+    wait "$run" && { echo "The run did not notice the cancelled job."; exit 1; }
+    .venv/bin/worldgauge run --profile slurm --config results="$results"
+    [ -z "$(comm -23 <(echo "$before") <(stored_answers))" ] || { echo "A stored answer was asked again."; exit 1; }
+}
+
+if [ "${1:-}" = --inside ]; then
+    start_cluster
+    run_with_a_cancelled_job
+else
+    prepare
+    unshare --net --mount --pid --fork --kill-child --mount-proc bash tools/slurm_example.sh --inside
+    .venv/bin/python tools/same_scores.py results "$results"
+fi
