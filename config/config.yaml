@@ -26,6 +26,7 @@ judge:
   retries: 5
   backoff_seconds: 1.0
   tries: 3
+  skip: []
   max_requests: null
   max_cost: null
   input_price: null

@@ -6,6 +6,7 @@ wildcard_constraints:
 rule probe_clips:
     input:
         flow.example,
+        flow.epoch,
     output:
         flow.results / "{target}/clips/{shard}.json",
     log:
@@ -72,3 +73,24 @@ rule admit_clips:
         strict=flow.settings.strict,
     script:
         "../scripts/admit_clips.py"
+
+
+# Feature jobs wait for the first check of a set of folders. Once a gate exists it has no rule, so a later change to
+# one shard reruns that shard alone. `ancient` cannot do this: Snakemake then overlooks changes to the jobs behind it.
+for graph in flow.computed:
+    if not graph.gate.exists():
+
+        rule:
+            name:
+                f"open_gate_{graph.target}"
+            input:
+                graph.admitted,
+            output:
+                touch(graph.gate),
+            log:
+                flow.logs / f"open_gate/{graph.target}.log",
+            localrule: True
+            threads: 1
+            resources:
+                mem_mb=100,
+                runtime=1,

@@ -1,4 +1,6 @@
 rule import_results:
+    input:
+        flow.epoch,
     output:
         flow.results / "{target}/imports.json",
     log:

@@ -7,7 +7,7 @@ for graph in flow.judged:
             shards=graph.all_shard_files,
             features=graph.judge_features,
             weights=graph.weight_files(graph.judge_weights),
-            checks=ancient([*graph.admitted, *graph.weights_checked]),
+            checks=[*graph.admitted, *graph.weights_checked],
         output:
             [directory(folder) for folder in graph.judged],
         log:

@@ -7,7 +7,7 @@ stages = MemoBenchGraph(memobench)
 rule memobench_controls:
     input:
         shard=memobench.layout.shard("{shard}"),
-        checks=ancient([*memobench.admitted, *memobench.weights_checked]),
+        checks=[memobench.gate, *memobench.weights_checked],
     output:
         memobench.layout.controls("{shard}"),
     log:
@@ -29,8 +29,7 @@ rule memobench_features:
     input:
         shards=memobench.files_of_shard("{shard}"),
         weights=lambda wildcards: stages.weight_files(wildcards.backbone),
-        # Waits for the checks, without rerunning each time that another shard changes them.
-        checks=ancient([*memobench.admitted, *memobench.weights_checked]),
+        checks=[memobench.gate, *memobench.weights_checked],
     output:
         memobench.layout.features("{backbone}", "{shard}"),
     log:

@@ -7,7 +7,7 @@ rule videoscience_evidence:
     input:
         shard=videoscience.layout.shard("{shard}"),
         weights=videoscience.weight_files(evidence_sources(flow.settings)),
-        checks=ancient([*videoscience.admitted, *videoscience.weights_checked]),
+        checks=[videoscience.gate, *videoscience.weights_checked],
     output:
         videoscience.layout.features("evidence", "{shard}"),
     log:
@@ -59,6 +59,7 @@ if videoscience.ratings_file:
     rule videoscience_people:
         input:
             videoscience.scorecards,
+            flow.epoch,
         output:
             videoscience.layout.root / "human_means.csv",
             videoscience.layout.agreement,

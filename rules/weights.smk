@@ -2,6 +2,8 @@
 
 
 rule check_weights:
+    input:
+        flow.epoch,
     output:
         flow.results / "{target}/weights/available.txt",
     log:
@@ -24,7 +26,7 @@ rule check_weights:
 
 rule fetch_weights:
     input:
-        ancient(flow.results / "{target}/weights/available.txt"),
+        flow.results / "{target}/weights/available.txt",
     output:
         flow.results / "{target}/weights/{name}.json",
     log:

@@ -40,6 +40,7 @@ if worldreasonbench.ratings_file:
     rule worldreasonbench_people:
         input:
             worldreasonbench.scorecards,
+            flow.epoch,
         output:
             worldreasonbench.layout.root / "human_elo.csv",
             worldreasonbench.layout.agreement,

@@ -49,6 +49,11 @@ def test_scale_comes_from_the_format_never_from_the_size(tmp_path):
     assert scores(tmp_path, "videoscience", only_overall) == {"videoscience_average": 0.5}
 
 
+def test_a_named_model_never_gets_the_scores_of_unnamed_files(tmp_path):
+    files = {"leaderboard.csv": "Model,PSNR\na,11\nb,12\n", "stages/eval_both.csv": EVAL}
+    assert scores(tmp_path, "memobench", files, model="b") == {"gt_all_psnr": 0.12, "memobench_average": 0.12}
+
+
 def test_splits_are_pooled_but_two_generators_are_not(tmp_path):
     header, real, synthetic = EVAL.splitlines()
     files = {
@@ -69,11 +74,11 @@ def test_splits_are_pooled_but_two_generators_are_not(tmp_path):
         ("memobench", "eval_both.csv", EVAL[:-9], "ends in the middle"),
         ("memobench", "eval_both.csv", "id,GT_ALL_PSNR,error\n7,,broken\n", "holds no score"),
         ("memobench", "ors_scores.csv", "clip_id,ors\n7,38.1\n", "outside its range"),
-        ("memobench", "x.csv", "city,population\nOslo,700000\n", "not one of this benchmark's result formats"),
+        ("memobench", "x.csv", "city,population\nOslo,700000\n", "not those of one of this benchmark's result formats"),
         ("memobench", "leaderboard.csv", "Model,ORS\na,1\nb,2\n", "no model 'back'. It has: a, b"),
         ("videoscience", "report.json", '{"rubric": {"dynamism": 3, "coh', "ends early"),
         ("videoscience", "report.json", '{"rubric": {"dynamism": 3}}', "`prompt_consistency` is missing"),
-        ("videoscience", "x.json", "{}", "not one of"),
+        ("videoscience", "x.json", "{}", "not those of one of"),
         ("videoscience", "x.json", '{"evaluated_count": 0, "results": [], "metrics": {"immutability": 0}}', "no score"),
         ("worldreasonbench", "summary.json", '{"overall_average_score": 0, "num_videos_evaluated": 0}', "no score"),
         ("worldreasonbench", "full_results.json", '{"per_video": [3]}', "expected an object"),

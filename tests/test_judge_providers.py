@@ -198,3 +198,9 @@ def test_the_money_cap_goes_by_real_usage_not_by_the_estimate(server, store):
     with pytest.raises(UserError, match="judge.max_cost"):  # each request is estimated at 1 token, and billed 100
         ask_all(server.judge(max_cost=5.5, input_price=10_000, output_price=0), store, "abcdefghijklmnop")
     assert len(server.seen) == 5
+
+
+def test_a_judge_that_is_never_readable_is_stopped_early(server, store):
+    with pytest.raises(UserError, match="None of the first 20 items"):
+        ask_all(server.judge(concurrency=1), store, map(str, range(100)))
+    assert len(server.seen) == 60

@@ -14,6 +14,7 @@ from worldgauge.benchmarks.videoscience.checklists import parse_checklist
 from worldgauge.benchmarks.videoscience.judging import parse_rating
 from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer, parse_binary, parse_grade
 from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, parse_scores
+from worldgauge.errors import UserError
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Video
 from worldgauge.judge.replies import Unreadable
@@ -128,3 +129,15 @@ def test_the_last_tenth_is_always_shown(frames, rate, most, fps):
     indices = frame_indices(Clip(frames=frames, fps=rate), most, fps)
     assert len(indices) <= most and list(indices) == sorted(set(indices))
     assert 0.9 * frames - 1 <= indices[-1] < frames
+
+
+def test_natural_wording_is_read():
+    assert [parse_binary(json.dumps({"answer": said})) for said in ("Yes it is", "no there is not")] == ["yes", "no"]
+    assert parse_rating(json.dumps({"scores": RUBRIC}) + ' Note on "scores": I was strict.')["rubric"] == RUBRIC
+
+
+def test_a_template_without_an_essential_slot_is_refused(tmp_path):
+    (tmp_path / "rate.txt").write_text("<video> <prompt>")
+    (tmp_path / "mine").write_text("<video> {prompt}")
+    with pytest.raises(UserError, match="mine: the rate prompt lacks <prompt>"):
+        Prompts(tmp_path, {"rate": str(tmp_path / "mine")})

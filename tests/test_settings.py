@@ -36,6 +36,16 @@ def test_mistakes_are_explained(config, message):
     assert message in str(error.value)
 
 
+def test_an_override_never_guesses_which_server_is_meant():
+    config = {
+        "generators": {"a": {"memobench": "x"}},
+        "judge": {"provider": "openai", "model": "m", "base_url": "http://x"},
+    }
+    assert validate(config | {"memobench": {"judge": {"model": "n"}}}).judge_of("memobench").url == "http://x"
+    with pytest.raises(UserError, match="switches to gemini needs a base_url too"):
+        validate(config | {"memobench": {"judge": {"provider": "gemini", "model": "n"}}})
+
+
 def test_the_example_runs_only_without_a_config():
     mine = {"generators": {"mine": {"memobench": "x"}}}
     assert full_config(mine, mine, [], ROOT) == mine

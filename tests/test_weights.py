@@ -55,6 +55,6 @@ def test_all_missing_weights_are_listed_in_one_message_before_any_clip_is_opened
     project = Project(tmp_path, config, env={"HF_ENDPOINT": file_server, "HF_HOME": str(tmp_path / "hub")})
     output = project.run("memobench", fails=True)
     expected = ["(for motion): my/raft.pth: no such file", "(for geometry)", "facebook/sam3: gated: request access"]
-    for said in (*expected, "mapanything package is not installed", "Give a path", "preset: portable"):
+    for said in (*expected, "mapanything package is not installed", "Give a path", "{preset: portable}"):
         assert output.count(said) == 1, output
     assert not (project.results / "memobench/clips").exists()

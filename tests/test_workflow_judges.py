@@ -8,7 +8,7 @@ from clips import video
 from harness import Project, read_rows
 from importing import assert_imports_back
 from judging import videoscience_config, worldreason_config, write_pairs
-from scripted_server import RUBRIC, Ended, well_behaved
+from scripted_server import RUBRIC, Ended, Raw, well_behaved
 from worldgauge.settings.validation import merged
 
 KEY = "sk-not-a-real-key-0123456789"
@@ -51,7 +51,7 @@ def test_videoscience_with_runs_references_checklists_and_failures(tmp_path, ser
     )
     assert "0 request(s) to scripted, 6 already answered" in project.run("plan")
 
-    (tmp_path / "mine.txt").write_text("Rate <video> on five dimensions: <prompt>")
+    (tmp_path / "mine.txt").write_text("Rate <video> on five dimensions: <prompt> <expected_phenomenon>")
     project.config["videoscience"] |= {"prompts": {"rubric": "mine.txt"}, "max_images": 20, "runs": [1]}
     project.run("videoscience")
     assert sorted(len(seen.media) for seen in server.seen[6:]) == [20, 20, 30]
@@ -132,3 +132,12 @@ def test_no_request_is_wasted_and_no_key_is_written(tmp_path, server):
     assert len(server.seen) == made and KEY in server.seen[0].headers["authorization"]
     written = [path for name in ("results", ".snakemake") for path in (tmp_path / name).rglob("*") if path.is_file()]
     assert written and not any(KEY.encode() in path.read_bytes() for path in written)
+
+
+def test_an_item_that_always_fails_is_named_and_can_be_skipped(tmp_path, server):
+    server.script = lambda seen: Raw(500, {}) if "Prompt 2" in seen.text else well_behaved(seen)
+    project = Project(tmp_path, videoscience_config(tmp_path) | {"judge": server.judge(retries=0)})
+    assert "This was for gen/2." in project.run("videoscience", fails=True)
+    project.config["judge"]["skip"] = ["gen/2"]
+    project.run("videoscience")
+    assert (project.card("gen", "videoscience")["coverage"]["scored"], len(server.seen)) == (1, 2)

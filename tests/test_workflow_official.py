@@ -51,6 +51,14 @@ def test_all_fourteen_metrics_and_their_average(tmp_path, weights, server):
     )
 
 
+def test_other_weights_are_used_at_once(tmp_path, weights):
+    project = Project(tmp_path, memobench_config(tmp_path, clips=1, metrics=["identity"]))
+    project.config["backbones"]["weights"] = {"dinov2": weights["dinov2"]}
+    project.run("memobench")
+    project.config["backbones"]["weights"] = {"dinov2": weights["depth_anything"]}
+    assert "depth_anything: " in project.run("memobench", fails=True)
+
+
 def test_vision_evidence_reaches_the_judge(tmp_path, weights, server):
     config = videoscience_config(tmp_path, [])
     for name in ("science/1", "science/2", "references/vid_1_ref"):

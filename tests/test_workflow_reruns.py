@@ -20,7 +20,7 @@ def test_only_what_changed_is_recomputed(tmp_path):
 
     video(tmp_path / "a/Real/001.mp4", seed=99)
     output = project.run("memobench")
-    assert output.count("rule memobench_features:") == 1 < len(list(project.results.glob("memobench/clips/*")))
+    assert output.count("rule memobench_features:") == 1 < len(list(project.results.glob("memobench/clips/*.json")))
     assert len(project.stored("features").items() - before.items()) == 1
     assert project.scores("b") == untouched
 
@@ -32,6 +32,20 @@ def test_only_what_changed_is_recomputed(tmp_path):
     del project.config["generators"]["b"]
     assert "not part of these results: results/memobench/b/" in project.run("memobench")
     assert "a: 4 of 4 clips are usable" in project.run("check")
+
+
+def test_changes_made_together_are_all_seen_and_so_is_one_that_snakemake_has_no_record_of(tmp_path):
+    project = Project(tmp_path, memobench_config(tmp_path, clips=4) | {"clips_per_shard": 2})
+    project.run("memobench")
+    video(tmp_path / "gen/Real/001.mp4", seed=98)
+    project.config["memobench"]["max_side"] = 48
+    project.run("memobench")
+    assert len(project.stored("features")) == 8
+
+    shutil.rmtree(tmp_path / ".snakemake")
+    video(tmp_path / "gen/Real/002.mp4", seed=99)
+    project.run("memobench")
+    assert len(project.stored("features")) == 9
 
 
 def test_a_change_to_library_code_reruns_its_results_but_a_comment_keeps_the_features(tmp_path):

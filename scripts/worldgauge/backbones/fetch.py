@@ -33,11 +33,11 @@ class Weights:
 def obstacle(source: Source) -> str | None:
     """Why the weights cannot be had, if they cannot. Downloads nothing."""
     if source.path:
-        return None if os.path.exists(source.path) else "no such file or folder"
+        return _local_obstacle(source.path)
     if _on_disk(source):
         return None
     if _is_offline():
-        return "not downloaded yet, and HF_HUB_OFFLINE is set"
+        return ("" if source.is_default else "not a local path, ") + "not downloaded yet, and HF_HUB_OFFLINE is set"
     try:
         if source.hub:
             from huggingface_hub import get_hf_file_metadata, hf_hub_url
@@ -64,6 +64,14 @@ def fetch(source: Source) -> Weights:
         raise UserError(f"{path}: its SHA-256 should start with {source.sha256}, but is {sha256}. Delete it and rerun.")
     revision = path.parts[path.parts.index("snapshots") + 1] if source.hub and "snapshots" in path.parts else ""
     return Weights(str(path.absolute()), sha256, source.origin, revision, source.is_default)
+
+
+def _local_obstacle(path: str) -> str | None:
+    if not os.path.isfile(path):
+        return None if os.path.isdir(path) else "no such file or folder"
+    with open(path, "rb") as file:
+        is_failed_download = (start := file.read(16).lower()).startswith((b"<html", b"<!doctype", b"version https"))
+    return "empty, a web page or a Git LFS pointer; download it again" if is_failed_download or not start else None
 
 
 def _is_offline() -> bool:

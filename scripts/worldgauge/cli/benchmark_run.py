@@ -13,7 +13,7 @@ from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
-from worldgauge.cli.foundry_config import config_from
+from worldgauge.cli.foundry_config import config_from, results_path
 from worldgauge.cli.foundry_flags import BENCHMARK_IDS
 from worldgauge.cli.foundry_judge import KEY_VARIABLE
 from worldgauge.cli.launch import QUIET, snakemake_command, workflow_home
@@ -32,7 +32,9 @@ def benchmark_run(flags: Namespace) -> int:
     outcome: dict[str, Any] = {"ok": False, "benchmark_id": scheme.id, "output_dir": str(output), "scorecard": None}
     try:
         card = _run(flags, output)
-        outcome |= card["artifacts"] | {key: card[key] for key in ("normalization_ok", "coverage", "leaderboard_valid")}
+        outcome |= card["artifacts"] | {
+            key: card[key] for key in ("normalization_ok", "coverage", "leaderboard_valid", "deviations", "notes")
+        }
         outcome["metrics"] = card["metrics"]["leaderboard"]
         if card["run"]["status"] != "succeeded":
             cause = "--strict is set, and items are unscored" if card["normalization_ok"] else "Nothing could be scored"
@@ -44,13 +46,14 @@ def benchmark_run(flags: Namespace) -> int:
     if flags.json:
         print(json.dumps(outcome))
     elif outcome["ok"]:
+        print(*outcome["deviations"], *outcome["notes"], sep="\n", file=sys.stderr)
         print(*(f"{name}: {value:.4f}" for name, value in outcome["metrics"].items()), outcome["scorecard"], sep="\n")
     return 0 if outcome["ok"] else 1
 
 
 def _run(flags: Namespace, output: Path) -> Scorecard:
     target, work, env = BENCHMARK_IDS[flags.benchmark_id], output / "workflow", _environment(flags)
-    _withdraw(output, flags.official_results_path)
+    _withdraw(output, results_path(flags, env))
     generator = as_generator_name(flags.model_name or "model")
     config = config_from(flags, env, generator) | {"results": str(work)}
     settings = validate(config, "The config made from these flags")

@@ -1,6 +1,7 @@
 """Turns WorldFoundry's flags into a config."""
 
 import os
+import sys
 import typing
 from argparse import Namespace
 from collections.abc import Mapping
@@ -37,12 +38,14 @@ def config_from(flags: Namespace, env: Mapping[str, str], generator: str) -> Con
         raise UserError(
             f"{flags.configfile}: with benchmark-run the flags name the inputs; drop `generators` and `imports`."
         )
-    results = flags.official_results_path or _default(env, f"{RESULTS_VARIABLES[target]}_RESULTS_PATH")
+    results = results_path(flags, env)
     videos = _videos(target, flags, env)
     config: Config = {"strict": flags.strict or None, "memobench": {"mode": _split(flags)}}
     if _is_import(flags, has_results=bool(results), has_inputs=bool(videos or flags.pairs_json)):
         if not results:
             raise UserError("An import needs --official-results-path.")
+        if flags.limit:
+            print("worldgauge: --limit does not apply to an import; every item is taken.", file=sys.stderr)
         metrics = _metrics(flags) or PROTOCOL_METRICS.get(flags.protocol, [])
         entry = {"benchmark": target, "path": results, "generator": generator, "model": flags.model_name}
         config["imports"] = [entry | {"metrics": [] if "all" in metrics else metrics}]
@@ -57,6 +60,11 @@ def config_from(flags: Namespace, env: Mapping[str, str], generator: str) -> Con
         ]
         config = merged(config, {target: section(flags, merged(base, _given(config)), videos)})
     return merged(base, _given(config))
+
+
+def results_path(flags: Namespace, env: Mapping[str, str]) -> str | None:
+    variable = f"{RESULTS_VARIABLES[BENCHMARK_IDS[flags.benchmark_id]]}_RESULTS_PATH"
+    return flags.official_results_path or _default(env, variable)
 
 
 def _given(config: Config) -> Config:
@@ -79,6 +87,8 @@ def _is_import(flags: Namespace, has_results: bool, has_inputs: bool) -> bool:
         return False
     if named := [mode for mode in flags.mode if mode not in SPLIT_MODES]:
         return named[-1] in IMPORT_MODES
+    if flags.official_results_path:  # a flag outranks the variables
+        has_inputs = bool(_videos(BENCHMARK_IDS[flags.benchmark_id], flags, {}) or flags.pairs_json)
     return has_results and not has_inputs
 
 

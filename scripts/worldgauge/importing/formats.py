@@ -79,7 +79,7 @@ def _recognise(path: Path, formats: Sequence[Format]) -> tuple[Format, list[Row]
         if all(any(row.has(*_names(column)) for row in rows) for column in each.columns):
             return each, rows
     raise UserError(
-        f"{path}: not one of this benchmark's result formats ({', '.join(dict.fromkeys(f.name for f in formats))})."
+        f"{path}: its columns are not those of one of this benchmark's result formats ({', '.join(dict.fromkeys(f.name for f in formats))})."
     )
 
 

@@ -35,5 +35,7 @@ def chosen_model(names: Sequence[str], wanted: str | None, where: object) -> str
         matches := [name for name in distinct if name == wanted]
         or [n for n in distinct if n.casefold() == wanted.casefold()]
     ):
-        raise UserError(f"{where}: it has no model {wanted!r}. It has: {some_of(distinct, 12)}.")
+        raise UserError(
+            f"{where}: it has no model {wanted!r}. It has: {some_of(distinct, 12)}. Name one with --model-name or `model`."
+        )
     return matches[0]

@@ -53,6 +53,10 @@ def _tokens(provider: str, part: Part) -> float:
     return math.ceil(part.clip.duration * (part.fps or 1)) * per_frame
 
 
+class CapReached(UserError):
+    """Nothing is wrong: the next run goes on from here."""
+
+
 class Budget:
     """Judge jobs run one after another, so a file carries the run's total from each to the next, on any node."""
 
@@ -68,9 +72,12 @@ class Budget:
             self._changed.wait_for(lambda: not self._in_flight.requests or self._has_room(expected))
             requests, money = self._judge.max_requests, self._judge.max_cost
             if requests is not None and self.spent.requests + self._in_flight.requests >= requests:
-                raise UserError(f"Stopped at the cap of {requests} request(s) (judge.max_requests).")
+                raise CapReached(f"Reached the cap of {requests} request(s) (judge.max_requests).")
             if not self._has_room(expected):
-                raise UserError(f"Stopped at {self.spent.cost:.4f}, before the cap of {money:g} (judge.max_cost).")
+                raise CapReached(
+                    f"Spent {self.spent.cost:.4f}, and the next request, at about {max(expected.cost, self._dearest):.4f}, "
+                    f"would pass the cap of {money:g} (judge.max_cost)."
+                )
             self._in_flight.add(expected)
 
     def settle(self, expected: Usage, reply: Reply | None) -> None:

@@ -19,7 +19,7 @@ from worldgauge.store import Store
 
 log = logging.getLogger(__name__)
 
-RESUME = "Every answer so far is stored; the next run asks only for the rest."
+RESUME = "Every answer so far is stored; the next run asks only for the rest, which `plan` counts."
 FEWEST_FAILURES_TO_GIVE_UP = 4
 
 

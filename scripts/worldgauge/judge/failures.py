@@ -15,7 +15,9 @@ NO_QUOTA = re.compile(
     r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded|billing_error"
     r"|credit balance is too low|quotaId\W+\w*PerDay"
 )
-BLOCKED = re.compile(r"content_filter|content_policy_violation|invalid_prompt|flagged_input|moderation")
+BLOCKED = re.compile(
+    r"content_filter|content_policy_violation|invalid_prompt|flagged_input|moderation|data_inspection_failed"
+)
 PARAMETER_REMEDIES = {
     "temperature|top_p": "Set judge.temperature: omit.",
     r"max_(completion_|output_)?tokens": "Lower judge.max_tokens, or set judge.max_tokens_field.",
@@ -42,7 +44,9 @@ def from_error(status: object, body: object, headers: Mapping[str, str]) -> Repl
     if code in (None, 400, 403) and BLOCKED.search(text):
         return Reply("", "refusal", raw=body)
     if code in (401, 403) or re.search("API_KEY_INVALID|invalid_api_key", text):
-        raise UserError(f"The judge refused the key. Check the variable that judge.api_key_env names.\n{said}")
+        raise UserError(
+            f"The judge refused the key. Check that the variable in judge.api_key_env is set, and right.\n{said}"
+        )
     if code is None or not 300 <= code < 500 or code in (402, 408, 409, 425, 429):
         raise Transient(said, wait)
     if code in (404, 405) or code < 400:

@@ -5,11 +5,23 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from worldgauge.errors import UserError
 from worldgauge.hashing import digest
 from worldgauge.inputs.text import read_text
 from worldgauge.judge.query import Part
 
 LIMIT_MB = 1
+# Without these a judge would still give scores, about nothing.
+ESSENTIAL_SLOTS = {
+    "prompt",
+    "expected_phenomenon",
+    "claim",
+    "subject",
+    "question",
+    "questions",
+    "answer",
+    "ground_truth",
+}
 
 
 class Prompts:
@@ -20,6 +32,13 @@ class Prompts:
         self.files = {path.stem: path for path in sorted(folder.glob("*.txt"))}
         self.files |= {name: Path(path) for name, path in self.replaced.items()}
         self._templates = {name: read_text(path, LIMIT_MB).strip() for name, path in self.files.items()}
+        for name, path in self.replaced.items():
+            built_in = re.findall(r"<(\w+)>", read_text(folder / f"{name}.txt", LIMIT_MB))
+            # A QA judge can answer without the generator's prompt.
+            needed = ESSENTIAL_SLOTS - {"prompt"} if "question" in built_in else ESSENTIAL_SLOTS
+            if lacking := [f"<{s}>" for s in built_in if s in needed and f"<{s}>" not in self._templates[name]]:
+                slots = ", ".join(f"<{slot}>" for slot in built_in)
+                raise UserError(f"{path}: the {name} prompt lacks {' and '.join(lacking)}. Its slots are {slots}.")
 
     @property
     def hashes(self) -> dict[str, str]:
@@ -28,7 +47,7 @@ class Prompts:
     def parts(self, name: str, **slots: str | Sequence[Part]) -> list[Part]:
         """Fills all slots in one pass, so that nothing inside a value is ever taken for a slot.
 
-        Media for which the template has no slot come first, where servers can cache them across questions.
+        Lists for which the template has no slot come first, where servers can cache them across questions.
         """
         pieces = re.split(f"<({'|'.join(slots)})>", self._templates[name])
         unplaced = [value for slot, value in slots.items() if not isinstance(value, str) and slot not in pieces[1::2]]

@@ -20,6 +20,8 @@ def final_text(reply: str) -> str:
     text = reply.rpartition("</think>")[2]
     if "<think>" in text:
         raise Unreadable("its thinking never ends")
+    if not text.strip():
+        raise Unreadable("it is blank")
     return text.strip()
 
 
@@ -56,7 +58,8 @@ def rating(value: object, low: int, high: int) -> float:
 
 def yes_or_no(value: object) -> bool:
     """A leading yes or no. `No way to tell` and `yes/no` are neither."""
-    word = re.match(r"\W*(\w+)\s*(?:$|[.,;:!(*\n，。（–—-])", str(value).casefold())
+    clause = r"\s(?:it|there|they|the|he|she|this|because)\b"
+    word = re.match(rf"\W*(\w+)(?:{clause}|\s*(?:$|[.,;:!(*\n，。（–—-]))", str(value).casefold())
     if not word or word[1] not in YES_NO:
         raise Unreadable(f"{value!r:.40} is neither yes nor no")
     return YES_NO[word[1]]
@@ -72,7 +75,7 @@ def _last(reply: str, key: str, accept: Any) -> Any:
     if not accepted:
         raise Unreadable(f"it holds no JSON with `{key}`")
     end, value = accepted[-1]
-    if re.search(rf"""["']{re.escape(key)}["']\s*:|final json\W*:""", text[end:], re.IGNORECASE):
+    if re.search(rf"""["']{re.escape(key)}["']\s*:\s*(?:$|[\[{{"'\d])|final json\W*:""", text[end:], re.IGNORECASE):
         raise Unreadable("its final JSON is malformed")  # so an earlier draft must not stand in for it
     return value
 

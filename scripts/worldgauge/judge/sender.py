@@ -46,7 +46,7 @@ class Sender:
             try:
                 return self._once(request)
             except UserError as error:
-                raise UserError(self._scrubbed(str(error))[:LONGEST_MESSAGE]) from None
+                raise type(error)(self._scrubbed(str(error))[:LONGEST_MESSAGE]) from None
             except Transient as error:
                 message, asked = self._scrubbed(str(error))[:LONGEST_MESSAGE], error.wait
             if asked > LONGEST_RETRY_AFTER_SECONDS:
@@ -62,6 +62,8 @@ class Sender:
         pieces, expected, reply = self._attachments.flatten(request.parts), estimate(self.judge, request), None
         with self._starting:
             provider = self._provider
+        if self.stopped.is_set():
+            raise Stopped
         self.budget.reserve(expected)
         try:
             if self.stopped.is_set():

@@ -3,12 +3,14 @@
 import json
 import threading
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from worldgauge.errors import ClipError
-from worldgauge.judge.budget import Usage, estimate
+from worldgauge.errors import ClipError, UserError
+from worldgauge.judge.budget import CapReached, Usage, estimate
+from worldgauge.judge.failures import Transient
 from worldgauge.judge.keys import answer_key
 from worldgauge.judge.media_probe import confirm_media
 from worldgauge.judge.query import Frames, Query, Request, Said, Sampling, Value, Verdict
@@ -19,6 +21,7 @@ from worldgauge.store import Store
 
 # Their current models reject sampling parameters, so a protocol's own are not sent to them.
 FIXED_SAMPLING = ("openai-responses", "anthropic")
+MOST_UNREAD_AT_FIRST = 20  # then the set-up is at fault, and going on would pay for nothing
 
 
 class Judge:
@@ -31,8 +34,12 @@ class Judge:
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._lock, self._probing = threading.Lock(), threading.Lock()
         self._probed: set[str] = set()
+        self._current = threading.local()
+        self._unread, self._has_read_one = 0, False
 
     def ask(self, query: Query[Value]) -> Verdict[Value]:
+        if getattr(self._current, "is_skipped", False):
+            return Verdict(reason="it is listed in judge.skip")
         request = self._request(query)
         is_embedded = self.settings.provider == "embedded"
         tries = 1 if is_embedded else self.settings.tries  # it would only repeat itself
@@ -53,10 +60,30 @@ class Judge:
             try:
                 if answer["finish"] == "length":
                     raise Unreadable("it was cut off; raise judge.max_tokens")
-                return Verdict(query.parse(text), text=text, request=record)
+                value, self._has_read_one = query.parse(text), True
+                return Verdict(value, text=text, request=record)
             except Unreadable as error:
-                reason = f"the judge's reply was unreadable {tries} time(s): {error}"
+                reason = f"the judge's reply was unreadable {tries} time(s) (judge.tries): {error}"
+        if key not in self.reused:
+            self._stop_if_hopeless(reason)
         return Verdict(reason=reason, is_unreadable=True, text=text, request=record)
+
+    def on_item(self, item: str, task: Callable[[], Value]) -> Value:
+        """Runs one item's task, so that errors name the item and `skip` applies to it."""
+        self._current.is_skipped = item in self.settings.skip
+        try:
+            return task()
+        except CapReached:
+            raise
+        except (UserError, Transient) as error:
+            remedy = "If only this item fails, list it in judge.skip."
+            raise type(error)(f"{error}\nThis was for {item}. {remedy}") from None
+
+    def _stop_if_hopeless(self, reason: str) -> None:
+        with self._lock:
+            self._unread += 1
+            if self._unread >= MOST_UNREAD_AT_FIRST and not self._has_read_one:
+                raise UserError(f"None of the first {self._unread} items got a readable reply. For the last, {reason}.")
 
     def _request(self, query: Query[Any]) -> Request:
         settings, sampling = self.settings, query.sampling

@@ -1,6 +1,7 @@
 """The scores as plain text, for the end of a run."""
 
 import re
+import textwrap
 
 from worldgauge.reporting.standings import Entry, Standings
 from worldgauge.scoring.scorecard import Scorecard
@@ -40,7 +41,9 @@ def _remarks(entry: Entry) -> list[str]:
     if missing:
         remarks.append(f"{len(missing)} missing (first: {missing[0]})")
     if failed:
-        remarks.append(f"{len(failed)} not fully scored (first: {failed[0]['id']}: {failed[0]['reason'][:160]})")
+        remarks.append(
+            f"{len(failed)} not fully scored (first: {failed[0]['id']}: {textwrap.shorten(failed[0]['reason'], 240)})"
+        )
     return remarks + [note for note in entry.card["notes"] if CLIP_WARNING.search(note) and not entry.is_control]
 
 

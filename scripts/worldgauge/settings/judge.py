@@ -5,6 +5,12 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from worldgauge.settings.section import Section
 
+OWN_URLS = {
+    "openai": "https://api.openai.com/v1",
+    "openai-responses": "https://api.openai.com/v1",
+    "gemini": "https://generativelanguage.googleapis.com",
+    "anthropic": "https://api.anthropic.com",
+}
 # An override that names another provider inherits none of these: they describe one service.
 SERVICE_KEYS = frozenset(
     {"base_url", "server_name", "model", "api_key_env", "media", "max_tokens_field", "extra_body"}
@@ -57,6 +63,8 @@ class JudgeSettings(Section):
     """The wait before the first repeat. It doubles each time; a longer Retry-After wins."""
     tries: PositiveInt = 3
     """Replies asked for before an unreadable item is left unscored."""
+    skip: list[str] = []
+    """Items to leave unscored without asking, as `<generator>/<id>`: for those that a service always rejects."""
     max_requests: NonNegativeInt | None = None
     """Stop after this many requests in one run. The next run goes on from there."""
     max_cost: NonNegativeFloat | None = None
@@ -84,6 +92,11 @@ class JudgeSettings(Section):
         return name
 
     @property
+    def url(self) -> str:
+        """Always passed to the SDK, which would otherwise take one from the environment that no stored key records."""
+        return self.base_url or OWN_URLS[self.provider]
+
+    @property
     def sends_video(self) -> bool:
         return self.media == "video" or (self.media is None and self.provider == "gemini")
 
@@ -92,6 +105,12 @@ class JudgeSettings(Section):
             return self
         changes = {key: getattr(override, key) for key in override.model_fields_set}
         is_same_service = changes.get("provider", self.provider) == self.provider
+        if not is_same_service and self.base_url and not changes.get("base_url") and changes["provider"] != "embedded":
+            # Either guess could send a key and the videos to a server that they were not meant for.
+            raise ValueError(
+                f"judge.base_url is set, so a benchmark that switches to {changes['provider']} needs a base_url too: "
+                f"the same one, or {OWN_URLS[changes['provider']]} for the provider's own service"
+            )
         kept = self.model_dump(exclude=set() if is_same_service else set(SERVICE_KEYS))
         return JudgeSettings.model_validate(kept | changes)
 

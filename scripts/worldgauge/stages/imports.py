@@ -65,8 +65,13 @@ def _leaderboard_models(path: Path, benchmark: Benchmark) -> list[str | None]:
 def _read(settings: Settings, benchmark: Benchmark, entry: Import) -> Evaluation:
     importer, wanted = importlib.import_module(f"worldgauge.{benchmark.importer}"), _wanted(benchmark.scheme, entry)
     found, evaluation = find_results(Path(entry.path), importer.FORMATS, entry.model), Evaluation()
-    is_leaderboard = set(found) == {leaderboard_format(benchmark.scheme)}
-    for part in importer.read(settings, found, entry.model or (entry.generator if is_leaderboard else None)):
+    board = leaderboard_format(benchmark.scheme)
+    listed = {row.text(*MODEL) for file in found.get(board, []) for row in file.rows}
+    if len(listed) > 1 and len(found) > 1:
+        # Nothing says which of the models the other files are about.
+        evaluation.notes.append(f"Only the leaderboard in {entry.path} is read, since it lists several models.")
+        found = {board: found[board]}
+    for part in importer.read(settings, found, entry.model or (entry.generator if set(found) == {board} else None)):
         fill_in(evaluation, part, wanted.__contains__)
     if not evaluation.metrics:
         raise UserError(

@@ -2,7 +2,8 @@
 
 import importlib
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -36,8 +37,7 @@ def judge_videos(settings: Settings, benchmark: Benchmark, shard_files: Sequence
         earlier = sender.budget.spent.requests
         judge = Judge(config, _model_key(settings, target), store, sender)
         assignments = list(_protocol(benchmark).assignments(settings, Shard.read(shard_files), judge))
-        tasks = [task for assignment in assignments for task in assignment.tasks]
-        results = iter(dispatch(sender, tasks, f"Judging {benchmark.scheme.name}"))
+        results = iter(dispatch(sender, _tasks(judge, assignments), f"Judging {benchmark.scheme.name}"))
     log.info("Judging %s: %d request(s) made", benchmark.scheme.name, sender.budget.spent.requests - earlier)
     for assignment in assignments:
         record = assignment.finish(list(islice(results, len(assignment.tasks))))
@@ -53,9 +53,8 @@ def plan(settings: Settings, shard_files: Mapping[str, Sequence[str]]) -> Iterat
     for target, files in shard_files.items():
         config, benchmark = settings.judge_of(target), BENCHMARKS[target]
         judge, total = Judge(config, _model_key(settings, target), settings.store(), None), Usage()
-        for assignment in _protocol(benchmark).assignments(settings, Shard.read(files), judge):
-            for task in assignment.tasks:
-                task()
+        for task in _tasks(judge, _protocol(benchmark).assignments(settings, Shard.read(files), judge)):
+            task()
         for usage in judge.pending.values():
             total.add(usage)
         money = f"costing about {total.cost:.4f}" if total.cost < 1 else f"costing about {total.cost:,.2f}"
@@ -66,8 +65,14 @@ def plan(settings: Settings, shard_files: Mapping[str, Sequence[str]]) -> Iterat
             f"{len(judge.reused)} already answered; about {total.input_tokens:,} input and "
             f"{total.output_tokens:,} output tokens; {money}"
         )
+        if config.provider != "embedded":
+            yield f"    at {config.url}"
     if shard_files:
         yield "Tokens are rough, and thinking can multiply the output. Retries and the probe are not counted."
+
+
+def _tasks(judge: Judge, assignments: Iterable[Assignment]) -> list[Callable[[], Any]]:
+    return [partial(judge.on_item, f"{each.generator}/{each.id}", task) for each in assignments for task in each.tasks]
 
 
 def _protocol(benchmark: Benchmark) -> Any:
@@ -96,7 +101,7 @@ def _description(settings: Settings, benchmark: Benchmark, own: list[Assignment]
             f"The prompts {', '.join(prompts.replaced)} are the user's files, not checked to be the paper's."
         )
     deviations.append("The built-in judge prompts are worldgauge's own wording of the protocol.")
-    judge = config.model_dump(exclude=set(OPERATIONAL_KEYS), exclude_none=True) | {"model": model}
+    judge = config.model_dump(exclude={"skip", *OPERATIONAL_KEYS}, exclude_none=True) | {"model": model}
     if "smolvlm" in models.weights:
         judge["revision"] = models.weights["smolvlm"].revision
     items: dict[str, list[str]] = {}

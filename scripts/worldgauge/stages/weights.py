@@ -1,6 +1,7 @@
 """Makes sure of every weight file before any long work, then fetches each."""
 
 import importlib.util
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 
@@ -11,11 +12,13 @@ from worldgauge.errors import UserError
 from worldgauge.outputs import write_json, write_text
 from worldgauge.settings.root import Settings
 
+log = logging.getLogger(__name__)
+
 WAYS_FORWARD = """Ways forward:
   - Get access or a connection, then run the `weights` target on a machine that has one.
   - Give a path: backbones: {weights: {<name>: <file or folder>}}
-  - Drop what needs it from memobench.metrics or videoscience.evidence.
-  - Use the stand-ins, which need no gated download: backbones: {preset: portable}"""
+  - Drop what needs it from memobench.metrics or videoscience.evidence (benchmark-run: --metrics).
+  - Use the stand-ins, which need no gated download: backbones: {preset: portable} (or --preset portable)"""
 
 
 def check_weights(settings: Settings, target: str, uses_conda: bool) -> None:
@@ -31,7 +34,9 @@ def check_weights(settings: Settings, target: str, uses_conda: bool) -> None:
 
 
 def fetch_weights(settings: Settings, target: str, name: str) -> None:
-    write_json(settings.layout(target).weights(name), asdict(fetch(BENCHMARKS[target].weights(settings)[name])))
+    weights = fetch(BENCHMARKS[target].weights(settings)[name])
+    write_json(settings.layout(target).weights(name), asdict(weights))
+    log.info("Weights for %s: %s", name, weights.origin)
 
 
 def _problems(needed: dict[str, Source], uses_conda: bool) -> list[str]:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sized
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from worldgauge.errors import UserError
 from worldgauge.example.marker import MARKER
 from worldgauge.hashing import digest, file_digest
 from worldgauge.layout import Layout
+from worldgauge.outputs import write_text
 from worldgauge.settings.validation import validate
 from worldgauge.workflow import hooks
 from worldgauge.workflow.configuration import full_config
@@ -61,6 +63,13 @@ class Flow:
     def targets(self) -> set[str]:
         """Known only once the Snakefile has been parsed."""
         return set(self._workflow.dag_settings.targets)
+
+    @cached_property
+    def epoch(self) -> Path:
+        """As old as Snakemake's records of what each result was made from, so that without them everything reruns."""
+        if not (path := Path(".snakemake", "epoch")).exists():
+            write_text(path, "")
+        return path
 
     @property
     def example(self) -> list[Path]:

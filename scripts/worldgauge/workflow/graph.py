@@ -30,6 +30,7 @@ class BenchmarkGraph:
         self.generators = list(dict.fromkeys([*settings.generators_of(self.target), *self.computed, *imported]))
         self.ranked = [name for name in self.generators if name not in benchmark.unranked] or self.generators
         self.controls = list(filter(is_control, self.computed))
+        benchmark.prompts(settings)  # a bad template is reported now, with the config's other mistakes
         self.ratings_file = benchmark.ratings_file(settings)
         self.judged = self.computed_files("judge") if self.computed and benchmark.is_judged(settings) else []
         self.judge_weights = list(judge_weights(settings, self.target))
@@ -59,6 +60,12 @@ class BenchmarkGraph:
     @property
     def admitted(self) -> list[Path]:
         return [self.layout.admitted] if self.computed else []
+
+    @property
+    def gate(self) -> Path:
+        folders = {name: folders.model_dump()[self.target] for name, folders in self.settings.generators.items()}
+        chosen = {name: folder for name, folder in folders.items() if folder}
+        return self.layout.root / "clips" / f"checked-{digest([chosen, self.computed])[:12]}"
 
     @property
     def weights_checked(self) -> list[Path]:

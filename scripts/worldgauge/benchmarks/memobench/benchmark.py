@@ -48,6 +48,8 @@ def _listing(settings: Settings) -> Listing:
         cases = with_real_prompts(Path(settings.memobench.real_prompts), cases, listing)
     if _is_judged(settings):
         cases = with_questions(data, cases, listing)
+    if chosen_groups(settings) == ["vqa"] and not (cases := [case for case in cases if case.vqa]):
+        raise UserError(f"{data}/vqa_questions: none of the expected clips has a question bank.")
     for case in cases:
         truth = truth_path(data, case)
         listing.cases[case.id] = asdict(case)

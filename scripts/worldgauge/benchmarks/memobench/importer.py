@@ -41,7 +41,12 @@ def read(settings: Settings, found: Found, model: str | None) -> Iterator[Evalua
             if error or not sample.values:
                 evaluation.fail(sample.id, error or "its row holds no score")
         yield evaluation
-    yield from read_summaries(SCHEME, found, model, _summary_values)
+    for summary in read_summaries(SCHEME, found, model, _summary_values):
+        if settings.memobench.mode != "both":
+            summary.deviations.append(
+                f"A summary cannot be narrowed to the {settings.memobench.mode} clips; it is taken whole."
+            )
+        yield summary
 
 
 def _sample(kind: Format, row: Row) -> Sample:

@@ -17,7 +17,8 @@ def clip_values(row: Row) -> dict[str, float]:
             continue
         else:
             # Older files hold some scores on other scales; where a `_pct` column exists, it decides.
-            value = row.number(f"{metric.column}_pct", metric.column, low=metric.low, high=metric.high)
+            column = f"{metric.column}_pct" if row.has(f"{metric.column}_pct") else metric.column
+            value = row.number(column, low=metric.low, high=metric.high)
         if value is not None:
             values[metric.id] = value
     return values

@@ -127,8 +127,8 @@ class _Rater:
             reference_video=recording,
             prompt=experiment.prompt,
             expected_phenomenon=experiment.expected,
-            checklist=listed,
-            evidence=measured,
+            checklist=[listed],
+            evidence=[measured],
         )
         context = [*recording, *["The generated video:"] * bool(reference), video, *filter(None, [listed, measured])]
         claims = [CLAIMS[d.key].format(prompt=experiment.prompt, expected=experiment.expected) for d in DIMENSIONS]

@@ -9,12 +9,10 @@ from worldgauge.judge.providers.service import api_key, base64_of, finish_of, th
 from worldgauge.judge.query import Reply, Request
 from worldgauge.settings.judge import JudgeSettings
 
-ANTHROPIC_URL = "https://api.anthropic.com"
-
 
 class Provider:
     def __init__(self, judge: JudgeSettings) -> None:
-        url = (judge.base_url or ANTHROPIC_URL).removesuffix("/v1")  # the SDK adds it
+        url = judge.url.removesuffix("/v1")  # the SDK adds it
         client = anthropic.Anthropic(api_key=api_key(judge), base_url=url, max_retries=0)
         self._judge, self._create = judge, client.messages.with_raw_response.create
 

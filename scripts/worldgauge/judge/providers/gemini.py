@@ -18,7 +18,6 @@ from worldgauge.judge.providers.service import api_key, finish_of, read_body, wi
 from worldgauge.judge.query import Reply, Request
 from worldgauge.settings.judge import JudgeSettings
 
-GEMINI_URL = "https://generativelanguage.googleapis.com"
 INLINE_BYTES = 6 * 2**20  # two videos of this size stay under 20 MB in base64
 UPLOAD_LIFE_SECONDS = 40 * 3600  # the service keeps a file for 48 hours
 BLOCKS = {"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY", "MODEL_ARMOR"}
@@ -27,7 +26,7 @@ BLOCKS = {"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IM
 class Provider:
     def __init__(self, judge: JudgeSettings) -> None:
         options = types.HttpOptions(
-            base_url=re.sub(r"/v1beta$", "", judge.base_url or GEMINI_URL),
+            base_url=re.sub(r"/v1beta$", "", judge.url),
             timeout=int(judge.timeout_seconds * 1000),
             httpx_client=httpx2.Client(),
         )

@@ -10,19 +10,15 @@ from worldgauge.judge.providers.service import api_key, data_url, finish_of, thr
 from worldgauge.judge.query import Reply, Request
 from worldgauge.settings.judge import JudgeSettings
 
-OPENAI_URL = "https://api.openai.com/v1"
-
 
 def openai_client(judge: JudgeSettings) -> openai.OpenAI:
-    # The URL is always given, or the SDK would take one from the environment that no stored key records.
-    url = judge.base_url or OPENAI_URL
-    return openai.OpenAI(api_key=api_key(judge), base_url=url, max_retries=0, timeout=judge.timeout_seconds)
+    return openai.OpenAI(api_key=api_key(judge), base_url=judge.url, max_retries=0, timeout=judge.timeout_seconds)
 
 
 class Provider:
     def __init__(self, judge: JudgeSettings) -> None:
         self._judge, self._create = judge, openai_client(judge).chat.completions.with_raw_response.create
-        host = urlsplit(judge.base_url or OPENAI_URL).hostname or ""
+        host = urlsplit(judge.url).hostname or ""
         usual = "max_completion_tokens" if host.endswith((".openai.com", ".azure.com")) else "max_tokens"
         self._cap_field = judge.max_tokens_field or usual
 

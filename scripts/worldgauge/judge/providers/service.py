@@ -10,7 +10,7 @@ from worldgauge.errors import UserError
 from worldgauge.judge.attachments import Blob
 from worldgauge.judge.failures import Transient, from_error
 from worldgauge.judge.query import Reply
-from worldgauge.settings.judge import JudgeSettings
+from worldgauge.settings.judge import OWN_URLS, JudgeSettings
 
 KEY_VARIABLES = {"gemini": "GEMINI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 NO_KEY = "EMPTY"  # the SDKs insist on one, though a local server may need none
@@ -22,7 +22,7 @@ def key_variable(judge: JudgeSettings) -> str:
 
 def api_key(judge: JudgeSettings) -> str:
     key = os.environ.get(key_variable(judge), "").strip()
-    if not key and not judge.base_url:
+    if not key and judge.url in OWN_URLS.values():
         raise UserError(f"The {judge.provider} judge needs a key. Set the variable {key_variable(judge)}.")
     if not (key.isascii() and key.isprintable()):
         raise UserError(f"{key_variable(judge)} holds characters that no key has. Copy the key again.")
