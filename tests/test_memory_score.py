@@ -30,7 +30,8 @@ def columns(*frames, end=END):
     ("frames", "score", "looked_away"),
     [
         ([START, EMPTY, EMPTY, END, END, END], 1, 1),
-        ([START, EMPTY, EMPTY, EMPTY, EMPTY, frame(NEW)], 1, 1),  # late, and elsewhere in the frame
+        ([START, EMPTY, EMPTY, *[frame(NEW)] * 3], 1, 1),  # elsewhere in the frame
+        ([START, EMPTY, EMPTY, END, EMPTY, END], 0, 1),  # only in glimpses
         ([START, EMPTY, EMPTY, START, START, START], 0, 1),  # stale
         ([START, EMPTY, EMPTY, EMPTY, EMPTY, EMPTY], 0, 1),  # forgotten
         ([START, START, END, END, END, END], 0, 0),  # never left

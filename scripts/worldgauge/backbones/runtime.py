@@ -105,9 +105,7 @@ def _device(name: str) -> torch.device:
     device = torch.device(("cuda" if count else "cpu") if name == "auto" else name)
     lacks_cuda = device.type == "cuda" and (device.index or 0) >= count
     if lacks_cuda or (device.type == "mps" and not torch.backends.mps.is_available()):
-        raise UserError(
-            f"backbones.device (or the gpu profile) asks for {name}, but torch sees no such device. Set it to auto or cpu."
-        )
+        raise UserError(f"backbones.device (or the gpu profile) asks for {name}, but torch sees no such device.")
     if device.type == "cuda" and device.index is None:
         device = torch.device("cuda", claim_gpu(visible_gpus()[:count] or ["0"]))
     log.info("Running on %s", device)

@@ -78,9 +78,8 @@ def _recognise(path: Path, formats: Sequence[Format]) -> tuple[Format, list[Row]
             raise UserError(f"{path}: it holds no results.")
         if all(any(row.has(*_names(column)) for row in rows) for column in each.columns):
             return each, rows
-    raise UserError(
-        f"{path}: its columns are not those of one of this benchmark's result formats ({', '.join(dict.fromkeys(f.name for f in formats))})."
-    )
+    names = ", ".join(dict.fromkeys(each.name for each in formats))
+    raise UserError(f"{path}: its columns are not those of one of this benchmark's result formats ({names}).")
 
 
 def _names(column: Column) -> tuple[str, ...]:

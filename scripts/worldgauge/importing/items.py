@@ -36,6 +36,6 @@ def chosen_model(names: Sequence[str], wanted: str | None, where: object) -> str
         or [n for n in distinct if n.casefold() == wanted.casefold()]
     ):
         raise UserError(
-            f"{where}: it has no model {wanted!r}. It has: {some_of(distinct, 12)}. Name one with --model-name or `model`."
+            f"{where}: it has no model {wanted!r}. It has: {some_of(distinct, 12)}. Give `model` or --model-name."
         )
     return matches[0]

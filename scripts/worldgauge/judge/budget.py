@@ -75,7 +75,7 @@ class Budget:
                 raise CapReached(f"Reached the cap of {requests} request(s) (judge.max_requests).")
             if not self._has_room(expected):
                 raise CapReached(
-                    f"Spent {self.spent.cost:.4f}, and the next request, at about {max(expected.cost, self._dearest):.4f}, "
+                    f"Spent {self.spent.cost:.4f}, and the next, at about {max(expected.cost, self._dearest):.4f}, "
                     f"would pass the cap of {money:g} (judge.max_cost)."
                 )
             self._in_flight.add(expected)

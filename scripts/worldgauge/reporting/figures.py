@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from worldgauge.outputs import replacing
+from worldgauge.reporting.paper_tables import TRUTH
 from worldgauge.reporting.phase_curves import TIMES
 from worldgauge.reporting.standings import Entry, Standings
 
@@ -24,6 +25,7 @@ STYLE: Any = {
     "axes.spines.right": False,
 }
 PANELS_PER_ROW = 4
+COLOURS = [index for pale in (0, 1) for index in range(pale, 20, 2) if index // 2 != 7]  # grey is for controls
 LONGEST_LABEL = 32
 CONTROL_DASHES = (":", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 
@@ -42,6 +44,15 @@ def scores_figure(standings: Standings) -> Figure | None:
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
     for panel, metric in zip(panels, metrics, strict=False):
         for position, entry in enumerate(entries):
+            if metric.high == np.inf and entry.name == TRUTH:  # its PSNR of 99 would flatten the rest
+                panel.text(
+                    1,
+                    position,
+                    f"{entry.raw(metric) or np.nan:.0f} →",
+                    transform=panel.get_yaxis_transform(),
+                    ha="right",
+                )
+                continue
             if bounds := entry.interval(metric):
                 panel.plot(bounds, [position] * 2, color=_colour(standings, entry), linewidth=1.5)
             if (value := entry.raw(metric)) is not None:
@@ -60,7 +71,7 @@ def scores_figure(standings: Standings) -> Figure | None:
 
 def phases_figure(standings: Standings, curves: Mapping[str, Mapping[str, np.ndarray]]) -> Figure | None:
     # The ground truth's own PSNR of 99 would flatten every other curve.
-    entries = [entry for entry in standings.in_order if not (entry.is_control and entry.name.endswith("ground_truth"))]
+    entries = [entry for entry in standings.in_order if entry.name != TRUTH]
     if not any(entry.name in by_generator for entry in entries for by_generator in curves.values()):
         return None
     figure = _figure(standings, 2 + 4 * len(curves), 3.6, "likeness to the ground truth, frame by frame")
@@ -130,9 +141,7 @@ def _figure(standings: Standings, width: float, height: float, title: str) -> Fi
 def _colour(standings: Standings, entry: Entry) -> Any:
     if entry.is_control:
         return "0.45"
-    # The ten strong colours first, then their pale partners.
-    index = standings.rivals.index(entry) % 20
-    return matplotlib.colormaps["tab20"](2 * (index % 10) + index // 10)
+    return matplotlib.colormaps["tab20"](COLOURS[standings.rivals.index(entry) % len(COLOURS)])
 
 
 def _label(entry: Entry) -> str:

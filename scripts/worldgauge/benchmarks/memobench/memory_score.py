@@ -20,9 +20,10 @@ def memory_columns(feature: Mapping[str, Any]) -> dict[str, Any]:
     # Only leaving before a frame counts for that frame.
     left = np.concatenate([[0], np.maximum.accumulate(gone)[:-1]])
     scores = np.where(left >= LOOKED_AWAY, left * returned * updated, 0)
-    best = max(range(len(gone))[-LATE_SAMPLES:], key=lambda frame: (scores[frame], frame))
+    # The worst of the last frames: a view that has come back stays, and a lucky glimpse is not memory.
+    worst = min(range(len(gone))[-LATE_SAMPLES:], key=lambda frame: (scores[frame], -frame))
     factors = {"memory_score": scores, "memory_left": left, "memory_returned": returned, "memory_updated": updated}
-    return {"looked_away": int(left[-1] >= LOOKED_AWAY)} | {k: round(float(v[best]), 4) for k, v in factors.items()}
+    return {"looked_away": int(left[-1] >= LOOKED_AWAY)} | {k: round(float(v[worst]), 4) for k, v in factors.items()}
 
 
 def _between(values: list[float], zero: float, one: float) -> np.ndarray:
