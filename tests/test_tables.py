@@ -33,6 +33,8 @@ def read(path):
         TEXT.replace("\n", "\r\n").encode(),
         TEXT.replace("\n", "\r").encode(),
         TEXT.rstrip().encode(),
+        (TEXT + "Total,,1.75\n").encode(),
+        TEXT.replace(" with ", "\u00a0with\u00a0").replace("0.5", "０．５").encode(),
         'sep=;\nid;re-enter;score\n007;café, with milk;0,5\n20,0;"two\nlines";1,250\n'.encode(),
         'Phases\n\n ID \tRe Enter\tSCORE\t\n\n7.0\tcafé, with milk\t5e-1\t\n\t\t\n20\t"two\nlines"\t 1.25\t\n'.encode(),
         'score,x,re_enter,id\n"0,5",,"café, with milk",7\n"1,25",,"two\nlines",\'020\n'.encode(),

@@ -27,6 +27,11 @@ def plain_id(text: str) -> str:
     return whole[1] if whole else unicodedata.normalize("NFC", text.strip())
 
 
+def _ascii_digits(text: str) -> str:
+    """East Asian keyboards type full-width digits and marks."""
+    return re.sub("[\uff01-\uff5e]", lambda wide: chr(ord(wide[0]) - 0xFEE0), text)
+
+
 class Row:
     """Getters take a column's name and its aliases; the first that the row has is used."""
 
@@ -61,7 +66,7 @@ class Row:
             raise self.error(f"`{names[0]}` should be text, not a list or an object.")
         if isinstance(value, float):
             value = None if math.isnan(value) else int(value) if value.is_integer() else value
-        return "" if value is None else unescaped(str(value).strip())
+        return "" if value is None else unescaped(str(value).replace("\u00a0", " ").strip())
 
     def required(self, *names: str) -> str:
         if not (text := self.text(*names)):
@@ -78,7 +83,7 @@ class Row:
             return None
         if not self._decimal_comma and re.fullmatch(r"[1-9]\d{0,2},\d{3}", typed):
             raise self.error(f"`{names[0]}` is {typed}, where the comma may mark decimals or thousands. Use a point.")
-        text = typed.lstrip("'").replace("\u2212", "-").replace(",", ".")
+        text = _ascii_digits(typed).lstrip("'").replace("\u2212", "-").replace(",", ".")
         if not NUMBER.fullmatch(text) or not math.isfinite(number := float(text)):
             raise self.error(f"`{names[0]}` should be a plain number, not {typed[:40]!r}.")
         if not low <= number <= high:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 import warnings
 import zipfile
@@ -14,11 +15,14 @@ from worldgauge.errors import UserError, some_of
 from worldgauge.inputs.rows import Row, column_key
 from worldgauge.inputs.text import decode, read_bytes
 
+log = logging.getLogger(__name__)
+
 LIMIT_MB = 64
 LIMIT_UNPACKED_MB = 256
 LIMIT_ROWS = 200_000
 LIMIT_COLUMNS = 1_000
 HEADER_SEARCH_ROWS = 50
+TOTAL_LABELS = frozenset({"total", "totals", "grandtotal", "subtotal", "sum", "mean", "average", "avg", "overall"})
 TABLE_SUFFIXES = (".xlsx", ".xls", ".csv", ".tsv")
 
 Column = str | tuple[str, ...]  # a name, or a name and its aliases
@@ -61,6 +65,9 @@ def _rows(path: Path, header: list[str], grid: Grid, header_row: int, separator:
         if not any(texts) or texts == header:
             continue
         where = f"{path}, row {number}"
+        if column_key(next(filter(None, texts))) in TOTAL_LABELS:
+            log.warning("%s is a row of totals, and is left out", where)
+            continue
         if len(body) == LIMIT_ROWS:
             raise UserError(f"{path}: more than the limit of {LIMIT_ROWS:,} rows.")
         if separator and any(texts[len(header) :]):

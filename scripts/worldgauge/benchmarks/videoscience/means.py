@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from worldgauge.benchmarks.videoscience.metrics import AVERAGE, RATED, overall
+from worldgauge.inputs.rows import column_key
 from worldgauge.scoring.evaluation import Sample
 
 
@@ -32,9 +33,10 @@ def prompt_samples(ratings: Iterable[Rating]) -> list[Sample]:
 def by_field(samples: list[Sample]) -> list[dict[str, Any]]:
     """A prompt with several fields counts in each."""
     members: dict[str, list[Mapping[str, float]]] = {}
+    spellings: dict[str, str] = {}
     for sample in samples:
         for field in filter(None, map(str.strip, sample.labels["field"].split(","))):
-            members.setdefault(field, []).append(sample.values)
+            members.setdefault(spellings.setdefault(column_key(field), field), []).append(sample.values)
     return [
         {"field": field, "prompts": len(rows), **with_overall(_means(rows))} for field, rows in sorted(members.items())
     ]

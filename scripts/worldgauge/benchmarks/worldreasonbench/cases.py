@@ -83,10 +83,10 @@ def _case(row: Row, path: Path, settings: WorldReasonBenchSettings) -> Case:
 
 
 def question_labels(row: Row) -> dict[str, str]:
-    kind = row.text("question_type").casefold()
+    kind = column_key(row.text("question_type"))
     return {
         "question_type": kind if kind in QUESTION_TYPES else "factual",
-        "difficulty": row.text("difficulty").casefold() or "unknown",
+        "difficulty": column_key(row.text("difficulty")) or "unknown",
     }
 
 

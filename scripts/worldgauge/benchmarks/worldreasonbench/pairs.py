@@ -6,7 +6,7 @@ from pathlib import Path
 from worldgauge.benchmarks.worldreasonbench.cases import category_in
 from worldgauge.errors import UserError
 from worldgauge.inputs.documents import read_records
-from worldgauge.inputs.rows import Row
+from worldgauge.inputs.rows import Row, column_key
 from worldgauge.settings.worldreasonbench import WorldReasonBenchSettings
 
 # Stands in for a generator as the owner of the pairs' videos, whoever made them.
@@ -54,7 +54,7 @@ def _pair(row: Row, root: Path) -> Pair:
     def path(column: str) -> str:
         return f"{root}/{stated}" if (stated := row.text(column)) and not stated.startswith("/") else stated
 
-    if (kind := row.text("pair_type").casefold()) not in ("", "gap", "tie"):
+    if (kind := column_key(row.text("pair_type"))) not in ("", "gap", "tie"):
         raise row.error(f"`pair_type` should be gap or tie, not {kind[:40]!r}.")
     if row.required("model_1") == row.required("model_2"):
         raise row.error("`model_1` and `model_2` are the same.")
