@@ -45,6 +45,6 @@ def test_only_leaving_returning_and_updating_together_score(frames, score, looke
 
 
 def test_an_unchanged_subject_needs_no_update_and_one_that_never_hides_is_unscored():
-    assert columns(START, EMPTY, START, START, end=START)["memory_score"] == 1
+    assert columns(START, EMPTY, START, START, START, end=START)["memory_score"] == 1
     with pytest.raises(ClipError, match="memory cannot be tested"):
         traces(np.array([START]), START, START, END)
