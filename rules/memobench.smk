@@ -7,7 +7,7 @@ stages = MemoBenchGraph(memobench)
 rule memobench_controls:
     input:
         shard=memobench.layout.shard("{shard}"),
-        checks=[memobench.gate, *memobench.weights_checked],
+        checks=memobench.gate,
     output:
         memobench.layout.controls("{shard}"),
     log:

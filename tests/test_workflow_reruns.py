@@ -4,6 +4,7 @@ import shutil
 
 from clips import frame_folder, memobench_config, panning, video
 from harness import ROOT, Project
+from worldgauge.settings.validation import merged
 
 
 def test_only_what_changed_is_recomputed(tmp_path):
@@ -46,6 +47,14 @@ def test_changes_made_together_are_all_seen_and_so_is_one_that_snakemake_has_no_
     video(tmp_path / "gen/Real/002.mp4", seed=99)
     project.run("memobench")
     assert len(project.stored("features")) == 9
+
+    scores = project.scores("gen")
+    Project(
+        tmp_path / "elsewhere", merged(project.config, {"results": "../results", "memobench": {"max_side": 640}})
+    ).run("memobench")
+    assert project.scores("gen") != scores
+    project.run("memobench")
+    assert project.scores("gen") == scores
 
 
 def test_a_change_to_library_code_reruns_its_results_but_a_comment_keeps_the_features(tmp_path):

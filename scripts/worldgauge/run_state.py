@@ -22,6 +22,12 @@ def begin_run(results: Path, is_example: bool) -> None:
         (results / ".own").touch()
     shutil.rmtree(run_folder(results), ignore_errors=True)
     write_text(run_folder(results) / "started_at", _now())
+    write_text(run_folder(results) / "working_folder", str(Path.cwd()))
+
+
+def last_ran_elsewhere(results: Path) -> bool:
+    path = run_folder(results) / "working_folder"
+    return path.exists() and path.read_text(encoding="utf-8") != str(Path.cwd())
 
 
 def started_at(results: Path) -> str:

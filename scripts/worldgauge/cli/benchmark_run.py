@@ -63,7 +63,8 @@ def _run(flags: Namespace, output: Path) -> Scorecard:
     write_json(work / "config.json", config)
     shutil.rmtree(run_folder(work), ignore_errors=True)
     command = snakemake_command(f"{target}_score", "--cores", "all", "--configfile", str(work / "config.json"), *QUIET)
-    if _wait(command, env, flags.timeout):
+    # The flags' paths are absolute, so Snakemake's own files can stay out of the user's folder. A config's may not be.
+    if _wait(command, Path.cwd() if flags.configfile else work, env, flags.timeout):
         raise UserError("\n".join(recorded_errors(work)) or "The workflow failed; its messages are above.")
     card = _publish(settings.layout(target), generator, output, flags.model_name)
     if flags.evaluation_results_dir and (output / "reports").is_dir():
@@ -79,9 +80,9 @@ def _environment(flags: Namespace) -> dict[str, str]:
     return {**os.environ, **given, **({KEY_VARIABLE: flags.api_key} if flags.api_key else {})}
 
 
-def _wait(command: list[str], env: dict[str, str], timeout: float | None) -> int:
+def _wait(command: list[str], folder: Path, env: dict[str, str], timeout: float | None) -> int:
     """Snakemake writes to standard error alone, which leaves standard output to --json."""
-    process = subprocess.Popen(command, env=env, stdout=sys.stderr, start_new_session=bool(timeout))
+    process = subprocess.Popen(command, cwd=folder, env=env, stdout=sys.stderr, start_new_session=bool(timeout))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
         return process.wait(timeout or None)

@@ -1,6 +1,7 @@
 """The one object that the Snakefile and the rules consult."""
 
 import sys
+import uuid
 from collections.abc import Mapping, Sized
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from worldgauge.example.marker import MARKER
 from worldgauge.hashing import digest, file_digest
 from worldgauge.layout import Layout
 from worldgauge.outputs import write_text
+from worldgauge.run_state import last_ran_elsewhere
 from worldgauge.settings.validation import validate
 from worldgauge.workflow import hooks
 from worldgauge.workflow.configuration import full_config
@@ -66,9 +68,14 @@ class Flow:
 
     @cached_property
     def epoch(self) -> Path:
-        """As old as Snakemake's records of what each result was made from, so that without them everything reruns."""
-        if not (path := Path(".snakemake", "epoch")).exists():
-            write_text(path, "")
+        """As old as Snakemake's records of what each result was made from, so that without them everything reruns.
+
+        The records lie in the working folder, so a run from another folder outdates them too.
+        """
+        results = Path(self.settings.results)
+        path = Path(".snakemake", "epochs", digest(str(results.resolve()))[:16])
+        if not path.exists() or last_ran_elsewhere(results):
+            write_text(path, uuid.uuid4().hex)
         return path
 
     @property

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from worldgauge.allocator import keep_freed_memory
 from worldgauge.errors import UserError
 from worldgauge.run_state import record_error
 from worldgauge.settings.root import Settings
@@ -19,6 +20,7 @@ EXPLAINED_FAILURE = 65
 @contextmanager
 def job(config: Mapping[str, Any], log_file: str) -> Iterator[Settings]:
     settings = validate(config)
+    keep_freed_memory()
     log.handlers = [logging.StreamHandler(), logging.FileHandler(log_file, encoding="utf-8", errors="replace")]
     log.setLevel(logging.INFO)
     log.propagate = False
