@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from clips import memobench_config
+from clips import memobench_config, video
 from harness import Project, read_rows
 from judging import worldreason_config
 from scripted_server import ScriptedServer, well_behaved
@@ -20,7 +20,7 @@ from worldgauge.reporting.markup import markdown
 from worldgauge.reporting.table import Column, Line, Table
 from worldgauge.settings.validation import merged
 
-ODD = r"=[a]|*b* <img src=x onerror=alert(1)> $x^2$ \input{c}_#%&~ é水"
+ODD = r"=[a]|*b* <img src=x onerror=alert(1)> $x^2$ \input{c}_#%&~ é水α"
 SAID = "</td><script>document.title='taken'</script>"
 PROBE = """<script>
 const names = () => [...document.querySelectorAll("#memobench td.name a")].map((link) => link.textContent);
@@ -137,3 +137,22 @@ def test_any_name_is_plain_text_in_a_markdown_table(name):
     cell = [token for token in tokens if token.type == "inline"][-1]
     assert {child.type for child in cell.children} <= {"text"}
     assert "".join(child.content for child in cell.children) == name
+
+
+def test_rankings_never_claim_more_than_was_compared(tmp_path):
+    def clips(name, scores):
+        (tmp_path / f"{name}.csv").write_text("id,GT_ALL_PSNR\n" + "".join(f"{n},{s}\n" for n, s in enumerate(scores)))
+        return {"benchmark": "memobench", "path": f"{name}.csv"}
+
+    (tmp_path / "alone.csv").write_text("metric_id,score\nvideoscience_average,0.5\n")
+    imports = [clips("easy", [30] * 12), clips("full", [35] * 12 + [5] * 12), clips("twin", [35] * 12 + [5] * 12)]
+    config = memobench_config(tmp_path, clips=1) | {
+        "imports": [*imports, {"benchmark": "videoscience", "path": "alone.csv"}]
+    }
+    config["memobench"]["controls"] = ["frozen"]
+    video(tmp_path / "gen/Real/001.mp4", seed=7)
+    project = Project(tmp_path, config)
+    assert "full is clearly better than easy" in project.run("tables")
+    consensus = {name: row["Consensus"] for name, row in project.rows("tables/consensus.csv", "Model").items()}
+    assert (consensus["full"], "alone" in consensus) == (consensus["twin"], False)
+    assert project.rows("tables/memobench_controls.csv", "Metric")["PSNR"]["Beats every generator"] == "frozen"

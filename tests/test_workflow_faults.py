@@ -9,7 +9,7 @@ from harness import Project
 
 
 def test_bad_clips_are_named_and_the_rest_are_scored(tmp_path):
-    name = "Wan 2.2 é {x}"
+    name = "Wan 2.2 é {x} <i>"
     project = Project(tmp_path, memobench_config(tmp_path / "in {put}", [name], clips=7) | {"results": "out {1}"})
     folder = tmp_path / "in {put}" / name / "Real"
     (folder / "002.mp4").rename(folder / "two.mp4")

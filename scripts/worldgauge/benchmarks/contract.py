@@ -34,6 +34,7 @@ class Listing:
     folders: dict[str, str] = field(default_factory=dict)
     unrecognised: dict[str, list[str]] = field(default_factory=dict)
     expected_names: list[str] = field(default_factory=list)
+    is_cut_short: bool = False  # by a limit, so the videos of the cases beyond it are not strays
     tables: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     deviations: list[str] = field(default_factory=list)

@@ -38,10 +38,16 @@ def kemeny(rankings: Sequence[Mapping[str, int]]) -> list[str]:
 
 def consensus_table(benchmarks: Sequence[Standings]) -> Table:
     rankings = [{entry.name: rank for entry in each.entries if (rank := each.rank(entry))} for each in benchmarks]
+    rankings = [ranking if len(ranking) > 1 else {} for ranking in rankings]  # alone, a rank says nothing
     order = kemeny(rankings)
-    lines = [Line(name, [place, *(r.get(name) for r in rankings)]) for place, name in enumerate(order, start=1)]
+    ranks = {name: [ranking.get(name) for ranking in rankings] for name in order}
+    # Generators with the same rank everywhere share a place.
+    lines = [Line(name, [1 + list(ranks.values()).index(ranks[name]), *ranks[name]]) for name in order]
     notes = [f"{warning[:-1]} (in {each.scheme.name})." for each in benchmarks for warning in each.warnings]
-    if partial := [name for name in order if any(name not in ranking for ranking in rankings)]:
-        notes.append(f"Not comparable: some are placed by only part of the benchmarks: {', '.join(partial)}.")
+    if partial := [name for name in order if any(ranking and name not in ranking for ranking in rankings)]:
+        notes.append(
+            f"Not comparable: {', '.join(partial)} lack some benchmark. "
+            "The order of two generators that no benchmark links is arbitrary."
+        )
     columns = [Column(label, 0, None) for label in ("Consensus", *(each.scheme.name for each in benchmarks))]
     return Table("Consensus ranking (Kemeny), with each benchmark's own ranks", columns, lines, notes)

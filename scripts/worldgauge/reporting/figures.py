@@ -39,7 +39,11 @@ def scores_figure(standings: Standings) -> Figure | None:
         return None
     columns, rows = min(len(metrics), PANELS_PER_ROW), math.ceil(len(metrics) / PANELS_PER_ROW)
     figure = _figure(
-        standings, 2 + 2.3 * columns, 0.6 + rows * (0.8 + 0.22 * len(entries)), "scores with 95% intervals"
+        standings,
+        entries,
+        2 + 2.3 * columns,
+        0.6 + rows * (0.8 + 0.22 * len(entries)),
+        "scores, with 95% intervals where there are per-clip data",
     )
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
     for panel, metric in zip(panels, metrics, strict=False):
@@ -71,10 +75,10 @@ def scores_figure(standings: Standings) -> Figure | None:
 
 def phases_figure(standings: Standings, curves: Mapping[str, Mapping[str, np.ndarray]]) -> Figure | None:
     # The ground truth's own PSNR of 99 would flatten every other curve.
-    entries = [entry for entry in standings.in_order if entry.name != TRUTH]
-    if not any(entry.name in by_generator for entry in entries for by_generator in curves.values()):
+    entries = [e for e in standings.in_order if e.name != TRUTH and any(e.name in own for own in curves.values())]
+    if not entries:
         return None
-    figure = _figure(standings, 2 + 4 * len(curves), 3.6, "likeness to the ground truth, frame by frame")
+    figure = _figure(standings, entries, 2 + 4 * len(curves), 3.6, "likeness to the ground truth, frame by frame")
     drawn, controls = {}, [entry for entry in entries if entry.is_control]
     for panel, (quantity, by_generator) in zip(
         figure.subplots(1, len(curves), squeeze=False)[0], curves.items(), strict=True
@@ -97,10 +101,11 @@ def reasoning_figure(standings: Standings) -> Figure | None:
     static, dynamic = sides
     if not static or not dynamic or static not in standings.metrics or dynamic not in standings.metrics:
         return None
-    figure = _figure(standings, 6.6, 4.6, "static against dynamic reasoning")
+    entries = [entry for entry in standings.in_order if None not in (entry.raw(static), entry.raw(dynamic))]
+    figure = _figure(standings, entries, 6.6, 4.6, "static against dynamic reasoning")
     panel, drawn = figure.subplots(), {}
     panel.plot([0, 1], [0, 1], color="0.7", linestyle="--", linewidth=1)
-    for number, entry in enumerate(standings.in_order):
+    for number, entry in enumerate(entries):
         if (x := entry.raw(static)) is not None and (y := entry.raw(dynamic)) is not None:
             colour = _colour(standings, entry)
             panel.plot(
@@ -129,8 +134,8 @@ def save(figure: Figure, stem: Path) -> list[Path]:
     return paths
 
 
-def _figure(standings: Standings, width: float, height: float, title: str) -> Figure:
-    lines = [line for warning in standings.warnings for line in textwrap.wrap(warning, int(width * 16))]
+def _figure(standings: Standings, entries: list[Entry], width: float, height: float, title: str) -> Figure:
+    lines = [line for warning in standings.warnings_about(entries) for line in textwrap.wrap(warning, int(width * 16))]
     figure = Figure(figsize=(width, height + 0.15 * len(lines)), layout="constrained")
     figure.suptitle(f"{standings.scheme.name}: {title}")
     if lines:

@@ -1,6 +1,8 @@
 """One row per generator, with its interval and the rivals that it cannot be told apart from."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import groupby
 from typing import Any
 
 from worldgauge.errors import UserError
@@ -28,11 +30,19 @@ def write_leaderboard(settings: Settings, scheme: Scheme, ranked: list[str], gen
     comparisons = compare_all(
         {entry.name: standings.units(entry) for entry in standings.in_order if not entry.is_control}
     )
+    standings.warnings.extend(reversals := list(_reversals(standings, comparisons)))
     rows = [asdict(c) | {"difference": round(c.difference, 6), "apart": c.apart} for c in comparisons]
     write_csv(layout.comparisons, rows, COMPARISON_COLUMNS)
     write_csv(layout.leaderboard("csv"), [_row(standings, entry, comparisons) for entry in standings.in_order])
-    _write_for_reading(standings, comparisons)
+    _write_for_reading(standings, comparisons, reversals)
     write_text(layout.summary, summary_text(standings))
+
+
+def _reversals(standings: Standings, comparisons: list[Comparison]) -> Iterator[str]:
+    """In a comparison the first generator is the one ranked higher."""
+    for each in comparisons:
+        if each.metric == standings.ranked_by.id and each.apart and each.difference < 0:
+            yield f"On the {each.units} items that both have, {each.second} is clearly better than {each.first}."
 
 
 def _not_apart(standings: Standings, entry: Entry, comparisons: list[Comparison]) -> tuple[list[str], list[str]]:
@@ -68,17 +78,37 @@ def _row(standings: Standings, entry: Entry, comparisons: list[Comparison]) -> d
     }
 
 
-def _write_for_reading(standings: Standings, comparisons: list[Comparison]) -> None:
-    main, ranks = standings.ranked_by, {entry.name: standings.rank(entry) for entry in standings.entries}
+def rank_remark(standings: Standings, row: dict[str, Any]) -> str:
+    """A leaderboard row's test results, by rank: `not apart from #2-4; untested against #7`."""
+    remarks = []
+    for column, words in {"not_apart_from": "not apart from", "not_tested_against": "untested against"}.items():
+        listed = f"; {row[column]}; "
+        ranks = sorted({rank for e in standings.rivals if f"; {e.name}; " in listed and (rank := standings.rank(e))})
+        runs = [[rank for _, rank in run] for _, run in groupby(enumerate(ranks), lambda pair: pair[1] - pair[0])]
+        if spans := [f"#{run[0]}" + f"-{run[-1]}" * (len(run) > 1) for run in runs]:
+            remarks.append(f"{words} {', '.join(spans)}")
+    return "; ".join(remarks)
+
+
+def _write_for_reading(standings: Standings, comparisons: list[Comparison], reversals: list[str]) -> None:
+    main = standings.ranked_by
 
     def cells(entry: Entry) -> list[Any]:
-        bounds, (close, untested) = entry.interval(main), _not_apart(standings, entry, comparisons)
+        bounds = entry.interval(main)
         interval = bounds and f"{bounds[0]:.{main.digits}f} to {bounds[1]:.{main.digits}f}"
-        level = ", ".join(str(ranks[name]) for name in close) or ("untested" if untested else None)
-        return [ranks[entry.name], entry.raw(main), interval, level, *map(entry.raw, others), coverage_text(entry.card)]
+        level = rank_remark(standings, _row(standings, entry, comparisons)) or None
+        return [
+            standings.rank(entry),
+            entry.raw(main),
+            interval,
+            level,
+            *map(entry.raw, others),
+            coverage_text(entry.card),
+        ]
 
     others = [metric for metric in standings.metrics if metric is not main]
-    plain = [Column(label, 0, None) for label in ("Rank", "95% interval", "Not apart from rank", "Scored")]
+    plain = [Column(label, 0, None) for label in ("Rank", "95% interval", "Paired test", "Scored")]
     columns = [plain[0], column_of(main), *plain[1:3], *map(column_of, others), plain[3]]
     table = score_table(standings, standings.scheme.name, columns, cells, standings.in_order)
+    table.notes += reversals
     table.write(standings.layout.root / "leaderboard", ("md", "tex"))

@@ -8,6 +8,8 @@ LATEX = {character: f"\\{character}" for character in "#$%&_{}"} | {
 }
 LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\texttt{\char34}"}
+GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho - sigma tau upsilon phi"
+LATEX |= {chr(0x3B1 + index): rf"\ensuremath{{\{name}}}" for index, name in enumerate(GREEK.split()) if name != "-"}
 COMMON_ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u0327"
 
 
@@ -21,7 +23,7 @@ def latex(text: str) -> str:
 
 
 def _latex_character(character: str) -> str:
-    if character.isascii() and character.isprintable():
+    if character in LATEX or (character.isascii() and character.isprintable()):
         return LATEX.get(character, character)
     if ord(character) < 0x100 and unicodedata.normalize("NFD", character)[-1] in COMMON_ACCENTS:
         return character

@@ -10,7 +10,7 @@ from worldgauge.reporting.score_table import column_of, score_table
 from worldgauge.reporting.standings import Entry, Standings
 from worldgauge.reporting.table import Column, Line, Table
 from worldgauge.scoring.metric import Metric
-from worldgauge.settings.names import CONTROL_PREFIX, is_control
+from worldgauge.settings.names import CONTROL_PREFIX
 
 Named = Iterator[tuple[str, Table]]
 TRUTH = f"{CONTROL_PREFIX}ground_truth"
@@ -50,24 +50,26 @@ def _memobench(standings: Standings) -> Named:
     yield "memobench_controls", _controls(standings)
 
 
+def _best_rival(standings: Standings, metric: Metric, control: Entry) -> float | None:
+    """Among the generators that were scored as the control was."""
+    alike = [rival.raw(metric) for rival in standings.rivals if standings.alike_on(metric, rival, control)]
+    return max((raw for raw in alike if raw is not None), key=metric.normalised, default=None)
+
+
 def trivial_winners(standings: Standings, metric: Metric) -> list[str]:
-    """The trivial videos that beat every generator."""
-    scores = {
-        entry.name: metric.normalised(raw) for entry in standings.entries if (raw := entry.raw(metric)) is not None
-    }
-    best = max((scores[rival.name] for rival in standings.rivals if rival.name in scores), default=np.inf)
-    return [
-        name.removeprefix(CONTROL_PREFIX)
-        for name in scores
-        if is_control(name) and name != TRUTH and scores[name] > best
-    ]
+    """The trivial videos that beat every generator on the same clips."""
+    winners = []
+    for control in (entry for entry in standings.entries if entry.is_control and entry.name != TRUTH):
+        own, best = control.raw(metric), _best_rival(standings, metric, control)
+        if own is not None and best is not None and metric.normalised(own) > metric.normalised(best):
+            winners.append(control.name.removeprefix(CONTROL_PREFIX))
+    return winners
 
 
 def _controls(standings: Standings) -> Table:
     controls, lines = [entry for entry in standings.entries if entry.is_control], []
-    for metric in standings.metrics if controls else []:
-        rivals = [raw for rival in standings.rivals if (raw := rival.raw(metric)) is not None]
-        values = [*(entry.raw(metric) for entry in controls), max(rivals, key=metric.normalised, default=None)]
+    for metric in (metric for metric in standings.metrics if any(c.raw(metric) is not None for c in controls)):
+        values = [*(entry.raw(metric) for entry in controls), _best_rival(standings, metric, controls[0])]
         cells = [None if value is None else f"{value:.{metric.digits}f}" for value in values]
         lines.append(Line(metric.name, [*cells, ", ".join(trivial_winners(standings, metric))]))
     labels = [
@@ -75,7 +77,12 @@ def _controls(standings: Standings) -> Table:
         "Best generator",
         "Beats every generator",
     ]
-    return Table("What trivial videos score", [Column(label, 0, None) for label in labels], lines, corner="Metric")
+    return Table(
+        "Trivial videos, beside the generators scored on the same clips",
+        [Column(label, 0, None) for label in labels],
+        lines,
+        corner="Metric",
+    )
 
 
 def _worldreasonbench(standings: Standings) -> Named:

@@ -1,6 +1,6 @@
 """A benchmark's generators side by side, and whether they can fairly be ranked together."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -68,14 +68,23 @@ class Standings:
             return None
         return 1 + sum((other := rival.raw(self.ranked_by)) is not None and other > own for rival in self.rivals)
 
+    def alike_on(self, metric: Metric, first: Entry, second: Entry) -> bool:
+        """Whether two scores rest on the same clips and the same components."""
+        parts = set(leaves(self.scheme.metrics, metric.id))
+        a, b = (
+            {(s.unit, part) for s in entry.samples for part in parts & s.values.keys()} for entry in (first, second)
+        )
+        return bool(a) and a == b
+
     def units(self, entry: Entry, keep: Callable[[Sample], bool] = lambda _: True) -> UnitTable:
         return UnitTable.of(self.scheme.metrics, list(filter(keep, entry.samples)))
 
     @cached_property
     def warnings(self) -> list[str]:
-        return list(self._warnings())
+        return list(self.warnings_about(self.rivals))
 
-    def _warnings(self) -> Iterator[str]:
+    def warnings_about(self, entries: Iterable[Entry]) -> Iterator[str]:
+        rivals = [entry for entry in entries if not entry.is_control]
         parts = leaves(self.scheme.metrics, self.ranked_by.id)
         aspects: dict[str, Callable[[Entry], Any]] = {
             "components": lambda e: [part for part in parts if part in e.card["metrics"]["leaderboard"]] or ["none"],
@@ -86,7 +95,7 @@ class Standings:
         }
         for aspect, describe in aspects.items():
             groups: dict[str, list[str]] = {}
-            for entry in self.rivals:
+            for entry in rivals:
                 if described := describe(entry):  # what is unknown is covered by the warning about origins
                     groups.setdefault(digest(described), []).append(entry.name)
             if len(groups) > 1:

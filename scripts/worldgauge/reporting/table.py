@@ -43,7 +43,7 @@ class Table:
             warning = " ".join(note for note in self.notes if note.startswith("Not comparable"))
             write_csv(paths["csv"], [row | {"warning": warning} for row in rows] if warning else rows, header)
         write_text(paths["md"], self.as_markdown())
-        write_text(paths["tex"], self.as_latex())
+        write_text(paths["tex"], self.as_latex(f"{stem.parent.name}-{stem.name}".removeprefix("tables-")))
         return list(paths.values())
 
     def as_markdown(self) -> str:
@@ -52,7 +52,7 @@ class Table:
         table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
         return "\n\n".join([f"**{markdown(self.title)}**", table, *map(markdown, self.notes)]) + "\n"
 
-    def as_latex(self) -> str:
+    def as_latex(self, label: str) -> str:
         grid = self._grid(latex, (r"\textbf{{{}}}", r"\underline{{{}}}"), (r"\,$\uparrow$", r"\,$\downarrow$"))
         header, *body = (" & ".join(row) + r" \\" for row in grid)
         if first_control := next((index for index, line in enumerate(self.lines) if not line.competes), 0):
@@ -63,13 +63,14 @@ class Table:
             r"\centering\small",
             r"\setlength{\tabcolsep}{3pt}",
         ]
-        lines += [rf"\caption{{{latex(' '.join([f'{self.title}.', *self.notes]))}}}"]
+        lines += [rf"\caption{{{latex(self.title)}.}}\label{{tab:{label}}}"]
         # A table too wide for the page is scaled down if graphicx is loaded.
         lines += [rf"\sbox0{{\begin{{tabular}}{{l{'r' * len(self.columns)}}}", r"\toprule", header, r"\midrule", *body]
         lines += [r"\bottomrule", r"\end{tabular}}"]
         lines += [
             r"\ifnum\ifdefined\resizebox\wd0\else0\fi>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi"
         ]
+        lines += [rf"\par\smallskip{{\footnotesize {latex(' '.join(self.notes))}\par}}"]
         return "\n".join([*lines, r"\end{table*}"]) + "\n"
 
     def place(self, line: Line, index: int) -> int | None:

@@ -24,7 +24,7 @@ def check_clips(settings: Settings, benchmark: Benchmark, shard_files: Sequence[
     lines = [f"{benchmark.scheme.name}: {len(listing.cases)} case(s) expected", *(f"  {n}" for n in listing.notes)]
     for generator in listing.folders:
         write_manifest(layout, generator, clips := shard.clips.get(generator, {}))
-        lines += _describe(generator, clips, listing.unrecognised.get(generator, []))
+        lines += _describe(generator, clips, [] if listing.is_cut_short else listing.unrecognised.get(generator, []))
     if references := shard.clips.get(REFERENCE):
         lines += _describe("(reference clips)", references, [])
     report = {

@@ -10,8 +10,8 @@ ALIASES = Path(".snakemake", "aliases")
 
 
 def declared_folder(folder: Path) -> Path:
-    """Snakemake takes braces for wildcards and has no escape, so such a folder is declared through a link."""
-    if not {"{", "}"} & set(str(folder)):
+    """Snakemake takes {this} for a wildcard and <this> for a path variable, so such folders go through a link."""
+    if set("{}<>").isdisjoint(str(folder)):
         return folder
     alias = ALIASES / digest(os.path.abspath(folder))[:16]
     folder.mkdir(parents=True, exist_ok=True)

@@ -118,7 +118,11 @@ class Flow:
 
     def on_success(self) -> None:
         self._show_results()
-        hooks.on_success(Path(self.settings.results), self._up_to_date, self._fixed_outputs)
+        results = Path(self.settings.results)
+        unused = [target for target, graph in self.graphs.items() if not graph.is_configured]
+        unused += [target for target in ("tables", "report") if not self._asks_for(target)]
+        folders = [results / name for name in unused if self._up_to_date]
+        hooks.on_success(results, self._up_to_date, self._fixed_outputs, folders)
 
     def on_error(self) -> None:
         hooks.on_error(Path(self.settings.results))

@@ -56,9 +56,11 @@ def show(files: Iterable[Path]) -> None:
             print(f"\n{path.read_text(encoding='utf-8')}", file=sys.stderr)
 
 
-def on_success(results: Path, scored: Iterable[Layout], outputs: Iterable[str]) -> None:
+def on_success(results: Path, scored: Iterable[Layout], outputs: Iterable[str], unused: Iterable[Path]) -> None:
+    """`unused` are folders that this run has not brought up to date."""
     declared = set(map(os.path.realpath, outputs))
-    if leftovers := [path for layout in scored for path in _leftovers(layout, declared)]:
+    leftovers = [f"{folder}/" for folder in unused if folder.is_dir()]
+    if leftovers := leftovers + [path for layout in scored for path in _leftovers(layout, declared)]:
         print(f"Left from earlier runs, and not part of these results: {some_of(leftovers, 8)}\n", file=sys.stderr)
     if text := closing_words(results):
         print(f"\n{text}\n")

@@ -40,7 +40,7 @@ def _weights(settings: Settings) -> dict[str, Source]:
 def _listing(settings: Settings) -> Listing:
     if not settings.memobench.data:
         raise UserError("memobench.data must name the benchmark's data/ folder.")
-    listing = Listing()
+    listing = Listing(is_cut_short=bool(settings.memobench.limit))
     cases, data = read_cases(settings.memobench, listing), Path(settings.memobench.data)
     if "ors" in chosen_groups(settings):
         cases = with_subjects(data, cases, listing)

@@ -37,7 +37,7 @@ def run_of(clip: str, experiment: str) -> int:
 
 
 def _listing(settings: Settings) -> Listing:
-    own, listing = settings.videoscience, Listing()
+    own, listing = settings.videoscience, Listing(is_cut_short=bool(settings.videoscience.max_runs))
     if not own.experiments:
         raise UserError("A generator has VideoScience videos, so videoscience.experiments must name the prompts' file.")
     experiments = _with_checklists(own, read_experiments(own, listing))

@@ -54,7 +54,7 @@ def _computed_generators(settings: Settings) -> list[str]:
 
 
 def _listing(settings: Settings) -> Listing:
-    own, listing = settings.worldreasonbench, Listing()
+    own, listing = settings.worldreasonbench, Listing(is_cut_short=bool(settings.worldreasonbench.limit))
     every_case = read_cases(own, listing)
     if generators := own_video_generators(settings):
         needs_questions = "pointwise" not in own.protocols

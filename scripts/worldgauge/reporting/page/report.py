@@ -13,14 +13,16 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import Shard
 from worldgauge.hashing import digest
 from worldgauge.outputs import read_csv, write_text
+from worldgauge.reporting.leaderboard import rank_remark
 from worldgauge.reporting.owned_files import replace_owned
 from worldgauge.reporting.page.filmstrips import Filmstrips
 from worldgauge.reporting.page.reasoning import remarks
 from worldgauge.reporting.paper_tables import trivial_winners
 from worldgauge.reporting.people_tables import people_tables
-from worldgauge.reporting.score_table import column_of, score_table
+from worldgauge.reporting.score_table import column_of
 from worldgauge.reporting.standings import Entry, Standings
 from worldgauge.reporting.summary import coverage_text
+from worldgauge.reporting.table import Line, Table
 from worldgauge.settings.root import Settings
 
 FEATURED = 3  # at each end
@@ -32,7 +34,12 @@ def write_report(settings: Settings, ranked: Mapping[str, list[str]], shard_file
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined,
         trim_blocks=True, lstrip_blocks=True,
     )  # fmt: skip
-    templates.globals |= {"version": __version__, "coverage_text": coverage_text, "page_name": _page_name}
+    templates.globals |= {
+        "version": __version__,
+        "coverage_text": coverage_text,
+        "page_name": _page_name,
+        "rank_remark": rank_remark,
+    }
     strips, pages, boards = Filmstrips(folder, settings.media), [], []
     for target, names in ((target, names) for target, names in ranked.items() if names):
         standings = Standings(BENCHMARKS[target].scheme, settings.layout(target), names)
@@ -55,12 +62,18 @@ def _page_name(standings: Standings, entry: Entry) -> str:
 def _board(standings: Standings) -> dict[str, Any]:
     headlines = (standings.ranked_by.id, *standings.scheme.fallbacks)
     metrics = sorted(standings.metrics, key=lambda m: (m is not standings.ranked_by, m.id not in headlines))
-    table = score_table(
-        standings, "", list(map(column_of, metrics)), lambda e: [*map(e.raw, metrics), ""], standings.in_order
-    )
+    lines = [Line(entry.name, list(map(entry.raw, metrics)), not entry.is_control) for entry in standings.in_order]
+    table = Table("", list(map(column_of, metrics)), lines)
     rows = {row["Model"]: row for row in read_csv(standings.layout.leaderboard("csv"))}
     trivial = {metric.name: winners for metric in metrics if (winners := trivial_winners(standings, metric))}
-    return {"standings": standings, "metrics": metrics, "table": table, "rows": rows, "trivial": trivial}
+    return {
+        "standings": standings,
+        "metrics": metrics,
+        "table": table,
+        "rows": rows,
+        "trivial": trivial,
+        "warning": next(iter(rows.values()))["warning"],
+    }
 
 
 @dataclass(frozen=True)
