@@ -64,6 +64,9 @@ def scores_figure(standings: Standings) -> Figure | None:
                     value, position, "s" if entry.is_control else "o", color=_colour(standings, entry), markersize=5
                 )
         panel.set_title(f"{metric.name} {'↑' if metric.higher_is_better else '↓'}", fontsize=9)
+        low, high = panel.get_xlim()
+        if (slack := 10 ** (1 - metric.digits) - (high - low)) > 0:  # never magnify digits that are not even printed
+            panel.set_xlim(low - slack / 2, high + slack / 2)
         panel.grid(axis="x", alpha=0.3)
         panel.locator_params(axis="x", nbins=4)
     for panel in panels[len(metrics) :]:

@@ -68,6 +68,13 @@ class Standings:
             return None
         return 1 + sum((other := rival.raw(self.ranked_by)) is not None and other > own for rival in self.rivals)
 
+    @property
+    def judge_caveat(self) -> str:
+        is_embedded = any(
+            entry.card["provenance"].get("judge", {}).get("provider") == "embedded" for entry in self.entries
+        )
+        return "The judged scores are the embedded model's, which is too weak to rank generators by." * is_embedded
+
     def alike_on(self, metric: Metric, first: Entry, second: Entry) -> bool:
         """Whether two scores rest on the same clips and the same components."""
         parts = set(leaves(self.scheme.metrics, metric.id))

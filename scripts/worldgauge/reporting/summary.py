@@ -14,7 +14,7 @@ def summary_text(standings: Standings) -> str:
     entries, layout, lines = standings.in_order, standings.layout, [standings.scheme.name]
     for start in range(0, len(entries), GENERATORS_PER_BLOCK):
         lines += [*[""] * bool(start), *_aligned(_grid(standings, entries[start : start + GENERATORS_PER_BLOCK]))]
-    lines += [f"  {warning}" for warning in standings.warnings]
+    lines += [f"  {warning}" for warning in (*standings.warnings, standings.judge_caveat) if warning]
     lines += [f"  {entry.name}: {remark}" for entry in entries for remark in _remarks(entry)]
     if deviations := max(len(entry.card["deviations"]) for entry in entries):
         lines.append(f"  Not the paper's protocol: a scorecard lists up to {deviations} deviation(s).")

@@ -122,7 +122,7 @@ def _metric_row(scheme: Scheme, metric: Metric, total: Total | None, evaluation:
         "sample_count": total.count if total else 0,
         "source": None if not total else "derived" if metric.parts and evaluation.folder else _source(list(files)),
         "reason": None if total else reason,
-        "interval": sorted(round(metric.normalised(bound), 6) for bound in bounds) if bounds else None,
+        "interval": sorted(round(metric.normalised(bound), 10) for bound in bounds) if bounds else None,
     }
 
 
