@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import lpips
 import numpy as np
 import torch
 
-import lpips
 from perf.measure import timed
 from perf.paired_baseline import phase_by_phase
 from perf.workload import Workload, with_seeded

@@ -3,6 +3,7 @@
 import string
 import warnings
 
+import lpips
 import open_clip
 import torch
 import transformers as tf
@@ -10,7 +11,6 @@ from safetensors.torch import save_file
 from torchvision.models import alexnet, vgg16
 from torchvision.models.optical_flow import raft_large
 
-import lpips
 from worldgauge.backbones.fetch import fetch
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.weights import source_of
