@@ -1,13 +1,15 @@
 """Runs the benchmarks and prints their ratios: python -m perf [NAME ...] [--configfile my.yaml]"""
 
 import argparse
-import importlib
+import multiprocessing
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from perf.measure import report
 from worldgauge.example.render import render_example
 from worldgauge.example.shots import GENERATORS
 
@@ -30,8 +32,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         config = yaml.safe_load(arguments.configfile.read_text()) if arguments.configfile else _example(Path(scratch))
         for name in arguments.names or BENCHMARKS:
-            for line in importlib.import_module(f"perf.{name}").run(config, Path(scratch, f"perf-{name}")):
-                print(f"{name}: {line}", flush=True)
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh_process:
+                fresh_process.submit(report, name, config, Path(scratch, f"perf-{name}")).result()
 
 
 if __name__ == "__main__":

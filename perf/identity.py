@@ -8,6 +8,7 @@ import torch
 
 from perf.measure import timed
 from perf.workload import THREADS, Workload
+from worldgauge.allocator import keep_freed_memory
 from worldgauge.backbones.dinov2 import Dinov2
 from worldgauge.backbones.models import Models, fetched_weights
 from worldgauge.benchmarks.memobench.features.identity import request
@@ -20,6 +21,7 @@ def run(config: dict[str, Any], folder: Path) -> Iterator[str]:
     network = models.get(Dinov2).network
     counts = [len({0, *request(task, load.settings)["frames"]}) for task in load.tasks().values()]
     batches = [torch.randn(count, 3, 224, 224, device=models.runtime.device) for count in counts]
+    keep_freed_memory()  # the bare passes are the floor, so they get every advantage
     with torch.inference_mode():
         network(batches[0])
         bare, _ = timed(lambda: [network(batch).pooler_output.cpu() for batch in batches])

@@ -26,6 +26,6 @@ def run(config: dict[str, Any], folder: Path) -> Iterator[str]:
         return {"LPIPS": float(network(unit_range(first)[None] * 2 - 1, unit_range(second)[None] * 2 - 1))}
 
     load.check()
-    ours, _ = timed(load.compute)
     plain, baseline = timed(lambda: {key: phase_by_phase(task, compare) for key, task in load.tasks().items()})
+    ours, _ = timed(load.compute)
     yield load.comparison(ours, plain, baseline)

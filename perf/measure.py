@@ -1,5 +1,6 @@
 """Clocks, memory gauges, and a way to run the workflow."""
 
+import importlib
 import json
 import subprocess
 import sys
@@ -21,6 +22,11 @@ class Run:
     seconds: float
     job_megabytes: float  # the peak of the largest job, with its decoders
     output: str
+
+
+def report(name: str, config: dict[str, Any], folder: Path) -> None:
+    for line in importlib.import_module(f"perf.{name}").run(config, folder):
+        print(f"{name}: {line}", flush=True)
 
 
 def timed(work: Callable[[], Result]) -> tuple[float, Result]:

@@ -15,8 +15,8 @@ from perf.workload import Workload
 def run(config: dict[str, Any], folder: Path) -> Iterator[str]:
     load = Workload(config, folder / "direct", "pixel")
     checking, _ = timed(load.check)
-    ours, _ = timed(load.compute)
     plain, baseline = timed(lambda: {key: phase_by_phase(task, _compare) for key, task in load.tasks().items()})
+    ours, _ = timed(load.compute)
     whole = workflow(folder, Workload(config, folder, "pixel").config, "memobench")
     yield load.comparison(ours, plain, baseline)
     yield f"with the check {plain / (ours + checking):.1f}x; as a whole Snakemake run {plain / whole.seconds:.1f}x"

@@ -26,8 +26,8 @@ def run(config: dict[str, Any], folder: Path) -> Iterator[str]:
     load = Workload(with_seeded(config, "raft", network.state_dict(), folder), folder, "motion")
     load.check()
     _warp_error(network, *torch.rand(2, 1, 3, 360, 640))  # torch's first pass is slow, whoever makes it
-    ours, _ = timed(load.compute)
     plain, baseline = timed(lambda: {key: _score(network, task) for key, task in load.tasks().items()})
+    ours, _ = timed(load.compute)
     yield load.comparison(ours, plain, baseline)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from worldgauge.allocator import keep_freed_memory
 from worldgauge.benchmarks.contract import REFERENCE
 from worldgauge.benchmarks.memobench.benchmark import MEMOBENCH
 from worldgauge.benchmarks.memobench.case import Case
@@ -64,6 +65,8 @@ class Workload:
         }
 
     def compute(self) -> None:
+        """As a job would. It changes the allocator for good, so a plain baseline must run before it."""
+        keep_freed_memory()
         output, backbone = self.folder / "000.json", extractors(self.settings)[self.group].backbone
         extract_shard(self.settings, backbone, self._shard_files, output, THREADS)
         write_group(self.settings, self.group, self._shard_files, [str(output)])

@@ -12,6 +12,8 @@ rule probe_clips:
     log:
         flow.logs / "probe_clips/{target}-{shard}.log",
     priority: 10
+    # Only a local job records the signature of files that appeared during the run, as the example's do.
+    localrule: bool(flow.example)
     conda:
         "../envs/media.yaml"
     threads: 2
