@@ -76,7 +76,7 @@ class Judge:
         except CapReached:
             raise
         except (UserError, Transient) as error:
-            remedy = "If only this item fails, list it in judge.skip."
+            remedy = "If no other item fails, list it in judge.skip."
             raise type(error)(f"{error}\nThis was for {item}. {remedy}") from None
 
     def _stop_if_hopeless(self, reason: str) -> None:

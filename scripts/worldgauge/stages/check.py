@@ -46,7 +46,7 @@ def admit_clips(layout: Layout, strict: bool) -> None:
     if strict and report["incomplete"]:
         stops.append(f"`strict` is set, and {report['incomplete']} clip(s) are missing or broken.")
     if stops:
-        raise UserError("\n".join([report["summary"], *stops]))
+        raise UserError("\n".join(["The clips did not pass the check.", report["summary"], *stops]))
     log.info("%s", report["summary"])
     write_text(layout.admitted, report["summary"] + "\n")
 

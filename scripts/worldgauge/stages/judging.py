@@ -68,7 +68,7 @@ def plan(settings: Settings, shard_files: Mapping[str, Sequence[str]]) -> Iterat
         if config.provider != "embedded":
             yield f"    at {config.url}"
     if shard_files:
-        yield "Tokens are rough, and thinking can multiply the output. Retries and the probe are not counted."
+        yield "Tokens are rough, and thinking can multiply the output. Retries and the probe are extra."
 
 
 def _tasks(judge: Judge, assignments: Iterable[Assignment]) -> list[Callable[[], Any]]:

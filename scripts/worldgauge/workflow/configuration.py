@@ -22,6 +22,8 @@ def full_config(
     for file in files:
         read_config(Path(file))  # for its checks: Snakemake lets a repeated key pass
     if not files and not names_inputs(given):
+        if Path("worldgauge.yaml").exists():
+            print("worldgauge.yaml is here, but is read only with --configfile worldgauge.yaml. Running the example.")
         if holds_own_results(Path(results := str(config.get("results")))):
             print(f"No config is given, so the example runs. It writes to {results}/example, to spare your results.")
             results = f"{results}/example"

@@ -62,7 +62,7 @@ def through_sdk(sdk: Any, send: Callable[[], Any], read: Callable[[Any], Reply])
     except sdk.APIStatusError as error:
         return from_error(error.status_code, error.response.text, error.response.headers)
     except sdk.APIConnectionError as error:
-        raise Transient(f"{error.request.url}: {error} {error.__cause__ or ''}".strip()) from None
+        raise Transient(f"{error} {error.__cause__ or ''} Is the judge running at {error.request.url}?") from None
     return read_body(response.text, response.headers, read)
 
 
