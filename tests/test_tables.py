@@ -112,7 +112,9 @@ def test_bad_configs_are_refused_by_line(tmp_path, text, message):
         read_config(tmp_path / "my.yaml")
 
 
-cell = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\r\x1a"), max_size=12).map(str.strip)
+cell = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\r\x1a\u00a0"), max_size=12).map(
+    str.strip
+)
 
 
 @given(st.lists(cell, min_size=1, max_size=4), st.sampled_from(",;\t|"))

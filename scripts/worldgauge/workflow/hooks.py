@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 
 # Printed around every job even with --quiet; and a script's exit, which the script has already explained.
 CHATTER = re.compile(
-    r"Select jobs to execute|Touching output file .*/checked-|Execute \d+ jobs|RuleException:\s+CalledProcessError.*exit status 65",
+    r"Select jobs to execute|Touching output file .*/checked-|Execute \d+ jobs|"
+    r"RuleException:\s+CalledProcessError.*exit status 65",
     re.S,
 )
 
