@@ -105,6 +105,17 @@ def test_a_memobench_run_on_one_split(tmp_path):
     )
 
 
+def test_files_of_an_earlier_run_with_other_flags_are_not_published_again(tmp_path):
+    memobench_config(tmp_path)
+    flags = ["--memobench-root", ".", "--generated-artifact-dir", "gen", "--preset", "portable", "--limit", 1]
+    benchmark_run(tmp_path, "memobench", *flags, "--metrics", "pixel,motion")
+    assert (tmp_path / "out/metrics/motion.csv").exists() and (tmp_path / "out/eval_both.csv").exists()
+    for _ in range(2):  # the second has nothing to do
+        benchmark_run(tmp_path, "memobench", *flags, "--metrics", "pixel", "--mode", "real")
+        tables = {path.name for pattern in ("*.csv", "metrics/*") for path in (tmp_path / "out").glob(pattern)}
+        assert tables == {"eval_real.csv", "manifest.csv", "pixel.csv"}
+
+
 def test_a_videoscience_run_uses_the_responses_api(tmp_path, server):
     videoscience_config(tmp_path)
     flags = [

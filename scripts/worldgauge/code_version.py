@@ -14,29 +14,10 @@ _PARSER_LOCK = threading.Lock()  # Python 3.11's ast.parse fails when threads ov
 
 # These modules carry values about but compute none, so editing them keeps stored features.
 PLUMBING = (
-    *(
-        "code_version",
-        "errors",
-        "hashing",
-        "layout",
-        "outputs",
-        "progress",
-        "run_state",
-        "store",
-        "settings",
-        "inputs",
-    ),
-    *(
-        "media/child",
-        "backbones/weights",
-        "backbones/fetch",
-        "backbones/models",
-        "backbones/gpus",
-        "judge",
-        "benchmarks/memobench/case.py",
-        "benchmarks/memobench/templates.py",
-    ),
-)
+    "code_version", "errors", "hashing", "layout", "outputs", "progress", "run_state", "store", "settings", "inputs",
+    "media/child", "backbones/weights", "backbones/fetch", "backbones/models", "backbones/gpus", "judge",
+    "benchmarks/memobench/case.py", "benchmarks/memobench/templates.py",
+)  # fmt: skip
 
 
 def rule_version(*files: Path) -> str:

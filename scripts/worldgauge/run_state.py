@@ -1,11 +1,13 @@
 """What the jobs of one run share, wherever they execute: when it started, and why any of them failed."""
 
+import os
 import shutil
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
 from worldgauge.hashing import digest
-from worldgauge.outputs import write_text
+from worldgauge.outputs import read_json, write_json, write_text
 
 
 def run_folder(results: Path) -> Path:
@@ -33,6 +35,15 @@ def last_ran_elsewhere(results: Path) -> bool:
 def started_at(results: Path) -> str:
     path = run_folder(results) / "started_at"
     return path.read_text() if path.exists() else _now()
+
+
+def record_outputs(results: Path, outputs: Iterable[str]) -> None:
+    write_json(run_folder(results) / "outputs.json", sorted(map(os.path.realpath, outputs)))
+
+
+def recorded_outputs(results: Path) -> set[Path]:
+    """The files and folders that this run's config makes, as opposed to those that earlier configs left."""
+    return set(map(Path, read_json(run_folder(results) / "outputs.json")))
 
 
 def record_error(results: Path, message: str) -> None:

@@ -20,7 +20,7 @@ from worldgauge.cli.launch import QUIET, snakemake_command, workflow_home
 from worldgauge.errors import UserError
 from worldgauge.layout import Layout
 from worldgauge.outputs import read_json, write_json
-from worldgauge.run_state import recorded_errors, run_folder
+from worldgauge.run_state import recorded_errors, recorded_outputs, run_folder
 from worldgauge.scoring.scorecard import Scorecard, artifact_paths, read_scorecard
 from worldgauge.settings.names import as_generator_name
 from worldgauge.settings.validation import validate
@@ -106,9 +106,12 @@ def _withdraw(output: Path, imported: str | None) -> None:
 
 
 def _publish(layout: Layout, generator: str, output: Path, label: str | None) -> Scorecard:
-    folders = [layout.generator(name) for name in (PAIRS_OWNER, generator) if layout.scorecard(name).exists()]
+    current = recorded_outputs(layout.results)
     files = {
-        str(file.relative_to(folder)): file for folder in folders for file in folder.rglob("[!.]*") if file.is_file()
+        str(file.relative_to(folder)): file
+        for folder in (layout.generator(name).resolve() for name in (PAIRS_OWNER, generator))
+        for file in folder.rglob("[!.]*")
+        if file.is_file() and not current.isdisjoint([file, *file.parents])
     }
     write_json(output / "workflow" / "published.json", list(files))
     for name, file in files.items():

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from worldgauge.benchmarks.memobench.groups import groups_in
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.worldreasonbench.benchmark import any_pair_video_exists
 from worldgauge.cli.foundry_flags import BENCHMARK_IDS, IMPORT_MODES, SPLIT_MODES
@@ -23,8 +24,7 @@ RESULTS_VARIABLES = {
     "videoscience": "VIDEOSCIENCE_BENCH",
     "worldreasonbench": "WORLDREASONBENCH",
 }
-STEP_ONE = ["pixel", "lpips", "identity", "motion", "quality", "geometry", "camera", "reward", "revisit_similarity"]
-PORTABLE_STEP_ONE = ["pixel", "identity", "motion", "camera"]
+STEP_ONE = [group for group in groups_in("official") if group not in ("ors", "vqa", "memory")]
 PROTOCOL_METRICS = {
     "qa": ["qa"],
     "pointwise": ["pointwise", "pointwise_spearman", "induced_pairwise_accuracy"],
@@ -133,7 +133,8 @@ def _memobench(flags: Namespace, config: Config, _videos: Any) -> Config:
     root = flags.memobench_root or flags.benchmark_data_root
     if not root and not config["memobench"].get("data"):
         raise UserError("A MemoBench run needs --memobench-root, the folder that holds data/.")
-    step_one = PORTABLE_STEP_ONE if config["backbones"].get("preset") == "portable" else STEP_ONE
+    preset = "portable" if config["backbones"].get("preset") == "portable" else "official"
+    step_one = [group for group in STEP_ONE if group in groups_in(preset)]
     aliases = {group: [group] for group in typing.get_args(GroupName)} | {
         "step1": step_one,
         "step2": ["ors"],

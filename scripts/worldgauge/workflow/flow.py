@@ -15,7 +15,7 @@ from worldgauge.example.marker import MARKER
 from worldgauge.hashing import digest, file_digest
 from worldgauge.layout import Layout
 from worldgauge.outputs import write_text
-from worldgauge.run_state import last_ran_elsewhere
+from worldgauge.run_state import last_ran_elsewhere, record_outputs
 from worldgauge.settings.validation import validate
 from worldgauge.workflow import hooks
 from worldgauge.workflow.configuration import full_config
@@ -113,10 +113,12 @@ class Flow:
         hooks.on_start(Path(self.settings.results), self.settings.store(), is_example=bool(self.settings.example))
 
     def on_idle(self) -> None:
+        self._record_outputs()
         hooks.show([graph.layout.admitted for graph in self.computed] if "check" in self.targets else [])
         self._show_results()
 
     def on_success(self) -> None:
+        self._record_outputs()
         self._show_results()
         results = Path(self.settings.results)
         unused = [target for target, graph in self.graphs.items() if not graph.is_configured]
@@ -126,6 +128,11 @@ class Flow:
 
     def on_error(self) -> None:
         hooks.on_error(Path(self.settings.results))
+
+    def _record_outputs(self) -> None:
+        """For `benchmark-run`, which asks for a scoring rule by name and then copies its results."""
+        if any(f"{target}_score" in self.targets for target in self.graphs):
+            record_outputs(Path(self.settings.results), self._fixed_outputs)
 
     def _show_results(self) -> None:
         for graph in (self.graphs[layout.target] for layout in self._up_to_date):

@@ -10,12 +10,16 @@ from worldgauge.layout import Layout
 from worldgauge.outputs import write_csv
 
 
+def has_passed(answer: dict[str, Any]) -> bool:
+    """A Positive question passes on Yes, a Negative one on No."""
+    return bool((answer["Answer"] == "Yes") == (answer["Dimension Polarity"] == "Positive"))
+
+
 def pass_rates(answers: list[dict[str, Any]]) -> dict[str, float]:
-    """Per dimension that has a question. A Positive question passes on Yes, a Negative one on No."""
+    """Per dimension that has a question."""
     passes: dict[str, list[bool]] = {}
     for answer in answers:
-        passed = (answer["Answer"] == "Yes") == (answer["Dimension Polarity"] == "Positive")
-        passes.setdefault(answer["Dimension"], []).append(passed)
+        passes.setdefault(answer["Dimension"], []).append(has_passed(answer))
     return {dimension: round(fmean(passes[dimension]), 4) for dimension in DIMENSIONS if dimension in passes}
 
 

@@ -1,6 +1,5 @@
 """The expert raters' means, and how the judge agrees with them."""
 
-import logging
 from collections import Counter
 from pathlib import Path
 from statistics import fmean
@@ -14,8 +13,6 @@ from worldgauge.outputs import write_csv, write_text
 from worldgauge.scoring.correlation import AGREEMENT_COLUMNS, agreement
 from worldgauge.scoring.scorecard import read_samples
 from worldgauge.settings.root import Settings
-
-log = logging.getLogger(__name__)
 
 RUNS = 3
 RATED_ONCE = ("veo3",)  # the study has one run of it for most prompts

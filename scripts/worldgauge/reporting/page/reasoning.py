@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from worldgauge.benchmarks.judged import Record, record_path
+from worldgauge.benchmarks.memobench.vqa_tables import has_passed
 from worldgauge.layout import Layout
 from worldgauge.media.sources import entries
 from worldgauge.outputs import read_json
@@ -30,8 +31,7 @@ def _read(protocol: str, record: Record) -> Iterator[tuple[str, object, str, obj
     if record.get("error"):
         yield protocol, record.get("reply", ""), "unscored", record["error"]
     for asked in record.get("answers") or []:
-        passed = (asked["Answer"] == "Yes") == (asked["Dimension Polarity"] == "Positive")
-        yield asked["Question"], asked["Answer"], "right" if passed else "wrong", asked["Reasoning"]
+        yield asked["Question"], asked["Answer"], "right" if has_passed(asked) else "wrong", asked["Reasoning"]
     for asked in record.get("questions", []):
         outcome = {1: "right", 0: "wrong", None: "unscored"}[asked["score"]]
         reasoning = f"Expected: {asked['ground_truth']} {asked['error'] or asked['judge_reason']}"
