@@ -108,7 +108,7 @@ def test_corrupt_store_entries_cost_only_themselves(project, clean, judge):
     assert_same_scores(project, clean)
 
 
-def test_two_runs_share_one_store_and_pruning_spares_both(project, clean, judge, capsys):
+def test_two_runs_share_one_store_and_pruning_spares_both(project, clean, judge, capsys, monkeypatch):
     shared = project.config | {"cache": str(project.folder / "store")}
     runs = [
         Project(project.folder / name, merged(shared, {"memobench": {"max_side": side}}))
@@ -121,6 +121,8 @@ def test_two_runs_share_one_store_and_pruning_spares_both(project, clean, judge,
     assert_same_scores(runs[0], clean)
     assert runs[1].scores("gen", TARGETS[1]) == clean.scores("gen", TARGETS[1])
 
+    monkeypatch.chdir(runs[0].folder)
+
     def after(*flags):
         assert main(["store", "--configfile", str(runs[0].folder / "my.yaml"), *flags]) == 0
         return [len(list(project.folder.glob(f"store/{kind}/*/*.json"))) for kind in ("features", "answers")]
@@ -130,3 +132,12 @@ def test_two_runs_share_one_store_and_pruning_spares_both(project, clean, judge,
     assert after() == [12, clean.requests] and "no results refer to: 6 " in capsys.readouterr().out
     assert after("--prune") == [6, clean.requests]
     assert after("--prune", "--drop-answers") == [6, 0]
+
+
+def test_a_store_inside_the_results_is_described_and_loses_nothing_to_pruning(clean, capsys, monkeypatch):
+    monkeypatch.chdir(clean.folder)
+    before = set(clean.results.glob("cache/*/*/*.json"))
+    assert main(["store", "--configfile", "my.yaml", "--prune"]) == 0
+    shown = capsys.readouterr().out
+    assert "  features: 6 " in shown and "no results refer to: 0 " in shown
+    assert before and set(clean.results.glob("cache/*/*/*.json")) == before

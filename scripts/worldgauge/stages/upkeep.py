@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from worldgauge.benchmarks.feature_files import read_features
+from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
 from worldgauge.store import Store
 
@@ -52,7 +53,8 @@ def _users(store: Store, results: Path) -> list[Path]:
 
 def _unreferenced(store: Store, users: list[Path]) -> list[Path]:
     keys = set()
-    for path in (path for folder in users for path in folder.glob("*/features/*/[0-9]*.json")):
+    roots = [folder / target for folder in users for target in BENCHMARKS]
+    for path in (path for root in roots for path in root.glob("features/*/[0-9]*.json")):
         for by_generator in read_features([path]).values():
             for entry in (entry for entries in by_generator.values() for entry in entries.values()):
                 keys |= {entry.get("key"), *entry.get("parts", [])}
