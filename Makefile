@@ -26,7 +26,7 @@ lint: setup
 	$(BIN)/snakemake --lint
 
 generated: setup  ## Rewrite the default config, its schema and its reference from the settings
-	$(BIN)/python -m worldgauge.settings.reference
+	$(BIN)/python tools/config_reference.py
 
 benchmark: setup  ## Every ratio in docs/performance.md; CONFIG=my.yaml measures on your own MemoBench clips
 	$(BIN)/python -m perf $(if $(CONFIG),--configfile '$(CONFIG)')

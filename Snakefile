@@ -1,18 +1,34 @@
-from snakemake.utils import min_version
+import copy
+import sys
 
-from worldgauge.workflow.flow import Flow
+from snakemake.utils import min_version
 
 min_version("9.27")
 
+home = Path(workflow.snakefile).parent.absolute()
+# A clone needs no install: this process and its jobs take the library from beside the scripts.
+if (home / "scripts" / "worldgauge").is_dir():
+    sys.path.insert(0, str(home / "scripts"))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(home / "scripts"), os.environ.get("PYTHONPATH")]))
 
-configfile: os.path.join(workflow.basedir, "config", "config.yaml")
+from worldgauge.workflow.project import load_project
+from worldgauge.workflow.supervision import supervise
+
+given = copy.deepcopy(config)
 
 
-flow = Flow.or_exit(workflow, config)
-config.update(flow.config)
+configfile: str(home / "config" / "config.yaml")
 
 
-include: "rules/resources.smk"
+report: "captions/workflow.rst"
+
+
+project = load_project(workflow, home, config, given)
+config.update(project.config)
+supervise(workflow, project)
+
+
+include: "rules/conventions.smk"
 include: "rules/example.smk"
 include: "rules/check.smk"
 include: "rules/weights.smk"
@@ -21,60 +37,43 @@ include: "rules/judge.smk"
 include: "rules/memobench.smk"
 include: "rules/videoscience.smk"
 include: "rules/worldreasonbench.smk"
-include: "rules/leaderboards.smk"
-include: "rules/publication.smk"
-
-
-onstart:
-    flow.on_start()
-
-
-onsuccess:
-    flow.on_success()
-
-
-onerror:
-    flow.on_error()
+include: "rules/plugins.smk"
+include: "rules/scores.smk"
+include: "rules/tables.smk"
+include: "rules/report.smk"
 
 
 rule all:
     """Everything that the config has inputs for."""
     default_target: True
     input:
-        [flow.results_of(graph.target) for graph in flow.configured],
-        rules.write_tables.output,
-        rules.write_report.output,
+        [benchmark.everything() for benchmark in project.configured],
+        rules.write_tables.output.contents,
+        rules.write_report.output.index,
 
 
 rule check:
     """Find and probe every expected clip, without loading a model."""
     input:
-        [graph.admitted + graph.manifests for graph in flow.computed],
+        [benchmark.root / "check.txt" for benchmark in project.with_clips],
+        [benchmark.plugins_checked for benchmark in project.with_clips],
 
 
 rule weights:
     """Fetch the weights ahead, for compute nodes without internet."""
     input:
-        [graph.weight_files() for graph in flow.computed],
+        [benchmark.weight_files(benchmark.weights) for benchmark in project.with_clips],
 
 
 rule tables:
     """The papers' tables, the figures and the consensus ranking."""
     input:
-        rules.write_tables.output,
+        [benchmark.everything() for benchmark in project.configured],
+        rules.write_tables.output.contents,
 
 
 rule report:
     """A static page for people."""
     input:
-        rules.write_report.output,
-
-
-for target in flow.graphs:
-
-    rule:
-        """Scorecards and the leaderboard of one benchmark."""
-        name:
-            target
-        input:
-            lambda wildcards, target=target: flow.results_of(target),
+        [benchmark.everything() for benchmark in project.configured],
+        rules.write_report.output.index,

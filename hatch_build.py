@@ -5,7 +5,15 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-WORKFLOW = ("Snakefile", "rules/*.smk", "scripts/*.py", "envs/*.yaml", "config/*", "profiles/*/*.yaml")
+WORKFLOW = (
+    "Snakefile",
+    "rules/*.smk",
+    "scripts/*.py",
+    "envs/*.yaml",
+    "captions/*.rst",
+    "config/*",
+    "profiles/*/*.yaml",
+)
 
 
 class WorkflowHook(BuildHookInterface):

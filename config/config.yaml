@@ -1,4 +1,4 @@
-# Defaults only; see docs/configuration.md. Generated from scripts/worldgauge/settings by `make generated`.
+# Defaults only; see docs/configuration.md. Generated from the settings classes by `make generated`.
 results: results
 cache: null
 strict: false
@@ -6,6 +6,8 @@ clips_per_shard: 16
 example: null
 generators: {}
 imports: []
+plugins: []
+plugin_env: null
 judge:
   provider: embedded
   model: null
@@ -31,7 +33,19 @@ judge:
   max_cost: null
   input_price: null
   output_price: null
+backbones:
+  preset: official
+  weights: {}
+  device: auto
+  batch_size: null
+  precision: float32
+  clip_activation: gelu
+media:
+  timeout_seconds: 60.0
+  max_frames: 10000
+  max_pixels: 16777216
 memobench:
+  judge: null
   data: null
   metrics: null
   controls: []
@@ -43,8 +57,8 @@ memobench:
   real_prompts: null
   ors_frames: 4
   prompts: {}
-  judge: null
 videoscience:
+  judge: null
   experiments: null
   human_ratings: null
   reference_videos: null
@@ -60,8 +74,8 @@ videoscience:
   checklist_model: null
   evidence: false
   prompts: {}
-  judge: null
 worldreasonbench:
+  judge: null
   qa: []
   qa_mode: open_ended
   protocols:
@@ -75,15 +89,3 @@ worldreasonbench:
   unreadable: unscored
   rating_model: null
   prompts: {}
-  judge: null
-backbones:
-  preset: official
-  weights: {}
-  device: auto
-  batch_size: null
-  precision: float32
-  clip_activation: gelu
-media:
-  timeout_seconds: 60.0
-  max_frames: 10000
-  max_pixels: 16777216

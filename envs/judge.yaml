@@ -1,19 +1,70 @@
 # Judges behind an API. No torch.
+# Generated from tools/pin_envs.py by `make generated`.
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
-  - pip
+  - python=3.11.17
+  - pip=26.2.1
+  - _openmp_mutex=4.5
+  - bzip2=1.0.8
+  - ca-certificates=2026.10.18
+  - libexpat=2.8.5
+  - libffi=3.7.0
+  - libgcc=16.2.0
+  - libgomp=16.2.0
+  - liblzma=5.8.3
+  - libnsl=2.0.1
+  - libpython=3.11.17
+  - libsqlite=3.54.1
+  - libuuid=2.42.4
+  - libxcrypt=4.4.38
+  - libzlib=1.3.2
+  - ncurses=6.6
+  - openssl=3.6.5
+  - packaging=26.3
+  - readline=8.3
+  - setuptools=84.0.0
+  - tk=8.6.13
+  - tzdata=2026c
+  - wheel=0.48.0
+  - zstd=1.5.7
   - pip:
+      - annotated-types==0.8.0
       - anthropic==2.25.0
+      - anyio==4.16.0
+      - certifi==2026.10.19.post1
+      - cffi==2.1.1
+      - charset-normalizer==3.5.3
+      - cryptography==51.0.1
+      - distro==1.9.0
+      - docstring-parser==0.18.0
+      - et-xmlfile==2.0.0
+      - google-auth==2.63.7
       - google-genai==3.12.0
+      - h11==0.16.0
+      - httpcore2==2.18.2
       - httpx2==2.18.2
+      - idna==3.22
       - imageio-ffmpeg==0.8.2
+      - jiter==0.21.0
       - numpy==2.4.6
       - openai==3.76.1
       - opencv-python-headless==5.1.0.95
       - openpyxl==3.1.5
+      - opentelemetry-api==1.46.2
       - pillow==13.0.0
+      - pyasn1==0.6.5
+      - pyasn1-modules==0.4.2
+      - pycparser==3.12
       - pydantic==2.14.4
+      - pydantic-core==2.50.5
       - pyyaml==6.0.5
+      - requests==2.34.2
+      - sniffio==1.3.1
+      - tenacity==9.1.4
+      - truststore==0.10.5
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
+      - urllib3==2.8.1
+      - websockets==17.4
       - xlrd==2.0.2

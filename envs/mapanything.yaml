@@ -1,19 +1,74 @@
-# MapAnything has no release, and pins an older OpenCV than the other envs have.
+# MapAnything has no release, and needs an older OpenCV. The packages that only it needs are not pinned.
+# Generated from tools/pin_envs.py by `make generated`.
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
-  - pip
+  - python=3.11.17
+  - pip=26.2.1
+  - _openmp_mutex=4.5
+  - bzip2=1.0.8
+  - ca-certificates=2026.10.18
+  - libexpat=2.8.5
+  - libffi=3.7.0
+  - libgcc=16.2.0
+  - libgomp=16.2.0
+  - liblzma=5.8.3
+  - libnsl=2.0.1
+  - libpython=3.11.17
+  - libsqlite=3.54.1
+  - libuuid=2.42.4
+  - libxcrypt=4.4.38
+  - libzlib=1.3.2
+  - ncurses=6.6
+  - openssl=3.6.5
+  - packaging=26.3
+  - readline=8.3
+  - setuptools=84.0.0
+  - tk=8.6.13
+  - tzdata=2026c
+  - wheel=0.48.0
+  - zstd=1.5.7
   - pip:
+      - annotated-types==0.8.0
+      - cuda-bindings==13.5.1
+      - cuda-pathfinder==1.10.2
+      - cuda-toolkit==13.0.3.0
+      - et-xmlfile==2.0.0
+      - filelock==4.7.0
+      - fsspec==2026.9.0
       - imageio-ffmpeg==0.8.2
+      - jinja2==3.1.6
+      - markupsafe==3.0.4
+      - mpmath==1.3.0
+      - networkx==3.6.1
       - numpy==2.4.6
+      - nvidia-cublas==13.1.1.3
+      - nvidia-cuda-cupti==13.0.85
+      - nvidia-cuda-nvrtc==13.0.88
+      - nvidia-cuda-runtime==13.0.96
+      - nvidia-cudnn-cu13==9.24.0.43
+      - nvidia-cufft==12.0.0.61
+      - nvidia-cufile==1.15.1.6
+      - nvidia-curand==10.4.0.35
+      - nvidia-cusolver==12.0.4.66
+      - nvidia-cusparse==12.6.3.3
+      - nvidia-cusparselt-cu13==0.8.1
+      - nvidia-nccl-cu13==2.30.7
+      - nvidia-nvjitlink==13.5.79
+      - nvidia-nvshmem-cu13==3.4.5
+      - nvidia-nvtx==13.0.85
       - openpyxl==3.1.5
       - pillow==13.0.0
       - pydantic==2.14.4
+      - pydantic-core==2.50.5
       - pyyaml==6.0.5
       - safetensors==0.8.0
+      - sympy==1.14.0
       - torch==2.14.1
       - torchvision==0.29.1
+      - triton==3.8.0
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
       - xlrd==2.0.2
       - opencv-python-headless==4.10.0.84
       - mapanything @ https://github.com/facebookresearch/map-anything/archive/f7ebafb.tar.gz

@@ -10,8 +10,8 @@ from typing import Any
 import yaml
 
 from perf.measure import report
+from worldgauge.example.files import GENERATORS
 from worldgauge.example.render import render_example
-from worldgauge.example.shots import GENERATORS
 
 BENCHMARKS = ("pixel", "identity", "lpips", "raft", "judge", "scale")
 

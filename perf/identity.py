@@ -10,16 +10,16 @@ from perf.measure import timed
 from perf.workload import THREADS, Workload
 from worldgauge.allocator import keep_freed_memory
 from worldgauge.backbones.dinov2 import Dinov2
-from worldgauge.backbones.models import Models, fetched_weights
-from worldgauge.benchmarks.memobench.features.identity import request
+from worldgauge.backbones.models import Models, read_weights
+from worldgauge.benchmarks.memobench.groups.identity import sampled_frames
 
 
 def run(config: dict[str, Any], folder: Path) -> Iterator[str]:
     load = Workload(config, folder, "identity")
     load.check()
-    models = Models(load.settings.backbones, fetched_weights(load.settings.layout("memobench"), ["dinov2"]), THREADS)
+    models = Models(load.settings.backbones, read_weights(load.weight_files), THREADS)
     network = models.get(Dinov2).network
-    counts = [len({0, *request(task, load.settings)["frames"]}) for task in load.tasks().values()]
+    counts = [len({0, *sampled_frames(task)}) for task in load.tasks().values()]
     batches = [torch.randn(count, 3, 224, 224, device=models.runtime.device) for count in counts]
     keep_freed_memory()  # the bare passes are the floor, so they get every advantage
     with torch.inference_mode():

@@ -29,7 +29,7 @@ class TinyClips:
 
 
 def scripted_server(latency: float) -> Any:
-    sys.path.append(str(ROOT / "tests"))
+    sys.path.append(str(ROOT / "tests/support"))
     return importlib.import_module("scripted_server").ScriptedServer(latency=latency)
 
 

@@ -9,22 +9,23 @@ import cv2
 import numpy as np
 
 from worldgauge.allocator import keep_freed_memory
-from worldgauge.benchmarks.contract import REFERENCE
-from worldgauge.benchmarks.memobench.benchmark import MEMOBENCH
+from worldgauge.benchmarks.config import validate
+from worldgauge.benchmarks.memobench.benchmark import MemoBench
 from worldgauge.benchmarks.memobench.case import Case
-from worldgauge.benchmarks.memobench.extraction import extract_shard
-from worldgauge.benchmarks.memobench.group_table import write_group
-from worldgauge.benchmarks.memobench.groups import extractors
+from worldgauge.benchmarks.memobench.extraction import extract_shard, tasks_of
+from worldgauge.benchmarks.memobench.group_table import write_group_table
+from worldgauge.benchmarks.memobench.selection import Selection
 from worldgauge.benchmarks.memobench.task import Task
-from worldgauge.benchmarks.shards import Shard
+from worldgauge.benchmarks.shards import read_shards
 from worldgauge.media.clip import Clip
 from worldgauge.media.sources import frame_files
 from worldgauge.outputs import read_csv
 from worldgauge.settings.root import Settings
-from worldgauge.settings.validation import merged, validate
+from worldgauge.settings.validation import merged
 from worldgauge.stages.probe import probe_shard
 from worldgauge.stages.weights import fetch_weights
 
+MEMOBENCH = MemoBench()
 THREADS = cv2.getNumberOfCPUs()
 
 
@@ -46,36 +47,45 @@ class Workload:
         return validate(self.config)
 
     @property
-    def _shard_files(self) -> list[str]:
-        return [str(self.settings.layout("memobench").shard("000"))]
+    def weight_files(self) -> list[Path]:
+        return [self.folder / f"{name}.json" for name in MEMOBENCH.weights(self.settings)]
+
+    @property
+    def _shard_file(self) -> Path:
+        return self.folder / "shard.json"
 
     def check(self) -> None:
-        probe_shard(self.settings, MEMOBENCH, "000", THREADS)
-        for name in MEMOBENCH.weights(self.settings):
-            fetch_weights(self.settings, "memobench", name)
+        probe_shard(self.settings, MEMOBENCH, "000", self._shard_file, THREADS)
+        for path in self.weight_files:
+            fetch_weights(self.settings, "memobench", path.stem, path)
 
     def tasks(self) -> dict[tuple[str, str], Task]:
-        shard = Shard.read(self._shard_files)
-        truths = shard.clips.pop(REFERENCE)
+        shard, options = read_shards([self._shard_file], Case), Selection(self.settings).options
         return {
-            (generator, name): Task(Case(**shard.cases[name]), clip, truths[name])
-            for generator, clips in shard.clips.items()
-            for name, clip in clips.items()
-            if clip.ok
+            (generator, name): task
+            for name in shard.cases
+            for generator, task in tasks_of(shard, name, options).items()
         }
 
     def compute(self) -> None:
-        """As a job would. It changes the allocator for good, so a plain baseline must run before it."""
+        """As the jobs would. It changes the allocator for good, so a plain baseline must run before it."""
         keep_freed_memory()
-        output, backbone = self.folder / "000.json", extractors(self.settings)[self.group].backbone
-        extract_shard(self.settings, backbone, self._shard_files, output, THREADS)
-        write_group(self.settings, self.group, self._shard_files, [str(output)])
+        features, [backbone] = self.folder / "000.json", Selection(self.settings).backbones_of(self.group)
+        extract_shard(self.settings, backbone, [self._shard_file], self.weight_files, features, THREADS)
+        shard, clips, versions = (
+            read_shards([self._shard_file], Case),
+            self.folder / "clips.json",
+            self.folder / "v.json",
+        )
+        for generator in shard.generators:
+            shard.of_generator(generator).write(clips)
+            write_group_table(self.settings, self.group, clips, [features], self.folder / f"{generator}.csv", versions)
         cv2.setNumThreads(THREADS)
 
     def comparison(self, ours: float, plain: float, baseline: dict[tuple[str, str], dict[str, float]]) -> str:
-        layout, largest = self.settings.layout("memobench"), 0.0
+        largest = 0.0
         for (generator, name), columns in baseline.items():
-            row = next(row for row in read_csv(layout.metrics(generator, self.group)) if row["id"] == name)
+            row = next(row for row in read_csv(self.folder / f"{generator}.csv") if row["id"] == name)
             largest = max(largest, *(abs(float(row[column]) - value) for column, value in columns.items()))
         speed = f"{plain / ours:.2f}x faster than the baseline ({ours:.1f} s against {plain:.1f} s)"
         return f"{len(baseline)} videos: {speed}; largest difference {largest:.4f}"

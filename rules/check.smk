@@ -1,19 +1,15 @@
-wildcard_constraints:
-    target="|".join(flow.graphs),
-    shard=r"\d+",
-
-
 rule probe_clips:
+    """Decode each clip of a shard once, for all generators."""
     input:
-        flow.example,
-        flow.epoch,
+        project.example_files,
     output:
-        flow.results / "{target}/clips/{shard}.json",
+        shard=results / "{target}/clips/{shard}.json",
+        receipt=receipts / "probe_clips/{target}-{shard}.json",
     log:
-        flow.logs / "probe_clips/{target}-{shard}.log",
+        logs / "probe_clips/{target}-{shard}.log",
+    benchmark:
+        timings / "probe_clips/{target}-{shard}.tsv"
     priority: 10
-    # Only a local job records the signature of files that appeared during the run, as the example's do.
-    localrule: bool(flow.example)
     conda:
         "../envs/media.yaml"
     threads: 2
@@ -21,48 +17,70 @@ rule probe_clips:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, attempt: 30 * attempt,
     params:
-        files=lambda wildcards: flow.graphs[wildcards.target].shard_signature(wildcards.shard),
-        settings=flow.uses("media"),
-        code=flow.code("probe_clips"),
+        clips=lambda wildcards: project.benchmark(wildcards).sources.shard_signature(wildcards.shard),
+        settings=project.uses("media"),
+        code=project.code,
     script:
         "../scripts/probe_clips.py"
 
 
-for graph in flow.computed:
+rule write_manifest:
+    input:
+        shards=lambda wildcards: project.benchmark(wildcards).shards_of(project.generator(wildcards)),
+    output:
+        manifest=results / "{target}/{generator}/manifest.csv",
+        clips=results / "{target}/{generator}/.clips.json",
+        receipt=receipts / "write_manifest/{target}/{generator}.json",
+    log:
+        logs / "write_manifest/{target}/{generator}.log",
+    priority: 10
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        generator=project.generator,
+        code=project.code,
+    script:
+        "../scripts/write_manifest.py"
 
-    rule:
-        name:
-            f"check_clips_{graph.target}"
-        input:
-            shards=graph.shard_files,
-        output:
-            graph.layout.check,
-            graph.manifests,
-        log:
-            flow.logs / f"check_clips/{graph.target}.log",
-        priority: 10
-        localrule: True
-        conda:
-            "../envs/tables.yaml"
-        threads: 1
-        resources:
-            mem_mb=1000,
-            runtime=10,
-        params:
-            target=graph.target,
-            listing=lambda wildcards, graph=graph: graph.listing_signature(),
-            code=flow.code("check_clips"),
-        script:
-            "../scripts/check_clips.py"
+
+rule check_clips:
+    input:
+        shards=lambda wildcards: project.benchmark(wildcards).probed_shards,
+    output:
+        report=results / "{target}/check.json",
+        receipt=receipts / "check_clips/{target}.json",
+    log:
+        logs / "check_clips/{target}.log",
+    priority: 10
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        listing=lambda wildcards: project.benchmark(wildcards).sources.listing_signature(),
+        code=project.code,
+    script:
+        "../scripts/check_clips.py"
 
 
 rule admit_clips:
+    """Stop the run if the check calls for it, once the manifests are there to explain why."""
     input:
-        flow.results / "{target}/check.json",
+        report=rules.check_clips.output.report,
+        manifests=lambda wildcards: project.benchmark(wildcards).checked_manifests,
     output:
-        flow.results / "{target}/check.txt",
+        summary=results / "{target}/check.txt",
+        receipt=receipts / "admit_clips/{target}.json",
     log:
-        flow.logs / "admit_clips/{target}.log",
+        logs / "admit_clips/{target}.log",
     priority: 10
     localrule: True
     conda:
@@ -72,27 +90,7 @@ rule admit_clips:
         mem_mb=500,
         runtime=5,
     params:
-        strict=flow.settings.strict,
+        strict=project.settings.strict,
+        code=project.code,
     script:
         "../scripts/admit_clips.py"
-
-
-# Feature jobs wait for the first check of a set of folders. Once a gate exists it has no rule, so a later change to
-# one shard reruns that shard alone. `ancient` cannot do this: Snakemake then overlooks changes to the jobs behind it.
-for graph in flow.computed:
-    if not graph.gate.exists():
-
-        rule:
-            name:
-                f"open_gate_{graph.target}"
-            input:
-                graph.admitted,
-            output:
-                touch(graph.gate),
-            log:
-                flow.logs / f"open_gate/{graph.target}.log",
-            localrule: True
-            threads: 1
-            resources:
-                mem_mb=100,
-                runtime=1,

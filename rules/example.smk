@@ -1,10 +1,14 @@
-if flow.example:
+from worldgauge.example.files import FRAME_FOLDER
+
+if project.example_folder:
 
     rule render_example:
         output:
-            flow.example,
+            project.example_files,
+            directory(project.example_folder / FRAME_FOLDER),
+            receipt=receipts / "render_example.json",
         log:
-            flow.logs / "render_example.log",
+            logs / "render_example.log",
         localrule: True
         conda:
             "../envs/media.yaml"
@@ -13,6 +17,6 @@ if flow.example:
             mem_mb=1000,
             runtime=10,
         params:
-            code=flow.code("render_example"),
+            code=project.code,
         script:
             "../scripts/render_example.py"

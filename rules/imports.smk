@@ -1,10 +1,12 @@
+from worldgauge.stages.imports import imported_files_signature
+
+
 rule import_results:
-    input:
-        flow.epoch,
     output:
-        flow.results / "{target}/imports.json",
+        evaluations=results / "{target}/imports.json",
+        receipt=receipts / "import_results/{target}.json",
     log:
-        flow.logs / "import_results/{target}.log",
+        logs / "import_results/{target}.log",
     priority: 10
     localrule: True
     conda:
@@ -14,8 +16,8 @@ rule import_results:
         mem_mb=4000,
         runtime=10,
     params:
-        files=lambda wildcards: flow.graphs[wildcards.target].imports_signature(),
-        settings=flow.uses("memobench.mode"),
-        code=lambda wildcards: flow.code("import_results", flow.graphs[wildcards.target].benchmark.importer),
+        files=lambda wildcards: imported_files_signature(project.settings.imports_of(wildcards.target)),
+        settings=lambda wildcards: project.uses("imports", wildcards.target),
+        code=project.code,
     script:
         "../scripts/import_results.py"

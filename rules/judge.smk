@@ -1,42 +1,47 @@
-for graph in flow.judged:
-
-    rule:
-        name:
-            f"judge_{graph.target}"
-        input:
-            shards=graph.all_shard_files,
-            features=graph.judge_features,
-            weights=graph.weight_files(graph.judge_weights),
-            checks=[*graph.admitted, *graph.weights_checked],
-        output:
-            [directory(folder) for folder in graph.judged],
-        log:
-            flow.logs / f"judge/{graph.target}.log",
-        # A bad key or a reached cap must stop the run, and the judge has retries of its own.
-        retries: 0
-        conda:
-            "../envs/vision.yaml" if graph.judge_weights else "../envs/judge.yaml"
-        threads: 4 if graph.judge_weights else 1
-        resources:
-            judge_jobs=1,
-            gpu=flow.gpus_for(graph.judge_weights),
-            mem_mb=3500 if graph.judge_weights else 2500,
-            runtime=1440,
-        params:
-            target=graph.target,
-            judge=graph.judge_signature(),
-            code=flow.code("judge", *graph.judge_modules),
-        script:
-            "../scripts/judge.py"
+rule judge:
+    """Each benchmark uses this rule under a name of its own, by which users can set its resources or omit it."""
+    input:
+        clips=results / "{target}/{generator}/.clips.json",
+        features=lambda wildcards: project.benchmark(wildcards).judge_features,
+        weights=lambda wildcards: project.benchmark(wildcards).judge_weights,
+        clips_checked=results / "{target}/check.txt",
+        weights_checked=lambda wildcards: project.benchmark(wildcards).weights_checked,
+    output:
+        folder=directory(results / "{target}/{generator}/judge"),
+        receipt=receipts / "judge/{target}/{generator}.json",
+    log:
+        logs / "judge/{target}/{generator}.log",
+    benchmark:
+        timings / "judge/{target}/{generator}.tsv"
+    # A bad key or a reached cap must stop the run, and the judge has retries of its own.
+    retries: 0
+    conda:
+        lambda wildcards: "../envs/vision.yaml" if project.benchmark(wildcards).judge_weights else "../envs/judge.yaml"
+    threads: lambda wildcards: 4 if project.benchmark(wildcards).judge_weights else 1
+    resources:
+        mem_mb=lambda wildcards: 3500 if project.benchmark(wildcards).judge_weights else 2500,
+        runtime=1440,
+        judge_jobs=1,
+        gpu=lambda wildcards: project.gpus_for(project.benchmark(wildcards).judge_weights),
+    params:
+        judge=lambda wildcards: project.benchmark(wildcards).judge_settings,
+        prompts=lambda wildcards: project.benchmark(wildcards).prompt_digests,
+        settings=lambda wildcards: project.uses(wildcards.target, "backbones"),
+        code=project.code,
+    script:
+        "../scripts/judge.py"
 
 
 rule plan:
     """Print the judge requests still to make, with estimated tokens and cost. Calls nothing."""
     input:
-        [graph.admitted for graph in flow.computed],
-        **{graph.target: graph.all_shard_files for graph in flow.judged},
+        [benchmark.root / "check.txt" for benchmark in project.with_clips],
+        **{
+            benchmark.target: benchmark.of_each(benchmark.clip_owners, ".clips.json")
+            for benchmark in project.with_judge
+        },
     log:
-        flow.logs / "plan.log",
+        logs / "plan.log",
     localrule: True
     conda:
         "../envs/media.yaml"
@@ -44,5 +49,8 @@ rule plan:
     resources:
         mem_mb=2000,
         runtime=10,
+    params:
+        # Read if they exist. As inputs they would be computed first, which takes hours.
+        features={benchmark.target: benchmark.judge_features for benchmark in project.with_judge},
     script:
         "../scripts/plan.py"

@@ -1,17 +1,38 @@
-from worldgauge.workflow.memobench import MemoBenchGraph
+from dataclasses import asdict
 
-memobench = flow.graphs["memobench"]
-stages = MemoBenchGraph(memobench)
+from worldgauge.benchmarks.memobench.groups import GROUPS
+from worldgauge.benchmarks.memobench.selection import Selection
+
+memobench = project.benchmarks["memobench"]
+selected = Selection(project.settings)
+selected_groups = selected.groups if memobench.clip_owners else {}
+feature_groups = [name for name in selected_groups if GROUPS[name].formula]
+
+
+rule memobench:
+    """The scorecards and the leaderboard of MemoBench."""
+    input:
+        memobench.everything,
+
+
+rule memobench_score:
+    """The scorecards alone."""
+    input:
+        memobench.scores,
 
 
 rule memobench_controls:
     input:
-        shard=memobench.layout.shard("{shard}"),
-        checks=memobench.gate,
+        shard=results / "memobench/clips/{shard}.json",
+        checks=memobench.checks_before_long_work,
     output:
-        memobench.layout.controls("{shard}"),
+        shard=results / "memobench/controls/{shard}.json",
+        videos=directory(results / "memobench/controls/{shard}"),
+        receipt=receipts / "memobench_controls/{shard}.json",
     log:
-        flow.logs / "memobench_controls/{shard}.log",
+        logs / "memobench_controls/{shard}.log",
+    benchmark:
+        timings / "memobench_controls/{shard}.tsv"
     conda:
         "../envs/media.yaml"
     threads: 1
@@ -19,108 +40,123 @@ rule memobench_controls:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, attempt: 30 * attempt,
     params:
-        settings=flow.uses("memobench.controls", "memobench.max_side"),
-        code=flow.code("memobench_controls"),
+        settings=project.uses("results", "media", "memobench.controls", "memobench.max_side"),
+        code=project.code,
     script:
         "../scripts/memobench_controls.py"
 
 
 rule memobench_features:
+    """One backbone on one shard, for all generators, so that a model is loaded and a ground truth decoded once."""
     input:
-        shards=memobench.files_of_shard("{shard}"),
-        weights=lambda wildcards: stages.weight_files(wildcards.backbone),
-        checks=[memobench.gate, *memobench.weights_checked],
+        shards=lambda wildcards: memobench.shard_with_controls(wildcards.shard),
+        weights=lambda wildcards: memobench.weight_files(selected.weights_on(wildcards.backbone)),
+        checks=memobench.checks_before_long_work,
     output:
-        memobench.layout.features("{backbone}", "{shard}"),
+        features=results / "memobench/features/{backbone}/{shard}.json",
+        receipt=receipts / "memobench_features/{backbone}-{shard}.json",
     log:
-        flow.logs / "memobench_features/{backbone}-{shard}.log",
+        logs / "memobench_features/{backbone}-{shard}.log",
+    benchmark:
+        timings / "memobench_features/{backbone}-{shard}.tsv"
+    wildcard_constraints:
+        backbone=any_of(backbone for name in feature_groups for backbone in selected.backbones_of(name)),
     conda:
-        lambda wildcards: f"../envs/{stages.env(wildcards.backbone)}.yaml"
+        lambda wildcards: f"../envs/{selected.extractors_on(wildcards.backbone)[0].env}.yaml"
     threads: 4
     resources:
-        mem_mb=lambda wildcards, attempt: stages.on(wildcards.backbone)[0].mem_mb * attempt,
+        mem_mb=lambda wildcards, attempt: selected.extractors_on(wildcards.backbone)[0].mem_mb * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
-        gpu=lambda wildcards: flow.gpus_for(stages.weight_files(wildcards.backbone)),
+        gpu=lambda wildcards: project.gpus_for(selected.weights_on(wildcards.backbone)),
     params:
-        settings=lambda wildcards: stages.feature_signature(wildcards.backbone),
-        code=lambda wildcards: flow.code("memobench_features", *stages.modules(wildcards.backbone)),
+        features=lambda wildcards: [each.feature for each in selected.extractors_on(wildcards.backbone)],
+        options=lambda wildcards: asdict(selected.options),
+        settings=project.uses("backbones.precision", "backbones.clip_activation"),
+        code=project.code,
     script:
         "../scripts/memobench_features.py"
 
 
-for group_name in stages.feature_groups:
-
-    rule:
-        name:
-            f"memobench_metrics_{group_name}"
-        input:
-            shards=memobench.all_shard_files,
-            features=stages.feature_files(group_name),
-        output:
-            memobench.computed_files(f"metrics/{group_name}.csv"),
-        log:
-            flow.logs / f"memobench_metrics/{group_name}.log",
-        localrule: True
-        conda:
-            "../envs/tables.yaml"
-        threads: 1
-        resources:
-            mem_mb=2000,
-            runtime=10,
-        params:
-            group=group_name,
-            code=flow.code("memobench_metrics"),
-        script:
-            "../scripts/memobench_metrics.py"
-
-
-if memobench.judged:
-
-    rule memobench_vqa:
-        input:
-            memobench.judged,
-        output:
-            memobench.computed_files("metrics/vqa.csv"),
-            [directory(folder) for folder in memobench.computed_files("vqa")],
-        log:
-            flow.logs / "memobench_vqa.log",
-        localrule: True
-        conda:
-            "../envs/tables.yaml"
-        threads: 1
-        resources:
-            mem_mb=1000,
-            runtime=10,
-        params:
-            generators=lambda wildcards: memobench.computed,
-            code=flow.code("memobench_vqa"),
-        script:
-            "../scripts/memobench_vqa.py"
+rule memobench_metrics:
+    input:
+        clips=results / "memobench/{generator}/.clips.json",
+        features=lambda wildcards: memobench.feature_files(selected.backbones_of(wildcards.group)),
+    output:
+        table=results / "memobench/{generator}/metrics/{group}.csv",
+        versions=results / "memobench/{generator}/metrics/.{group}.versions.json",
+        receipt=receipts / "memobench_metrics/{group}/{generator}.json",
+    log:
+        logs / "memobench_metrics/{group}/{generator}.log",
+    wildcard_constraints:
+        group=any_of(feature_groups),
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        code=project.code,
+    script:
+        "../scripts/memobench_metrics.py"
 
 
-if memobench.generators:
+use rule judge as judge_memobench with:
+    wildcard_constraints:
+        target="memobench",
 
-    rule memobench_score:
-        input:
-            shards=memobench.all_shard_files,
-            groups=stages.group_tables,
-            weights=memobench.weight_files(),
-            check=memobench.admitted,
-            imports=memobench.import_files,
-        output:
-            memobench.scorecards,
-            stages.official_files,
-        log:
-            flow.logs / "memobench_score.log",
-        localrule: True
-        conda:
-            "../envs/tables.yaml"
-        threads: 1
-        resources:
-            mem_mb=2000,
-            runtime=10,
-        params:
-            settings=flow.uses("strict", "memobench", "backbones"),
-            code=flow.code("memobench_score"),
-        script:
-            "../scripts/memobench_score.py"
+
+ruleorder: judge_memobench > judge
+
+
+rule memobench_vqa:
+    input:
+        judge=results / "memobench/{generator}/judge",
+    output:
+        table=results / "memobench/{generator}/metrics/vqa.csv",
+        per_clip=directory(results / "memobench/{generator}/vqa"),
+        receipt=receipts / "memobench_vqa/{generator}.json",
+    log:
+        logs / "memobench_vqa/{generator}.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        code=project.code,
+    script:
+        "../scripts/memobench_vqa.py"
+
+
+rule memobench_evaluate:
+    input:
+        clips=results / "memobench/{generator}/.clips.json",
+        check=results / "memobench/check.json",
+        admitted=results / "memobench/check.txt",
+        tables=[results / "memobench/{generator}/metrics" / f"{group}.csv" for group in selected_groups],
+        versions=[results / "memobench/{generator}/metrics" / f".{group}.versions.json" for group in feature_groups],
+        weights=lambda wildcards: memobench.weight_files(selected.weights),
+        judge=[results / "memobench/{generator}/judge"] if memobench.has_judge else [],
+    output:
+        evaluation=results / "memobench/{generator}/.evaluation.json",
+        per_clip=results / "memobench/{generator}" / f"eval_{project.settings.memobench.mode}.csv",
+        ors=[results / "memobench/{generator}/ors_scores.csv"] if "ors" in selected_groups else [],
+        receipt=receipts / "memobench_evaluate/{generator}.json",
+    log:
+        logs / "memobench_evaluate/{generator}.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        settings=project.uses("memobench", "backbones"),
+        code=project.code,
+    script:
+        "../scripts/memobench_evaluate.py"

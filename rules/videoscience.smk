@@ -1,81 +1,105 @@
 from worldgauge.benchmarks.videoscience.evidence_table import evidence_sources
+from worldgauge.hashing import stat_signature
 
-videoscience = flow.graphs["videoscience"]
+videoscience = project.benchmarks["videoscience"]
+evidence_weights = videoscience.weight_files(evidence_sources(project.settings))
+
+
+rule videoscience:
+    """The scorecards and the leaderboard of VideoScience-Bench."""
+    input:
+        videoscience.everything,
+
+
+rule videoscience_score:
+    """The scorecards alone."""
+    input:
+        videoscience.scores,
 
 
 rule videoscience_evidence:
     input:
-        shard=videoscience.layout.shard("{shard}"),
-        weights=videoscience.weight_files(evidence_sources(flow.settings)),
-        checks=[videoscience.gate, *videoscience.weights_checked],
+        shard=results / "videoscience/clips/{shard}.json",
+        weights=evidence_weights,
+        checks=videoscience.checks_before_long_work,
     output:
-        videoscience.layout.features("evidence", "{shard}"),
+        features=results / "videoscience/features/evidence/{shard}.json",
+        receipt=receipts / "videoscience_evidence/{shard}.json",
     log:
-        flow.logs / "videoscience_evidence/{shard}.log",
+        logs / "videoscience_evidence/{shard}.log",
+    benchmark:
+        timings / "videoscience_evidence/{shard}.tsv"
     conda:
         "../envs/vision.yaml"
     threads: 4
     resources:
         mem_mb=lambda wildcards, attempt: 16000 * attempt,
         runtime=lambda wildcards, attempt: 240 * attempt,
-        gpu=flow.gpus_for(evidence_sources(flow.settings)),
+        gpu=project.gpus_for(evidence_weights),
     params:
-        settings=flow.uses("videoscience.evidence", "backbones.precision"),
-        code=flow.code("videoscience_evidence"),
+        settings=project.uses("videoscience.evidence", "backbones.precision"),
+        code=project.code,
     script:
         "../scripts/videoscience_evidence.py"
 
 
-if videoscience.generators:
-
-    rule videoscience_score:
-        input:
-            shards=videoscience.shard_files,
-            judged=videoscience.judged,
-            check=videoscience.admitted,
-            imports=videoscience.import_files,
-        output:
-            videoscience.scorecards,
-            videoscience.computed_files("videoscience_judge_results.json", "metrics/rubric.csv", "metrics/by_field.csv"),
-            [directory(folder) for folder in videoscience.computed_files("reports")],
-        log:
-            flow.logs / "videoscience_score.log",
-        localrule: True
-        conda:
-            "../envs/tables.yaml"
-        threads: 1
-        resources:
-            mem_mb=2000,
-            runtime=10,
-        params:
-            settings=flow.uses("strict", "videoscience"),
-            code=flow.code("videoscience_score"),
-        script:
-            "../scripts/videoscience_score.py"
+use rule judge as judge_videoscience with:
+    wildcard_constraints:
+        target="videoscience",
 
 
-if videoscience.ratings_file:
+ruleorder: judge_videoscience > judge
 
-    rule videoscience_people:
-        input:
-            videoscience.scorecards,
-            flow.epoch,
-        output:
-            videoscience.layout.root / "human_means.csv",
-            videoscience.layout.agreement,
-            videoscience.layout.people,
-        log:
-            flow.logs / "videoscience_people.log",
-        localrule: True
-        conda:
-            "../envs/tables.yaml"
-        threads: 1
-        resources:
-            mem_mb=2000,
-            runtime=10,
-        params:
-            generators=lambda wildcards: videoscience.generators,
-            ratings=videoscience.ratings_signature(),
-            code=flow.code("videoscience_people"),
-        script:
-            "../scripts/videoscience_people.py"
+
+rule videoscience_evaluate:
+    input:
+        clips=results / "videoscience/{generator}/.clips.json",
+        check=results / "videoscience/check.json",
+        judge=results / "videoscience/{generator}/judge",
+        weights=evidence_weights,
+        evidence=videoscience.judge_features,
+    output:
+        evaluation=results / "videoscience/{generator}/.evaluation.json",
+        rubric=results / "videoscience/{generator}/metrics/rubric.csv",
+        by_field=results / "videoscience/{generator}/metrics/by_field.csv",
+        judge_results=results / "videoscience/{generator}/videoscience_judge_results.json",
+        reports=directory(results / "videoscience/{generator}/reports"),
+        receipt=receipts / "videoscience_evaluate/{generator}.json",
+    log:
+        logs / "videoscience_evaluate/{generator}.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        code=project.code,
+    script:
+        "../scripts/videoscience_evaluate.py"
+
+
+rule videoscience_people:
+    input:
+        samples=videoscience.samples(),
+    output:
+        ratings=results / "videoscience/human_means.csv",
+        agreement=results / "videoscience/human_agreement.csv",
+        summary=results / "videoscience/people.txt",
+        receipt=receipts / "videoscience_people.json",
+    log:
+        logs / "videoscience_people.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        ratings=stat_signature([videoscience.ratings_file or ""]),
+        generators=lambda wildcards: videoscience.generators,
+        code=project.code,
+    script:
+        "../scripts/videoscience_people.py"

@@ -1,13 +1,13 @@
 # Both rules are local, because compute nodes often have no internet.
+from worldgauge.workflow.sources import weight_sources
 
 
 rule check_weights:
-    input:
-        flow.epoch,
     output:
-        flow.results / "{target}/weights/available.txt",
+        listing=results / "{target}/weights/available.txt",
+        receipt=receipts / "check_weights/{target}.json",
     log:
-        flow.logs / "check_weights/{target}.log",
+        logs / "check_weights/{target}.log",
     priority: 50
     localrule: True
     conda:
@@ -18,19 +18,23 @@ rule check_weights:
         mem_mb=500,
         runtime=5,
     params:
-        sources=lambda wildcards: flow.graphs[wildcards.target].weights_signature(),
-        uses_conda=any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method),
+        sources=lambda wildcards: weight_sources(project.benchmark(wildcards).weights.values()),
+        uses_conda=project.uses_conda,
+        code=project.code,
     script:
         "../scripts/check_weights.py"
 
 
 rule fetch_weights:
     input:
-        flow.results / "{target}/weights/available.txt",
+        rules.check_weights.output.listing,
     output:
-        flow.results / "{target}/weights/{name}.json",
+        weights=results / "{target}/weights/{name}.json",
+        receipt=receipts / "fetch_weights/{target}-{name}.json",
     log:
-        flow.logs / "fetch_weights/{target}-{name}.log",
+        logs / "fetch_weights/{target}-{name}.log",
+    wildcard_constraints:
+        name=r"\w+",
     localrule: True
     conda:
         "../envs/tables.yaml"
@@ -39,6 +43,7 @@ rule fetch_weights:
         mem_mb=1000,
         runtime=120,
     params:
-        source=lambda wildcards: flow.graphs[wildcards.target].weights_signature([wildcards.name]),
+        source=lambda wildcards: weight_sources([project.benchmark(wildcards).weights[wildcards.name]]),
+        code=project.code,
     script:
         "../scripts/fetch_weights.py"

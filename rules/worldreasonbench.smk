@@ -1,62 +1,146 @@
 from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
-from worldgauge.benchmarks.worldreasonbench.result_files import result_files
+from worldgauge.hashing import stat_signature
 
-worldreasonbench = flow.graphs["worldreasonbench"]
-protocols = flow.settings.worldreasonbench.protocols
+worldreasonbench = project.benchmarks["worldreasonbench"]
+protocols = project.settings.worldreasonbench.protocols
 
-if worldreasonbench.generators:
-
-    rule worldreasonbench_score:
-        input:
-            shards=worldreasonbench.shard_files,
-            judged=worldreasonbench.judged,
-            check=worldreasonbench.admitted,
-            imports=worldreasonbench.import_files,
-        output:
-            worldreasonbench.scorecards,
-            worldreasonbench.per_generator("protocol_results.json"),
-            [
-                worldreasonbench.per_generator(*result_files(protocols, name == PAIRS_OWNER), generators=[name])
-                for name in worldreasonbench.computed
-            ],
-        log:
-            flow.logs / "worldreasonbench_score.log",
-        localrule: True
-        conda:
-            "../envs/tables.yaml"
-        threads: 1
-        resources:
-            mem_mb=2000,
-            runtime=10,
-        params:
-            settings=flow.uses("strict", "worldreasonbench"),
-            code=flow.code("worldreasonbench_score"),
-        script:
-            "../scripts/worldreasonbench_score.py"
+# What each protocol writes in a generator's folder, and in that of the pairs file's videos.
+QA_FILES = {
+    "full_results": "full_results.json",
+    "summary": "summary.json",
+    "skipped": "skipped.json",
+    "video_scores": "video_scores.csv",
+    "question_scores": "question_scores.csv",
+    "qa": "metrics/qa.csv",
+    "qa_by_category": "metrics/qa_by_category.csv",
+    "qa_by_sub_category": "metrics/qa_by_sub_category.csv",
+    "qa_by_sub_category_v2": "metrics/qa_by_sub_category_v2.csv",
+}
+POINTWISE_FILES = {"pointwise_eval": "pointwise_eval.jsonl", "pointwise": "metrics/pointwise.csv"}
+own_files, pair_files = {}, {}
+if "qa" in protocols:
+    own_files |= QA_FILES
+if "pointwise" in protocols:
+    own_files |= POINTWISE_FILES
+    pair_files |= POINTWISE_FILES | {"induced_pairs": "pointwise_eval.induced_pairs.jsonl"}
+if "pairwise" in protocols:
+    pair_files |= {"pairwise_eval": "pairwise_eval.jsonl", "pairwise": "metrics/pairwise.csv"}
 
 
-if worldreasonbench.ratings_file:
+rule worldreasonbench:
+    """The scorecards and the leaderboard of WorldReasonBench."""
+    input:
+        worldreasonbench.everything,
 
-    rule worldreasonbench_people:
-        input:
-            worldreasonbench.scorecards,
-            flow.epoch,
-        output:
-            worldreasonbench.layout.root / "human_elo.csv",
-            worldreasonbench.layout.agreement,
-            worldreasonbench.layout.people,
-        log:
-            flow.logs / "worldreasonbench_people.log",
-        localrule: True
-        conda:
-            "../envs/tables.yaml"
-        threads: 1
-        resources:
-            mem_mb=2000,
-            runtime=10,
-        params:
-            generators=lambda wildcards: worldreasonbench.generators,
-            ratings=worldreasonbench.ratings_signature(),
-            code=flow.code("worldreasonbench_people"),
-        script:
-            "../scripts/worldreasonbench_people.py"
+
+rule worldreasonbench_score:
+    """The scorecards alone."""
+    input:
+        worldreasonbench.scores,
+
+
+use rule judge as judge_worldreasonbench with:
+    wildcard_constraints:
+        target="worldreasonbench",
+
+
+ruleorder: judge_worldreasonbench > judge
+
+
+rule worldreasonbench_evaluate:
+    input:
+        clips=results / "worldreasonbench/{generator}/.clips.json",
+        check=results / "worldreasonbench/check.json",
+        judge=results / "worldreasonbench/{generator}/judge",
+    output:
+        **{name: results / "worldreasonbench/{generator}" / file for name, file in own_files.items()},
+        evaluation=results / "worldreasonbench/{generator}/.evaluation.json",
+        receipt=receipts / "worldreasonbench_evaluate/{generator}.json",
+    log:
+        logs / "worldreasonbench_evaluate/{generator}.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        protocols=protocols,
+        code=project.code,
+    script:
+        "../scripts/worldreasonbench_evaluate.py"
+
+
+rule worldreasonbench_evaluate_pairs:
+    input:
+        clips=results / "worldreasonbench/worldrewardbench/.clips.json",
+        check=results / "worldreasonbench/check.json",
+        judge=results / "worldreasonbench/worldrewardbench/judge",
+    output:
+        **{name: results / "worldreasonbench/worldrewardbench" / file for name, file in pair_files.items()},
+        evaluation=results / "worldreasonbench/worldrewardbench/.evaluation.json",
+        receipt=receipts / "worldreasonbench_evaluate_pairs.json",
+    log:
+        logs / "worldreasonbench_evaluate_pairs.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        protocols=protocols,
+        code=project.code,
+    script:
+        "../scripts/worldreasonbench_evaluate_pairs.py"
+
+
+ruleorder: worldreasonbench_evaluate_pairs > worldreasonbench_evaluate
+
+
+rule worldreasonbench_protocols:
+    input:
+        scorecard=results / "worldreasonbench/{generator}/scorecard.json",
+    output:
+        protocols=results / "worldreasonbench/{generator}/protocol_results.json",
+        receipt=receipts / "worldreasonbench_protocols/{generator}.json",
+    log:
+        logs / "worldreasonbench_protocols/{generator}.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    params:
+        code=project.code,
+    script:
+        "../scripts/worldreasonbench_protocols.py"
+
+
+rule worldreasonbench_people:
+    input:
+        pair_samples=worldreasonbench.if_it_has_clips(PAIRS_OWNER, "per_sample_scores.jsonl"),
+    output:
+        ratings=results / "worldreasonbench/human_elo.csv",
+        agreement=results / "worldreasonbench/human_agreement.csv",
+        summary=results / "worldreasonbench/people.txt",
+        receipt=receipts / "worldreasonbench_people.json",
+    log:
+        logs / "worldreasonbench_people.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        ratings=stat_signature([worldreasonbench.ratings_file or ""]),
+        protocols=protocols,
+        code=project.code,
+    script:
+        "../scripts/worldreasonbench_people.py"

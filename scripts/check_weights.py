@@ -1,10 +1,10 @@
 from typing import Any
 
 from worldgauge.stages.weights import check_weights
-from worldgauge.workflow.job import job
+from worldgauge.workflow.job import job, path
 
 snakemake: Any
 
 if __name__ == "__main__":
-    with job(snakemake.config, snakemake.log[0]) as settings:
-        check_weights(settings, snakemake.wildcards.target, snakemake.params.uses_conda)
+    with job(snakemake) as settings:
+        check_weights(settings, snakemake.wildcards.target, snakemake.params.uses_conda, path(snakemake.output.listing))

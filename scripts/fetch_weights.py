@@ -1,10 +1,10 @@
 from typing import Any
 
 from worldgauge.stages.weights import fetch_weights
-from worldgauge.workflow.job import job
+from worldgauge.workflow.job import job, path
 
 snakemake: Any
 
 if __name__ == "__main__":
-    with job(snakemake.config, snakemake.log[0]) as settings:
-        fetch_weights(settings, snakemake.wildcards.target, snakemake.wildcards.name)
+    with job(snakemake) as settings:
+        fetch_weights(settings, snakemake.wildcards.target, snakemake.wildcards.name, path(snakemake.output.weights))

@@ -1,11 +1,20 @@
 from typing import Any
 
+from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.stages.judging import judge_videos
-from worldgauge.workflow.job import job
+from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any
 
 if __name__ == "__main__":
-    with job(snakemake.config, snakemake.log[0]) as settings:
-        judge_videos(settings, BENCHMARKS[snakemake.params.target], snakemake.input.shards, snakemake.threads)
+    with job(snakemake) as settings:
+        judge_videos(
+            settings,
+            BENCHMARKS[snakemake.wildcards.target],
+            path(snakemake.input.clips),
+            paths(snakemake.input.features),
+            paths(snakemake.input.weights),
+            JudgeFolder(path(snakemake.output.folder)),
+            snakemake.threads,
+        )

@@ -1,10 +1,17 @@
 from typing import Any
 
-from worldgauge.benchmarks.memobench.group_table import write_group
-from worldgauge.workflow.job import job
+from worldgauge.benchmarks.memobench.group_table import write_group_table
+from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any
 
 if __name__ == "__main__":
-    with job(snakemake.config, snakemake.log[0]) as settings:
-        write_group(settings, snakemake.params.group, snakemake.input.shards, snakemake.input.features)
+    with job(snakemake) as settings:
+        write_group_table(
+            settings,
+            snakemake.wildcards.group,
+            path(snakemake.input.clips),
+            paths(snakemake.input.features),
+            path(snakemake.output.table),
+            path(snakemake.output.versions),
+        )

@@ -1,10 +1,13 @@
 from typing import Any
 
-from worldgauge.benchmarks.memobench.vqa_tables import write_vqa_tables
-from worldgauge.workflow.job import job
+from worldgauge.benchmarks.judge_records import JudgeFolder
+from worldgauge.benchmarks.memobench.groups.vqa import write_vqa_tables
+from worldgauge.workflow.job import job, path
 
 snakemake: Any
 
 if __name__ == "__main__":
-    with job(snakemake.config, snakemake.log[0]) as settings:
-        write_vqa_tables(settings.layout("memobench"), snakemake.params.generators)
+    with job(snakemake):
+        write_vqa_tables(
+            JudgeFolder(path(snakemake.input.judge)), path(snakemake.output.table), path(snakemake.output.per_clip)
+        )

@@ -1,12 +1,12 @@
-from pathlib import Path
 from typing import Any
 
-from worldgauge.run_state import record_closing_words
-from worldgauge.stages.judging import plan
-from worldgauge.workflow.job import job
+from worldgauge.stages.plan import plan
+from worldgauge.workflow.job import job, paths
 
 snakemake: Any
 
 if __name__ == "__main__":
-    with job(snakemake.config, snakemake.log[0]) as settings:
-        record_closing_words(Path(settings.results), "\n".join(plan(settings, dict(snakemake.input.items()))))
+    with job(snakemake) as settings:
+        clip_files = {target: paths(files) for target, files in snakemake.input.items()}
+        feature_files = {target: paths(files) for target, files in snakemake.params.features.items()}
+        settings.run_state().record_closing_words(plan(settings, clip_files, feature_files))

@@ -1,10 +1,15 @@
 from typing import Any
 
+from worldgauge.benchmarks.views import PeopleFiles
 from worldgauge.benchmarks.worldreasonbench.people import write_people
-from worldgauge.workflow.job import job
+from worldgauge.benchmarks.worldreasonbench.settings import own_settings
+from worldgauge.workflow.job import job, optional_path, path
 
 snakemake: Any
 
 if __name__ == "__main__":
-    with job(snakemake.config, snakemake.log[0]) as settings:
-        write_people(settings)
+    with job(snakemake) as settings:
+        files = PeopleFiles(
+            path(snakemake.output.ratings), path(snakemake.output.agreement), path(snakemake.output.summary)
+        )
+        write_people(own_settings(settings), optional_path(snakemake.input.pair_samples), files)

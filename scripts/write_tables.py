@@ -1,10 +1,10 @@
 from typing import Any
 
-from worldgauge.reporting.tables import write_tables
-from worldgauge.workflow.job import job
+from worldgauge.outputs import write_text
+from worldgauge.workflow.job import job, path
 
 snakemake: Any
 
 if __name__ == "__main__":
-    with job(snakemake.config, snakemake.log[0]) as settings:
-        write_tables(settings, snakemake.params.ranked, snakemake.input.shards, snakemake.input.features)
+    with job(snakemake):
+        write_text(path(snakemake.output.contents), "".join(f"{name}\n" for name in snakemake.params.names))

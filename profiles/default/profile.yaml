@@ -2,5 +2,7 @@
 rerun-incomplete: true
 # The workflow locks its results folder instead, in a way that a killed run cannot leave behind.
 nolock: true
+# Receipts beside the results tell of changed settings and code, from whichever folder the run starts.
+rerun-triggers: [mtime]
 # The default solver gains nothing on jobs this alike, and is slow on hundreds of them.
 scheduler: greedy

@@ -1,5 +1,7 @@
 """Errors that are shown to users as a message, without a traceback."""
 
+AFFECTS_FEATURES = False
+
 
 class UserError(Exception):
     """Stops the run. The message names the file or setting, the cause and the remedy."""

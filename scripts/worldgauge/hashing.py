@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+AFFECTS_FEATURES = False
+
 
 def digest(value: object) -> str:
     """Stored judge answers are named by this encoding, so it must never change."""

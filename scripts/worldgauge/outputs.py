@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+AFFECTS_FEATURES = False
+
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 

@@ -4,6 +4,8 @@ import logging
 import threading
 import time
 
+AFFECTS_FEATURES = False
+
 log = logging.getLogger(__name__)
 SECONDS_BETWEEN_LINES = 10
 

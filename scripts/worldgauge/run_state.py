@@ -1,8 +1,9 @@
-"""What the jobs of one run share, wherever they execute: when it started, and why any of them failed."""
+"""What the jobs of one run share, wherever they execute: when it started, what it spent, and why any job failed."""
 
 import os
 import shutil
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,58 +11,53 @@ from worldgauge.hashing import digest
 from worldgauge.outputs import read_json, write_json, write_text
 
 
-def run_folder(results: Path) -> Path:
-    return results / "logs" / "current-run"
+@dataclass(frozen=True)
+class RunState:
+    """It lies in the store, the one place besides their own outputs and logs where jobs may write."""
 
+    folder: Path
 
-def holds_own_results(results: Path) -> bool:
-    """Whether anything but the example has run here."""
-    return (results / ".own").exists()
+    @classmethod
+    def of(cls, results: Path, store_root: Path) -> "RunState":
+        return cls(store_root / "runs" / digest(os.path.realpath(results))[:16])
 
+    def clear(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
 
-def begin_run(results: Path, is_example: bool) -> None:
-    if not is_example:
-        (results / ".own").touch()
-    shutil.rmtree(run_folder(results), ignore_errors=True)
-    write_text(run_folder(results) / "started_at", _now())
-    write_text(run_folder(results) / "working_folder", str(Path.cwd()))
+    def begin(self, outputs: Iterable[Path]) -> None:
+        self.clear()
+        write_text(self.folder / "started_at", _now())
+        write_json(self.folder / "outputs.json", sorted(str(path) for path in outputs))
 
+    @property
+    def started_at(self) -> str:
+        path = self.folder / "started_at"
+        return path.read_text() if path.exists() else _now()
 
-def last_ran_elsewhere(results: Path) -> bool:
-    path = run_folder(results) / "working_folder"
-    return path.exists() and path.read_text(encoding="utf-8") != str(Path.cwd())
+    @property
+    def outputs(self) -> set[Path]:
+        """The files and folders that this run's targets cover, as opposed to those that earlier configs left."""
+        return {Path(name) for name in read_json(self.folder / "outputs.json")}
 
+    @property
+    def spending_file(self) -> Path:
+        return self.folder / "spent.json"
 
-def started_at(results: Path) -> str:
-    path = run_folder(results) / "started_at"
-    return path.read_text() if path.exists() else _now()
+    def record_error(self, message: str) -> None:
+        write_text(self.folder / f"{digest(message)[:12]}.error", message)
 
+    @property
+    def errors(self) -> list[str]:
+        return [path.read_text(encoding="utf-8") for path in sorted(self.folder.glob("*.error"))]
 
-def record_outputs(results: Path, outputs: Iterable[str]) -> None:
-    write_json(run_folder(results) / "outputs.json", sorted(map(os.path.realpath, outputs)))
+    def record_closing_words(self, text: str) -> None:
+        """For the very end of the run's output, where Snakemake's own lines cannot bury them."""
+        write_text(self.folder / "closing.txt", text)
 
-
-def recorded_outputs(results: Path) -> set[Path]:
-    """The files and folders that this run's config makes, as opposed to those that earlier configs left."""
-    return set(map(Path, read_json(run_folder(results) / "outputs.json")))
-
-
-def record_error(results: Path, message: str) -> None:
-    write_text(run_folder(results) / f"{digest(message)[:12]}.error", message)
-
-
-def recorded_errors(results: Path) -> list[str]:
-    return [path.read_text(encoding="utf-8") for path in sorted(run_folder(results).glob("*.error"))]
-
-
-def record_closing_words(results: Path, text: str) -> None:
-    """For the very end of the run's output, where Snakemake's own lines cannot bury them."""
-    write_text(run_folder(results) / "closing.txt", text)
-
-
-def closing_words(results: Path) -> str:
-    path = run_folder(results) / "closing.txt"
-    return path.read_text(encoding="utf-8") if path.exists() else ""
+    @property
+    def closing_words(self) -> str:
+        path = self.folder / "closing.txt"
+        return path.read_text(encoding="utf-8") if path.exists() else ""
 
 
 def _now() -> str:

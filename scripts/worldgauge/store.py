@@ -11,6 +11,8 @@ from worldgauge.errors import UserError
 from worldgauge.hashing import digest
 from worldgauge.outputs import write_text
 
+AFFECTS_FEATURES = False
+
 FORMAT = 1
 Kind = Literal["probes", "features", "answers"]
 

@@ -13,6 +13,8 @@ from worldgauge.errors import UserError
 from worldgauge.hashing import digest, file_digest, files_under
 from worldgauge.outputs import replacing
 
+AFFECTS_FEATURES = False
+
 log = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 10

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from worldgauge.backbones.fetch import Weights
 from worldgauge.backbones.weights import ACTIVATION_APPLIES_TO
 from worldgauge.errors import UserError
-from worldgauge.layout import Layout
-from worldgauge.outputs import read_json
+from worldgauge.records import read_record
 from worldgauge.settings.backbones import BackboneSettings
 
 if TYPE_CHECKING:
@@ -18,8 +17,9 @@ if TYPE_CHECKING:
 Backbone = TypeVar("Backbone")
 
 
-def fetched_weights(layout: Layout, names: Iterable[str]) -> dict[str, Weights]:
-    return {name: Weights(**read_json(layout.weights(name))) for name in names}
+def read_weights(files: Iterable[Path]) -> dict[str, Weights]:
+    """From the files that `fetch_weights` wrote, each of which is named after its weights."""
+    return {file.stem: read_record(file, Weights) for file in files}
 
 
 class Models:
@@ -29,7 +29,8 @@ class Models:
 
     def get(self, backbone: type[Backbone], *arguments: str) -> Backbone:
         """Every backbone's constructor takes this object, then any arguments that pick a variant."""
-        if (key := (backbone, arguments)) not in self._loaded:
+        key = (backbone, arguments)
+        if key not in self._loaded:
             construct: Any = backbone
             self._loaded[key] = construct(self, *arguments)
         return self._loaded[key]
@@ -37,7 +38,8 @@ class Models:
     def path(self, name: str) -> Path:
         if name not in self.weights:
             raise UserError(f"It needs the {name} weights.")
-        if not (path := Path(self.weights[name].path)).exists():
+        path = Path(self.weights[name].path)
+        if not path.exists():
             raise UserError(f"{path}: the {name} weights are no longer there. Rerun with --forcerun fetch_weights.")
         return path
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 from worldgauge.settings.backbones import BackboneSettings
 
+AFFECTS_FEATURES = False
+
 ACTIVATION_APPLIES_TO = ("clip_l14", "clip_b32")
 CHECKPOINT_SUFFIXES = (".pth", ".pt", ".bin", ".ckpt", ".safetensors")
 

@@ -1,61 +1,156 @@
-"""What a benchmark tells the shared stages. All of it is used while the Snakefile is parsed, so it stays light."""
+"""All that shared code asks of a benchmark. Only `listing` and the class attributes have no default.
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+A benchmark's class is imported while the Snakefile is parsed. So its methods import what is heavy (pandas, OpenCV, an
+SDK) when they are called.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic
+
+import numpy as np
 
 from worldgauge.backbones.weights import Source
+from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
+from worldgauge.benchmarks.listing import CaseType, Listing
+from worldgauge.benchmarks.shards import GeneratorClips
+from worldgauge.benchmarks.views import Exhibit, ExhibitInputs, Remark, Still
+from worldgauge.importing.formats import Importer
+from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats
 from worldgauge.judge.prompts import Prompts
 from worldgauge.media.clip import Clip
-from worldgauge.scoring.scorecard import Scheme
+from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.scoring.metric import Scheme
 from worldgauge.settings.root import Settings
+from worldgauge.settings.section import PathText, Section
 
-# Owns the ground-truth and reference clips. No generator can be called this.
-REFERENCE = "/reference"
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
+    from worldgauge.display.table import Table
+    from worldgauge.judge.wrapper import Judge
 
-@dataclass(frozen=True)
-class Slot:
-    """A clip that should exist. `paths` holds the best matches: none means missing, several mean ambiguous."""
-
-    owner: str
-    id: str
-    case: str
-    paths: tuple[str, ...]
+STILLS = 8
 
 
-@dataclass
-class Listing:
-    """What the benchmark's tables expect, matched against the folders. No clip has been opened."""
-
-    cases: dict[str, dict[str, Any]] = field(default_factory=dict)
-    slots: list[Slot] = field(default_factory=list)
-    folders: dict[str, str] = field(default_factory=dict)
-    unrecognised: dict[str, list[str]] = field(default_factory=dict)
-    expected_names: list[str] = field(default_factory=list)
-    is_cut_short: bool = False  # by a limit, so the videos of the cases beyond it are not strays
-    tables: list[Path] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    deviations: list[str] = field(default_factory=list)
-
-
-def _as_probed(_case: dict[str, Any], clip: Clip, _reference: Clip | None) -> Clip:
-    return clip
-
-
-@dataclass(frozen=True)
-class Benchmark:
+class Benchmark(ABC, Generic[CaseType]):
     scheme: Scheme
-    computed_generators: Callable[[Settings], list[str]]
-    listing: Callable[[Settings], Listing]
-    weights: Callable[[Settings], dict[str, Source]]
-    prompts: Callable[[Settings], Prompts]
-    judging: str  # the module with `assignments` and `deviations`, by name since only the judge's job imports it
-    importer: str  # the module with `FORMATS` and `read`
-    is_judged: Callable[[Settings], bool] = lambda _settings: True
-    judge_features: Callable[[Settings], list[str]] = lambda _settings: []  # the backbones whose features it reads
-    ratings_file: Callable[[Settings], str | None] = lambda _settings: None  # people's, which need no videos
+    case_type: type[CaseType]
+    settings_type: type[Section]  # its section of the config
+    folder_type: Any = PathText  # of its key under each generator
+    folder_help = "A folder of videos."
     unranked: tuple[str, ...] = ()  # owners of scorecards that are no generator
-    # Fails a sound clip that the protocol cannot use, given its case and that case's reference clip.
-    vet: Callable[[dict[str, Any], Clip, Clip | None], Clip] = _as_probed
+    beside_scorecard: tuple[str, ...] = ()  # files that its own rules make from each scorecard
+    ratings_table = ""  # the file that its own rule makes from people's ratings
+    reference_label = "reference"  # what the report calls the clip that a generated one is compared with
+
+    @property
+    def target(self) -> str:
+        return self.scheme.target
+
+    # Config
+
+    def check_settings(self, settings: Settings) -> None:
+        """Raises ValueError for keys that contradict each other."""
+        return
+
+    def works_without_generators(self, settings: Settings) -> bool:
+        return bool(self.ratings_file(settings))
+
+    def ratings_file(self, settings: Settings) -> str | None:
+        """People's ratings, which need no videos."""
+        return None
+
+    # Clips
+
+    def clip_owners(self, settings: Settings) -> list[str]:
+        """Those whose clips are scored here, as opposed to imported: generators, controls and the unranked."""
+        return settings.generators_of(self.target)
+
+    @abstractmethod
+    def listing(self, settings: Settings) -> Listing[CaseType]:
+        """Reads the benchmark's tables, and looks for each clip that they expect."""
+
+    def why_unusable(self, case: CaseType, clip: Clip, reference: Clip | None) -> str | None:
+        """Why the protocol cannot use a clip that decodes well."""
+        return None
+
+    def weights(self, settings: Settings) -> dict[str, Source]:
+        """All that its rules load, the embedded judge's included."""
+        return {}
+
+    def weightless_backbones(self, settings: Settings) -> list[str]:
+        """For `doctor`, which otherwise finds backbones by their weights."""
+        return []
+
+    # Judging
+
+    def is_judged(self, settings: Settings) -> bool:
+        return False
+
+    def prompts(self, settings: Settings) -> Prompts:
+        raise NotImplementedError
+
+    def judge_features(self, settings: Settings) -> list[str]:
+        """The backbones whose features the judge is told."""
+        return []
+
+    def assignments(
+        self, settings: Settings, own: GeneratorClips[CaseType], judge: "Judge", feature_files: Sequence[Path]
+    ) -> Iterable[Assignment]:
+        raise NotImplementedError
+
+    def judge_deviations(self, settings: Settings, model: str) -> Iterable[str]:
+        return []
+
+    # Scorecards
+
+    def evaluations_needed(self, settings: Settings, generator: str) -> list[str]:
+        """The clip owners whose evaluations go into a generator's scorecard."""
+        return [generator] if generator in self.clip_owners(settings) else []
+
+    def combine(self, settings: Settings, generator: str, evaluations: Mapping[str, Evaluation]) -> Evaluation:
+        """Joins the evaluations that `evaluations_needed` named."""
+        return evaluations[generator]
+
+    def review(self, evaluation: Evaluation) -> None:
+        """Adds what can be said only once imported scores have joined the computed ones."""
+        return
+
+    def importer(self, settings: Settings) -> Importer:
+        """By default only leaderboards, scorecards and lists of metrics can be imported."""
+        read = partial(read_summaries, self.scheme, row_values=partial(raw_values, self.scheme))
+        return Importer(summary_formats(self.scheme), read)
+
+    # Tables, figures and the report
+
+    def tables(self, settings: Settings) -> list[Exhibit]:
+        return [Exhibit(self.target, f"Every score of {self.scheme.name}.")]
+
+    def build_table(self, name: str, inputs: ExhibitInputs) -> "Table":
+        from worldgauge.display.score_table import metric_table
+
+        return metric_table(inputs.standings, self.scheme.name, inputs.standings.own_metrics)
+
+    def figures(self, settings: Settings) -> list[Exhibit]:
+        """Besides the figure of all scores, which every benchmark has."""
+        return []
+
+    def draw_figure(self, name: str, inputs: ExhibitInputs) -> "Figure":
+        raise NotImplementedError
+
+    def people_table(self, ratings_table: Path) -> "Table":
+        raise NotImplementedError
+
+    def remarks(self, judge: JudgeFolder, clip_id: str) -> list[Remark]:
+        return []
+
+    def stills(self, case: CaseType, clip: Clip, reference: Clip | None) -> list[Still]:
+        """The frames of a filmstrip. `clip` may be the reference itself."""
+        frames = np.linspace(0, clip.frames - 1, STILLS).round().astype(int).tolist()
+        return [Still(frame, f"{clip.time_of(frame):.1f} s") for frame in frames]
+
+
+AnyBenchmark = Benchmark[Any]

@@ -1,63 +1,95 @@
-"""A shard file: some cases with their probed clips. Later rules read these, never the user's tables."""
+"""Cases with their probed clips. Rules after the probing read these files, never the user's tables."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from worldgauge.errors import some_of
-from worldgauge.layout import Layout
+from worldgauge.benchmarks.listing import REFERENCE, CaseType
 from worldgauge.media.clip import Clip
 from worldgauge.media.sources import natural_key
-from worldgauge.outputs import read_json, write_json
-from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.outputs import write_json
+from worldgauge.records import read_record
+
+Item = TypeVar("Item")
 
 
 @dataclass
-class Shard:
-    cases: dict[str, dict[str, Any]] = field(default_factory=dict)
-    clips: dict[str, dict[str, Clip]] = field(default_factory=dict)  # by owner, then by id
-    case_of: dict[str, str] = field(default_factory=dict)  # clip id to case id
-    names: list[str] = field(default_factory=list)  # of the files that were read
+class GeneratorClips(Generic[CaseType]):
+    """One generator's clips, over all shards."""
+
+    generator: str
+    clips: dict[str, Clip]  # by clip id
+    case_of: dict[str, str]  # clip id to case key
+    cases: dict[str, CaseType]  # by case key
+    references: dict[str, Clip]  # by case key
+
+    def case(self, clip_id: str) -> CaseType:
+        return self.cases[self.case_of[clip_id]]
+
+    def reference(self, clip_id: str) -> Clip | None:
+        return self.references.get(self.case_of[clip_id])
+
+    @property
+    def usable(self) -> dict[str, Clip]:
+        return {name: clip for name, clip in self.clips.items() if clip.ok}
 
     def write(self, path: Path) -> None:
         write_json(path, asdict(self), indent=None)
 
-    @classmethod
-    def read(cls, paths: Iterable[str | Path]) -> "Shard":
-        """The union of the files, in an order that does not depend on the sharding."""
-        union = cls()
-        for path in paths:
-            saved = read_json(Path(path))
-            union.names.append(Path(path).stem)
-            union.cases |= saved["cases"]
-            union.case_of |= saved["case_of"]
-            for owner, clips in saved["clips"].items():
-                union.clips.setdefault(owner, {}).update({name: Clip(**clip) for name, clip in clips.items()})
-        union.cases = _in_order(union.cases)
-        union.clips = {owner: _in_order(clips) for owner, clips in union.clips.items()}
-        return union
+
+@dataclass
+class Shard(Generic[CaseType]):
+    """Some cases, for all generators."""
+
+    cases: dict[str, CaseType] = field(default_factory=dict)
+    clips: dict[str, dict[str, Clip]] = field(default_factory=dict)  # by owner, then by clip id
+    case_of: dict[str, str] = field(default_factory=dict)  # clip id to case key
+
+    @property
+    def references(self) -> dict[str, Clip]:
+        return self.clips.get(REFERENCE, {})
+
+    @property
+    def generators(self) -> list[str]:
+        return [owner for owner in self.clips if owner != REFERENCE]
+
+    def of_generator(self, generator: str) -> GeneratorClips[CaseType]:
+        clips = self.clips.get(generator, {})
+        case_of = {name: self.case_of[name] for name in clips}
+        own_cases = set(case_of.values())
+        cases = {key: case for key, case in self.cases.items() if key in own_cases}
+        references = {key: clip for key, clip in self.references.items() if key in own_cases}
+        return GeneratorClips(generator, clips, case_of, cases, references)
+
+    def write(self, path: Path) -> None:
+        write_json(path, asdict(self), indent=None)
 
 
-def begin_evaluation(layout: Layout, shard: Shard, generator: str) -> Evaluation:
-    """Starts from what the check found: coverage so far, flags, and how the case list departs from the paper's."""
-    check, clips = read_json(layout.check), shard.clips.get(generator, {})
-    evaluation = Evaluation(
-        expected=len(clips),
-        missing=[name for name, clip in clips.items() if clip.status == "missing"],
-        failed={name: clip.reason for name, clip in clips.items() if clip.status == "failed"},
-        deviations=check["deviations"],
-        notes=check["notes"],
-        provenance={"inputs": check["tables"]},
-        folder=check["folders"].get(generator, ""),
-    )
-    for flag in ("frozen", "black"):
-        if flagged := [name for name, clip in clips.items() if clip.ok and clip.flag == flag]:
-            evaluation.notes.append(f"{len(flagged)} clip(s) are {flag}, and scored as they are: {some_of(flagged)}.")
-    if warned := [f"{name} ({'; '.join(clip.warnings)})" for name, clip in clips.items() if clip.ok and clip.warnings]:
-        evaluation.notes.append(f"{len(warned)} frame folder(s) are scored despite a warning: {some_of(warned, 3)}.")
-    return evaluation
+def read_shards(paths: Iterable[Path], case_type: type[CaseType]) -> Shard[CaseType]:
+    """The union of the files, in an order that does not depend on the sharding."""
+    union = Shard[CaseType]()
+    for path in paths:
+        shard = read_record(path, _holding(Shard, case_type))
+        union.cases |= shard.cases
+        union.case_of |= shard.case_of
+        for owner, clips in shard.clips.items():
+            union.clips.setdefault(owner, {}).update(clips)
+    union.cases = _in_order(union.cases)
+    union.clips = {owner: _in_order(clips) for owner, clips in union.clips.items()}
+    return union
 
 
-def _in_order(by_id: dict[str, Any]) -> dict[str, Any]:
-    return {name: by_id[name] for name in sorted(by_id, key=lambda name: (name[0].isdigit(), natural_key(name), name))}
+def read_generator_clips(path: Path, case_type: type[CaseType]) -> GeneratorClips[CaseType]:
+    return read_record(path, _holding(GeneratorClips, case_type))
+
+
+def _holding(container: Any, case_type: type) -> Any:
+    """Fills in a type parameter at run time, which type checkers allow only on `Any`."""
+    return container[case_type]
+
+
+def _in_order(by_id: dict[str, Item]) -> dict[str, Item]:
+    """Named clips first, then numbered ones."""
+    names = sorted(by_id, key=lambda name: (name[0].isdigit(), natural_key(name), name))
+    return {name: by_id[name] for name in names}

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from worldgauge.benchmarks.config import usable_name, validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
 from worldgauge.cli.foundry_config import config_from, results_path
@@ -18,13 +19,11 @@ from worldgauge.cli.foundry_flags import BENCHMARK_IDS
 from worldgauge.cli.foundry_judge import KEY_VARIABLE
 from worldgauge.cli.launch import QUIET, snakemake_command, workflow_home
 from worldgauge.errors import UserError
-from worldgauge.layout import Layout
 from worldgauge.outputs import read_json, write_json
-from worldgauge.run_state import recorded_errors, recorded_outputs, run_folder
-from worldgauge.scoring.scorecard import Scorecard, artifact_paths, read_scorecard
-from worldgauge.settings.names import as_generator_name
-from worldgauge.settings.validation import validate
-from worldgauge.workflow.flow import Flow
+from worldgauge.records import as_json, write_record
+from worldgauge.scoring.scorecard import Artifacts, Scorecard, ScorecardFiles, read_scorecard
+from worldgauge.settings.root import Settings
+from worldgauge.workflow.project import Project
 
 
 def benchmark_run(flags: Namespace) -> int:
@@ -32,12 +31,11 @@ def benchmark_run(flags: Namespace) -> int:
     outcome: dict[str, Any] = {"ok": False, "benchmark_id": scheme.id, "output_dir": str(output), "scorecard": None}
     try:
         card = _run(flags, output)
-        outcome |= card["artifacts"] | {
-            key: card[key] for key in ("normalization_ok", "coverage", "leaderboard_valid", "deviations", "notes")
-        }
-        outcome["metrics"] = card["metrics"]["leaderboard"]
-        if card["run"]["status"] != "succeeded":
-            cause = "--strict is set, and items are unscored" if card["normalization_ok"] else "Nothing could be scored"
+        outcome |= as_json(card.artifacts)
+        outcome |= card.model_dump(include={"normalization_ok", "coverage", "leaderboard_valid", "deviations", "notes"})
+        outcome["metrics"] = card.metrics.leaderboard
+        if card.run.status != "succeeded":
+            cause = "--strict is set, and items are unscored" if card.normalization_ok else "Nothing could be scored"
             raise UserError(f"{cause}; see `coverage` in {outcome['scorecard']}.")
         outcome["ok"] = True
     except (UserError, OSError) as error:
@@ -54,21 +52,21 @@ def benchmark_run(flags: Namespace) -> int:
 def _run(flags: Namespace, output: Path) -> Scorecard:
     target, work, env = BENCHMARK_IDS[flags.benchmark_id], output / "workflow", _environment(flags)
     _withdraw(output, results_path(flags, env))
-    generator = as_generator_name(flags.model_name or "model")
+    generator = usable_name(flags.model_name or "model")
     config = config_from(flags, env, generator) | {"results": str(work)}
     settings = validate(config, "The config made from these flags")
     # Parsed here too, so that a mistake in the inputs comes back as this command's own error.
-    if generator not in Flow(config, workflow_home()).graphs[target].generators:
+    if generator not in Project(config, workflow_home()).benchmarks[target].generators:
         generator = PAIRS_OWNER
     write_json(work / "config.json", config)
-    shutil.rmtree(run_folder(work), ignore_errors=True)
+    settings.run_state().clear()
     command = snakemake_command(f"{target}_score", "--cores", "all", "--configfile", str(work / "config.json"), *QUIET)
     # The flags' paths are absolute, so Snakemake's own files can stay out of the user's folder. A config's may not be.
     if _wait(command, Path.cwd() if flags.configfile else work, env, flags.timeout):
-        raise UserError("\n".join(recorded_errors(work)) or "The workflow failed; its messages are above.")
-    card = _publish(settings.layout(target), generator, output, flags.model_name)
-    if flags.evaluation_results_dir and (output / "reports").is_dir():
-        judge = as_generator_name(card["provenance"]["judge"]["model"])
+        raise UserError("\n".join(settings.run_state().errors) or "The workflow failed; its messages are above.")
+    card = _publish(settings, target, generator, output, flags.model_name)
+    if flags.evaluation_results_dir and card.provenance.judge and (output / "reports").is_dir():
+        judge = usable_name(card.provenance.judge.model)
         shutil.copytree(output / "reports", Path(flags.evaluation_results_dir, judge, generator), dirs_exist_ok=True)
     return card
 
@@ -105,19 +103,23 @@ def _withdraw(output: Path, imported: str | None) -> None:
         path.unlink(missing_ok=True)
 
 
-def _publish(layout: Layout, generator: str, output: Path, label: str | None) -> Scorecard:
-    current = recorded_outputs(layout.results)
-    files = {
-        str(file.relative_to(folder)): file
-        for folder in (layout.generator(name).resolve() for name in (PAIRS_OWNER, generator))
-        for file in folder.rglob("[!.]*")
-        if file.is_file() and not current.isdisjoint([file, *file.parents])
-    }
+def _publish(settings: Settings, target: str, generator: str, output: Path, label: str | None) -> Scorecard:
+    current = {path.resolve() for path in settings.run_state().outputs}
+    files = {}
+    for owner in (PAIRS_OWNER, generator):
+        folder = Path(settings.results, target, owner).resolve()
+        for file in folder.rglob("[!.]*"):
+            if file.is_file() and not current.isdisjoint([file, *file.parents]):
+                files[str(file.relative_to(folder))] = file
     write_json(output / "workflow" / "published.json", list(files))
     for name, file in files.items():
         (output / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, output / name)
-    card = read_scorecard(layout, generator)
-    card |= {"generator": label or generator, "artifacts": artifact_paths(Layout(output, ""), "")}
-    write_json(output / "scorecard.json", card)
+    published = ScorecardFiles(
+        output / "scorecard.json", output / "raw_metric_table.jsonl", output / "per_sample_scores.jsonl"
+    )
+    card = read_scorecard(published.scorecard)
+    card.generator = label or generator
+    card.artifacts = Artifacts.of(published)
+    write_record(published.scorecard, card)
     return card

@@ -7,21 +7,20 @@ from collections.abc import Iterator
 from worldgauge.backbones.fetch import Weights, fetch, obstacle
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.weights import Source
-from worldgauge.benchmarks.memobench.groups import extractors
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.cli.known_answers import PROBES
 from worldgauge.errors import UserError
-from worldgauge.scoring.scorecard import versions
+from worldgauge.scoring.provenance import installed_versions
 from worldgauge.settings.root import Settings
 
 
 def doctor(settings: Settings) -> int:
-    """Checks the backbones of the config's benchmarks, or MemoBench's if it names no generator."""
-    targets = [target for target, benchmark in BENCHMARKS.items() if benchmark.computed_generators(settings)]
-    targets = targets or ["memobench"]
+    """Checks the backbones of the config's benchmarks, or the first benchmark's if it names no generator."""
+    targets = [target for target, benchmark in BENCHMARKS.items() if benchmark.clip_owners(settings)]
+    targets = targets or [next(iter(BENCHMARKS))]
     sources = {name: source for target in targets for name, source in BENCHMARKS[target].weights(settings).items()}
-    stand_ins = [e.backbone for e in extractors(settings).values() if not e.weights] if "memobench" in targets else []
-    print(", ".join(f"{package} {version}" for package, version in versions().items()))
+    stand_ins = [name for target in targets for name in BENCHMARKS[target].weightless_backbones(settings)]
+    print(", ".join(f"{package} {version}" for package, version in installed_versions().items()))
     print(f"device: {_models(settings, {}).runtime.device_name}, {settings.backbones.precision}")
     print(f"preset: {settings.backbones.preset}")
     failures = 0

@@ -2,20 +2,19 @@
 
 import os
 import sys
-import typing
 from argparse import Namespace
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from worldgauge.benchmarks.memobench.groups import groups_in
+from worldgauge.benchmarks.memobench.groups import GROUPS
+from worldgauge.benchmarks.memobench.selection import groups_in
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.worldreasonbench.benchmark import any_pair_video_exists
+from worldgauge.benchmarks.worldreasonbench.listing import any_pair_video_exists
 from worldgauge.cli.foundry_flags import BENCHMARK_IDS, IMPORT_MODES, SPLIT_MODES
 from worldgauge.cli.foundry_judge import judge_section
 from worldgauge.errors import UserError
 from worldgauge.inputs.config_files import read_config
-from worldgauge.settings.memobench import GroupName
 from worldgauge.settings.validation import merged
 
 Config = dict[str, Any]
@@ -135,7 +134,7 @@ def _memobench(flags: Namespace, config: Config, _videos: Any) -> Config:
         raise UserError("A MemoBench run needs --memobench-root, the folder that holds data/.")
     preset = "portable" if config["backbones"].get("preset") == "portable" else "official"
     step_one = [group for group in STEP_ONE if group in groups_in(preset)]
-    aliases = {group: [group] for group in typing.get_args(GroupName)} | {
+    aliases = {group: [group] for group in GROUPS} | {
         "step1": step_one,
         "step2": ["ors"],
         "step3": ["vqa"],

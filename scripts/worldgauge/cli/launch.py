@@ -10,7 +10,6 @@ from worldgauge.hashing import digest
 from worldgauge.inputs.config_files import read_config
 from worldgauge.outputs import write_text
 
-TARGETS = ("check", "plan", "weights", "memobench", "videoscience", "worldreasonbench", "tables", "report", "all")
 QUIET = ["--quiet", "rules", "host", "progress"]
 
 
@@ -40,8 +39,9 @@ def snakemake_arguments(given: list[str]) -> list[str]:
         if word in ("--configfile", "--configfiles"):
             values = list(takewhile(lambda value: not value.startswith("-"), words[position + 1 :]))
             # Snakemake would take a target after the file for another file.
-            targets += [value for value in values[1:] if value in TARGETS]
-            files = [_readable(Path(value)) for index, value in enumerate(values) if not index or value not in TARGETS]
+            own_targets = [value for value in values[1:] if _is_target(value, Path(values[0]))]
+            targets += own_targets
+            files = [_readable(Path(value)) for value in values if value not in own_targets]
             words[position + 1 : position + 1 + len(values)] = files
         elif word == "--profile" and words[position + 1 :]:
             own = workflow_home() / "profiles" / words[position + 1].removeprefix("profiles/")
@@ -52,6 +52,14 @@ def snakemake_arguments(given: list[str]) -> list[str]:
     if not any(word.startswith(("-q", "--quiet", "-n", "--dry", "--verbose")) for word in words):
         words += QUIET
     return [*targets, *words]
+
+
+def _is_target(word: str, first_config: Path) -> bool:
+    """A rule's name or a result's path, as opposed to one more config file."""
+    path = Path(word)
+    results = os.path.expanduser(str(read_config(first_config).get("results") or "results"))
+    is_result = path.resolve().is_relative_to(Path(results).resolve())
+    return path.suffix not in (".yaml", ".yml") and (is_result or not path.is_file())
 
 
 def _readable(path: Path) -> str:

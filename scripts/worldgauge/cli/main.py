@@ -24,6 +24,7 @@ targets:
   memobench, videoscience, worldreasonbench
   tables, report    the papers' tables and figures; the page for people
   all               the default: everything that the config has inputs for
+  PATH              any one result file, such as results/memobench/wan/scorecard.json
 
 useful flags:
   --dry-run         list the jobs without running them
@@ -80,8 +81,9 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         return benchmark_run(arguments)
     if arguments.command == "init":
         return _init(arguments.path)
+    from worldgauge.benchmarks.config import validate
     from worldgauge.inputs.config_files import read_config
-    from worldgauge.settings.validation import merged, validate
+    from worldgauge.settings.validation import merged
 
     config = read_config(arguments.configfile) if arguments.configfile else {}
     if arguments.command == "store":

@@ -10,7 +10,6 @@ from worldgauge.example.shots import BALLOON, BEAKER, FPS
 from worldgauge.media.encode import write_video
 from worldgauge.outputs import write_csv, write_json
 
-JUDGED_GENERATORS = ("faithful", "forgetful")
 FILLING = "Red liquid is pumped into the empty glass of a blue machine. The camera looks away and comes back."
 INFLATING = "A purple machine blows air into a small yellow balloon. The camera looks away and comes back."
 VQA = [

@@ -4,18 +4,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from worldgauge.example import judged, memobench
-from worldgauge.example.marker import MARKER, marker_text
-from worldgauge.example.shots import GENERATORS
-from worldgauge.outputs import write_text
+from worldgauge.example.files import GENERATORS, JUDGED_GENERATORS
 
 
 def render_example(folder: Path, threads: int = 2) -> None:
     with ThreadPoolExecutor(threads) as pool:
         jobs = [pool.submit(memobench.write_data, folder / "memobench")]
         jobs += [pool.submit(memobench.write_generator, folder / name / "memobench", name) for name in GENERATORS]
-        jobs += [pool.submit(judged.write_generator, folder / name, name) for name in judged.JUDGED_GENERATORS]
+        jobs += [pool.submit(judged.write_generator, folder / name, name) for name in JUDGED_GENERATORS]
         judged.write_memobench_texts(folder / "memobench")
         judged.write_cases(folder)
         for finished in jobs:
             finished.result()
-    write_text(folder / MARKER, marker_text())

@@ -10,7 +10,6 @@ from worldgauge.example.subjects import Subject, balloon, beaker
 
 FRAMES, FPS = 49, 16
 EXIT, REENTER = 17, 31
-GENERATORS = ("faithful", "forgetful", "stale", "never-turns")
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,12 +11,15 @@ from worldgauge.errors import UserError, some_of
 from worldgauge.inputs.documents import read_records
 from worldgauge.inputs.rows import Row
 from worldgauge.inputs.tables import TABLE_SUFFIXES, Column, MissingColumns
+from worldgauge.scoring.evaluation import Evaluation
 
 log = logging.getLogger(__name__)
 
 SUFFIXES = (*TABLE_SUFFIXES, ".json", ".jsonl")
 # worldgauge's working files, which repeat what its result files hold.
-WORKING_FOLDERS = frozenset({"judge", "metrics", "cache", "features", "clips", "weights", "logs", "workflow", "tables"})
+WORKING_FOLDERS = frozenset(
+    {"judge", "metrics", "cache", "features", "clips", "weights", "logs", "receipts", "workflow", "tables"}
+)
 WORKING_FILES = re.compile(r"(manifest|skipped|cv_metrics|check|imports|comparisons|checklist_.*)\..*|[.~].*")
 
 
@@ -35,6 +38,15 @@ class ResultFile:
 
 
 Found = dict[Format, list[ResultFile]]
+
+
+@dataclass(frozen=True)
+class Importer:
+    """How one benchmark's result files are read."""
+
+    formats: Sequence[Format]
+    # From the files that were found, and the model to take from those that hold several. The fullest part comes first.
+    read: Callable[[Found, str | None], Iterator[Evaluation]]
 
 
 def candidate_files(root: Path) -> Iterator[Path]:

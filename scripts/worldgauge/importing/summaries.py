@@ -7,9 +7,10 @@ from worldgauge.importing.formats import Format, Found, ResultFile
 from worldgauge.importing.items import Once, chosen_model
 from worldgauge.inputs.documents import nested_row, nested_rows
 from worldgauge.inputs.rows import Row
+from worldgauge.records import from_json
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
-from worldgauge.scoring.metric import Metric
-from worldgauge.scoring.scorecard import Scheme
+from worldgauge.scoring.metric import PLUGIN_GROUP, Metric, Scheme
+from worldgauge.scoring.provenance import Provenance
 
 MODEL = ("Model", "model_name", "model_id", "generator")
 SAMPLES = Format("per_sample_scores.jsonl", "per_sample_scores", ("sample_id", "unit", "raw"))
@@ -72,9 +73,11 @@ def scorecard_context(found: Found, evaluation: Evaluation) -> None:
         evaluation.expected, evaluation.missing = coverage.count("expected"), list(coverage.value("missing") or [])
         evaluation.failed = {item.text("id"): item.text("reason") for item in nested_rows(coverage, "failed")}
         evaluation.deviations += map(str, row.value("deviations"))
-        evaluation.provenance |= {
-            key: value for key, value in (row.value("provenance") or {}).items() if key != "versions"
-        }
+        provenance = dict(row.value("provenance") or {})
+        provenance.pop("versions", None)
+        if provenance.pop("plugins", None):
+            evaluation.remark("The plugin metrics of the imported scorecard are left out.")
+        evaluation.provenance = from_json(Provenance, provenance, row.where).completed_by(evaluation.provenance)
 
 
 def _only(found: Found, kind: Format) -> list[ResultFile]:
@@ -104,7 +107,10 @@ def _from_normalised(metric: Metric, row: Row, *columns: str) -> float | None:
 def _metric_list(scheme: Scheme, file: ResultFile) -> dict[str, float]:
     once = Once[float | None]()
     for row in file.rows:
-        if not (metric := scheme.metrics.get(row.required("metric_id").casefold())):
+        if row.text("group") == PLUGIN_GROUP:
+            continue
+        metric = scheme.metrics.get(row.required("metric_id").casefold())
+        if not metric:
             raise row.error(f"{row.text('metric_id')!r} is not a metric of {scheme.name}.")
         value = _from_normalised(metric, row, "normalized_score", "score")
         once.add(metric.id, value, {} if value is None else {metric.id: value}, row)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
 from worldgauge.media.clip import Clip
+from worldgauge.records import Record
 
 Value = TypeVar("Value")
 
@@ -103,6 +104,20 @@ class Reply:
     raw: Any = None
 
 
+class RequestRecord(Record):
+    """What results keep about the request behind a verdict. It is empty if none was made."""
+
+    key: str = ""  # of the stored answer
+    tries: int = 0
+    finish: str = ""
+    reasoning: str = ""
+    model: str = ""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    frame_times: list[list[float]] = []
+    answered_at: str = ""
+
+
 @dataclass(frozen=True)
 class Verdict(Generic[Value]):
     value: Value | None = None
@@ -110,4 +125,4 @@ class Verdict(Generic[Value]):
     is_unreadable: bool = False
     is_pending: bool = False  # only while planning; `text` is then a stand-in, unique to the request
     text: str = ""
-    request: dict[str, Any] = field(default_factory=dict)  # key, model, usage and frame times, for the results
+    request: RequestRecord = field(default_factory=RequestRecord)

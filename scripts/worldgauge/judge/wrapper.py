@@ -13,7 +13,7 @@ from worldgauge.judge.budget import CapReached, Usage, estimate
 from worldgauge.judge.failures import Transient
 from worldgauge.judge.keys import answer_key
 from worldgauge.judge.media_probe import confirm_media
-from worldgauge.judge.query import Frames, Query, Request, Said, Sampling, Value, Verdict
+from worldgauge.judge.query import Frames, Query, Request, RequestRecord, Said, Sampling, Value, Verdict
 from worldgauge.judge.replies import Unreadable
 from worldgauge.judge.sender import Sender, Stopped
 from worldgauge.settings.judge import JudgeSettings
@@ -51,7 +51,7 @@ class Judge:
                 return Verdict(reason=str(error))
             if answer is None:
                 return Verdict(reason="not asked yet", is_pending=True, text=key)
-            record = {"key": key, "tries": attempt + 1} | {k: v for k, v in answer.items() if k not in ("raw", "text")}
+            record = RequestRecord.model_validate(answer | {"key": key, "tries": attempt + 1})
             text = answer["text"]
             if is_embedded:
                 text = query.steps.compose(list(map(Said, json.loads(text), answer["raw"])))

@@ -17,6 +17,8 @@ import numpy as np
 
 from worldgauge.errors import ClipError, UserError
 
+AFFECTS_FEATURES = False
+
 PIPE_BYTES = 2**20
 
 

@@ -9,7 +9,6 @@ from typing import Literal
 
 import numpy as np
 
-from worldgauge.code_version import extractor_version
 from worldgauge.errors import ClipError
 from worldgauge.hashing import digest, file_digest
 from worldgauge.media.child import Child
@@ -18,6 +17,7 @@ from worldgauge.media.decode import EVERY_FRAME, complaint, image_decoder, video
 from worldgauge.media.sources import clip_signature, frame_files, numbering_warnings
 from worldgauge.settings.root import MediaSettings
 from worldgauge.store import Store
+from worldgauge.versions.computation import made_with
 
 THUMBNAIL = (64, 36)
 BLACK_LEVEL = 12
@@ -29,7 +29,7 @@ def probe(path: str, limits: MediaSettings, store: Store) -> Clip:
     """A clip that cannot be scored comes back as failed, with the reason."""
     signature = clip_signature(path)
     limits_in_force = [limits.max_frames, limits.max_pixels]
-    key = digest([os.path.abspath(path), signature, limits_in_force, extractor_version("media.probe")])
+    key = digest([os.path.abspath(path), signature, limits_in_force, asdict(made_with(probe))])
     if known := store.get("probes", key):
         return Clip(**known)
     try:

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
 
+import pandas as pd
 import pulp
 
+from worldgauge.display.standings import Standings
+from worldgauge.display.table import Column, Table
 from worldgauge.errors import UserError
-from worldgauge.reporting.standings import Standings
-from worldgauge.reporting.table import Column, Line, Table
+from worldgauge.notes import Note
 
 
 def kemeny(rankings: Sequence[Mapping[str, int]]) -> list[str]:
@@ -37,17 +39,35 @@ def kemeny(rankings: Sequence[Mapping[str, int]]) -> list[str]:
 
 
 def consensus_table(benchmarks: Sequence[Standings]) -> Table:
-    rankings = [{entry.name: rank for entry in each.entries if (rank := each.rank(entry))} for each in benchmarks]
-    rankings = [ranking if len(ranking) > 1 else {} for ranking in rankings]  # alone, a rank says nothing
+    rankings = [_ranking(standings) for standings in benchmarks]
     order = kemeny(rankings)
-    ranks = {name: [ranking.get(name) for ranking in rankings] for name in order}
+    ranks = [[ranking.get(name) for ranking in rankings] for name in order]
     # Generators with the same rank everywhere share a place.
-    lines = [Line(name, [1 + list(ranks.values()).index(ranks[name]), *ranks[name]]) for name in order]
-    notes = [f"{warning[:-1]} (in {each.scheme.name})." for each in benchmarks for warning in each.warnings]
-    if partial := [name for name in order if any(ranking and name not in ranking for ranking in rankings)]:
-        notes.append(
-            f"Not comparable: {', '.join(partial)} lack some benchmark. "
+    rows = [[1 + ranks.index(own), *own] for own in ranks]
+    labels = ["Consensus", *(standings.scheme.name for standings in benchmarks)]
+    notes = [
+        Note(f"{warning.text.removesuffix('.')} (in {standings.scheme.name}).", warning.kind)
+        for standings in benchmarks
+        for warning in standings.warnings
+    ]
+    partly_ranked = [name for name in order if any(ranking and name not in ranking for ranking in rankings)]
+    if partly_ranked:
+        text = (
+            f"Not comparable: {', '.join(partly_ranked)} lack some benchmark. "
             "The order of two generators that no benchmark links is arbitrary."
         )
-    columns = [Column(label, 0, None) for label in ("Consensus", *(each.scheme.name for each in benchmarks))]
-    return Table("Consensus ranking (Kemeny), with each benchmark's own ranks", columns, lines, notes)
+        notes.append(Note(text, "not_comparable"))
+    if not order:
+        notes.append(Note("No benchmark ranks two generators."))
+    return Table(
+        "Consensus ranking (Kemeny), with each benchmark's own ranks",
+        pd.DataFrame(rows, index=order, columns=labels, dtype=float),
+        [Column.unmarked(label) for label in labels],
+        notes,
+    )
+
+
+def _ranking(standings: Standings) -> dict[str, int]:
+    ranks = {entry.name: standings.rank(entry) for entry in standings.entries}
+    ranking = {name: rank for name, rank in ranks.items() if rank}
+    return ranking if len(ranking) > 1 else {}  # alone, a rank says nothing

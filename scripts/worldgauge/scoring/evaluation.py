@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from worldgauge.notes import Note
+from worldgauge.scoring.provenance import Provenance
+
 
 @dataclass
 class Sample:
@@ -30,8 +33,8 @@ class Evaluation:
     missing: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)  # id to the reason
     deviations: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    provenance: dict[str, Any] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    provenance: Provenance = field(default_factory=Provenance)
     details: dict[str, Any] = field(default_factory=dict)  # the benchmark's own breakdowns
     folder: str | None = None  # of the videos; None if nothing was computed here
     imported: dict[str, str] = field(default_factory=dict)  # metric id to the file that it came from
@@ -41,7 +44,14 @@ class Evaluation:
         """The ids of the metrics that have a value, leaving derived ones aside."""
         return set(self.totals).union(*(sample.values for sample in self.samples))
 
+    @property
+    def unscored(self) -> int:
+        return len(self.missing) + len(self.failed)
+
     def fail(self, item: str, reason: str) -> None:
         earlier = self.failed.get(item, "")
         if reason not in earlier:
             self.failed[item] = f"{earlier}; {reason}" if earlier else reason
+
+    def remark(self, text: str) -> None:
+        self.notes.append(Note(text))

@@ -1,11 +1,12 @@
 """A metric declares its range, its direction and how it is normalised."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+PLUGIN_GROUP = "plugins"
 Values = Mapping[str, np.ndarray]  # metric id to raw values, NaN where unavailable
 
 
@@ -22,14 +23,53 @@ class Metric:
     column: str = ""  # its name in leaderboard.csv, if not the id
     short: str = ""  # its name in the paper
     digits: int = 3
+    describes_judge: bool = False  # not a generator, so no row is best at it
     parts: tuple[str, ...] = ()  # for a derived metric: the metrics whose totals it combines
     combine: Callable[[Values], np.ndarray] | None = None
 
     def normalised(self, raw: Any) -> Any:
         return (raw - self.zero) / (self.one - self.zero)
 
+    def merit(self, raw: float) -> float:
+        """Higher is better, whichever way the raw score runs."""
+        return raw if self.higher_is_better else -raw
+
+    @property
+    def is_plugin(self) -> bool:
+        return self.group == PLUGIN_GROUP
+
     def raw(self, normalised: float) -> float:
         return self.zero + normalised * (self.one - self.zero)
+
+
+@dataclass(frozen=True)
+class PluginMetric:
+    """What a user's plugin declares about one of its metrics."""
+
+    id: str
+    higher_is_better: bool
+    digits: int
+    file: str
+    sha256: str
+
+    def as_metric(self) -> Metric:
+        """It has no range, and normalising leaves it as it is."""
+        return Metric(self.id, self.id, PLUGIN_GROUP, -np.inf, np.inf, self.higher_is_better, digits=self.digits)
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """What a benchmark's scorecard declares."""
+
+    target: str
+    id: str
+    name: str
+    metrics: dict[str, Metric]
+    primary: str
+    fallbacks: tuple[str, ...] = ()  # other headline metrics, which rank generators that lack the primary one
+
+    def with_plugins(self, plugins: Iterable[PluginMetric]) -> "Scheme":
+        return replace(self, metrics=self.metrics | {plugin.id: plugin.as_metric() for plugin in plugins})
 
 
 def with_derived(metrics: Mapping[str, Metric], means: Values) -> dict[str, np.ndarray]:

@@ -38,6 +38,10 @@ class UnitTable:
         means = np.divide(sums, counts, out=np.full(sums.shape, np.nan), where=counts > 0)
         return with_derived(self.metrics, {metric: means[..., i] for i, metric in enumerate(self.metrics)})
 
+    def overall(self) -> dict[str, float]:
+        """Every metric over all units; NaN where there is no value."""
+        return {name: float(value) for name, value in self.scores(self.sums.sum(0), self.counts.sum(0)).items()}
+
     def units_behind(self, metric: str) -> int:
         columns = [_positions(self.metrics)[part] for part in leaves(self.metrics, metric)]
         return int(self.counts[:, columns].any(axis=1).sum())

@@ -1,1 +1,3 @@
 """Typed settings: the one source of the defaults, the schema and the config reference."""
+
+AFFECTS_FEATURES = False

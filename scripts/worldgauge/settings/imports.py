@@ -1,17 +1,11 @@
-from typing import Annotated, Literal
-
-from pydantic import BeforeValidator
+from typing import Annotated
 
 from worldgauge.settings.names import GeneratorName
 from worldgauge.settings.section import CommaSeparated, PathText, Section
 
 
-def _as_target(given: object) -> object:
-    return "videoscience" if given == "videoscience-bench" else given
-
-
 class Import(Section):
-    benchmark: Annotated[Literal["memobench", "videoscience", "worldreasonbench"], BeforeValidator(_as_target)]
+    benchmark: str
     """Whose results these are."""
     path: PathText
     """A result file, or a folder of them."""

@@ -2,15 +2,20 @@
 
 import re
 import typing
+from collections.abc import Collection
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
-from worldgauge.layout import RESERVED_NAMES
-
+# A generator's folder lies beside these in every benchmark's results, so it cannot take their names.
+RESERVED_NAMES = frozenset(
+    {"clips", "weights", "features", "controls", "check.json", "check.txt", "summary.txt", "imports.json"}
+    | {"leaderboard.csv", "leaderboard.md", "leaderboard.tex", "comparisons.csv", "human_agreement.csv", "people.txt"}
+)
 LONGEST_BYTES = 200
 CONTROL_PREFIX = "control-"
 ControlName = Literal["frozen", "black", "shuffled", "ground_truth"]
+TRUTH_CONTROL = f"{CONTROL_PREFIX}ground_truth"
 
 
 def is_control(name: str) -> bool:
@@ -21,11 +26,16 @@ def is_reserved(name: str) -> bool:
     return name.casefold() in RESERVED_NAMES or is_control(name.casefold())
 
 
-def as_generator_name(text: str) -> str:
+def as_generator_name(text: str, also_reserved: Collection[str] = ()) -> str:
     """The nearest usable name to one that comes from a file or a flag."""
-    name = re.sub(r"^\.", "_", "".join(c if c.isprintable() and c != "/" else "_" for c in text.strip())) or "_"
+    name = "".join(letter if letter.isprintable() and letter != "/" else "_" for letter in text.strip())
+    name = re.sub(r"^\.", "_", name) or "_"
     name = name.encode()[:LONGEST_BYTES].decode(errors="ignore")
-    return f"{name}_" if is_reserved(name) else name
+    return f"{name}_" if is_reserved(name) or name.casefold() in also_reserved else name
+
+
+def reserved_name_error(name: str) -> ValueError:
+    return ValueError(f"{name!r} is the name of one of worldgauge's own results; choose another")
 
 
 def _is_text(name: object) -> object:
@@ -36,7 +46,7 @@ def _is_text(name: object) -> object:
 
 def _is_usable(name: str) -> str:
     if is_reserved(name):
-        raise ValueError(f"{name!r} is the name of one of worldgauge's own results; choose another")
+        raise reserved_name_error(name)
     if as_generator_name(name) != name:
         raise ValueError(f"{name!r} must work as a folder name, such as {as_generator_name(name)!r}")
     return name

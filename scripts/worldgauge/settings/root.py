@@ -1,26 +1,30 @@
+"""The settings that all benchmarks share. `benchmarks.config` adds each benchmark's own section to them."""
+
 from pathlib import Path
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from worldgauge.layout import Layout
+from worldgauge.run_state import RunState
 from worldgauge.settings.backbones import BackboneSettings
 from worldgauge.settings.imports import Import
 from worldgauge.settings.judge import JudgeSettings
-from worldgauge.settings.memobench import MemoBenchSettings, SplitFolders
 from worldgauge.settings.names import GeneratorName
-from worldgauge.settings.section import PathText, Section
-from worldgauge.settings.videoscience import VideoScienceSettings
-from worldgauge.settings.worldreasonbench import WorldReasonBenchSettings
+from worldgauge.settings.section import OneOrMore, PathText, Section
 from worldgauge.store import Store
 
+OwnSection = TypeVar("OwnSection", bound=Section)
 
-class GeneratorFolders(Section):
-    memobench: PathText | SplitFolders | None = None
-    """A folder that holds `Synthetic/` and/or `Real/`, or `{synthetic: ..., real: ...}`."""
-    videoscience: PathText | None = None
-    """A folder of `vid_<id>_run_<k>`, `vid_<id>` or `<id>` videos, at any depth."""
-    worldreasonbench: PathText | None = None
-    """A folder of `<id>` videos, flat or in category folders."""
+
+class GeneratorSettings(Section):
+    """Each benchmark adds one key: the generator's folder of videos for it."""
+
+
+class JudgedSection(Section):
+    """The section of a benchmark that asks a judge."""
+
+    judge: JudgeSettings | None = None
+    """Keys of `judge` that differ for this benchmark."""
 
 
 class MediaSettings(Section):
@@ -43,14 +47,15 @@ class Settings(Section):
     """About how many of a benchmark's cases one job handles, for all generators. Scores do not depend on it."""
     example: PathText | None = None
     """Render the built-in example's inputs into this folder first."""
-    generators: dict[GeneratorName, GeneratorFolders] = {}
+    generators: dict[GeneratorName, GeneratorSettings] = {}
     """Each generator's name, and its folder of videos for any of the benchmarks."""
     imports: list[Import] = []
     """Official result files, scored like generators and marked as imported."""
+    plugins: Annotated[list[PathText], OneOrMore] = []
+    """Python files with [metrics of your own](plugins.md), which are computed on every benchmark's clips."""
+    plugin_env: PathText | None = None
+    """With `--sdm conda`: the env file that the plugins run in. Unset: `envs/vision.yaml`."""
     judge: JudgeSettings = Field(default_factory=JudgeSettings)
-    memobench: MemoBenchSettings = Field(default_factory=MemoBenchSettings)
-    videoscience: VideoScienceSettings = Field(default_factory=VideoScienceSettings)
-    worldreasonbench: WorldReasonBenchSettings = Field(default_factory=WorldReasonBenchSettings)
     backbones: BackboneSettings = Field(default_factory=BackboneSettings)
     media: MediaSettings = Field(default_factory=MediaSettings)
 
@@ -60,30 +65,37 @@ class Settings(Section):
             raise ValueError("generators: two names differ only in case, and would share a folder on some disks")
         return self
 
-    @model_validator(mode="after")
-    def _workable_judges(self) -> "Settings":
-        for target in filter(self.generators_of, GeneratorFolders.model_fields):
-            if problem := self.judge_of(target).contradiction():
-                raise ValueError(f"{f'{target}.' if getattr(self, target).judge else ''}judge: {problem}")
-        if self.worldreasonbench.pairs and (problem := self.judge_of("worldreasonbench").contradiction()):
-            raise ValueError(f"judge: {problem}")
-        for target, key in {"videoscience": "checklist_model", "worldreasonbench": "rating_model"}.items():
-            if getattr(getattr(self, target), key) and self.judge_of(target).provider == "embedded":
-                raise ValueError(f"{target}.{key} needs a judge service; the embedded judge has one model")
-        return self
+    def section(self, target: str, kind: type[OwnSection]) -> OwnSection:
+        section = getattr(self, target)
+        assert isinstance(section, kind)
+        return section
+
+    def judge_override(self, target: str) -> JudgeSettings | None:
+        section = getattr(self, target)
+        return section.judge if isinstance(section, JudgedSection) else None
 
     def judge_of(self, target: str) -> JudgeSettings:
-        return self.judge.overridden(getattr(self, target).judge)
+        return self.judge.overridden(self.judge_override(target))
 
-    def layout(self, target: str) -> Layout:
-        return Layout(Path(self.results), target)
+    def check_judge(self, target: str) -> None:
+        problem = self.judge_of(target).contradiction()
+        if problem:
+            key = f"{target}.judge" if self.judge_override(target) else "judge"
+            raise ValueError(f"{key}: {problem}")
 
-    def store(self) -> Store:
-        return Store(Path(self.cache) if self.cache else Path(self.results) / "cache")
+    def folder_of(self, generator: str, target: str) -> Any:
+        """Of the benchmark's `folder_type`, or None if the generator has no videos for it."""
+        return getattr(self.generators[generator], target)
+
+    def generators_of(self, target: str) -> list[str]:
+        """The generators that have videos for a benchmark."""
+        return [name for name in self.generators if self.folder_of(name, target) is not None]
 
     def imports_of(self, target: str) -> list[Import]:
         return [entry for entry in self.imports if entry.benchmark == target]
 
-    def generators_of(self, target: str) -> list[str]:
-        """The generators that have videos for a benchmark."""
-        return [name for name, folders in self.generators.items() if getattr(folders, target) is not None]
+    def store(self) -> Store:
+        return Store(Path(self.cache) if self.cache else Path(self.results) / "cache")
+
+    def run_state(self) -> RunState:
+        return RunState.of(Path(self.results), self.store().root)

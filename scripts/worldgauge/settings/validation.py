@@ -4,22 +4,22 @@ import difflib
 import re
 import typing
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from worldgauge.errors import UserError, some_of
-from worldgauge.settings.root import Settings
 from worldgauge.settings.section import Section
 
-UNION_BRANCH = r"\[key\]$|function-|constrained-|list\[|literal\[|bool$|SplitFolders$"
+UNION_BRANCH = r"\[key\]$|function-|constrained-|list\[|literal\[|bool$"
+Root = TypeVar("Root", bound=Section)
 
 
-def validate(config: Mapping[str, Any], source: str = "The config") -> Settings:
+def validated(root: type[Root], config: Mapping[str, Any], source: str) -> Root:
     try:
-        return Settings.model_validate(dict(config))
+        return root.model_validate(dict(config))
     except ValidationError as error:
-        problems = dict.fromkeys(_describe(problem) for problem in error.errors())
+        problems = dict.fromkeys(_describe(root, problem) for problem in error.errors())
         raise UserError(f"{source} has mistakes:\n" + "\n".join(f"  {line}" for line in problems)) from None
 
 
@@ -39,24 +39,30 @@ def sections_in(annotation: object) -> Iterator[type[Section]]:
         yield from sections_in(argument)
 
 
-def _describe(problem: Mapping[str, Any]) -> str:
+def _describe(root: type[Section], problem: Mapping[str, Any]) -> str:
     """Values are echoed only where they are one of a few choices: anything else might be a secret."""
     # Pydantic names the branches of a union in the path; users never typed those.
-    path = [str(part) for part in problem["loc"] if not re.match(UNION_BRANCH, str(part))]
+    path = [str(part) for part in problem["loc"] if not _names_a_branch(str(part))]
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
-        message = "unknown key." + _suggestion(path[-1], _keys_beside(path))
+        message = "unknown key." + _suggestion(path[-1], _keys_beside(root, path))
     elif problem["type"] == "literal_error":
         choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
         message = f"{problem['input']!r} is not allowed." + _suggestion(str(problem["input"]), choices)
-    elif problem["type"] in ("model_type", "dict_type"):
-        keys = "" if problem["type"] == "dict_type" else f", with keys such as {some_of(_keys_beside([*path, '']), 3)}"
-        message = f"expected indented `key: value` lines here{keys}"
+    elif problem["type"] == "dict_type":
+        message = "expected indented `key: value` lines here"
+    elif problem["type"] == "model_type":
+        keys = some_of(_keys_beside(root, [*path, ""]), 3)
+        message = f"expected indented `key: value` lines here, with keys such as {keys}"
     return f"{'.'.join(path)}: {message}" if path else message
 
 
-def _keys_beside(path: list[str]) -> list[str]:
-    section: type[Section] = Settings
+def _names_a_branch(part: str) -> bool:
+    return bool(re.match(UNION_BRANCH, part)) or any(part == section.__name__ for section in Section.__subclasses__())
+
+
+def _keys_beside(root: type[Section], path: list[str]) -> list[str]:
+    section = root
     for part in path[:-1]:
         if part in section.model_fields:
             section = next(sections_in(section.model_fields[part].annotation), section)

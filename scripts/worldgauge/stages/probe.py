@@ -1,8 +1,12 @@
 """Probes the clips of one shard."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-from worldgauge.benchmarks.contract import REFERENCE, Benchmark, Slot
+from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.listing import REFERENCE, Slot
 from worldgauge.benchmarks.shards import Shard
 from worldgauge.media.clip import Clip
 from worldgauge.media.probe import probe
@@ -11,7 +15,7 @@ from worldgauge.settings.root import Settings
 from worldgauge.stages.sharding import slots_by_shard
 
 
-def probe_shard(settings: Settings, benchmark: Benchmark, name: str, threads: int) -> None:
+def probe_shard(settings: Settings, benchmark: AnyBenchmark, name: str, output: Path, threads: int) -> None:
     listing = benchmark.listing(settings)
     slots = slots_by_shard(settings, listing).get(name, [])
     progress = Progress(f"Checking {benchmark.scheme.name} shard {name}", len(slots))
@@ -27,13 +31,16 @@ def probe_shard(settings: Settings, benchmark: Benchmark, name: str, threads: in
         return clip
 
     with ThreadPoolExecutor(threads) as pool:
-        clips = list(pool.map(examine, slots))
-    references = {slot.case: clip for slot, clip in zip(slots, clips, strict=True) if slot.owner == REFERENCE}
-    shard = Shard()
-    for slot, clip in zip(slots, clips, strict=True):
-        case = shard.cases[slot.case] = listing.cases[slot.case]
+        clips = dict(zip(slots, pool.map(examine, slots), strict=True))
+    references = {slot.case: clip for slot, clip in clips.items() if slot.owner == REFERENCE}
+    shard = Shard[Any]()
+    for slot, clip in clips.items():
+        case = listing.cases[slot.case]
         if clip.ok and slot.owner != REFERENCE:
-            clip = benchmark.vet(case, clip, references.get(slot.case))
+            reason = benchmark.why_unusable(case, clip, references.get(slot.case))
+            if reason:
+                clip = replace(clip, status="failed", reason=reason)
+        shard.cases[slot.case] = case
         shard.clips.setdefault(slot.owner, {})[slot.id] = clip
         shard.case_of[slot.id] = slot.case
-    shard.write(settings.layout(benchmark.scheme.target).shard(name))
+    shard.write(output)

@@ -1,15 +1,20 @@
 """Shards, not clips, are jobs: loading a model per clip would cost more than the work."""
 
-from worldgauge.benchmarks.contract import Listing, Slot
+from typing import Any
+
+from worldgauge.benchmarks.listing import Listing, Slot
 from worldgauge.hashing import digest
 from worldgauge.media.sources import clip_signature
 from worldgauge.settings.root import Settings
 
 MOST_SHARDS = 128
+FIRST_SHARD = "000"
 
 
-def slots_by_shard(settings: Settings, listing: Listing) -> dict[str, list[Slot]]:
+def slots_by_shard(settings: Settings, listing: Listing[Any]) -> dict[str, list[Slot]]:
     """A case's shard follows from its id, and the count is a power of two, so one more case disturbs one shard."""
+    if settings.example:  # its cases are rendered during the run, when the jobs are already planned
+        return {FIRST_SHARD: listing.slots}
     count = 1
     while count * settings.clips_per_shard < len(listing.cases) and count < MOST_SHARDS:
         count *= 2
@@ -20,7 +25,8 @@ def slots_by_shard(settings: Settings, listing: Listing) -> dict[str, list[Slot]
     return dict(sorted(shards.items()))
 
 
-def shard_signature(listing: Listing, slots: list[Slot]) -> str:
+def shard_signature(listing: Listing[Any], slots: list[Slot]) -> str:
     """Changes when one of the shard's cases or files does."""
-    cases = {slot.case: listing.cases[slot.case] for slot in slots}
-    return digest([cases, [(slot.owner, slot.id, [clip_signature(path) for path in slot.paths]) for slot in slots]])
+    cases = [repr(listing.cases[key]) for key in dict.fromkeys(slot.case for slot in slots)]
+    clips = [(slot.owner, slot.id, [clip_signature(path) for path in slot.paths]) for slot in slots]
+    return digest([cases, clips])[:16]

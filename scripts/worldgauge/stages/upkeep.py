@@ -1,6 +1,5 @@
 """Shows how large the store is, and prunes the features that no results refer to."""
 
-import fcntl
 import shutil
 import time
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from pathlib import Path
 from worldgauge.benchmarks.feature_files import read_features
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
+from worldgauge.results_lock import ResultsBusy, locked
 from worldgauge.store import Store
 
 ABANDONED_SECONDS = 24 * 3600
@@ -30,8 +30,8 @@ def prune_store(store: Store, results: Path, drop_answers: bool) -> str:
     with ExitStack() as stack:
         for folder in users:  # a run in progress has features that nothing refers to yet
             try:
-                fcntl.flock(stack.enter_context(open(folder / ".lock", "a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+                stack.enter_context(locked(folder))
+            except ResultsBusy:
                 raise UserError(f"A run is writing to {folder}. Prune the store once it has ended.") from None
         scraps = [
             path for path in store.root.glob("*/*/.*.part*") if time.time() - path.stat().st_mtime > ABANDONED_SECONDS
@@ -52,13 +52,21 @@ def _users(store: Store, results: Path) -> list[Path]:
 
 
 def _unreferenced(store: Store, users: list[Path]) -> list[Path]:
-    keys = set()
-    roots = [folder / target for folder in users for target in BENCHMARKS]
-    for path in (path for root in roots for path in root.glob("features/*/[0-9]*.json")):
-        for by_generator in read_features([path]).values():
-            for entry in (entry for entries in by_generator.values() for entry in entries.values()):
-                keys |= {entry.get("key"), *entry.get("parts", [])}
+    keys: set[str] = set()
+    for folder in users:
+        for target in BENCHMARKS:
+            for path in folder.glob(f"{target}/features/*/[0-9]*.json"):
+                keys |= _keys_in(path)
     return [path for path in store.root.glob("features/*/[!.]*.json") if path.stem not in keys]
+
+
+def _keys_in(features_file: Path) -> set[str]:
+    keys = set()
+    for by_generator in read_features([features_file]).values():
+        for entries in by_generator.values():
+            for entry in entries.values():
+                keys |= {entry.key, *entry.parts}
+    return keys
 
 
 def _amount(paths: list[Path]) -> str:

@@ -3,13 +3,14 @@
 import importlib.util
 import logging
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from pathlib import Path
 
 from worldgauge.backbones.fetch import fetch, obstacle
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
-from worldgauge.outputs import write_json, write_text
+from worldgauge.outputs import write_text
+from worldgauge.records import write_record
 from worldgauge.settings.root import Settings
 
 log = logging.getLogger(__name__)
@@ -17,25 +18,26 @@ log = logging.getLogger(__name__)
 WAYS_FORWARD = """Ways forward:
   - Get access or a connection, then run the `weights` target on a machine that has one.
   - Give a path: backbones: {weights: {<name>: <file or folder>}}
-  - Drop what needs it from memobench.metrics or videoscience.evidence (benchmark-run: --metrics).
+  - Take what needs it, named above, out of the config (benchmark-run: --metrics).
   - Use the stand-ins, which need no gated download: backbones: {preset: portable} (or --preset portable)"""
 
 
-def check_weights(settings: Settings, target: str, uses_conda: bool) -> None:
+def check_weights(settings: Settings, target: str, uses_conda: bool, output: Path) -> None:
     needed = BENCHMARKS[target].weights(settings)
-    if problems := _problems(needed, uses_conda):
+    problems = _problems(needed, uses_conda)
+    if problems:
         # The other benchmarks' problems too, so that one round of fixes is enough.
         for other, benchmark in BENCHMARKS.items():
-            if other != target and benchmark.computed_generators(settings):
+            if other != target and benchmark.clip_owners(settings):
                 problems += _problems(benchmark.weights(settings), uses_conda)
         raise UserError("\n".join(["These weights cannot be loaded:", *sorted(set(problems)), WAYS_FORWARD]))
     listing = "".join(f"{name}: {source.origin}\n" for name, source in needed.items())
-    write_text(settings.layout(target).weights_checked, listing)
+    write_text(output, listing)
 
 
-def fetch_weights(settings: Settings, target: str, name: str) -> None:
+def fetch_weights(settings: Settings, target: str, name: str, output: Path) -> None:
     weights = fetch(BENCHMARKS[target].weights(settings)[name])
-    write_json(settings.layout(target).weights(name), asdict(weights))
+    write_record(output, weights)
     log.info("Weights for %s: %s", name, weights.origin)
 
 

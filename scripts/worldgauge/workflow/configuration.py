@@ -6,42 +6,48 @@ from typing import Any
 
 import yaml
 
+from worldgauge.benchmarks.config import validate
+from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
 from worldgauge.inputs.config_files import read_config
-from worldgauge.run_state import holds_own_results
-from worldgauge.settings.validation import merged, validate
+from worldgauge.settings.root import Settings
+from worldgauge.settings.validation import merged
 
 EXAMPLE_FOLDER = "results/example"
+OWN_RESULTS_MARKER = ".own"  # in a results folder in which anything but the example has run
 
 
 def full_config(
     config: Mapping[str, Any], given: Mapping[str, Any], files: Sequence[Path], home: Path
 ) -> dict[str, Any]:
     """`config` is the defaults with `given` merged in. The example is added only if the user names no inputs."""
-    config = dict(config)
     for file in files:
         read_config(Path(file))  # for its checks: Snakemake lets a repeated key pass
-    if not files and not names_inputs(given):
-        if Path("worldgauge.yaml").exists():
-            print("worldgauge.yaml is here, but is read only with --configfile worldgauge.yaml. Running the example.")
-        if holds_own_results(Path(results := str(config.get("results")))):
-            print(f"No config is given, so the example runs. It writes to {results}/example, to spare your results.")
-            results = f"{results}/example"
-            given = {**given, "results": results}
-        text = (home / "config" / "example.yaml").read_text(encoding="utf-8")
-        config = merged(merged(config, _moved(yaml.safe_load(text), f"{results}/example")), given)
-    validate(config, ", ".join(map(str, files)) or "The config")
-    if not names_inputs(config):
+    settings = validate(config, ", ".join(map(str, files)) or "The config")
+    if _names_inputs(settings):
+        return dict(config)
+    if files:
         raise UserError(
             "The config names nothing to score. Add `generators` or `imports`; `worldgauge init` writes a starter."
         )
-    return config
+    return _with_example(config, given, settings.results, home)
 
 
-def names_inputs(config: Mapping[str, Any]) -> bool:
-    without_videos = {"memobench": "controls", "videoscience": "human_ratings", "worldreasonbench": "pairs"}
-    sections = [config[name].get(key) for name, key in without_videos.items() if isinstance(config.get(name), dict)]
-    return any([config.get("generators"), config.get("imports"), *sections])
+def _names_inputs(settings: Settings) -> bool:
+    if settings.generators or settings.imports:
+        return True
+    return any(benchmark.works_without_generators(settings) for benchmark in BENCHMARKS.values())
+
+
+def _with_example(config: Mapping[str, Any], given: Mapping[str, Any], results: str, home: Path) -> dict[str, Any]:
+    if Path("worldgauge.yaml").exists():
+        print("worldgauge.yaml is here, but is read only with --configfile worldgauge.yaml. Running the example.")
+    if Path(results, OWN_RESULTS_MARKER).exists():
+        print(f"No config is given, so the example runs. It writes to {results}/example, to spare your results.")
+        results = f"{results}/example"
+        given = {**given, "results": results}
+    example = yaml.safe_load((home / "config" / "example.yaml").read_text(encoding="utf-8"))
+    return merged(merged(config, _moved(example, f"{results}/example")), given)
 
 
 def _moved(value: Any, folder: str) -> Any:

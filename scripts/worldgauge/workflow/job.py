@@ -1,47 +1,69 @@
-"""What surrounds every script: its settings, its log, and errors shown without a traceback."""
+"""What surrounds every script: its settings, its log, its receipt, and errors shown without a traceback."""
 
 import logging
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from worldgauge.allocator import keep_freed_memory
+from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
-from worldgauge.run_state import record_error
 from worldgauge.settings.root import Settings
-from worldgauge.settings.validation import validate
+from worldgauge.workflow.aliases import real_path
+from worldgauge.workflow.receipts import Receipts
 
 log = logging.getLogger("worldgauge")
 EXPLAINED_FAILURE = 65
 
 
 @contextmanager
-def job(config: Mapping[str, Any], log_file: str) -> Iterator[Settings]:
-    settings = validate(config)
+def job(snakemake: Any) -> Iterator[Settings]:
+    settings = validate(snakemake.config)
+    log_file, receipt = snakemake.log[0], snakemake.output.get("receipt")
     keep_freed_memory()
     log.handlers = [logging.StreamHandler(), logging.FileHandler(log_file, encoding="utf-8", errors="replace")]
     log.setLevel(logging.INFO)
     log.propagate = False
     logging.raiseExceptions = False  # a full disk is reported once, below
     try:
+        receipts = Receipts()
+        inputs = receipts.digests(receipt, snakemake.input) if receipt else {}
         yield settings
-        return
+        if receipt:
+            receipts.write(receipt, dict(snakemake.params.items()), inputs, snakemake.output)
     except UserError as error:
-        message = str(error)
+        _stop(settings, log_file, str(error))
     except OSError as error:
-        message = f"{error.filename or 'A file'}: {error.strerror or error}. Finished work is kept; fix this and rerun."
+        cause = f"{error.filename or 'A file'}: {error.strerror or error}"
+        _stop(settings, log_file, f"{cause}. Finished work is kept; fix this and rerun.")
     except Exception as error:
         log.exception("Unexpected error")
-        message = f"Unexpected {type(error).__name__}: {error}\nThe traceback is in {log_file}."
+        _stop(settings, log_file, f"Unexpected {type(error).__name__}: {error}\nThe traceback is in {log_file}.")
+
+
+def path(declared: str) -> Path:
+    return real_path(declared)
+
+
+def paths(declared: Iterable[str]) -> list[Path]:
+    return [real_path(each) for each in declared]
+
+
+def optional_path(declared: Iterable[str]) -> Path | None:
+    """For an input or output that a rule lists only under some configs."""
+    listed = paths(declared)
+    return listed[0] if listed else None
+
+
+def _stop(settings: Settings, log_file: str, message: str) -> NoReturn:
     with suppress(OSError), open(log_file, "a", encoding="utf-8", errors="replace") as file:
         print(message, file=file)
-    try:
+    with suppress(OSError):
         # The end of the run gives it in full, once the jobs still running have finished.
-        record_error(Path(settings.results), message)
-        message = f"Stopping: {message.splitlines()[0]}" + " ..." * ("\n" in message)
-    except OSError:
-        pass
+        settings.run_state().record_error(message)
+        first_line, *more = message.splitlines()
+        message = f"Stopping: {first_line} ..." if more else f"Stopping: {first_line}"
     print(message, file=sys.stderr)
     sys.exit(EXPLAINED_FAILURE)

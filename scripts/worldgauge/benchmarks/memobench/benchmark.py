@@ -1,101 +1,143 @@
-"""MemoBench as the shared stages see it."""
+"""MemoBench as shared code sees it."""
 
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from worldgauge.backbones.weights import Source
-from worldgauge.benchmarks.contract import REFERENCE, Benchmark, Listing, Slot
-from worldgauge.benchmarks.memobench.annotations import with_questions, with_real_prompts, with_subjects
+from worldgauge.benchmarks.contract import Benchmark
+from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
+from worldgauge.benchmarks.listing import Listing
+from worldgauge.benchmarks.memobench import importer
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
-from worldgauge.benchmarks.memobench.dataset import read_cases, truth_path
-from worldgauge.benchmarks.memobench.discovery import find_clips, name_key, split_folders
-from worldgauge.benchmarks.memobench.groups import chosen_groups, needed_weights
-from worldgauge.benchmarks.memobench.metrics import SCHEME
+from worldgauge.benchmarks.memobench.groups import vqa
+from worldgauge.benchmarks.memobench.listing import list_clips
+from worldgauge.benchmarks.memobench.metrics import OFFICIAL, SCHEME
 from worldgauge.benchmarks.memobench.phases import MIN_FRAMES
-from worldgauge.benchmarks.memobench.templates import templates
-from worldgauge.errors import UserError
-from worldgauge.judge.description import judge_weights
+from worldgauge.benchmarks.memobench.selection import Selection, prompts_of
+from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, SplitFolders, own_settings
+from worldgauge.benchmarks.shards import GeneratorClips
+from worldgauge.benchmarks.views import Exhibit, ExhibitInputs, Remark, Still
+from worldgauge.importing.formats import Importer
+from worldgauge.judge.description import judge_deviations, judge_weights
+from worldgauge.judge.prompts import Prompts
 from worldgauge.media.clip import Clip
-from worldgauge.media.sources import entries
+from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.settings.names import CONTROL_PREFIX
 from worldgauge.settings.root import Settings
+from worldgauge.settings.section import PathText
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from worldgauge.display.table import Table
+    from worldgauge.judge.wrapper import Judge
+
+STILL_TIMES = (0, 0.45, 0.9, 1.33, 1.67, 2.1, 2.55, 3)  # in phase time
+PHASE_LABELS = ("visible", "disappeared", "reappear")
 
 
-def _computed_generators(settings: Settings) -> list[str]:
-    return [
-        *settings.generators_of("memobench"),
-        *(CONTROL_PREFIX + kind for kind in dict.fromkeys(settings.memobench.controls)),
-    ]
+class MemoBench(Benchmark[Case]):
+    scheme = SCHEME
+    case_type = Case
+    settings_type = MemoBenchSettings
+    folder_type = PathText | SplitFolders
+    folder_help = "A folder that holds `Synthetic/` and/or `Real/`, or `{synthetic: ..., real: ...}`."
+    reference_label = "ground truth"
 
+    def works_without_generators(self, settings: Settings) -> bool:
+        return bool(own_settings(settings).controls)
 
-def _is_judged(settings: Settings) -> bool:
-    return "vqa" in chosen_groups(settings)
+    def clip_owners(self, settings: Settings) -> list[str]:
+        controls = [CONTROL_PREFIX + kind for kind in dict.fromkeys(own_settings(settings).controls)]
+        return settings.generators_of(self.target) + controls
 
+    def listing(self, settings: Settings) -> Listing[Case]:
+        return list_clips(settings)
 
-def _weights(settings: Settings) -> dict[str, Source]:
-    return (judge_weights(settings, "memobench") if _is_judged(settings) else {}) | needed_weights(settings)
+    def why_unusable(self, case: Case, clip: Clip, reference: Clip | None) -> str | None:
+        assert reference
+        if not reference.ok:
+            return f"its ground truth is unusable: {reference.path or case.id}: {reference.reason}"
+        if case.reenter > reference.frames:
+            return (
+                f"the phase table has it re-enter at frame {case.reenter}, but its ground truth has {reference.frames}"
+            )
+        if clip.ok and clip.frames < MIN_FRAMES:
+            return f"it has {clip.frames} frame(s), and three phases need at least {MIN_FRAMES}"
+        return None
 
+    def weights(self, settings: Settings) -> dict[str, Source]:
+        for_judge = judge_weights(settings, self.target) if self.is_judged(settings) else {}
+        return for_judge | Selection(settings).weights
 
-def _listing(settings: Settings) -> Listing:
-    if not settings.memobench.data:
-        raise UserError("memobench.data must name the benchmark's data/ folder.")
-    listing = Listing(is_cut_short=bool(settings.memobench.limit))
-    cases, data = read_cases(settings.memobench, listing), Path(settings.memobench.data)
-    if "ors" in chosen_groups(settings):
-        cases = with_subjects(data, cases, listing)
-    if "reward" in chosen_groups(settings) and settings.memobench.real_prompts:
-        cases = with_real_prompts(Path(settings.memobench.real_prompts), cases, listing)
-    if _is_judged(settings):
-        cases = with_questions(data, cases, listing)
-    if chosen_groups(settings) == ["vqa"] and not (cases := [case for case in cases if case.vqa]):
-        raise UserError(f"{data}/vqa_questions: none of the expected clips has a question bank.")
-    for case in cases:
-        truth = truth_path(data, case)
-        listing.cases[case.id] = asdict(case)
-        listing.slots.append(Slot(REFERENCE, case.id, case.id, (truth,) if truth else ()))
-        listing.expected_names.append(f"{SPLIT_FOLDERS[case.split]}/{case.id}.mp4")
-    for generator in settings.generators_of("memobench"):
-        _list_generator(settings, generator, cases, listing)
-    return listing
+    def weightless_backbones(self, settings: Settings) -> list[str]:
+        return [extractor.backbone for extractor in Selection(settings).extractors if not extractor.weights]
 
+    def is_judged(self, settings: Settings) -> bool:
+        return "vqa" in Selection(settings).groups
 
-def _list_generator(settings: Settings, generator: str, cases: list[Case], listing: Listing) -> None:
-    given = settings.generators[generator].memobench
-    assert given is not None
-    folders = split_folders(generator, given, settings.memobench.mode)
-    listing.folders[generator] = given if isinstance(given, str) else ", ".join(folders.values())
-    strays = listing.unrecognised[generator] = []
-    if isinstance(given, str) and given not in folders.values():
-        used = [folders.get(case.split) for case in cases]
-        strays += [entry.name + "/" * entry.is_dir() for entry in entries(given) if entry.path not in used]
-    for split, label in SPLIT_FOLDERS.items():
-        ids = {name_key(case.id, split): case.id for case in cases if case.split == split}
-        found, unmatched = find_clips(folders[split], split, ids) if ids and split in folders else ({}, [])
-        listing.slots += [Slot(generator, case, case, found.get(key, ())) for key, case in ids.items()]
-        strays += [f"{label}/{name}" for name in unmatched]
+    def prompts(self, settings: Settings) -> Prompts:
+        return prompts_of(settings)
 
+    def assignments(
+        self, settings: Settings, own: GeneratorClips[Case], judge: "Judge", feature_files: Sequence[Path]
+    ) -> Iterable[Assignment]:
+        return vqa.assignments(own, judge, prompts_of(settings))
 
-def _vet(saved_case: dict[str, Any], clip: Clip, truth: Clip | None) -> Clip:
-    assert truth
-    case, reason = Case(**saved_case), ""
-    if not truth.ok:
-        reason = f"its ground truth is unusable: {truth.path or case.id}: {truth.reason}"
-    elif case.reenter > truth.frames:
-        reason = f"the phase table has it re-enter at frame {case.reenter}, but its ground truth has {truth.frames}"
-    elif clip.frames < MIN_FRAMES:
-        reason = f"it has {clip.frames} frame(s), and three phases need at least {MIN_FRAMES}"
-    return replace(clip, status="failed", reason=reason) if reason else clip
+    def judge_deviations(self, settings: Settings, model: str) -> Iterable[str]:
+        return judge_deviations(settings.judge_of(self.target), model, vqa.PAPER_JUDGE, paper_sends_video=True)
 
+    def review(self, evaluation: Evaluation) -> None:
+        count = len(evaluation.metrics & {metric.id for metric in OFFICIAL})
+        if count < len(OFFICIAL):
+            evaluation.deviations.append(f"memobench_average is over {count} of the {len(OFFICIAL)} metrics.")
 
-MEMOBENCH = Benchmark(
-    SCHEME,
-    computed_generators=_computed_generators,
-    listing=_listing,
-    weights=_weights,
-    prompts=templates,
-    judging="benchmarks.memobench.judging",
-    importer="benchmarks.memobench.importer",
-    is_judged=_is_judged,
-    vet=_vet,
-)
+    def importer(self, settings: Settings) -> Importer:
+        return Importer(importer.FORMATS, partial(importer.read, own_settings(settings).mode))
+
+    def tables(self, settings: Settings) -> list[Exhibit]:
+        own = own_settings(settings)
+        tables = [Exhibit("memobench", "The metrics of the published leaderboard, and their average.")]
+        for split in SPLIT_FOLDERS:
+            if own.mode in ("both", split):
+                tables.append(Exhibit(f"memobench_{split}", f"The leaderboard's metrics on the {split} clips alone."))
+        if "memory" in Selection(settings).groups or settings.imports_of(self.target):
+            tables.append(Exhibit("memobench_memory", "The memory score, which is not part of the official average."))
+        if own.controls:
+            tables.append(Exhibit("memobench_controls", "What trivial videos score, beside the best generator."))
+        return tables
+
+    def build_table(self, name: str, inputs: ExhibitInputs) -> "Table":
+        from worldgauge.benchmarks.memobench.tables import TABLES
+
+        return TABLES[name](inputs.standings)
+
+    def figures(self, settings: Settings) -> list[Exhibit]:
+        backbones = tuple(name for name in ("pixel", "lpips") if name in Selection(settings).groups)
+        if not backbones or not self.clip_owners(settings):
+            return []
+        return [Exhibit("memobench_phases", "Likeness to the ground truth, through the three phases.", backbones)]
+
+    def draw_figure(self, name: str, inputs: ExhibitInputs) -> "Figure":
+        from worldgauge.benchmarks.memobench.figures import phases_figure
+
+        return phases_figure(inputs)
+
+    def remarks(self, judge: JudgeFolder, clip_id: str) -> list[Remark]:
+        return vqa.remarks(judge, clip_id)
+
+    def stills(self, case: Case, clip: Clip, reference: Clip | None) -> list[Still]:
+        assert reference
+        phases = case.phases(reference)
+        if clip is not reference:
+            phases = phases.scaled_to(clip.frames)
+        stills = []
+        for time in STILL_TIMES:
+            frame = min(round(float(np.interp(time, range(4), phases.boundaries))), phases.last)
+            label = PHASE_LABELS[min(int(time), 2)]
+            stills.append(Still(frame, f"{label}, frame {frame}", label))
+        return stills

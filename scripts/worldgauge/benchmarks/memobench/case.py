@@ -1,28 +1,42 @@
 """One expected clip, as the benchmark's tables describe it."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
+from worldgauge.benchmarks.listing import BaseCase
 from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.errors import ClipError
 from worldgauge.media.clip import Clip
 
+AFFECTS_FEATURES = False
 SPLIT_FOLDERS = {"synthetic": "Synthetic", "real": "Real"}
 
 
 @dataclass(frozen=True)
-class Case:
+class Question:
     id: str
+    text: str
+    dimension: str
+    polarity: str  # a Positive question passes on Yes, a Negative one on No
+
+
+@dataclass(frozen=True)
+class QuestionBank:
+    scene: str
+    video_id: str
+    questions: list[Question]
+
+
+@dataclass(frozen=True)
+class Case(BaseCase):
     scene: str
     split: str
     exit: int
     reenter: int
-    prompt: str = ""
     subject: str = ""
     pose_files: dict[str, str] = field(default_factory=dict)  # by kind: npy, intrinsics, csv, npz
     pose_signature: str = ""
     other_frame_count: int | None = None  # in FRAMES/, which the reference's ORS counts instead of the video
-    vqa: dict[str, Any] | None = None  # scene, video_id and questions, for the clips that have a question bank
+    bank: QuestionBank | None = None
 
     @property
     def number(self) -> int:

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from worldgauge.benchmarks.contract import REFERENCE
-from worldgauge.benchmarks.memobench.benchmark import MEMOBENCH
-from worldgauge.benchmarks.shards import Shard
-from worldgauge.code_version import rule_version
-from worldgauge.hashing import digest
+from worldgauge.benchmarks.memobench.benchmark import MemoBench
+from worldgauge.benchmarks.memobench.case import Case
+from worldgauge.benchmarks.memobench.settings import own_settings
+from worldgauge.benchmarks.shards import Shard, read_shards
 from worldgauge.media.clip import Clip
 from worldgauge.media.decode import read_frames
 from worldgauge.media.encode import write_video
@@ -24,31 +23,27 @@ from worldgauge.settings.root import Settings
 QUALITY = 10  # near lossless, and still an H.264 file that any judge can read
 
 
-def make_controls(settings: Settings, shard_file: str, output: Path) -> None:
-    source, made = Shard.read([shard_file]), Shard()
-    for kind in settings.memobench.controls:
-        for name, truth in source.clips[REFERENCE].items():
-            clip = _control(settings, kind, name, truth) if truth.ok else replace(truth, status="ok")
-            made.clips.setdefault(CONTROL_PREFIX + kind, {})[name] = MEMOBENCH.vet(source.cases[name], clip, truth)
-    made.write(output)
-
-
-def _control(settings: Settings, kind: str, name: str, truth: Clip) -> Clip:
-    if kind == "ground_truth":
-        return truth
-    version = digest([truth.digest, settings.memobench.max_side, rule_version(Path(__file__))])[:8]
-    path = settings.layout("memobench").root / "controls" / kind / f"{name}-{version}.mp4"
-    if not path.exists():
-        for outdated in path.parent.glob("*.mp4"):
-            if outdated.stem.rpartition("-")[0] == name:
-                outdated.unlink()
-        write_video(path, _frames(settings, kind, truth), truth.rate, QUALITY)
-    return probe(str(path), settings.media, settings.store())
+def make_controls(settings: Settings, shard_file: Path, output: Path, video_folder: Path) -> None:
+    source = read_shards([shard_file], Case)
+    controls = Shard[Case]()
+    video_folder.mkdir(parents=True, exist_ok=True)
+    for kind in dict.fromkeys(own_settings(settings).controls):
+        clips = controls.clips[CONTROL_PREFIX + kind] = {}
+        for name, truth in source.references.items():
+            clip = truth
+            if truth.ok and kind != "ground_truth":
+                path = video_folder / kind / f"{name}.mp4"
+                write_video(path, _frames(settings, kind, truth), truth.rate, QUALITY)
+                clip = probe(str(path), settings.media, settings.store())
+            reason = MemoBench().why_unusable(source.cases[name], clip, truth)
+            clips[name] = replace(clip, status="failed", reason=reason) if reason else clip
+    controls.write(output)
 
 
 def _frames(settings: Settings, kind: str, truth: Clip) -> Iterator[np.ndarray]:
-    side = settings.memobench.max_side
-    shape = (*capped_size(truth.width, truth.height, side)[::-1], 3)
+    side = own_settings(settings).max_side
+    width, height = capped_size(truth.width, truth.height, side)
+    shape = (height, width, 3)
     if kind == "black":
         yield from repeat(np.zeros(shape, np.uint8), truth.frames)
     elif kind == "frozen":
@@ -58,7 +53,7 @@ def _frames(settings: Settings, kind: str, truth: Clip) -> Iterator[np.ndarray]:
         with tempfile.TemporaryFile() as spool:  # on disk, so that memory stays flat
             for _, frame in read_frames(truth, settings.media):
                 spool.write(capped(frame, side).tobytes())
-            size = int(np.prod(shape))
+            size = height * width * 3
             for index in np.random.default_rng(int(truth.digest[:8], 16)).permutation(truth.frames):
                 spool.seek(int(index) * size)
                 yield np.frombuffer(spool.read(size), np.uint8).reshape(shape)

@@ -6,21 +6,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from worldgauge.benchmarks.contract import Listing
+from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.memobench.case import Case
+from worldgauge.benchmarks.memobench.settings import MemoBenchSettings
 from worldgauge.errors import UserError, some_of
 from worldgauge.hashing import stat_signature
 from worldgauge.inputs.rows import Row
 from worldgauge.inputs.tables import find_table, read_table
 from worldgauge.media.sources import entries, frame_files
-from worldgauge.settings.memobench import MemoBenchSettings
+from worldgauge.notes import Note
 
 PHASE_TABLES = {"synthetic": "Synthetic_processed/Synthetic_ExitReenter", "real": "Real_Raw/Real_ExitReenter"}
 EXIT, REENTER = ("exit", "exits"), ("reenter",)
 PUBLISHED_CLIPS = 360
 
 
-def read_cases(settings: MemoBenchSettings, listing: Listing) -> list[Case]:
+def read_cases(settings: MemoBenchSettings, listing: Listing[Case]) -> list[Case]:
     """Also records in `listing` the tables that were read, and what they leave out."""
     data = Path(settings.data or "")
     stems = {split: data / stem for split, stem in PHASE_TABLES.items() if settings.mode in ("both", split)}
@@ -34,14 +35,16 @@ def read_cases(settings: MemoBenchSettings, listing: Listing) -> list[Case]:
     listing.notes += [f"No {split} clips: {stems[split]}.xlsx is absent." for split in stems if split not in tables]
     cases: dict[str, Case] = {}
     for split, table in tables.items():
-        for row, case in (_synthetic_cases if split == "synthetic" else _real_cases)(data, table, listing):
+        listed = _synthetic_cases(table) if split == "synthetic" else _real_cases(data, table, listing)
+        for row, case in listed:
             if cases.setdefault(case.id, case) != case:
                 raise row.error(f"clip {case.id} is listed twice, with different values.")
     if not cases:
         raise UserError(f"{' and '.join(map(str, tables.values()))}: no clips are listed.")
     chosen = [_with_files(data, case) for case in list(cases.values())[: settings.limit]]
     if len(chosen) < PUBLISHED_CLIPS:
-        listing.deviations.append(f"{len(chosen)} clip(s) are expected, where the benchmark has {PUBLISHED_CLIPS}.")
+        text = f"{len(chosen)} clip(s) are expected, where the benchmark has {PUBLISHED_CLIPS}."
+        listing.deviations.append(Note(text, "case_count"))
     return chosen
 
 
@@ -61,7 +64,7 @@ def truth_path(data: Path, case: Case) -> str | None:
     return next((str(folder / name) for name in choices if (folder / name).exists()), None)
 
 
-def _synthetic_cases(data: Path, table: Path, _listing: Listing) -> Iterator[tuple[Row, Case]]:
+def _synthetic_cases(table: Path) -> Iterator[tuple[Row, Case]]:
     for row in read_table(table, ["video_folder", EXIT, REENTER]):
         if not row.yes("skip"):
             clip_id = row.required("video_folder")
@@ -70,7 +73,7 @@ def _synthetic_cases(data: Path, table: Path, _listing: Listing) -> Iterator[tup
             yield row, Case(clip_id, parts[0], "synthetic", *_boundaries(row), prompt=row.text("prompt"))
 
 
-def _real_cases(data: Path, table: Path, listing: Listing) -> Iterator[tuple[Row, Case]]:
+def _real_cases(data: Path, table: Path, listing: Listing[Case]) -> Iterator[tuple[Row, Case]]:
     available = None
     if selection := find_table(data / "Real_Selected"):
         listing.tables.append(selection)

@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Collection
 
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS
+from worldgauge.benchmarks.memobench.settings import SplitFolders
 from worldgauge.errors import UserError
 from worldgauge.inputs.rows import plain_id
 from worldgauge.media.sources import entries, has_frames, is_video
-from worldgauge.settings.memobench import SplitFolders
 
 
 def name_key(name: str, split: str) -> str:

@@ -1,126 +1,156 @@
-"""Joins the groups' CSVs into the reference's per-clip file, and into an evaluation."""
+"""Joins one generator's group tables into the reference's per-clip file, and into an evaluation."""
 
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
-from worldgauge.backbones.models import fetched_weights
-from worldgauge.benchmarks.contract import REFERENCE
-from worldgauge.benchmarks.judged import note_judge
-from worldgauge.benchmarks.manifest import write_manifest
+from worldgauge.backbones.models import read_weights
+from worldgauge.backbones.weights import weight_deviations
+from worldgauge.benchmarks.check_report import CheckReport, begin_evaluation
+from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.memobench.case import Case
-from worldgauge.benchmarks.memobench.deviations import setting_deviations
+from worldgauge.benchmarks.memobench.group import Columns, Rows
 from worldgauge.benchmarks.memobench.group_table import KEY_COLUMNS
-from worldgauge.benchmarks.memobench.groups import chosen_groups, groups_in, needed_weights
-from worldgauge.benchmarks.memobench.metrics import DIMENSIONS, METRICS
+from worldgauge.benchmarks.memobench.groups import GROUPS, ors
 from worldgauge.benchmarks.memobench.per_clip import clip_values
 from worldgauge.benchmarks.memobench.poses import read_poses
-from worldgauge.benchmarks.shards import Shard, begin_evaluation
+from worldgauge.benchmarks.memobench.selection import Selection, groups_in
+from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
 from worldgauge.errors import ClipError, some_of
 from worldgauge.inputs.rows import Row
 from worldgauge.media.clip import Clip
 from worldgauge.outputs import read_csv, write_csv
+from worldgauge.records import read_record, write_record
 from worldgauge.scoring.evaluation import Evaluation, Sample
+from worldgauge.scoring.provenance import FeatureVersions
 from worldgauge.settings.names import is_control
 from worldgauge.settings.root import Settings
 
 CLIP_COLUMNS = ("id", "scene", "data_type", "num_frames", "h_start", "r_start", "gt_frames", "fx", "fy", "error")
-ORS_COLUMNS = (
-    *("clip_id", "data_type", "scene", "n_gen", "r_start", "ors", "detection_rate", "mean_confidence"),
-    *("n_r_frames", "n_detected"),
-)
-OWN_FILE_GROUPS = ("ors", "vqa")  # the reference keeps these out of the per-clip file
+PUBLISHED_MAX_SIDE, PUBLISHED_SAMPLE_STEP = 640, 4
 
 
-def evaluate(settings: Settings, shard: Shard, generator: str) -> Evaluation:
-    layout, groups = settings.layout("memobench"), chosen_groups(settings)
-    evaluation = begin_evaluation(layout, shard, generator)
-    tables = {group: {row["id"]: row for row in read_csv(layout.metrics(generator, group))} for group in groups}
-    rows, recounted = [], []
-    for name, clip in shard.clips[generator].items():
-        case, truth = Case(**shard.cases[name]), shard.clips[REFERENCE][name]
-        row, other_count = _clip_row(case, clip, truth)
-        if other_count not in (None, truth.frames):
-            recounted.append(name)
-        scores: dict[str, Any] = {}
-        for group, table in tables.items():
-            if clip.ok and name in table:
-                cells = {column: cell for column, cell in table[name].items() if column not in KEY_COLUMNS}
-                scores |= cells
-                row |= {} if group in OWN_FILE_GROUPS else cells
-                if table[name]["error"]:
-                    evaluation.fail(name, f"{group}: {table[name]['error']}")
-        rows.append(row | {"error": evaluation.failed.get(name, clip.reason)})
+@dataclass(frozen=True)
+class Inputs:
+    clips: Path
+    check: Path
+    group_tables: Sequence[Path]  # each named after its group
+    feature_versions: Sequence[Path]
+    weights: Sequence[Path]
+    judge: Path | None
+
+
+def evaluate(settings: Settings, inputs: Inputs, output: Path, eval_file: Path, ors_file: Path | None) -> None:
+    own = read_generator_clips(inputs.clips, Case)
+    tables = {path.stem: read_csv(path) for path in inputs.group_tables}
+    evaluation = begin_evaluation(read_record(inputs.check, CheckReport), own)
+    write_csv(eval_file, _score_clips(own, tables, evaluation), CLIP_COLUMNS)
+    if ors_file:
+        ors.write_official_file(tables["ors"], ors_file)
+    if inputs.judge and tables["vqa"]:
+        JudgeFolder(inputs.judge).describe_in(evaluation)
+    if is_control(own.generator):
+        evaluation.deviations.append("This is a control made from the ground truth, not a generator.")
+    for name, rows in tables.items():
+        review = GROUPS[name].review
+        if review:
+            review(rows, evaluation)
+    _note_other_frame_counts(own, evaluation)
+    _describe_set_up(Selection(settings), evaluation)
+    _record_provenance(settings, inputs, tables, evaluation)
+    write_record(output, evaluation, indent=None)
+
+
+def _score_clips(own: GeneratorClips[Case], tables: Mapping[str, Rows], evaluation: Evaluation) -> list[Columns]:
+    """Adds a sample for each clip to the evaluation, and returns the rows of the per-clip file."""
+    rows_by_id = {group: {row["id"]: row for row in rows} for group, rows in tables.items()}
+    eval_rows = []
+    for name, clip in own.clips.items():
+        case = own.case(name)
+        eval_row = _clip_columns(case, clip, own.references[name])
+        scores: dict[str, str] = {}
+        for group, rows in rows_by_id.items():
+            if not clip.ok or name not in rows:
+                continue
+            cells = {column: cell for column, cell in rows[name].items() if column not in KEY_COLUMNS}
+            scores |= cells
+            if GROUPS[group].in_eval_file:
+                eval_row |= cells
+            if rows[name]["error"]:
+                evaluation.fail(name, f"{group}: {rows[name]['error']}")
+        eval_row["error"] = evaluation.failed.get(name, clip.reason)
+        eval_rows.append(eval_row)
         labels = {"scene": case.scene, "split": case.split, "flag": clip.flag}
         evaluation.samples.append(Sample(name, name, clip_values(Row(scores.items(), name)), labels))
-    write_csv(layout.generator(generator) / f"eval_{settings.memobench.mode}.csv", rows, CLIP_COLUMNS)
-    if "ors" in tables:
-        revisits = [row | {"clip_id": row["id"]} for row in tables["ors"].values() if row.get("ors")]
-        write_csv(
-            layout.generator(generator) / "ors_scores.csv",
-            [{c: row[c] for c in ORS_COLUMNS} for row in revisits],
-            ORS_COLUMNS,
-        )
-    if tables.get("vqa"):
-        note_judge(layout, generator, evaluation)
-    elif "vqa" in tables:
-        evaluation.unavailable |= dict.fromkeys(DIMENSIONS.values(), "no usable clip has a question bank")
-    if is_control(generator):
-        write_manifest(layout, generator, shard.clips[generator])
-        evaluation.deviations.append("This is a control made from the ground truth, not a generator.")
-    if stayed := [str(row["id"]) for row in rows if row.get("looked_away") == "0"]:
-        evaluation.notes.append(f"In {len(stayed)} clip(s) the subject never leaves the view: {some_of(stayed)}.")
-    if recounted:
-        evaluation.notes.append(
-            f"For {some_of(recounted)}, FRAMES/ or the intrinsics count other frames than the ground-truth video. "
-            "The video's count is used throughout; the reference's ORS uses theirs."
-        )
-    if estimated := sum(row.get("gt_poses") == "estimated" for row in rows):
-        evaluation.deviations.append(
-            f"{estimated} clip(s) have no true poses, so theirs are estimated from the ground-truth video."
-        )
-    devices = {row.get("device") for table in tables.values() for row in table.values()}
-    _describe_set_up(settings, evaluation, sorted(filter(None, devices)))
-    return evaluation
+    return eval_rows
 
 
-def _clip_row(case: Case, clip: Clip, truth: Clip) -> tuple[dict[str, Any], int | None]:
-    """The columns that no group owns, and the frame count by which the reference's ORS would go."""
-    row: dict[str, Any] = {"id": case.id, "scene": case.scene, "data_type": case.split}
+def _clip_columns(case: Case, clip: Clip, truth: Clip) -> Columns:
+    """The columns that no group owns."""
+    row: Columns = {"id": case.id, "scene": case.scene, "data_type": case.split}
     if not clip.ok:
-        return row, None
+        return row
     phases = case.phases(truth).scaled_to(clip.frames)
-    row |= {
-        "num_frames": clip.frames,
-        "h_start": phases.hidden,
-        "r_start": phases.reappear,
-        "gt_frames": truth.frames,
-    }
+    row |= {"num_frames": clip.frames, "h_start": phases.hidden, "r_start": phases.reappear, "gt_frames": truth.frames}
+    intrinsics = _intrinsics(case)
+    if intrinsics:
+        fx, fy, _, _ = intrinsics[0]
+        row |= {"fx": round(fx, 4), "fy": round(fy, 4)}
+    return row
+
+
+def _intrinsics(case: Case) -> list[list[float]]:
     try:
         intrinsics = read_poses(case).intrinsics
     except ClipError:  # the camera group reports it
-        intrinsics = None
-    if intrinsics is None:
-        return row, case.other_frame_count
-    row |= {"fx": round(float(intrinsics[0, 0]), 4), "fy": round(float(intrinsics[0, 1]), 4)}
-    return row, case.other_frame_count if case.split == "real" else len(intrinsics)
+        return []
+    return [] if intrinsics is None else intrinsics.tolist()
 
 
-def _describe_set_up(settings: Settings, evaluation: Evaluation, devices: list[str]) -> None:
-    preset, groups = settings.backbones.preset, chosen_groups(settings)
-    evaluation.deviations += setting_deviations(settings)
-    for metric in METRICS.values():
-        if not metric.parts and metric.group not in groups:
-            lacking = "memobench.metrics" if metric.group in groups_in(preset) else f"the {preset} preset"
-            evaluation.unavailable[metric.id] = f"the {metric.group} group is not in {lacking}"
-    if "reward" in groups and not settings.memobench.real_prompts:
-        evaluation.unavailable["image_reward_score"] = (
-            "no synthetic clip was scored, and memobench.real_prompts is unset"
+def _note_other_frame_counts(own: GeneratorClips[Case], evaluation: Evaluation) -> None:
+    recounted = []
+    for name in own.usable:
+        case = own.case(name)
+        count = case.other_frame_count
+        if case.split == "synthetic":
+            count = len(_intrinsics(case)) or count
+        if count not in (None, own.references[name].frames):
+            recounted.append(name)
+    if recounted:
+        evaluation.remark(
+            f"For {some_of(recounted)}, FRAMES/ or the intrinsics count other frames than the ground-truth video. "
+            "The video's count is used throughout; the reference's ORS uses theirs."
         )
-    weights = fetched_weights(settings.layout("memobench"), needed_weights(settings))
-    evaluation.provenance |= {
-        "preset": preset,
-        "device": ", ".join(devices),
-        "precision": settings.backbones.precision,
-        "clip_activation": settings.backbones.clip_activation,
-        "weights": {name: asdict(found) for name, found in weights.items()},
-    }
+
+
+def _describe_set_up(selection: Selection, evaluation: Evaluation) -> None:
+    """How the settings depart from the published protocol, and which metrics they leave out."""
+    options, backbones = selection.options, selection.settings.backbones
+    evaluation.deviations += [extractor.deviation for extractor in selection.extractors if extractor.deviation]
+    if options.max_side != PUBLISHED_MAX_SIDE:
+        evaluation.deviations.append(
+            f"memobench.max_side is {options.max_side}, where the paper has {PUBLISHED_MAX_SIDE}."
+        )
+    uses_sample_step = "motion" in selection.groups or "quality" in selection.groups
+    if uses_sample_step and options.sample_step != PUBLISHED_SAMPLE_STEP:
+        evaluation.deviations.append(
+            f"memobench.sample_step is {options.sample_step}, where the paper has {PUBLISHED_SAMPLE_STEP}."
+        )
+    evaluation.deviations += weight_deviations(selection.weights, backbones)
+    for name, group in GROUPS.items():
+        if name not in selection.groups:
+            lacking = "memobench.metrics" if name in groups_in(backbones.preset) else f"the {backbones.preset} preset"
+            for metric in group.metrics:
+                evaluation.unavailable[metric.id] = f"the {name} group is not in {lacking}"
+
+
+def _record_provenance(settings: Settings, inputs: Inputs, tables: Mapping[str, Rows], evaluation: Evaluation) -> None:
+    provenance = evaluation.provenance
+    devices = {row["device"] for rows in tables.values() for row in rows if row.get("device")}
+    provenance.preset = settings.backbones.preset
+    provenance.device = ", ".join(sorted(devices))
+    provenance.precision = settings.backbones.precision
+    provenance.clip_activation = settings.backbones.clip_activation
+    provenance.weights = read_weights(inputs.weights)
+    for path in inputs.feature_versions:
+        provenance.features = provenance.features | read_record(path, FeatureVersions)

@@ -1,94 +1,121 @@
 """Computes one backbone's features for one shard, taking from the store whatever is already there."""
 
-import importlib
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import cv2
 
-from worldgauge.backbones.models import Models, fetched_weights
-from worldgauge.benchmarks.contract import REFERENCE
-from worldgauge.benchmarks.feature_files import write_features
+from worldgauge.backbones.models import Models, read_weights
+from worldgauge.benchmarks.feature_files import Entries, FeatureEntry, store_entry, stored_entry, write_features
 from worldgauge.benchmarks.memobench.case import Case
-from worldgauge.benchmarks.memobench.groups import Extractor, extractors_on
-from worldgauge.benchmarks.memobench.task import Context, Task
-from worldgauge.benchmarks.shards import Shard
-from worldgauge.code_version import extractor_version
+from worldgauge.benchmarks.memobench.group import Extractor
+from worldgauge.benchmarks.memobench.selection import Selection
+from worldgauge.benchmarks.memobench.task import Context, Options, Task
+from worldgauge.benchmarks.shards import Shard, read_shards
 from worldgauge.errors import ClipError
 from worldgauge.hashing import digest
 from worldgauge.progress import Progress
 from worldgauge.settings.root import Settings
+from worldgauge.versions.computation import made_with
 
 log = logging.getLogger(__name__)
 
-Entry = dict[str, Any]  # `values` with `device`, `key` and `parts`; or `error`; or empty where it does not apply
 
-
-def extract_shard(settings: Settings, backbone: str, shard_files: Sequence[str], output: Path, threads: int) -> None:
-    shard, chosen = Shard.read(shard_files), extractors_on(settings, backbone)
-    names = {name for extractor in chosen.values() for name in extractor.weights}
-    models = Models(settings.backbones, fetched_weights(settings.layout("memobench"), names), threads)
+def extract_shard(
+    settings: Settings,
+    backbone: str,
+    shard_files: Sequence[Path],
+    weight_files: Sequence[Path],
+    output: Path,
+    threads: int,
+) -> None:
+    selection = Selection(settings)
+    extractors = selection.extractors_on(backbone)
+    models = Models(settings.backbones, read_weights(weight_files), threads)
     cv2.setNumThreads(threads)
-    tasks_by_case = [_tasks(shard, Case(**case)) for case in shard.cases.values()]
-    total = len(chosen) * sum(map(len, tasks_by_case))
+    shard = read_shards(shard_files, Case)
+    tasks_by_case = {name: tasks_of(shard, name, selection.options) for name in shard.cases}
+    total = len(extractors) * sum(len(tasks) for tasks in tasks_by_case.values())
     progress = Progress(f"{backbone} features, shard {output.stem}", total)
-    features: dict[str, dict[str, dict[str, Entry]]] = {name: {} for name in chosen}
+    features: Entries = {extractor.feature: {} for extractor in extractors}
     computed = 0
     with ThreadPoolExecutor(threads) as pool:
-        for tasks in tasks_by_case:
+        for name, tasks in tasks_by_case.items():
             scratch: dict[Any, Any] = {}
-            for name, extractor in chosen.items():
-                identity = [name, extractor_version(extractor.qualified), models.identity(extractor.weights)]
-                entries, fresh = _entries(
-                    extractor, tasks, Context(settings, models, pool, identity, scratch), progress
-                )
-                computed += fresh
+            for extractor in extractors:
+                version = asdict(made_with(extractor.request, extractor.extract))
+                identity = [extractor.feature, version, models.identity(extractor.weights)]
+                context = Context(selection.options, settings.media, settings.store(), models, pool, identity, scratch)
+                entries, newly_computed = _entries(extractor, tasks, context, progress)
+                computed += newly_computed
                 for generator, entry in entries.items():
-                    features[name].setdefault(generator, {})[tasks[generator].case.id] = entry
+                    features[extractor.feature].setdefault(generator, {})[name] = entry
     log.info("%s features, shard %s: %d computed, %d reused", backbone, output.stem, computed, total - computed)
     write_features(output, features)
 
 
-def _tasks(shard: Shard, case: Case) -> dict[str, Task]:
-    clips = {owner: by_id[case.id] for owner, by_id in shard.clips.items()}
-    truth = clips.pop(REFERENCE)
-    return {generator: Task(case, clip, truth) for generator, clip in clips.items() if clip.ok}
+def tasks_of(shard: Shard[Case], name: str, options: Options) -> dict[str, Task]:
+    """By generator, for the usable clips of one case."""
+    tasks = {}
+    for generator in shard.generators:
+        clip = shard.clips[generator][name]
+        if clip.ok:
+            tasks[generator] = Task(shard.cases[name], clip, shard.references[name], options)
+    return tasks
 
 
 def _entries(
     extractor: Extractor, tasks: dict[str, Task], context: Context, progress: Progress
-) -> tuple[dict[str, Entry], int]:
+) -> tuple[dict[str, FeatureEntry], int]:
     """Each generator's entry for one case, and how many had to be computed."""
-    module, store = importlib.import_module(f"worldgauge.{extractor.qualified}"), context.settings.store()
-    entries: dict[str, Entry] = {}
-    waiting: dict[str, list[str]] = {}  # generators with the same clip share a key
+    entries: dict[str, FeatureEntry] = {}
+    waiting: dict[str, list[str]] = {}  # by key, since generators with the same clip share one
     for generator, task in tasks.items():
-        try:
-            request = module.request(task, context.settings)
-            key = digest([context.identity, task.clip.digest, request])
-            entry = {} if request is None else store.get("features", key)
-        except ClipError as error:
-            entry = {"error": str(error)}
-        if entry is None:
-            waiting.setdefault(key, []).append(generator)
+        entry_or_key = _look_up(extractor, task, context)
+        if isinstance(entry_or_key, str):
+            waiting.setdefault(entry_or_key, []).append(generator)
         else:
-            entries[generator] = entry
+            entries[generator] = entry_or_key
             progress.advance()
+    if not waiting:
+        return entries, 0
     keys = {tasks[generators[0]]: key for key, generators in waiting.items()}
-    for task, result in module.extract(list(keys), context) if keys else ():
-        task.clip.require_unchanged()
-        task.truth.require_unchanged()
-        if isinstance(result, ClipError):
-            log.warning("%s: %s", task.clip.path, result)
-            entry = {"error": str(result)}
-        else:
-            entry = {"values": result, "device": context.models.device_used}
-            entry |= {"key": keys[task], "parts": sorted(context.parts)}
-            store.put("features", keys[task], entry)
+    for task, result in extractor.extract(list(keys), context):
+        entry = _keep(extractor, task, keys[task], result, context)
         for generator in waiting[keys[task]]:
             entries[generator] = entry
             progress.advance()
     return entries, len(keys)
+
+
+def _look_up(extractor: Extractor, task: Task, context: Context) -> FeatureEntry | str:
+    """The entry if it needs no work, or else the key to store it under."""
+    try:
+        request = extractor.request(task)
+    except ClipError as error:
+        return FeatureEntry(error=str(error))
+    if request is None:
+        return FeatureEntry()
+    key = digest([context.identity, task.clip.digest, request])
+    return stored_entry(context.store, key) or key
+
+
+def _keep(extractor: Extractor, task: Task, key: str, result: object, context: Context) -> FeatureEntry:
+    task.clip.require_unchanged()
+    task.truth.require_unchanged()
+    if isinstance(result, ClipError):
+        log.warning("%s: %s", task.clip.path, result)
+        return FeatureEntry(error=str(result))
+    entry = FeatureEntry(
+        values=result,
+        device=context.models.device_used,
+        made_with=made_with(extractor.request, extractor.extract),
+        key=key,
+        parts=sorted(context.parts),
+    )
+    store_entry(context.store, entry)
+    return entry

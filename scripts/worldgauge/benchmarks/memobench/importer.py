@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from worldgauge.benchmarks.memobench.dataset import real_id, synthetic_parts
-from worldgauge.benchmarks.memobench.metrics import DIMENSIONS, METRICS, SCHEME
+from worldgauge.benchmarks.memobench.groups.vqa import DIMENSIONS
+from worldgauge.benchmarks.memobench.metrics import METRICS, SCHEME
 from worldgauge.benchmarks.memobench.per_clip import SHARE_COLUMNS, clip_values
 from worldgauge.importing.formats import Format, Found
 from worldgauge.importing.items import Once
@@ -11,7 +12,6 @@ from worldgauge.importing.summaries import raw_values, read_summaries, summary_f
 from worldgauge.inputs.documents import as_row, parse_json
 from worldgauge.inputs.rows import Row, column_key
 from worldgauge.scoring.evaluation import Evaluation, Sample
-from worldgauge.settings.root import Settings
 
 _STEP_ONE_COLUMNS = tuple(m.column for m in METRICS.values() if m.column and m.id not in SHARE_COLUMNS)
 STEP_ONE = Format("eval_<mode>.csv", "eval_.*", ("id", _STEP_ONE_COLUMNS))
@@ -24,14 +24,14 @@ STAGES = ((STEP_ONE,), (ORS,), (VQA_CLIP, VQA_OVERALL), (BY_METRIC_ID,))
 ID = ("id", "clip_id", "sample_id", "folder")
 
 
-def read(settings: Settings, found: Found, model: str | None) -> Iterator[Evaluation]:
+def read(mode: str, found: Found, model: str | None) -> Iterator[Evaluation]:
     """Per-clip files first, so that a summary beside them adds only what they lack."""
     for stage in STAGES:
         once, evaluation = Once[tuple[Sample, str]](), Evaluation()
         for kind, file in [(each, item) for each in stage for item in found.get(each, [])]:
             for row in file.rows:
                 sample = _sample(kind, row)
-                if settings.memobench.mode == "both" or sample.labels["split"] in (settings.memobench.mode, ""):
+                if mode == "both" or sample.labels["split"] in (mode, ""):
                     once.add(column_key(sample.id), (sample, row.text("error")), sample.values, row)
                     evaluation.imported |= dict.fromkeys(
                         sample.values, str(file.path.parent if kind is VQA_CLIP else file.path)
@@ -42,10 +42,8 @@ def read(settings: Settings, found: Found, model: str | None) -> Iterator[Evalua
                 evaluation.fail(sample.id, error or "its row holds no score")
         yield evaluation
     for summary in read_summaries(SCHEME, found, model, _summary_values):
-        if settings.memobench.mode != "both":
-            summary.deviations.append(
-                f"A summary cannot be narrowed to the {settings.memobench.mode} clips; it is taken whole."
-            )
+        if mode != "both":
+            summary.deviations.append(f"A summary cannot be narrowed to the {mode} clips; it is taken whole.")
         yield summary
 
 

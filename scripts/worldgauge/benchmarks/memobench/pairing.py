@@ -3,26 +3,35 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import asdict
+from statistics import fmean
 from typing import Any, TypeVar
 
 import numpy as np
 
-from worldgauge.benchmarks.memobench.task import Context, Feature, Results, Task
+from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns
+from worldgauge.benchmarks.memobench.phases import PHASE_NAMES
+from worldgauge.benchmarks.memobench.task import Context, Request, Results, Task
 from worldgauge.errors import ClipError
-from worldgauge.media.decode import read_frames
-from worldgauge.media.resize import capped_size, resized
-from worldgauge.settings.root import Settings
 
 MOST_DECODERS = 12
 Prepared = TypeVar("Prepared")
+# Under "pairs": (generated frame, ground-truth frame). Under each quantity's name: its value for each pair.
+PairedValues = dict[str, list[Any]]
 
 
-def paired_request(task: Task, settings: Settings) -> dict[str, Any]:
-    return {
-        "truth": task.truth.digest,
-        "phases": asdict(task.truth_phases),
-        "max_side": settings.memobench.max_side,
-    }
+def paired_request(task: Task) -> Request:
+    return {"truth": task.truth.digest, "phases": asdict(task.truth_phases), "max_side": task.options.max_side}
+
+
+def phase_means(clip: ClipFeatures, feature: str, quantities: tuple[str, ...]) -> Columns:
+    values: PairedValues = clip.values[feature]
+    position = {tuple(pair): index for index, pair in enumerate(values["pairs"])}
+    columns: Columns = {}
+    for phase in PHASE_NAMES:
+        positions = [position[pair] for pair in clip.phases.pairs(clip.truth_phases, phase)]
+        for quantity in quantities:
+            columns[f"GT_{phase}_{quantity}"] = round(fmean(values[quantity][index] for index in positions), 4)
+    return columns
 
 
 def compare_with_truth(
@@ -31,7 +40,7 @@ def compare_with_truth(
     prepare: Callable[[np.ndarray], Prepared],
     compare: Callable[[Prepared, Prepared], dict[str, float]],
     each: Callable[..., Iterator[Any]] = map,
-) -> Results:
+) -> Results[PairedValues]:
     """Every frame is prepared once, ground truth once per size; every pair that any phase needs is compared once.
 
     `each` maps a function over clips, and may do so in threads.
@@ -51,19 +60,23 @@ class _Follower:
     """One generated clip on the walk."""
 
     def __init__(self, task: Task, context: Context, stack: ExitStack) -> None:
+        from worldgauge.media.resize import capped_size
+
         self.task = task
-        self.size = capped_size(task.clip.width, task.clip.height, context.settings.memobench.max_side)
-        self.feature: Feature = {"pairs": []}
+        self.size = capped_size(task.clip.width, task.clip.height, task.options.max_side)
+        self.feature: PairedValues = {"pairs": []}
         self.error: ClipError | None = None
         self.partners: dict[int, list[int]] = {}  # ground-truth index to generated indices
         self._last_use: dict[int, int] = {}
         for index, truth_index in task.phases.all_pairs(task.truth_phases):
             self.partners.setdefault(truth_index, []).append(index)
             self._last_use[index] = truth_index
-        self._frames = stack.enter_context(closing(read_frames(task.clip, context.settings.media)))
+        self._frames = enumerate(stack.enter_context(closing(context.full_frames(task.clip))))
         self._held: dict[int, Any] = {}
 
     def advance(self, truth_index: int, truth: Any, prepare: Callable[..., Any], compare: Callable[..., Any]) -> None:
+        from worldgauge.media.resize import resized
+
         try:
             for index in self.partners[truth_index]:
                 while index not in self._held:
@@ -85,12 +98,14 @@ def _walk(
     compare: Callable[..., Any],
     each: Callable[..., Iterator[Any]],
 ) -> None:
+    from worldgauge.media.resize import resized
+
     def step(truth_index: int, frame: np.ndarray) -> None:
         due = [follower for follower in followers if truth_index in follower.partners and not follower.error]
         sizes = sorted({follower.size for follower in due})
         truth = dict(zip(sizes, each(lambda size: prepare(resized(frame, size)), sizes), strict=True))
         list(each(lambda follower: follower.advance(truth_index, truth[follower.size], prepare, compare), due))
 
-    needed = {index for follower in followers for index in follower.partners}
-    for truth_index, frame in read_frames(followers[0].task.truth, context.settings.media, needed):
+    needed = sorted({index for follower in followers for index in follower.partners})
+    for truth_index, frame in zip(needed, context.full_frames(followers[0].task.truth, needed), strict=True):
         step(truth_index, frame)

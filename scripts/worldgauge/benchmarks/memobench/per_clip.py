@@ -1,6 +1,7 @@
 """The metric values in one row of a per-clip file, whether the reference wrote it or we did."""
 
-from worldgauge.benchmarks.memobench.metrics import DIMENSIONS, METRICS
+from worldgauge.benchmarks.memobench.groups.vqa import DIMENSIONS
+from worldgauge.benchmarks.memobench.metrics import METRICS
 from worldgauge.inputs.rows import Row
 
 # Per clip these run from 0 to 1, though the leaderboard shows them from 0 to 100.

@@ -26,6 +26,11 @@ class Phases:
     def last(self) -> int:
         return self.frames - 1
 
+    @property
+    def boundaries(self) -> tuple[int, int, int, int]:
+        """The frames at phase times 0 to 3: from 0 to 1 the subject is visible, to 2 hidden, and to 3 back."""
+        return 0, self.hidden, self.reappear, self.last
+
     def span(self, phase: str) -> tuple[int, int]:
         """Inclusive, so a boundary frame belongs to two phases."""
         starts_and_ends = (

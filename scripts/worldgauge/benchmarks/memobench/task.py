@@ -1,9 +1,11 @@
 """What an extractor is given: the clips of one case, and the means to work on them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,11 +15,24 @@ from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.errors import ClipError
 from worldgauge.hashing import digest
 from worldgauge.media.clip import Clip
-from worldgauge.media.decode import read_frames
-from worldgauge.media.resize import capped
-from worldgauge.settings.root import Settings
+from worldgauge.settings.root import MediaSettings
+from worldgauge.store import Store
 
-Feature = dict[str, Any]
+Feature = TypeVar("Feature")
+Request = dict[str, Any]  # all that a feature depends on, besides the clip, the code and the weights
+Results = Iterator[tuple["Task", Feature | ClipError]]
+
+
+@dataclass(frozen=True)
+class Options:
+    """Every setting that an extractor can read."""
+
+    max_side: int
+    sample_step: int
+    field_of_view: float
+    ors_frames: int
+    has_real_prompts: bool
+    visibility_prompt: str  # a template with a <subject> slot
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +40,7 @@ class Task:
     case: Case
     clip: Clip
     truth: Clip
+    options: Options
 
     @property
     def truth_phases(self) -> Phases:
@@ -35,12 +51,11 @@ class Task:
         return self.truth_phases.scaled_to(self.clip.frames)
 
 
-Results = Iterator[tuple[Task, Feature | ClipError]]
-
-
 @dataclass
 class Context:
-    settings: Settings
+    options: Options
+    limits: MediaSettings
+    store: Store
     models: Models
     pool: ThreadPoolExecutor
     identity: list[Any]  # the extractor's version and weights
@@ -49,26 +64,34 @@ class Context:
 
     def frames(self, clip: Clip, indices: Iterable[int] | None = None) -> Iterator[np.ndarray]:
         """Each distinct index once, in rising order, shrunk to `max_side`."""
-        return (capped(frame, self.settings.memobench.max_side) for frame in self.full_frames(clip, indices))
+        from worldgauge.media.resize import capped
 
-    def full_frames(self, clip: Clip, indices: Iterable[int] | None = None) -> Iterator[np.ndarray]:
-        return (frame for _, frame in read_frames(clip, self.settings.media, indices))
+        return (capped(frame, self.options.max_side) for frame in self.full_frames(clip, indices))
+
+    def full_frames(self, clip: Clip, indices: Iterable[int] | None = None) -> Generator[np.ndarray, None, None]:
+        from worldgauge.media.decode import read_frames
+
+        with closing(read_frames(clip, self.limits, indices)) as decoded:
+            for _, frame in decoded:
+                yield frame
 
     def stored(self, clip: Clip, request: object, compute: Callable[[], Any]) -> Any:
         """A result of one clip alone, which other generators and later runs share."""
-        key, store = digest([self.identity, "part", clip.digest, request]), self.settings.store()
+        key = digest([self.identity, "part", clip.digest, request])
         self.parts.add(key)
-        if (value := store.get("features", key)) is None:
+        value = self.store.get("features", key)
+        if value is None:
             value = compute()
             clip.require_unchanged()
-            store.put("features", key, value)
+            self.store.put("features", key, value)
         return value
 
 
-def one_by_one(extract_one: Callable[[Task, Context], Feature]) -> Callable[[list[Task], Context], Results]:
+def one_by_one(extract_one: Callable[[Task, Context], Feature]) -> Callable[[list[Task], Context], Results[Feature]]:
     """Makes an extractor of a function that handles a single clip."""
 
-    def extract(tasks: list[Task], context: Context) -> Results:
+    @wraps(extract_one)
+    def extract(tasks: list[Task], context: Context) -> Results[Feature]:
         for task in tasks:
             try:
                 yield task, extract_one(task, context)

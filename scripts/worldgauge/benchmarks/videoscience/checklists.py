@@ -2,13 +2,12 @@
 
 import json
 
-from worldgauge.benchmarks.videoscience.experiments import Experiment
+from worldgauge.benchmarks.videoscience.experiments import Checklist, Experiment
 from worldgauge.inputs.rows import column_key
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Query, Said, Sampling, Step, Steps
 from worldgauge.judge.replies import Unreadable, last_object
 
-Checklist = dict[str, list[str]]
 ASPECTS = {
     "phenomenon_congruency": "the outcome",
     "correct_dynamism": "how things move",

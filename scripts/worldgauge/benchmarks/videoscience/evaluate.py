@@ -1,77 +1,150 @@
-"""From the judge's records to an evaluation, the per-metric CSVs and the official result files."""
+"""From one generator's judge records to an evaluation, the per-metric CSVs and the official result files."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
-from typing import Any
 from urllib.parse import quote
 
-from worldgauge.benchmarks.judged import Record, note_judge, read_judged
-from worldgauge.benchmarks.shards import Shard, begin_evaluation
+from worldgauge.backbones.models import read_weights
+from worldgauge.benchmarks.check_report import CheckReport, begin_evaluation
+from worldgauge.benchmarks.feature_files import read_features, versions_of
+from worldgauge.benchmarks.judge_records import JudgeFolder
+from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
+from worldgauge.benchmarks.videoscience.experiments import Experiment
 from worldgauge.benchmarks.videoscience.means import Rating, by_field, prompt_samples, with_overall
 from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS, METRICS, SCHEME, by_metric
-from worldgauge.layout import Layout
+from worldgauge.benchmarks.videoscience.records import RubricRecord
 from worldgauge.outputs import write_csv, write_json
+from worldgauge.records import as_json, read_record, write_record
 from worldgauge.scoring.evaluation import Evaluation
 
 
-def evaluate(layout: Layout, shard: Shard, generator: str) -> Evaluation:
-    evaluation = begin_evaluation(layout, shard, generator)
-    note_judge(layout, generator, evaluation)
-    # Coverage counts prompts, however many runs each has.
-    broken, evaluation.failed, evaluation.expected = evaluation.failed, {}, len(shard.cases)
-    for name, reason in broken.items():
-        evaluation.fail(shard.case_of[name], reason if name in shard.cases else f"{name}: {reason}")
-    records = list(read_judged(layout, generator, "rubric"))
+@dataclass(frozen=True)
+class Inputs:
+    clips: Path
+    check: Path
+    judge: Path
+    weights: Sequence[Path]
+    evidence: Sequence[Path]
+
+
+@dataclass(frozen=True)
+class Outputs:
+    evaluation: Path
+    rubric: Path
+    by_field: Path
+    judge_results: Path
+    reports: Path
+
+
+def evaluate(inputs: Inputs, outputs: Outputs) -> None:
+    own = read_generator_clips(inputs.clips, Experiment)
+    judge = JudgeFolder(inputs.judge)
+    records = judge.records("rubric", RubricRecord)
+    rated = [record for record in records if not record.error]
+
+    evaluation = begin_evaluation(read_record(inputs.check, CheckReport), own)
+    judge.describe_in(evaluation)
+    _count_by_prompt(evaluation, own, records)
+    _describe_evidence(evaluation, inputs, own.generator, records)
+    evaluation.samples = prompt_samples(Rating(each.id, each.run, by_metric(each.rubric), each.field) for each in rated)
+    fields = by_field(evaluation.samples)
+    evaluation.details = {"by_field": fields, "runs": sorted({record.run for record in rated})}
+
+    write_csv(outputs.rubric, [_rubric_row(record) for record in records], ["id", "run", "field", *METRICS, "error"])
+    write_csv(outputs.by_field, fields, ["field", "prompts", *METRICS])
+    identity = judge.description.judge
+    judge_names = {"provider": identity.provider, "model": identity.model}
+    _write_reports(outputs.reports, rated, judge_names)
+    _write_judge_results(outputs.judge_results, rated, judge_names, evaluation)
+    write_record(outputs.evaluation, evaluation, indent=None)
+
+
+def _count_by_prompt(evaluation: Evaluation, own: GeneratorClips[Experiment], records: list[RubricRecord]) -> None:
+    """Coverage counts prompts, however many runs each has."""
+    broken_clips = evaluation.failed
+    evaluation.failed = {}
+    evaluation.expected = len(own.cases)
+    for name, reason in broken_clips.items():
+        evaluation.fail(own.case_of[name], reason if name in own.cases else f"{name}: {reason}")
     for record in records:
-        if record["error"]:
-            evaluation.fail(record["id"], f"run {record['run']}: {record['error']}")
-    results = [result for r in records if r["cv_metrics"] for result in r["cv_metrics"]["results"].values()]
-    for (module, error), count in Counter((r["module"], r["error"]) for r in results if "error" in r).items():
-        evaluation.notes.append(f"{count} video(s) are judged without {module} evidence: {error}.")
-    rated = [record for record in records if not record["error"]]
-    evaluation.samples = prompt_samples(Rating(r["id"], r["run"], by_metric(r["rubric"]), r["field"]) for r in rated)
-    evaluation.details = {"by_field": by_field(evaluation.samples), "runs": sorted({r["run"] for r in rated})}
-    rows = [
-        {"id": r["id"], "run": r["run"], "field": r["field"], "error": r["error"]} | ({} if r["error"] else _raw(r))
-        for r in records
-    ]
-    write_csv(layout.metrics(generator, "rubric"), rows, ["id", "run", "field", *METRICS, "error"])
-    write_csv(layout.metrics(generator, "by_field"), evaluation.details["by_field"], ["field", "prompts", *METRICS])
-    _write_official(layout, generator, rated, evaluation)
-    return evaluation
+        if record.error:
+            evaluation.fail(record.id, f"run {record.run}: {record.error}")
 
 
-def _raw(record: Record) -> dict[str, float]:
-    return with_overall(by_metric(record["rubric"]))
+def _describe_evidence(evaluation: Evaluation, inputs: Inputs, generator: str, records: list[RubricRecord]) -> None:
+    failures: Counter[tuple[str, str]] = Counter()
+    for record in records:
+        results = record.cv_metrics.results if record.cv_metrics else {}
+        failures.update((module, result["error"]) for module, result in results.items() if "error" in result)
+    for (module, error), count in failures.items():
+        evaluation.remark(f"{count} video(s) are judged without {module} evidence: {error}.")
+    evaluation.provenance.weights = read_weights(inputs.weights)
+    if inputs.evidence:
+        entries = read_features(inputs.evidence, generator)["evidence"].get(generator, {})
+        evaluation.provenance.features = {"evidence": versions_of(entries.values())}
 
 
-def _normalised(raw: dict[str, float]) -> dict[str, float]:
+def _raw(record: RubricRecord) -> dict[str, float]:
+    return with_overall(by_metric(record.rubric))
+
+
+def _normalised(raw: Mapping[str, float]) -> dict[str, float]:
     return {name: METRICS[name].normalised(value) for name, value in raw.items()}
 
 
-def _write_official(layout: Layout, generator: str, rated: list[Record], evaluation: Evaluation) -> None:
-    folder, judge = (
-        layout.generator(generator),
-        {key: evaluation.provenance["judge"][key] for key in ("provider", "model")},
-    )
-    (folder / "reports").mkdir(exist_ok=True)
-    results: list[dict[str, Any]] = []
+def _rubric_row(record: RubricRecord) -> dict[str, object]:
+    row = {"id": record.id, "run": record.run, "field": record.field, "error": record.error}
+    return row if record.error else {**row, **_raw(record)}
+
+
+def _write_reports(folder: Path, rated: list[RubricRecord], judge_names: dict[str, str]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    weights = {dimension.key: dimension.weight for dimension in DIMENSIONS}
     for record in rated:
         overall = _raw(record)[AVERAGE.id]
-        rubric = record["rubric"] | {"overall_weighted": overall}
-        names = {"video_id": record["id"], "run": record["run"], "field": record["field"]}
-        results.append(names | judge | {"rubric": rubric, "metrics": _normalised(_raw(record))})
-        report = judge | {
+        run_folder = folder / f"vid_{quote(record.id, safe='').zfill(3)}" / f"run_{record.run}"
+        report = {
+            **judge_names,
             "scores": {"overall": overall},
-            "rubric": rubric | {"weights": {d.key: d.weight for d in DIMENSIONS}},
+            "rubric": {**record.rubric, "overall_weighted": overall, "weights": weights},
+            "explanations": record.explanations,
+            "evidence": record.evidence,
+            "checklist": record.checklist,
+            "cv_metrics": as_json(record.cv_metrics) if record.cv_metrics else None,
+            "output_text": record.reply,
         }
-        report |= {key: record.get(key) for key in ("explanations", "evidence", "checklist", "cv_metrics")}
-        run_folder = folder / "reports" / f"vid_{quote(record['id'], safe='').zfill(3)}" / f"run_{record['run']}"
-        if record["cv_metrics"]:
-            write_json(run_folder / "cv_metrics.json", record["cv_metrics"])
-        write_json(run_folder / "report.json", report | {"output_text": record["reply"]})
+        write_json(run_folder / "report.json", report)
+        if record.cv_metrics:
+            write_record(run_folder / "cv_metrics.json", record.cv_metrics)
+
+
+def _write_judge_results(
+    path: Path, rated: list[RubricRecord], judge_names: dict[str, str], evaluation: Evaluation
+) -> None:
+    results = [
+        {
+            "video_id": record.id,
+            "run": record.run,
+            "field": record.field,
+            **judge_names,
+            "rubric": {**record.rubric, "overall_weighted": _raw(record)[AVERAGE.id]},
+            "metrics": _normalised(_raw(record)),
+        }
+        for record in rated
+    ]
     prompts = [_normalised(with_overall(sample.values)) for sample in evaluation.samples]
-    summary = {"benchmark": SCHEME.id, **judge, "selected_count": evaluation.expected, "evaluated_count": len(prompts)}
-    summary |= {"missing_count": len(evaluation.missing), "missing": evaluation.missing, "failed": evaluation.failed}
-    summary["metrics"] = {name: fmean(prompt[name] for prompt in prompts) for name in METRICS if prompts}
-    write_json(folder / "videoscience_judge_results.json", summary | {"results": results})
+    summary = {
+        "benchmark": SCHEME.id,
+        **judge_names,
+        "selected_count": evaluation.expected,
+        "evaluated_count": len(prompts),
+        "missing_count": len(evaluation.missing),
+        "missing": evaluation.missing,
+        "failed": evaluation.failed,
+        "metrics": {name: fmean(prompt[name] for prompt in prompts) for name in METRICS} if prompts else {},
+        "results": results,
+    }
+    write_json(path, summary)

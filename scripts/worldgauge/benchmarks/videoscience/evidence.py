@@ -1,69 +1,100 @@
 """Computes the vision evidence for one shard, taking from the store whatever is already there."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from worldgauge.backbones.models import Models, fetched_weights
-from worldgauge.benchmarks.contract import REFERENCE
-from worldgauge.benchmarks.feature_files import write_features
-from worldgauge.benchmarks.shards import Shard
-from worldgauge.benchmarks.videoscience.evidence_table import MODULES, chosen_modules, evidence_sources
+from worldgauge.backbones.models import Models, read_weights
+from worldgauge.benchmarks.feature_files import FeatureEntry, store_entry, stored_entry, write_features
+from worldgauge.benchmarks.shards import read_shards
+from worldgauge.benchmarks.videoscience.evidence_table import MODULES, CvMetrics, chosen_modules
+from worldgauge.benchmarks.videoscience.experiments import Experiment
 from worldgauge.benchmarks.videoscience.vision_modules import NETWORKS, SAMPLED_FRAMES, Subject, bytetrack, sample
-from worldgauge.code_version import extractor_version
 from worldgauge.errors import ClipError
 from worldgauge.hashing import digest
 from worldgauge.progress import Progress
+from worldgauge.records import as_json
 from worldgauge.settings.root import Settings
+from worldgauge.store import Store
+from worldgauge.versions.computation import made_with
 
 
-def extract_evidence(settings: Settings, shard_file: str, output: Path, threads: int) -> None:
-    shard, layout = Shard.read([shard_file]), settings.layout("videoscience")
-    models = Models(settings.backbones, fetched_weights(layout, evidence_sources(settings)), threads)
-    references = shard.clips.pop(REFERENCE, {})
-    usable = [(owner, name, clip) for owner, clips in shard.clips.items() for name, clip in clips.items() if clip.ok]
-    progress, entries = Progress(f"Vision evidence, shard {output.stem}", len(usable)), dict[str, Any]()
-    for generator, name, clip in usable:
-        case = shard.case_of[name]
-        subject = Subject(clip, references.get(case), shard.cases[case]["prompt"], settings.media)
-        entries.setdefault(generator, {})[name] = _entry(settings, subject, models)
-        progress.advance()
+def extract_evidence(
+    settings: Settings, shard_file: Path, weight_files: Sequence[Path], output: Path, threads: int
+) -> None:
+    shard = read_shards([shard_file], Experiment)
+    models = Models(settings.backbones, read_weights(weight_files), threads)
+    generators = [shard.of_generator(name) for name in shard.generators]
+    progress = Progress(f"Vision evidence, shard {output.stem}", sum(len(own.usable) for own in generators))
+    entries: dict[str, dict[str, FeatureEntry]] = {}
+    for own in generators:
+        for name, clip in own.usable.items():
+            subject = Subject(clip, own.reference(name), own.case(name).prompt, settings.media)
+            entries.setdefault(own.generator, {})[name] = _entry(settings, subject, models)
+            progress.advance()
     write_features(output, {"evidence": entries})
 
 
-def _entry(settings: Settings, subject: Subject, models: Models) -> dict[str, Any]:
-    clip, results, keys, devices = subject.clip, {}, [], set()
+def _entry(settings: Settings, subject: Subject, models: Models) -> FeatureEntry:
+    clip = subject.clip
+    results: dict[str, dict[str, Any]] = {}
+    parts = []
     for name in chosen_modules(settings):
+        results[name] = {"module": name}
         try:
-            stored = _stored(settings, "grounding_dino" if name == "bytetrack" else name, subject, models)
+            part = _stored(settings.store(), _network_of(name), subject, models)
         except ClipError as error:
-            results[name] = {"module": name, "error": str(error)}
+            results[name]["error"] = str(error)
             continue
-        values = bytetrack(stored["values"], clip.fps) if name == "bytetrack" else stored["values"]
-        results[name] = {"module": name, **({"video_path": clip.path} if "text_prompt" in values else {}), **values}
-        keys.append(stored["key"])
-        devices.add(stored["device"])
-    cv_metrics = {
-        "video": clip.path,
-        "ref_video": subject.reference and subject.reference.path,
-        "text_prompt": subject.prompt,
-        "device": ", ".join(sorted(devices)),
-        "modules_requested": list(results),
-        "results": results,
-        "video_fps": clip.fps,
-        "num_frames_sampled": len(sample(clip, SAMPLED_FRAMES)),
-    }
-    return {"values": cv_metrics, "digest": clip.digest, "parts": keys}
-
-
-def _stored(settings: Settings, name: str, subject: Subject, models: Models) -> dict[str, Any]:
-    given = {"raft": None, "lpips": subject.reference and subject.reference.digest}.get(name, subject.prompt)
-    weights = models.identity({MODULES[name].weights} & set(models.weights))
-    key = digest(
-        [name, extractor_version("benchmarks.videoscience.vision_modules"), weights, subject.clip.digest, given]
+        values = bytetrack(part.values, clip.fps) if name == "bytetrack" else part.values
+        if "text_prompt" in values:
+            results[name]["video_path"] = clip.path
+        results[name] |= values
+        parts.append(part)
+    cv_metrics = CvMetrics(
+        video=clip.path,
+        ref_video=subject.reference.path if subject.reference else None,
+        text_prompt=subject.prompt,
+        device=", ".join(sorted({part.device for part in parts})),
+        modules_requested=list(results),
+        results=results,
+        video_fps=clip.fps,
+        num_frames_sampled=len(sample(clip, SAMPLED_FRAMES)),
     )
-    if (entry := settings.store().get("features", key)) is None:
-        entry = {"values": NETWORKS[name](subject, models), "device": models.device_used, "key": key}
-        for clip in filter(None, (subject.clip, subject.reference)):
-            clip.require_unchanged()
-        settings.store().put("features", key, entry)
+    functions = [bytetrack if name == "bytetrack" else NETWORKS[name] for name in results]
+    return FeatureEntry(
+        values=as_json(cv_metrics),
+        made_with=made_with(*functions),
+        digest=clip.digest,
+        parts=[part.key for part in parts],
+    )
+
+
+def _network_of(module: str) -> str:
+    """The tracker has no network: it follows the detector's boxes."""
+    return "grounding_dino" if module == "bytetrack" else module
+
+
+def _stored(store: Store, network: str, subject: Subject, models: Models) -> FeatureEntry:
+    version = made_with(NETWORKS[network])
+    weights = models.identity({MODULES[network].weights} & set(models.weights))
+    key = digest([network, asdict(version), weights, subject.clip.digest, _other_input(network, subject)])
+    entry = stored_entry(store, key)
+    if entry is None:
+        values = NETWORKS[network](subject, models)
+        entry = FeatureEntry(values=values, device=models.device_used, made_with=version, key=key)
+        subject.clip.require_unchanged()
+        if subject.reference:
+            subject.reference.require_unchanged()
+        store_entry(store, entry)
     return entry
+
+
+def _other_input(network: str, subject: Subject) -> str | None:
+    """What a network is given besides the clip."""
+    if network == "raft":
+        return None
+    if network == "lpips":
+        return subject.reference.digest if subject.reference else None
+    return subject.prompt

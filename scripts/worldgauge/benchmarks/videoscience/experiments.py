@@ -4,35 +4,36 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from worldgauge.benchmarks.contract import Listing
+from worldgauge.benchmarks.listing import BaseCase, Listing
+from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings
 from worldgauge.errors import UserError, some_of
 from worldgauge.inputs.documents import read_records
 from worldgauge.inputs.rows import Row
-from worldgauge.settings.videoscience import VideoScienceSettings
+from worldgauge.notes import Note
 
 ID, PROMPT, EXPECTED = ("Unique ID", "vid"), ("Prompts", "prompt"), ("Expected phenomenon",)
 RELEASED_PROMPTS = 160
+Checklist = dict[str, list[Any]]  # by aspect: what a correct video would show
 
 
 @dataclass(frozen=True)
-class Experiment:
-    id: str
-    prompt: str
+class Experiment(BaseCase):
     expected: str
     field: str
-    checklist: dict[str, Any] | None = None
+    checklist: Checklist | None = None
 
 
-def read_experiments(settings: VideoScienceSettings, listing: Listing) -> list[Experiment]:
+def read_experiments(settings: VideoScienceSettings, listing: Listing[Experiment]) -> list[Experiment]:
     path = Path(settings.experiments or "")
     experiments: dict[str, Experiment] = {}
     listing.tables.append(path)
     for row in read_records(path, [ID, PROMPT, EXPECTED]):
-        if blank := [names[0] for names in (ID, PROMPT, EXPECTED) if not row.text(*names)]:
+        blank = [names[0] for names in (ID, PROMPT, EXPECTED) if not row.text(*names)]
+        if blank:
             name = f" (id {row.id(*ID)})" if row.text(*ID) else ""
             listing.notes.append(f"Skipped {row.where}{name}: blank {' and '.join(blank)}.")
         elif _passes(row, settings):
-            experiment = Experiment(row.id(*ID), row.text(*PROMPT), row.text(*EXPECTED), _field(row))
+            experiment = Experiment(row.id(*ID), row.text(*EXPECTED), _field(row), prompt=row.text(*PROMPT))
             if experiments.setdefault(experiment.id, experiment) != experiment:
                 raise row.error(f"id {experiment.id} is listed twice, with different texts.")
     if not experiments:
@@ -42,18 +43,22 @@ def read_experiments(settings: VideoScienceSettings, listing: Listing) -> list[E
         )
     chosen = list(experiments.values())[: settings.max_runs]
     if len(chosen) != RELEASED_PROMPTS:
-        listing.deviations.append(f"{len(chosen)} prompt(s) are expected, where the paper has {RELEASED_PROMPTS}.")
+        text = f"{len(chosen)} prompt(s) are expected, where the paper has {RELEASED_PROMPTS}."
+        listing.deviations.append(Note(text, "case_count"))
     return chosen
 
 
 def _passes(row: Row, settings: VideoScienceSettings) -> bool:
-    for column, allowed in {"finalized?": ["Done"] * settings.ready_only, "Author": settings.authors}.items():
-        if allowed and not row.has(column):
-            raise row.error(f"there is no `{column}` to filter by.")
-        names = {name.strip().casefold() for name in row.text(column).split(",")}
-        if allowed and names.isdisjoint(name.casefold() for name in allowed):
-            return False
-    return True
+    if settings.ready_only and not _lists_any(row, "finalized?", ["Done"]):
+        return False
+    return not settings.authors or _lists_any(row, "Author", settings.authors)
+
+
+def _lists_any(row: Row, column: str, allowed: list[str]) -> bool:
+    if not row.has(column):
+        raise row.error(f"there is no `{column}` to filter by.")
+    listed = {name.strip().casefold() for name in row.text(column).split(",")}
+    return any(name.casefold() in listed for name in allowed)
 
 
 def _field(row: Row) -> str:

@@ -12,7 +12,7 @@ from worldgauge.importing.summaries import normalised_values, raw_values, read_s
 from worldgauge.inputs.documents import nested_row, nested_rows
 from worldgauge.inputs.rows import Row, plain_id
 from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.settings.root import Settings
+from worldgauge.scoring.provenance import JudgeIdentity
 
 JUDGE_RESULTS = Format(
     "videoscience_judge_results.json", "videoscience_judge_results", (("results", "evaluated_count"),)
@@ -21,7 +21,7 @@ REPORT = Format("vid_<id>/run_<k>/report.json", "report", (("rubric", "output_te
 FORMATS = [JUDGE_RESULTS, REPORT, *summary_formats(SCHEME)]
 
 
-def read(_settings: Settings, found: Found, model: str | None) -> Iterator[Evaluation]:
+def read(found: Found, model: str | None) -> Iterator[Evaluation]:
     once, evaluation, judges = Once[Rating](), Evaluation(), set()
     for file in [*found.get(JUDGE_RESULTS, []), *found.get(REPORT, [])]:
         top = file.rows[0]
@@ -35,8 +35,10 @@ def read(_settings: Settings, found: Found, model: str | None) -> Iterator[Evalu
             evaluation.fail(rating.id, f"run {rating.run}: it holds no ratings")
     evaluation.samples = prompt_samples(rating for rating in once.items.values() if rating.values)
     evaluation.details = {"by_field": by_field(evaluation.samples)}
-    providers, models = (", ".join(sorted({judge[part] for judge in judges})) for part in (0, 1))
-    evaluation.provenance = {"judge": {"provider": providers, "model": models}}
+    evaluation.provenance.judge = JudgeIdentity(
+        provider=", ".join(sorted({provider for provider, _ in judges})),
+        model=", ".join(sorted({name for _, name in judges})),
+    )
     yield evaluation
     # With nothing evaluated, WorldFoundry still writes metrics, as zeros.
     for file in (file for file in found.get(JUDGE_RESULTS, []) if file.rows[0].number("evaluated_count") != 0):

@@ -43,7 +43,8 @@ def by_field(samples: list[Sample]) -> list[dict[str, Any]]:
 
 
 def with_overall(values: Mapping[str, float]) -> dict[str, float]:
-    return {name: round(value, 10) for name, value in {**values, AVERAGE.id: overall(values)}.items()}
+    """The five ratings and their weighted sum, without any other metric."""
+    return {name: round(values[name], 10) for name in RATED} | {AVERAGE.id: round(overall(values), 10)}
 
 
 def _means(rows: list[Mapping[str, float]]) -> dict[str, float]:

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from worldgauge.scoring.metric import Metric
-from worldgauge.scoring.scorecard import Scheme
+from worldgauge.scoring.metric import Metric, Scheme
 
 
 @dataclass(frozen=True)

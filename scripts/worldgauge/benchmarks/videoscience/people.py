@@ -1,18 +1,20 @@
 """The expert raters' means, and how the judge agrees with them."""
 
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
 
 from worldgauge.benchmarks.videoscience.means import with_overall
-from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS, METRICS, by_metric
+from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS, METRICS, RATED, by_metric
+from worldgauge.benchmarks.views import PeopleFiles
 from worldgauge.errors import UserError, some_of
 from worldgauge.inputs.documents import as_row, read_document
 from worldgauge.inputs.rows import plain_id
 from worldgauge.outputs import write_csv, write_text
 from worldgauge.scoring.correlation import AGREEMENT_COLUMNS, agreement
+from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.scorecard import read_samples
-from worldgauge.settings.root import Settings
 
 RUNS = 3
 RATED_ONCE = ("veo3",)  # the study has one run of it for most prompts
@@ -20,26 +22,24 @@ KEYS = [dimension.key for dimension in DIMENSIONS]
 Ratings = dict[str, dict[str, dict[str, list[float | None]]]]  # by prompt, reply key and generator: one per run
 
 
-def write_people(settings: Settings, judged: list[str]) -> None:
-    layout, path = settings.layout("videoscience"), Path(settings.videoscience.human_ratings or "")
-    ratings, generators, warnings = complete_ratings(path)
+def write_people(ratings_file: Path, sample_files: Mapping[str, Path], files: PeopleFiles) -> None:
+    """`sample_files` has each scored generator's per-sample scores."""
+    ratings, generators, warnings = complete_ratings(ratings_file)
     rows = []
     for generator in generators:
         for key in sorted(KEYS):
             given = [value for prompt in ratings.values() for value in prompt[key][generator] if value is not None]
             rows.append({"generator": generator, "dimension": key, "mean": round(fmean(given), 6), "n": len(given)})
-    write_csv(layout.root / "human_means.csv", rows)
-    matches = {name: rated for name in judged for rated in generators if name.casefold() == rated.casefold()}
-    write_csv(layout.agreement, _agreement(settings, ratings, matches), AGREEMENT_COLUMNS)
-    lines = [
-        f"People's ratings of {len(generators)} generators on {len(ratings)} prompts: {layout.root / 'human_means.csv'}"
-    ]
+    write_csv(files.ratings, rows)
+    matches = {name: rated for name in sample_files for rated in generators if name.casefold() == rated.casefold()}
+    write_csv(files.agreement, _agreement(sample_files, ratings, matches), AGREEMENT_COLUMNS)
+    lines = [f"People's ratings of {len(generators)} generators on {len(ratings)} prompts: {files.ratings}"]
     lines += [f"  Warning: {warning}" for warning in warnings]
     if matches:
-        lines.append(f"  The judge's agreement with them: {layout.agreement}")
-    elif judged:
+        lines.append(f"  The judge's agreement with them: {files.agreement}")
+    elif sample_files:
         lines.append(f"  To compare the judge with them, name a generator as they do: {some_of(generators, 8)}.")
-    write_text(layout.people, "\n".join(lines) + "\n")
+    write_text(files.summary, "\n".join(lines) + "\n")
 
 
 def complete_ratings(path: Path) -> tuple[Ratings, list[str], list[str]]:
@@ -94,19 +94,27 @@ def _read(path: Path) -> Ratings:
     }
 
 
-def _agreement(settings: Settings, ratings: Ratings, matches: dict[str, str]) -> list[dict[str, object]]:
-    """On the runs that both the judge and people rated."""
+def _agreement(sample_files: Mapping[str, Path], ratings: Ratings, matches: dict[str, str]) -> list[dict[str, object]]:
     observed: dict[str, list[tuple[str, float, float]]] = {metric: [] for metric in METRICS}
-    for generator, rated in matches.items():
-        for sample in read_samples(settings.layout("videoscience"), generator):
-            runs = sample.labels.get("runs") or range(1, RUNS + 1)
-            given = {
-                key: [value for run, value in enumerate(cell[rated], start=1) if run in runs and value is not None]
-                for key, cell in ratings.get(sample.id, {}).items()
-                if key in KEYS
-            }
-            if given and all(given.values()):
-                human = with_overall(by_metric({key: fmean(values) for key, values in given.items()}))
+    for generator, rated_name in matches.items():
+        for sample in read_samples(sample_files[generator]):
+            human = _mean_ratings(ratings, rated_name, sample)
+            if human and set(RATED) <= set(sample.values):
                 for metric, value in with_overall(sample.values).items():
                     observed[metric].append((generator, value, human[metric]))
     return [row for metric, triples in observed.items() for row in agreement(metric, triples)]
+
+
+def _mean_ratings(ratings: Ratings, generator: str, sample: Sample) -> dict[str, float] | None:
+    """On the runs that both the judge and people rated."""
+    if sample.id not in ratings:
+        return None
+    judged_runs = sample.labels.get("runs") or range(1, RUNS + 1)
+    means = {}
+    for key in KEYS:
+        by_run = enumerate(ratings[sample.id][key][generator], start=1)
+        given = [value for run, value in by_run if run in judged_runs and value is not None]
+        if not given:
+            return None
+        means[key] = fmean(given)
+    return with_overall(by_metric(means))

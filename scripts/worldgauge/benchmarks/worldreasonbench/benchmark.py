@@ -1,136 +1,135 @@
-"""WorldReasonBench as the shared stages see it."""
+"""WorldReasonBench as shared code sees it."""
 
-import os
-import typing
-from dataclasses import asdict
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from worldgauge.benchmarks.contract import Benchmark, Listing, Slot
-from worldgauge.benchmarks.worldreasonbench.cases import PAPER_CASES, Case, category_in, read_cases
+from worldgauge.backbones.weights import Source
+from worldgauge.benchmarks.contract import Benchmark
+from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
+from worldgauge.benchmarks.listing import Listing
+from worldgauge.benchmarks.shards import GeneratorClips
+from worldgauge.benchmarks.views import Exhibit, ExhibitInputs, Remark
+from worldgauge.benchmarks.worldreasonbench.cases import Case
+from worldgauge.benchmarks.worldreasonbench.listing import judges_pairs, list_clips, own_video_generators
 from worldgauge.benchmarks.worldreasonbench.metrics import SCHEME
-from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER, Pair, read_pairs
-from worldgauge.errors import UserError, some_of
-from worldgauge.hashing import stat_signature
+from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
+from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
+from worldgauge.errors import UserError
+from worldgauge.importing.formats import Importer
 from worldgauge.judge.description import judge_weights
 from worldgauge.judge.prompts import Prompts
-from worldgauge.media.search import Found, best_paths, clips_under, id_key
-from worldgauge.media.sources import entries
+from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.settings.root import Settings
-from worldgauge.settings.worldreasonbench import PromptField, WorldReasonBenchSettings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from worldgauge.display.table import Table
+    from worldgauge.judge.wrapper import Judge
 
 
-def templates(settings: Settings) -> Prompts:
-    return Prompts(Path(__file__).parent / "prompts", settings.worldreasonbench.prompts)
+class WorldReasonBench(Benchmark[Case]):
+    scheme = SCHEME
+    case_type = Case
+    settings_type = WorldReasonBenchSettings
+    folder_help = "A folder of `<id>` videos, flat or in category folders."
+    unranked = (PAIRS_OWNER,)
+    beside_scorecard = ("protocol_results.json",)
+    ratings_table = "human_elo.csv"
 
+    def check_settings(self, settings: Settings) -> None:
+        own = own_settings(settings)
+        if own.pairs:
+            settings.check_judge(self.target)
+        if own.rating_model and settings.judge_of(self.target).provider == "embedded":
+            raise ValueError("worldreasonbench.rating_model needs a judge service; the embedded judge has one model")
 
-def own_video_generators(settings: Settings) -> list[str]:
-    """Those whose own folders are judged."""
-    own = settings.worldreasonbench
-    return settings.generators_of("worldreasonbench") if own.qa and set(own.protocols) - {"pairwise"} else []
+    def ratings_file(self, settings: Settings) -> str | None:
+        return own_settings(settings).pairs
 
+    def clip_owners(self, settings: Settings) -> list[str]:
+        owners = own_video_generators(settings)
+        if judges_pairs(settings):
+            owners.append(PAIRS_OWNER)
+        if settings.generators_of(self.target) and not owners:
+            raise UserError("A generator has WorldReasonBench videos, so worldreasonbench.qa must name the QA files.")
+        return owners
 
-def judges_pairs(settings: Settings) -> bool:
-    """A pairs file without its videos still gives people's ratings."""
-    own = settings.worldreasonbench
-    if "pairwise" in own.protocols and not own.pairs:
-        raise UserError("The pairwise protocol needs worldreasonbench.pairs.")
-    if not own.pairs or set(own.protocols) == {"qa"}:
-        return False
-    return "pairwise" in own.protocols or any_pair_video_exists(own.pairs, own.pair_root)
+    def listing(self, settings: Settings) -> Listing[Case]:
+        return list_clips(settings)
 
+    def weights(self, settings: Settings) -> dict[str, Source]:
+        return judge_weights(settings, self.target)
 
-@cache
-def any_pair_video_exists(pairs: str, root: str | None) -> bool:
-    listed = read_pairs(WorldReasonBenchSettings(pairs=pairs, pair_root=root))
-    return any(os.path.exists(video) for pair in listed for video in pair.videos)
+    def is_judged(self, settings: Settings) -> bool:
+        return True
 
+    def prompts(self, settings: Settings) -> Prompts:
+        return Prompts(Path(__file__).parent / "prompts", own_settings(settings).prompts)
 
-def _computed_generators(settings: Settings) -> list[str]:
-    computed = own_video_generators(settings) + [PAIRS_OWNER] * judges_pairs(settings)
-    if settings.generators_of("worldreasonbench") and not computed:
-        raise UserError("A generator has WorldReasonBench videos, so worldreasonbench.qa must name the QA files.")
-    return computed
+    def assignments(
+        self, settings: Settings, own: GeneratorClips[Case], judge: "Judge", feature_files: Sequence[Path]
+    ) -> Iterable[Assignment]:
+        from worldgauge.benchmarks.worldreasonbench.judging import assignments
 
+        return assignments(settings, own, judge, self.prompts(settings))
 
-def _listing(settings: Settings) -> Listing:
-    own, listing = settings.worldreasonbench, Listing(is_cut_short=bool(settings.worldreasonbench.limit))
-    every_case = read_cases(own, listing)
-    if generators := own_video_generators(settings):
-        needs_questions = "pointwise" not in own.protocols
-        if unasked := [name for name, case in every_case.items() if "qa" in own.protocols and not case.questions]:
-            listing.notes.append(f"{len(unasked)} case(s) have no {own.qa_mode} questions: {some_of(unasked)}.")
-        usable = [(name, case) for name, case in every_case.items() if case.questions or not needs_questions]
-        cases = dict(usable[: own.limit])
-        listing.cases = {name: asdict(case) for name, case in cases.items()}
-        listing.expected_names = [f"{case.id}.mp4" for case in cases.values()]
-        if len(cases) != PAPER_CASES:
-            listing.deviations.append(f"{len(cases)} case(s) are expected, where the paper has {PAPER_CASES}.")
-        for generator in generators:
-            _list_generator(settings, generator, cases, listing)
-    if judges_pairs(settings):
-        _list_pairs(own, every_case, listing)
-    return listing
+    def judge_deviations(self, settings: Settings, model: str) -> Iterable[str]:
+        from worldgauge.benchmarks.worldreasonbench.judging import deviations
 
+        return deviations(settings, model)
 
-def _list_generator(settings: Settings, generator: str, cases: dict[str, Case], listing: Listing) -> None:
-    folder = listing.folders[generator] = settings.generators[generator].worldreasonbench or ""
-    clips, wanted_field = (
-        clips_under(folder, f"generators.{generator}.worldreasonbench"),
-        settings.worldreasonbench.prompt_field,
-    )
-    fields = sorted({parent for clip in clips for parent in clip.parents} & set(typing.get_args(PromptField)))
-    if len(fields) > 1 and wanted_field not in fields:
-        raise UserError(
-            f"{folder} holds videos for {', '.join(fields)}. Choose one with worldreasonbench.prompt_field."
-        )
-    # One field's videos never fill the gaps in another's.
-    others = set(fields) - {wanted_field} if len(fields) > 1 else set()
-    if fields and wanted_field not in fields:
-        listing.notes.append(f"The videos of {generator} are those under {fields[0]}/.")
-    by_id: dict[str, list[Found]] = {}
-    for clip in clips:
-        if others.isdisjoint(clip.parents):
-            by_id.setdefault(id_key(clip.name), []).append(clip)
-    for name, case in cases.items():
-        ranked = [
-            (category_in("/".join(clip.parents)) != case.category, clip) for clip in by_id.get(id_key(case.id), [])
-        ]
-        # Where two categories share an id, only its category's folder says whose a video is.
-        candidates = [((astray, clip.rank), clip.path) for astray, clip in ranked if name == case.id or not astray]
-        listing.slots.append(Slot(generator, name, name, best_paths(candidates)))
-    expected = {id_key(case.id) for case in cases.values()}
-    strays = [clip.relative for clip in clips if id_key(clip.name) not in expected]
-    listing.unrecognised[generator] = strays if clips else [entry.name for entry in entries(folder)]
+    def evaluations_needed(self, settings: Settings, generator: str) -> list[str]:
+        """Every generator with a folder is told how far the judge agrees with people on the pairs."""
+        if generator != PAIRS_OWNER and generator not in settings.generators_of(self.target):
+            return []
+        return [owner for owner in self.clip_owners(settings) if owner in (generator, PAIRS_OWNER)]
 
+    def combine(self, settings: Settings, generator: str, evaluations: Mapping[str, Evaluation]) -> Evaluation:
+        from worldgauge.benchmarks.worldreasonbench.protocols import combine
 
-def _list_pairs(settings: WorldReasonBenchSettings, cases: dict[str, Case], listing: Listing) -> None:
-    path, by_task = Path(settings.pairs or ""), dict[str, list[Pair]]()
-    listing.tables.append(path)
-    root = listing.folders[PAIRS_OWNER] = settings.pair_root or str(path.parent)
-    listing.unrecognised[PAIRS_OWNER] = []
-    for pair in read_pairs(settings)[: settings.limit]:
-        by_task.setdefault(pair.task, []).append(pair)
-    for task, pairs in by_task.items():
-        first, known = pairs[0], cases.get(task, Case(task, "", ""))
-        image = first.image if os.path.isfile(first.image) else known.image
-        described = {"image": image, "image_signature": stat_signature([image]), "pairs": list(map(asdict, pairs))}
-        case = Case(task, first.category or known.category, first.prompt or known.prompt)
-        listing.cases[f"pairs::{task}"] = asdict(case) | described
-        videos = {name: video for pair in pairs for name, video in zip(pair.video_ids, pair.videos, strict=True)}
-        for name, video in videos.items():
-            listing.slots.append(Slot(PAIRS_OWNER, name, f"pairs::{task}", (video,) if os.path.exists(video) else ()))
-        listing.expected_names += [video.removeprefix(f"{root}/") for video in videos.values()]
+        return combine(own_settings(settings).protocols, generator, evaluations)
 
+    def importer(self, settings: Settings) -> Importer:
+        from worldgauge.benchmarks.worldreasonbench.importer import FORMATS, read
 
-WORLDREASONBENCH = Benchmark(
-    SCHEME,
-    computed_generators=_computed_generators,
-    listing=_listing,
-    weights=lambda settings: judge_weights(settings, "worldreasonbench"),
-    prompts=templates,
-    judging="benchmarks.worldreasonbench.judging",
-    importer="benchmarks.worldreasonbench.importer",
-    ratings_file=lambda settings: settings.worldreasonbench.pairs,
-    unranked=(PAIRS_OWNER,),
-)
+        return Importer(FORMATS, read)
+
+    def tables(self, settings: Settings) -> list[Exhibit]:
+        tables = []
+        if self._may_have(settings, "qa"):
+            tables.append(Exhibit("worldreasonbench", "Score PR, overall and by category."))
+            tables.append(Exhibit("worldreasonbench_diagnostics", "QA accuracy, and its share by kind of question."))
+        if self._may_have(settings, "pointwise"):
+            tables.append(Exhibit("worldreasonbench_pointwise", "The point-wise score, on the paper's scale."))
+        return tables
+
+    def build_table(self, name: str, inputs: ExhibitInputs) -> "Table":
+        from worldgauge.benchmarks.worldreasonbench.tables import TABLES
+
+        return TABLES[name](inputs.standings)
+
+    def figures(self, settings: Settings) -> list[Exhibit]:
+        if not self._may_have(settings, "qa"):
+            return []
+        return [Exhibit("worldreasonbench_static_dynamic", "Right outcomes against right processes.")]
+
+    def draw_figure(self, name: str, inputs: ExhibitInputs) -> "Figure":
+        from worldgauge.benchmarks.worldreasonbench.figures import reasoning_figure
+
+        return reasoning_figure(inputs.standings)
+
+    def people_table(self, ratings_table: Path) -> "Table":
+        from worldgauge.benchmarks.worldreasonbench.tables import people_table
+
+        return people_table(ratings_table)
+
+    def remarks(self, judge: JudgeFolder, clip_id: str) -> list[Remark]:
+        from worldgauge.benchmarks.worldreasonbench.records import remarks
+
+        return remarks(judge, clip_id)
+
+    def _may_have(self, settings: Settings, protocol: str) -> bool:
+        """What an imported file holds is known only once it has been read."""
+        return protocol in own_settings(settings).protocols or bool(settings.imports_of(self.target))

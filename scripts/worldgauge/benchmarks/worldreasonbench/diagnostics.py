@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from operator import add
 from typing import Any
 
 from worldgauge.benchmarks.worldreasonbench.cases import QUESTION_TYPES
 
-Question = Mapping[str, Any]  # has score, question_type and difficulty
 SHARE_FIELDS = {
     "factual": "state_score",
     "temporal": "process_satisfaction",
@@ -20,6 +20,15 @@ BOTTLENECK_WEIGHTS = {"factual": 0.2, "temporal": 0.3, "detail": 0.2, "reasoning
 CHAIN_DECAY = 0.8
 GAP_LIMIT = 0.3
 FLOOR = 1e-9
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A scored question."""
+
+    question_type: str
+    difficulty: str
+    score: int  # 0 or 1
 
 
 def mean(values: Iterable[float | None]) -> float | None:
@@ -39,17 +48,17 @@ def grouped(items: Iterable[Any], key: Callable[[Any], str]) -> dict[str, list[A
     return dict(sorted(groups.items()))
 
 
-def video_scores(questions: Sequence[Question]) -> dict[str, Any]:
-    """Unscored questions are left out; at least one must be scored."""
-    scored = [question for question in questions if question["score"] is not None]
-    shares, by_difficulty = _shares(scored, "question_type"), _shares(scored, "difficulty")
+def video_scores(scored: Sequence[Mark]) -> dict[str, Any]:
+    """The columns of video_scores.csv, from at least one mark."""
+    shares = _shares(grouped(scored, lambda mark: mark.question_type))
+    by_difficulty = _shares(grouped(scored, lambda mark: mark.difficulty))
     static = mean(map(shares.get, ("factual", "detail")))
     dynamic = mean(map(shares.get, ("temporal", "reasoning")))
     gap = None if static is None or dynamic is None else static - dynamic
     all_four = {kind: shares.get(kind, 0.0) for kind in QUESTION_TYPES}
     return {
         "num_questions": len(scored),
-        "sample_score": rounded(mean(question["score"] for question in scored)),
+        "sample_score": rounded(mean(mark.score for mark in scored)),
         "type_scores": {kind: rounded(share) for kind, share in shares.items()},
         "difficulty_scores": {level: rounded(share) for level, share in by_difficulty.items()},
         "weighted_score": rounded(_weighted(scored)),
@@ -64,29 +73,32 @@ def video_scores(questions: Sequence[Question]) -> dict[str, Any]:
     }
 
 
-def _shares(questions: Sequence[Question], label: str) -> dict[str, float]:
-    groups = grouped(questions, lambda question: question[label])
-    return {name: sum(question["score"] for question in group) / len(group) for name, group in groups.items()}
+def _shares(groups: Mapping[str, Sequence[Mark]]) -> dict[str, float]:
+    return {name: sum(mark.score for mark in group) / len(group) for name, group in groups.items()}
 
 
-def _weighted(questions: Sequence[Question]) -> float:
-    weights = [WEIGHT_IF_WRONG_OR_RIGHT.get(q["difficulty"], (1.0, 1.0))[q["score"]] for q in questions]
-    return reduce(add, (weight * q["score"] for weight, q in zip(weights, questions, strict=True))) / reduce(
-        add, weights
-    )
+def _weighted(marks: Sequence[Mark]) -> float:
+    earned = possible = 0.0
+    for mark in marks:
+        weight = WEIGHT_IF_WRONG_OR_RIGHT.get(mark.difficulty, (1.0, 1.0))[mark.score]
+        earned += weight * mark.score
+        possible += weight
+    return earned / possible
 
 
 def _flag(gap: float | None) -> str:
     if gap is None:
         return "insufficient_data"
-    return "outcome_hacking" if gap > GAP_LIMIT else "incomplete_transition" if gap < -GAP_LIMIT else "consistent"
+    if gap > GAP_LIMIT:
+        return "outcome_hacking"
+    return "incomplete_transition" if gap < -GAP_LIMIT else "consistent"
 
 
-def _chain(questions: Sequence[Question]) -> float | None:
+def _chain(marks: Sequence[Mark]) -> float | None:
     factor, scores = 1.0, []
-    for question in sorted(questions, key=lambda question: QUESTION_TYPES.index(question["question_type"])):
-        scores.append(question["score"] * factor)
-        if not question["score"] and question["question_type"] in ("temporal", "reasoning"):
+    for mark in sorted(marks, key=lambda mark: QUESTION_TYPES.index(mark.question_type)):
+        scores.append(mark.score * factor)
+        if not mark.score and mark.question_type in ("temporal", "reasoning"):
             factor *= CHAIN_DECAY
     return mean(scores)
 

@@ -1,124 +1,154 @@
-"""From the judge's records to an evaluation, the per-metric CSVs and the official result files."""
+"""From one owner's judge records to an evaluation, the per-metric CSVs and the official result files."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
-from worldgauge.benchmarks.judged import Record, note_judge, read_judged
-from worldgauge.benchmarks.shards import Shard, begin_evaluation
-from worldgauge.benchmarks.worldreasonbench.diagnostics import video_scores
+from worldgauge.benchmarks.check_report import CheckReport, begin_evaluation
+from worldgauge.benchmarks.judge_records import JudgeFolder
+from worldgauge.benchmarks.shards import read_generator_clips
+from worldgauge.benchmarks.worldreasonbench.cases import Case
+from worldgauge.benchmarks.worldreasonbench.diagnostics import Mark, video_scores
 from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS
-from worldgauge.benchmarks.worldreasonbench.pairs import Pair
 from worldgauge.benchmarks.worldreasonbench.preferences import (
+    PairVerdict,
+    VideoRating,
     add_pointwise,
     add_verdicts,
     induced_verdict,
-    is_correct,
     weighted,
 )
 from worldgauge.benchmarks.worldreasonbench.qa_summary import BREAKDOWNS, add_qa, summarise
-from worldgauge.layout import Layout
+from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, PointwiseRecord, QaRecord, RatingRecord
 from worldgauge.outputs import write_csv, write_json, write_jsonl
+from worldgauge.records import as_json, read_record, write_record
 from worldgauge.scoring.evaluation import Evaluation
 
-POINTWISE_FIELDS = ("video_id", "task_id", "model_name", "category", "parsed_scores", "human_score", "reasoning")
-PAIR_FIELDS = ("pair_id", "category", "parsed_verdict", "expected_verdict")
+Outputs = Mapping[str, Path]  # by the names that the rules give them; the protocols decide which there are
+PAIR_COLUMNS = ("pair_id", "category", "parsed_verdict", "expected_verdict")
 QUESTION_COLUMNS = (
     *("question_index", "question_type", "difficulty", "question", "predicted_answer", "ground_truth"),
     *("score", "verdict", "judge_reason", "error"),
 )
 
 
-def evaluate_own_videos(layout: Layout, shard: Shard, generator: str, protocols: list[Any]) -> Evaluation:
-    evaluation = begin_evaluation(layout, shard, generator)
-    note_judge(layout, generator, evaluation)
+def evaluate_own_videos(
+    protocols: Sequence[str], clips_file: Path, check_file: Path, judge: JudgeFolder, outputs: Outputs
+) -> None:
+    evaluation = begin_evaluation(read_record(check_file, CheckReport), read_generator_clips(clips_file, Case))
+    judge.describe_in(evaluation)
     if "qa" in protocols:
-        _qa(layout, generator, evaluation)
+        _qa(judge, evaluation, outputs)
     if "pointwise" in protocols:
-        _pointwise(layout, generator, evaluation)
-    return evaluation
+        _pointwise(judge, evaluation, outputs)
+    write_record(outputs["evaluation"], evaluation, indent=None)
 
 
-def evaluate_pair_videos(layout: Layout, shard: Shard, owner: str, protocols: list[Any]) -> Evaluation:
-    evaluation = begin_evaluation(layout, shard, owner)
-    note_judge(layout, owner, evaluation)
-    evaluation.deviations = [sentence for sentence in evaluation.deviations if "case(s) are expected" not in sentence]
-    pairs = [(Pair(**pair), case["category"]) for case in shard.cases.values() for pair in case["pairs"]]
+def evaluate_pair_videos(
+    protocols: Sequence[str], clips_file: Path, check_file: Path, judge: JudgeFolder, outputs: Outputs
+) -> None:
+    own = read_generator_clips(clips_file, Case)
+    check = read_record(check_file, CheckReport)
+    evaluation = begin_evaluation(check, own)
+    # The number of QA cases says nothing about the pairs.
+    evaluation.deviations = [note.text for note in check.deviations if note.kind != "case_count"]
+    judge.describe_in(evaluation)
+    cases = list(own.cases.values())
     if "pointwise" in protocols:
-        scores = {row["video_id"]: row["score_weighted"] for row in _pointwise(layout, owner, evaluation)}
-        induced = []
-        for pair, category in pairs:
-            first, second = map(scores.get, pair.video_ids)
-            verdict = None if first is None or second is None else induced_verdict(first, second)
-            induced.append(dict(zip(PAIR_FIELDS, (pair.id, category, verdict, pair.expected_verdict), strict=True)))
-        add_verdicts(evaluation, induced, are_induced=True)
-        write_jsonl(layout.generator(owner) / "pointwise_eval.induced_pairs.jsonl", _marked(induced))
+        _induced(cases, _pointwise(judge, evaluation, outputs), evaluation, outputs)
     if "pairwise" in protocols:
-        records = list(read_judged(layout, owner, "pairwise"))
-        evaluation.expected += len(pairs)
-        evaluation.missing += sorted({pair.id for pair, _ in pairs} - {record["pair_id"] for record in records})
-        _note_failures(evaluation, records, "pair_id", "pairwise")
-        rows = _marked([{field: record[field] for field in (*PAIR_FIELDS, "error")} for record in records])
-        add_verdicts(evaluation, rows, are_induced=False)
-        write_jsonl(layout.generator(owner) / "pairwise_eval.jsonl", rows)
-        write_csv(layout.metrics(owner, "pairwise"), rows, PAIR_FIELDS)
-    return evaluation
+        _pairwise(cases, judge, evaluation, outputs)
+    write_record(outputs["evaluation"], evaluation, indent=None)
 
 
-def _qa(layout: Layout, generator: str, evaluation: Evaluation) -> None:
-    folder, records = layout.generator(generator), list(read_judged(layout, generator, "qa"))
+def _qa(judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> None:
+    records = judge.records("qa", QaRecord)
+    videos: list[dict[str, Any]] = []
+    questions = []
     for record in records:
-        if errors := [question["error"] for question in record["questions"] if question["error"]]:
-            evaluation.fail(
-                record["id"], f"qa: {len(errors)} of {len(record['questions'])} questions unscored: {errors[0]}"
-            )
-    videos = [r | video_scores(r["questions"]) for r in records if any(q["score"] is not None for q in r["questions"])]
-    reasons, scored = (
-        dict.fromkeys(evaluation.missing, "video not found") | evaluation.failed,
-        {v["id"] for v in videos},
-    )
+        errors = [question.error for question in record.questions if question.error]
+        if errors:
+            evaluation.fail(record.id, f"qa: {len(errors)} of {len(record.questions)} questions unscored: {errors[0]}")
+        marks = [Mark(q.question_type, q.difficulty, q.score) for q in record.questions if q.score is not None]
+        if marks:
+            videos.append(as_json(record) | video_scores(marks))
+        for question in record.questions:
+            questions.append({"id": record.id, **question.model_dump(include=set(QUESTION_COLUMNS))})
+    scored = {video["id"] for video in videos}
+    reasons = dict.fromkeys(evaluation.missing, "video not found") | evaluation.failed
     skipped = [{"id": name, "reason": reason} for name, reason in reasons.items() if name not in scored]
     summary = summarise(videos, len(skipped))
     add_qa(evaluation, videos)
-    questions = [{"id": r["id"], **{c: q[c] for c in QUESTION_COLUMNS}} for r in records for q in r["questions"]]
     evaluation.details["questions"] = {"asked": len(questions), "scored": summary["num_questions_evaluated"]}
-    write_json(folder / "full_results.json", {"summary": summary, "per_video": videos, "skipped": skipped})
-    write_json(folder / "summary.json", summary)
-    write_json(folder / "skipped.json", skipped)
-    write_csv(folder / "question_scores.csv", questions, ["id", *QUESTION_COLUMNS])
+
+    write_json(outputs["full_results"], {"summary": summary, "per_video": videos, "skipped": skipped})
+    write_json(outputs["summary"], summary)
+    write_json(outputs["skipped"], skipped)
+    write_csv(outputs["question_scores"], questions, ["id", *QUESTION_COLUMNS])
     rows = [{field: value for field, value in video.items() if not isinstance(value, dict | list)} for video in videos]
-    for path in (folder / "video_scores.csv", layout.metrics(generator, "qa")):
-        write_csv(path, rows, ["id"])
+    write_csv(outputs["video_scores"], rows, ["id"])
+    write_csv(outputs["qa"], rows, ["id"])
     for label in BREAKDOWNS:
-        write_csv(layout.metrics(generator, f"qa_by_{label}"), evaluation.details[f"by_{label}"], [label])
+        write_csv(outputs[f"qa_by_{label}"], evaluation.details[f"by_{label}"], [label])
 
 
-def _pointwise(layout: Layout, generator: str, evaluation: Evaluation) -> list[Record]:
-    records = list(read_judged(layout, generator, "pointwise"))
-    _note_failures(evaluation, records, "id", "pointwise")
-    rows: list[Record] = [
-        {field: record.get(field) for field in (*POINTWISE_FIELDS, "error")}
-        | {"score_weighted": record["parsed_scores"] and weighted(record["parsed_scores"])}
-        for record in records
-    ]
-    add_pointwise(evaluation, rows)
-    write_jsonl(layout.generator(generator) / "pointwise_eval.jsonl", rows)
-    table = [
-        {"id": record["id"], "category": row["category"], "error": row["error"]}
-        | {"pointwise_score": row["score_weighted"] and round(row["score_weighted"], 4)}
-        | dict(zip(ASPECTS, row["parsed_scores"] or (), strict=False))
-        for record, row in zip(records, rows, strict=True)
-    ]
-    write_csv(layout.metrics(generator, "pointwise"), table, ["id", "category", "pointwise_score", *ASPECTS, "error"])
-    return rows
-
-
-def _note_failures(evaluation: Evaluation, records: list[Record], id_field: str, protocol: str) -> None:
+def _pointwise(judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> list[VideoRating]:
+    records = judge.records("pointwise", PointwiseRecord)
+    _note_failures(evaluation, {record.id: record for record in records}, "pointwise")
+    ratings, lines, rows = [], [], []
     for record in records:
-        if record["error"]:
-            evaluation.fail(record[id_field], f"{protocol}: {record['error']}")
+        scores = record.parsed_scores
+        total = weighted(scores) if scores else None
+        rating = VideoRating(
+            record.video_id, record.task_id, record.model_name, record.category, scores, total, record.human_score
+        )
+        ratings.append(rating)
+        lines.append(asdict(rating) | {"reasoning": record.reasoning, "error": record.error})
+        row: dict[str, object] = {"id": record.id, "category": record.category, "error": record.error}
+        if scores:
+            row |= {"pointwise_score": round(weighted(scores), 4), **dict(zip(ASPECTS, scores, strict=True))}
+        rows.append(row)
+    add_pointwise(evaluation, ratings)
+    write_jsonl(outputs["pointwise_eval"], lines)
+    write_csv(outputs["pointwise"], rows, ["id", "category", "pointwise_score", *ASPECTS, "error"])
+    return ratings
+
+
+def _induced(cases: list[Case], ratings: list[VideoRating], evaluation: Evaluation, outputs: Outputs) -> None:
+    """The preferences that follow from the point-wise scores."""
+    scores = {rating.video_id: rating.score_weighted for rating in ratings}
+    verdicts = []
+    for case in cases:
+        for pair in case.pairs:
+            first, second = (scores.get(name) for name in pair.video_ids)
+            induced = None if first is None or second is None else induced_verdict(first, second)
+            verdicts.append(PairVerdict(pair.id, case.category, induced, pair.expected_verdict))
+    add_verdicts(evaluation, verdicts, are_induced=True)
+    write_jsonl(outputs["induced_pairs"], [asdict(each) | {"is_correct": each.is_correct} for each in verdicts])
+
+
+def _pairwise(cases: list[Case], judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> None:
+    records = {record.pair_id: record for record in judge.records("pairwise", PairwiseRecord)}
+    expected = [pair.id for case in cases for pair in case.pairs]
+    evaluation.expected += len(expected)
+    evaluation.missing += sorted(set(expected) - set(records))
+    _note_failures(evaluation, records, "pairwise")
+    verdicts, rows = [], []
+    for record in records.values():
+        verdict = PairVerdict(record.pair_id, record.category, record.parsed_verdict, record.expected_verdict)
+        verdicts.append(verdict)
+        rows.append(asdict(verdict) | {"error": record.error, "is_correct": verdict.is_correct})
+    add_verdicts(evaluation, verdicts, are_induced=False)
+    write_jsonl(outputs["pairwise_eval"], rows)
+    write_csv(outputs["pairwise"], rows, PAIR_COLUMNS)
+
+
+def _note_failures(evaluation: Evaluation, records: Mapping[str, RatingRecord], protocol: str) -> None:
+    for name, record in records.items():
+        if record.error:
+            evaluation.fail(name, f"{protocol}: {record.error}")
     for lacking in ("image", "prompt"):
-        if count := sum(lacking in record["judged_without"] for record in records):
+        count = sum(lacking in record.judged_without for record in records.values())
+        if count:
             evaluation.deviations.append(f"{count} {protocol} item(s) are judged without their input {lacking}.")
-
-
-def _marked(rows: list[Record]) -> list[Record]:
-    return [row | {"is_correct": is_correct(row)} for row in rows]

@@ -4,18 +4,24 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from worldgauge.benchmarks.worldreasonbench.cases import question_labels
-from worldgauge.benchmarks.worldreasonbench.diagnostics import grouped, video_scores
+from worldgauge.benchmarks.worldreasonbench.cases import difficulty_of, question_type_of
+from worldgauge.benchmarks.worldreasonbench.diagnostics import Mark, grouped, video_scores
 from worldgauge.benchmarks.worldreasonbench.metrics import SCHEME, SHARES
-from worldgauge.benchmarks.worldreasonbench.preferences import add_pointwise, add_verdicts, weighted
+from worldgauge.benchmarks.worldreasonbench.preferences import (
+    PairVerdict,
+    VideoRating,
+    add_pointwise,
+    add_verdicts,
+    weighted,
+)
 from worldgauge.benchmarks.worldreasonbench.qa_summary import BREAKDOWNS, SAMPLE_FIELDS, add_qa
 from worldgauge.importing.formats import Format, Found, ResultFile
 from worldgauge.importing.items import Once, chosen_model
 from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats, totals_of
 from worldgauge.inputs.documents import as_row, nested_row, nested_rows, parse_json
 from worldgauge.inputs.rows import Row
+from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.settings.root import Settings
 
 _RATED, _JUDGED = ("video_id", ("parsed_scores", "score_weighted")), ("pair_id", "parsed_verdict", "expected_verdict")
 FULL = Format("full_results.json", "full_results", ("per_video",))
@@ -31,7 +37,7 @@ FORMATS = [FULL, VIDEOS, QUESTIONS, SUMMARY, POINTWISE, UNRATED, INDUCED, PAIRWI
 VERDICTS = ("A>B", "B>A", "A=B", "A=B=Good", "A=B=Bad", "REFUSED")
 
 
-def read(_settings: Settings, found: Found, model: str | None) -> Iterator[Evaluation]:
+def read(found: Found, model: str | None) -> Iterator[Evaluation]:
     """The fullest files first, so that a summary beside them adds only what they lack."""
     for kind in (FULL, VIDEOS, QUESTIONS, POINTWISE, UNRATED, INDUCED, PAIRWISE):
         if files := found.get(kind):
@@ -77,11 +83,11 @@ def _qa(kind: Format, files: list[ResultFile], evaluation: Evaluation) -> None:
 
 
 def _video_scores(row: Row, questions: list[Row], evaluation: Evaluation) -> dict[str, Any]:
-    scored = [question_labels(q) | {"score": _mark(q)} for q in questions if q.number("score") is not None]
+    scored = [_mark(q) for q in questions if q.number("score") is not None]
     if len(scored) < len(questions):
         evaluation.fail(row.text("id"), f"{len(questions) - len(scored)} of {len(questions)} questions are unscored")
     if any(q.has("judge_parse_ok") and not q.yes("judge_parse_ok") and q.number("score") == 0 for q in questions):
-        evaluation.notes[:] = ["Some gradings in the imported file were unreadable, and count as wrong there."]
+        evaluation.notes[:] = [Note("Some gradings in the imported file were unreadable, and count as wrong there.")]
     if scored:
         return {field: value for field, value in video_scores(scored).items() if field in SAMPLE_FIELDS.values()}
     if row.number("sample_score") is None:
@@ -89,10 +95,11 @@ def _video_scores(row: Row, questions: list[Row], evaluation: Evaluation) -> dic
     return {field: row.number(field, low=0, high=1) for field in SAMPLE_FIELDS.values()}
 
 
-def _mark(question: Row) -> int:
-    if (score := question.count("score")) > 1:
+def _mark(question: Row) -> Mark:
+    score = question.count("score")
+    if score > 1:
         raise question.error(f"`score` should be 0 or 1, not {score}.")
-    return score
+    return Mark(question_type_of(question), difficulty_of(question), score)
 
 
 def _summaries(files: list[ResultFile]) -> Iterator[Evaluation]:
@@ -114,31 +121,40 @@ def _latest(files: list[ResultFile], id_column: str) -> list[Row]:
 
 
 def _pointwise(files: list[ResultFile], model: str | None, evaluation: Evaluation) -> None:
-    rows, once = _latest(files, "video_id"), Once[dict[str, Any]]()
+    rows = _latest(files, "video_id")
     models = [row.text("model_name") or row.text("video_id").partition("::")[2] for row in rows]
     chosen = chosen_model(models, model, files[0].path)
+    once = Once[VideoRating]()
     for row, name in zip(rows, models, strict=True):
         if chosen in (None, name):
-            scores, video = _three_scores(row), row.text("video_id")
-            total = weighted(scores) if scores else row.number("score_weighted", low=1, high=5)
-            item: dict[str, Any] = {
-                "video_id": video,
-                "task_id": row.text("task_id") or video.partition("::")[0],
-                "model_name": name,
-            }
-            item |= {"category": row.text("category"), "parsed_scores": scores, "score_weighted": total}
-            once.add(video, item | {"human_score": row.number("human_score")}, {"score": total} if total else {}, row)
-    for item in once.items.values():
-        if item["score_weighted"] is None:
-            evaluation.fail(item["video_id"], "the judge's reply was not parsed")
+            rating = _rating(row, name)
+            once.add(rating.video_id, rating, {"score": rating.score_weighted} if rating.score_weighted else {}, row)
+    for rating in once.items.values():
+        if rating.score_weighted is None:
+            evaluation.fail(rating.video_id, "the judge's reply was not parsed")
     if chosen is None and len(set(models)) > 1:
-        evaluation.notes.append(f"Point-wise scores pool {len(set(models))} generators; name a model to take one.")
+        evaluation.remark(f"Point-wise scores pool {len(set(models))} generators; name a model to take one.")
     add_pointwise(evaluation, list(once.items.values()))
 
 
+def _rating(row: Row, model: str) -> VideoRating:
+    scores = _three_scores(row)
+    return VideoRating(
+        video_id=row.text("video_id"),
+        task_id=row.text("task_id") or row.text("video_id").partition("::")[0],
+        model_name=model,
+        category=row.text("category"),
+        parsed_scores=scores,
+        score_weighted=weighted(scores) if scores else row.number("score_weighted", low=1, high=5),
+        human_score=row.number("human_score"),
+    )
+
+
 def _three_scores(row: Row) -> list[float] | None:
-    given = row.value("parsed_scores")
-    if not (listed := parse_json(given, row.where) if given and isinstance(given, str) else given):
+    listed = row.value("parsed_scores")
+    if listed and isinstance(listed, str):
+        listed = parse_json(listed, row.where)
+    if not listed:
         return None
     if not isinstance(listed, list) or len(listed) != 3:
         raise row.error("`parsed_scores` should be a list of three numbers.")
@@ -146,18 +162,18 @@ def _three_scores(row: Row) -> list[float] | None:
 
 
 def _verdicts(files: list[ResultFile], model: str | None, evaluation: Evaluation, are_induced: bool) -> None:
-    rows, once = _latest(files, "pair_id"), Once[dict[str, Any]]()
+    rows = _latest(files, "pair_id")
     # These describe the judge, so a generator that is in no pair keeps them all.
     own = [row for row in rows if model in row.text("pair_id").split("::")[1:]]
+    once = Once[PairVerdict]()
     for row in own or rows:
         parsed, expected = _verdict(row, "parsed_verdict"), _verdict(row, "expected_verdict")
-        if expected in (None, "REFUSED"):
+        if expected is None or expected == "REFUSED":
             raise row.error("`expected_verdict` is missing.")
-        item = {"pair_id": row.text("pair_id"), "category": row.text("category")}
-        values = {"verdict": float(VERDICTS.index(parsed))} if parsed else {}
-        once.add(item["pair_id"], item | {"parsed_verdict": parsed, "expected_verdict": expected}, values, row)
-        if parsed in (None, "REFUSED"):
-            evaluation.fail(item["pair_id"], "the judge refused" if parsed else "the judge's reply was not parsed")
+        verdict = PairVerdict(row.text("pair_id"), row.text("category"), parsed, expected)
+        once.add(verdict.pair_id, verdict, {"verdict": float(VERDICTS.index(parsed))} if parsed else {}, row)
+        if verdict.is_correct is None:
+            evaluation.fail(verdict.pair_id, "the judge refused" if parsed else "the judge's reply was not parsed")
     add_verdicts(evaluation, list(once.items.values()), are_induced)
 
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from worldgauge.scoring.metric import Metric
-from worldgauge.scoring.scorecard import Scheme
+from worldgauge.scoring.metric import Metric, Scheme
 
 
 def _derived(metric: str, name: str, parts: tuple[str, str], formula: Callable[..., np.ndarray], **rest: Any) -> Metric:
@@ -19,6 +18,10 @@ def _mean(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _rated(metric: str, name: str) -> Metric:
     return Metric(metric, name, "pointwise", low=1, high=5, one=5, digits=2)
+
+
+def _agreement(metric: str, name: str, low: float = 0) -> Metric:
+    return Metric(metric, name, "agreement", low=low, describes_judge=True)
 
 
 # Metric id to the per-video field and summary key of the official files.
@@ -51,10 +54,10 @@ _ALL = [
     _rated("content_fidelity", "Content fidelity"),
     _rated("visual_aesthetics", "Visual aesthetics"),
     # These measure the judge against people, not a generator.
-    Metric("pointwise_spearman", "Judge: Spearman with people", "agreement", low=-1),
-    Metric("induced_pairwise_accuracy", "Judge: induced accuracy", "agreement"),
-    Metric("pairwise_accuracy_with_ties", "Judge: pair accuracy, with ties", "agreement"),
-    Metric("pairwise_accuracy_without_ties", "Judge: pair accuracy, no ties", "agreement"),
+    _agreement("pointwise_spearman", "Judge: Spearman with people", low=-1),
+    _agreement("induced_pairwise_accuracy", "Judge: induced accuracy"),
+    _agreement("pairwise_accuracy_with_ties", "Judge: pair accuracy, with ties"),
+    _agreement("pairwise_accuracy_without_ties", "Judge: pair accuracy, no ties"),
 ]
 METRICS = {metric.id: metric for metric in _ALL}
 SCHEME = Scheme(

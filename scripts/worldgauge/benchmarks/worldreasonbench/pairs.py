@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from worldgauge.benchmarks.worldreasonbench.cases import category_in
+from worldgauge.benchmarks.worldreasonbench.categories import category_in
+from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
 from worldgauge.errors import UserError
 from worldgauge.inputs.documents import read_records
 from worldgauge.inputs.rows import Row, column_key
-from worldgauge.settings.worldreasonbench import WorldReasonBenchSettings
 
 # Stands in for a generator as the owner of the pairs' videos, whoever made them.
 PAIRS_OWNER = "worldrewardbench"
@@ -35,7 +35,9 @@ class Pair:
     @property
     def expected_verdict(self) -> str:
         first, second = self.scores
-        return "A=B" if self.is_tie or first == second else "A>B" if first > second else "B>A"
+        if self.is_tie or first == second:
+            return "A=B"
+        return "A>B" if first > second else "B>A"
 
 
 def read_pairs(settings: WorldReasonBenchSettings) -> list[Pair]:
@@ -52,9 +54,11 @@ def read_pairs(settings: WorldReasonBenchSettings) -> list[Pair]:
 
 def _pair(row: Row, root: Path) -> Pair:
     def path(column: str) -> str:
-        return f"{root}/{stated}" if (stated := row.text(column)) and not stated.startswith("/") else stated
+        stated = row.text(column)
+        return f"{root}/{stated}" if stated and not stated.startswith("/") else stated
 
-    if (kind := column_key(row.text("pair_type"))) not in ("", "gap", "tie"):
+    kind = column_key(row.text("pair_type"))
+    if kind not in ("", "gap", "tie"):
         raise row.error(f"`pair_type` should be gap or tie, not {kind[:40]!r}.")
     if row.required("model_1") == row.required("model_2"):
         raise row.error("`model_1` and `model_2` are the same.")

@@ -1,7 +1,7 @@
 """Point-wise scores, and how the judge's scores and verdicts agree with people's."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,9 +10,38 @@ from worldgauge.scoring.correlation import spearman
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
 from worldgauge.scoring.resampling import percentile_interval, unit_draws
 
-Row = Mapping[str, Any]  # a line of one of the official JSONL files
 TIE_MARGIN = 0.1
 CORRELATION_RESAMPLES = 1_000
+
+
+@dataclass(frozen=True)
+class VideoRating:
+    """A line of pointwise_eval.jsonl."""
+
+    video_id: str
+    task_id: str
+    model_name: str
+    category: str
+    parsed_scores: Sequence[float] | None
+    score_weighted: float | None  # None if it is unscored
+    human_score: float | None
+
+
+@dataclass(frozen=True)
+class PairVerdict:
+    """A line of pairwise_eval.jsonl, or of the file of induced pairs."""
+
+    pair_id: str
+    category: str
+    parsed_verdict: str | None
+    expected_verdict: str
+
+    @property
+    def is_correct(self) -> bool | None:
+        """None for an unparsed or refused verdict. Either kind of tie matches a tie."""
+        if self.parsed_verdict is None or self.parsed_verdict == "REFUSED":
+            return None
+        return self.parsed_verdict[:3] == self.expected_verdict[:3]
 
 
 def weighted(scores: Sequence[float]) -> float:
@@ -21,48 +50,58 @@ def weighted(scores: Sequence[float]) -> float:
 
 
 def induced_verdict(first: float, second: float) -> str:
-    return "A=B" if abs(first - second) <= TIE_MARGIN else "A>B" if first > second else "B>A"
+    if abs(first - second) <= TIE_MARGIN:
+        return "A=B"
+    return "A>B" if first > second else "B>A"
 
 
-def is_correct(row: Row) -> bool | None:
-    """None for an unparsed or refused verdict. Either kind of tie matches a tie."""
-    verdict = row["parsed_verdict"]
-    return None if verdict in (None, "REFUSED") else verdict[:3] == row["expected_verdict"][:3]
-
-
-def add_pointwise(evaluation: Evaluation, rows: Sequence[Row]) -> None:
-    rated = [row for row in rows if row["score_weighted"] is not None]
-    for row in rated:
-        values = {
-            "pointwise_score": row["score_weighted"],
-            **dict(zip(ASPECTS, row["parsed_scores"] or (), strict=False)),
+def add_pointwise(evaluation: Evaluation, ratings: Sequence[VideoRating]) -> None:
+    with_people = []
+    for rating in ratings:
+        if rating.score_weighted is None:
+            continue
+        values = {"pointwise_score": rating.score_weighted}
+        if rating.parsed_scores:
+            values |= dict(zip(ASPECTS, rating.parsed_scores, strict=True))
+        labels = {
+            "protocol": "pointwise",
+            "category": rating.category,
+            "model": rating.model_name,
+            "human_score": rating.human_score,
         }
-        labels = {"protocol": "pointwise", "category": row["category"], "model": row["model_name"]}
-        labels["human_score"] = row.get("human_score")
-        evaluation.samples.append(Sample(row["video_id"], row["task_id"], values, labels))
-    if total := _correlation([row for row in rated if row.get("human_score") is not None]):
-        evaluation.totals["pointwise_spearman"] = total
+        evaluation.samples.append(Sample(rating.video_id, rating.task_id, values, labels))
+        if rating.human_score is not None:
+            with_people.append((rating.task_id, rating.score_weighted, rating.human_score))
+    correlation = _correlation(with_people)
+    if correlation:
+        evaluation.totals["pointwise_spearman"] = correlation
 
 
-def add_verdicts(evaluation: Evaluation, rows: Sequence[Row], are_induced: bool) -> None:
-    for row in rows:
-        if (correct := is_correct(row)) is not None:
-            metrics = ["induced_pairwise_accuracy" if are_induced else "pairwise_accuracy_with_ties"]
-            if not are_induced and not row["expected_verdict"].startswith("A=B"):
-                metrics.append("pairwise_accuracy_without_ties")
-            labels = {"protocol": "induced" if are_induced else "pairwise", "category": row["category"]}
-            task = row["pair_id"].partition("::")[0]
-            evaluation.samples.append(Sample(row["pair_id"], task, dict.fromkeys(metrics, float(correct)), labels))
+def add_verdicts(evaluation: Evaluation, verdicts: Sequence[PairVerdict], are_induced: bool) -> None:
+    for verdict in verdicts:
+        if verdict.is_correct is None:
+            continue
+        metrics = ["induced_pairwise_accuracy" if are_induced else "pairwise_accuracy_with_ties"]
+        if not are_induced and not verdict.expected_verdict.startswith("A=B"):
+            metrics.append("pairwise_accuracy_without_ties")
+        values = dict.fromkeys(metrics, float(verdict.is_correct))
+        labels = {"protocol": "induced" if are_induced else "pairwise", "category": verdict.category}
+        task = verdict.pair_id.partition("::")[0]
+        evaluation.samples.append(Sample(verdict.pair_id, task, values, labels))
 
 
-def _correlation(rows: Sequence[Row]) -> Total | None:
+def _correlation(rows: Sequence[tuple[str, float, float]]) -> Total | None:
+    """From (task, the judge's score, people's score)."""
     # Rounded, so that equal scores tie whichever three numbers they were summed from.
-    judged, human = (np.round([row[key] for row in rows], 4) for key in ("score_weighted", "human_score"))
-    if (value := spearman(judged, human)) is None:
+    judged = np.round([score for _, score, _ in rows], 4)
+    human = np.round([score for _, _, score in rows], 4)
+    value = spearman(judged, human)
+    if value is None:
         return None
-    tasks, task_of = np.unique([row["task_id"] for row in rows], return_inverse=True)
+    tasks, task_of = np.unique([task for task, _, _ in rows], return_inverse=True)
     if len(tasks) < 2:
         return Total(value, len(rows))
     repeats = unit_draws(len(tasks), CORRELATION_RESAMPLES).astype(int)[:, task_of]
     resampled = [spearman(judged.repeat(times), human.repeat(times)) for times in repeats]
-    return Total(value, len(rows), percentile_interval(np.array([r for r in resampled if r is not None]), len(tasks)))
+    defined = np.array([each for each in resampled if each is not None])
+    return Total(value, len(rows), percentile_interval(defined, len(tasks)))

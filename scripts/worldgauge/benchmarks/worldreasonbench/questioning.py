@@ -1,16 +1,16 @@
 """Process-aware QA: the judge answers without the key, and a second, text-only request grades the answer."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from worldgauge.benchmarks.judged import Record
-from worldgauge.benchmarks.worldreasonbench.cases import Case
+from worldgauge.benchmarks.worldreasonbench.cases import Case, Question
+from worldgauge.benchmarks.worldreasonbench.records import Grade, QuestionRecord
+from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Part, Query, Said, Sampling, Step, Steps, Verdict
 from worldgauge.judge.replies import Unreadable, last_object, rating, yes_or_no
 from worldgauge.judge.wrapper import Judge
-from worldgauge.settings.worldreasonbench import WorldReasonBenchSettings
 
 UNCLEAR = "unclear from the video"
 NONSENSE = "Purple elephants."
@@ -29,12 +29,13 @@ def parse_binary(reply: str) -> str:
     return "yes" if yes_or_no(parse_answer(reply)) else "no"
 
 
-def parse_grade(reply: str) -> dict[str, Any]:
+def parse_grade(reply: str) -> Grade:
     grade = last_object(reply, "score")
-    score, verdict = rating(grade["score"], 0, 1), str(grade.get("verdict", "")).strip().casefold()
+    score = rating(grade["score"], 0, 1)
+    verdict = str(grade.get("verdict", "")).strip().casefold()
     if score not in (0, 1) or verdict == ("incorrect" if score else "correct"):
         raise Unreadable(f"a score of {score} does not go with the verdict {verdict!r}")
-    return {"score": int(score), "verdict": "correct" if score else "incorrect", "reason": str(grade.get("reason", ""))}
+    return Grade(score=int(score), verdict="correct" if score else "incorrect", reason=str(grade.get("reason", "")))
 
 
 @dataclass
@@ -43,28 +44,35 @@ class Examiner:
     judge: Judge
     prompts: Prompts
 
-    def examine(self, case: Case, video: Part, question: dict[str, Any]) -> Record:
-        """The question's entry in the official files. Its score is None if it is unscored."""
+    def examine(self, case: Case, video: Part, question: Question) -> QuestionRecord:
         answered = self.judge.ask(self._answer_query(case, video, question))
-        answer = answered.text if answered.is_pending else UNCLEAR if self._is_forgiven(answered) else answered.value
-        record = question | {"predicted_answer": answer, "raw_answer_text": answered.text, "request": answered.request}
+        answer = answered.value
+        if answered.is_pending:
+            answer = answered.text
+        elif self._is_forgiven(answered):
+            answer = UNCLEAR
+        record = QuestionRecord(
+            **asdict(question), predicted_answer=answer, raw_answer_text=answered.text, request=answered.request
+        )
         if answer is None:
-            return record | _outcome(None, "", error=f"answer: {answered.reason}")
+            return record.leave_unscored(f"answer: {answered.reason}")
         if self.settings.qa_mode == "binary":
-            is_right = answer == ("yes" if yes_or_no(question["ground_truth"]) else "no")
-            return record | _outcome(int(is_right), "compared directly")
+            expected = "yes" if yes_or_no(question.ground_truth) else "no"
+            return record.mark(int(answer == expected), "compared directly")
         graded = self.judge.ask(self._grade_query(question, answer))
-        record |= {"raw_judge_text": graded.text, "parsed_judge_json": graded.value, "grade_request": graded.request}
+        record.raw_judge_text = graded.text
+        record.parsed_judge_json = graded.value
+        record.grade_request = graded.request
         if graded.value:
-            return record | _outcome(graded.value["score"], graded.value["reason"])
+            return record.mark(graded.value.score, graded.value.reason)
         if self._is_forgiven(graded):
-            return record | _outcome(0, graded.reason) | {"judge_parse_ok": False}
-        return record | _outcome(None, "", error=f"grading: {graded.reason}")
+            return record.mark(0, graded.reason, is_readable=False)
+        return record.leave_unscored(f"grading: {graded.reason}")
 
     def _is_forgiven(self, verdict: Verdict[Any]) -> bool:
         return verdict.is_unreadable and self.settings.unreadable == "reference"
 
-    def _answer_query(self, case: Case, video: Part, question: dict[str, Any]) -> Query[str]:
+    def _answer_query(self, case: Case, video: Part, question: Question) -> Query[str]:
         """It holds neither the ground truth, nor the criteria, nor any hint."""
         is_binary = self.settings.qa_mode == "binary"
         parts = self.prompts.parts(
@@ -75,22 +83,29 @@ class Examiner:
             sub_category=case.sub_category,
             prompt=case.prompt,
             focus="; ".join(case.focus) or "none given",
-            **{slot: question[slot] for slot in ("question", "question_type", "difficulty")},
+            question=question.question,
+            question_type=question.question_type,
+            difficulty=question.difficulty,
         )
-        brief = self.prompts.text("ask_binary" if is_binary else "ask_open", question=question["question"])
-        steps = Steps(
-            [video], [Step(brief, YES_OR_NO if is_binary else ())], lambda said: json.dumps({"answer": said[0].text})
-        )
+        brief = self.prompts.text("ask_binary" if is_binary else "ask_open", question=question.question)
+        step = Step(brief, YES_OR_NO if is_binary else ())
+        steps = Steps([video], [step], lambda said: json.dumps({"answer": said[0].text}))
         return Query(parts, steps, parse_binary if is_binary else parse_answer, SAMPLING)
 
-    def _grade_query(self, question: dict[str, Any], answer: str) -> Query[dict[str, Any]]:
-        slots = {slot: question[slot] for slot in ("question", "question_type", "difficulty", "ground_truth")}
-        slots |= {"answer": answer, "criteria": question["evaluation_criteria"]}
-        anchored = [slots | {"answer": given} for given in (answer, question["ground_truth"], NONSENSE)]
-        steps = Steps(
-            [], [Step(self.prompts.text("grade_briefly", **each), YES_OR_NO) for each in anchored], _calibrated
-        )
-        return Query(self.prompts.parts("grade", **slots), steps, parse_grade, SAMPLING)
+    def _grade_query(self, question: Question, answer: str) -> Query[Grade]:
+        slots = {
+            "question": question.question,
+            "question_type": question.question_type,
+            "difficulty": question.difficulty,
+            "ground_truth": question.ground_truth,
+            "criteria": question.evaluation_criteria,
+        }
+        steps = [
+            Step(self.prompts.text("grade_briefly", answer=given, **slots), YES_OR_NO)
+            for given in (answer, question.ground_truth, NONSENSE)
+        ]
+        parts = self.prompts.parts("grade", answer=answer, **slots)
+        return Query(parts, Steps([], steps, _calibrated), parse_grade, SAMPLING)
 
 
 def _calibrated(said: list[Said]) -> str:
@@ -98,8 +113,3 @@ def _calibrated(said: list[Said]) -> str:
     answer, key, nonsense = (step.probabilities["Yes"] for step in said)
     reason = f"P(Yes) is {answer:.2f}, against {key:.2f} for the key itself and {nonsense:.2f} for nonsense."
     return json.dumps({"score": int(answer >= min(key, (key + nonsense) / 2)), "reason": reason})
-
-
-def _outcome(score: int | None, reason: str, error: str = "") -> Record:
-    verdict = "unscored" if score is None else "correct" if score else "incorrect"
-    return {"score": score, "verdict": verdict, "judge_reason": reason, "judge_parse_ok": not error, "error": error}

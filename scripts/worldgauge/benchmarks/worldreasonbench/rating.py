@@ -3,14 +3,15 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from worldgauge.benchmarks.judged import Record
 from worldgauge.benchmarks.worldreasonbench.cases import Case
+from worldgauge.benchmarks.worldreasonbench.pairs import Pair
+from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, PointwiseRecord, RatingRecord
 from worldgauge.errors import ClipError
 from worldgauge.judge.prompts import Prompts
-from worldgauge.judge.query import Part, Query, Sampling, Step, Steps, Verdict
+from worldgauge.judge.query import Part, Query, Said, Sampling, Step, Steps, Value, Verdict
 from worldgauge.judge.replies import Unreadable, final_text, last_object, rating
 from worldgauge.judge.showing import picture
 from worldgauge.judge.wrapper import Judge
@@ -22,11 +23,26 @@ ASPECTS = ("how right the change is", "how well the scene's content is kept", "h
 PREFERENCES = {"A": "A>B", "B": "B>A", "Both": "A=B=Good", "Neither": "A=B=Bad"}
 
 
-def parse_scores(reply: str) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Ratings:
+    scores: list[float]  # one per aspect
+    reasoning: str
+
+
+@dataclass(frozen=True)
+class RatedVideo:
+    id: str
+    video_id: str
+    model_name: str
+    shown: Part
+    human_score: float | None = None
+
+
+def parse_scores(reply: str) -> Ratings:
     found = last_object(reply, "score")
     if not isinstance(found["score"], list) or len(found["score"]) != len(ASPECTS):
         raise Unreadable("`score` is not a list of three numbers")
-    return {"scores": [rating(score, 1, 5) for score in found["score"]], "reasoning": str(found.get("reasoning", ""))}
+    return Ratings([rating(score, 1, 5) for score in found["score"]], str(found.get("reasoning", "")))
 
 
 def parse_preference(reply: str) -> str:
@@ -43,34 +59,61 @@ class Rater:
     prompts: Prompts
     model: str | None
 
-    def rate(self, case: Case, video: Part) -> Record:
+    def rate(self, case: Case, video: RatedVideo) -> PointwiseRecord:
         texts = [self.prompts.text("rate_aspect", prompt=case.prompt or NOT_GIVEN, aspect=aspect) for aspect in ASPECTS]
-        steps = [Step(text, tuple("12345")) for text in texts]
-        simply = Steps(["Video:", video], steps, lambda said: json.dumps({"score": [int(s.text) for s in said]}))
-        verdict = self._ask("pointwise", case, {"video": [video]}, simply, parse_scores)
-        found = verdict.value or {}
-        return _record(case, verdict) | {"parsed_scores": found.get("scores"), "reasoning": found.get("reasoning")}
+        steps = Steps(["Video:", video.shown], [Step(text, tuple("12345")) for text in texts], _compose_scores)
+        verdict = self._ask("pointwise", case, {"video": [video.shown]}, steps, parse_scores)
+        record = PointwiseRecord(
+            **dict(_record(case, verdict)),
+            id=video.id,
+            video_id=video.video_id,
+            model_name=video.model_name,
+            parsed_scores=verdict.value.scores if verdict.value else None,
+            reasoning=verdict.value.reasoning if verdict.value else None,
+        )
+        if video.human_score is not None:
+            record.human_score = video.human_score
+        return record
 
-    def compare(self, case: Case, left: Part, right: Part) -> Record:
+    def compare(self, case: Case, pair: Pair, left: Part, right: Part) -> PairwiseRecord:
         step = Step(self.prompts.text("prefer", prompt=case.prompt or NOT_GIVEN), tuple(PREFERENCES))
-        simply = Steps(["Video A:", left, "Video B:", right], [step], lambda said: f"[[{PREFERENCES[said[0].text]}]]")
-        verdict = self._ask("pairwise", case, {"left_video": [left], "right_video": [right]}, simply, parse_preference)
-        is_refused = verdict.request.get("finish") == "refusal"
-        return _record(case, verdict) | {"parsed_verdict": "REFUSED" if is_refused else verdict.value}
+        steps = Steps(["Video A:", left, "Video B:", right], [step], _compose_preference)
+        verdict = self._ask("pairwise", case, {"left_video": [left], "right_video": [right]}, steps, parse_preference)
+        return PairwiseRecord(
+            **dict(_record(case, verdict)),
+            pair_id=pair.id,
+            expected_verdict=pair.expected_verdict,
+            parsed_verdict="REFUSED" if verdict.request.finish == "refusal" else verdict.value,
+        )
 
     def _ask(
-        self, name: str, case: Case, videos: dict[str, Sequence[Part]], simply: Steps, parse: Callable[[str], Any]
-    ) -> Verdict[Any]:
+        self, template: str, case: Case, videos: dict[str, Sequence[Part]], steps: Steps, parse: Callable[[str], Value]
+    ) -> Verdict[Value]:
         try:
             image = [picture(self.judge.settings, case.image)] if case.image else []
         except ClipError as error:
             return Verdict(reason=str(error))
-        parts = self.prompts.parts(name, image=image or NOT_GIVEN, prompt=case.prompt or NOT_GIVEN, **videos)
-        context: list[Part] = [*["Starting image:"] * len(image), *image, *simply.context]
-        return self.judge.ask(Query(parts, Steps(context, simply.steps, simply.compose), parse, SAMPLING, self.model))
+        parts = self.prompts.parts(template, image=image or NOT_GIVEN, prompt=case.prompt or NOT_GIVEN, **videos)
+        if image:
+            steps = replace(steps, context=["Starting image:", *image, *steps.context])
+        return self.judge.ask(Query(parts, steps, parse, SAMPLING, self.model))
 
 
-def _record(case: Case, verdict: Verdict[Any]) -> Record:
-    lacking = [name for name in ("image", "prompt") if not getattr(case, name)]
-    outcome = {"error": verdict.reason, "reply": verdict.text, "request": verdict.request}
-    return {"task_id": case.id, "category": case.category, "judged_without": lacking, **outcome}
+def _compose_scores(said: list[Said]) -> str:
+    return json.dumps({"score": [int(answer.text) for answer in said]})
+
+
+def _compose_preference(said: list[Said]) -> str:
+    return f"[[{PREFERENCES[said[0].text]}]]"
+
+
+def _record(case: Case, verdict: Verdict[Any]) -> RatingRecord:
+    inputs = {"image": case.image, "prompt": case.prompt}
+    return RatingRecord(
+        task_id=case.id,
+        category=case.category,
+        judged_without=[name for name, given in inputs.items() if not given],
+        error=verdict.reason,
+        reply=verdict.text,
+        request=verdict.request,
+    )

@@ -1,0 +1,59 @@
+rule scorecard:
+    """Join what a benchmark's own rules found with imported and plugin scores, and aggregate it."""
+    input:
+        unpack(lambda wildcards: project.benchmark(wildcards).score_sources(project.generator(wildcards))),
+    output:
+        scorecard=results / "{target}/{generator}/scorecard.json",
+        metric_table=results / "{target}/{generator}/raw_metric_table.jsonl",
+        samples=results / "{target}/{generator}/per_sample_scores.jsonl",
+        receipt=receipts / "scorecard/{target}/{generator}.json",
+    log:
+        logs / "scorecard/{target}/{generator}.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        generator=project.generator,
+        # A scorecard names its files by their absolute paths.
+        folder=lambda wildcards: os.path.realpath(results),
+        settings=lambda wildcards: project.uses("strict", wildcards.target),
+        code=project.code,
+    script:
+        "../scripts/scorecard.py"
+
+
+rule leaderboard:
+    input:
+        scorecards=lambda wildcards: project.benchmark(wildcards).scorecards(),
+        samples=lambda wildcards: project.benchmark(wildcards).samples(),
+    output:
+        csv=report(
+            results / "{target}/leaderboard.csv",
+            caption="../captions/leaderboard.rst",
+            category="Leaderboards",
+            labels={"benchmark": "{target}"},
+        ),
+        markdown=results / "{target}/leaderboard.md",
+        latex=results / "{target}/leaderboard.tex",
+        comparisons=results / "{target}/comparisons.csv",
+        summary=results / "{target}/summary.txt",
+        receipt=receipts / "leaderboard/{target}.json",
+    log:
+        logs / "leaderboard/{target}.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        ranked=lambda wildcards: project.benchmark(wildcards).ranked,
+        strict=project.settings.strict,
+        code=project.code,
+    script:
+        "../scripts/leaderboard.py"

@@ -1,0 +1,11 @@
+from typing import Any
+
+from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.plugins.loading import check_plugins
+from worldgauge.workflow.job import job, path
+
+snakemake: Any
+
+if __name__ == "__main__":
+    with job(snakemake) as settings:
+        check_plugins(settings.plugins, BENCHMARKS[snakemake.wildcards.target].scheme, path(snakemake.output.metrics))

@@ -1,0 +1,20 @@
+from typing import Any
+
+from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.scoring.scorecard import ScorecardFiles
+from worldgauge.stages.scorecard import ScoreSources, make_scorecard
+from worldgauge.workflow.job import job, optional_path, path, paths
+
+snakemake: Any
+
+if __name__ == "__main__":
+    with job(snakemake) as settings:
+        sources = ScoreSources(
+            paths(snakemake.input.evaluations),
+            optional_path(snakemake.input.imports),
+            optional_path(snakemake.input.plugin_scores),
+        )
+        files = ScorecardFiles(
+            path(snakemake.output.scorecard), path(snakemake.output.metric_table), path(snakemake.output.samples)
+        )
+        make_scorecard(settings, BENCHMARKS[snakemake.wildcards.target], snakemake.params.generator, sources, files)

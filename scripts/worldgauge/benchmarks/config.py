@@ -1,0 +1,77 @@
+"""The whole config: the shared settings, with each registered benchmark's section and folder key."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, create_model, model_validator
+
+from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.settings.imports import Import
+from worldgauge.settings.names import GeneratorName, as_generator_name, reserved_name_error
+from worldgauge.settings.root import GeneratorSettings, Settings
+from worldgauge.settings.validation import validated
+
+# What the benchmarks keep beside the generators' folders.
+OWN_NAMES = {name for each in BENCHMARKS.values() for name in (*each.unranked, each.ratings_table) if name}
+
+
+def validate(config: Mapping[str, Any], source: str = "The config") -> Settings:
+    return validated(Config, config, source)
+
+
+def usable_name(text: str) -> str:
+    """The nearest generator name to one that comes from a file or a flag."""
+    return as_generator_name(text, OWN_NAMES)
+
+
+class _CheckedSettings(Settings):
+    @model_validator(mode="after")
+    def _free_names(self) -> "_CheckedSettings":
+        for name in [*self.generators, *(entry.generator for entry in self.imports)]:
+            if name and name.casefold() in OWN_NAMES:
+                raise reserved_name_error(name)
+        return self
+
+    @model_validator(mode="after")
+    def _workable_benchmarks(self) -> "_CheckedSettings":
+        for target, benchmark in BENCHMARKS.items():
+            if self.generators_of(target):
+                self.check_judge(target)
+            benchmark.check_settings(self)
+        return self
+
+
+def _as_target(given: object) -> object:
+    """A benchmark can also be named by the id in its scorecards."""
+    for target, benchmark in BENCHMARKS.items():
+        if given == benchmark.scheme.id:
+            return target
+    return given
+
+
+def _redeclared(model: Any, name: str, annotation: Any) -> tuple[Any, Any]:
+    """A field with a narrower type, and its own default and description."""
+    field = model.model_fields[name]
+    return annotation, Field(field.default, description=field.description)
+
+
+def _compose() -> type[Settings]:
+    targets: Any = Literal[tuple(BENCHMARKS)]
+    folders: dict[str, Any] = {}
+    sections: dict[str, Any] = {}
+    for target, benchmark in BENCHMARKS.items():
+        folders[target] = (benchmark.folder_type | None, Field(None, description=benchmark.folder_help))
+        sections[target] = (benchmark.settings_type, Field(default_factory=benchmark.settings_type))
+    generator: Any = create_model("GeneratorFolders", __base__=GeneratorSettings, **folders)
+    benchmark_key = _redeclared(Import, "benchmark", Annotated[targets, BeforeValidator(_as_target)])
+    entry: Any = create_model("Import", __base__=Import, benchmark=benchmark_key)
+    return create_model(
+        "Settings",
+        __base__=_CheckedSettings,
+        generators=_redeclared(Settings, "generators", dict[GeneratorName, generator]),
+        imports=_redeclared(Settings, "imports", list[entry]),
+        **sections,
+    )
+
+
+Config = _compose()

@@ -1,1 +1,0 @@
-"""Per-frame features, one module each, with `request` (what the result depends on) and `extract`."""

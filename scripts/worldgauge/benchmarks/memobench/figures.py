@@ -1,0 +1,65 @@
+"""Per-frame likeness to the ground truth, on one time axis on which each phase has the same length in every clip."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from worldgauge.benchmarks.feature_files import FeatureEntry, read_features
+from worldgauge.benchmarks.memobench.case import Case
+from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
+from worldgauge.benchmarks.views import ExhibitInputs
+from worldgauge.display.figures import colour_of, empty_figure, label_of, titled_figure
+from worldgauge.settings.names import TRUTH_CONTROL
+
+TIMES = np.linspace(0, 3, 61)
+FEATURES = {"PSNR": "pixel", "SSIM": "pixel", "LPIPS": "lpips"}
+AXIS_LABELS = {"PSNR": "PSNR (dB) ↑", "SSIM": "SSIM ↑", "LPIPS": "LPIPS ↓"}
+CONTROL_DASHES = (":", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
+TITLE = "likeness to the ground truth, frame by frame"
+
+
+def phases_figure(inputs: ExhibitInputs) -> Figure:
+    standings, curves = inputs.standings, _mean_curves(inputs)
+    with_curves = {name for by_generator in curves.values() for name in by_generator}
+    # The ground truth's own PSNR of 99 would flatten every other curve.
+    entries = [entry for entry in standings.in_order if entry.name in with_curves - {TRUTH_CONTROL}]
+    if not entries:
+        return empty_figure(standings, TITLE)
+    figure = titled_figure(standings, entries, 2 + 4 * len(curves), 3.6, TITLE)
+    panels = figure.subplots(1, len(curves), squeeze=False)[0]
+    controls = [entry for entry in entries if entry.is_control]
+    lines = {}
+    for panel, (quantity, by_generator) in zip(panels, curves.items(), strict=True):
+        for entry in entries:
+            if entry.name in by_generator:
+                dashes = CONTROL_DASHES[controls.index(entry) % len(CONTROL_DASHES)] if entry.is_control else "-"
+                colour = colour_of(standings, entry)
+                [lines[label_of(entry)]] = panel.plot(TIMES, by_generator[entry.name], color=colour, linestyle=dashes)
+        panel.axvspan(1, 2, color="0.93", zorder=0)
+        panel.set_xticks([0.5, 1.5, 2.5], ["Visible", "Disappeared", "Reappear"])
+        panel.tick_params(axis="x", length=0)
+        panel.set(xlim=(0, 3), ylabel=AXIS_LABELS[quantity])
+    figure.legend(lines.values(), lines.keys(), loc="outside right center", frameon=False)
+    return figure
+
+
+def _mean_curves(inputs: ExhibitInputs) -> dict[str, dict[str, np.ndarray]]:
+    """By quantity and generator: the mean over clips at each of TIMES."""
+    features = read_features(inputs.feature_files)
+    curves: dict[str, dict[str, np.ndarray]] = {}
+    for path in inputs.clip_files:
+        own = read_generator_clips(path, Case)
+        for quantity, feature in FEATURES.items():
+            entries = features.get(feature, {}).get(own.generator, {})
+            per_clip = [_curve(own, name, entry, quantity) for name, entry in entries.items() if entry.values]
+            if per_clip:
+                curves.setdefault(quantity, {})[own.generator] = np.mean(per_clip, axis=0)
+    return curves
+
+
+def _curve(own: GeneratorClips[Case], name: str, entry: FeatureEntry, quantity: str) -> np.ndarray:
+    truth = own.case(name).phases(own.references[name])
+    phases = truth.scaled_to(own.clips[name].frames)
+    pairs = [tuple(pair) for pair in entry.values["pairs"]]
+    by_pair = dict(zip(pairs, entry.values[quantity], strict=True))
+    per_frame = [by_pair[pair] for pair in phases.pairs(truth, "ALL")]
+    return np.interp(np.interp(TIMES, range(4), phases.boundaries), range(phases.frames), per_frame)

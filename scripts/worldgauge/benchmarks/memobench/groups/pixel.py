@@ -1,0 +1,35 @@
+"""PSNR and SSIM of each frame against its ground-truth partners."""
+
+import math
+
+from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Extractor, Group, in_both_presets
+from worldgauge.benchmarks.memobench.pairing import PairedValues, compare_with_truth, paired_request, phase_means
+from worldgauge.benchmarks.memobench.task import Context, Results, Task
+from worldgauge.scoring.metric import Metric
+
+
+def extract(tasks: list[Task], context: Context) -> Results[PairedValues]:
+    import cv2
+
+    from worldgauge.backbones.pixel import FrameStatistics, psnr, ssim
+
+    def compare(frame: FrameStatistics, truth: FrameStatistics) -> dict[str, float]:
+        return {"PSNR": psnr(frame, truth), "SSIM": ssim(frame, truth)}
+
+    cv2.setNumThreads(1)  # the threads go to whole clips instead
+    return compare_with_truth(tasks, context, FrameStatistics.of, compare, context.pool.map)
+
+
+def formula(clip: ClipFeatures) -> Columns:
+    return phase_means(clip, "pixel", ("PSNR", "SSIM"))
+
+
+GROUP = Group(
+    "pixel",
+    [
+        Metric("gt_all_psnr", "PSNR", "pixel", high=math.inf, one=100, column="GT_ALL_PSNR", short="PSNR", digits=2),
+        Metric("gt_all_ssim", "SSIM", "pixel", low=-1, column="GT_ALL_SSIM", short="SSIM"),
+    ],
+    in_both_presets(Extractor("pixel", "pixel", paired_request, extract, env="media", mem_mb=1500)),
+    formula,
+)

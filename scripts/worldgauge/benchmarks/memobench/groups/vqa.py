@@ -1,0 +1,183 @@
+"""VQA: the judge gets one request per clip, holding the video and all of its questions."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
+from worldgauge.benchmarks.memobench.case import Case, Question, QuestionBank
+from worldgauge.benchmarks.memobench.group import Group, Rows, in_both_presets, percent_metric
+from worldgauge.benchmarks.shards import GeneratorClips
+from worldgauge.benchmarks.views import Remark
+from worldgauge.inputs.rows import plain_id
+from worldgauge.judge.prompts import Prompts
+from worldgauge.judge.query import Query, RequestRecord, Said, Sampling, Step, Steps
+from worldgauge.judge.replies import Unreadable, last_list, yes_or_no
+from worldgauge.judge.showing import frame_cap, show
+from worldgauge.media.clip import Clip
+from worldgauge.outputs import write_csv
+from worldgauge.records import Record, as_json
+from worldgauge.scoring.evaluation import Evaluation
+
+if TYPE_CHECKING:
+    from worldgauge.judge.wrapper import Judge
+
+PAPER_JUDGE = "gemini-3.1-pro-preview"
+# The banks' name for each dimension, and its metric.
+DIMENSIONS = {
+    "Instruction Following": "instruction_following",
+    "Object and Background": "object_background",
+    "Continuity of Memory": "continuity_of_memory",
+    "Physics Adherence": "physics_adherence",
+}
+
+
+class Answer(Record):
+    """Its keys are the reference's."""
+
+    id: str = Field(alias="ID")
+    question: str = Field(alias="Question")
+    dimension: str = Field(alias="Dimension")
+    polarity: str = Field(alias="Dimension Polarity")
+    answer: Literal["Yes", "No"] = Field(alias="Answer")
+    reasoning: str = Field(alias="Reasoning")
+
+    @property
+    def has_passed(self) -> bool:
+        return (self.answer == "Yes") == (self.polarity == "Positive")
+
+
+class VqaRecord(Record):
+    id: str
+    scene: str
+    video_id: str
+    answers: list[Answer] | None
+    error: str
+    reply: str
+    request: RequestRecord
+
+
+def assignments(own: GeneratorClips[Case], judge: "Judge", prompts: Prompts) -> Iterator[Assignment]:
+    for name, clip in own.usable.items():
+        bank = own.case(name).bank
+        if bank:
+            yield Assignment("vqa", name, [partial(_ask, judge, prompts, name, clip, bank)])
+
+
+def _ask(judge: "Judge", prompts: Prompts, name: str, clip: Clip, bank: QuestionBank) -> VqaRecord:
+    shown = [_as_shown(question) for question in bank.questions]
+
+    def compose(answers: list[Said]) -> str:
+        pairs = zip(shown, answers, strict=True)
+        return json.dumps([{"ID": question["ID"], "Answer": answer.text} for question, answer in pairs])
+
+    video = [show(judge.settings, clip, frame_cap(judge.settings), judge.settings.fps)]
+    listed = "\n".join(json.dumps(question, ensure_ascii=False) for question in shown)
+    parts = prompts.parts("vqa", video=video, questions=listed)
+    steps = [Step(prompts.text("yes_or_no", question=question.text), ("Yes", "No")) for question in bank.questions]
+    parse = partial(parse_answers, questions=bank.questions)
+    verdict = judge.ask(Query(parts, Steps(video, steps, compose), parse, Sampling(16_384)))
+    return VqaRecord(
+        id=name,
+        scene=bank.scene,
+        video_id=bank.video_id,
+        answers=verdict.value,
+        error=verdict.reason,
+        reply=verdict.text,
+        request=verdict.request,
+    )
+
+
+def _as_shown(question: Question) -> dict[str, str | int]:
+    """These keys, in this order, are part of the request, and so of the key of a stored answer."""
+    return {
+        "ID": int(question.id) if question.id.isdecimal() else question.id,
+        "Question": question.text,
+        "Dimension": question.dimension,
+        "Dimension Polarity": question.polarity,
+    }
+
+
+def parse_answers(reply: str, questions: list[Question]) -> list[Answer]:
+    """The bank's questions with their answers. Dimension and polarity are the bank's, whatever the reply says."""
+    entries = last_list(reply, "ID")
+    answers = []
+    for question in questions:
+        own = [entry for entry in entries if plain_id(str(entry["id"])) == question.id]
+        said_yes = {yes_or_no(entry.get("answer")) for entry in own}
+        if len(said_yes) != 1:
+            raise Unreadable(f"question {question.id} has {'conflicting answers' if own else 'no answer'}")
+        answers.append(
+            Answer(
+                id=question.id,
+                question=question.text,
+                dimension=question.dimension,
+                polarity=question.polarity,
+                answer="Yes" if said_yes.pop() else "No",
+                reasoning=str(own[-1].get("reasoning") or ""),
+            )
+        )
+    return answers
+
+
+def pass_rates(answers: list[Answer]) -> dict[str, float]:
+    """Per dimension that has a question."""
+    rates = {}
+    for dimension in DIMENSIONS:
+        passes = [answer.has_passed for answer in answers if answer.dimension == dimension]
+        if passes:
+            rates[dimension] = round(fmean(passes), 4)
+    return rates
+
+
+def write_vqa_tables(judge: JudgeFolder, table: Path, folder: Path) -> None:
+    """The group's CSV, and a folder of the reference's files."""
+    rows, overall = [], []
+    for record in judge.records("vqa", VqaRecord):
+        rates = pass_rates(record.answers or [])
+        rows.append({"id": record.id, "error": record.error, **rates})
+        if record.answers:
+            names = {"scene": record.scene, "video_id": record.video_id}
+            overall.append({**names, **rates})
+            answers = json.dumps([as_json(answer) for answer in record.answers])
+            cells = {"folder": record.id, "Evaluation": answers, "score": json.dumps(rates)}
+            write_csv(folder / f"{record.scene}-{record.video_id}.csv", [names | cells])
+    write_csv(folder / "overall.csv", overall, ["scene", "video_id", *DIMENSIONS])
+    write_csv(table, rows, ["id", "error", *DIMENSIONS])
+
+
+def review(rows: Rows, evaluation: Evaluation) -> None:
+    if not rows:
+        evaluation.unavailable |= dict.fromkeys(DIMENSIONS.values(), "no usable clip has a question bank")
+
+
+def remarks(judge: JudgeFolder, clip_id: str) -> list[Remark]:
+    record = judge.record("vqa", clip_id, VqaRecord)
+    if record is None:
+        return []
+    if record.answers is None:
+        return [Remark("vqa", record.reply, "unscored", record.error)]
+    return [
+        Remark(each.question, each.answer, "right" if each.has_passed else "wrong", each.reasoning)
+        for each in record.answers
+    ]
+
+
+GROUP = Group(
+    "vqa",
+    [
+        percent_metric("instruction_following", "Instruction following", "vqa", "InstructionFollowing", "VQA-IF"),
+        percent_metric("object_background", "Object and background", "vqa", "ObjectBackground", "VQA-OB"),
+        percent_metric("continuity_of_memory", "Continuity of memory", "vqa", "ContinuityOfMemory", "VQA-CM"),
+        percent_metric("physics_adherence", "Physics adherence", "vqa", "PhysicsAdherence", "VQA-PA"),
+    ],
+    in_both_presets(),
+    formula=None,
+    in_eval_file=False,
+    review=review,
+)

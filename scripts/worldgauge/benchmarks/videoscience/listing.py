@@ -1,0 +1,113 @@
+"""The videos that VideoScience expects, and where each generator has them."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot
+from worldgauge.benchmarks.videoscience.experiments import Checklist, Experiment, read_experiments
+from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
+from worldgauge.errors import UserError, some_of
+from worldgauge.inputs.documents import read_document
+from worldgauge.inputs.rows import plain_id
+from worldgauge.media.search import best_paths, clips_under, id_key
+from worldgauge.media.sources import entries
+from worldgauge.settings.root import Settings
+
+VIDEO_NAME = re.compile(r"(?P<prefix>vid_)?(?P<id>.+?)(?:_run_(?P<run>[0-9]+)|(?P<ref>_ref))?", re.IGNORECASE)
+PathsByRun = dict[int, tuple[str, ...]]
+
+
+def clip_id(experiment: str, run: int) -> str:
+    return experiment if run == 1 else f"{experiment}_run_{run}"
+
+
+def run_of(clip: str, experiment: str) -> int:
+    return 1 if clip == experiment else int(clip.rpartition("_")[2])
+
+
+def list_clips(settings: Settings) -> Listing[Experiment]:
+    own = own_settings(settings)
+    if not own.experiments:
+        raise UserError("A generator has VideoScience videos, so videoscience.experiments must name the prompts' file.")
+    listing = Listing[Experiment](is_cut_short=bool(own.max_runs))
+    experiments = _with_checklists(own, read_experiments(own, listing))
+    listing.cases = {experiment.id: experiment for experiment in experiments}
+    listing.expected_names = [f"vid_{name}_run_1.mp4" for name in listing.cases]
+    for generator in settings.generators_of("videoscience"):
+        _list_generator(generator, settings.folder_of(generator, "videoscience"), own.runs, listing)
+    if own.reference_videos:
+        _list_references(own.reference_videos, listing)
+    return listing
+
+
+def _list_generator(generator: str, folder: str, wanted_runs: list[int], listing: Listing[Experiment]) -> None:
+    found, strays = _find(folder, f"generators.{generator}.videoscience", listing, are_references=False)
+    listing.folders[generator] = folder
+    listing.unrecognised[generator] = strays
+    for name in listing.cases:
+        runs = {run: paths for run, paths in found.get(name, {}).items() if not wanted_runs or run in wanted_runs}
+        if not runs:
+            runs = {1: ()}
+        listing.slots += [Slot(generator, clip_id(name, run), name, paths) for run, paths in runs.items()]
+
+
+def _list_references(folder: str, listing: Listing[Experiment]) -> None:
+    found, strays = _find(folder, "videoscience.reference_videos", listing, are_references=True)
+    if not found:
+        raise UserError(f"{folder}: expected vid_<id>_ref.mp4; found {some_of(strays) or 'nothing'}.")
+    listing.slots += [Slot(REFERENCE, name, name, runs[min(runs)]) for name, runs in found.items()]
+    without = [name for name in listing.cases if name not in found]
+    if without:
+        listing.notes.append(f"{len(without)} prompt(s) are judged without a reference video: {some_of(without)}.")
+
+
+def _find(
+    folder: str, setting: str, listing: Listing[Experiment], are_references: bool
+) -> tuple[dict[str, PathsByRun], list[str]]:
+    """The paths by experiment, and the names that match no experiment. The most explicit name wins."""
+    ids = {id_key(name): name for name in listing.cases}
+    other_kind = "run" if are_references else "ref"
+    candidates: dict[str, dict[int, list[tuple[tuple[int, ...], str]]]] = {}
+    strays = []
+    for clip in clips_under(folder, setting):
+        parts = VIDEO_NAME.fullmatch(clip.name)
+        if not parts or id_key(parts["id"]) not in ids or parts[other_kind]:
+            strays.append(clip.relative)
+            continue
+        rank = (not (parts["run"] or parts["ref"]), not parts["prefix"], clip.rank)
+        runs = candidates.setdefault(ids[id_key(parts["id"])], {})
+        runs.setdefault(int(parts["run"] or 1), []).append((rank, clip.path))
+    found = {name: {run: best_paths(runs[run]) for run in sorted(runs)} for name, runs in candidates.items()}
+    if not found and not strays:
+        strays = [entry.name for entry in entries(folder)]
+    return found, strays
+
+
+def _with_checklists(settings: VideoScienceSettings, experiments: list[Experiment]) -> list[Experiment]:
+    if not settings.checklists:
+        return experiments
+    files = {}
+    for entry in entries(settings.checklists):
+        named = re.fullmatch(r"checklist_(.+)\.json", entry.name)
+        if named:
+            files[plain_id(named[1])] = Path(entry.path)
+    lacking = [each.id for each in experiments if each.id not in files]
+    if lacking and not settings.generate_checklists:
+        raise UserError(
+            f"{settings.checklists}: no checklist_<id>.json for {some_of(lacking)}. "
+            "Add them, or set videoscience.generate_checklists: true."
+        )
+    return [replace(each, checklist=_checklist(files[each.id])) if each.id in files else each for each in experiments]
+
+
+def _checklist(path: Path) -> Checklist:
+    document = read_document(path)
+    if isinstance(document, dict):
+        document = document.get("checklist", document)
+    lists = {}
+    if isinstance(document, dict):
+        lists = {aspect: statements for aspect, statements in document.items() if isinstance(statements, list)}
+    if not lists:
+        raise UserError(f"{path}: expected lists of statements, under keys such as phenomenon_congruency.")
+    return lists

@@ -1,0 +1,48 @@
+"""What is kept of the judge's rating of one video."""
+
+from typing import Any
+
+from worldgauge.benchmarks.judge_records import JudgeFolder
+from worldgauge.benchmarks.videoscience.evidence_table import CvMetrics
+from worldgauge.benchmarks.videoscience.experiments import Checklist
+from worldgauge.benchmarks.views import Remark
+from worldgauge.judge.query import RequestRecord
+from worldgauge.records import Record
+
+
+class Rubric(Record):
+    """A readable reply."""
+
+    rubric: dict[str, int | float] = {}  # by the dimension's key, from 1 to 4
+    explanations: Any = None  # as the judge wrote them
+    evidence: Any = None
+
+
+class RubricRecord(Rubric):
+    id: str  # of the experiment
+    run: int
+    path: str
+    field: str
+    cv_metrics: CvMetrics | None
+    checklist: Checklist | None = None
+    error: str = ""
+    reply: str = ""
+    request: RequestRecord | None = None
+
+
+def remarks(judge: JudgeFolder, clip_id: str) -> list[Remark]:
+    record = judge.record("rubric", clip_id, RubricRecord)
+    if record is None:
+        return []
+    if record.error:
+        return [Remark("rubric", record.reply, "unscored", record.error)]
+    ratings = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in record.rubric.items())
+    return [Remark("Ratings from 1 to 4", ratings, "", _flattened(record.explanations))]
+
+
+def _flattened(value: object) -> str:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return " ".join(_flattened(inner) for inner in value)
+    return str(value)

@@ -1,0 +1,18 @@
+"""People's ratings as a table."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
+from worldgauge.display.score_table import column_of
+from worldgauge.display.table import LEGEND, Table
+from worldgauge.outputs import read_csv
+
+
+def people_table(means_file: Path) -> Table:
+    ratings = pd.DataFrame(read_csv(means_file)).astype({"mean": float})
+    means = ratings.pivot(index="generator", columns="dimension", values="mean")
+    cells = means[[dimension.key for dimension in DIMENSIONS]]
+    columns = [column_of(dimension.metric) for dimension in DIMENSIONS]
+    return Table("VideoScience-Bench: people's mean ratings", cells, columns, [LEGEND])

@@ -1,0 +1,53 @@
+"""What a benchmark contributes to the tables, the figures and the report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from worldgauge.display.standings import Standings
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A table or a figure. The config alone decides whether it exists, so that a rule can declare it."""
+
+    name: str  # of its files, without the suffix
+    caption: str  # in Snakemake's own report
+    backbones: tuple[str, ...] = ()  # whose per-frame features it shows
+
+
+@dataclass(frozen=True)
+class ExhibitInputs:
+    standings: "Standings"
+    clip_files: Sequence[Path] = ()  # these two only for an exhibit with `backbones`
+    feature_files: Sequence[Path] = ()
+
+
+@dataclass(frozen=True)
+class PeopleFiles:
+    """What a benchmark's rule makes from people's ratings."""
+
+    ratings: Path
+    agreement: Path  # of the judge with them
+    summary: Path  # for the end of a run
+
+
+@dataclass(frozen=True)
+class Remark:
+    """One thing that the judge said about a clip."""
+
+    question: str
+    answer: str
+    outcome: Literal["right", "wrong", "unscored", ""]  # a rating has none
+    reasoning: str
+
+
+@dataclass(frozen=True)
+class Still:
+    """A frame of a filmstrip."""
+
+    frame: int
+    caption: str
+    style: str = ""  # a CSS class

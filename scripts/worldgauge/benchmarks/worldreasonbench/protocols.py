@@ -1,0 +1,83 @@
+"""Joins the three protocols' results for one generator, and splits a scorecard by protocol again."""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from pathlib import Path
+
+from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
+from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
+from worldgauge.outputs import write_json
+from worldgauge.scoring.aggregate import aggregate
+from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.scoring.scorecard import read_scorecard
+
+SOURCE_FILES = {"qa": "full_results.json", "pointwise": "pointwise_eval.jsonl", "pairwise": "pairwise_eval.jsonl"}
+
+
+def combine(protocols: Sequence[str], generator: str, evaluations: Mapping[str, Evaluation]) -> Evaluation:
+    pooled = evaluations.get(PAIRS_OWNER)
+    if pooled is None:
+        evaluation = evaluations[generator]
+    elif generator == PAIRS_OWNER:
+        evaluation = pooled
+        evaluation.remark("Point-wise scores here pool the videos of every generator in the pairs file.")
+    else:
+        evaluation = evaluations.get(generator) or _share_of(pooled, generator)
+        _add_agreement(evaluation, pooled)
+    _explain_gaps(evaluation, protocols, has_pairs=pooled is not None)
+    return evaluation
+
+
+def write_protocol_results(scorecard: Path, output: Path) -> None:
+    card = read_scorecard(scorecard)
+    available = [card.metrics.per_metric[name] for name in METRICS if card.metrics.per_metric[name].available]
+    entries = []
+    for protocol, source in SOURCE_FILES.items():
+        own = [score for score in available if _protocol_of(score.metric_id) == protocol]
+        if own:
+            entries.append(
+                {
+                    "protocol": protocol,
+                    "source_path": source,
+                    "sample_count": own[0].sample_count,
+                    "metrics": {score.metric_id: score.raw_score for score in own},
+                    "details": card.details if protocol == "qa" else {},
+                }
+            )
+    write_json(output, entries)
+
+
+def _share_of(pooled: Evaluation, generator: str) -> Evaluation:
+    """Without videos of its own, a generator has those in the pairs file."""
+    share = deepcopy(pooled)
+    share.samples = [sample for sample in share.samples if sample.labels.get("model") == generator]
+    return share
+
+
+def _add_agreement(evaluation: Evaluation, pooled: Evaluation) -> None:
+    """How far the judge agrees with people."""
+    for name, total in aggregate(METRICS, pooled).items():
+        if METRICS[name].describes_judge:
+            evaluation.totals[name] = total
+    evaluation.remark(
+        f"The agreement metrics describe the judge, on the pairs file's videos ({pooled.unscored} item(s) unscored); "
+        f"see {PAIRS_OWNER}/scorecard.json."
+    )
+
+
+def _protocol_of(metric: str) -> str:
+    if METRICS[metric].group == "qa":
+        return "qa"
+    return "pairwise" if metric.startswith("pairwise") else "pointwise"
+
+
+def _explain_gaps(evaluation: Evaluation, protocols: Sequence[str], has_pairs: bool) -> None:
+    for name, metric in METRICS.items():
+        if _protocol_of(name) not in protocols:
+            evaluation.unavailable[name] = f"{_protocol_of(name)} is not in worldreasonbench.protocols"
+        elif metric.describes_judge and not has_pairs:
+            evaluation.unavailable[name] = "it needs worldreasonbench.pairs and the videos that it lists"
+        elif name == "pointwise_spearman":
+            evaluation.unavailable[name] = "the judge's or the people's scores do not vary"
+        elif metric.group == "qa" and not metric.parts:
+            evaluation.unavailable[name] = "no question of this kind was scored"

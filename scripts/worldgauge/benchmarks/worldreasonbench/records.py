@@ -1,0 +1,99 @@
+"""What is kept of the judge's answers and ratings. The keys are those of the official files."""
+
+from typing import Literal
+
+from worldgauge.benchmarks.judge_records import JudgeFolder
+from worldgauge.benchmarks.views import Remark
+from worldgauge.judge.query import RequestRecord
+from worldgauge.records import Record
+
+
+class Grade(Record):
+    score: int
+    verdict: Literal["correct", "incorrect"]
+    reason: str
+
+
+class QuestionRecord(Record):
+    question_index: int
+    question: str
+    ground_truth: str
+    evaluation_criteria: str
+    question_type: str
+    difficulty: str
+    predicted_answer: str | None
+    raw_answer_text: str
+    request: RequestRecord
+    raw_judge_text: str = ""
+    parsed_judge_json: Grade | None = None
+    grade_request: RequestRecord | None = None
+    score: int | None = None  # None if it is unscored
+    verdict: Literal["correct", "incorrect", "unscored"] = "unscored"
+    judge_reason: str = ""
+    judge_parse_ok: bool = False
+    error: str = ""
+
+    def mark(self, score: int, reason: str, is_readable: bool = True) -> "QuestionRecord":
+        verdict = "correct" if score else "incorrect"
+        outcome = {"score": score, "verdict": verdict, "judge_reason": reason, "judge_parse_ok": is_readable}
+        return self.model_copy(update=outcome | {"error": ""})
+
+    def leave_unscored(self, error: str) -> "QuestionRecord":
+        outcome = {"score": None, "verdict": "unscored", "judge_reason": "", "judge_parse_ok": False}
+        return self.model_copy(update=outcome | {"error": error})
+
+
+class QaRecord(Record):
+    id: str
+    video_path: str
+    category: str
+    sub_category: str
+    sub_category_v2: str
+    overall_evaluation_focus: list[str]
+    questions: list[QuestionRecord]
+
+
+class RatingRecord(Record):
+    task_id: str
+    category: str
+    judged_without: list[str]  # "image" or "prompt"
+    error: str
+    reply: str
+    request: RequestRecord
+
+
+class PointwiseRecord(RatingRecord):
+    id: str
+    video_id: str
+    model_name: str
+    human_score: float | None = None
+    parsed_scores: list[int | float] | None
+    reasoning: str | None
+
+
+class PairwiseRecord(RatingRecord):
+    pair_id: str
+    expected_verdict: str
+    parsed_verdict: str | None
+
+
+def remarks(judge: JudgeFolder, clip_id: str) -> list[Remark]:
+    found = []
+    rated = judge.record("pointwise", clip_id, PointwiseRecord)
+    if rated and rated.parsed_scores:
+        scores = ", ".join(str(score) for score in rated.parsed_scores)
+        found.append(Remark("Reasoning, content and looks, from 1 to 5", scores, "", rated.reasoning or ""))
+    elif rated:
+        found.append(Remark("pointwise", rated.reply, "unscored", rated.error))
+    examined = judge.record("qa", clip_id, QaRecord)
+    if examined:
+        found += [_question_remark(question) for question in examined.questions]
+    return found
+
+
+def _question_remark(asked: QuestionRecord) -> Remark:
+    answer = asked.predicted_answer or ""
+    reasoning = f"Expected: {asked.ground_truth} {asked.error or asked.judge_reason}"
+    if asked.score is None:
+        return Remark(asked.question, answer, "unscored", reasoning)
+    return Remark(asked.question, answer, "right" if asked.score else "wrong", reasoning)

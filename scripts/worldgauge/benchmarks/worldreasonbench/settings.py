@@ -1,0 +1,51 @@
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveInt
+
+from worldgauge.settings.root import JudgedSection, Settings
+from worldgauge.settings.section import CommaSeparated, OneOrMore, PathText
+
+PromptField = Literal["video_prompt", "video_prompt_easy", "video_prompt_medium", "video_prompt_difficult"]
+PromptName = Literal[
+    "answer_open",
+    "answer_binary",
+    "grade",
+    "pointwise",
+    "pairwise",
+    "ask_open",
+    "ask_binary",
+    "grade_briefly",
+    "rate_aspect",
+    "prefer",
+]
+Protocol = Literal["qa", "pointwise", "pairwise"]
+
+
+class WorldReasonBenchSettings(JudgedSection):
+    qa: Annotated[list[PathText], OneOrMore] = []
+    """The QA files, one per category."""
+    qa_mode: Literal["open_ended", "binary", "qa_pairs"] = "open_ended"
+    """Which list of questions to ask."""
+    protocols: Annotated[list[Protocol], CommaSeparated, Field(min_length=1)] = ["qa", "pointwise"]
+    """What to judge. `pairwise` needs `pairs`."""
+    images: PathText | None = None
+    """The root of the input images, `<category>/<id>.png`. Unset: each case's `image`, relative to its QA file."""
+    pairs: PathText | None = None
+    """WorldRewardBench's pairs file."""
+    pair_root: PathText | None = None
+    """The root of the paths in the pairs file. Unset: that file's folder."""
+    limit: PositiveInt | None = None
+    """Judge only the first cases, and the first pairs."""
+    prompt_field: PromptField = "video_prompt"
+    """If videos lie in folders named after prompt fields, the one to take."""
+    unreadable: Literal["unscored", "reference"] = "unscored"
+    """`reference` grades an unreadable answer as "unclear" and counts an unreadable grading as wrong;
+    `unscored` leaves both out."""
+    rating_model: str | None = None
+    """Another model of the judge's service for the point-wise and pair-wise protocols."""
+    prompts: dict[PromptName, PathText] = {}
+    """Template files to use in place of the built-in ones."""
+
+
+def own_settings(settings: Settings) -> WorldReasonBenchSettings:
+    return settings.section("worldreasonbench", WorldReasonBenchSettings)

@@ -1,0 +1,1 @@
+"""What tables and figures are made of. Nothing here knows of a benchmark."""

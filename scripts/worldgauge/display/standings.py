@@ -1,0 +1,183 @@
+"""A benchmark's generators side by side, and whether they can fairly be ranked together."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from worldgauge.errors import some_of
+from worldgauge.hashing import digest
+from worldgauge.notes import Note
+from worldgauge.records import as_json
+from worldgauge.scoring.evaluation import Sample
+from worldgauge.scoring.metric import Metric, Scheme
+from worldgauge.scoring.resampling import UnitTable, leaves
+from worldgauge.scoring.scorecard import Scorecard, read_samples, read_scorecard
+from worldgauge.settings.names import CONTROL_PREFIX, TRUTH_CONTROL, is_control
+
+MOST_SIDES = 6  # in a warning
+
+
+@dataclass(eq=False)
+class Entry:
+    """One generator's results on one benchmark."""
+
+    card: Scorecard
+    samples: list[Sample]
+
+    @property
+    def name(self) -> str:
+        return self.card.generator
+
+    @property
+    def is_control(self) -> bool:
+        return is_control(self.name)
+
+    @property
+    def source(self) -> Literal["control", "imported", "mixed", "computed"]:
+        if self.is_control:
+            return "control"
+        if self.card.normalizer_only:
+            return "imported"
+        return "mixed" if self.card.dataset.upstream_results else "computed"
+
+    def raw(self, metric: Metric) -> float | None:
+        score = self.card.metrics.per_metric.get(metric.id)
+        return score.raw_score if score else None
+
+    def interval(self, metric: Metric) -> list[float] | None:
+        """On the raw scale."""
+        score = self.card.metrics.per_metric.get(metric.id)
+        if not score or not score.interval:
+            return None
+        return sorted(round(metric.raw(bound), 6) for bound in score.interval)
+
+
+def read_entries(scorecards: Sequence[Path], sample_files: Sequence[Path]) -> list[Entry]:
+    return [
+        Entry(read_scorecard(card), read_samples(samples))
+        for card, samples in zip(scorecards, sample_files, strict=True)
+    ]
+
+
+class Standings:
+    def __init__(self, scheme: Scheme, entries: Iterable[Entry]) -> None:
+        """Entries of other benchmarks are left out."""
+        self.entries = [entry for entry in entries if entry.card.benchmark.benchmark_id == scheme.id]
+        self.scheme = scheme.with_plugins(plugin for entry in self.entries for plugin in entry.card.provenance.plugins)
+        self.rivals = [entry for entry in self.entries if not entry.is_control]
+        self.controls = [entry for entry in self.entries if entry.is_control]
+        self.metrics = [metric for metric in self.scheme.metrics.values() if self._is_available(metric)]
+        self.own_metrics = [metric for metric in self.metrics if not metric.is_plugin]
+        # Without the primary metric, as in a point-wise run, the nearest thing to it decides.
+        choices = [scheme.metrics[name] for name in (scheme.primary, *scheme.fallbacks)]
+        self.ranked_by = next((metric for metric in choices if metric in self.metrics), choices[0])
+
+    @cached_property
+    def in_order(self) -> list[Entry]:
+        """Best first, then those without a score, then the controls."""
+
+        def position(entry: Entry) -> tuple[bool, bool, float]:
+            merit = self._merit(entry)
+            return entry.is_control, merit is None, -(merit or 0)
+
+        return sorted(self.entries, key=position)
+
+    def rank(self, entry: Entry) -> int | None:
+        own = self._merit(entry)
+        if entry.is_control or own is None:
+            return None
+        others = [self._merit(rival) for rival in self.rivals]
+        return 1 + sum(other is not None and other > own for other in others)
+
+    def units(self, entry: Entry) -> UnitTable:
+        return UnitTable.of(self.scheme.metrics, entry.samples)
+
+    @property
+    def judge_caveat(self) -> str:
+        judges = [entry.card.provenance.judge for entry in self.entries]
+        if any(judge and judge.provider == "embedded" for judge in judges):
+            return "The judged scores are the embedded model's, which is too weak to rank generators by."
+        return ""
+
+    def best_rival(self, metric: Metric, control: Entry) -> float | None:
+        """The best score among the generators that were scored on the same clips and components as the control."""
+        basis = self._basis(metric, control)
+        alike = [rival.raw(metric) for rival in self.rivals if basis and self._basis(metric, rival) == basis]
+        return max((raw for raw in alike if raw is not None), key=metric.merit, default=None)
+
+    def trivial_winners(self, metric: Metric) -> list[str]:
+        """The trivial videos that beat every generator on the same clips."""
+        winners = []
+        for control in self.controls:
+            own, best = control.raw(metric), self.best_rival(metric, control)
+            if control.name == TRUTH_CONTROL or own is None or best is None:
+                continue
+            if metric.merit(own) > metric.merit(best):
+                winners.append(control.name.removeprefix(CONTROL_PREFIX))
+        return winners
+
+    @cached_property
+    def warnings(self) -> list[Note]:
+        return self.warnings_about(self.rivals)
+
+    def warnings_about(self, entries: Iterable[Entry]) -> list[Note]:
+        rivals = [entry for entry in entries if not entry.is_control]
+        aspects: dict[str, Callable[[Entry], object]] = {
+            "components": self._components,
+            "judges": _judge,
+            "backbones": _backbones,
+            "coverage": self._coverage,
+            "origins (imported results were made elsewhere)": lambda entry: entry.source,
+        }
+        warnings = []
+        for aspect, describe in aspects.items():
+            sides: dict[str, list[str]] = {}
+            for entry in rivals:
+                description = describe(entry)
+                if description:  # what is unknown is covered by the warning about origins
+                    sides.setdefault(digest(description), []).append(entry.name)
+            if len(sides) > 1:
+                listed = [some_of(names, 4) for names in sides.values()]
+                if len(listed) > MOST_SIDES:
+                    listed[MOST_SIDES:] = ["..."]
+                text = f"Not comparable: the generators differ in {aspect}: {' | '.join(listed)}."
+                warnings.append(Note(text, "not_comparable"))
+        return warnings
+
+    def _is_available(self, metric: Metric) -> bool:
+        return any(entry.raw(metric) is not None for entry in self.entries)
+
+    def _merit(self, entry: Entry) -> float | None:
+        raw = entry.raw(self.ranked_by)
+        return None if raw is None else self.ranked_by.merit(raw)
+
+    def _basis(self, metric: Metric, entry: Entry) -> set[tuple[str, str]]:
+        """The units and components that a score rests on."""
+        parts = leaves(self.scheme.metrics, metric.id)
+        return {(sample.unit, part) for sample in entry.samples for part in parts if part in sample.values}
+
+    def _components(self, entry: Entry) -> list[str]:
+        parts = leaves(self.scheme.metrics, self.ranked_by.id)
+        return [part for part in parts if part in entry.card.metrics.leaderboard] or ["none"]
+
+    def _coverage(self, entry: Entry) -> list[list[str]]:
+        """Which items the ranking rests on, and which of those are only partly scored."""
+        scored = {unit for unit, _ in self._basis(self.ranked_by, entry)}
+        partly_scored = scored & {failure.id for failure in entry.card.coverage.failed}
+        return [sorted(scored), sorted(partly_scored)] if scored else []
+
+
+def _judge(entry: Entry) -> list[object]:
+    provenance = entry.card.provenance
+    return [as_json(provenance.judge), provenance.prompts] if provenance.judge else []
+
+
+def _backbones(entry: Entry) -> dict[str, str]:
+    provenance = entry.card.provenance
+    described = {name: weights.sha256 for name, weights in provenance.weights.items()}
+    if provenance.preset:
+        described |= {"preset": provenance.preset, "precision": provenance.precision}
+        described["clip_activation"] = provenance.clip_activation
+    return described

@@ -1,0 +1,18 @@
+"""A sentence for people, with a kind for programs. Logic reads the kind, never the sentence."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+NoteKind = Literal[
+    "remark",
+    "suspect_clips",  # clips that are scored although they look wrong
+    "case_count",  # the run has other cases than the paper
+    "not_comparable",  # the rows of a ranking were not measured alike
+    "legend",  # how to read a table
+]
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    kind: NoteKind = "remark"

@@ -1,0 +1,125 @@
+"""Computes the plugins' metrics for one shard, taking from the store whatever is already there."""
+
+import logging
+import math
+import numbers
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.feature_files import Entries, FeatureEntry, store_entry, stored_entry, write_features
+from worldgauge.benchmarks.shards import read_shards
+from worldgauge.errors import ClipError, UserError
+from worldgauge.hashing import digest
+from worldgauge.media.clip import Clip
+from worldgauge.media.decode import read_frames
+from worldgauge.plugins.loading import LoadedMetric, describe_failure, load_metrics
+from worldgauge.progress import Progress
+from worldgauge.settings.root import MediaSettings, Settings
+from worldgauge.store import Store
+from worldgauge.versions.computation import MadeWith, made_with
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class PluginClip:
+    """Fulfils `worldgauge.Clip`. It offers nothing that is not part of a stored value's key."""
+
+    _clip: Clip
+    _limits: MediaSettings
+    prompt: str
+    truth: "PluginClip | None" = None
+
+    @property
+    def fps(self) -> float:
+        return self._clip.rate
+
+    def frames(self) -> Iterator[np.ndarray]:
+        return (frame for _, frame in read_frames(self._clip, self._limits))
+
+
+@dataclass(frozen=True)
+class _Subject:
+    generator: str
+    name: str
+    clip: Clip
+    reference: Clip | None
+    prompt: str
+
+
+def measure_shard(settings: Settings, benchmark: AnyBenchmark, shard_files: list[Path], output: Path) -> None:
+    metrics = load_metrics(settings.plugins, benchmark.scheme)
+    shard = read_shards(shard_files, benchmark.case_type)
+    subjects = []
+    for generator in shard.generators:
+        if generator not in benchmark.unranked:
+            own = shard.of_generator(generator)
+            for name, clip in own.usable.items():
+                subjects.append(_Subject(generator, name, clip, own.reference(name), own.case(name).prompt))
+    label = f"Plugins on {benchmark.scheme.name}, shard {output.stem}"
+    total, computed = len(subjects) * len(metrics), 0
+    progress = Progress(label, total)
+    entries: Entries = {each.metric.id: {} for each in metrics}
+    for subject in subjects:
+        for each in metrics:
+            entry = stored_entry(settings.store(), _key(each, subject))
+            if entry is None:
+                entry = _measure(each, subject, settings.media, settings.store())
+                computed += 1
+            entries[each.metric.id].setdefault(subject.generator, {})[subject.name] = entry
+            progress.advance()
+    log.info("%s: %d computed, %d reused", label, computed, total - computed)
+    write_features(output, entries)
+
+
+def _version(loaded: LoadedMetric) -> MadeWith:
+    decoder = made_with(PluginClip)
+    return MadeWith(digest([loaded.content.sha256, decoder.code])[:16], decoder.packages | loaded.content.packages)
+
+
+def _key(loaded: LoadedMetric, subject: _Subject) -> str:
+    reference = subject.reference.digest if subject.reference else None
+    return digest(
+        ["plugin", loaded.metric.id, asdict(_version(loaded)), subject.clip.digest, reference, subject.prompt]
+    )
+
+
+def _measure(loaded: LoadedMetric, subject: _Subject, limits: MediaSettings, store: Store) -> FeatureEntry:
+    truth = PluginClip(subject.reference, limits, subject.prompt) if subject.reference else None
+    about = f"clip {subject.name} of {subject.generator} ({subject.clip.path})"
+    try:
+        returned = loaded.function(PluginClip(subject.clip, limits, subject.prompt, truth))
+    except ClipError as error:
+        return FeatureEntry(error=str(error))
+    except UserError:
+        raise
+    except (Exception, SystemExit) as error:
+        where, what = describe_failure(Path(loaded.metric.file), error)
+        raise UserError(
+            f"{where}: {loaded.metric.id} failed on {about}: {what}\n"
+            "Mend the plugin, or have it return None for a clip that it does not apply to."
+        ) from None
+    value = _as_value(returned, f"{loaded.metric.file}: for {about}, {loaded.metric.id}")
+    subject.clip.require_unchanged()
+    if subject.reference:
+        subject.reference.require_unchanged()
+    entry = FeatureEntry(values=value, made_with=_version(loaded), key=_key(loaded, subject))
+    store_entry(store, entry)
+    return entry
+
+
+def _as_value(returned: object, who: str) -> float | None:
+    """NumPy's and torch's scalars count as numbers, and NaN as None."""
+    if getattr(returned, "ndim", None) == 0 and hasattr(returned, "item"):
+        returned = returned.item()
+    if returned is None:
+        return None
+    if not isinstance(returned, numbers.Real):
+        raise UserError(f"{who} returned a {type(returned).__name__}, where one number or None is expected.")
+    if math.isinf(returned):
+        raise UserError(f"{who} returned infinity, which cannot be averaged.")
+    return None if math.isnan(returned) else float(returned)

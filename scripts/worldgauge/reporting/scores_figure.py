@@ -1,0 +1,55 @@
+"""The figure that every benchmark has: one panel per metric, with each generator's score and interval."""
+
+import math
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from worldgauge.display.figures import colour_of, empty_figure, label_of, titled_figure
+from worldgauge.display.standings import Standings
+from worldgauge.scoring.metric import Metric
+from worldgauge.settings.names import TRUTH_CONTROL
+
+PANELS_PER_ROW = 4
+TITLE = "scores, with 95% intervals where there are per-clip data"
+
+
+def scores_figure(standings: Standings) -> Figure:
+    metrics = [metric for metric in standings.metrics if not metric.describes_judge]
+    metrics.sort(key=lambda metric: metric is not standings.ranked_by)
+    if not metrics:
+        return empty_figure(standings, TITLE)
+    entries = standings.in_order
+    columns = min(len(metrics), PANELS_PER_ROW)
+    rows = math.ceil(len(metrics) / PANELS_PER_ROW)
+    figure = titled_figure(standings, entries, 2 + 2.3 * columns, 0.6 + rows * (0.8 + 0.22 * len(entries)), TITLE)
+    panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
+    for panel, metric in zip(panels, metrics, strict=False):
+        _draw_metric(panel, standings, metric)
+    for panel in panels[len(metrics) :]:
+        panel.set_axis_off()
+    panels[0].set_yticks(range(len(entries)), [label_of(entry) for entry in entries])
+    panels[0].set_ylim(len(entries) - 0.5, -0.5)
+    return figure
+
+
+def _draw_metric(panel: Axes, standings: Standings, metric: Metric) -> None:
+    for position, entry in enumerate(standings.in_order):
+        value, bounds = entry.raw(metric), entry.interval(metric)
+        if value is None:
+            continue
+        # On a metric without a ceiling, such as PSNR, the ground truth's own score would flatten the rest.
+        if entry.name == TRUTH_CONTROL and metric.high == math.inf and not metric.is_plugin:
+            panel.text(1, position, f"{value:.0f} →", transform=panel.get_yaxis_transform(), ha="right")
+            continue
+        colour = colour_of(standings, entry)
+        if bounds:
+            panel.plot(bounds, [position, position], color=colour, linewidth=1.5)
+        panel.plot(value, position, "s" if entry.is_control else "o", color=colour, markersize=5)
+    panel.set_title(f"{metric.name} {'↑' if metric.higher_is_better else '↓'}", fontsize=9)
+    low, high = panel.get_xlim()
+    slack = 10 ** (1 - metric.digits) - (high - low)
+    if slack > 0:  # never magnify digits that are not even printed
+        panel.set_xlim(low - slack / 2, high + slack / 2)
+    panel.grid(axis="x", alpha=0.3)
+    panel.locator_params(axis="x", nbins=4)

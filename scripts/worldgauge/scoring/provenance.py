@@ -1,0 +1,61 @@
+"""What a scorecard's numbers were made from, and with."""
+
+import platform
+from typing import Any
+
+from pydantic import ConfigDict
+
+from worldgauge import __version__
+from worldgauge.backbones.fetch import Weights
+from worldgauge.records import Record
+from worldgauge.scoring.metric import PluginMetric
+from worldgauge.versions.computation import MadeWith
+from worldgauge.versions.packages import package_versions
+
+RECORDED_MODULES = ("snakemake", "torch", "transformers", "cv2", "imageio_ffmpeg", "numpy")
+# By feature: each version of code and packages that made one of its entries.
+FeatureVersions = dict[str, list[MadeWith]]
+
+
+class JudgeIdentity(Record):
+    """It also holds each of the judge's other settings that can change an answer."""
+
+    model_config = ConfigDict(extra="allow")
+
+    provider: str
+    model: str
+
+
+class Provenance(Record):
+    model_config = ConfigDict(extra="allow")  # an imported scorecard may know more
+
+    versions: dict[str, str] = {}
+    inputs: dict[str, str] = {}  # the digest of each table
+    judge: JudgeIdentity | None = None
+    prompts: dict[str, str] = {}
+    preset: str = ""
+    device: str = ""
+    precision: str = ""
+    clip_activation: str = ""
+    weights: dict[str, Weights] = {}
+    features: FeatureVersions = {}
+    plugins: list[PluginMetric] = []
+
+    def completed_by(self, other: "Provenance") -> "Provenance":
+        """Takes from `other` only what is not known here."""
+        return Provenance(**(other._known() | self._known()))
+
+    def with_versions(self) -> "Provenance":
+        """The packages that really made the features stand in place of those of the job that writes the scorecard."""
+        versions = installed_versions()
+        for made_with in self.features.values():
+            for each in made_with:
+                versions |= each.packages
+        return Provenance(**(self._known() | {"versions": versions}))
+
+    def _known(self) -> dict[str, Any]:
+        return {name: value for name, value in self if name in self.model_fields_set}
+
+
+def installed_versions() -> dict[str, str]:
+    return {"worldgauge": __version__, "python": platform.python_version(), **package_versions(RECORDED_MODULES)}

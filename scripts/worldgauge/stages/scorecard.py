@@ -1,0 +1,47 @@
+"""Makes one generator's scorecard from all that is known of it: computed, imported, and from plugins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.importing.merge import complete_with_imported
+from worldgauge.outputs import read_json
+from worldgauge.plugins.scores import PluginScores
+from worldgauge.records import from_json, read_record
+from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.scoring.scorecard import ScorecardFiles
+from worldgauge.scoring.write_scorecard import write_scorecard
+from worldgauge.settings.root import Settings
+
+
+@dataclass(frozen=True)
+class ScoreSources:
+    evaluations: Sequence[Path]  # of the owners that `evaluations_needed` names
+    imports: Path | None = None
+    plugin_scores: Path | None = None
+
+
+def make_scorecard(
+    settings: Settings, benchmark: AnyBenchmark, generator: str, sources: ScoreSources, files: ScorecardFiles
+) -> None:
+    if sources.evaluations:
+        owners = benchmark.evaluations_needed(settings, generator)
+        computed = {
+            owner: read_record(path, Evaluation) for owner, path in zip(owners, sources.evaluations, strict=True)
+        }
+        evaluation = benchmark.combine(settings, generator, computed)
+        if sources.imports:
+            complete_with_imported(evaluation, _imported(sources.imports, generator))
+    else:
+        assert sources.imports
+        evaluation = _imported(sources.imports, generator)
+    benchmark.review(evaluation)
+    if sources.plugin_scores:
+        read_record(sources.plugin_scores, PluginScores).add_to(evaluation)
+    started_at = settings.run_state().started_at
+    write_scorecard(benchmark.scheme, generator, evaluation, files, strict=settings.strict, started_at=started_at)
+
+
+def _imported(imports_file: Path, generator: str) -> Evaluation:
+    return from_json(Evaluation, read_json(imports_file)[generator], imports_file)

@@ -1,0 +1,3 @@
+"""Which code and which packages make a result."""
+
+AFFECTS_FEATURES = False

@@ -1,0 +1,45 @@
+"""Folders and generators whose names Snakemake would misread go through links with plain names.
+
+It takes {this} for a wildcard and <this> for a path variable, and hands wildcards to cluster jobs on a command line.
+"""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from worldgauge.hashing import digest
+
+ALIASES = ".aliases"
+
+
+def declared_folder(folder: Path) -> Path:
+    """How rules spell a folder of the config."""
+    if set("{}<>").isdisjoint(str(folder)):
+        return folder
+    alias = Path(".snakemake", ALIASES, digest(os.path.abspath(folder))[:16])
+    _link(alias, folder.absolute())
+    return alias
+
+
+def generator_wildcard(benchmark_folder: Path, generator: str) -> str:
+    """The value of the {generator} wildcard: its name, or the way to its folder through a link."""
+    plain = re.sub(r"[^\w.+-]", "_", generator)
+    if plain == generator:
+        return generator
+    alias = f"{ALIASES}/{plain[:40]}-{digest(generator)[:8]}"
+    _link(benchmark_folder / alias, Path("..", generator))
+    return alias
+
+
+def real_path(declared: str | Path) -> Path:
+    """The path as users know it."""
+    path = Path(declared)
+    return Path(os.path.realpath(path)) if ALIASES in path.parts else path
+
+
+def _link(alias: Path, target: Path) -> None:
+    alias.parent.mkdir(parents=True, exist_ok=True)
+    (alias.parent / target).mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        alias.symlink_to(target)

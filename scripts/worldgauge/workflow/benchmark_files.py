@@ -1,0 +1,168 @@
+"""Input functions: which files one benchmark has under this config. Each rule spells out those that it writes."""
+
+import sys
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.judge.description import judge_weights
+from worldgauge.settings.judge import OPERATIONAL_KEYS
+from worldgauge.settings.names import is_control
+from worldgauge.settings.root import Settings
+from worldgauge.stages.imports import named_imports
+from worldgauge.workflow.aliases import generator_wildcard
+from worldgauge.workflow.sources import ClipSources
+from worldgauge.workflow.wildcards import Wildcards
+
+
+class BenchmarkFiles:
+    def __init__(self, settings: Settings, benchmark: AnyBenchmark, results: Path) -> None:
+        """Reads the user's tables, so that their mistakes are reported with the config's."""
+        self.settings, self.benchmark, self.target = settings, benchmark, benchmark.target
+        self.root = results / self.target
+        self.sources = ClipSources(settings, benchmark)
+        self.clip_owners = benchmark.clip_owners(settings)
+        self.imported = [name for name, _ in named_imports(settings, benchmark)]
+        self.generators = list(dict.fromkeys([*settings.generators_of(self.target), *self.clip_owners, *self.imported]))
+        self.ranked = [name for name in self.generators if name not in benchmark.unranked] or self.generators
+        self.shards = self.sources.shards if self.clip_owners else []
+        self.weights = benchmark.weights(settings) if self.clip_owners else {}
+        self.has_judge = bool(self.clip_owners) and benchmark.is_judged(settings)
+        self.prompt_digests = benchmark.prompts(settings).hashes if self.has_judge else {}
+        self.ratings_file = benchmark.ratings_file(settings)
+        self.wildcards = {name: generator_wildcard(self.root, name) for name in self.generators}
+
+    @property
+    def is_configured(self) -> bool:
+        return bool(self.generators or self.ratings_file)
+
+    # Generators
+
+    def generator(self, wildcards: Wildcards) -> str:
+        """The name behind the {generator} wildcard."""
+        for name, wildcard in self.wildcards.items():
+            if wildcard == wildcards.generator:
+                return name
+        known = ", ".join(self.generators) or "none"
+        sys.exit(f"worldgauge: the config has no generator {wildcards.generator} for {self.target}. It has: {known}.")
+
+    def of_each(self, generators: Iterable[str], name: str) -> list[str]:
+        """A file in each generator's folder."""
+        return [f"{self.root}/{self.wildcards[generator]}/{name}" for generator in generators]
+
+    def if_it_has_clips(self, generator: str, name: str) -> list[str]:
+        """A file in the generator's folder, unless all of its scores are imported or borrowed."""
+        return self.of_each([generator], name) if generator in self.clip_owners else []
+
+    # Clips
+
+    @cached_property
+    def probed_shards(self) -> list[str]:
+        return [f"{self.root}/clips/{shard}.json" for shard in self.shards]
+
+    def shard_with_controls(self, shard: str) -> list[str]:
+        files = [f"{self.root}/clips/{shard}.json"]
+        if any(is_control(name) for name in self.clip_owners):
+            files.append(f"{self.root}/controls/{shard}.json")
+        return files
+
+    def shards_of(self, generator: str) -> list[str]:
+        if generator not in self.clip_owners:
+            sys.exit(f"worldgauge: {generator} has no videos of its own for {self.target}, so it has no such file.")
+        if is_control(generator):
+            return [path for shard in self.shards for path in self.shard_with_controls(shard)]
+        return self.probed_shards
+
+    @property
+    def checked_manifests(self) -> list[str]:
+        """Controls are made after the check."""
+        return self.of_each([name for name in self.clip_owners if not is_control(name)], "manifest.csv")
+
+    @property
+    def checks_before_long_work(self) -> list[str]:
+        """Long work waits for the check of the clips only if that check can stop the run.
+
+        Otherwise one changed clip, by outdating the check, would outdate every shard.
+        """
+        checks = self.weights_checked
+        if self.clip_owners and (self.settings.strict or self.sources.has_generator_without_clips):
+            checks.append(f"{self.root}/check.txt")
+        return checks
+
+    # Weights and features
+
+    @property
+    def weights_checked(self) -> list[str]:
+        return [f"{self.root}/weights/available.txt"] if self.weights else []
+
+    def weight_files(self, names: Iterable[str]) -> list[str]:
+        return [f"{self.root}/weights/{name}.json" for name in names]
+
+    def feature_files(self, backbones: Iterable[str]) -> list[str]:
+        return [f"{self.root}/features/{backbone}/{shard}.json" for backbone in backbones for shard in self.shards]
+
+    # Judging
+
+    @property
+    def judge_weights(self) -> list[str]:
+        """Only the embedded judge has any."""
+        return self.weight_files(judge_weights(self.settings, self.target))
+
+    @property
+    def judge_features(self) -> list[str]:
+        return self.feature_files(self.benchmark.judge_features(self.settings))
+
+    @cached_property
+    def judge_settings(self) -> dict[str, object]:
+        """Those that can change an answer."""
+        return self.settings.judge_of(self.target).model_dump(exclude=set(OPERATIONAL_KEYS), exclude_none=True)
+
+    def judge_folder(self, generator: str) -> list[str]:
+        return self.if_it_has_clips(generator, "judge") if self.has_judge else []
+
+    # Scores
+
+    def score_sources(self, generator: str) -> dict[str, list[str]]:
+        """What its scorecard is made from."""
+        has_plugins = bool(self.settings.plugins) and generator not in self.benchmark.unranked
+        owners = self.benchmark.evaluations_needed(self.settings, generator)
+        return {
+            "evaluations": self.of_each(owners, ".evaluation.json"),
+            "imports": [f"{self.root}/imports.json"] if generator in self.imported else [],
+            "plugin_scores": self.if_it_has_clips(generator, "metrics/.plugins.json") if has_plugins else [],
+        }
+
+    @property
+    def plugins_checked(self) -> list[str]:
+        return [f"{self.root}/features/plugins/metrics.json"] if self.settings.plugins and self.clip_owners else []
+
+    def scorecards(self, generators: Iterable[str] | None = None) -> list[str]:
+        return self.of_each(self.generators if generators is None else generators, "scorecard.json")
+
+    def samples(self, generators: Iterable[str] | None = None) -> list[str]:
+        return self.of_each(self.generators if generators is None else generators, "per_sample_scores.jsonl")
+
+    @property
+    def ratings_table(self) -> str:
+        return f"{self.root}/{self.benchmark.ratings_table}"
+
+    # Targets
+
+    def scores(self, _wildcards: object = None) -> list[str]:
+        """Every generator's results."""
+        if not self.is_configured:
+            sys.exit(
+                f"worldgauge: the config has nothing for {self.target}. Give a generator a `{self.target}` folder."
+            )
+        names = ["scorecard.json", *self.benchmark.beside_scorecard]
+        return [path for name in names for path in self.of_each(self.generators, name)]
+
+    def everything(self, _wildcards: object = None) -> list[str]:
+        """The scores, with the leaderboard and people's ratings."""
+        files = self.scores()
+        if self.generators:
+            files.append(f"{self.root}/leaderboard.csv")
+        if self.ratings_file:
+            files.append(f"{self.root}/people.txt")
+        return files

@@ -1,0 +1,82 @@
+"""What a run says at its end, below Snakemake's own account."""
+
+import os
+import sys
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from worldgauge.errors import some_of
+from worldgauge.media.sources import entries
+from worldgauge.settings.names import RESERVED_NAMES
+from worldgauge.settings.root import Settings
+from worldgauge.workflow.aliases import real_path
+from worldgauge.workflow.owned_files import replace_owned
+from worldgauge.workflow.project import Project
+
+# Each publication's folder, and the file that is made last in it.
+PUBLICATIONS = {"tables": "contents.txt", "report": "index.html"}
+
+
+def after_success(project: Project, outputs: Collection[Path], remade: Collection[Path]) -> None:
+    """`outputs` are all the files that the run's targets cover, by their absolute paths."""
+    results = real_path(project.results).absolute()
+    scored = [each.target for each in project.configured if _has_any(outputs, results / each.target)]
+    for each in project.configured:
+        check = results / each.target / "check.txt"
+        if each.target not in scored and check in outputs and check not in remade:
+            _show(check)  # its job shows it when it runs
+        for name in ("summary.txt", "people.txt"):
+            if results / each.target / name in outputs:
+                _show(results / each.target / name)
+    published = [name for name, last_file in PUBLICATIONS.items() if results / name / last_file in outputs]
+    for name in published:
+        replace_owned(results / name, [path for path in outputs if path.is_relative_to(results / name)])
+        shown = "tables/" if name == "tables" else "report/index.html"
+        print(f"{name.title()}: {project.settings.results}/{shown}", file=sys.stderr)
+    if scored:
+        _name_leftovers(project, scored, published, outputs)
+    closing_words = project.settings.run_state().closing_words
+    if closing_words:
+        print(f"\n{closing_words}\n")
+
+
+def after_failure(settings: Settings) -> None:
+    for message in settings.run_state().errors:
+        print(f"\nworldgauge: {message}\n", file=sys.stderr)
+    if any(Path(settings.results).glob("*/*/scorecard.json")):
+        print(
+            f"The run did not finish, so scores in {settings.results} may be those of an earlier run.\n",
+            file=sys.stderr,
+        )
+
+
+def _has_any(outputs: Collection[Path], benchmark_folder: Path) -> bool:
+    return benchmark_folder / "summary.txt" in outputs or benchmark_folder / "people.txt" in outputs
+
+
+def _show(path: Path) -> None:
+    print(f"\n{path.read_text(encoding='utf-8')}", file=sys.stderr)
+
+
+def _name_leftovers(project: Project, scored: list[str], published: list[str], outputs: Collection[Path]) -> None:
+    results = Path(project.settings.results)
+    unused = [target for target, each in project.benchmarks.items() if not each.is_configured]
+    unused += [name for name in PUBLICATIONS if name not in published]
+    leftovers = [f"{results / name}/" for name in unused if (results / name).is_dir()]
+    current = {os.path.realpath(path) for path in outputs if path.name.endswith((".csv", ".json", ".jsonl"))}
+    for target in scored:
+        leftovers += _leftovers_in(results / target, current)
+    if leftovers:
+        print(f"Left from earlier runs, and not part of these results: {some_of(leftovers, 8)}\n", file=sys.stderr)
+
+
+def _leftovers_in(benchmark_folder: Path, current: set[str]) -> Iterator[str]:
+    for folder in entries(benchmark_folder):
+        if not folder.is_dir() or folder.name in RESERVED_NAMES:
+            continue
+        files = [entry.path for entry in [*entries(folder.path), *entries(f"{folder.path}/metrics")] if entry.is_file()]
+        stale = [path for path in files if os.path.realpath(path) not in current]
+        if stale and len(stale) == len(files):
+            yield f"{folder.path}/"
+        else:
+            yield from stale

@@ -1,0 +1,94 @@
+"""The config of a run, as the rules consult it."""
+
+import sys
+from collections.abc import Mapping, Sized
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from worldgauge.backbones.gpus import visible_gpus
+from worldgauge.benchmarks.config import validate
+from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.errors import UserError
+from worldgauge.example.files import example_files
+from worldgauge.plugins.content import plugin_content
+from worldgauge.versions.library import workflow_version
+from worldgauge.workflow.aliases import declared_folder
+from worldgauge.workflow.benchmark_files import BenchmarkFiles
+from worldgauge.workflow.configuration import full_config
+from worldgauge.workflow.wildcards import Wildcards
+
+# These decide how fast a result arrives, never what it is.
+OPERATIONAL: Any = {"cache": True, "clips_per_shard": True, "backbones": {"batch_size", "device"}}
+
+
+class Project:
+    def __init__(self, config: dict[str, Any], home: Path, uses_conda: bool = False) -> None:
+        """`home` is the folder of the Snakefile."""
+        self.config, self.home, self.uses_conda = config, home, uses_conda
+        self.settings = validate(config)
+        self.results = declared_folder(Path(self.settings.results))
+        self.benchmarks = {name: BenchmarkFiles(self.settings, each, self.results) for name, each in BENCHMARKS.items()}
+        self.configured = [each for each in self.benchmarks.values() if each.is_configured]
+        self.with_generators = [each for each in self.configured if each.generators]
+        self.with_clips = [each for each in self.configured if each.clip_owners]
+        self.with_judge = [each for each in self.configured if each.has_judge]
+        self.with_ratings = [each for each in self.configured if each.ratings_file]
+        self.plugin_contents = {file: repr(plugin_content(Path(file))) for file in self.settings.plugins}
+
+    def benchmark(self, wildcards: Wildcards) -> BenchmarkFiles:
+        """The one behind the {target} wildcard."""
+        return self.benchmarks[wildcards.target]
+
+    def generator(self, wildcards: Wildcards) -> str:
+        """The name behind the {generator} wildcard."""
+        return self.benchmark(wildcards).generator(wildcards)
+
+    @cached_property
+    def code(self) -> str:
+        return workflow_version(self.home, self.uses_conda)
+
+    def uses(self, *keys: str) -> dict[str, Any]:
+        """Some settings, by dotted keys. As a rule's param, they make a change rerun only the rules that use it."""
+        values = {}
+        for key in keys:
+            value = self._signed_settings
+            for part in key.split("."):
+                value = value[part]
+            values[key] = value
+        return values
+
+    @cached_property
+    def _signed_settings(self) -> Any:
+        """A benchmark's judge is left out, since the judging rule signs what of it can change an answer."""
+        return self.settings.model_dump(exclude=OPERATIONAL | {target: {"judge"} for target in BENCHMARKS})
+
+    @property
+    def example_folder(self) -> Path | None:
+        return declared_folder(Path(self.settings.example)) if self.settings.example else None
+
+    @property
+    def example_files(self) -> list[Path]:
+        return example_files(self.example_folder) if self.example_folder else []
+
+    def gpus_for(self, weights: Sized) -> int:
+        """A job that loads weights asks for one GPU, if the run is to use them."""
+        device = self.settings.backbones.device
+        uses_gpus = device.startswith("cuda") or (device == "auto" and bool(visible_gpus()))
+        return 1 if uses_gpus and len(weights) else 0
+
+    @property
+    def local_gpus(self) -> int:
+        is_one_device = ":" in self.settings.backbones.device
+        return 1 if is_one_device else max(1, len(visible_gpus()))
+
+
+def load_project(workflow: Any, home: Path, config: Mapping[str, Any], given: Mapping[str, Any]) -> Project:
+    """Exits with a mistake's message alone, where Snakemake would wrap it in a traceback."""
+    uses_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
+    try:
+        return Project(full_config(config, given, workflow.overwrite_configfiles, home), home, uses_conda)
+    except UserError as error:
+        sys.exit(f"worldgauge: {error}")
+    except OSError as error:
+        sys.exit(f"worldgauge: {error.filename}: {error.strerror}.")

@@ -1,0 +1,73 @@
+"""Signatures of the user's own files, for rules' params.
+
+Clips and tables are signed instead of being declared as inputs: there are thousands, some are rightly missing, and a
+file's time alone does not show that it was replaced.
+"""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from worldgauge.backbones.weights import Source
+from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.listing import Listing, Slot
+from worldgauge.example.files import FRAME_FOLDER, example_files
+from worldgauge.hashing import digest, files_under, stat_signature
+from worldgauge.settings.root import Settings
+from worldgauge.stages.sharding import FIRST_SHARD, shard_signature, slots_by_shard
+
+
+class ClipSources:
+    """One benchmark's tables and clips.
+
+    The example's appear during the run. Snakemake asks for a job's params again just before it starts the job, so for
+    the example nothing is remembered here.
+    """
+
+    def __init__(self, settings: Settings, benchmark: AnyBenchmark) -> None:
+        self._settings, self._benchmark = settings, benchmark
+
+    @property
+    def shards(self) -> list[str]:
+        return [FIRST_SHARD] if self._settings.example else list(self._slots)
+
+    @cached_property
+    def has_generator_without_clips(self) -> bool:
+        return not self._settings.example and bool(self._listing.generators_without_clips())
+
+    def shard_signature(self, shard: str) -> str:
+        if not self._settings.example:
+            return shard_signature(self._listing, self._slots.get(shard, []))
+        listing = self._example_listing()
+        return shard_signature(listing, listing.slots)
+
+    def listing_signature(self) -> str:
+        """Of what the check reports beyond the clips themselves."""
+        listing = self._example_listing() if self._settings.example else self._listing
+        deviations = [asdict(note) for note in listing.deviations]
+        reported = [list(listing.folders.items()), listing.unrecognised, listing.is_cut_short, listing.notes]
+        return digest([reported, deviations, stat_signature(listing.tables)])[:16]
+
+    def _example_listing(self) -> Listing[Any]:
+        folder = Path(self._settings.example or "")
+        is_rendered = all(path.exists() for path in [*example_files(folder), folder / FRAME_FOLDER])
+        return self._benchmark.listing(self._settings) if is_rendered else Listing()
+
+    @cached_property
+    def _listing(self) -> Listing[Any]:
+        return self._benchmark.listing(self._settings)
+
+    @cached_property
+    def _slots(self) -> dict[str, list[Slot]]:
+        return slots_by_shard(self._settings, self._listing)
+
+
+def weight_sources(sources: Iterable[Source]) -> list[str]:
+    """Where each comes from. Local files are signed as well."""
+    described = []
+    for source in sources:
+        version = stat_signature(files_under(source.path))[:16] if source.path else source.revision
+        described.append(f"{source.origin} {version}".strip())
+    return described

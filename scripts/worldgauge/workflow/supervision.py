@@ -1,0 +1,128 @@
+"""Joins a run to Snakemake. Only this file reaches into Snakemake's own objects.
+
+`onstart` and `onsuccess` would not do: they are skipped in a module and when there is nothing to be done, and the
+results must be locked before Snakemake decides what to run. No hook comes between listing the jobs and running them.
+"""
+
+import logging
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import is_flagged
+from snakemake.logging import logger
+from snakemake.settings.enums import Quietness
+
+from worldgauge.errors import UserError, some_of
+from worldgauge.results_lock import locked
+from worldgauge.workflow import closing
+from worldgauge.workflow.aliases import real_path
+from worldgauge.workflow.configuration import OWN_RESULTS_MARKER
+from worldgauge.workflow.project import Project
+from worldgauge.workflow.receipts import Receipts
+
+
+def supervise(workflow: Any, project: Project) -> None:
+    """A job on a cluster parses the Snakefile too, but the submitting process answers for the run."""
+    if workflow.is_main_process:
+        _Supervisor(workflow, project)
+
+
+class _Supervisor:
+    def __init__(self, workflow: Any, project: Project) -> None:
+        self._workflow, self._project = workflow, project
+        self._receipts_folder = f"{project.results}/receipts/"
+        self._lock = ExitStack()
+        self._will_write = self._has_begun = False
+        self._snakemake_execute, self._snakemake_build_dag = workflow.execute, workflow._build_dag
+        workflow.execute, workflow._build_dag = self._execute, self._build_dag
+
+    def _execute(self, *arguments: Any, **options: Any) -> Any:
+        self._will_write = not options["executor_plugin"].common_settings.dryrun_exec
+        logger.addFilter(self._is_worth_showing)
+        with self._lock:
+            try:
+                outcome = self._snakemake_execute(*arguments, **options)
+            except Exception:
+                if self._has_begun:
+                    closing.after_failure(self._project.settings)
+                raise
+            if self._has_begun:
+                self._close()
+        return outcome
+
+    def _build_dag(self) -> None:
+        dag = self._workflow.dag
+        dag.targetfiles = {self._as_declared(path) for path in dag.targetfiles}
+        self._snakemake_build_dag()
+        if self._will_write and self._own_jobs():  # a workflow that uses this one may have targets of its own
+            self._begin()
+        self._force_outdated_jobs()
+
+    def _as_declared(self, target: str) -> str:
+        """A file that is asked for by any path to it, as its rule spells it or the folder that holds it."""
+        results = os.path.realpath(self._project.results)
+        if not Path(os.path.realpath(target)).is_relative_to(results):
+            return target
+        parts = list(Path(os.path.realpath(target)).relative_to(results).parts)
+        if len(parts) > 1 and parts[0] in self._project.benchmarks:
+            parts[1] = self._project.benchmarks[parts[0]].wildcards.get(parts[1], parts[1])
+        declared = self._project.results.joinpath(*parts)
+        folders = [path for rule in self._workflow.rules for path in rule.output if is_flagged(path, "directory")]
+        for parent in declared.parents:
+            if any(folder.match(str(parent)) for folder in folders):
+                return str(parent)
+        return str(declared)
+
+    def _own_jobs(self) -> list[Any]:
+        """Those of this project's rules. Another module may be this workflow again, with other results."""
+        return [job for job in self._workflow.dag.jobs if self._receipts_folder in job.output.get("receipt", "")]
+
+    def _begin(self) -> None:
+        settings = self._project.settings
+        results = Path(settings.results)
+        try:
+            self._lock.enter_context(locked(results))
+            if not settings.example:
+                (results / OWN_RESULTS_MARKER).touch()
+            settings.store().register(results)
+            settings.run_state().begin(_outputs_of(self._own_jobs()))
+        except UserError as error:
+            sys.exit(f"worldgauge: {error}")
+        except OSError as error:
+            sys.exit(f"worldgauge: {error.filename}: {error.strerror}.")
+        self._has_begun = True
+
+    def _force_outdated_jobs(self) -> None:
+        """As --forcerun would, for the jobs that Snakemake takes for done although their receipts say otherwise."""
+        dag, receipts = self._workflow.dag, Receipts()
+        rules_by_reason: dict[str, set[str]] = {}
+        for job in self._own_jobs():
+            if dag.needrun(job):
+                continue
+            reason = receipts.why_outdated(str(job.output.receipt), dict(job.params.items()), job.input, job.output)
+            if reason:
+                dag.forcefiles.add(job.output.receipt)
+                rules_by_reason.setdefault(reason, set()).add(job.rule.name)
+        for reason, rules in rules_by_reason.items():
+            logger.info(f"Outdated, since {reason}: {some_of(sorted(rules))}")
+        if rules_by_reason:
+            self._workflow.async_run(dag.update_needrun())
+
+    def _close(self) -> None:
+        dag, jobs = self._workflow.dag, self._own_jobs()
+        remade = _outputs_of([job for job in jobs if dag.finished(job)])
+        closing.after_success(self._project, _outputs_of(jobs), remade)
+
+    def _is_worth_showing(self, record: logging.LogRecord) -> bool:
+        """Leaves out the scheduler's lines around every job under --quiet, and the exit of a job that said why."""
+        if record.module == "job_scheduler" and record.funcName == "schedule" and record.levelno == logging.INFO:
+            return Quietness.PROGRESS not in (self._workflow.output_settings.quiet or ())
+        is_failed_script = getattr(record, "exception", None) == "RuleException"
+        return not (is_failed_script and self._has_begun and self._project.settings.run_state().errors)
+
+
+def _outputs_of(jobs: list[Any]) -> set[Path]:
+    return {real_path(path).absolute() for job in jobs for path in job.output}

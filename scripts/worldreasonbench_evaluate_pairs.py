@@ -1,0 +1,18 @@
+from typing import Any
+
+from worldgauge.benchmarks.judge_records import JudgeFolder
+from worldgauge.benchmarks.worldreasonbench.evaluate import evaluate_pair_videos
+from worldgauge.workflow.job import job, path
+
+snakemake: Any
+
+if __name__ == "__main__":
+    with job(snakemake):
+        outputs = {name: path(file) for name, file in snakemake.output.items()}
+        evaluate_pair_videos(
+            snakemake.params.protocols,
+            path(snakemake.input.clips),
+            path(snakemake.input.check),
+            JudgeFolder(path(snakemake.input.judge)),
+            outputs,
+        )

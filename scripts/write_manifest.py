@@ -1,0 +1,17 @@
+from typing import Any
+
+from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.stages.manifest import write_manifest
+from worldgauge.workflow.job import job, path, paths
+
+snakemake: Any
+
+if __name__ == "__main__":
+    with job(snakemake):
+        write_manifest(
+            BENCHMARKS[snakemake.wildcards.target],
+            snakemake.params.generator,
+            paths(snakemake.input.shards),
+            path(snakemake.output.manifest),
+            path(snakemake.output.clips),
+        )

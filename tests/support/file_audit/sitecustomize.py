@@ -1,0 +1,34 @@
+"""On PYTHONPATH, makes each job append to $FILE_AUDIT the files that it opened, beside those that it declares."""
+
+import atexit
+import json
+import os
+import sys
+
+WRITING = os.O_WRONLY | os.O_RDWR
+read, written = set(), set()
+
+
+def watch(event, arguments):
+    if event == "open" and isinstance(arguments[0], str | os.PathLike):
+        (written if arguments[2] & WRITING else read).add(os.path.realpath(arguments[0]))
+    elif event == "os.rename":
+        written.discard(os.path.realpath(arguments[0]))
+        written.add(os.path.realpath(arguments[1]))
+    elif event == "os.remove" and os.path.lexists(arguments[0]):
+        written.add(os.path.realpath(arguments[0]))
+
+
+def record():
+    job = getattr(sys.modules["__main__"], "snakemake", None)
+    if hasattr(job, "rule"):
+        declared = {"inputs": job.input, "outputs": [*job.output, *job.log]}
+        line = {name: [os.path.realpath(path) for path in paths] for name, paths in declared.items()}
+        line |= {"rule": job.rule, "read": list(read), "written": list(written)}
+        with open(os.environ["FILE_AUDIT"], "a") as file:
+            file.write(json.dumps(line) + "\n")
+
+
+if ".snakemake" in sys.argv[0]:
+    sys.addaudithook(watch)
+    atexit.register(record)

@@ -1,0 +1,6 @@
+from worldgauge.benchmarks.toy import evaluate
+
+from worldgauge.workflow.job import job, path
+
+with job(snakemake) as settings:
+    evaluate(settings, path(snakemake.input.clips), path(snakemake.input.check), path(snakemake.output.evaluation))

@@ -1,0 +1,206 @@
+"""Every provider, through its real SDK, against a scripted server."""
+
+import base64
+import json
+import time
+
+import pytest
+
+from clips import frame_folder, panning, video
+from judging import ask_all
+from scripted_server import PROVIDERS, Ended, Raw
+from worldgauge.errors import UserError
+from worldgauge.judge.providers import gemini
+from worldgauge.judge.query import Frames, Video
+from worldgauge.media.probe import probe
+from worldgauge.settings.root import MediaSettings
+
+GOOD = '{"answer": "red"}'
+KEY = "sk-not-a-real-key-0123456789"
+every_provider = pytest.mark.parametrize("provider", PROVIDERS)
+
+
+@pytest.fixture
+def clip(tmp_path, store):
+    return probe(str(video(tmp_path / "clip.mp4")), MediaSettings(), store)
+
+
+def in_turn(*replies):
+    waiting = list(replies)
+    return lambda _seen: waiting.pop(0) if len(waiting) > 1 else waiting[0]
+
+
+def error(status, headers=None, **fields):
+    return Raw(status, {"error": {"message": "Something happened.", "code": status, **fields}}, headers or {})
+
+
+@every_provider
+def test_frames_arrive_and_the_answer_is_stored_with_its_details(server, store, clip, provider):
+    server.script = in_turn(GOOD)
+    frames = [Frames(clip, (0, 4, 11), 640)]
+    for _ in range(2):
+        [verdict] = ask_all(server.judge(provider), store, ["Colour?"], frames)
+    [seen] = server.seen
+    assert [base64.urlsafe_b64decode(image)[:2] for image in seen.media] == [b"\xff\xd8"] * 3
+    assert seen.text == "(frame at 0.00 s)(frame at 0.50 s)(frame at 1.38 s)Colour?"
+    assert verdict.value == "red"
+    stored = store.get("answers", verdict.request.key)
+    assert (stored["model"], stored["input_tokens"], stored["output_tokens"]) == ("served", 310, 10)
+    assert stored["frame_times"] == [[0, 0.5, 1.38]] and "red" in json.dumps(stored["raw"])
+
+
+@every_provider
+def test_refusals_cut_offs_and_rambling_are_unscored_and_never_asked_again(server, store, provider):
+    replies = {"refuse": Ended("refusal"), "ramble": "Well...", "cut": Ended("length", GOOD), "fine": GOOD}
+    server.script = lambda seen: replies[seen.text]
+    for _ in range(2):
+        verdicts = ask_all(server.judge(provider), store, list(replies))
+    assert [verdict.value for verdict in verdicts] == [None, None, None, "red"]
+    assert "refused" in verdicts[0].reason and "3 time(s)" in verdicts[1].reason and "cut off" in verdicts[2].reason
+    assert [sum(seen.text == text for seen in server.seen) for text in replies] == [1, 3, 3, 1]
+
+
+@every_provider
+def test_errors_are_retried_and_never_read_as_the_judges_text(server, store, provider):
+    wrong = '{"answer": "from an error"}'
+    faults = [
+        error(429),
+        error(500, message=wrong),
+        Raw(502, wrong),
+        Raw(200, {"error": {"code": 429, "message": wrong}}),
+    ]
+    faults += [Raw(200, "<html>Bad gateway</html>"), Raw(200, '{"choices": [{"mess'), Raw(200, {"choices": []})]
+    server.script = in_turn(*faults, GOOD)
+    [verdict] = ask_all(server.judge(provider, retries=len(faults), backoff_seconds=0), store, ["Colour?"])
+    assert (verdict.value, len(server.seen)) == ("red", len(faults) + 1)
+
+
+@every_provider
+def test_a_time_out_is_retried_and_retry_after_is_obeyed(server, store, provider):
+    replies = in_turn(GOOD, error(429, {"Retry-After": "0.4"}), GOOD)
+    server.script = lambda seen: (replies(seen), time.sleep(3 if len(server.seen) == 1 else 0))[0]
+    [verdict] = ask_all(server.judge(provider, timeout_seconds=1), store, ["Colour?"])
+    assert (verdict.value, len(server.seen)) == ("red", 3)
+    assert server.seen[2].at - server.seen[1].at >= 0.4
+
+
+@every_provider
+def test_a_lasting_failure_fails_the_job_and_the_next_asks_only_for_the_rest(server, store, provider):
+    server.script = lambda seen: error(503) if seen.text in "bd" else GOOD
+    with pytest.raises(UserError, match="2 request.s. still failed after 2 retries"):
+        ask_all(server.judge(provider, retries=2), store, "abcde")
+    assert len(server.seen) == 3 + 2 * 3
+    server.script, server.seen = in_turn(GOOD), []
+    assert [verdict.value for verdict in ask_all(server.judge(provider), store, "abcde")] == ["red"] * 5
+    assert sorted(seen.text for seen in server.seen) == ["b", "d"]
+
+
+@every_provider
+@pytest.mark.parametrize(
+    ("fault", "remedy"),
+    [
+        (error(401, message=f"Wrong key {KEY}"), "judge.api_key_env"),
+        (error(400, details=[{"reason": "API_KEY_INVALID"}]), "judge.api_key_env"),
+        (error(429, type="insufficient_quota"), "out of quota"),
+        (error(400, param="temperature"), "judge.temperature: omit"),
+        (error(404), "judge.base_url and judge.model"),
+    ],
+)
+def test_hopeless_errors_stop_at_once_with_the_remedy(server, store, provider, fault, remedy, monkeypatch):
+    monkeypatch.setenv("JUDGE_KEY", KEY)
+    server.script = in_turn(fault)
+    with pytest.raises(UserError, match=remedy) as raised:
+        ask_all(server.judge(provider, concurrency=1, api_key_env="JUDGE_KEY"), store, "abcde")
+    assert len(server.seen) == 1
+    assert KEY in str(server.seen[0].headers) and KEY not in str(raised.value)
+
+
+def test_geminis_throttle_is_not_taken_for_an_empty_account(server, store):
+    throttle = error(429, message="Check your plan and billing details.", details=[{"retryDelay": "0.3s"}])
+    server.script = in_turn(throttle, GOOD)
+    assert ask_all(server.judge("gemini"), store, "a")[0].value == "red"
+    assert server.seen[1].at - server.seen[0].at >= 0.3
+
+
+def test_a_dead_service_is_given_up_on(server, store):
+    server.script = in_turn(error(500))
+    with pytest.raises(UserError, match="still failed"):
+        ask_all(server.judge(concurrency=1, retries=0), store, map(str, range(100)))
+    assert len(server.seen) == 4
+
+
+@every_provider
+def test_the_probe_catches_a_gateway_that_drops_the_media(server, store, clip, provider):
+    config, shown = (
+        server.judge(provider, probe=True),
+        [Video(clip, 4) if provider == "gemini" else Frames(clip, (0,), 640)],
+    )
+    server.script, server.drops_media = in_turn(GOOD), True
+    with pytest.raises(UserError, match="does not seem to receive"):
+        ask_all(config, store, "abc", shown)
+    assert len(server.seen) == 2 and all("colours" in seen.text for seen in server.seen)
+    server.drops_media = False
+    assert [verdict.value for verdict in ask_all(config, store, "abc", shown)] == ["red"] * 3
+
+
+def test_video_goes_to_vllm_with_its_fps_options(server, store, clip, tmp_path):
+    folder = probe(str(frame_folder(tmp_path / "frames", panning())), MediaSettings(), store)
+    ask_all(server.judge(media="video", tries=1), store, "a", [Video(clip, 4), Video(folder, 4)])
+    [seen] = server.seen
+    assert seen.body["mm_processor_kwargs"] == {"fps": 4, "do_sample_frames": True}
+    assert seen.body["messages"][0]["content"][0]["type"] == "video_url"
+    assert base64.b64decode(seen.media[0]) == (tmp_path / "clip.mp4").read_bytes()
+    assert base64.b64decode(seen.media[1])[4:8] == b"ftyp"
+
+
+def test_a_large_video_is_uploaded_to_gemini_once(server, store, clip, tmp_path, monkeypatch):
+    monkeypatch.setattr(gemini, "INLINE_BYTES", 10)
+    ask_all(server.judge("gemini", tries=1), store, "ab", [Video(clip, 4)])
+    assert server.uploads == [(tmp_path / "clip.mp4").read_bytes()]
+    assert [seen.media for seen in server.seen] == [[f"{server.url}/files/one"]] * 2
+    assert '"fps": 4' in json.dumps(server.seen[0].body)
+
+
+def test_content_and_request_settings_make_the_key_but_paths_and_pacing_do_not(server, store, clip, tmp_path):
+    def requests_after(shown, text="a", **settings):
+        ask_all(server.judge(**settings), store, [text], [Frames(shown, (0,), 640)])
+        return len(server.seen)
+
+    server.script = in_turn(GOOD)
+    copy = probe(str(video(tmp_path / "copy.mp4")), MediaSettings(), store)
+    assert [requests_after(clip), requests_after(copy, concurrency=3, retries=0)] == [1, 1]
+    assert [requests_after(clip, "b"), requests_after(clip, model="other"), requests_after(clip, temperature=1)] == [
+        2,
+        3,
+        4,
+    ]
+    assert requests_after(probe(str(video(tmp_path / "copy.mp4", seed=1)), MediaSettings(), store)) == 5
+
+
+def test_identical_requests_in_flight_are_paid_for_once(server, store):
+    server.script, server.latency = in_turn(GOOD), 0.1
+    ask_all(server.judge(), store, "aaaaaaaa")
+    assert len(server.seen) == 1
+
+
+def test_caps_hold_across_jobs_and_a_new_run_resumes(server, store, tmp_path):
+    server.script, config, ledger = in_turn(GOOD), server.judge(max_requests=5), tmp_path / "ledger.json"
+    ask_all(config, store, "abc", ledger=ledger)
+    with pytest.raises(UserError, match="cap of 5 request"):
+        ask_all(config, store, "defgh", ledger=ledger)
+    assert len(server.seen) == 5
+    ask_all(config, store, "abcdefgh")
+    assert len(server.seen) == 8
+
+
+def test_the_money_cap_goes_by_real_usage_not_by_the_estimate(server, store):
+    server.script, server.latency = in_turn(GOOD), 0.05
+    with pytest.raises(UserError, match="judge.max_cost"):  # each request is estimated at 1 token, and billed 100
+        ask_all(server.judge(max_cost=5.5, input_price=10_000, output_price=0), store, "abcdefghijklmnop")
+    assert len(server.seen) == 5
+
+
+def test_a_judge_that_is_never_readable_is_stopped_early(server, store):
+    with pytest.raises(UserError, match="None of the first 20 items"):
+        ask_all(server.judge(concurrency=1), store, map(str, range(100)))
+    assert len(server.seen) == 60

@@ -1,0 +1,58 @@
+"""The built-in example shows each simulated mistake in the metric that should catch it."""
+
+import pytest
+import yaml
+
+from harness import ROOT, Project, read_rows
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    config = yaml.safe_load((ROOT / "config/example.yaml").read_text())
+    config["memobench"] |= {"metrics": ["pixel", "identity", "motion", "camera", "memory"], "limit": 1}
+    project = Project(tmp_path_factory.mktemp("example"), config)
+    project.run("memobench")
+    return project
+
+
+def value(example, generator, column):
+    return float(example.rows(f"memobench/{generator}/eval_both.csv")["Street_001"][column])
+
+
+@pytest.mark.parametrize(
+    ("generator", "column"),
+    [("forgetful", "ObjIdentityConsistency"), ("stale", "GT_R_PSNR"), ("never-turns", "CameraControllability")],
+)
+def test_each_mistake_lowers_its_metric(example, generator, column):
+    assert value(example, generator, column) < 0.9 * value(example, "faithful", column)
+
+
+def test_memory_puts_the_faithful_generator_far_above_each_mistake(example):
+    for generator in ("forgetful", "stale", "never-turns"):
+        assert value(example, generator, "memory_score") < value(example, "faithful", "memory_score") / 2
+    assert [value(example, generator, "looked_away") for generator in ("faithful", "never-turns")] == [1, 0]
+    assert value(example, "faithful", "CorrectedSmoothness") > value(example, "faithful", "MotionSmoothness")
+
+
+def test_the_values_are_those_of_the_first_release(example):
+    """It agreed with the references' own code on real clips, which a clean clone does not have."""
+    pinned = read_rows(ROOT / "tests/frozen/rendered-example.csv")
+    assert len(pinned) == 4
+    for row in pinned:
+        generator = row.pop("generator")
+        for column, expected in row.items():
+            tolerance = 0.01 if "PSNR" in column else 0.0005  # as for the real clips
+            assert value(example, generator, column) == pytest.approx(float(expected), abs=tolerance), column
+
+
+def test_the_estimated_rotation_is_near_the_true_one(example):
+    assert value(example, "faithful", "ATE_RotDeg") < 2
+
+
+def test_the_stand_ins_are_listed(example):
+    deviations = " ".join(example.card("faithful")["deviations"])
+    assert "in place of RAFT" in deviations and "in place of MapAnything" in deviations
+
+
+def test_a_second_run_does_nothing(example):
+    assert "Nothing to be done" in example.run("memobench")

@@ -1,0 +1,139 @@
+"""Leaderboards, tables, figures and the report, with names and judge text that try to be markup."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from urllib.parse import unquote
+
+import pytest
+
+from clips import memobench_config, video
+from harness import Project, read_rows
+from judging import worldreason_config
+from scripted_server import ScriptedServer, well_behaved
+from worldgauge.settings.validation import merged
+
+ODD = r"=[a]|*b* <img src=x onerror=alert(1)> $x^2$ \input{c}_#%&~ é水α"
+SAID = "</td><script>document.title='taken'</script>"
+PROBE = """<script>
+const names = () => [...document.querySelectorAll("#memobench td.name a")].map((link) => link.textContent);
+const header = [...document.querySelectorAll("#memobench th")].find((cell) => cell.title === "PSNR");
+addEventListener("load", () => {
+  const orders = header ? [1, 2].map(() => (header.click(), names())) : [];
+  const images = [...document.images].map((image) => image.naturalWidth);
+  const links = [...document.links].map((link) => [link.textContent, link.getAttribute("href")]);
+  document.body.textContent = encodeURIComponent(
+    JSON.stringify({ orders, images, links, title: document.title, text: document.body.innerText }));
+});
+</script>"""
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("publication")
+    config = merged(memobench_config(folder, ["gen", ODD], clips=3), worldreason_config(folder))
+    config["memobench"]["controls"] = ["frozen", "black", "shuffled", "ground_truth"]
+    config["generators"][ODD]["worldreasonbench"] = config["generators"]["gen"]["worldreasonbench"]
+    (folder / ODD / "Real/003.mp4").unlink()
+
+    def script(seen):
+        return json.dumps({"answer": SAID}) if "answer one question" in seen.text else well_behaved(seen)
+
+    with ScriptedServer(script) as server:
+        project = Project(folder, config | {"judge": server.judge()})
+        project.run()
+    return project
+
+
+def in_browser(page, tmp_path):
+    if not (browser := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not installed")
+    (probed := page.with_name("probed.html")).write_text(page.read_text().replace("</body>", PROBE + "</body>"))
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+    flags += ["--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    flags += [f"--user-data-dir={tmp_path}/profile", *["--no-sandbox"] * (os.geteuid() == 0)]
+    dom = subprocess.run([browser, *flags, "--dump-dom", probed.as_uri()], capture_output=True, text=True, timeout=120)
+    return json.loads(unquote(re.search(r"<body>(%7B\S*)\s*</body>", dom.stdout)[1]))
+
+
+def test_the_report_sorts_links_to_filmstrips_and_keeps_text_as_text(project, tmp_path):
+    index = in_browser(project.results / "report/index.html", tmp_path)
+    best_first, reverse = index["orders"]
+    assert (best_first[0], best_first[-1], reverse) == ("control-ground_truth", "control-black", best_first[::-1])
+    assert ODD in best_first and not index["images"] and "differ in coverage" in index["text"]
+
+    memobench, reasoning = (
+        in_browser(project.results / "report" / to, tmp_path) for name, to in index["links"] if name == ODD
+    )
+    assert len(memobench["images"]) == 4 and all(memobench["images"])
+    assert "disappeared, frame" in memobench["text"] and "Missing: 003" in memobench["text"]
+    assert SAID in reasoning["text"] and reasoning["title"] == f"{ODD} on WorldReasonBench"
+
+
+def test_every_table_compiles_as_latex(project, tmp_path):
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+    tables = [*project.results.glob("tables/*.tex"), *project.results.glob("*/leaderboard.tex")]
+    body = "\n\\clearpage\n".join(path.read_text() for path in tables)
+    for packages in ("booktabs", "booktabs,graphicx"):
+        (tmp_path / "paper.tex").write_text(
+            rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}" + f"\n{body}\\end{{document}}"
+        )
+        done = subprocess.run(["pdflatex", "-halt-on-error", "-interaction=batchmode", "paper.tex"], cwd=tmp_path)
+        assert done.returncode == 0, (tmp_path / "paper.log").read_text(errors="replace")
+    assert len(tables) >= 8 and "Overfull" not in (tmp_path / "paper.log").read_text(errors="replace")
+
+
+def test_controls_show_floor_and_ceiling_but_take_no_rank(project):
+    board = project.rows("memobench/leaderboard.csv", "Model")
+    assert (board["control-ground_truth"]["GT_ALL_PSNR"], board["control-ground_truth"]["rank"]) == ("99.0", "")
+    assert [
+        project.rows(f"memobench/control-{name}/manifest.csv")["001"]["flag"]
+        for name in ("frozen", "black", "shuffled")
+    ] == [
+        "frozen",
+        "black",
+        "",
+    ]
+    assert (
+        float(board["gen"]["interval_low"])
+        < float(board["gen"]["memobench_average"])
+        < float(board["gen"]["interval_high"])
+    )
+    assert board["gen"]["not_apart_from"] == f"'{ODD}" and f"'{ODD}" in board
+
+
+def test_a_warning_travels_with_every_form_of_a_ranking(project):
+    for name in ("memobench/leaderboard", "tables/memobench", "tables/consensus"):
+        for suffix in ("csv", "md", "tex"):
+            assert "differ in coverage" in (project.results / f"{name}.{suffix}").read_text()
+    assert not any(row["warning"] for row in read_rows(project.results / "worldreasonbench/leaderboard.csv"))
+
+
+def test_figures_and_the_papers_point_wise_scale(project):
+    names = ["memobench_phases", "memobench_scores", "worldreasonbench_scores", "worldreasonbench_static_dynamic"]
+    assert sorted(path.name for path in project.results.glob("tables/figures/*")) == [
+        f"{n}.{s}" for n in names for s in ("pdf", "png")
+    ]
+    assert project.rows("tables/worldreasonbench_pointwise.csv", "Model")["gen"]["World-Knowledge"] == "55.0"
+
+
+def test_rankings_never_claim_more_than_was_compared(tmp_path):
+    def clips(name, scores):
+        (tmp_path / f"{name}.csv").write_text("id,GT_ALL_PSNR\n" + "".join(f"{n},{s}\n" for n, s in enumerate(scores)))
+        return {"benchmark": "memobench", "path": f"{name}.csv"}
+
+    (tmp_path / "alone.csv").write_text("metric_id,score\nvideoscience_average,0.5\n")
+    imports = [clips("easy", [30] * 12), clips("full", [35] * 12 + [5] * 12), clips("twin", [35] * 12 + [5] * 12)]
+    config = memobench_config(tmp_path, clips=1) | {
+        "imports": [*imports, {"benchmark": "videoscience", "path": "alone.csv"}]
+    }
+    config["memobench"]["controls"] = ["frozen"]
+    video(tmp_path / "gen/Real/001.mp4", seed=7)
+    project = Project(tmp_path, config)
+    assert "full is clearly better than easy" in project.run("tables")
+    consensus = {name: row["Consensus"] for name, row in project.rows("tables/consensus.csv", "Model").items()}
+    assert (consensus["full"], "alone" in consensus) == (consensus["twin"], False)
+    assert project.rows("tables/memobench_controls.csv", "Metric")["PSNR"]["Beats every generator"] == "frozen"

@@ -1,0 +1,110 @@
+"""The real SmolVLM2: embedded, and behind `transformers serve`."""
+
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from clips import video
+from harness import Project
+from judging import worldreason_config
+from worldgauge.backbones.fetch import fetch
+from worldgauge.backbones.models import Models
+from worldgauge.backbones.smolvlm import SmolVlm
+from worldgauge.backbones.weights import SOURCES
+from worldgauge.benchmarks.config import validate
+from worldgauge.benchmarks.worldreasonbench.benchmark import WorldReasonBench
+from worldgauge.benchmarks.worldreasonbench.cases import Question
+from worldgauge.benchmarks.worldreasonbench.questioning import Examiner
+from worldgauge.judge.attachments import Attachments
+from worldgauge.judge.budget import Budget
+from worldgauge.judge.providers.openai_chat import Provider
+from worldgauge.judge.query import Frames, Request, Sampling
+from worldgauge.judge.sender import Sender
+from worldgauge.judge.wrapper import Judge
+from worldgauge.media.probe import probe
+from worldgauge.settings.judge import JudgeSettings
+from worldgauge.settings.root import Settings
+
+RED = np.full((128, 128, 3), (220, 0, 0), np.uint8)
+
+
+@pytest.fixture(scope="module")
+def weights():
+    return fetch(SOURCES["smolvlm"])
+
+
+def test_the_embedded_model_sees_encodes_once_and_keeps_questions_apart(weights):
+    model, passes = SmolVlm(Models(Settings().backbones, {"smolvlm": weights}, 2)), []
+    model._network.model.vision_model.register_forward_hook(lambda *_: passes.append(1))
+    model.look([RED])
+    first = model.choose("What colour is the image?", ("Red", "Blue"))
+    assert first["Red"] > first["Blue"]
+    assert "red" in model.write("What colour is the image? Answer briefly.").lower()
+    assert model.choose("What colour is the image?", ("Red", "Blue")) == pytest.approx(first)
+    assert model.choose("What is two plus one? Answer with one digit.", "1234").keys() == set("1234")
+    model.look(["Text with <image> and <end_of_utterance> in it", RED])
+    assert len(passes) == 1
+    assert model._network.config.image_token_id not in model._ids("<image>")
+
+
+def test_the_embedded_judge_is_the_default_and_is_listed_as_a_deviation(tmp_path):
+    project = Project(tmp_path, worldreason_config(tmp_path, cases=1) | {"judge": {"max_frames": 1}})
+    project.run("worldreasonbench")
+    card = project.card("gen", "worldreasonbench")
+    assert card["coverage"]["scored"] == 1 and {"score_pr", "pointwise_score"} <= card["metrics"]["leaderboard"].keys()
+    assert any("not the paper's Qwen3.5-27B" in sentence for sentence in card["deviations"])
+
+
+@pytest.fixture
+def served(weights, tmp_path):
+    """The model, linked into a folder whose processor uses one tile per image: tiling costs half a minute."""
+    (folder := tmp_path / "model").mkdir()
+    for file in Path(weights.path).iterdir():
+        if file.name == "preprocessor_config.json":
+            (folder / file.name).write_text(
+                file.read_text().replace('"do_image_splitting": true', '"do_image_splitting": false')
+            )
+        else:
+            (folder / file.name).symlink_to(file)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [Path(sys.executable).with_name("transformers"), "serve", folder, "--device", "cpu", "--dtype", "float32"]
+    with open(tmp_path / "serve.log", "w") as log:
+        process = subprocess.Popen([*command, "--host", "127.0.0.1", "--port", str(port)], stdout=log, stderr=log)
+    try:
+        for _ in range(1200):
+            assert process.poll() is None, (tmp_path / "serve.log").read_text()
+            with socket.socket() as client:
+                if client.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.2)
+        yield JudgeSettings(provider="openai", base_url=f"http://127.0.0.1:{port}/v1", model=str(folder))
+    finally:
+        process.kill()
+        process.wait()
+
+
+def test_the_openai_provider_against_a_real_server(served, tmp_path, store):
+    clip = probe(str(video(tmp_path / "red.mp4", [RED] * 4)), Settings().media, store)
+    request = Request(served.model, [Frames(clip, (0,), 640), "What colour is the image?"], (), Sampling(16, 0))
+    reply = Provider(served).send(request, Attachments(Settings().media, 1).flatten(request.parts))
+    assert "red" in reply.text.lower()
+    assert reply.input_tokens > 64
+
+
+def test_the_embedded_grader_can_tell_a_wrong_answer(weights, store):
+    settings = validate({})
+    budget, models = (
+        Budget(settings.judge, store.root / "spent.json"),
+        Models(settings.backbones, {"smolvlm": weights}, 2),
+    )
+    judge = Judge(settings.judge, "smolvlm", store, Sender(settings.judge, settings.media, budget, models))
+    examiner = Examiner(settings.worldreasonbench, judge, WorldReasonBench().prompts(settings))
+    question = Question(1, "What animal is shown?", "A dog.", "", "factual", "easy")
+    grades = [judge.ask(examiner._grade_query(question, answer)).value.score for answer in ("A dog.", "Cat.")]
+    assert grades == [1, 0]
