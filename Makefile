@@ -7,6 +7,7 @@ run: setup  ## Render the example and score it
 	$(BIN)/worldgauge run
 
 test: setup
+	$(BIN)/python -m compileall -q scripts/worldgauge # or each of a thousand jobs may compile it again
 	$(BIN)/pytest -n 2 --dist loadfile
 
 setup: .venv/installed
@@ -25,8 +26,10 @@ lint: setup
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
 
-generated: setup  ## Rewrite the default config, its schema and its reference from the settings
+generated: setup  ## Rewrite the default config with its schema and reference, the envs, and the rule graph
 	$(BIN)/python tools/config_reference.py
+	$(BIN)/python tools/pin_envs.py
+	$(BIN)/python tools/rule_graph.py
 
 benchmark: setup  ## Every ratio in docs/performance.md; CONFIG=my.yaml measures on your own MemoBench clips
 	$(BIN)/python -m perf $(if $(CONFIG),--configfile '$(CONFIG)')

@@ -9,7 +9,8 @@ home = Path(workflow.snakefile).parent.absolute()
 # A clone needs no install: this process and its jobs take the library from beside the scripts.
 if (home / "scripts" / "worldgauge").is_dir():
     sys.path.insert(0, str(home / "scripts"))
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(home / "scripts"), os.environ.get("PYTHONPATH")]))
+    search_path = [str(home / "scripts"), *os.getenv("PYTHONPATH", "").split(os.pathsep)]
+    os.environ.update(PYTHONPATH=os.pathsep.join(folder for folder in search_path if folder))
 
 from worldgauge.workflow.project import load_project
 from worldgauge.workflow.supervision import supervise

@@ -14,5 +14,10 @@ fi
 results=.tools/conda-results
 rm -rf "$results"
 .venv/bin/worldgauge run
-.venv/bin/worldgauge run --sdm conda --config results="$results"
+
+# As in a plain clone: only Snakemake and what parsing needs, so that no job can borrow a package that its env lacks.
+rm -rf .tools/launcher
+.venv/bin/python -m venv .tools/launcher
+.tools/launcher/bin/pip install --quiet --constraint requirements.lock snakemake numpy openpyxl xlrd
+.tools/launcher/bin/snakemake --sdm conda --cores all --config results="$results" --quiet rules host progress
 .venv/bin/python tools/same_scores.py results "$results"

@@ -8,7 +8,7 @@ import yaml
 from packaging.utils import canonicalize_name
 
 from harness import ROOT
-from tools.pin_envs import ENVS, generated_files
+from tools.pin_envs import ENVS
 from worldgauge.versions.definitions import module_file
 
 RULES = {
@@ -26,10 +26,6 @@ def pins(lines):
 
 def env_pins(name):
     return pins(yaml.safe_load((ROOT / "envs" / f"{name}.yaml").read_text())["dependencies"][-1]["pip"])
-
-
-def test_the_envs_are_those_of_the_lock():
-    assert {str(path.relative_to(ROOT)): path.read_text() for path in ROOT.glob("envs/*")} == generated_files()
 
 
 @pytest.mark.parametrize("env", ENVS)

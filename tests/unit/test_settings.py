@@ -1,14 +1,15 @@
 import pytest
 
 from harness import ROOT
-from tools.config_reference import generated_files
+from tools import config_reference, pin_envs, rule_graph
 from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
 from worldgauge.workflow.configuration import OWN_RESULTS_MARKER, full_config
 
 
-def test_generated_files_are_up_to_date():
-    for path, text in generated_files().items():
+@pytest.mark.parametrize("tool", [config_reference, pin_envs, rule_graph])
+def test_generated_files_are_up_to_date(tool):
+    for path, text in tool.generated_files().items():
         assert (ROOT / path).read_text() == text, "run `make generated`"
 
 

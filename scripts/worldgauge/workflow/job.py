@@ -1,5 +1,6 @@
 """What surrounds every script: its settings, its log, its receipt, and errors shown without a traceback."""
 
+import gc
 import logging
 import sys
 from collections.abc import Iterable, Iterator
@@ -33,6 +34,7 @@ def job(snakemake: Any) -> Iterator[Settings]:
         yield settings
         if receipt:
             receipts.write(receipt, dict(snakemake.params.items()), inputs, snakemake.output)
+        gc.freeze()  # the process is about to end, and need not scan its libraries for garbage first
     except UserError as error:
         _stop(settings, log_file, str(error))
     except OSError as error:

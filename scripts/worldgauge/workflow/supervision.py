@@ -4,6 +4,7 @@
 results must be locked before Snakemake decides what to run. No hook comes between listing the jobs and running them.
 """
 
+import gc
 import logging
 import os
 import sys
@@ -26,6 +27,7 @@ from worldgauge.workflow.receipts import Receipts
 
 def supervise(workflow: Any, project: Project) -> None:
     """A job on a cluster parses the Snakefile too, but the submitting process answers for the run."""
+    gc.freeze()  # what is loaded by now lives to the end; scanning it for garbage is a third of an idle run
     if workflow.is_main_process:
         _Supervisor(workflow, project)
 
@@ -60,6 +62,7 @@ class _Supervisor:
         if self._will_write and self._own_jobs():  # a workflow that uses this one may have targets of its own
             self._begin()
         self._force_outdated_jobs()
+        gc.freeze()  # so does the graph of jobs
 
     def _as_declared(self, target: str) -> str:
         """A file that is asked for by any path to it, as its rule spells it or the folder that holds it."""

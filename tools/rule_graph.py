@@ -1,0 +1,29 @@
+"""Writes docs/rules.md: the example's graph of rules, as Snakemake reports it. Run by `make generated`."""
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+INTRODUCTION = """<!-- Generated from the rules by `make generated`. -->
+# Rule graph
+
+The rules that the example runs. Other configs add `memobench_controls`, `videoscience_evidence`, `import_results`, the
+three rules of [plugins](plugins.md), and those for people's ratings. `snakemake --rulegraph` draws your own.
+"""
+
+
+def generated_files() -> dict[str, str]:
+    command = [sys.executable, "-m", "snakemake", "--rulegraph", "--snakefile", str(ROOT / "Snakefile")]
+    with tempfile.TemporaryDirectory() as scratch:
+        dot = subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=True).stdout
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', dot))
+    edges = sorted({f"    {names[start]} --> {names[end]}\n" for start, end in re.findall(r"(\d+) -> (\d+)", dot)})
+    return {"docs/rules.md": f"{INTRODUCTION}\n```mermaid\nflowchart TD\n{''.join(edges)}```\n"}
+
+
+if __name__ == "__main__":
+    for path, text in generated_files().items():
+        (ROOT / path).write_text(text, encoding="utf-8")
