@@ -82,12 +82,13 @@ def test_twenty_kills_at_random_moments(project, clean, judge):
 
 def test_a_full_disk(project, clean, judge):
     project.results.mkdir()
-    if subprocess.run(
-        ["mount", "-t", "tmpfs", "-o", "size=200k", "tmpfs", project.results], capture_output=True
-    ).returncode:
+    if subprocess.run(["mount", "-t", "tmpfs", "tmpfs", project.results], capture_output=True).returncode:
         pytest.skip("mounting a small disk needs root")
     try:
-        assert "No space left on device" in project.run(*TARGETS, fails=True)
+        project.run("check")
+        room_for_some_answers = shutil.disk_usage(project.results).used + 80_000
+        subprocess.run(["mount", "-o", f"remount,size={room_for_some_answers}", project.results], check=True)
+        assert "No space left on device" in project.run("worldreasonbench", fails=True)
         paid, made = stored_replies(project), len(judge.seen)
         assert paid and made <= len(paid) + CONCURRENCY
         subprocess.run(["mount", "-o", "remount,size=20m", project.results], check=True)
