@@ -136,6 +136,22 @@ def test_snakemakes_own_report_has_the_tables_and_figures_with_captions(project,
     assert {"probe_clips", "memobench_features", "judge", "plugin_features"} <= timed
 
 
+def test_the_default_target_brings_back_whatever_is_deleted(project):
+    scores = [project.scores("gen", target) for target in TARGETS]
+    leaves = ["tables/memobench.tex", "tables/figures/videoscience_scores.pdf", "report/strips/memobench-*/*.jpg"]
+    leaves += ["report/worldreasonbench-*.html", "worldreasonbench/gen/protocol_results.json"]
+    inner = ["memobench/gen/metrics/pixel.csv", "videoscience/gen/judge/rubric/1.json", "*/gen/video_scores.csv"]
+    for patterns in (leaves, inner):
+        deleted = [next(project.results.glob(pattern)) for pattern in patterns]
+        for path in deleted:
+            path.unlink()
+        assert "rule memobench_features:" not in project.run()
+        assert all(path.exists() for path in deleted)
+    assert [project.scores("gen", target) for target in TARGETS] == scores
+    output = project.run()
+    assert "Nothing to be done" in output and "Items scored in full" in output
+
+
 def kind_of(project, path):
     """Generators, shards, clips and the names of tables make no new kind."""
     name = str(path.relative_to(project.results))
@@ -167,23 +183,6 @@ def test_each_kind_of_result_file_comes_back_when_it_is_asked_for(project):
             project.run(*deleted)
             assert all(path.exists() for path in deleted), deleted
     assert len(project.server.seen) == requests
-
-
-def test_the_default_target_brings_back_whatever_is_deleted(project):
-    project.run()
-    scores = [project.scores("gen", target) for target in TARGETS]
-    leaves = ["tables/memobench.tex", "tables/figures/videoscience_scores.pdf", "report/strips/memobench-*/*.jpg"]
-    leaves += ["report/worldreasonbench-*.html", "worldreasonbench/gen/protocol_results.json"]
-    inner = ["memobench/gen/metrics/pixel.csv", "videoscience/gen/judge/rubric/1.json", "*/gen/video_scores.csv"]
-    for patterns in (leaves, inner):
-        deleted = [next(project.results.glob(pattern)) for pattern in patterns]
-        for path in deleted:
-            path.unlink()
-        assert "rule memobench_features:" not in project.run()
-        assert all(path.exists() for path in deleted)
-    assert [project.scores("gen", target) for target in TARGETS] == scores
-    output = project.run()
-    assert "Nothing to be done" in output and "Items scored in full" in output
 
 
 def test_a_table_of_an_earlier_config_goes_and_a_users_own_file_stays(tmp_path):

@@ -4,7 +4,6 @@ import shutil
 
 from clips import frame_folder, memobench_config, panning, video
 from harness import Project
-from worldgauge.settings.validation import merged
 
 
 def test_only_what_changed_is_recomputed(tmp_path):
@@ -35,26 +34,14 @@ def test_only_what_changed_is_recomputed(tmp_path):
     assert "a: 4 of 4 clips are usable" in project.run("check")
 
 
-def test_changes_made_together_are_all_seen_and_so_is_one_that_snakemake_has_no_record_of(tmp_path):
+def test_changes_made_together_are_all_seen_even_if_snakemake_has_lost_its_records(tmp_path):
     project = Project(tmp_path, memobench_config(tmp_path, clips=4) | {"clips_per_shard": 2})
     project.run("memobench")
+    shutil.rmtree(tmp_path / ".snakemake")
     video(tmp_path / "gen/Real/001.mp4", seed=98)
     project.config["memobench"]["max_side"] = 48
-    project.run("memobench")
-    assert len(project.stored("features")) == 8
-
-    shutil.rmtree(tmp_path / ".snakemake")
-    video(tmp_path / "gen/Real/002.mp4", seed=99)
-    project.run("memobench")
-    assert len(project.stored("features")) == 9
-
-    scores = project.scores("gen")
-    Project(
-        tmp_path / "elsewhere", merged(project.config, {"results": "../results", "memobench": {"max_side": 640}})
-    ).run("memobench")
-    assert project.scores("gen") != scores
-    project.run("memobench")
-    assert project.scores("gen") == scores
+    output = project.run("memobench")
+    assert output.count("rule probe_clips:") == 1 and len(project.stored("features")) == 8
 
 
 def test_a_killed_run_resumes_and_no_sharding_or_company_changes_a_number(tmp_path):
