@@ -44,9 +44,9 @@ include: "rules/tables.smk"
 include: "rules/report.smk"
 
 
+# The default, as this file's first rule. `default_target` would also override that of a workflow that uses this one.
 rule all:
     """Everything that the config has inputs for."""
-    default_target: True
     input:
         [benchmark.everything() for benchmark in project.configured],
         rules.write_tables.output.contents,

@@ -1,5 +1,4 @@
 from worldgauge.benchmarks.videoscience.evidence_table import evidence_sources
-from worldgauge.hashing import stat_signature
 
 videoscience = project.benchmarks["videoscience"]
 evidence_weights = videoscience.weight_files(evidence_sources(project.settings))
@@ -98,7 +97,7 @@ rule videoscience_people:
         mem_mb=2000,
         runtime=10,
     params:
-        ratings=stat_signature([videoscience.ratings_file or ""]),
+        ratings=videoscience.ratings_signature,
         generators=lambda wildcards: videoscience.generators,
         code=project.code,
     script:

@@ -1,5 +1,4 @@
 from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
-from worldgauge.hashing import stat_signature
 
 worldreasonbench = project.benchmarks["worldreasonbench"]
 protocols = project.settings.worldreasonbench.protocols
@@ -139,7 +138,7 @@ rule worldreasonbench_people:
         mem_mb=2000,
         runtime=10,
     params:
-        ratings=stat_signature([worldreasonbench.ratings_file or ""]),
+        ratings=worldreasonbench.ratings_signature,
         protocols=protocols,
         code=project.code,
     script:

@@ -10,6 +10,7 @@ from worldgauge.benchmarks.feature_files import read_features
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
 from worldgauge.plugins.content import plugin_content
+from worldgauge.plugins.loading import load_metrics
 from worldgauge.plugins.measuring import measure_shard
 from worldgauge.stages.probe import probe_shard
 
@@ -58,6 +59,7 @@ def test_what_a_metric_may_return(measure, body, value):
         ("def mine(clip): return 1", "mine.py: it declares no metric"),
         (METRIC.replace("mine", "psnr") + "return 1", "mine.py: the name psnr is taken by MemoBench's gt_all_psnr"),
         (METRIC.replace("mine", "rank") + "return 1", "mine.py: the name rank is taken"),
+        (METRIC.replace("(clip)", "()") + "return 1", "mine.py: mine must take one argument"),
         (METRIC.replace("metric", "metric(False)") + "return 1", "mine.py, line 2: .* takes its options by name"),
     ],
 )
@@ -70,6 +72,27 @@ def test_a_value_is_computed_once_for_each_content(measure, tmp_path):
     source = METRIC + f"return open({str(tmp_path / 'calls')!r}, 'a').write('x')"
     assert [measure(source), measure(source), measure(source + " + 1")] == [1, 1, 2]
     assert (tmp_path / "calls").read_text() == "xx"
+
+
+def test_a_forgotten_return_is_pointed_out(measure, caplog):
+    measure(METRIC + "return 0")
+    assert "no value" not in caplog.text
+    measure(METRIC + "clip.fps")
+    assert "mine gave no value for any clip" in caplog.text
+
+
+@pytest.mark.usefixtures("measure")
+def test_no_plugin_gets_the_helper_of_another(tmp_path):
+    for number, name in enumerate(("first", "second")):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / f"{name}_helper.py").write_text(f"K = {number}")
+        source = METRIC.replace("mine", name) + f"import {name}_helper; return {name}_helper.K"
+        (tmp_path / name / "metrics.py").write_text(source)
+    plugins, scheme = [f"{tmp_path}/first/metrics.py", f"{tmp_path}/second/metrics.py"], BENCHMARKS["memobench"].scheme
+    assert [each.function(None) for each in load_metrics(plugins, scheme)] == [0, 1]
+    (tmp_path / "second/first_helper.py").write_text("K = 2")
+    with pytest.raises(UserError, match=r"first/metrics.py: it imports first_helper, and could get .* beside .*second"):
+        load_metrics(plugins, scheme)
 
 
 def test_content_covers_the_files_beside_a_plugin_and_its_packages(tmp_path):

@@ -191,6 +191,10 @@ def test_a_table_of_an_earlier_config_goes_and_a_users_own_file_stays(tmp_path):
     project.run("tables")
     assert "No generator has any of these scores" in (project.results / "tables/memobench_real.md").read_text()
     (project.results / "tables/mine.tex").touch()
+    assert "is older than these scores" not in project.run("memobench")
     project.config["memobench"] = {"mode": "synthetic"}
+    assert "results/tables/ is older than these scores" in project.run("memobench")
+    assert "makes no results/tables/memobench_real.md" in project.run("results/tables/memobench_real.md", fails=True)
+    assert "no file of people's ratings" in project.run("results/videoscience/human_means.csv", fails=True)
     project.run("tables")
     assert not list(project.results.glob("tables/*_real.*")) and (project.results / "tables/mine.tex").exists()

@@ -18,6 +18,9 @@ from judging import videoscience_config
 from tools.pin_envs import with_dependencies
 
 PARENT = """
+rule unrelated:
+    output: touch("unrelated.txt")
+
 module worldgauge:
     snakefile: {snakefile!r}
     config: config["scoring"]
@@ -28,9 +31,6 @@ rule paper:
     input: "results/tables/videoscience.tex"
     output: "paper.tex"
     shell: "cp {{input}} {{output}}"
-
-rule unrelated:
-    output: touch("unrelated.txt")
 """
 
 
@@ -74,7 +74,8 @@ def test_as_a_module_it_locks_caps_each_run_afresh_and_sees_changes(tmp_path, se
     with open(project.results / ".lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert "Another run is writing" in project.run("scoring_videoscience", fails=True)
-        project.run("unrelated")
+        project.run()  # the parent's own default target
+    assert (tmp_path / "unrelated.txt").exists()
 
 
 def test_a_plain_clone_plans_with_only_snakemake_and_the_documented_packages(tmp_path):

@@ -34,6 +34,9 @@ backbones:
 #   api_key_env: OPENAI_API_KEY # the variable's name, never the key
 #   max_requests: 1000
 
+# Python files with per-clip metrics of your own.
+# plugins: [my_metrics.py]
+
 # Published results, to stand beside yours in one leaderboard.
 # imports:
 #   - benchmark: memobench

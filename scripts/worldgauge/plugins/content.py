@@ -1,6 +1,7 @@
 """What a plugin's values depend on: its file, the files beside it that it imports, and its packages."""
 
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,14 +22,34 @@ class PluginContent:
 
 def plugin_content(plugin: Path) -> PluginContent:
     """The plugin is read, not run."""
-    files, outside_modules = [plugin], set()
+    files, modules = _follow_imports(plugin)
+    outside_modules = {module for module in modules if not _files_of(module, plugin.parent) and not is_own(module)}
+    return PluginContent(digest(sorted(file_digest(file) for file in files)), package_versions(outside_modules))
+
+
+def refuse_ambiguous_imports(plugins: Sequence[Path]) -> None:
+    """Plugins share one Python process, so a file beside one of them could answer another's import."""
+    for plugin in plugins:
+        _, modules = _follow_imports(plugin)
+        for other in plugins:
+            if other.parent.samefile(plugin.parent):
+                continue
+            for module in sorted(modules):
+                if _files_of(module, other.parent) and not is_own(module):
+                    raise UserError(
+                        f"{plugin}: it imports {module}, and could get the {module} beside {other} instead. "
+                        "Rename that one, or put both plugins in one folder."
+                    )
+
+
+def _follow_imports(plugin: Path) -> tuple[list[Path], set[str]]:
+    """The plugin with the files beside it that it imports, and all modules that these import."""
+    files, modules = [plugin], set()
     for file in files:  # grows as imports are found
         for module in _imported_modules(file):
-            beside = _files_of(module, plugin.parent)
-            files += [each for each in beside if each not in files]
-            if not beside and not is_own(module):
-                outside_modules.add(module)
-    return PluginContent(digest(sorted(file_digest(file) for file in files)), package_versions(outside_modules))
+            modules.add(module)
+            files += [each for each in _files_of(module, plugin.parent) if each not in files]
+    return files, modules
 
 
 def _imported_modules(file: Path) -> list[str]:

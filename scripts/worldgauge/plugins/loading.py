@@ -1,5 +1,7 @@
 """Runs plugin files, and finds the metrics that they declare."""
 
+import inspect
+import logging
 import sys
 import traceback
 import types
@@ -11,9 +13,11 @@ from typing import Any
 from worldgauge.errors import UserError
 from worldgauge.inputs.rows import column_key
 from worldgauge.plugin_api import DECLARATION, Declaration
-from worldgauge.plugins.content import PluginContent, plugin_content
+from worldgauge.plugins.content import PluginContent, plugin_content, refuse_ambiguous_imports
 from worldgauge.records import write_record
 from worldgauge.scoring.metric import PluginMetric, Scheme
+
+log = logging.getLogger(__name__)
 
 # The other columns of the files that a plugin metric gets a column in.
 TAKEN_COLUMNS = (
@@ -34,6 +38,7 @@ def load_metrics(plugins: Sequence[str], scheme: Scheme) -> list[LoadedMetric]:
     for metric in scheme.metrics.values():
         for name in (metric.id, metric.name, metric.column, metric.short):
             owners[column_key(name)] = f"{scheme.name}'s {metric.id}"
+    refuse_ambiguous_imports([Path(file) for file in plugins])
     loaded = []
     for number, file in enumerate(dict.fromkeys(plugins)):
         for each in _load(Path(file), f"worldgauge_plugin_{number}"):
@@ -47,7 +52,9 @@ def load_metrics(plugins: Sequence[str], scheme: Scheme) -> list[LoadedMetric]:
 
 def check_plugins(plugins: Sequence[str], scheme: Scheme, output: Path) -> None:
     """Finds a plugin's mistakes before any long work, and lists its metrics for rules that do not run it."""
-    write_record(output, [each.metric for each in load_metrics(plugins, scheme)])
+    metrics = [each.metric for each in load_metrics(plugins, scheme)]
+    log.info("Plugin metrics on %s: %s", scheme.name, ", ".join(metric.id for metric in metrics))
+    write_record(output, metrics)
 
 
 def describe_failure(file: Path, error: BaseException) -> tuple[str, str]:
@@ -72,8 +79,20 @@ def _load(file: Path, module_name: str) -> list[LoadedMetric]:
     for name, function in vars(module).items():
         declared = getattr(function, DECLARATION, None)
         if isinstance(declared, Declaration):
+            if not _takes_one_argument(function):
+                raise UserError(f"{file}: {name} must take one argument, the clip.")
             metric = PluginMetric(name, declared.higher_is_better, declared.digits, str(file), content.sha256)
             metrics.append(LoadedMetric(metric, function, content))
     if not metrics:
         raise UserError(f"{file}: it declares no metric. Put @worldgauge.metric above a function that takes a clip.")
     return metrics
+
+
+def _takes_one_argument(function: Callable[..., object]) -> bool:
+    try:
+        inspect.signature(function, follow_wrapped=False).bind("clip")
+    except TypeError:
+        return False
+    except ValueError:  # a compiled function may not tell
+        return True
+    return True

@@ -73,6 +73,9 @@ def measure_shard(settings: Settings, benchmark: AnyBenchmark, shard_files: list
             entries[each.metric.id].setdefault(subject.generator, {})[subject.name] = entry
             progress.advance()
     log.info("%s: %d computed, %d reused", label, computed, total - computed)
+    for name, by_generator in entries.items():
+        if all(entry.values is None for by_clip in by_generator.values() for entry in by_clip.values()):
+            log.warning("%s: %s gave no value for any clip", label, name)
     write_features(output, entries)
 
 

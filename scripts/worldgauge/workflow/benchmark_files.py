@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.hashing import stat_signature
 from worldgauge.judge.description import judge_weights
 from worldgauge.settings.judge import OPERATIONAL_KEYS
 from worldgauge.settings.names import is_control
@@ -142,6 +143,11 @@ class BenchmarkFiles:
 
     def samples(self, generators: Iterable[str] | None = None) -> list[str]:
         return self.of_each(self.generators if generators is None else generators, "per_sample_scores.jsonl")
+
+    def ratings_signature(self, _wildcards: object = None) -> str:
+        if not self.ratings_file:
+            sys.exit(f"worldgauge: the config names no file of people's ratings for {self.target}.")
+        return stat_signature([self.ratings_file])
 
     @property
     def ratings_table(self) -> str:

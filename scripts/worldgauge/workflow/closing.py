@@ -15,6 +15,7 @@ from worldgauge.workflow.project import Project
 
 # Each publication's folder, and the file that is made last in it.
 PUBLICATIONS = {"tables": "contents.txt", "report": "index.html"}
+SUMMARIES = ("summary.txt", "people.txt")
 
 
 def after_success(project: Project, outputs: Collection[Path], remade: Collection[Path]) -> None:
@@ -25,7 +26,7 @@ def after_success(project: Project, outputs: Collection[Path], remade: Collectio
         check = results / each.target / "check.txt"
         if each.target not in scored and check in outputs and check not in remade:
             _show(check)  # its job shows it when it runs
-        for name in ("summary.txt", "people.txt"):
+        for name in SUMMARIES:
             if results / each.target / name in outputs:
                 _show(results / each.target / name)
     published = [name for name, last_file in PUBLICATIONS.items() if results / name / last_file in outputs]
@@ -34,7 +35,8 @@ def after_success(project: Project, outputs: Collection[Path], remade: Collectio
         shown = "tables/" if name == "tables" else "report/index.html"
         print(f"{name.title()}: {project.settings.results}/{shown}", file=sys.stderr)
     if scored:
-        _name_leftovers(project, scored, published, outputs)
+        _name_leftovers(project, scored, outputs)
+        _name_outdated_publications(Path(project.settings.results), scored, published)
     closing_words = project.settings.run_state().closing_words
     if closing_words:
         print(f"\n{closing_words}\n")
@@ -51,23 +53,33 @@ def after_failure(settings: Settings) -> None:
 
 
 def _has_any(outputs: Collection[Path], benchmark_folder: Path) -> bool:
-    return benchmark_folder / "summary.txt" in outputs or benchmark_folder / "people.txt" in outputs
+    return any(benchmark_folder / name in outputs for name in SUMMARIES)
 
 
 def _show(path: Path) -> None:
     print(f"\n{path.read_text(encoding='utf-8')}", file=sys.stderr)
 
 
-def _name_leftovers(project: Project, scored: list[str], published: list[str], outputs: Collection[Path]) -> None:
+def _name_leftovers(project: Project, scored: list[str], outputs: Collection[Path]) -> None:
     results = Path(project.settings.results)
     unused = [target for target, each in project.benchmarks.items() if not each.is_configured]
-    unused += [name for name in PUBLICATIONS if name not in published]
     leftovers = [f"{results / name}/" for name in unused if (results / name).is_dir()]
     current = {os.path.realpath(path) for path in outputs if path.name.endswith((".csv", ".json", ".jsonl"))}
     for target in scored:
         leftovers += _leftovers_in(results / target, current)
     if leftovers:
         print(f"Left from earlier runs, and not part of these results: {some_of(leftovers, 8)}\n", file=sys.stderr)
+
+
+def _name_outdated_publications(results: Path, scored: list[str], published: list[str]) -> None:
+    summaries = [results / target / name for target in scored for name in SUMMARIES]
+    scored_at = max(path.stat().st_mtime for path in summaries if path.exists())
+    for name, last_file in PUBLICATIONS.items():
+        if name in published or not (results / name).is_dir():
+            continue
+        finished = results / name / last_file
+        if not finished.exists() or finished.stat().st_mtime < scored_at:
+            print(f"{results / name}/ is older than these scores; the target `{name}` renews it.\n", file=sys.stderr)
 
 
 def _leftovers_in(benchmark_folder: Path, current: set[str]) -> Iterator[str]:

@@ -34,7 +34,7 @@ class Project:
         self.with_clips = [each for each in self.configured if each.clip_owners]
         self.with_judge = [each for each in self.configured if each.has_judge]
         self.with_ratings = [each for each in self.configured if each.ratings_file]
-        self.plugin_contents = {file: repr(plugin_content(Path(file))) for file in self.settings.plugins}
+        self.plugin_contents = [f"{file}: {plugin_content(Path(file))}" for file in self.settings.plugins]
 
     def benchmark(self, wildcards: Wildcards) -> BenchmarkFiles:
         """The one behind the {target} wildcard."""

@@ -77,6 +77,9 @@ class _Supervisor:
         for parent in declared.parents:
             if any(folder.match(str(parent)) for folder in folders):
                 return str(parent)
+        if not any(rule.is_producer(str(declared)) for rule in self._workflow.rules):
+            # Snakemake would take such a file for up to date, if an earlier config had left it there.
+            sys.exit(f"worldgauge: this config makes no {target}.")
         return str(declared)
 
     def _own_jobs(self) -> list[Any]:

@@ -24,6 +24,8 @@ PUBLISHED_CLIPS = 360
 def read_cases(settings: MemoBenchSettings, listing: Listing[Case]) -> list[Case]:
     """Also records in `listing` the tables that were read, and what they leave out."""
     data = Path(settings.data or "")
+    if not data.is_dir():
+        raise UserError(f"memobench.data: {data} is not a folder. Relative paths start at the folder that you run in.")
     stems = {split: data / stem for split, stem in PHASE_TABLES.items() if settings.mode in ("both", split)}
     tables = {split: table for split, stem in stems.items() if (table := find_table(stem))}
     if not tables:
