@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from worldgauge.errors import UserError
-from worldgauge.inputs import tables
+from worldgauge.inputs import limits, text
 from worldgauge.inputs.config_files import read_config
 from worldgauge.inputs.documents import read_records
 from worldgauge.inputs.rows import Row, plain_id
-from worldgauge.inputs.tables import read_table
+from worldgauge.inputs.tables import find_table, read_table
 from worldgauge.outputs import write_csv
 
 CLEAN = [("7", "café, with milk", 0.5), ("20", "two\nlines", 1.25)]
@@ -42,7 +42,9 @@ def read(path):
         "\n\n".join(json.dumps({"ID": i, "reenter": t, "score": str(s)}) for i, t, s in CLEAN).encode(),
     ],
 )
-def test_every_way_of_saving_gives_the_same_rows(tmp_path, data):
+@pytest.mark.parametrize("piece_bytes", [5, text.PIECE_BYTES])
+def test_every_way_of_saving_gives_the_same_rows(tmp_path, monkeypatch, data, piece_bytes):
+    monkeypatch.setattr(text, "PIECE_BYTES", piece_bytes)
     (path := tmp_path / "table.txt").write_bytes(data)
     assert read(path) == CLEAN
 
@@ -67,6 +69,7 @@ def test_a_workbook_with_a_cover_sheet_and_a_title_under_any_name(tmp_path):
         ("t.csv", b"id,reenter,score\n7,a,50%\n", "row 2: `score` should be a plain number"),
         ("t.csv", b"id,reenter,score\n7,a,1\n8,b", "row 3: the file ends in the middle"),
         ("t.csv", b'id,reenter,score\n7,"a,1\n8,b,2\n', "row 2: a quotation mark is never closed"),
+        ("t.csv", b'id,reenter,score\n\n7,"a,1\n8,b,2\n', "row 3: a quotation mark is never closed"),
         ("t.csv", b"id,reenter,score,Score\n7,a,1,2\n", "row 2: two columns are called `score`"),
         ("t.csv", "id,reenter\n7,水变成棕色\n".encode("gbk"), "line 2: not valid UTF-8"),
         ("t.xlsx", b"PK\x03\x04broken", "not a readable Excel workbook"),
@@ -89,7 +92,7 @@ def test_files_past_the_limits_are_refused_unread(tmp_path, monkeypatch):
         file.truncate(65 * 2**20)
     with zipfile.ZipFile(tmp_path / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sheet.xml", b"0" * 2**21)
-    monkeypatch.setattr(tables, "LIMIT_UNPACKED_MB", 1)
+    monkeypatch.setattr(limits, "TABLE_MB", 1)
     for name in ("huge.csv", "bomb.xlsx"):
         with pytest.raises(UserError, match="the limit of"):
             read_table(tmp_path / name, ["id"])
@@ -100,16 +103,32 @@ def test_files_past_the_limits_are_refused_unread(tmp_path, monkeypatch):
     [
         ("generators:\n  a: {}\n  a: {}\n", "line 3: `a` is given twice"),
         ("generators:\n\ta: {}\n", "line 2: .*Indent with spaces"),
-        ("a: " + "[" * 5000, "nested deeper"),
+        ("a: " + "[" * 70 + "]" * 70, "nested deeper"),
+        ("a: " + "[" * 5000, "nested deeper|nesting depth"),
         ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "expands to more"),
+        ("a: !!bool maybe", "does not fit the `!!` tag"),
+        ("? [a]\n: 1", "line 1: a key should be plain text"),
         ("- a\n", "expected `key: value`"),
     ],
-    ids=range(5),
+    ids=lambda value: value[:20],
 )
 def test_bad_configs_are_refused_by_line(tmp_path, text, message):
     (tmp_path / "my.yaml").write_text(text)
-    with pytest.raises(UserError, match=f"my.yaml.*{message}"):
+    with pytest.raises(UserError, match=f"my.yaml.*({message})"):
         read_config(tmp_path / "my.yaml")
+
+
+def test_a_table_is_found_whatever_its_case_unless_two_differ_only_in_that(tmp_path):
+    assert find_table(tmp_path / "absent/Phases") is None
+    (tmp_path / "Phases.old.csv").touch()
+    assert find_table(tmp_path / "Phases") is None
+    (tmp_path / "PHASES.CSV").touch()
+    assert find_table(tmp_path / "Phases") == tmp_path / "PHASES.CSV"
+    (tmp_path / "phases.Xlsx").touch()
+    assert find_table(tmp_path / "Phases") == tmp_path / "phases.Xlsx"
+    (tmp_path / "Phases.xlsx").touch()
+    with pytest.raises(UserError, match="Phases.xlsx and phases.Xlsx differ only in case"):
+        find_table(tmp_path / "Phases")
 
 
 cell = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\r\x1a\u00a0"), max_size=12).map(

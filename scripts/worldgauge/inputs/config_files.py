@@ -1,16 +1,20 @@
 """Reads a YAML config, refusing what YAML itself would silently misread."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from worldgauge.errors import UserError
-from worldgauge.inputs.documents import LIMIT_DEPTH, parse_json
+from worldgauge.inputs.documents import parse_json
+from worldgauge.inputs.limits import DEPTH, NAME_CHARACTERS, require_at_most
 from worldgauge.inputs.text import read_text
 
 LIMIT_MB = 1
 LIMIT_VALUES = 100_000  # counted with aliases expanded
+LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader  # the first is ten times quicker
+NUMBER_LIKE = re.compile(r"[-+0-9a-fA-Fxo_:.]++")
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -19,44 +23,92 @@ def read_config(path: Path) -> dict[str, Any]:
     config = parse_json(text, str(path)) if is_json else _parse_yaml(text, path)
     if not isinstance(config, dict):
         raise UserError(f"{path}: expected `key: value` lines, such as `generators:`.")
+    require_small(config, path)
     return config
+
+
+def require_small(config: object, where: object) -> None:
+    """An alias counts as all that it stands for, since every job gets the config spelt out."""
+    level, values, characters = [config], 1, 0
+    for _ in range(DEPTH + 1):
+        inner: list[object] = []
+        for value in level:
+            if isinstance(value, str | bytes):
+                characters += len(value)
+            elif isinstance(value, dict | list | tuple | set):
+                values += len(value)
+                if values > LIMIT_VALUES:
+                    raise _too_many_values(where)
+                inner += [*value, *value.values()] if isinstance(value, dict) else value
+        require_at_most(LIMIT_MB * 2**20, characters, "characters, with aliases expanded", where)
+        if not inner:
+            return
+        level = inner
+    raise _too_deep(where)
 
 
 def _parse_yaml(text: str, path: Path) -> Any:
     try:
-        _refuse_deep(text, path)
-        if root := yaml.compose(text, yaml.SafeLoader):
+        _refuse_large(text, path)
+        if root := yaml.compose(text, LOADER):
             _refuse_repeats(root, path)
-        return yaml.safe_load(text)
+        return yaml.load(text, LOADER)
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
-        raise UserError(f"{path}{line}: not valid YAML: {error.problem}.{hint}") from None
-    except (yaml.YAMLError, ValueError) as error:
-        raise UserError(f"{path}: not valid YAML: {str(error).splitlines()[0]}.") from None
+        if not error.problem_mark:
+            raise UserError(f"{path}: not valid YAML: {error.problem}.") from None
+        line = error.problem_mark.line
+        is_tabbed = re.match(r" *\t", "".join(text.split("\n")[line : line + 1]))
+        hint = " Indent with spaces, not tabs." if is_tabbed else ""
+        raise UserError(f"{path}, line {line + 1}: not valid YAML: {error.problem}.{hint}") from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        raise UserError(f"{path}: not valid YAML: {str(error).splitlines()[0][:200]}.") from None
+    except (LookupError, AttributeError):  # PyYAML's answer to `!!bool maybe`
+        raise UserError(f"{path}: not valid YAML: a value does not fit the `!!` tag before it.") from None
+    except RecursionError:
+        raise _too_deep(path) from None
 
 
-def _refuse_deep(text: str, path: Path) -> None:
-    depth = 0
-    for event in yaml.parse(text, yaml.SafeLoader):
+def _refuse_large(text: str, path: Path) -> None:
+    """From the parser's events, before any value is built."""
+    depth = nodes = 0
+    for event in yaml.parse(text, LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > LIMIT_DEPTH:
-            raise UserError(f"{path}: nested deeper than the limit of {LIMIT_DEPTH} levels.")
+        nodes += isinstance(event, yaml.NodeEvent)
+        if depth > DEPTH:
+            raise _too_deep(path)
+        if nodes > 2 * LIMIT_VALUES:  # each value may have a key
+            raise _too_many_values(path)
+        # YAML reads 1:2:3 as a number in base 60, in quadratic time.
+        if isinstance(event, yaml.ScalarEvent) and NUMBER_LIKE.fullmatch(event.value):
+            require_at_most(NAME_CHARACTERS, len(event.value), "digits in a number", path)
 
 
 def _refuse_repeats(root: yaml.Node, path: Path) -> None:
-    waiting = [root]
-    for _ in range(LIMIT_VALUES):
-        if not waiting:
-            return
+    waiting, values = [root], 1
+    while waiting:
         node = waiting.pop()
+        if isinstance(node, yaml.ScalarNode):
+            continue
+        values += len(node.value)
+        if values > LIMIT_VALUES:
+            raise _too_many_values(path)
         if isinstance(node, yaml.SequenceNode):
             waiting += node.value
-        elif isinstance(node, yaml.MappingNode):
-            seen = set()
-            for key, value in node.value:
-                if (name := str(key.value)) in seen and name != "<<":
-                    raise UserError(f"{path}, line {key.start_mark.line + 1}: `{name}` is given twice.")
-                seen.add(name)
-                waiting.append(value)
-    raise UserError(f"{path}: expands to more than the limit of {LIMIT_VALUES:,} values.")
+            continue
+        seen = set()
+        for key, value in node.value:
+            where = f"{path}, line {key.start_mark.line + 1}"
+            if not isinstance(key, yaml.ScalarNode):
+                raise UserError(f"{where}: a key should be plain text, not a list or a mapping.")
+            if key.value in seen and key.value != "<<":
+                raise UserError(f"{where}: `{key.value[:200]}` is given twice.")
+            seen.add(key.value)
+            waiting.append(value)
+
+
+def _too_many_values(where: object) -> UserError:
+    return UserError(f"{where}: expands to more than the limit of {LIMIT_VALUES:,} values.")
+
+
+def _too_deep(where: object) -> UserError:
+    return UserError(f"{where}: nested deeper than the limit of {DEPTH} levels.")

@@ -1,22 +1,46 @@
 """Reads JSON and JSON Lines, and lists of records in whichever of those or table form they come."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from worldgauge.errors import UserError
+from worldgauge.inputs import limits
+from worldgauge.inputs.limits import require_at_most
 from worldgauge.inputs.rows import Row, column_key
 from worldgauge.inputs.tables import TABLE_SUFFIXES, Column, read_table
-from worldgauge.inputs.text import read_text
+from worldgauge.inputs.text import TextFile
 
-LIMIT_MB = 1024  # judge results carry whole replies
-LIMIT_DEPTH = 64
+CONTAINERS = (dict, list)
+FIRST_LINE = re.compile(r"\s*+([^\n]++)\n\s*+\S")  # of several
 LIST_KEYS = ("data", "items", "samples")
 
 
 def read_document(path: Path) -> Any:
-    return parse_json(read_text(path, LIMIT_MB), str(path))
+    return parse_json(_json_text(TextFile(path, limits.DOCUMENT_MB)), str(path))
+
+
+def _json_text(file: TextFile) -> str:
+    require_at_most(limits.DOCUMENT_VALUES, _count_values(file.pieces()), "values", file.path)
+    return file.read()
+
+
+def _count_values(pieces: Iterable[str]) -> int:
+    """By the punctuation outside strings, without building the values. It stops once the count is past the limit."""
+    marks = quotes = 0
+    backslash = ""
+    for piece in pieces:
+        plain = (backslash + piece).replace("\\\\", "").replace('\\"', "")
+        backslash = "\\" if plain.endswith("\\") else ""
+        parts = plain.split('"')
+        outside = "".join(parts[quotes % 2 :: 2])
+        marks += sum(outside.count(mark) for mark in ",:[{")
+        quotes += len(parts) - 1
+        if max(marks, quotes // 2) > limits.DOCUMENT_VALUES:
+            break
+    return max(marks, quotes // 2)
 
 
 def parse_json(text: str, where: str, first_line: int = 1) -> Any:
@@ -27,7 +51,7 @@ def parse_json(text: str, where: str, first_line: int = 1) -> Any:
         cause = "it ends early, as if only partly written" if is_cut else error.msg
         raise UserError(f"{where}, line {error.lineno + first_line - 1}: not valid JSON: {cause}.") from None
     except RecursionError:
-        raise UserError(f"{where}: nested deeper than the limit of {LIMIT_DEPTH} levels.") from None
+        raise UserError(f"{where}: nested deeper than the limit of {limits.DEPTH} levels.") from None
     except ValueError as error:
         raise UserError(f"{where}: {str(error)[:200]}.") from None
     require_shallow(value, where)
@@ -36,40 +60,55 @@ def parse_json(text: str, where: str, first_line: int = 1) -> Any:
 
 def require_shallow(value: object, where: str) -> None:
     level = [value]
-    for _ in range(LIMIT_DEPTH + 1):
-        containers = [item for item in level if isinstance(item, dict | list)]
+    for _ in range(limits.DEPTH + 1):
+        containers = [item for item in level if isinstance(item, CONTAINERS)]
         level = [inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)]
         if not level:
             return
-    raise UserError(f"{where}: nested deeper than the limit of {LIMIT_DEPTH} levels.")
+    raise UserError(f"{where}: nested deeper than the limit of {limits.DEPTH} levels.")
 
 
 def read_records(path: Path, columns: Sequence[Column]) -> list[Row]:
     """A table with these columns, JSON Lines, a JSON list, or a JSON object that holds such a list."""
     if path.suffix.lower() in TABLE_SUFFIXES:
         return read_table(path, columns)
-    text = read_text(path, LIMIT_MB)
-    if not text.lstrip().startswith(("{", "[")):
+    file = TextFile(path, limits.DOCUMENT_MB)
+    start = next(piece.lstrip() for piece in file.pieces() if piece.strip())
+    if not start.startswith(("{", "[")):
         return read_table(path, columns)
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), start=1) if line.strip()]
-    if len(lines) > 1 and lines[0][1].lstrip().startswith("{") and lines[0][1].rstrip().endswith("}"):
-        return [as_row(parse_json(line, str(path), number), f"{path}, line {number}") for number, line in lines]
+    text = _json_text(file)
+    first_line = FIRST_LINE.match(text)
+    if first_line and start.startswith("{") and first_line[1].rstrip().endswith("}"):
+        return _json_lines(text, path)
     document = parse_json(text, str(path))
     if isinstance(document, dict):
+        require_at_most(limits.ROWS, len(document), "fields in one object", path)
         lists = [value for key, value in document.items() if column_key(key) in LIST_KEYS and isinstance(value, list)]
         document = lists[0] if lists else [document]
     return as_rows(document, f"{path}, item")
 
 
+def _json_lines(text: str, path: Path) -> list[Row]:
+    lines = text.split("\n")
+    require_at_most(limits.ROWS, sum(1 for line in lines if line.strip()), "records", path)
+    return [
+        as_row(parse_json(line, str(path), number), f"{path}, line {number}")
+        for number, line in enumerate(lines, start=1)
+        if line.strip()
+    ]
+
+
 def as_row(value: object, where: str) -> Row:
     if not isinstance(value, dict):
-        raise UserError(f"{where}: expected an object with named fields, found {json.dumps(value)[:40]}.")
+        raise UserError(f"{where}: expected an object with named fields, found {_glimpse(value)}.")
+    require_at_most(limits.ROWS, len(value), "fields in one object", where)
     return Row(value.items(), where)
 
 
 def as_rows(values: object, where: str) -> list[Row]:
     if not isinstance(values, list):
-        raise UserError(f"{where}: expected a list, found {json.dumps(values)[:40]}.")
+        raise UserError(f"{where}: expected a list, found {_glimpse(values)}.")
+    require_at_most(limits.ROWS, len(values), "records", where)
     return [as_row(value, f"{where} {number}") for number, value in enumerate(values, start=1)]
 
 
@@ -84,6 +123,16 @@ def nested_rows(row: Row, *names: str) -> list[Row]:
 def nested_row(row: Row, name: str) -> Row:
     value = row.value(name)
     return as_row({} if value is None else value, f"{row.where}, `{name}`")
+
+
+def _glimpse(value: object) -> str:
+    """The start of its JSON. A workbook's cell may hold a date, which has none."""
+    shown = ""
+    for part in json.JSONEncoder(default=str).iterencode(value):
+        shown += part[:40]
+        if len(shown) >= 40:
+            break
+    return shown[:40]
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

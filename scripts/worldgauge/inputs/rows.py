@@ -4,27 +4,35 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from worldgauge.errors import UserError
+from worldgauge.inputs.limits import NAME_CHARACTERS
 from worldgauge.outputs import unescaped
 
 BLANKS = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "\u2013", "\u2014"})
-NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+NUMBER = re.compile(r"[+-]?(\d++(\.\d*+)?|\.\d++)([eE][+-]?\d++)?")
 YES, NO = frozenset({"yes", "y", "true", "1", "x"}), frozenset({"no", "n", "false", "0"})
 
 
-@cache
 def column_key(name: str) -> str:
     """`Re-Enter `, `re_enter` and `reenter` are one column."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+    return _spellings(name[:NAME_CHARACTERS])[1]
+
+
+@lru_cache(maxsize=4096)
+def _spellings(name: str) -> tuple[str, str]:
+    """In lower case, and as a key. Callers shorten the name, since normalising takes quadratic time at worst."""
+    return name.casefold(), re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def plain_id(text: str) -> str:
     """7, 007 and 7.0 are one id. Other ids are kept as they are."""
-    whole = re.fullmatch(r"'?0*([0-9]+)(?:[.,]0+)?", text.strip())
-    return whole[1] if whole else unicodedata.normalize("NFC", text.strip())
+    text = text.strip()
+    if whole := re.fullmatch(r"'?([0-9]++)(?:[.,]0++)?", text):
+        return whole[1].lstrip("0") or "0"
+    return unicodedata.normalize("NFC", text) if len(text) <= NAME_CHARACTERS else text
 
 
 def _ascii_digits(text: str) -> str:
@@ -42,8 +50,9 @@ class Row:
         self._repeated: set[str] = set()
         self.names: list[str] = []  # as spelt, in lower case
         for name, value in cells:
-            self.names.append(name.casefold())
-            if self._cells.setdefault(key := column_key(name), value) not in (value,):
+            lower_case, key = _spellings(name[:NAME_CHARACTERS])
+            self.names.append(lower_case)
+            if self._cells.setdefault(key, value) not in (value,):
                 self._repeated.add(key)
 
     def error(self, cause: str) -> UserError:
@@ -74,7 +83,9 @@ class Row:
         return text
 
     def id(self, *names: str) -> str:
-        return plain_id(self.required(*names))
+        if len(text := self.required(*names)) > NAME_CHARACTERS:
+            raise self.error(f"`{names[0]}` is longer than the limit of {NAME_CHARACTERS:,} characters.")
+        return plain_id(text)
 
     def number(self, *names: str, low: float = -math.inf, high: float = math.inf) -> float | None:
         """None for a blank cell."""
@@ -83,11 +94,13 @@ class Row:
             return None
         if not self._decimal_comma and re.fullmatch(r"[1-9]\d{0,2},\d{3}", typed):
             raise self.error(f"`{names[0]}` is {typed}, where the comma may mark decimals or thousands. Use a point.")
+        if len(typed) > NAME_CHARACTERS:
+            raise self.error(f"`{names[0]}` should be a plain number, not {len(typed):,} characters.")
         text = _ascii_digits(typed).lstrip("'").replace("\u2212", "-").replace(",", ".")
         if not NUMBER.fullmatch(text) or not math.isfinite(number := float(text)):
             raise self.error(f"`{names[0]}` should be a plain number, not {typed[:40]!r}.")
         if not low <= number <= high:
-            raise self.error(f"`{names[0]}` is {typed}, outside its range of {low:g} to {high:g}.")
+            raise self.error(f"`{names[0]}` is {typed[:40]}, outside its range of {low:g} to {high:g}.")
         return number
 
     def required_number(self, *names: str, low: float = -math.inf, high: float = math.inf) -> float:

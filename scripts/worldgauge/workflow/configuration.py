@@ -9,7 +9,7 @@ import yaml
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
-from worldgauge.inputs.config_files import read_config
+from worldgauge.inputs.config_files import read_config, require_small
 from worldgauge.settings.root import Settings
 from worldgauge.settings.validation import merged
 
@@ -23,6 +23,7 @@ def full_config(
     """`config` is the defaults with `given` merged in. The example is added only if the user names no inputs."""
     for file in files:
         read_config(Path(file))  # for its checks: Snakemake lets a repeated key pass
+    require_small(dict(given), "The config")  # it may also come from --config, or from a parent workflow
     settings = validate(config, ", ".join(map(str, files)) or "The config")
     if _names_inputs(settings):
         return dict(config)
