@@ -48,6 +48,13 @@ def test_videoscience_names_runs_filters_and_blank_prompts(tmp_path):
     assert listed.notes == [f"Skipped {table}, row 4 (id 3): blank Prompts."]
 
 
+def test_a_checklist_is_found_whatever_the_case_of_its_name(tmp_path):
+    (table := tmp_path / "e.CSV").write_text("Unique ID,Prompts,Expected phenomenon\n1,p,e\n")
+    (tmp_path / "Checklist_001.JSON").write_text('{"immutability": ["It stays."]}')
+    listed = listing("videoscience", tmp_path, ["1.mp4"], experiments=str(table), checklists=str(tmp_path))
+    assert listed.cases["1"].checklist == {"immutability": ["It stays."]}
+
+
 def test_worldreasonbench_categories_may_share_an_id_and_prompt_fields_never_mix(tmp_path):
     cases = [
         qa_case("1"),

@@ -1,7 +1,9 @@
 import pytest
 
 from worldgauge.benchmarks.listing import Listing
-from worldgauge.benchmarks.memobench.dataset import read_cases
+from worldgauge.benchmarks.memobench.annotations import with_subjects
+from worldgauge.benchmarks.memobench.case import Case
+from worldgauge.benchmarks.memobench.dataset import read_cases, truth_path
 from worldgauge.benchmarks.memobench.discovery import find_clips
 from worldgauge.benchmarks.memobench.settings import MemoBenchSettings
 from worldgauge.errors import UserError
@@ -52,7 +54,8 @@ def test_the_tables_define_the_expected_clips(tmp_path):
     ("rows", "message"),
     [
         ("7,9,2", "row 2: the subject re-enters at frame 2"),
-        ("7,,2", "row 2: `exit` is missing"),
+        ("7,soon,2", "row 2: `exit` should be a plain number"),
+        ("7,,2", "row 2 .clip 7.: blank exit"),
         ("7,1.5,2", "row 2: `exit` should be a whole number"),
         ("7,1,2\n007,1,3", "row 3: clip 007 is listed twice"),
     ],
@@ -61,3 +64,40 @@ def test_a_bad_phase_row_is_named(tmp_path, rows, message):
     write(tmp_path, {"Real_Raw/Real_ExitReenter.csv": f"id,exit,reenter\n{rows}\n"})
     with pytest.raises(UserError, match=f"Real_ExitReenter.csv, {message}"):
         read_cases(MemoBenchSettings(data=str(tmp_path)), Listing())
+
+
+def test_a_row_with_blank_boundaries_is_named_and_skipped(tmp_path):
+    tables = {
+        "Synthetic_processed/Synthetic_ExitReenter.csv": "video_folder,exits,re-enter\nA_001,3,9\nA_002,3,N/A\n",
+        "Real_Raw/Real_ExitReenter.csv": "id,exit,reenter,remark\n7,,,\n8,0,2,\n,,,to do\n",
+    }
+    write(tmp_path, tables)
+    listing = Listing()
+    assert [case.id for case in read_cases(MemoBenchSettings(data=str(tmp_path)), listing)] == ["A_001", "008"]
+    assert [note.partition(".csv, ")[2] for note in listing.notes] == [
+        "row 3 (clip A_002): blank reenter.",
+        "row 2 (clip 7): blank exit and reenter.",
+        "row 4: blank exit and reenter.",
+    ]
+
+
+def test_a_checkout_is_read_from_its_root_whatever_the_case_of_its_files(tmp_path):
+    files = {
+        "Synthetic_processed/Synthetic_ExitReenter.csv": "video_folder,exits,re-enter\nA_001,3,9\n",
+        "Synthetic_processed/A/A_001/camera_full1.CSV": "",
+        "Real_Raw/Real_ExitReenter.csv": "id,exit,reenter\n7,1,2\n",
+        "Real_Raw/007/007.MP4": "",
+        "Real_Raw/007/raw/007_mapanything.NPZ": "",
+    }
+    write(tmp_path / "data", files)
+    synthetic, real = read_cases(MemoBenchSettings(data=str(tmp_path)), Listing())
+    assert (list(synthetic.pose_files), list(real.pose_files)) == (["csv"], ["npz"])
+    assert truth_path(tmp_path / "data", real) == str(tmp_path / "data/Real_Raw/007/007.MP4")
+    assert truth_path(tmp_path / "data", synthetic) is None
+
+
+def test_the_subject_phrase_is_matched_in_any_case(tmp_path):
+    rows = "scene,video_id,subject,prompt\nA,1,fox,It Sees a red fox (Subject) running. End\nA,2,fox,No phrase\n"
+    write(tmp_path, {"sam3_metadata/synthetic_metadata.csv": rows})
+    cases = with_subjects(tmp_path, [Case(f"A_00{n}", "A", "synthetic", 1, 2) for n in (1, 2)], Listing())
+    assert [case.subject for case in cases] == ["a red fox (Subject) running", "fox"]

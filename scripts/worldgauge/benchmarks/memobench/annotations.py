@@ -12,6 +12,8 @@ from worldgauge.inputs.documents import nested_rows
 from worldgauge.inputs.rows import Row, column_key
 from worldgauge.inputs.tables import find_table, read_table
 
+SUBJECT_PHRASE = re.compile(r"sees\s+(.*?\(subject\)[^,.]*)", re.IGNORECASE)
+
 
 def with_subjects(data: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
     subjects = {}
@@ -59,7 +61,7 @@ def _table(stem: Path, columns: list[str], group: str, listing: Listing[Case]) -
 
 
 def _subject(row: Row, split: str) -> str:
-    phrase = re.search(r"sees\s+(.*?\(subject\)[^,.]*)", row.text("prompt")) if split == "synthetic" else None
+    phrase = SUBJECT_PHRASE.search(row.text("prompt")) if split == "synthetic" else None
     return phrase[1].strip() if phrase else row.text("subject")
 
 

@@ -1,12 +1,12 @@
 """Reads the benchmark's data/ folder. Its two phase tables define the expected clips."""
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from worldgauge.benchmarks.listing import Listing
+from worldgauge.benchmarks.locating import Locator
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.settings import MemoBenchSettings
 from worldgauge.errors import UserError, some_of
@@ -21,9 +21,15 @@ EXIT, REENTER = ("exit", "exits"), ("reenter",)
 PUBLISHED_CLIPS = 360
 
 
+def data_folder(given: str) -> Path:
+    """The config may name the benchmark's repository in place of its data/ folder."""
+    has_tables = any(find_table(Path(given, stem)) for stem in PHASE_TABLES.values())
+    return Path(given, "data") if not has_tables and Path(given, "data").is_dir() else Path(given)
+
+
 def read_cases(settings: MemoBenchSettings, listing: Listing[Case]) -> list[Case]:
     """Also records in `listing` the tables that were read, and what they leave out."""
-    data = Path(settings.data or "")
+    data = data_folder(settings.data or "")
     if not data.is_dir():
         raise UserError(f"memobench.data: {data} is not a folder. Relative paths start at the folder that you run in.")
     stems = {split: data / stem for split, stem in PHASE_TABLES.items() if settings.mode in ("both", split)}
@@ -31,18 +37,20 @@ def read_cases(settings: MemoBenchSettings, listing: Listing[Case]) -> list[Case
     if not tables:
         raise UserError(
             f"memobench.data: found no {' or '.join(f'{stem}.xlsx' for stem in stems.values())}. "
-            f"{data} holds: {some_of([entry.name for entry in entries(data)]) or 'nothing'}."
+            f"{data} holds: {some_of([entry.name for entry in entries(data)]) or 'nothing'}. The phase tables and "
+            "the ground truth come from the Hugging Face data set tonyc54/MemoBench, not from the repository."
         )
     listing.tables += tables.values()
     listing.notes += [f"No {split} clips: {stems[split]}.xlsx is absent." for split in stems if split not in tables]
     cases: dict[str, Case] = {}
     for split, table in tables.items():
-        listed = _synthetic_cases(table) if split == "synthetic" else _real_cases(data, table, listing)
+        listed = _synthetic_cases(table, listing) if split == "synthetic" else _real_cases(data, table, listing)
         for row, case in listed:
             if cases.setdefault(case.id, case) != case:
                 raise row.error(f"clip {case.id} is listed twice, with different values.")
     if not cases:
-        raise UserError(f"{' and '.join(map(str, tables.values()))}: no clips are listed.")
+        remarks = " ".join(listing.notes[-2:])
+        raise UserError(f"{' and '.join(map(str, tables.values()))}: no clips are listed. {remarks}".strip())
     chosen = [_with_files(data, case) for case in list(cases.values())[: settings.limit]]
     if len(chosen) < PUBLISHED_CLIPS:
         text = f"{len(chosen)} clip(s) are expected, where the benchmark has {PUBLISHED_CLIPS}."
@@ -63,12 +71,13 @@ def synthetic_parts(clip_id: str) -> tuple[str, int] | None:
 def truth_path(data: Path, case: Case) -> str | None:
     folder = _clip_folder(data, case)
     choices = [f"{case.id}.mp4", "FRAMES"] if case.split == "real" else [f"RGB{case.number}"]
-    return next((str(folder / name) for name in choices if (folder / name).exists()), None)
+    locator = Locator()
+    return next((str(found) for name in choices if (found := locator.find(folder / name))), None)
 
 
-def _synthetic_cases(table: Path) -> Iterator[tuple[Row, Case]]:
+def _synthetic_cases(table: Path, listing: Listing[Case]) -> Iterator[tuple[Row, Case]]:
     for row in read_table(table, ["video_folder", EXIT, REENTER]):
-        if not row.yes("skip"):
+        if not row.yes("skip") and _has_boundaries(row, "video_folder", listing):
             clip_id = row.required("video_folder")
             if not (parts := synthetic_parts(clip_id)):
                 raise row.error(f"`video_folder` should look like Barnyard_001, not {clip_id[:40]!r}.")
@@ -82,9 +91,18 @@ def _real_cases(data: Path, table: Path, listing: Listing[Case]) -> Iterator[tup
         rows = read_table(selection, ["ID", "Availability"])
         available = {row.count("ID") for row in rows if row.text("Availability").casefold() == "yes"}
     for row in read_table(table, ["id", EXIT, REENTER]):
-        number = row.count("id")
-        if available is None or number in available:
-            yield row, Case(real_id(str(number)), "real", "real", *_boundaries(row))
+        is_selected = available is None or not row.text("id") or row.count("id") in available
+        if is_selected and _has_boundaries(row, "id", listing):
+            yield row, Case(real_id(str(row.count("id"))), "real", "real", *_boundaries(row))
+
+
+def _has_boundaries(row: Row, id_column: str, listing: Listing[Case]) -> bool:
+    """The reference skips a clip that has none. So do we, and `listing` names it."""
+    blank = [names[0] for names in (EXIT, REENTER) if row.number(*names) is None]
+    if blank:
+        clip = f" (clip {row.text(id_column)})" if row.text(id_column) else ""
+        listing.notes.append(f"Skipped {row.where}{clip}: blank {' and '.join(blank)}.")
+    return not blank
 
 
 def _boundaries(row: Row) -> tuple[int, int]:
@@ -104,6 +122,8 @@ def _with_files(data: Path, case: Case) -> Case:
     if case.split == "synthetic":
         choices = [("npy", "poses.npy"), ("intrinsics", "intrinsics.npy"), ("csv", f"camera_full{number}.csv")]
         choices += [("npy", f"{number}/poses.npy"), ("intrinsics", f"{number}/intrinsics.npy")]  # these win
-    files = {kind: path for kind, name in choices if os.path.exists(path := f"{folder}/{name}")}
-    extracted = len(frame_files(folder / "FRAMES")) or None
+    locator = Locator()
+    files = {kind: str(found) for kind, name in choices if (found := locator.find(folder / name))}
+    frames = locator.find(folder / "FRAMES")
+    extracted = (len(frame_files(frames)) or None) if frames else None
     return replace(case, pose_files=files, pose_signature=stat_signature(files.values()), other_frame_count=extracted)

@@ -5,7 +5,7 @@ from pathlib import Path
 from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot
 from worldgauge.benchmarks.memobench.annotations import with_questions, with_real_prompts, with_subjects
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
-from worldgauge.benchmarks.memobench.dataset import read_cases, truth_path
+from worldgauge.benchmarks.memobench.dataset import data_folder, read_cases, truth_path
 from worldgauge.benchmarks.memobench.discovery import find_clips, name_key, split_folders
 from worldgauge.benchmarks.memobench.selection import Selection
 from worldgauge.benchmarks.memobench.settings import own_settings
@@ -18,7 +18,7 @@ def list_clips(settings: Settings) -> Listing[Case]:
     own = own_settings(settings)
     if not own.data:
         raise UserError("memobench.data must name the benchmark's data/ folder.")
-    data = Path(own.data)
+    data = data_folder(own.data)
     listing = Listing[Case](is_cut_short=bool(own.limit))
     cases = _annotated_cases(settings, data, listing)
     for case in cases:

@@ -89,7 +89,7 @@ def _with_checklists(settings: VideoScienceSettings, experiments: list[Experimen
         return experiments
     files = {}
     for entry in entries(settings.checklists):
-        named = re.fullmatch(r"checklist_(.+)\.json", entry.name)
+        named = re.fullmatch(r"checklist_(.+)\.json", entry.name, re.IGNORECASE)
         if named:
             files[plain_id(named[1])] = Path(entry.path)
     lacking = [each.id for each in experiments if each.id not in files]
