@@ -5,7 +5,13 @@ import pytest
 from clips import memobench_config
 from harness import SAMPLES, Project, needs_samples
 from importing import imported
+from worldgauge.benchmarks.worldreasonbench.metrics import SCHEME
+from worldgauge.benchmarks.worldreasonbench.tables import TABLES
+from worldgauge.display.standings import Standings, read_entries
 from worldgauge.errors import UserError
+from worldgauge.importing.merge import complete_with_imported
+from worldgauge.importing.summaries import totals_of
+from worldgauge.scoring.evaluation import Evaluation, Sample
 
 EXPECTED = SAMPLES / "imports/expected.json"
 EVAL = "id,scene,data_type,CameraControllability,GT_ALL_PSNR,error\n7,real,real,0.8,20,\nA_001,A,synthetic,0.4,10,\n"
@@ -81,6 +87,9 @@ def test_splits_are_pooled_but_two_generators_are_not(tmp_path):
         ("videoscience", "x.json", "{}", "not those of one of"),
         ("videoscience", "x.json", '{"evaluated_count": 0, "results": [], "metrics": {"immutability": 0}}', "no score"),
         ("worldreasonbench", "summary.json", '{"overall_average_score": 0, "num_videos_evaluated": 0}', "no score"),
+        ("worldreasonbench", "induced.jsonl", '{"pair_id": "t::a::b", "is_correct": "maybe"}', "yes or no"),
+        ("worldreasonbench", "x.csv", "Model,score_pr\nback,35.3\n", "outside its range of 0 to 1"),
+        ("worldreasonbench", "x.csv", "Model,S(v)\nback,120\n", "outside its range of 0 to 100"),
         ("worldreasonbench", "full_results.json", '{"per_video": [3]}', "expected an object"),
         ("worldreasonbench", "x.jsonl", '{"video_id": "t::a", "parsed_scores": [1, 2, 9]}', "outside its range"),
     ],
@@ -89,6 +98,66 @@ def test_a_bad_result_file_is_an_error_and_never_a_scorecard(tmp_path, benchmark
     with pytest.raises(UserError, match=f"{name}.*{message}"):
         scores(tmp_path, benchmark, {name: text})
     assert not list(tmp_path.rglob("scorecard.json"))
+
+
+def json_lines(*rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def test_pairs_without_expected_verdicts_go_by_is_correct(tmp_path):
+    rows = json_lines(
+        {"pair_id": "t::a::b", "parsed_verdict": "A>B", "is_correct": True},
+        {"pair_id": "t::a::c", "is_correct": False},
+        {"pair_id": "t::b::c", "is_correct": 1},
+        {"pair_id": "u::a::b", "parsed_verdict": None, "is_correct": False},
+        {"pair_id": "u::a::c", "is_correct": None},
+        {"pair_id": "u::b::c", "parsed_verdict": "A>B", "expected_verdict": "B>A", "is_correct": True},
+    )
+    name = "pointwise_eval.induced_pairs.JSONL"
+    assert scores(tmp_path, "worldreasonbench", {name: rows}) == {"induced_pairwise_accuracy": 0.5}
+    assert scores(tmp_path, "worldreasonbench", {"pairwise_eval.jsonl": rows}) == {"pairwise_accuracy_with_ties": 0.5}
+    bare = json_lines({"is_correct": True}, {"is_correct": True})
+    assert scores(tmp_path, "worldreasonbench", {name: bare}) == {"induced_pairwise_accuracy": 1}
+
+
+def paper_table(tmp_path, name, text):
+    scores(tmp_path, "worldreasonbench", {"in.csv": text})
+    entries = read_entries([tmp_path / "imported/scorecard.json"], [tmp_path / "imported/samples.jsonl"])
+    table = TABLES[name](Standings(SCHEME, entries))
+    return table.cells.loc["back", "Overall"], " ".join(entries[0].card.notes)
+
+
+def test_a_derived_score_is_kept_as_stated_unless_its_parts_give_it(tmp_path):
+    published = "Model,score_pr,qa_accuracy\nVeo,0.353,0.360\n"
+    assert paper_table(tmp_path, "worldreasonbench", published)[0] == pytest.approx(35.3)
+    with_parts = "Model,score_pr,qa_accuracy,process_score,mechanism_score\nVeo,0.9,0.5,0.5,0.5\n"
+    assert paper_table(tmp_path, "worldreasonbench", with_parts)[0] == pytest.approx(50)
+    assert scores(tmp_path, "videoscience", {"a.csv": "Model,Overall\nm,2.5\n"}) == {"videoscience_average": 0.5}
+    assert scores(tmp_path, "memobench", {"b.csv": "Model,Average\nm,0.5\n"}) == {"memobench_average": 0.5}
+
+
+def test_an_imported_derived_score_never_passes_for_part_of_a_computed_one():
+    parts = dict.fromkeys(["qa_accuracy", "process_score", "mechanism_score"], 0.5)
+    for computed, taken in [(parts, {}), ({"pointwise_score": 3}, {"score_pr": "in.csv"})]:
+        own = Evaluation([Sample("1", "1", computed)], folder="videos")
+        complete_with_imported(SCHEME, own, totals_of({"score_pr": 0.9}, "in.csv"))
+        assert own.imported == taken
+
+
+@pytest.mark.parametrize(
+    ("text", "printed"),
+    [
+        ("Model,pointwise_score_pct\nm,59.4\n", 59.4),
+        ("Model,Score PR,S(v)\nm,39.8%,59.4\n", 59.4),
+        ("Model,pointwise_score\nm,59.4 %\n", 59.4),
+        ("Model,pointwise_score\nm,3.376\n", 59.4),
+        ("metric_id,score\npointwise_score,0.594\n", 49.25),
+    ],
+)
+def test_the_papers_pointwise_scale_can_be_entered_and_the_other_is_pointed_out(tmp_path, text, printed):
+    value, notes = paper_table(tmp_path, "worldreasonbench_pointwise", text)
+    assert value == pytest.approx(printed)
+    assert ("pointwise_score_pct" in notes) == text.startswith("metric_id")
 
 
 def test_baselines_stand_beside_a_generator_and_a_stage_completes_it(tmp_path):

@@ -20,7 +20,7 @@ SUFFIXES = (*TABLE_SUFFIXES, ".json", ".jsonl")
 WORKING_FOLDERS = frozenset(
     {"judge", "metrics", "cache", "features", "clips", "weights", "logs", "receipts", "workflow", "tables"}
 )
-WORKING_FILES = re.compile(r"(manifest|skipped|cv_metrics|check|imports|comparisons|checklist_.*)\..*|[.~].*")
+WORKING_FILES = re.compile(r"(manifest|skipped|cv_metrics|check|imports|comparisons|checklist_.*)\..*|[.~].*", re.I)
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,10 @@ class Format:
     pattern: str  # file names that promise this format
     columns: tuple[Column, ...]
     needs_name: bool = False  # its columns are another format's too
+    lists_models: bool = False  # a leaderboard, with a row for each
+
+    def is_promised_by(self, path: Path) -> bool:
+        return bool(re.fullmatch(self.pattern, path.stem, re.IGNORECASE))
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ def find_results(root: Path, formats: Sequence[Format], model: str | None) -> Fo
     if root.is_dir():
         files = [file for file in files if model in file.relative_to(root).parts] or files
     for path in files:
-        named = [each for each in formats if re.fullmatch(each.pattern, path.stem, re.IGNORECASE)]
+        named = [each for each in formats if each.is_promised_by(path)]
         try:
             each, rows = _recognise(path, [*named, *(each for each in formats if not each.needs_name)])
             found.setdefault(each, []).append(ResultFile(path, rows))
@@ -85,7 +89,7 @@ def _recognise(path: Path, formats: Sequence[Format]) -> tuple[Format, list[Row]
         except MissingColumns:
             continue
         if not rows:
-            if re.fullmatch(each.pattern, path.stem) and any((p / "scorecard.json").exists() for p in path.parents[:2]):
+            if each.is_promised_by(path) and any((p / "scorecard.json").exists() for p in path.parents[:2]):
                 return each, rows  # a stage of our own run that had nothing to score
             raise UserError(f"{path}: it holds no results.")
         if all(any(row.has(*_names(column)) for row in rows) for column in each.columns):

@@ -2,8 +2,18 @@
 
 from collections.abc import Collection
 
+import numpy as np
+
 from worldgauge.inputs.rows import column_key
 from worldgauge.scoring.evaluation import Evaluation, Sample
+from worldgauge.scoring.metric import Scheme, with_derived
+
+
+def derivable(scheme: Scheme, present: Collection[str]) -> set[str]:
+    """The derived metrics that follow from the present ones."""
+    stand_ins = {name: np.array(1.0 if name in present else np.nan) for name in scheme.metrics}
+    values = with_derived(scheme.metrics, stand_ins)
+    return {name for name, metric in scheme.metrics.items() if metric.parts and not np.isnan(values[name])}
 
 
 def fill_in(base: Evaluation, extra: Evaluation, wanted: Collection[str] | None = None) -> set[str]:
@@ -21,8 +31,9 @@ def fill_in(base: Evaluation, extra: Evaluation, wanted: Collection[str] | None 
     return extra.metrics & present
 
 
-def complete_with_imported(own: Evaluation, imported: Evaluation) -> None:
-    both = fill_in(own, imported)
+def complete_with_imported(scheme: Scheme, own: Evaluation, imported: Evaluation) -> None:
+    derived = derivable(scheme, own.metrics) & imported.metrics
+    both = fill_in(own, imported, imported.metrics - derived) | derived
     if both:
         own.remark(f"Computed here, so their imported values are not used: {', '.join(sorted(both))}.")
     if own.imported:

@@ -1,10 +1,12 @@
 """The formats that every benchmark has: leaderboards, metric lists and scorecards."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from worldgauge.errors import UserError, some_of
 from worldgauge.importing.formats import Format, Found, ResultFile
 from worldgauge.importing.items import Once, chosen_model
+from worldgauge.importing.merge import derivable
 from worldgauge.inputs.documents import nested_row, nested_rows
 from worldgauge.inputs.rows import Row
 from worldgauge.records import from_json
@@ -18,24 +20,44 @@ SCORECARD = Format("scorecard.json", "scorecard", ("schema_version", "metrics"))
 METRIC_LIST = Format("a table of metric_id and score", "raw_metric_table", ("metric_id", ("normalized_score", "score")))
 
 
-def leaderboard_format(scheme: Scheme) -> Format:
-    columns = tuple(name for metric in scheme.metrics.values() for name in _column_names(metric))
-    return Format("leaderboard.csv", "leaderboard", (MODEL, columns))
+def summary_formats(scheme: Scheme, more_columns: Iterable[str] = ()) -> list[Format]:
+    """`more_columns` are those of a leaderboard that the benchmark's own importer reads."""
+    columns = (*(name for metric in scheme.metrics.values() for name in _column_names(metric)), *more_columns)
+    leaderboard = Format("leaderboard.csv", "leaderboard", (MODEL, columns), lists_models=True)
+    return [SAMPLES, SCORECARD, METRIC_LIST, leaderboard]
 
 
-def summary_formats(scheme: Scheme) -> list[Format]:
-    return [SAMPLES, SCORECARD, METRIC_LIST, leaderboard_format(scheme)]
+def leaderboards(found: Found) -> Found:
+    return {kind: files for kind, files in found.items() if kind.lists_models}
+
+
+def listed_models(found: Found) -> list[str]:
+    files = [file for each in leaderboards(found).values() for file in each]
+    return list(dict.fromkeys(row.required(*MODEL) for file in files for row in file.rows))
+
+
+def raw_value(row: Row, metric: Metric) -> float | None:
+    """On the scale of the benchmark's leaderboard."""
+    return row.number(*_column_names(metric), low=metric.low, high=metric.high)
 
 
 def raw_values(scheme: Scheme, row: Row) -> dict[str, float]:
-    """On the scales of the benchmark's leaderboard."""
-    values = {m.id: row.number(*_column_names(m), low=m.low, high=m.high) for m in _stated(scheme)}
-    return {name: value for name, value in values.items() if value is not None}
+    return stated_values(scheme, partial(raw_value, row))
 
 
 def normalised_values(scheme: Scheme, row: Row) -> dict[str, float]:
-    values = {metric.id: _from_normalised(metric, row, metric.id) for metric in _stated(scheme)}
-    return {name: value for name, value in values.items() if value is not None}
+    return stated_values(scheme, lambda metric: _from_normalised(metric, row, metric.id))
+
+
+def stated_values(scheme: Scheme, value_of: Callable[[Metric], float | None]) -> dict[str, float]:
+    """A derived metric is taken as it is stated only if it cannot be worked out again from the stated parts."""
+    values: dict[str, float] = {}
+    for metric in sorted(scheme.metrics.values(), key=lambda metric: bool(metric.parts)):
+        if not metric.parts or metric.id not in derivable(scheme, values):
+            value = value_of(metric)
+            if value is not None:
+                values[metric.id] = value
+    return values
 
 
 def totals_of(values: dict[str, float], path: object, count: int | None = None) -> Evaluation:
@@ -56,7 +78,7 @@ def read_summaries(
         yield _scorecard(scheme, file)
     for file in _only(found, METRIC_LIST):
         yield totals_of(_metric_list(scheme, file), file.path)
-    for file in _only(found, leaderboard_format(scheme)):
+    for file in [file for kind in leaderboards(found) for file in _only(found, kind)]:
         names = [row.required(*MODEL) for row in file.rows]
         if (name := chosen_model(names, model, file.path)) is None and len(set(names)) > 1:
             raise UserError(f"{file.path}: it holds several models; name one of {some_of(names, 12)}.")
@@ -87,11 +109,6 @@ def _only(found: Found, kind: Format) -> list[ResultFile]:
             f"{paths}: several summaries cannot be pooled. Import one generator's folder, or name a `model`."
         )
     return files
-
-
-def _stated(scheme: Scheme) -> list[Metric]:
-    """Derived metrics are worked out again from their parts."""
-    return [metric for metric in scheme.metrics.values() if not metric.parts]
 
 
 def _column_names(metric: Metric) -> tuple[str, ...]:

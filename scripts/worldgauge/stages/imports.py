@@ -8,7 +8,7 @@ from worldgauge.errors import UserError
 from worldgauge.hashing import digest, file_digest, stat_signature
 from worldgauge.importing.formats import Importer, candidate_files, find_results
 from worldgauge.importing.merge import fill_in
-from worldgauge.importing.summaries import MODEL, leaderboard_format, scorecard_context
+from worldgauge.importing.summaries import leaderboards, listed_models, scorecard_context
 from worldgauge.outputs import write_json
 from worldgauge.records import as_json
 from worldgauge.scoring.evaluation import Evaluation
@@ -28,7 +28,7 @@ def named_imports(settings: Settings, benchmark: AnyBenchmark) -> list[tuple[str
         if entry.generator or entry.model:
             named.append((entry.generator or usable_name(entry.model or ""), entry))
             continue
-        models = _leaderboard_models(path, benchmark.scheme, benchmark.importer(settings))
+        models = _leaderboard_models(path, benchmark.importer(settings))
         named += [(usable_name(model), entry.model_copy(update={"model": model})) for model in models]
         if not models:
             named.append((usable_name(path.absolute().name if path.is_dir() else path.stem), entry))
@@ -58,25 +58,22 @@ def import_results(settings: Settings, benchmark: AnyBenchmark, output: Path) ->
     write_json(output, {name: as_json(evaluation) for name, evaluation in evaluations.items()}, indent=None)
 
 
-def _leaderboard_models(path: Path, scheme: Scheme, importer: Importer) -> list[str]:
+def _leaderboard_models(path: Path, importer: Importer) -> list[str]:
     if path.is_dir() or path.suffix.lower() == ".jsonl":
         return []
-    files = find_results(path, importer.formats, None).get(leaderboard_format(scheme), [])
-    return list(dict.fromkeys(row.required(*MODEL) for file in files for row in file.rows))
+    return listed_models(find_results(path, importer.formats, None))
 
 
 def _read(scheme: Scheme, importer: Importer, name: str, entry: Import) -> Evaluation:
     wanted = _wanted(scheme, entry)
     found = find_results(Path(entry.path), importer.formats, entry.model)
     evaluation = Evaluation()
-    board = leaderboard_format(scheme)
-    listed = {row.text(*MODEL) for file in found.get(board, []) for row in file.rows}
-    if len(listed) > 1 and len(found) > 1:
+    if len(listed_models(found)) > 1 and len(found) > 1:
         # Nothing says which of the models the other files are about.
         evaluation.remark(f"Only the leaderboard in {entry.path} is read, since it lists several models.")
-        found = {board: found[board]}
+        found = leaderboards(found)
     model = entry.model
-    if model is None and set(found) == {board}:
+    if model is None and found.keys() == leaderboards(found).keys():
         model = name
     for part in importer.read(found, model):
         fill_in(evaluation, part, wanted)

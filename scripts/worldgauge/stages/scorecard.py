@@ -32,7 +32,7 @@ def make_scorecard(
         }
         evaluation = benchmark.combine(settings, generator, computed)
         if sources.imports:
-            complete_with_imported(evaluation, _imported(sources.imports, generator))
+            complete_with_imported(benchmark.scheme, evaluation, _imported(sources.imports, generator))
     else:
         assert sources.imports
         evaluation = _imported(sources.imports, generator)

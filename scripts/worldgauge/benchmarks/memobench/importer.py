@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from worldgauge.benchmarks.memobench.dataset import real_id, synthetic_parts
 from worldgauge.benchmarks.memobench.groups.vqa import DIMENSIONS
-from worldgauge.benchmarks.memobench.metrics import METRICS, SCHEME
+from worldgauge.benchmarks.memobench.metrics import AVERAGE, METRICS, SCHEME
 from worldgauge.benchmarks.memobench.per_clip import SHARE_COLUMNS, clip_values
 from worldgauge.importing.formats import Format, Found
 from worldgauge.importing.items import Once
@@ -59,6 +59,7 @@ def _sample(kind: Format, row: Row) -> Sample:
         where = f"{row.where}, `score`"
         row = as_row(parse_json(row.text("score") or "{}", where), where)
     values = _summary_values(row) if _has_metric_ids(row) else clip_values(row)
+    values.pop(AVERAGE.id, None)  # it is of a generator's means, never of one clip
     name = real_id(name) if is_real else name
     return Sample(name, name, values, labels)
 

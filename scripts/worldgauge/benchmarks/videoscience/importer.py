@@ -62,7 +62,7 @@ def _values(row: Row) -> dict[str, float]:
         rubric = nested_row(row, "rubric")
         return {d.metric.id: rubric.required_number(d.key, d.metric.id, low=1, high=4) for d in DIMENSIONS}
     values = normalised_values(SCHEME, nested_row(row, "metrics"))
-    if values and len(values) < len(RATED):
+    if values and not set(RATED) <= set(values):
         raise row.error("`metrics` lacks some of the five dimensions.")
     return values
 

@@ -14,8 +14,8 @@ from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS
 from worldgauge.benchmarks.worldreasonbench.preferences import (
     PairVerdict,
     VideoRating,
+    add_outcomes,
     add_pointwise,
-    add_verdicts,
     induced_verdict,
     weighted,
 )
@@ -124,7 +124,7 @@ def _induced(cases: list[Case], ratings: list[VideoRating], evaluation: Evaluati
             first, second = (scores.get(name) for name in pair.video_ids)
             induced = None if first is None or second is None else induced_verdict(first, second)
             verdicts.append(PairVerdict(pair.id, case.category, induced, pair.expected_verdict))
-    add_verdicts(evaluation, verdicts, are_induced=True)
+    add_outcomes(evaluation, [verdict.outcome for verdict in verdicts], are_induced=True)
     write_jsonl(outputs["induced_pairs"], [asdict(each) | {"is_correct": each.is_correct} for each in verdicts])
 
 
@@ -139,7 +139,7 @@ def _pairwise(cases: list[Case], judge: JudgeFolder, evaluation: Evaluation, out
         verdict = PairVerdict(record.pair_id, record.category, record.parsed_verdict, record.expected_verdict)
         verdicts.append(verdict)
         rows.append(asdict(verdict) | {"error": record.error, "is_correct": verdict.is_correct})
-    add_verdicts(evaluation, verdicts, are_induced=False)
+    add_outcomes(evaluation, [verdict.outcome for verdict in verdicts], are_induced=False)
     write_jsonl(outputs["pairwise_eval"], rows)
     write_csv(outputs["pairwise"], rows, PAIR_COLUMNS)
 

@@ -1,17 +1,18 @@
 """Reads WorldReasonBench's result files."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from worldgauge.benchmarks.worldreasonbench.cases import difficulty_of, question_type_of
 from worldgauge.benchmarks.worldreasonbench.diagnostics import Mark, grouped, video_scores
 from worldgauge.benchmarks.worldreasonbench.metrics import SCHEME, SHARES
+from worldgauge.benchmarks.worldreasonbench.percent_columns import PERCENT_COLUMNS, leaderboard_values, note_scale
 from worldgauge.benchmarks.worldreasonbench.preferences import (
+    PairOutcome,
     PairVerdict,
     VideoRating,
+    add_outcomes,
     add_pointwise,
-    add_verdicts,
     weighted,
 )
 from worldgauge.benchmarks.worldreasonbench.qa_summary import BREAKDOWNS, SAMPLE_FIELDS, add_qa
@@ -19,11 +20,12 @@ from worldgauge.importing.formats import Format, Found, ResultFile
 from worldgauge.importing.items import Once, chosen_model
 from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats, totals_of
 from worldgauge.inputs.documents import as_row, nested_row, nested_rows, parse_json
-from worldgauge.inputs.rows import Row
+from worldgauge.inputs.rows import BLANKS, Row
 from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Evaluation
 
-_RATED, _JUDGED = ("video_id", ("parsed_scores", "score_weighted")), ("pair_id", "parsed_verdict", "expected_verdict")
+_RATED = ("video_id", ("parsed_scores", "score_weighted"))
+_JUDGED = (("parsed_verdict", "is_correct"), ("expected_verdict", "is_correct"))
 FULL = Format("full_results.json", "full_results", ("per_video",))
 VIDEOS = Format("video_scores.csv", "video_scores", ("id", "sample_score"))
 QUESTIONS = Format("question_scores.csv", "question_scores", ("id", "question_type", "score"))
@@ -31,9 +33,10 @@ SUMMARY = Format("summary.json", "summary", ("overall_average_score",))
 POINTWISE = Format("pointwise_eval.jsonl", "pointwise_eval", _RATED)
 UNRATED = Format("sv_scores.jsonl", "sv_scores", _RATED, needs_name=True)
 INDUCED = Format("pointwise_eval.induced_pairs.jsonl", ".*induced.*", _JUDGED, needs_name=True)
-PAIRWISE = Format("pairwise_eval.jsonl", "pairwise_eval", _JUDGED)
+PAIRWISE = Format("pairwise_eval.jsonl", "pairwise_eval", ("pair_id", *_JUDGED))
 PROTOCOLS = Format("protocol_results.json", "protocol_results", ("protocol", "metrics"))
-FORMATS = [FULL, VIDEOS, QUESTIONS, SUMMARY, POINTWISE, UNRATED, INDUCED, PAIRWISE, PROTOCOLS, *summary_formats(SCHEME)]
+FORMATS = [FULL, VIDEOS, QUESTIONS, SUMMARY, POINTWISE, UNRATED, INDUCED, PAIRWISE, PROTOCOLS]
+FORMATS += summary_formats(SCHEME, PERCENT_COLUMNS)
 VERDICTS = ("A>B", "B>A", "A=B", "A=B=Good", "A=B=Bad", "REFUSED")
 
 
@@ -56,7 +59,9 @@ def read(found: Found, model: str | None) -> Iterator[Evaluation]:
         for row in file.rows:
             count = int(row.number("sample_count") or 0) or None
             yield totals_of(raw_values(SCHEME, nested_row(row, "metrics")), file.path, count)
-    yield from read_summaries(SCHEME, found, model, partial(raw_values, SCHEME))
+    for summary in read_summaries(SCHEME, found, model, leaderboard_values):
+        note_scale(summary, found)
+        yield summary
 
 
 def _qa(kind: Format, files: list[ResultFile], evaluation: Evaluation) -> None:
@@ -117,7 +122,12 @@ def _summaries(files: list[ResultFile]) -> Iterator[Evaluation]:
 
 def _latest(files: list[ResultFile], id_column: str) -> list[Row]:
     """Resumed runs append, so within a file the last row of an id wins."""
-    return [row for file in files for row in {row.required(id_column): row for row in file.rows}.values()]
+    return [row for file in files for row in {_id(row, id_column): row for row in file.rows}.values()]
+
+
+def _id(row: Row, column: str) -> str:
+    """A file of outcomes alone need not name its pairs."""
+    return row.where if row.has("is_correct") and not row.has(column) else row.required(column)
 
 
 def _pointwise(files: list[ResultFile], model: str | None, evaluation: Evaluation) -> None:
@@ -165,16 +175,30 @@ def _verdicts(files: list[ResultFile], model: str | None, evaluation: Evaluation
     rows = _latest(files, "pair_id")
     # These describe the judge, so a generator that is in no pair keeps them all.
     own = [row for row in rows if model in row.text("pair_id").split("::")[1:]]
-    once = Once[PairVerdict]()
+    once = Once[PairOutcome]()
     for row in own or rows:
-        parsed, expected = _verdict(row, "parsed_verdict"), _verdict(row, "expected_verdict")
-        if expected is None or expected == "REFUSED":
-            raise row.error("`expected_verdict` is missing.")
-        verdict = PairVerdict(row.text("pair_id"), row.text("category"), parsed, expected)
-        once.add(verdict.pair_id, verdict, {"verdict": float(VERDICTS.index(parsed))} if parsed else {}, row)
-        if verdict.is_correct is None:
-            evaluation.fail(verdict.pair_id, "the judge refused" if parsed else "the judge's reply was not parsed")
-    add_verdicts(evaluation, list(once.items.values()), are_induced)
+        outcome, parsed = _outcome(row), _verdict(row, "parsed_verdict")
+        stated = {"verdict": float(VERDICTS.index(parsed))} if parsed else {}
+        if outcome.is_correct is None:
+            evaluation.fail(outcome.pair_id, "the judge refused" if parsed else "the judge's reply was not parsed")
+        else:
+            stated["is_correct"] = float(outcome.is_correct)
+        once.add(outcome.pair_id, outcome, stated, row)
+    add_outcomes(evaluation, list(once.items.values()), are_induced)
+
+
+def _outcome(row: Row) -> PairOutcome:
+    """From the two verdicts. Where one of them is left out, the file's own `is_correct` decides."""
+    name, category = _id(row, "pair_id"), row.text("category")
+    parsed, expected = _verdict(row, "parsed_verdict"), _verdict(row, "expected_verdict")
+    if expected == "REFUSED" or (expected is None and not row.has("is_correct")):
+        raise row.error("`expected_verdict` is missing, and there is no `is_correct`.")
+    if expected and parsed:
+        return PairVerdict(name, category, parsed, expected).outcome
+    is_unparsed = row.has("parsed_verdict") and parsed in (None, "REFUSED")
+    is_blank = row.text("is_correct").casefold() in BLANKS
+    is_correct = None if is_unparsed or is_blank else row.yes("is_correct")
+    return PairOutcome(name, category, is_correct, expected.startswith("A=B") if expected else None)
 
 
 def _verdict(row: Row, column: str) -> str | None:

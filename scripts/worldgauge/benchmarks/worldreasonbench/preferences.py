@@ -28,6 +28,14 @@ class VideoRating:
 
 
 @dataclass(frozen=True)
+class PairOutcome:
+    pair_id: str
+    category: str
+    is_correct: bool | None  # None if it is unscored
+    is_tie: bool | None  # in people's eyes; None if an imported file does not say
+
+
+@dataclass(frozen=True)
 class PairVerdict:
     """A line of pairwise_eval.jsonl, or of the file of induced pairs."""
 
@@ -42,6 +50,10 @@ class PairVerdict:
         if self.parsed_verdict is None or self.parsed_verdict == "REFUSED":
             return None
         return self.parsed_verdict[:3] == self.expected_verdict[:3]
+
+    @property
+    def outcome(self) -> PairOutcome:
+        return PairOutcome(self.pair_id, self.category, self.is_correct, self.expected_verdict.startswith("A=B"))
 
 
 def weighted(scores: Sequence[float]) -> float:
@@ -77,17 +89,19 @@ def add_pointwise(evaluation: Evaluation, ratings: Sequence[VideoRating]) -> Non
         evaluation.totals["pointwise_spearman"] = correlation
 
 
-def add_verdicts(evaluation: Evaluation, verdicts: Sequence[PairVerdict], are_induced: bool) -> None:
-    for verdict in verdicts:
-        if verdict.is_correct is None:
-            continue
+def add_outcomes(evaluation: Evaluation, outcomes: Sequence[PairOutcome], are_induced: bool) -> None:
+    scored = [outcome for outcome in outcomes if outcome.is_correct is not None]
+    are_ties_known = all(outcome.is_tie is not None for outcome in scored)
+    if not are_induced and not are_ties_known:
+        evaluation.remark("There is no accuracy without ties, since some pairs have no `expected_verdict`.")
+    for outcome in scored:
         metrics = ["induced_pairwise_accuracy" if are_induced else "pairwise_accuracy_with_ties"]
-        if not are_induced and not verdict.expected_verdict.startswith("A=B"):
+        if not are_induced and are_ties_known and not outcome.is_tie:
             metrics.append("pairwise_accuracy_without_ties")
-        values = dict.fromkeys(metrics, float(verdict.is_correct))
-        labels = {"protocol": "induced" if are_induced else "pairwise", "category": verdict.category}
-        task = verdict.pair_id.partition("::")[0]
-        evaluation.samples.append(Sample(verdict.pair_id, task, values, labels))
+        values = dict.fromkeys(metrics, 1.0 if outcome.is_correct else 0.0)
+        labels = {"protocol": "induced" if are_induced else "pairwise", "category": outcome.category}
+        task = outcome.pair_id.partition("::")[0]
+        evaluation.samples.append(Sample(outcome.pair_id, task, values, labels))
 
 
 def _correlation(rows: Sequence[tuple[str, float, float]]) -> Total | None:
