@@ -31,9 +31,13 @@ def benchmark_run(folder, benchmark, *words, ok=True, **env):
     outcome = json.loads(done.stdout)
     assert (outcome["ok"], done.returncode) == (ok, int(not ok)), done.stderr
     assert (outcome["benchmark_id"], outcome["output_dir"]) == (benchmark, str(folder / "out"))
+    assert outcome["scorecard_path"] == outcome["scorecard"]
+    verdicts = {key: outcome[key] for key in ("artifacts", "official_benchmark_verified", "integration_evidence")}
     if not outcome["scorecard"]:
+        assert not any(verdicts.values())
         return outcome
     card = json.loads((folder / "out/scorecard.json").read_text())
+    assert verdicts == {key: card[key] for key in verdicts}
     assert all(
         os.path.dirname(path) == str(folder / "out") and os.path.exists(path) for path in card["artifacts"].values()
     )
@@ -72,8 +76,9 @@ def test_an_import_loads_no_torch_and_a_failed_one_leaves_no_scorecard(tmp_path)
     (tmp_path / "board.csv").write_text("Model,PSNR\norg/a {1},14\nb,15\n")
     variables = {"WORLDFOUNDRY_MEMOBENCH_RESULTS_PATH": "board.csv", "PYTHONPROFILEIMPORTTIME": "1"}
     outcome = benchmark_run(
-        tmp_path, "memobench", "--mode", "normalizer", "--result-model-id", "org/a {1}", **variables
+        tmp_path, "memobench", "--mode", "normalizer", "--result-model-id", "org/a {1}", "--workdir", "w", **variables
     )
+    assert outcome["notes"][0].startswith("--workdir has no effect") and outcome["notes"][0] in outcome["stderr"]
     assert (outcome["card"]["generator"], outcome["metrics"]["gt_all_psnr"]) == ("org/a {1}", 0.14)
     modules = imported_modules(outcome["stderr"])
     assert "worldgauge.importing.merge" in modules and "torch" not in modules

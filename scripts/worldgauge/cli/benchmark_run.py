@@ -15,7 +15,7 @@ from worldgauge.benchmarks.config import usable_name, validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
 from worldgauge.cli.foundry_config import config_from, results_path
-from worldgauge.cli.foundry_flags import BENCHMARK_IDS
+from worldgauge.cli.foundry_flags import BENCHMARK_IDS, idle_flag_notes
 from worldgauge.cli.foundry_judge import KEY_VARIABLE
 from worldgauge.cli.launch import QUIET, snakemake_command, workflow_home
 from worldgauge.errors import UserError
@@ -25,14 +25,20 @@ from worldgauge.scoring.scorecard import Artifacts, Scorecard, ScorecardFiles, r
 from worldgauge.settings.root import Settings
 from worldgauge.workflow.project import Project
 
+VERDICT_KEYS = ("normalization_ok", "leaderboard_valid", "official_benchmark_verified", "integration_evidence")
+
 
 def benchmark_run(flags: Namespace) -> int:
     scheme, output = BENCHMARKS[BENCHMARK_IDS[flags.benchmark_id]].scheme, Path(flags.output_dir)
     outcome: dict[str, Any] = {"ok": False, "benchmark_id": scheme.id, "output_dir": str(output), "scorecard": None}
+    outcome |= {"scorecard_path": None, "artifacts": {}, **dict.fromkeys(VERDICT_KEYS, False)}
+    flag_notes = idle_flag_notes(flags)
+    for note in flag_notes:
+        print(f"worldgauge: {note}", file=sys.stderr)
     try:
         card = _run(flags, output)
-        outcome |= as_json(card.artifacts)
-        outcome |= card.model_dump(include={"normalization_ok", "coverage", "leaderboard_valid", "deviations", "notes"})
+        outcome |= as_json(card.artifacts) | {"scorecard_path": card.artifacts.scorecard}
+        outcome |= card.model_dump(include={*VERDICT_KEYS, "artifacts", "coverage", "deviations", "notes"})
         outcome["metrics"] = card.metrics.leaderboard
         if card.run.status != "succeeded":
             cause = "--strict is set, and items are unscored" if card.normalization_ok else "Nothing could be scored"
@@ -42,7 +48,7 @@ def benchmark_run(flags: Namespace) -> int:
         outcome["error"] = str(error)
         print(f"worldgauge: {error}", file=sys.stderr)
     if flags.json:
-        print(json.dumps(outcome))
+        print(json.dumps(outcome | {"notes": [*flag_notes, *outcome.get("notes", [])]}))
     elif outcome["ok"]:
         print(*outcome["deviations"], *outcome["notes"], sep="\n", file=sys.stderr)
         print(*(f"{name}: {value:.4f}" for name, value in outcome["metrics"].items()), outcome["scorecard"], sep="\n")

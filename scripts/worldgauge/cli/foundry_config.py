@@ -7,10 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from worldgauge.benchmarks.locating import nearest_files_named
 from worldgauge.benchmarks.memobench.groups import GROUPS
 from worldgauge.benchmarks.memobench.selection import groups_in
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.worldreasonbench.listing import any_pair_video_exists
+from worldgauge.benchmarks.worldreasonbench.checkout import PROMPT_FILES, QA_FILES
+from worldgauge.benchmarks.worldreasonbench.pair_listing import root_of_videos
 from worldgauge.cli.foundry_flags import BENCHMARK_IDS, IMPORT_MODES, SPLIT_MODES
 from worldgauge.cli.foundry_judge import judge_section
 from worldgauge.errors import UserError
@@ -58,6 +60,9 @@ def config_from(flags: Namespace, env: Mapping[str, str], generator: str) -> Con
             target
         ]
         config = merged(config, {target: section(flags, merged(base, _given(config)), videos)})
+        own = merged(base, _given(config))[target]
+        if own.get("pairs") and not _judges_own_videos(own, videos):
+            config["generators"] = _pairs_generators(flags, own, generator, videos)
     return merged(base, _given(config))
 
 
@@ -123,9 +128,7 @@ def _groups(target: str, flags: Namespace, also: Mapping[str, list[str]]) -> lis
 
 
 def _find(root: str | None, *patterns: str) -> list[str]:
-    """The files of the first pattern that matches, up to three levels down."""
-    searches = (Path(root).glob("*/" * depth + pattern) for pattern in patterns for depth in range(4) if root)
-    return next(filter(None, (sorted(map(str, search)) for search in searches)), [])
+    return nearest_files_named(root, *patterns) if root else []
 
 
 def _memobench(flags: Namespace, config: Config, _videos: Any) -> Config:
@@ -143,9 +146,8 @@ def _memobench(flags: Namespace, config: Config, _videos: Any) -> Config:
     groups = _groups("memobench", flags, aliases)
     # Naming part of Step 1 narrows it; naming only later stages adds them to it.
     groups = groups if set(groups) & set(STEP_ONE) else [*(config["memobench"].get("metrics") or step_one), *groups]
-    data = root and (os.path.join(root, "data") if os.path.isdir(os.path.join(root, "data")) else root)
     return {
-        "data": data,
+        "data": root,
         "metrics": groups,
         "limit": flags.limit,
         "max_side": flags.max_side,
@@ -173,8 +175,10 @@ def _videoscience(flags: Namespace, config: Config, _videos: Any) -> Config:
 
 def _worldreasonbench(flags: Namespace, config: Config, videos: str | None) -> Config:
     own, root = config.get("worldreasonbench", {}), flags.benchmark_data_root
-    qa = [file for given in flags.qa_json for file in (_find(given, "qa_*.json") if os.path.isdir(given) else [given])]
-    qa, pairs = qa or own.get("qa") or _find(root, "qa_*.json"), flags.pairs_json or own.get("pairs")
+    pairs = flags.pairs_json or own.get("pairs")
+    qa = flags.qa_json or own.get("qa") or _find(root, QA_FILES)
+    if not qa and not pairs:
+        qa = _find(root, PROMPT_FILES)
     asked = _groups(
         "worldreasonbench", flags, {"all": []} | {n: [p] for p, names in PROTOCOL_METRICS.items() for n in [p, *names]}
     )
@@ -189,12 +193,24 @@ def _worldreasonbench(flags: Namespace, config: Config, videos: str | None) -> C
     if flags.model and flags.judge_model and flags.model != flags.judge_model:
         section["rating_model"] = flags.judge_model
     if pairs and not own.get("pair_root"):
-        section["pair_root"] = _pair_root(pairs, [videos, root])
+        section["pair_root"] = _pair_root(pairs, videos, root)
     return section
 
 
-def _pair_root(pairs: str, choices: list[str | None]) -> str | None:
-    for root in filter(None, choices):
-        if any_pair_video_exists(pairs, root):
+def _pair_root(pairs: str, videos: str | None, data_root: str | None) -> str | None:
+    """The pairs' paths may start with the name of the folder of videos itself."""
+    for root in filter(None, [videos, data_root, videos and os.path.dirname(videos)]):
+        if root_of_videos(pairs, root):
             return root
     return None
+
+
+def _judges_own_videos(section: Config, videos: str | None) -> bool:
+    return bool(videos and section.get("qa")) and not {"qa", "pointwise"}.isdisjoint(section["protocols"])
+
+
+def _pairs_generators(flags: Namespace, section: Config, generator: str, videos: str | None) -> Config:
+    """Where only the pairs' videos are judged, --model-name picks one model's; without it they are pooled."""
+    if flags.model_name and (videos or "pointwise" in section["protocols"]):
+        return {generator: {"worldreasonbench": videos or os.path.dirname(os.path.abspath(section["pairs"]))}}
+    return {}

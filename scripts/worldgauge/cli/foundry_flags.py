@@ -10,11 +10,24 @@ BENCHMARK_IDS = {
     "worldreasonbench": "worldreasonbench",
 }
 IMPORT_MODES = ("official-validation", "normalizer")
+JUDGE_PROVIDERS = ("openai", "openai-responses", "openai-chat", "gemini", "anthropic", "embedded")
 SPLIT_MODES = ("both", "synthetic", "real")
+# Accepted so that WorldFoundry's command lines run unchanged; each with the reason why it has no effect.
+IDLE_FLAGS = {
+    "--workdir": "the working files are kept in workflow/ under --output-dir",
+    "--prompt-manifest": "the prompts come from the benchmark's own files",
+    "--manifest-dir": "the three benchmarks are built in",
+    "--score-dir": "scores are written to --output-dir, and imported from --official-results-path",
+}
 
 
 def _path(text: str) -> str:
     return os.path.abspath(os.path.expanduser(text)) if text else ""
+
+
+def idle_flag_notes(flags: argparse.Namespace) -> list[str]:
+    given = [flag for flag in IDLE_FLAGS if getattr(flags, flag.removeprefix("--").replace("-", "_")) is not None]
+    return [f"{flag} has no effect: {IDLE_FLAGS[flag]}." for flag in given]
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +50,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--strict", action="store_true", help="fail if any item is missing, broken or unscored")
     add("--json", action="store_true", help="print one JSON object, and nothing else, on standard output")
     add("--configfile", type=_path, help="worldgauge settings that have no flag, such as weights or caps")
+    for flag, reason in IDLE_FLAGS.items():
+        add(flag, help=f"has no effect: {reason}")
 
     add = parser.add_argument_group("MemoBench").add_argument
     add("--generated-synthetic-dir", type=_path)
@@ -51,7 +66,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--experiments-csv", type=_path)
     add("--evaluation-results-dir", type=_path, help="gets a report.json for each video")
     add("--reference-videos-dir", type=_path)
-    add("--judge-provider", choices=["openai", "openai-responses", "openai-chat", "gemini", "anthropic", "embedded"],
+    add("--judge-provider", choices=JUDGE_PROVIDERS,
         help="here openai means the Responses API; openai-chat is any compatible server")  # fmt: skip
     add("--judge-model", help="for WorldReasonBench: the point-wise and pair-wise judge")
     add("--judge-max-runs", type=int)

@@ -4,7 +4,11 @@ from argparse import Namespace
 from collections.abc import Mapping
 from typing import Any
 
+from worldgauge.cli.foundry_flags import JUDGE_PROVIDERS
+from worldgauge.errors import UserError
+
 KEY_VARIABLE = "WORLDGAUGE_API_KEY"  # carries --api-key
+PROVIDER_VARIABLE, MODEL_VARIABLE = "WORLDFOUNDRY_VIDEOSCIENCE_PROVIDER", "WORLDFOUNDRY_VIDEOSCIENCE_MODEL"
 PROVIDER_NAMES = {"openai": "openai-responses", "openai-chat": "openai"}
 USUAL_MODELS = {"openai-responses": "gpt-4o", "gemini": "gemini-3.1-pro-preview", "openai": "Qwen/Qwen3.5-27B"}
 
@@ -13,7 +17,10 @@ def judge_section(target: str, flags: Namespace, env: Mapping[str, str], has_own
     """`has_own` says that --configfile names a judge, which then outranks the environment."""
     env = {} if has_own else env
     model = (flags.model or flags.judge_model) if target == "worldreasonbench" else (flags.judge_model or flags.model)
-    provider = PROVIDER_NAMES.get(flags.judge_provider, flags.judge_provider)
+    provider = flags.judge_provider
+    if target == "videoscience":
+        provider, model = provider or _provider_in(env), model or env.get(MODEL_VARIABLE, "").strip() or None
+    provider = PROVIDER_NAMES.get(provider, provider)
     if not provider and not has_own:
         provider = _implied_provider(target, env, is_asked=bool(model or flags.base_url))
     section = {"provider": provider, "model": model, "base_url": flags.base_url, "concurrency": flags.num_workers}
@@ -24,6 +31,13 @@ def judge_section(target: str, flags: Namespace, env: Mapping[str, str], has_own
     if provider == "openai" and target == "worldreasonbench" and section["base_url"]:
         section["media"] = "video"
     return section
+
+
+def _provider_in(env: Mapping[str, str]) -> str | None:
+    provider = env.get(PROVIDER_VARIABLE, "").strip().casefold()
+    if provider and provider not in JUDGE_PROVIDERS:
+        raise UserError(f"{PROVIDER_VARIABLE} is {provider!r}, which is not one of {', '.join(JUDGE_PROVIDERS)}.")
+    return provider or None
 
 
 def _implied_provider(target: str, env: Mapping[str, str], is_asked: bool) -> str:

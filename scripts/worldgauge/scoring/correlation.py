@@ -1,11 +1,26 @@
 """Rank correlations. They are None where a side is constant, or there are under two values."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
 
 import numpy as np
 
+from worldgauge.outputs import write_csv
+
 Numbers = Sequence[float] | np.ndarray
-AGREEMENT_COLUMNS = ("metric", "level", "kendall", "spearman", "n")
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """A row of human_agreement.csv."""
+
+    metric: str
+    level: str
+    kendall: float | None
+    spearman: float | None
+    n: int
+    note: str = ""  # why there is no correlation
 
 
 def spearman(first: Numbers, second: Numbers) -> float | None:
@@ -29,16 +44,28 @@ def _ranks(values: Numbers) -> np.ndarray:
     return (np.cumsum(sizes) - (sizes - 1) / 2)[group]
 
 
-def agreement(metric: str, observed: Sequence[tuple[str, float, float]]) -> list[dict[str, object]]:
+def agreement(metric: str, observed: Sequence[tuple[str, float, float]]) -> list[Agreement]:
     """From (generator, judge's score, people's score): agreement over items, and over generators' means."""
     names = sorted({name for name, *_ in observed})
     means = [np.mean([scores for who, *scores in observed if who == name], axis=0).tolist() for name in names]
-    rows: list[dict[str, object]] = []
-    for level, pairs in {"item": [scores for _, *scores in observed], "generator": means}.items():
-        if pairs:
-            judge, people = np.round(pairs, 8).T
-            cells = (metric, level, kendall(judge, people), spearman(judge, people), len(pairs))
-            rows.append(
-                {k: round(v, 4) if isinstance(v, float) else v for k, v in zip(AGREEMENT_COLUMNS, cells, strict=True)}
-            )
-    return rows
+    levels = {"item": [scores for _, *scores in observed], "generator": means}
+    return [_agreement_at(level, metric, pairs) for level, pairs in levels.items() if pairs]
+
+
+def no_agreement(metric: str, reason: str) -> Agreement:
+    """The only row of a file with nothing to compare."""
+    return Agreement(metric, "item", None, None, 0, reason)
+
+
+def write_agreement(path: Path, rows: Sequence[Agreement]) -> None:
+    write_csv(path, [asdict(row) for row in rows])
+
+
+def _agreement_at(level: str, metric: str, pairs: Sequence[Sequence[float]]) -> Agreement:
+    judge, people = np.round(pairs, 8).T
+    tau, rho = kendall(judge, people), spearman(judge, people)
+    if tau is not None and rho is not None:
+        return Agreement(metric, level, round(tau, 4), round(rho, 4), len(pairs))
+    if len(pairs) < 2:
+        return Agreement(metric, level, None, None, len(pairs), f"A correlation needs two {level}s or more.")
+    return Agreement(metric, level, None, None, len(pairs), "The judge's or the people's scores do not vary.")

@@ -6,13 +6,13 @@ from pathlib import Path
 from statistics import fmean
 
 from worldgauge.benchmarks.videoscience.means import with_overall
-from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS, METRICS, RATED, by_metric
+from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS, METRICS, RATED, by_metric
 from worldgauge.benchmarks.views import PeopleFiles
 from worldgauge.errors import UserError, some_of
 from worldgauge.inputs.documents import as_row, read_document
 from worldgauge.inputs.rows import plain_id
 from worldgauge.outputs import write_csv, write_text
-from worldgauge.scoring.correlation import AGREEMENT_COLUMNS, agreement
+from worldgauge.scoring.correlation import Agreement, agreement, no_agreement, write_agreement
 from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.scorecard import read_samples
 
@@ -32,13 +32,16 @@ def write_people(ratings_file: Path, sample_files: Mapping[str, Path], files: Pe
             rows.append({"generator": generator, "dimension": key, "mean": round(fmean(given), 6), "n": len(given)})
     write_csv(files.ratings, rows)
     matches = {name: rated for name in sample_files for rated in generators if name.casefold() == rated.casefold()}
-    write_csv(files.agreement, _agreement(sample_files, ratings, matches), AGREEMENT_COLUMNS)
+    agreements = _agreement(sample_files, ratings, matches)
     lines = [f"People's ratings of {len(generators)} generators on {len(ratings)} prompts: {files.ratings}"]
     lines += [f"  Warning: {warning}" for warning in warnings]
-    if matches:
+    if agreements:
+        write_agreement(files.agreement, agreements)
         lines.append(f"  The judge's agreement with them: {files.agreement}")
-    elif sample_files:
-        lines.append(f"  To compare the judge with them, name a generator as they do: {some_of(generators, 8)}.")
+    else:
+        reason = _why_unjudged(generators, list(matches))
+        write_agreement(files.agreement, [no_agreement(AVERAGE.id, reason)])
+        lines.append(f"  {reason}")
     write_text(files.summary, "\n".join(lines) + "\n")
 
 
@@ -68,6 +71,12 @@ def complete_ratings(path: Path) -> tuple[Ratings, list[str], list[str]]:
     return complete, generators, warnings
 
 
+def _why_unjudged(rated: list[str], matched: list[str]) -> str:
+    if matched:
+        return f"The judge scored no prompt and run of {some_of(matched)} that people rated."
+    return f"No rated generator was judged. To compare the judge with people, name one as they do: {some_of(rated, 8)}."
+
+
 def _count(runs: list[float | None]) -> int:
     return sum(value is not None for value in runs)
 
@@ -94,7 +103,7 @@ def _read(path: Path) -> Ratings:
     }
 
 
-def _agreement(sample_files: Mapping[str, Path], ratings: Ratings, matches: dict[str, str]) -> list[dict[str, object]]:
+def _agreement(sample_files: Mapping[str, Path], ratings: Ratings, matches: dict[str, str]) -> list[Agreement]:
     observed: dict[str, list[tuple[str, float, float]]] = {metric: [] for metric in METRICS}
     for generator, rated_name in matches.items():
         for sample in read_samples(sample_files[generator]):

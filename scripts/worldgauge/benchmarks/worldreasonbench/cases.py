@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from worldgauge.benchmarks.listing import BaseCase, Listing
+from worldgauge.benchmarks.locating import nearest_files_named
 from worldgauge.benchmarks.worldreasonbench.categories import category_in
+from worldgauge.benchmarks.worldreasonbench.checkout import PROMPT_FILES, QA_FILES, Images
 from worldgauge.benchmarks.worldreasonbench.pairs import Pair
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
-from worldgauge.errors import UserError
+from worldgauge.errors import UserError, some_of
 from worldgauge.hashing import stat_signature
 from worldgauge.inputs.documents import nested_rows, read_records
 from worldgauge.inputs.rows import Row, column_key, plain_id
@@ -45,7 +47,7 @@ class Case(BaseCase):
 def read_cases(settings: WorldReasonBenchSettings, listing: Listing[Case]) -> dict[str, Case]:
     """By id, or by `category::id` where two categories use one id."""
     cases: dict[tuple[str, str], Case] = {}
-    for name in settings.qa:
+    for name in [file for given in settings.qa for file in qa_files(given)]:
         for row, case in _read_file(Path(name), settings, listing):
             if cases.setdefault((case.category, plain_id(case.id)), case) != case:
                 raise row.error(f"case {case.id} is listed twice, with different content.")
@@ -53,10 +55,37 @@ def read_cases(settings: WorldReasonBenchSettings, listing: Listing[Case]) -> di
     return {f"{category}::{case.id}" if uses[name] > 1 else case.id: case for (category, name), case in cases.items()}
 
 
+def qa_files(given: str) -> list[str]:
+    """The file itself, or those in a folder such as the authors' repository."""
+    if not os.path.isdir(given):
+        return [given]
+    files = nearest_files_named(given, QA_FILES, PROMPT_FILES)
+    if not files:
+        raise UserError(f"{given}: this folder holds no {QA_FILES} or {PROMPT_FILES}. Name the QA files themselves.")
+    return files
+
+
+def read_prompt_file(path: Path, images_root: str | None) -> list[Case]:
+    """The cases of a `<category>_with_prompts.json`, without questions."""
+    images = Images(path, images_root)
+    rows = [row for row in read_records(path, ["id", "video_prompt"]) if row.text("video_prompt")]
+    return [_case(row, path, images, []) for row in rows]
+
+
+def note_missing_images(kind: str, ids: list[str]) -> list[str]:
+    if not ids:
+        return []
+    return [
+        f"Warning: the input image of {len(ids)} {kind} is missing, so the judge rates without it: {some_of(ids)}. "
+        "Set worldreasonbench.images to the folder that holds <category>/<id>.png."
+    ]
+
+
 def _read_file(path: Path, settings: WorldReasonBenchSettings, listing: Listing[Case]) -> list[tuple[Row, Case]]:
     listing.tables.append(path)
     rows = read_records(path, ["id", "video_prompt"])
-    found = [(row, _case(row, path, settings)) for row in rows if row.text("video_prompt")]
+    images = Images(path, settings.images)
+    found = [(row, _case(row, path, images, _questions(row, settings))) for row in rows if row.text("video_prompt")]
     if not found:
         raise UserError(f"{path}: holds no case with an `id` and a `video_prompt`.")
     if "qa" in settings.protocols and not any(case.questions for _, case in found):
@@ -68,13 +97,15 @@ def _read_file(path: Path, settings: WorldReasonBenchSettings, listing: Listing[
     return found
 
 
-def _case(row: Row, path: Path, settings: WorldReasonBenchSettings) -> Case:
+def _case(row: Row, path: Path, images: Images, questions: list[Question]) -> Case:
     label = row.text("category")
     category = category_in(label) or label or category_in(path.name)
-    image = _image(row, path, category, settings.images)
-    asked = nested_rows(row, QUESTION_LISTS[settings.qa_mode]) if "qa" in settings.protocols else []
+    name, folder = row.required("id"), category_in(path.name) or category
+    image = images.first_of(
+        images.by_id(folder, name), images.as_stated(row.text("image")), images.in_usual_place(folder, name)
+    )
     return Case(
-        id=row.required("id"),
+        id=name,
         prompt=row.text("video_prompt"),
         category=category,
         sub_category=row.text("sub_category"),
@@ -82,20 +113,13 @@ def _case(row: Row, path: Path, settings: WorldReasonBenchSettings) -> Case:
         focus=_texts(row.value("overall_evaluation_focus")),
         image=image,
         image_signature=stat_signature([image]),
-        questions=[_question(item, index, settings.qa_mode == "binary") for index, item in enumerate(asked, start=1)],
+        questions=questions,
     )
 
 
-def _image(row: Row, qa_file: Path, category: str, images_root: str | None) -> str:
-    stated = row.text("image")
-    choices = []
-    if images_root:
-        choices.append(Path(images_root, category_in(qa_file.name) or category, f"{row.required('id')}.png"))
-    if stated:
-        choices.append(qa_file.parent / stated)
-    if stated and images_root:
-        choices.append(Path(images_root, stated))
-    return next((str(choice) for choice in choices if os.path.isfile(choice)), "")
+def _questions(row: Row, settings: WorldReasonBenchSettings) -> list[Question]:
+    asked = nested_rows(row, QUESTION_LISTS[settings.qa_mode]) if "qa" in settings.protocols else []
+    return [_question(item, index, settings.qa_mode == "binary") for index, item in enumerate(asked, start=1)]
 
 
 def _texts(value: object) -> list[str]:

@@ -1,17 +1,13 @@
 """The videos that WorldReasonBench and its pairs file expect, and where they lie."""
 
-import os
 import typing
-from functools import cache
-from pathlib import Path
 
 from worldgauge.benchmarks.listing import Listing, Slot
-from worldgauge.benchmarks.worldreasonbench.cases import PAPER_CASES, Case, read_cases
+from worldgauge.benchmarks.worldreasonbench.cases import PAPER_CASES, Case, note_missing_images, read_cases
 from worldgauge.benchmarks.worldreasonbench.categories import category_in
-from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER, Pair, read_pairs
+from worldgauge.benchmarks.worldreasonbench.pair_listing import list_pairs, require_pair_videos, root_of_videos
 from worldgauge.benchmarks.worldreasonbench.settings import PromptField, WorldReasonBenchSettings, own_settings
 from worldgauge.errors import UserError, some_of
-from worldgauge.hashing import stat_signature
 from worldgauge.media.search import Found, best_paths, clips_under, id_key
 from worldgauge.media.sources import entries
 from worldgauge.notes import Note
@@ -33,13 +29,7 @@ def judges_pairs(settings: Settings) -> bool:
         raise UserError("The pairwise protocol needs worldreasonbench.pairs.")
     if not own.pairs or set(own.protocols) == {"qa"}:
         return False
-    return "pairwise" in own.protocols or any_pair_video_exists(own.pairs, own.pair_root)
-
-
-@cache
-def any_pair_video_exists(pairs: str, root: str | None) -> bool:
-    listed = read_pairs(WorldReasonBenchSettings(pairs=pairs, pair_root=root))
-    return any(os.path.exists(video) for pair in listed for video in pair.videos)
+    return "pairwise" in own.protocols or root_of_videos(own.pairs, own.pair_root) is not None
 
 
 def list_clips(settings: Settings) -> Listing[Case]:
@@ -52,7 +42,12 @@ def list_clips(settings: Settings) -> Listing[Case]:
         for generator in generators:
             _list_generator(generator, settings.folder_of(generator, "worldreasonbench"), own.prompt_field, listing)
     if judges_pairs(settings):
-        _list_pairs(own, every_case, listing)
+        list_pairs(own, every_case.values(), listing)
+        if not generators:
+            for generator in settings.generators_of("worldreasonbench"):
+                require_pair_videos(generator, own, listing)
+    elif own.pairs and "pointwise" in own.protocols:
+        listing.notes.append(f"None of the videos in {own.pairs} was found, so the judge is not compared with people.")
     return listing
 
 
@@ -63,6 +58,10 @@ def _choose_cases(settings: WorldReasonBenchSettings, every_case: dict[str, Case
     usable = [name for name, case in every_case.items() if case.questions or "pointwise" in settings.protocols]
     listing.cases = {name: every_case[name] for name in usable[: settings.limit]}
     listing.expected_names = [f"{case.id}.mp4" for case in listing.cases.values()]
+    if "pointwise" in settings.protocols:
+        listing.notes += note_missing_images(
+            "case(s)", [name for name, case in listing.cases.items() if not case.image]
+        )
     if len(listing.cases) != PAPER_CASES:
         text = f"{len(listing.cases)} case(s) are expected, where the paper has {PAPER_CASES}."
         listing.deviations.append(Note(text, "case_count"))
@@ -101,35 +100,3 @@ def _paths_of(name: str, case: Case, clips: list[Found]) -> tuple[str, ...]:
         if name == case.id or not is_elsewhere:
             candidates.append(((is_elsewhere, clip.rank), clip.path))
     return best_paths(candidates)
-
-
-def _list_pairs(settings: WorldReasonBenchSettings, cases: dict[str, Case], listing: Listing[Case]) -> None:
-    path = Path(settings.pairs or "")
-    root = settings.pair_root or str(path.parent)
-    listing.tables.append(path)
-    listing.folders[PAIRS_OWNER] = root
-    listing.unrecognised[PAIRS_OWNER] = []
-    by_task: dict[str, list[Pair]] = {}
-    for pair in read_pairs(settings)[: settings.limit]:
-        by_task.setdefault(pair.task, []).append(pair)
-    for task, pairs in by_task.items():
-        key = f"pairs::{task}"
-        listing.cases[key] = _task_case(pairs, cases.get(task, Case(task, "")))
-        videos = {name: video for pair in pairs for name, video in zip(pair.video_ids, pair.videos, strict=True)}
-        for name, video in videos.items():
-            listing.slots.append(Slot(PAIRS_OWNER, name, key, (video,) if os.path.exists(video) else ()))
-        listing.expected_names += [video.removeprefix(f"{root}/") for video in videos.values()]
-
-
-def _task_case(pairs: list[Pair], from_qa_file: Case) -> Case:
-    """What the pairs file does not say about a task comes from the QA case of the same id."""
-    first = pairs[0]
-    image = first.image if os.path.isfile(first.image) else from_qa_file.image
-    return Case(
-        first.task,
-        first.category or from_qa_file.category,
-        prompt=first.prompt or from_qa_file.prompt,
-        image=image,
-        image_signature=stat_signature([image]),
-        pairs=pairs,
-    )

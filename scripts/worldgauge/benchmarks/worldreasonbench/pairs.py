@@ -1,10 +1,10 @@
 """Reads WorldRewardBench: pairs of videos that people scored."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from worldgauge.benchmarks.worldreasonbench.categories import category_in
-from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
 from worldgauge.errors import UserError
 from worldgauge.inputs.documents import read_records
 from worldgauge.inputs.rows import Row, column_key
@@ -19,7 +19,7 @@ class Pair:
     models: tuple[str, str]
     scores: tuple[float, float]
     is_tie: bool
-    videos: tuple[str, str]
+    videos: tuple[str, str]  # these paths, and the image's, are as the file states them
     image: str
     prompt: str
     category: str
@@ -40,11 +40,18 @@ class Pair:
         return "A>B" if first > second else "B>A"
 
 
-def read_pairs(settings: WorldReasonBenchSettings) -> list[Pair]:
-    path = Path(settings.pairs or "")
-    root, pairs = Path(settings.pair_root or path.parent), dict[str, Pair]()
+def model_named(generator: str, models: Collection[str]) -> str | None:
+    """The pairs' model that a generator's name stands for, which may differ from it in case and punctuation."""
+    if generator in models:
+        return generator
+    alike = {model for model in models if column_key(model) == column_key(generator)}
+    return alike.pop() if len(alike) == 1 else None
+
+
+def read_pairs(path: Path) -> list[Pair]:
+    pairs: dict[str, Pair] = {}
     for row in read_records(path, ["task_id", "model_1", "model_2", "score_1", "score_2"]):
-        pair = _pair(row, root)
+        pair = _pair(row)
         if pairs.setdefault(pair.id, pair) != pair:
             raise row.error(f"pair {pair.id} is listed twice, with different values.")
     if not pairs:
@@ -52,11 +59,10 @@ def read_pairs(settings: WorldReasonBenchSettings) -> list[Pair]:
     return list(pairs.values())
 
 
-def _pair(row: Row, root: Path) -> Pair:
-    def path(column: str) -> str:
-        stated = row.text(column)
-        return f"{root}/{stated}" if stated and not stated.startswith("/") else stated
-
+def _pair(row: Row) -> Pair:
+    image = row.text("input_image_path")
+    videos = row.text("model_1_video_path"), row.text("model_2_video_path")
+    label = row.text("category")
     kind = column_key(row.text("pair_type"))
     if kind not in ("", "gap", "tie"):
         raise row.error(f"`pair_type` should be gap or tie, not {kind[:40]!r}.")
@@ -67,8 +73,8 @@ def _pair(row: Row, root: Path) -> Pair:
         models=(row.text("model_1"), row.text("model_2")),
         scores=(row.required_number("score_1", low=1, high=5), row.required_number("score_2", low=1, high=5)),
         is_tie=kind == "tie",
-        videos=(path("model_1_video_path"), path("model_2_video_path")),
-        image=path("input_image_path"),
+        videos=videos,
+        image=image,
         prompt=row.text("prompt", "video_prompt"),
-        category=row.text("category") or category_in(row.text("input_image_path")),
+        category=category_in(label) or label or category_in(image) or category_in(videos[0]),
     )

@@ -5,7 +5,7 @@ from copy import deepcopy
 from pathlib import Path
 
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
-from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
+from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER, model_named
 from worldgauge.outputs import write_json
 from worldgauge.scoring.aggregate import aggregate
 from worldgauge.scoring.evaluation import Evaluation
@@ -22,7 +22,7 @@ def combine(protocols: Sequence[str], generator: str, evaluations: Mapping[str, 
         evaluation = pooled
         evaluation.remark("Point-wise scores here pool the videos of every generator in the pairs file.")
     else:
-        evaluation = evaluations.get(generator) or _share_of(pooled, generator)
+        evaluation = evaluations.get(generator) or _share_of(pooled, generator, protocols)
         _add_agreement(evaluation, pooled)
     _explain_gaps(evaluation, protocols, has_pairs=pooled is not None)
     return evaluation
@@ -47,10 +47,19 @@ def write_protocol_results(scorecard: Path, output: Path) -> None:
     write_json(output, entries)
 
 
-def _share_of(pooled: Evaluation, generator: str) -> Evaluation:
-    """Without videos of its own, a generator has those in the pairs file."""
+def _share_of(pooled: Evaluation, generator: str, protocols: Sequence[str]) -> Evaluation:
+    """Without videos of its own, a generator has those in the pairs file; or its pairs, if no video is rated alone."""
+    items = {sample.id for sample in pooled.samples} | {*pooled.missing, *pooled.failed}
+    models_of = {item: item.split("::")[1:] for item in items}
+    model = model_named(generator, {name for models in models_of.values() for name in models})
+    models_per_item = 1 if "pointwise" in protocols else 2
+    own = {item for item, models in models_of.items() if model in models and len(models) == models_per_item}
     share = deepcopy(pooled)
-    share.samples = [sample for sample in share.samples if sample.labels.get("model") == generator]
+    share.samples = [sample for sample in share.samples if sample.id in own and "model" in sample.labels]
+    share.expected = len(own)
+    share.missing = [item for item in share.missing if item in own]
+    share.failed = {item: reason for item, reason in share.failed.items() if item in own}
+    share.remark(f"The videos of {generator} are those that the pairs file lists for it, not those in its folder.")
     return share
 
 

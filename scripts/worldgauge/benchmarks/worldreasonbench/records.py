@@ -4,6 +4,7 @@ from typing import Literal
 
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.views import Remark
+from worldgauge.benchmarks.worldreasonbench.cases import Question
 from worldgauge.judge.query import RequestRecord
 from worldgauge.records import Record
 
@@ -14,13 +15,7 @@ class Grade(Record):
     reason: str
 
 
-class QuestionRecord(Record):
-    question_index: int
-    question: str
-    ground_truth: str
-    evaluation_criteria: str
-    question_type: str
-    difficulty: str
+class QuestionRecord(Record, Question):
     predicted_answer: str | None
     raw_answer_text: str
     request: RequestRecord

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from worldgauge.benchmarks.worldreasonbench.categories import CATEGORIES
+from worldgauge.benchmarks.worldreasonbench.elo import PUBLISHED_GAP
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
 from worldgauge.display.score_table import metric_table, score_frame, score_table
 from worldgauge.display.standings import Standings
@@ -57,10 +58,18 @@ def _diagnostics_table(standings: Standings) -> Table:
 
 def people_table(elo_file: Path) -> Table:
     ratings = pd.DataFrame(read_csv(elo_file)).set_index("generator")
-    columns = [Column("Elo", 0), *(Column.unmarked(label) for label in ("95% low", "95% high", "Pairs"))]
-    notes = [LEGEND, *(Note(f"Note: {note}.") for note in ratings["note"].unique() if note)]
-    cells = numbers_in(ratings[["elo", "low", "high", "pairs"]])
-    return Table("WorldRewardBench: people's Elo ratings", cells, columns, notes)
+    columns = {
+        "elo": Column("Elo", 0),
+        "low": Column.unmarked("95% low"),
+        "high": Column.unmarked("95% high"),
+        "pairs": Column.unmarked("Pairs"),
+        "elo_davidson": Column("Davidson Elo", 0),
+        "davidson_low": Column.unmarked("Davidson 95% low"),
+        "davidson_high": Column.unmarked("Davidson 95% high"),
+    }
+    notes = [LEGEND, Note(PUBLISHED_GAP), *(Note(f"Note: {note}.") for note in ratings["note"].unique() if note)]
+    cells = numbers_in(ratings[list(columns)])
+    return Table("WorldRewardBench: people's Elo ratings", cells, list(columns.values()), notes)
 
 
 TABLES: dict[str, Callable[[Standings], Table]] = {

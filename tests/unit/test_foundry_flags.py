@@ -1,0 +1,63 @@
+"""The config that WorldFoundry's flags and variables make."""
+
+from argparse import ArgumentParser
+
+import pytest
+
+from judging import write_pairs
+from worldgauge.cli.foundry_config import config_from
+from worldgauge.cli.foundry_flags import add_flags, idle_flag_notes
+from worldgauge.errors import UserError
+
+JUDGE = {"WORLDFOUNDRY_VIDEOSCIENCE_PROVIDER": "Gemini", "WORLDFOUNDRY_VIDEOSCIENCE_MODEL": "theirs"}
+SCIENCE = ["videoscience-bench", "--generated-artifact-dir", "videos", "--experiments-csv", "data.csv"]
+
+
+def flags(benchmark, *words):
+    parser = ArgumentParser()
+    add_flags(parser)
+    return parser.parse_args(["--benchmark-id", benchmark, "--output-dir", "out", *map(str, words)])
+
+
+def config(*words, **env):
+    parsed = flags(*words)
+    return config_from(parsed, env, parsed.model_name or "model")
+
+
+@pytest.mark.parametrize("flag", ["--workdir", "--prompt-manifest", "--manifest-dir", "--score-dir"])
+def test_a_flag_without_effect_is_accepted_and_noted(flag):
+    [note] = idle_flag_notes(flags(*SCIENCE, flag, "x"))
+    assert note.startswith(f"{flag} has no effect") and not idle_flag_notes(flags(*SCIENCE))
+    assert config(*SCIENCE, flag, "x") == config(*SCIENCE)
+
+
+def test_the_videoscience_variables_are_defaults_for_the_judge_flags():
+    def judge(*words, **env):
+        section = config(*words, **env)["judge"]
+        return section["provider"], section.get("model")
+
+    assert judge(*SCIENCE, **JUDGE, OPENAI_API_KEY="k", OPENAI_MODEL="other") == ("gemini", "theirs")
+    assert judge(*SCIENCE, "--judge-provider", "anthropic", "--judge-model", "mine", **JUDGE) == ("anthropic", "mine")
+    assert judge(*SCIENCE, WORLDFOUNDRY_VIDEOSCIENCE_MODEL="theirs") == ("openai-responses", "theirs")
+    assert judge("memobench", "--generated-artifact-dir", "v", "--memobench-root", ".", **JUDGE) == ("embedded", None)
+    with pytest.raises(UserError, match="WORLDFOUNDRY_VIDEOSCIENCE_PROVIDER is 'other'"):
+        judge(*SCIENCE, WORLDFOUNDRY_VIDEOSCIENCE_PROVIDER="other")
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "key", "name"),
+    [("videoscience", "experiments", "data/database/data.CSV"), ("worldreasonbench", "qa", "data/qa/QA_a.JSON")],
+)
+def test_a_data_root_is_searched_in_any_case(tmp_path, benchmark, key, name):
+    words = [benchmark, "--generated-artifact-dir", "videos", "--benchmark-data-root", tmp_path]
+    with pytest.raises(UserError, match="run needs"):
+        config(*words)
+    (tmp_path / name).parent.mkdir(parents=True)
+    (tmp_path / name).touch()
+    assert config(*words)[benchmark][key] in (str(tmp_path / name), [str(tmp_path / name)])
+
+
+def test_with_pairs_alone_only_a_named_model_is_a_generator(tmp_path):
+    words = ["worldreasonbench", "--pairs-json", write_pairs(tmp_path, with_videos=False)]
+    assert config(*words, "--generated-artifact-dir", tmp_path)["generators"] == {}
+    assert list(config(*words, "--model-name", "a")["generators"]) == ["a"]
