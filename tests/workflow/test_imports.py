@@ -124,7 +124,7 @@ def paper_table(tmp_path, name, text):
     scores(tmp_path, "worldreasonbench", {"in.csv": text})
     entries = read_entries([tmp_path / "imported/scorecard.json"], [tmp_path / "imported/samples.jsonl"])
     table = TABLES[name](Standings(SCHEME, entries))
-    return table.cells.loc["back", "Overall"], " ".join(entries[0].card.notes)
+    return table.rows["back"][0].value, " ".join(entries[0].card.notes)
 
 
 def test_a_derived_score_is_kept_as_stated_unless_its_parts_give_it(tmp_path):

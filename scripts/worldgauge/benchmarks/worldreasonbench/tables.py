@@ -43,12 +43,12 @@ def _by_category(standings: Standings, metric: str, rows: Sequence[tuple[str, An
     values = pd.DataFrame(rows, columns=["generator", "category", "value"]).astype({"value": float})
     means = values.groupby(["generator", "category"])["value"].mean().unstack()
     others = sorted(set(means.columns) - {*CATEGORIES, ""})
-    overall = score_frame(standings, [METRICS[metric]]).set_axis(["Overall"], axis="columns")
+    overall = score_frame(standings, [METRICS[metric]])
     return pd.concat([overall, means.reindex(index=overall.index, columns=[*CATEGORIES, *others])], axis="columns")
 
 
 def _category_table(standings: Standings, title: str, cells: pd.DataFrame) -> Table:
-    return score_table(standings, title, cells, [Column(label) for label in cells.columns])
+    return score_table(standings, title, cells, [Column(label) for label in ["Overall", *cells.columns[1:]]])
 
 
 def _diagnostics_table(standings: Standings) -> Table:
