@@ -1,9 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.views import ExhibitInputs
-from worldgauge.display.standings import Standings, read_entries
-from worldgauge.reporting.exhibits import write_table
+from worldgauge.reporting.exhibits import read_exhibit_inputs, write_table
 from worldgauge.workflow.job import job, paths
 
 snakemake: Any
@@ -11,8 +9,5 @@ snakemake: Any
 if __name__ == "__main__":
     with job(snakemake):
         benchmark = BENCHMARKS[snakemake.params.target]
-        entries = read_entries(paths(snakemake.input.scorecards), paths(snakemake.input.samples))
-        inputs = ExhibitInputs(
-            Standings(benchmark.scheme, entries), paths(snakemake.input.clips), paths(snakemake.input.features)
-        )
+        inputs = read_exhibit_inputs(benchmark, {name: paths(files) for name, files in snakemake.input.items()})
         write_table(benchmark, snakemake.wildcards.table, inputs, paths(snakemake.output.forms))

@@ -103,12 +103,12 @@ def test_the_audit_catches_a_job_that_strays(tmp_path):
     assert undeclared(project, jobs_of(project), "read", "inputs", "outputs") == {("check_plugins", ".own")}
 
 
-def test_a_plugin_gets_intervals_tables_and_the_report_outside_the_official_scores(project, tmp_path):
+def test_a_plugin_gets_tables_and_the_report_outside_the_official_scores(project, tmp_path):
     for target in TARGETS:
         values = [float(row["flicker"]) for row in read_rows(project.results / target / "gen/metrics/plugins.csv")]
         score = project.card("gen", target)["metrics"]["per_metric"]["flicker"]
         assert score["raw_score"] == pytest.approx(sum(values) / len(values)) and not score["higher_is_better"]
-        assert score["interval"][0] < score["raw_score"] < score["interval"][1]
+        assert "too few" in score["interval_reason"]
         assert project.rows(f"{target}/leaderboard.csv", "Model")["gen"]["flicker"]
         assert project.rows(f"tables/{target}_plugins.csv", "Model")["gen"]["flicker"] == f"{score['raw_score']:.3f}"
         assert "flicker" not in (project.results / f"tables/{target}.csv").read_text()

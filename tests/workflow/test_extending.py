@@ -51,7 +51,7 @@ def test_a_fourth_benchmark_needs_one_package_one_rule_file_and_its_registration
     assert "ToyBench" in project.run()
 
     score = project.card("near", "toy")["metrics"]["per_metric"]["brightness_error"]
-    assert score["raw_score"] == pytest.approx(10, abs=1.5) and score["interval"]
+    assert score["raw_score"] == pytest.approx(10, abs=1.5) and "too few" in score["interval_reason"]
     ranks = {name: row["rank"] for name, row in project.rows("toy/leaderboard.csv", "Model").items()}
     assert ranks == {"near": "1", "far": "2"}
     assert rf"near & \textbf{{{score['raw_score']:.3f}}}" in (project.results / "tables/toy.tex").read_text()

@@ -97,18 +97,15 @@ def test_controls_show_floor_and_ceiling_but_take_no_rank(project):
         "black",
         "",
     ]
-    assert (
-        float(board["gen"]["interval_low"])
-        < float(board["gen"]["memobench_average"])
-        < float(board["gen"]["interval_high"])
-    )
+    assert not board["gen"]["interval_low"] and "too few" in board["gen"]["interval_reason"]
     assert board["gen"]["not_apart_from"] == f"'{ODD}" and f"'{ODD}" in board
 
 
 def test_a_warning_travels_with_every_form_of_a_ranking(project):
     for name in ("memobench/leaderboard", "tables/memobench", "tables/consensus"):
         for suffix in ("csv", "md", "tex"):
-            assert "differ in coverage" in (project.results / f"{name}.{suffix}").read_text()
+            text = (project.results / f"{name}.{suffix}").read_text()
+            assert "differ in coverage" in text and "2 of 3" in text
     assert not any(row["warning"] for row in read_rows(project.results / "worldreasonbench/leaderboard.csv"))
 
 

@@ -2,15 +2,17 @@
 
 import textwrap
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
 
+from worldgauge.display.coverage import coverage_notes, interval_notes, omission_notes
 from worldgauge.display.standings import Entry, Standings
 from worldgauge.outputs import replacing
+from worldgauge.scoring.metric import Metric
 
 # Names are text, never mathematics; fonts are embedded as TrueType, which publishers ask for.
 STYLE: Any = {
@@ -24,19 +26,38 @@ STYLE: Any = {
 COLOURS = (0, 2, 4, 6, 8, 10, 12, 16, 18, 1, 3, 5, 7, 9, 11, 13, 17, 19)
 LONGEST_LABEL = 32
 LETTERS_PER_INCH = 16
+LEGEND_INCHES = 0.19  # for each entry
+DOTS_PER_INCH, MOST_DOTS = 150, 12_000  # along a side
 
 matplotlib.rcParams.update(STYLE)
 
 
-def titled_figure(standings: Standings, entries: list[Entry], width: float, height: float, title: str) -> Figure:
-    """Warnings about the entries stand below it."""
-    lines = []
-    for warning in standings.warnings_about(entries):
-        lines += textwrap.wrap(warning.text, int(width * LETTERS_PER_INCH))
-    figure = Figure(figsize=(width, height + 0.15 * len(lines)), layout="constrained")
+def titled_figure(
+    standings: Standings,
+    entries: list[Entry],
+    width: float,
+    height: float,
+    title: str,
+    metrics: Sequence[Metric] | None = None,
+) -> Figure:
+    """It is high enough for a legend of the entries, and what qualifies them stands below it.
+
+    `metrics` are those that it shows with their intervals; by default, any of the benchmark's own.
+    """
+    if metrics is None:
+        metrics = [metric for metric in standings.own_metrics if not metric.describes_judge]
+    notes = standings.warnings_about(entries)
+    if entries:
+        notes += coverage_notes(standings, entries, metrics)
+        notes += interval_notes(entries, metrics) + omission_notes(standings, entries)
+    lines = [line for note in notes for line in textwrap.wrap(note.text, int(width * LETTERS_PER_INCH))]
+    # A legend is centred on the whole figure, and has to clear the lines at both ends.
+    height = max(height + 0.15 * len(lines), LEGEND_INCHES * len(entries) + 0.3 * len(lines) + 0.4)
+    figure = Figure(figsize=(width, height), layout="constrained")
     figure.suptitle(f"{standings.scheme.name}: {title}")
     if lines:
-        figure.supxlabel("\n".join(lines), fontsize=7.5, color="darkred")
+        is_warning = any(note.kind != "remark" for note in notes)
+        figure.supxlabel("\n".join(lines), fontsize=7.5, color="darkred" if is_warning else "0.3")
     return figure
 
 
@@ -54,11 +75,17 @@ def colour_of(standings: Standings, entry: Entry) -> Any:
 
 def label_of(entry: Entry) -> str:
     name = entry.name if len(entry.name) <= LONGEST_LABEL else f"{entry.name[:15]}…{entry.name[-16:]}"
-    return f"{name} (imported)" if entry.source == "imported" else name
+    remarks = []
+    if entry.source == "imported":
+        remarks.append("imported")
+    if entry.is_partial:
+        remarks.append(entry.coverage)
+    return f"{name} ({', '.join(remarks)})" if remarks else name
 
 
 def save_figure(figure: Figure, paths: Iterable[Path]) -> None:
+    dpi = min(DOTS_PER_INCH, MOST_DOTS / max(figure.get_size_inches()))
     for path in paths:
         with replacing(path) as scratch, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks shows as boxes
-            figure.savefig(scratch, dpi=150, metadata={"CreationDate": None} if path.suffix == ".pdf" else None)
+            figure.savefig(scratch, dpi=dpi, metadata={"CreationDate": None} if path.suffix == ".pdf" else None)

@@ -46,6 +46,45 @@ class Entry:
         score = self.card.metrics.per_metric.get(metric.id)
         return score.raw_score if score else None
 
+    def sample_count(self, metric_id: str) -> int | None:
+        """None if it is unknown, or there is no score."""
+        score = self.card.metrics.per_metric.get(metric_id)
+        return (score.sample_count or None) if score else None
+
+    @cached_property
+    def item_count(self) -> int | None:
+        """How many items have any score. None if that is unknown, as for a row of a paper's table."""
+        coverage = self.card.coverage
+        if units := {sample.unit for sample in self.samples if sample.values}:
+            return max(len(units), coverage.scored)
+        if coverage.expected:
+            return coverage.scored
+        return max(filter(None, map(self.sample_count, self.card.metrics.per_metric)), default=None)
+
+    @property
+    def is_partial(self) -> bool:
+        coverage = self.card.coverage
+        return coverage.expected > 0 and coverage.scored < coverage.expected
+
+    @property
+    def coverage(self) -> str:
+        """The items scored in full: `6 of 428`, just `6` if none are said to be expected, or `unknown`."""
+        if self.card.coverage.expected or self.item_count is None:
+            return self.card.coverage.in_words
+        return str(self.item_count)
+
+    @cached_property
+    def units_by_metric(self) -> dict[str, frozenset[str]]:
+        units: dict[str, set[str]] = {}
+        for sample in self.samples:
+            for metric in sample.values:
+                units.setdefault(metric, set()).add(sample.unit)
+        return {metric: frozenset(own) for metric, own in units.items()}
+
+    def why_no_interval(self, metric: Metric) -> str | None:
+        score = self.card.metrics.per_metric.get(metric.id)
+        return score.interval_reason if score else None
+
     def interval(self, metric: Metric) -> list[float] | None:
         """On the raw scale."""
         score = self.card.metrics.per_metric.get(metric.id)
@@ -85,11 +124,23 @@ class Standings:
         return sorted(self.entries, key=position)
 
     def rank(self, entry: Entry) -> int | None:
-        own = self._merit(entry)
-        if entry.is_control or own is None:
-            return None
-        others = [self._merit(rival) for rival in self.rivals]
-        return 1 + sum(other is not None and other > own for other in others)
+        return self._ranks.get(entry.name)
+
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        """Equals share the better rank."""
+        first_places: dict[float, int] = {}
+        ranks = {}
+        for place, entry in enumerate(self.in_order, start=1):
+            merit = self._merit(entry)
+            if merit is not None and not entry.is_control:
+                ranks[entry.name] = first_places.setdefault(merit, place)
+        return ranks
+
+    def is_measured_by_item(self, metric: Metric, entry: Entry) -> bool:
+        """False if a part of the score came as a total alone."""
+        parts = [part for part in leaves(self.scheme.metrics, metric.id) if part in entry.card.metrics.leaderboard]
+        return all(part in entry.units_by_metric for part in parts)
 
     def units(self, entry: Entry) -> UnitTable:
         return UnitTable.of(self.scheme.metrics, entry.samples)
@@ -153,10 +204,10 @@ class Standings:
         raw = entry.raw(self.ranked_by)
         return None if raw is None else self.ranked_by.merit(raw)
 
-    def _basis(self, metric: Metric, entry: Entry) -> set[tuple[str, str]]:
-        """The units and components that a score rests on."""
+    def _basis(self, metric: Metric, entry: Entry) -> dict[str, frozenset[str]]:
+        """The components that a score rests on, each with its units."""
         parts = leaves(self.scheme.metrics, metric.id)
-        return {(sample.unit, part) for sample in entry.samples for part in parts if part in sample.values}
+        return {part: units for part, units in entry.units_by_metric.items() if part in parts}
 
     def _components(self, entry: Entry) -> list[str]:
         parts = leaves(self.scheme.metrics, self.ranked_by.id)
@@ -164,7 +215,7 @@ class Standings:
 
     def _coverage(self, entry: Entry) -> list[list[str]]:
         """Which items the ranking rests on, and which of those are only partly scored."""
-        scored = {unit for unit, _ in self._basis(self.ranked_by, entry)}
+        scored = {unit for units in self._basis(self.ranked_by, entry).values() for unit in units}
         partly_scored = scored & {failure.id for failure in entry.card.coverage.failed}
         return [sorted(scored), sorted(partly_scored)] if scored else []
 

@@ -12,6 +12,7 @@ from worldgauge.notes import Note
 from worldgauge.outputs import write_csv, write_text
 
 LEGEND = Note("Best in bold, second best underlined.", "legend")
+WARNING_KINDS = ("not_comparable", "coverage", "inexact")  # these notes also reach the CSV form
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Column:
     label: str
     digits: int = 1
     higher_is_better: bool | None = True  # None: nothing is marked
+    out_of_contest: Collection[str] = ()  # the rows that take no mark in it
 
     @classmethod
     def unmarked(cls, label: str, digits: int = 0) -> "Column":
@@ -115,7 +117,7 @@ class Table:
         rows = [
             dict(zip(header, [name, *(cell.text for cell in cells)], strict=True)) for name, cells in self.rows.items()
         ]
-        warning = " ".join(note.text for note in self.notes if note.kind == "not_comparable")
+        warning = " ".join(note.text for note in self.notes if note.kind in WARNING_KINDS)
         if warning:
             rows = [row | {"warning": warning} for row in rows]
         write_csv(path, rows, header)
@@ -124,7 +126,12 @@ class Table:
         """As printed: values that look equal are marked alike, and a column of equals has no marks."""
         if column.higher_is_better is None:
             return {}
-        printed = values[~values.index.isin(self.controls)].dropna().map(column.text_of).astype(float)
+        printed = (
+            values[~values.index.isin([*self.controls, *column.out_of_contest])]
+            .dropna()
+            .map(column.text_of)
+            .astype(float)
+        )
         if printed.nunique() < 2:
             return {}
         places = printed.rank(method="dense", ascending=not column.higher_is_better).astype(int)

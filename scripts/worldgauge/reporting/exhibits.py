@@ -1,6 +1,6 @@
 """A benchmark's tables and figures: its own, and those that every benchmark gets."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from worldgauge.benchmarks.contract import AnyBenchmark
@@ -18,6 +18,14 @@ def tables_of(benchmark: AnyBenchmark, settings: Settings) -> list[Exhibit]:
 def figures_of(benchmark: AnyBenchmark, settings: Settings) -> list[Exhibit]:
     scores = Exhibit(_scores_figure(benchmark), f"Every score of {benchmark.scheme.name}, with its 95% interval.")
     return [scores, *benchmark.figures(settings)]
+
+
+def read_exhibit_inputs(benchmark: AnyBenchmark, files: Mapping[str, Sequence[Path]]) -> ExhibitInputs:
+    """`files` are a rule's inputs, by their names."""
+    from worldgauge.display.standings import Standings, read_entries
+
+    standings = Standings(benchmark.scheme, read_entries(files["scorecards"], files["samples"]))
+    return ExhibitInputs(standings, files["clips"], files["features"])
 
 
 def write_table(benchmark: AnyBenchmark, name: str, inputs: ExhibitInputs, outputs: Sequence[Path]) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.display.coverage import COVERAGE_LABEL, interval_notes
 from worldgauge.display.score_table import column_of, score_frame, score_table
 from worldgauge.display.standings import Entry, Standings
 from worldgauge.display.table import Column, Table
@@ -15,7 +16,7 @@ from worldgauge.outputs import write_csv, write_text
 from worldgauge.reporting.ranking import Ranking, write_comparisons
 from worldgauge.reporting.summary import summary_text
 from worldgauge.scoring.metric import Metric
-from worldgauge.scoring.paired import compare_all
+from worldgauge.scoring.paired import Comparison, compare_all
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,28 @@ def write_leaderboard(
                 f"`strict` is set, and items are unscored: see `coverage` in {entry.card.artifacts.scorecard}."
             )
     standings = Standings(benchmark.scheme, [entry for entry in entries if entry.name in ranked])
-    comparisons = compare_all(
-        {entry.name: standings.units(entry) for entry in standings.in_order if not entry.is_control}
-    )
+    comparisons = _paired_tests(standings)
     ranking = Ranking(standings, comparisons)
     write_comparisons(files.comparisons, comparisons)
     write_csv(files.csv, [_row(ranking, entry) for entry in standings.in_order])
     _table_for_reading(ranking).write(files.for_reading, label=f"{benchmark.target}-leaderboard")
     write_text(files.summary, summary_text(ranking, files.csv))
+
+
+def _paired_tests(standings: Standings) -> list[Comparison]:
+    """A score with a part that came as a total is not tested, since the test would be of the other parts alone."""
+    rivals = [entry for entry in standings.in_order if not entry.is_control]
+    untestable = {
+        (entry.name, metric.id)
+        for entry in rivals
+        for metric in standings.metrics
+        if not standings.is_measured_by_item(metric, entry)
+    }
+    # Rows without per-item data make no pairs.
+    comparisons = compare_all({entry.name: standings.units(entry) for entry in rivals if entry.units_by_metric})
+    return [
+        each for each in comparisons if untestable.isdisjoint([(each.first, each.metric), (each.second, each.metric)])
+    ]
 
 
 def _row(ranking: Ranking, entry: Entry) -> dict[str, object]:
@@ -65,6 +80,7 @@ def _row(ranking: Ranking, entry: Entry) -> dict[str, object]:
         "source": entry.source,
         "deviations": len(entry.card.deviations),
         "warning": ranking.warning,
+        "interval_reason": entry.why_no_interval(standings.ranked_by),
     }
 
 
@@ -82,16 +98,16 @@ def _table_for_reading(ranking: Ranking) -> Table:
         index=[entry.name for entry in entries],
     )
     cells = pd.concat([leading, score_frame(standings, others)], axis="columns")
-    cells["Scored in full"] = [entry.card.coverage.in_words for entry in entries]
+    cells["Scored in full"] = [entry.coverage for entry in entries]
     columns = [
         Column.unmarked("Rank"),
         column_of(main),
         Column.unmarked("95% interval"),
         Column.unmarked("Paired test"),
     ]
-    columns += [*(column_of(metric) for metric in others), Column.unmarked("Scored")]
+    columns += [*(column_of(metric) for metric in others), Column.unmarked(COVERAGE_LABEL)]
     table = score_table(standings, standings.scheme.name, cells, columns, standings.in_order)
-    table.notes += ranking.reversals
+    table.notes += [*interval_notes(standings.in_order, [main]), *ranking.test_notes, *ranking.reversals]
     return table
 
 

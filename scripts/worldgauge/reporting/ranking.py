@@ -1,20 +1,22 @@
 """What the paired tests say about a benchmark's ranking."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 
+from worldgauge.display.coverage import coverage_warnings
 from worldgauge.display.standings import Entry, Standings
 from worldgauge.notes import Note
 from worldgauge.outputs import read_csv, write_csv
 from worldgauge.records import from_json
-from worldgauge.scoring.paired import Comparison
+from worldgauge.scoring.paired import LEVEL, Comparison, smallest_p
 
-COMPARISON_COLUMNS = ("metric", "first", "second", "units", "difference", "p", "p_holm", "apart")
+COMPARISON_COLUMNS = ("metric", "first", "second", "units", "difference", "p", "p_holm", "apart", "fewest_units")
+MOST_REVERSALS = 10  # that are spelt out
 
 
 def write_comparisons(path: Path, comparisons: Sequence[Comparison]) -> None:
-    rows = [asdict(each) | {"difference": round(each.difference, 6), "apart": each.apart} for each in comparisons]
+    rows = [vars(each) | {"difference": round(each.difference, 6), "apart": each.apart} for each in comparisons]
     write_csv(path, rows, COMPARISON_COLUMNS)
 
 
@@ -30,17 +32,38 @@ class Ranking:
         self._differ = {frozenset((each.first, each.second)): each.apart for each in self._comparisons}
         self._ranks = {entry.name: rank for entry in standings.in_order if (rank := standings.rank(entry))}
 
-    @property
+    @cached_property
     def reversals(self) -> list[Note]:
-        return [
+        notes = [
             Note(f"On the {each.units} items that both have, {each.second} is clearly better than {each.first}.")
             for each in self._comparisons
             if each.apart and self.standings.ranked_by.merit(each.difference) < 0
         ]
+        if len(notes) > MOST_REVERSALS:
+            notes[MOST_REVERSALS:] = [Note(f"comparisons.csv has {len(notes) - MOST_REVERSALS} more such pairs.")]
+        return notes
 
-    @property
+    @cached_property
+    def test_notes(self) -> list[Note]:
+        """Without them, `not significantly different` would read as if the scores had been found alike."""
+        pairs = len(self._comparisons)
+        hopeless = [
+            each
+            for each in self._comparisons
+            if not each.apart
+            and smallest_p(each.units if each.fewest_units is None else each.fewest_units) * pairs >= LEVEL
+        ]
+        if not hopeless:
+            return []
+        text = (
+            f"In {len(hopeless)} of {pairs} pair(s), the shared items are too few for the test to find any difference."
+        )
+        return [Note(text, "few_items")]
+
+    @cached_property
     def warning(self) -> str:
-        return " ".join(note.text for note in [*self.standings.warnings, *self.reversals])
+        notes = [*self.standings.warnings, *coverage_warnings(self.standings.rivals), *self.reversals]
+        return " ".join(note.text for note in notes)
 
     def not_different_from(self, entry: Entry) -> list[str]:
         """The rivals that the test does not separate from this one."""

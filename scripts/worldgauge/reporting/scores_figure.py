@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from worldgauge.display.figures import colour_of, empty_figure, label_of, titled_figure
-from worldgauge.display.standings import Standings
+from worldgauge.display.standings import Entry, Standings
 from worldgauge.scoring.metric import Metric
 from worldgauge.settings.names import TRUTH_CONTROL
 
@@ -22,7 +22,9 @@ def scores_figure(standings: Standings) -> Figure:
     entries = standings.in_order
     columns = min(len(metrics), PANELS_PER_ROW)
     rows = math.ceil(len(metrics) / PANELS_PER_ROW)
-    figure = titled_figure(standings, entries, 2 + 2.3 * columns, 0.6 + rows * (0.8 + 0.22 * len(entries)), TITLE)
+    figure = titled_figure(
+        standings, entries, 2 + 2.3 * columns, 0.6 + rows * (0.8 + 0.22 * len(entries)), TITLE, metrics
+    )
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
     for panel, metric in zip(panels, metrics, strict=False):
         _draw_metric(panel, standings, metric)
@@ -34,18 +36,26 @@ def scores_figure(standings: Standings) -> Figure:
 
 
 def _draw_metric(panel: Axes, standings: Standings, metric: Metric) -> None:
+    points: dict[Entry, tuple[float, int]] = {}
     for position, entry in enumerate(standings.in_order):
-        value, bounds = entry.raw(metric), entry.interval(metric)
+        value = entry.raw(metric)
         if value is None:
             continue
         # On a metric without a ceiling, such as PSNR, the ground truth's own score would flatten the rest.
         if entry.name == TRUTH_CONTROL and metric.high == math.inf and not metric.is_plugin:
             panel.text(1, position, f"{value:.0f} →", transform=panel.get_yaxis_transform(), ha="right")
             continue
-        colour = colour_of(standings, entry)
-        if bounds:
-            panel.plot(bounds, [position, position], color=colour, linewidth=1.5)
-        panel.plot(value, position, "s" if entry.is_control else "o", color=colour, markersize=5)
+        points[entry] = (value, position)
+    # One call for all points and one for all bars: an artist for each is slow with many generators.
+    bars = {entry: bounds for entry in points if (bounds := entry.interval(metric))}
+    if bars:
+        lows, highs = zip(*bars.values(), strict=True)
+        colours = [colour_of(standings, entry) for entry in bars]
+        panel.hlines([points[entry][1] for entry in bars], lows, highs, colors=colours, linewidth=1.5)
+    for marker, group in {"o": standings.rivals, "s": standings.controls}.items():
+        if shown := [entry for entry in group if entry in points]:
+            values, positions = zip(*(points[entry] for entry in shown), strict=True)
+            panel.scatter(values, positions, 25, [colour_of(standings, entry) for entry in shown], marker=marker)
     panel.set_title(f"{metric.name} {'↑' if metric.higher_is_better else '↓'}", fontsize=9)
     low, high = panel.get_xlim()
     slack = 10 ** (1 - metric.digits) - (high - low)

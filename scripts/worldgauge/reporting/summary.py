@@ -33,7 +33,7 @@ def _grid(standings: Standings, entries: list[Entry]) -> list[list[str]]:
         label = metric.name if metric.higher_is_better else f"{metric.name} (lower is better)"
         values = [entry.raw(metric) for entry in entries]
         grid.append([label, *("-" if value is None else f"{value:.{metric.digits}f}" for value in values)])
-    grid.append(["Items scored in full", *(entry.card.coverage.in_words for entry in entries)])
+    grid.append(["Items scored in full", *(entry.coverage for entry in entries)])
     return grid
 
 

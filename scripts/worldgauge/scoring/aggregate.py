@@ -8,7 +8,7 @@ import numpy as np
 from worldgauge.errors import UserError
 from worldgauge.scoring.evaluation import Evaluation, Total
 from worldgauge.scoring.metric import Metric, with_derived
-from worldgauge.scoring.resampling import UnitTable, intervals, leaves
+from worldgauge.scoring.resampling import FEWEST_UNITS, UnitTable, has_width, intervals, leaves
 
 RANGE_SLACK = 1e-6
 
@@ -26,19 +26,39 @@ def aggregate(metrics: Mapping[str, Metric], evaluation: Evaluation) -> dict[str
     # A derived metric may have been imported without its parts.
     values |= {metric: np.array(value) for metric, value in stated.items() if np.isnan(values[metric])}
     available = {metric: float(value) for metric, value in values.items() if not np.isnan(value)}
-    bounds = intervals(UnitTable.of(metrics, evaluation.samples))
+    table = UnitTable.of(metrics, evaluation.samples)
+    bounds = intervals(table)
     totals = {}
     for metric in metrics:
         parts = [part for part in leaves(metrics, metric) if part in available]
         if metric in available and parts and all(part in sampled for part in parts):
             count = sum(not sample.values.keys().isdisjoint(parts) for sample in evaluation.samples)
-            totals[metric] = Total(available[metric], count, bounds.get(metric))
+            units = table.fewest_units_behind(metric)
+            reason = None if metric in bounds else _too_few(units, is_part=units < table.units_behind(metric))
+            totals[metric] = Total(available[metric], count, bounds.get(metric), reason)
         elif metric in available and metrics[metric].parts:
             counts = [evaluation.totals[part].count for part in parts if part in evaluation.totals]
             totals[metric] = Total(available[metric], max(filter(None, counts), default=None))
         elif metric in evaluation.totals:
-            totals[metric] = evaluation.totals[metric]
+            totals[metric] = _without_unfounded_interval(evaluation.totals[metric], len(table.units))
     return totals
+
+
+def _without_unfounded_interval(total: Total, most_units: int) -> Total:
+    """For a total whose benchmark resampled it."""
+    if not total.interval:
+        return total
+    units = min(filter(None, (total.count, most_units)), default=0)
+    if units >= FEWEST_UNITS and has_width(total.interval):
+        return total
+    return Total(total.value, total.count, why_no_interval=_too_few(units, is_part=False))
+
+
+def _too_few(units: int, is_part: bool) -> str:
+    if units >= FEWEST_UNITS:
+        return "the items score alike, and so are too few to show any spread"
+    where = " behind one part of the score" if is_part else ""
+    return f"the items are too few: {units}{where}, where an interval needs {FEWEST_UNITS}"
 
 
 def _require_in_range(metric: Metric, value: float, sample: str) -> None:

@@ -22,6 +22,7 @@ class Total:
     value: float
     count: int | None = None
     interval: tuple[float, float] | None = None
+    why_no_interval: str | None = None  # if it has per-item data, but too little
 
 
 @dataclass

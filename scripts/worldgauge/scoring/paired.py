@@ -1,15 +1,21 @@
 """Which generators are really apart: paired permutation tests on the units that both have."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from functools import cached_property
 
 import numpy as np
 
-from worldgauge.scoring.resampling import SEED, UnitTable
+from worldgauge.scoring.metric import Metric, with_derived
+from worldgauge.scoring.resampling import SEED, UnitTable, leaves, scores_from
+from worldgauge.scoring.sign_flips import sign_flip_p
 
 PERMUTATIONS = 9_999
+# Holm's correction needs the smaller p-values the more pairs there are. Past this many, random swaps cannot give them.
+MOST_SAMPLED_PAIRS = 100
 LEVEL = 0.05
+NO_DIFFERENCE = 1e-9
+STEP = 1e-6  # of a numerical derivative
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,7 @@ class Comparison:
     difference: float  # first minus second, on the raw scale
     p: float
     p_holm: float = 1.0
+    fewest_units: int | None = None  # behind any one part of the metric
 
     @property
     def apart(self) -> bool:
@@ -29,15 +36,15 @@ class Comparison:
 
 def compare_all(tables: Mapping[str, UnitTable], permutations: int = PERMUTATIONS) -> list[Comparison]:
     """Every pair on every metric, with Holm's correction over the pairs of each metric."""
-    pairs = list(combinations(tables, 2))
-    # Enough permutations that the smallest p-value can still pass the correction.
-    permutations = max(permutations, 100 * len(pairs))
-    most_units = max((len(table.units) for table in tables.values()), default=0)
-    swaps = np.random.default_rng(SEED).integers(0, 2, (permutations, most_units), dtype=np.int8).astype(float)
+    swaps = None
+    if len(tables) * (len(tables) - 1) // 2 <= MOST_SAMPLED_PAIRS:
+        most_units = max((len(table.units) for table in tables.values()), default=0)
+        swaps = np.random.default_rng(SEED).integers(0, 2, (permutations, most_units), dtype=np.int8).astype(float)
     by_metric: dict[str, list[Comparison]] = {}
-    for first, second in pairs:
-        for metric, units, difference, p in _compare(tables[first], tables[second], swaps):
-            by_metric.setdefault(metric, []).append(Comparison(metric, first, second, units, difference, p))
+    for pairs in _pairs(tables):
+        p_values = _linearised_p(pairs) if swaps is None else _sampled_p(pairs, swaps)
+        for metric, p in p_values.items():
+            by_metric.setdefault(metric, []).extend(_comparisons(pairs, metric, p))
     return [
         replace(comparison, p_holm=adjusted)
         for family in by_metric.values()
@@ -51,20 +58,99 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted[np.argsort(order)].tolist()
 
 
-def _compare(first: UnitTable, second: UnitTable, swaps: np.ndarray) -> list[tuple[str, int, float, float]]:
-    """Swaps whole units between the two and recomputes each score, so that non-linear ones are tested rightly."""
-    units, own, other = np.intersect1d(first.units, second.units, return_indices=True)
-    if not len(units):
-        return []
-    both = (first.counts[own] > 0) & (second.counts[other] > 0)
-    a, b = (np.stack([table.sums[rows], table.counts[rows]]) * both for table, rows in ((first, own), (second, other)))
-    # The first row swaps nothing, and gives the observed difference.
-    moved = np.concatenate([np.zeros((2, 1, both.shape[1])), swaps[:, : len(units)] @ (b - a)], axis=1)
-    left, right = first.scores(*(a.sum(1)[:, None] + moved)), first.scores(*(b.sum(1)[:, None] - moved))
-    common, results = UnitTable(first.metrics, list(units), a[0], a[1]), []
-    for metric in first.metrics:
-        differences = left[metric] - right[metric]
-        if not np.isnan(differences[0]):
-            p = float(np.mean(~(np.abs(differences) < abs(differences[0]) - 1e-9)))
-            results.append((metric, common.units_behind(metric), float(differences[0]), p))
-    return results
+def smallest_p(units: int) -> float:
+    """Two of all the ways to swap the units are always as extreme as what was seen: none swapped, and all."""
+    return min(1.0, 2.0 ** (1 - units))
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    """One generator against several rivals."""
+
+    metrics: Mapping[str, Metric]
+    first: str
+    rivals: list[str]
+    # By sum or count, rival, unit and metric. Both are zero wherever either generator has no value.
+    own: np.ndarray
+    other: np.ndarray
+    shared_units: np.ndarray  # by rival and unit
+    shared_metrics: np.ndarray  # by rival and metric: both have it, on whichever units
+
+    @cached_property
+    def differences(self) -> dict[str, np.ndarray]:
+        """By rival, for the metrics that some pair has."""
+        left, right = (scores_from(self.metrics, *side.sum(axis=2)) for side in (self.own, self.other))
+        differences = {metric: left[metric] - right[metric] for metric in self.metrics}
+        return {metric: values for metric, values in differences.items() if not np.isnan(values).all()}
+
+    def columns(self, metric: str) -> list[int]:
+        """Those of its parts."""
+        return [list(self.metrics).index(part) for part in dict.fromkeys(leaves(self.metrics, metric))]
+
+
+def _pairs(tables: Mapping[str, UnitTable]) -> Iterator[_Pairs]:
+    names = list(tables)
+    if len(names) < 2:
+        return
+    metrics = tables[names[0]].metrics
+    units = sorted({unit for table in tables.values() for unit in table.units})
+    row_of = {unit: row for row, unit in enumerate(units)}
+    totals = np.zeros((2, len(names), len(units), len(metrics)))
+    for index, table in enumerate(tables.values()):
+        rows = [row_of[unit] for unit in table.units]
+        totals[0, index, rows], totals[1, index, rows] = table.sums, table.counts
+    has_value = totals[1] > 0
+    has_unit, has_metric = has_value.any(axis=2), has_value.any(axis=1)
+    for index, name in enumerate(names[:-1]):
+        own, rivals = slice(index, index + 1), slice(index + 1, None)
+        both = has_value[own] & has_value[rivals]
+        shared = has_unit[own] & has_unit[rivals], has_metric[own] & has_metric[rivals]
+        yield _Pairs(metrics, name, names[rivals], totals[:, own] * both, totals[:, rivals] * both, *shared)
+
+
+def _comparisons(pairs: _Pairs, metric: str, p_values: np.ndarray) -> Iterator[Comparison]:
+    """A score is no surer than its thinnest part: many clips of one metric do not vouch for one clip of another."""
+    columns = pairs.columns(metric)
+    has_value = pairs.own[1][:, :, columns] > 0
+    units = has_value.any(axis=2).sum(axis=1)
+    fewest = np.where(pairs.shared_metrics[:, columns], has_value.sum(axis=1), units[:, None]).min(axis=1)
+    for row, (rival, difference) in enumerate(zip(pairs.rivals, pairs.differences[metric].tolist(), strict=True)):
+        if not np.isnan(difference):
+            p = max(float(p_values[row]), smallest_p(int(fewest[row])))
+            yield Comparison(metric, pairs.first, rival, int(units[row]), difference, p, fewest_units=int(fewest[row]))
+
+
+def _sampled_p(pairs: _Pairs, swaps: np.ndarray) -> dict[str, np.ndarray]:
+    """Swaps whole units between the two at random and recomputes each score."""
+    p_values = {metric: np.ones(len(pairs.rivals)) for metric in pairs.differences}
+    for row, units in enumerate(pairs.shared_units):
+        a, b = pairs.own[:, row, units], pairs.other[:, row, units]
+        moved = swaps[:, : units.sum()] @ (b - a)
+        left = scores_from(pairs.metrics, *(a.sum(1)[:, None] + moved))
+        right = scores_from(pairs.metrics, *(b.sum(1)[:, None] - moved))
+        for metric, observed in pairs.differences.items():
+            smaller = np.abs(left[metric] - right[metric]) < abs(observed[row]) - NO_DIFFERENCE
+            p_values[metric][row] = (1 + np.sum(~smaller)) / (1 + len(swaps))
+    return p_values
+
+
+def _linearised_p(pairs: _Pairs) -> dict[str, np.ndarray]:
+    """Counts over all swaps, with each score replaced by its tangent at the two generators' pooled means.
+
+    No swap moves those means, so swapping a unit only flips the sign of its term. The test is therefore exact for
+    any number of units, however curved the score is; the curvature can only cost power.
+    """
+    pooled_sums, pooled_counts = pairs.own.sum(axis=2) + pairs.other.sum(axis=2)
+    divisors = np.maximum(pooled_counts, 1)
+    sum_gaps, count_gaps = pairs.own - pairs.other
+    terms = (sum_gaps - (pooled_sums / divisors)[:, None] * count_gaps) / divisors[:, None]
+    pooled = scores_from(pairs.metrics, pooled_sums, pooled_counts)
+    nudged = [with_derived(pairs.metrics, pooled | {part: pooled[part] + STEP}) for part in pairs.metrics]
+    p_values = {}
+    for metric, observed in pairs.differences.items():
+        columns = pairs.columns(metric)
+        slopes = np.stack([(nudged[column][metric] - pooled[metric]) / STEP for column in columns], axis=1)
+        by_unit = np.einsum("rup,rp->ru", terms[:, :, columns], np.nan_to_num(slopes))
+        direction = np.where(np.abs(observed) > NO_DIFFERENCE, np.sign(observed), 0)
+        p_values[metric] = sign_flip_p(by_unit * direction[:, None])
+    return p_values

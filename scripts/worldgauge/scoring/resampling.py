@@ -1,4 +1,4 @@
-"""Seeded bootstrap intervals and paired permutation tests, over whole units."""
+"""Seeded bootstrap intervals, over whole units."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ from worldgauge.scoring.metric import Metric, with_derived
 
 SEED = 0
 RESAMPLES = 2_000
+FEWEST_UNITS = 8  # with fewer, a 95% interval of skewed scores covers the truth in under 90% of simulated trials
+NO_WIDTH = 1e-9
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,7 @@ class UnitTable:
         return cls(metrics, units, sums, counts)
 
     def scores(self, sums: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
-        """Every metric from totals over some choice of units. Leading axes are resamples."""
-        means = np.divide(sums, counts, out=np.full(sums.shape, np.nan), where=counts > 0)
-        return with_derived(self.metrics, {metric: means[..., i] for i, metric in enumerate(self.metrics)})
+        return scores_from(self.metrics, sums, counts)
 
     def overall(self) -> dict[str, float]:
         """Every metric over all units; NaN where there is no value."""
@@ -46,6 +46,16 @@ class UnitTable:
         columns = [_positions(self.metrics)[part] for part in leaves(self.metrics, metric)]
         return int(self.counts[:, columns].any(axis=1).sum())
 
+    def fewest_units_behind(self, metric: str) -> int:
+        """Of the metric's parts that have any."""
+        return min(filter(None, map(self.units_behind, leaves(self.metrics, metric))), default=0)
+
+
+def scores_from(metrics: Mapping[str, Metric], sums: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
+    """Every metric from totals over some choice of units. Leading axes are resamples."""
+    means = np.divide(sums, counts, out=np.full(sums.shape, np.nan), where=counts > 0)
+    return with_derived(metrics, {metric: means[..., i] for i, metric in enumerate(metrics)})
+
 
 def leaves(metrics: Mapping[str, Metric], metric: str) -> list[str]:
     """The per-sample metrics that a metric rests on."""
@@ -53,19 +63,26 @@ def leaves(metrics: Mapping[str, Metric], metric: str) -> list[str]:
 
 
 def intervals(table: UnitTable) -> dict[str, tuple[float, float]]:
-    """95% intervals on the raw scale, for each metric that has two units or more."""
-    if len(table.units) < 2:
+    """95% intervals on the raw scale, for each metric whose units are enough for one."""
+    if len(table.units) < FEWEST_UNITS:
         return {}
     draws = unit_draws(len(table.units))
     sums, counts = draws @ table.sums, draws @ table.counts
     # A resample that misses all units of a metric keeps its overall value, so averages keep their components.
     missed = counts == 0
     scores = table.scores(np.where(missed, table.sums.sum(0), sums), np.where(missed, table.counts.sum(0), counts))
-    return {
-        metric: percentile_interval(values, units)
-        for metric, values in scores.items()
-        if (units := table.units_behind(metric)) >= 2 and not np.isnan(values).any()
-    }
+    found = {}
+    for metric, values in scores.items():
+        # The part with the fewest units decides how far the resamples can be trusted.
+        units = table.fewest_units_behind(metric)
+        if units >= FEWEST_UNITS and not np.isnan(values).any():
+            found[metric] = percentile_interval(values, units)
+    return {metric: bounds for metric, bounds in found.items() if has_width(bounds)}
+
+
+def has_width(bounds: tuple[float, float]) -> bool:
+    """Equal items give an interval of no width, which would claim that the next item cannot differ."""
+    return bounds[1] - bounds[0] > NO_WIDTH
 
 
 def unit_draws(units: int, resamples: int = RESAMPLES) -> np.ndarray:

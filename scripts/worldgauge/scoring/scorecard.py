@@ -40,6 +40,7 @@ class MetricScore(Record):
     source: str | None
     reason: str | None
     interval: list[float] | None  # normalised
+    interval_reason: str | None = None  # why there is none, although there are per-item data
 
 
 class MetricCounts(Record):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from worldgauge.notes import Note
 from worldgauge.outputs import write_jsonl
 from worldgauge.records import as_json, write_record
 from worldgauge.scoring.aggregate import aggregate
@@ -35,6 +36,7 @@ def write_scorecard(
     is_imported = evaluation.folder is None
     has_own_scores = has_scores and not is_imported
     is_official = has_own_scores and not evaluation.deviations and not evaluation.imported
+    notes = [*evaluation.notes, *_interval_notes(scheme, totals)]
     card = Scorecard(
         schema_version="worldfoundry-scorecard",
         format=FORMAT,
@@ -56,8 +58,8 @@ def write_scorecard(
             generated_artifact_dir=evaluation.folder,
         ),
         artifacts=Artifacts.of(files),
-        notes=[note.text for note in evaluation.notes],
-        note_kinds=[note.kind for note in evaluation.notes],
+        notes=[note.text for note in notes],
+        note_kinds=[note.kind for note in notes],
         integration_evidence=has_own_scores,
         official_benchmark_verified=is_official,
         leaderboard_valid=is_official and not evaluation.unscored,
@@ -74,6 +76,14 @@ def write_scorecard(
     write_jsonl(files.metric_table, (as_json(score) for score in card.metrics.per_metric.values()))
     write_jsonl(files.samples, (_sample_row(scheme, sample) for sample in evaluation.samples))
     write_record(files.scorecard, card)
+
+
+def _interval_notes(scheme: Scheme, totals: dict[str, Total]) -> list[Note]:
+    by_reason: dict[str, list[str]] = {}
+    for metric, total in totals.items():
+        if total.why_no_interval:
+            by_reason.setdefault(total.why_no_interval, []).append(scheme.metrics[metric].name)
+    return [Note(f"No interval for {', '.join(names)}, since {why}.", "few_items") for why, names in by_reason.items()]
 
 
 def _scores(scheme: Scheme, totals: dict[str, Total], evaluation: Evaluation) -> Scores:
@@ -105,6 +115,7 @@ def _metric_score(scheme: Scheme, metric: Metric, total: Total | None, evaluatio
         source=_source(scheme, metric, evaluation) if total else None,
         reason=None if total else _why_unavailable(metric, evaluation),
         interval=interval,
+        interval_reason=total.why_no_interval if total else None,
     )
 
 

@@ -24,7 +24,7 @@ def phases_figure(inputs: ExhibitInputs) -> Figure:
     entries = [entry for entry in standings.in_order if entry.name in with_curves - {TRUTH_CONTROL}]
     if not entries:
         return empty_figure(standings, TITLE)
-    figure = titled_figure(standings, entries, 2 + 4 * len(curves), 3.6, TITLE)
+    figure = titled_figure(standings, entries, 2 + 4 * len(curves), 3.6, TITLE, metrics=())
     panels = figure.subplots(1, len(curves), squeeze=False)[0]
     controls = [entry for entry in entries if entry.is_control]
     lines = {}

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from worldgauge.benchmarks.memobench.dataset import PUBLISHED_CLIPS
 from worldgauge.benchmarks.memobench.groups import GROUPS
 from worldgauge.scoring.metric import Metric, Scheme, Values
 
@@ -26,4 +27,4 @@ AVERAGE = Metric(
     combine=_mean_of_available,
 )
 METRICS = {metric.id: metric for metric in [*OFFICIAL, AVERAGE, *ADDITIONAL]}
-SCHEME = Scheme("memobench", "memobench", "MemoBench", METRICS, AVERAGE.id, ("memory_score",))
+SCHEME = Scheme("memobench", "memobench", "MemoBench", METRICS, AVERAGE.id, ("memory_score",), PUBLISHED_CLIPS)

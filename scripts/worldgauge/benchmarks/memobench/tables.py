@@ -6,9 +6,11 @@ from functools import partial
 import pandas as pd
 
 from worldgauge.benchmarks.memobench.metrics import ADDITIONAL, AVERAGE, OFFICIAL
+from worldgauge.display.coverage import coverage_notes
 from worldgauge.display.score_table import column_of, metric_table, score_table
 from worldgauge.display.standings import Standings
 from worldgauge.display.table import Column, Table
+from worldgauge.notes import Note
 from worldgauge.scoring.resampling import UnitTable
 from worldgauge.settings.names import CONTROL_PREFIX
 
@@ -16,12 +18,19 @@ LEADERBOARD = [*OFFICIAL, AVERAGE]
 
 
 def _split_table(split: str, standings: Standings) -> Table:
-    rows = {}
+    rows, counts = {}, []
     for entry in standings.entries:
         samples = [sample for sample in entry.samples if sample.labels.get("split") == split]
         rows[entry.name] = UnitTable.of(standings.scheme.metrics, samples).overall()
+        if count := sum(bool(sample.values) for sample in samples):
+            counts.append(count)
     cells = pd.DataFrame.from_dict(rows, orient="index")[[metric.id for metric in LEADERBOARD]]
-    return score_table(standings, f"MemoBench, {split} clips", cells, [column_of(metric) for metric in LEADERBOARD])
+    table = score_table(standings, f"MemoBench, {split} clips", cells, [column_of(metric) for metric in LEADERBOARD])
+    if counts:
+        fewest, most = min(counts), max(counts)
+        span = str(most) if fewest == most else f"{fewest} to {most}"
+        table.notes.append(Note(f"Coverage counts both splits. Of the {split} clips, each row rests on {span}."))
+    return table
 
 
 def _controls_table(standings: Standings) -> Table:
@@ -40,6 +49,7 @@ def _controls_table(standings: Standings) -> Table:
         "Trivial videos, beside the generators scored on the same clips",
         pd.DataFrame.from_dict(rows, orient="index", columns=labels),
         [Column.unmarked(label) for label in labels],
+        coverage_notes(standings, standings.entries),
         corner="Metric",
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from worldgauge.benchmarks.videoscience.experiments import RELEASED_PROMPTS
 from worldgauge.scoring.metric import Metric, Scheme
 
 
@@ -39,4 +40,6 @@ def by_metric(rubric: Mapping[str, float]) -> dict[str, float]:
 RATED = tuple(dimension.metric.id for dimension in DIMENSIONS)
 AVERAGE = _rated("videoscience_average", "Weighted overall", "Overall", parts=RATED, combine=overall)
 METRICS = {metric.id: metric for metric in [*(dimension.metric for dimension in DIMENSIONS), AVERAGE]}
-SCHEME = Scheme("videoscience", "videoscience-bench", "VideoScience-Bench", METRICS, AVERAGE.id)
+SCHEME = Scheme(
+    "videoscience", "videoscience-bench", "VideoScience-Bench", METRICS, AVERAGE.id, published_items=RELEASED_PROMPTS
+)

@@ -7,12 +7,15 @@ import pandas as pd
 from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
 from worldgauge.display.score_table import column_of
 from worldgauge.display.table import LEGEND, Table
+from worldgauge.notes import Note
 from worldgauge.outputs import read_csv
 
 
 def people_table(means_file: Path) -> Table:
-    ratings = pd.DataFrame(read_csv(means_file)).astype({"mean": float})
+    ratings = pd.DataFrame(read_csv(means_file)).astype({"mean": float, "n": int})
     means = ratings.pivot(index="generator", columns="dimension", values="mean")
     cells = means[[dimension.key for dimension in DIMENSIONS]]
     columns = [column_of(dimension.metric) for dimension in DIMENSIONS]
-    return Table("VideoScience-Bench: people's mean ratings", cells, columns, [LEGEND])
+    fewest, most = ratings["n"].min(), ratings["n"].max()
+    count = Note(f"Each mean rests on {most if fewest == most else f'{fewest} to {most}'} ratings.", "legend")
+    return Table("VideoScience-Bench: people's mean ratings", cells, columns, [LEGEND, count])

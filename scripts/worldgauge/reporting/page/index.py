@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.display.score_table import column_of, score_frame
+from worldgauge.display.coverage import coverage_warnings, interval_notes
+from worldgauge.display.score_table import metric_table
 from worldgauge.display.standings import Entry, Standings
-from worldgauge.display.table import Table
+from worldgauge.notes import Note
 from worldgauge.reporting.page.names import page_name
 from worldgauge.reporting.page.templates import write_page
 from worldgauge.reporting.people import agreement_table
@@ -19,7 +20,8 @@ from worldgauge.scoring.metric import Metric
 class Board:
     ranking: Ranking
     metrics: list[Metric]
-    table: Table
+    places: dict[str, list[int | None]]  # by generator, one for each metric
+    notes: list[Note]
     trivial: dict[str, list[str]]  # by metric name: the trivial videos that beat every generator
 
 
@@ -47,7 +49,11 @@ def _board(ranking: Ranking) -> Board:
         standings.metrics,
         key=lambda metric: (metric is not standings.ranked_by, metric.id not in standings.scheme.fallbacks),
     )
-    controls = [entry.name for entry in standings.controls]
-    table = Table("", score_frame(standings, metrics), [column_of(metric) for metric in metrics], controls=controls)
+    table = metric_table(standings, "", metrics)
+    places: dict[str, list[int | None]] = {entry.name: [None] * len(metrics) for entry in standings.entries}
+    places |= {name: [cell.place for cell in cells] for name, cells in table.rows.items()}
+    above = coverage_warnings(standings.rivals)  # among the ranking's warnings
+    notes = [note for note in table.notes if note.kind == "coverage" and note not in above]
+    notes += interval_notes(standings.in_order, metrics) + ranking.test_notes
     winners = {metric.name: standings.trivial_winners(metric) for metric in metrics}
-    return Board(ranking, metrics, table, {name: trivial for name, trivial in winners.items() if trivial})
+    return Board(ranking, metrics, places, notes, {name: trivial for name, trivial in winners.items() if trivial})

@@ -1,0 +1,102 @@
+"""How many items each score rests on, and the sentences that say so."""
+
+from collections.abc import Sequence
+
+from worldgauge.display.standings import Entry, Standings
+from worldgauge.errors import some_of
+from worldgauge.notes import Note
+from worldgauge.scoring.metric import Metric
+from worldgauge.scoring.resampling import FEWEST_UNITS, leaves
+
+SMALL_PART = 0.5  # of the items
+MOST_NAMED = 8
+COVERAGE_LABEL = "Scored"
+
+
+def is_uneven(entries: Sequence[Entry]) -> bool:
+    """Whether each row needs its own count."""
+    return any(entry.is_partial for entry in entries) or len({entry.coverage for entry in entries}) > 1
+
+
+def thin_rows(standings: Standings, entries: Sequence[Entry], metric: Metric | None = None) -> set[str]:
+    """The generators that rest on a small part of what another rests on, and so cannot be called better than it.
+
+    A row of unknown coverage, such as a paper's, is taken to have all of the benchmark's items.
+    """
+    counts = {entry.name: entry.item_count for entry in entries if not entry.is_control}
+    expected = max([standings.scheme.published_items, *(entry.card.coverage.expected for entry in entries)])
+    most = max((expected if count is None else count for count in counts.values()), default=0)
+    thin = _small_parts(counts, most)
+    for part in leaves(standings.scheme.metrics, metric.id) if metric else ():
+        counts = {entry.name: entry.sample_count(part) for entry in entries if not entry.is_control}
+        thin |= _small_parts(counts, max(filter(None, counts.values()), default=0))
+    return thin
+
+
+def coverage_warnings(entries: Sequence[Entry]) -> list[Note]:
+    """Nothing if every row has all items, as far as is known."""
+    most = max((entry.card.coverage.expected for entry in entries), default=0)
+    short = [entry for entry in entries if entry.is_partial or 0 < entry.card.coverage.expected < most]
+    if not short:
+        return []
+    counts = [
+        f"{entry.name} {entry.card.coverage.scored} of {entry.card.coverage.expected if entry.is_partial else most}"
+        for entry in short
+    ]
+    return [Note(f"Incomplete coverage, in items scored in full: {some_of(counts, MOST_NAMED)}.", "coverage")]
+
+
+def coverage_notes(standings: Standings, entries: Sequence[Entry], metrics: Sequence[Metric] = ()) -> list[Note]:
+    """For a table or figure of these entries and metrics."""
+    notes = coverage_warnings(entries)
+    unknown = [entry.name for entry in entries if entry.item_count is None]
+    known = [entry for entry in entries if entry.item_count is not None]
+    if known and not is_uneven(known):
+        rows = "other row" if unknown else "row"
+        notes.append(Note(f"Coverage of every {rows}: {known[0].coverage} items."))
+    if unknown:
+        notes.insert(0, Note(f"Coverage is unknown for {some_of(unknown, MOST_NAMED) if known else 'every row'}."))
+    published = standings.scheme.published_items
+    if known and all(max(entry.card.coverage.expected, entry.item_count or 0) < published for entry in known):
+        notes.append(Note(f"The whole benchmark has {published} items."))
+    return notes + _sparse_metrics(standings, known, metrics)
+
+
+def interval_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
+    """Names the scores that have per-item data, and still no interval."""
+    lacking = []
+    for entry in entries:
+        scored = [metric for metric in metrics if entry.raw(metric) is not None]
+        names = [metric.name for metric in scored if entry.why_no_interval(metric)]
+        if names:
+            lacking.append(entry.name if len(names) == len(scored) else f"{entry.name} ({some_of(names, 2)})")
+    if not lacking:
+        return []
+    rule = f"under {FEWEST_UNITS} for the score or one of its parts, or all alike"
+    return [Note(f"No interval where the items are too few ({rule}): {some_of(lacking, MOST_NAMED)}.", "few_items")]
+
+
+def omission_notes(standings: Standings, shown: Sequence[Entry]) -> list[Note]:
+    omitted = [entry.name for entry in standings.rivals if entry not in shown]
+    return [Note(f"Not shown, for lack of these scores: {', '.join(omitted)}.")] if omitted else []
+
+
+def _small_parts(counts: dict[str, int | None], most: int) -> set[str]:
+    return {name for name, count in counts.items() if count is not None and count < SMALL_PART * most}
+
+
+def _sparse_metrics(standings: Standings, entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
+    """A clip counts as scored in full even if a metric does not apply to it, so a full row can hold a thin score."""
+    scheme, sparse = standings.scheme, []
+    parts = [part for metric in metrics if not metric.describes_judge for part in leaves(scheme.metrics, metric.id)]
+    for part in dict.fromkeys(parts):
+        counts = [
+            count
+            for entry in entries
+            if (count := entry.sample_count(part)) and count < SMALL_PART * (entry.item_count or 0)
+        ]
+        if counts:
+            sparse.append(f"{scheme.metrics[part].name} (as few as {min(counts)})")
+    if not sparse:
+        return []
+    return [Note(f"Some scores cover under half of their row's items: {some_of(sparse, MOST_NAMED)}.", "coverage")]

@@ -1,0 +1,225 @@
+"""No table, figure, interval or ranking claims more than was measured."""
+
+import numpy as np
+import pytest
+
+from harness import read_rows
+from worldgauge.benchmarks.memobench.tables import TABLES as MEMOBENCH_TABLES
+from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.benchmarks.worldreasonbench.figures import reasoning_figure
+from worldgauge.benchmarks.worldreasonbench.tables import TABLES as REASONING_TABLES
+from worldgauge.display.score_table import metric_table
+from worldgauge.display.standings import Standings, read_entries
+from worldgauge.reporting.consensus import consensus_table
+from worldgauge.reporting.leaderboard import LeaderboardFiles, write_leaderboard
+from worldgauge.reporting.page.filmstrips import Filmstrips
+from worldgauge.reporting.page.generator import write_generator_page
+from worldgauge.reporting.page.index import write_index
+from worldgauge.reporting.scores_figure import scores_figure
+from worldgauge.scoring.evaluation import Evaluation, Sample, Total
+from worldgauge.scoring.metric import Metric, PluginMetric, Scheme
+from worldgauge.scoring.provenance import Provenance
+from worldgauge.scoring.scorecard import ScorecardFiles
+from worldgauge.scoring.write_scorecard import write_scorecard
+from worldgauge.settings.root import MediaSettings
+
+MEMOBENCH, REASONING = BENCHMARKS["memobench"], BENCHMARKS["worldreasonbench"]
+PSNR, SSIM, AVERAGE = "gt_all_psnr", "gt_all_ssim", "memobench_average"
+QA = ("qa_accuracy", "state_score", "process_score", "fidelity_score", "mechanism_score")
+
+
+def computed(columns, expected=None):
+    """From each metric's values. A short list leaves the last items without that metric."""
+    count = max(map(len, columns.values()))
+    samples = [
+        Sample(f"c{n}", f"c{n}", {m: float(v[n]) for m, v in columns.items() if n < len(v)}, {"split": "real"})
+        for n in range(count)
+    ]
+    missing = [f"c{n}" for n in range(count, expected or count)]
+    return Evaluation(samples, expected=expected or count, missing=missing, folder="videos")
+
+
+def published(values):
+    return Evaluation(totals={m: Total(v) for m, v in values.items()}, imported=dict.fromkeys(values, "paper.csv"))
+
+
+def around(level, count):
+    return level * np.linspace(0.95, 1.05, count)
+
+
+@pytest.fixture
+def standings_of(tmp_path):
+    def make(scheme, evaluations):
+        entries = []
+        for name, evaluation in evaluations.items():
+            files = ScorecardFiles(*(tmp_path / name / file for file in ("card.json", "metrics.jsonl", "items.jsonl")))
+            write_scorecard(scheme, name, evaluation, files, strict=False, started_at="")
+            entries += read_entries([files.scorecard], [files.samples])
+        return Standings(scheme, entries)
+
+    return make
+
+
+def forms(table, folder):
+    paths = [folder / f"table.{suffix}" for suffix in ("csv", "md", "tex")]
+    table.write(paths, "label")
+    return [path.read_text() for path in paths]
+
+
+def publish(benchmark, standings, folder):
+    """The leaderboard's files and the report's first page."""
+    for_reading = [folder / "board.md", folder / "board.tex"]
+    files = LeaderboardFiles(folder / "board.csv", for_reading, folder / "comparisons.csv", folder / "summary.txt")
+    write_leaderboard(benchmark, standings.entries, [entry.name for entry in standings.entries], False, files)
+    write_index(standings.entries, {benchmark.target: files.comparisons}, {}, {}, folder / "index.html")
+    return {path.name: path.read_text() for path in [files.csv, *for_reading, folder / "index.html"]}
+
+
+def footer(figure):
+    return " ".join(figure.get_supxlabel().split())
+
+
+@pytest.mark.parametrize("rival", ["imported", "as incomplete", "full"])
+def test_coverage_is_in_every_form_of_every_table_and_in_every_figure(standings_of, tmp_path, rival):
+    def scored(level, count):
+        return computed({**dict.fromkeys(QA, around(level, count)), "pointwise_score": around(4 * level, count)}, 428)
+
+    rivals = {"imported": published(dict.fromkeys(QA, 0.4) | {"pointwise_score": 2}), "as incomplete": scored(0.4, 6)}
+    standings = standings_of(REASONING.scheme, {"ours": scored(0.9, 6), "rival": rivals.get(rival) or scored(0.4, 428)})
+    tables = [build(standings) for build in REASONING_TABLES.values()]
+    texts = [text for table in [*tables, consensus_table([standings])] for text in forms(table, tmp_path)]
+    pages = publish(REASONING, standings, tmp_path)
+    texts += [*pages.values(), footer(scores_figure(standings)), footer(reasoning_figure(standings))]
+    assert all("ours 6 of 428" in text for text in texts)
+    for table in tables:
+        assert table.rows["ours"][-1].text == "6 of 428"
+        assert table.rows["ours"][0].place == (1 if rival == "as incomplete" else None)
+    assert ('class="place-1"' in pages["index.html"]) == (rival == "as incomplete")
+
+
+def test_full_rows_are_marked_and_need_no_column_of_coverage(standings_of, tmp_path):
+    scores = {"a": computed({PSNR: around(30, 20)}), "b": computed({PSNR: around(20, 20)})}
+    csv, markdown, _ = forms(MEMOBENCH_TABLES["memobench"](standings_of(MEMOBENCH.scheme, scores)), tmp_path)
+    assert csv.splitlines()[0] == "Model,PSNR,Average"
+    assert "| a | **30" in markdown and "Coverage of every row: 20 of 20 items." in markdown
+
+
+@pytest.mark.parametrize(("count", "place"), [(6, None), (360, 1)])
+def test_a_short_run_is_not_marked_against_a_papers_row_although_it_lacks_nothing(standings_of, count, place):
+    scores = {"ours": computed({PSNR: around(30, count)}), "paper": published({PSNR: 20})}
+    table = MEMOBENCH_TABLES["memobench"](standings_of(MEMOBENCH.scheme, scores))
+    assert table.rows["ours"][0].place == place
+    assert ("The whole benchmark has 360 items." in table.as_markdown()) == (count < 360)
+
+
+def test_the_split_and_control_tables_have_coverage_and_name_the_rows_that_they_lack(standings_of, tmp_path):
+    scores = {"ours": computed({PSNR: around(30, 6)}, 40), "paper": published({PSNR: 20})}
+    standings = standings_of(MEMOBENCH.scheme, scores | {"control-frozen": computed({PSNR: around(10, 40)})})
+    for name in ("memobench_real", "memobench_controls"):
+        assert all("ours 6 of 40" in text for text in forms(MEMOBENCH_TABLES[name](standings), tmp_path))
+    assert "Not shown, for lack of these scores: paper." in MEMOBENCH_TABLES["memobench_real"](standings).as_markdown()
+
+
+def test_one_thin_metric_takes_no_mark_and_neither_does_its_average(standings_of):
+    def scored(level, with_ssim):
+        return computed({PSNR: around(30 * level, 20), SSIM: around(level, with_ssim)})
+
+    scores = {"thin": scored(0.9, 1), "second": scored(0.8, 20), "third": scored(0.7, 20)}
+    table = MEMOBENCH_TABLES["memobench"](standings_of(MEMOBENCH.scheme, scores))
+    assert [[cell.place for cell in table.rows[name]] for name in ("thin", "second")] == [[1, None, None], [2, 1, 1]]
+    assert "SSIM (as few as 1)" in table.as_markdown()
+
+
+@pytest.mark.parametrize(
+    ("columns", "reason"),
+    [
+        ({PSNR: around(30, 8), SSIM: around(0.5, 8)}, None),
+        ({PSNR: around(30, 7)}, "too few: 7, where"),
+        ({PSNR: around(30, 40), SSIM: [0.5]}, "too few: 1 behind one part"),
+        ({PSNR: [30, 30]}, "too few: 2, where"),
+        ({PSNR: [30.1] * 12}, "score alike"),
+    ],
+)
+def test_too_few_items_give_a_sentence_in_place_of_an_interval(standings_of, tmp_path, columns, reason):
+    standings = standings_of(MEMOBENCH.scheme, {"gen": computed(columns)})
+    card, pages = standings.entries[0].card, publish(MEMOBENCH, standings, tmp_path)
+    score = card.metrics.per_metric[AVERAGE]
+    texts = [" ".join(card.notes), *pages.values(), footer(scores_figure(standings))]
+    assert ["too few" in text for text in texts] == [bool(reason)] * len(texts)
+    if reason:
+        assert score.interval is None and reason in score.interval_reason
+    else:
+        [row] = read_rows(tmp_path / "board.csv")
+        assert float(row["interval_low"]) < float(row[AVERAGE]) < float(row["interval_high"])
+
+
+@pytest.mark.parametrize(
+    ("count", "bounds", "is_kept"), [(30, (0.1, 0.5), True), (3, (0.1, 0.5), False), (30, (1, 1), False)]
+)
+def test_an_interval_that_a_benchmark_made_itself_is_held_to_the_same_rule(standings_of, count, bounds, is_kept):
+    evaluation = Evaluation(totals={"pointwise_spearman": Total(bounds[1], count, bounds)}, folder="videos")
+    [entry] = standings_of(REASONING.scheme, {"gen": evaluation}).entries
+    assert bool(entry.card.metrics.per_metric["pointwise_spearman"].interval) == is_kept
+
+
+@pytest.mark.parametrize(("count", "is_hopeless"), [(3, True), (12, False)])
+def test_a_leaderboard_says_when_the_test_could_not_have_found_anything(standings_of, tmp_path, count, is_hopeless):
+    standings = standings_of(MEMOBENCH.scheme, {name: computed({PSNR: around(30, count)}) for name in "ab"})
+    assert ("too few for the test" in publish(MEMOBENCH, standings, tmp_path)["board.md"]) == is_hopeless
+
+
+def test_an_average_with_an_imported_total_in_it_is_not_tested(standings_of, tmp_path):
+    scores = {"a": computed({PSNR: around(30, 20)}), "b": computed({PSNR: around(20, 20)})}
+    scores["b"].totals[SSIM] = Total(0.1)
+    publish(MEMOBENCH, standings_of(MEMOBENCH.scheme, scores), tmp_path)
+    assert [row["metric"] for row in read_rows(tmp_path / "comparisons.csv")] == [PSNR]
+
+
+@pytest.mark.parametrize(("higher_is_better", "order"), [(True, ["high", "low"]), (False, ["low", "high"])])
+def test_every_order_follows_the_metrics_direction(standings_of, tmp_path, monkeypatch, higher_is_better, order):
+    metric = Metric("error", "Error", "all", high=100, higher_is_better=higher_is_better)
+    scheme = Scheme("memobench", "memobench", "Toy", {"error": metric}, "error")
+    monkeypatch.setattr(MEMOBENCH, "scheme", scheme)
+    levels = {"low": 10, "high": 20, "control-black": 5, "control-frozen": 30}
+    scores = {name: computed({"error": around(level, 12)}) for name, level in levels.items()}
+    standings = standings_of(scheme, scores)
+    page = publish(MEMOBENCH, standings, tmp_path)["index.html"]
+    board = read_rows(tmp_path / "board.csv")
+    assert [(row["Model"], row["rank"], row["warning"]) for row in board[:2]] == [
+        (order[0], "1", ""),
+        (order[1], "2", ""),
+    ]
+    assert list(consensus_table([standings]).rows) == order
+    assert metric_table(standings, "", [metric]).rows[order[0]][0].place == 1
+    assert standings.trivial_winners(metric) == ["frozen" if higher_is_better else "black"]
+    assert ('title="Error" data-ascending' in page) != higher_is_better
+
+    strips = Filmstrips(tmp_path / "strips", tmp_path / "page.html", MediaSettings())
+    write_generator_page(MEMOBENCH, standings.entries[0], None, None, strips)
+    best = strips.page.read_text().partition("Best clips</h2>\n<h3>")[2].split()[0]
+    assert best == ("c11" if higher_is_better else "c0")
+
+    # The row that looks better on all of its items is the worse one on those that both have.
+    looks_better = [10] * 12 if higher_is_better else [20] * 12
+    is_better = [15] * 12 + [0 if higher_is_better else 90] * 12
+    scores = {"easy": computed({"error": looks_better}), "full": computed({"error": is_better})}
+    assert "full is clearly better than easy" in publish(MEMOBENCH, standings_of(scheme, scores), tmp_path)["board.md"]
+
+
+def test_a_plugin_gets_an_interval_and_is_marked_in_its_own_direction(standings_of):
+    scores = {name: computed({"flicker": around(level, 12)}) for name, level in {"calm": 1, "wild": 9}.items()}
+    for evaluation in scores.values():
+        evaluation.provenance = Provenance(plugins=[PluginMetric("flicker", False, 3, "mine.py", "")])
+    standings = standings_of(MEMOBENCH.scheme, scores)
+    low, high = standings.entries[0].interval(standings.metrics[0])
+    assert low < 1 < high and metric_table(standings, "", standings.metrics).rows["calm"][0].place == 1
+
+
+def test_an_inexact_consensus_says_so_in_every_form(standings_of, tmp_path):
+    random = np.random.default_rng(0)
+    benchmarks = [
+        standings_of(MEMOBENCH.scheme, {f"g{n}": published({PSNR: 10 + 20 * random.random()}) for n in range(30)})
+        for _ in range(3)
+    ]
+    assert all("not exact" in text for text in forms(consensus_table(benchmarks), tmp_path))
+    assert not any("not exact" in text for text in forms(consensus_table(benchmarks[:2]), tmp_path))
