@@ -8,6 +8,7 @@ from worldgauge.media.clip import Clip
 from worldgauge.records import Record
 
 Value = TypeVar("Value")
+Finish = Literal["stop", "length", "refusal", "interrupted"]
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Request:
 @dataclass(frozen=True)
 class Reply:
     text: str
-    finish: Literal["stop", "length", "refusal"] = "stop"
+    finish: Finish = "stop"
     reasoning: str = ""
     model: str = ""
     input_tokens: int | None = None

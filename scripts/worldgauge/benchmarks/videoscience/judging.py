@@ -68,7 +68,7 @@ def deviations(settings: Settings, model: str) -> Iterator[str]:
 
 def parse_rating(reply: str) -> Rubric:
     """A score outside 1 to 4 makes the reply unreadable; the reference would take it for a percentage."""
-    found = last_object(reply, "scores")
+    found = last_object(reply, "scores", [dimension.key for dimension in DIMENSIONS])
     scores = plain_keys(found["scores"])
     return Rubric(
         rubric={dimension.key: rating(scores.get(column_key(dimension.key)), 1, 4) for dimension in DIMENSIONS},

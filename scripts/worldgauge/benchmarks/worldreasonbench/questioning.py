@@ -9,7 +9,7 @@ from worldgauge.benchmarks.worldreasonbench.records import Grade, QuestionRecord
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Part, Query, Said, Sampling, Step, Steps, Verdict
-from worldgauge.judge.replies import Unreadable, last_object, rating, yes_or_no
+from worldgauge.judge.replies import YES_NO, Unreadable, final_text, firm_yes_or_no, last_object, rating, yes_or_no
 from worldgauge.judge.wrapper import Judge
 
 UNCLEAR = "unclear from the video"
@@ -26,7 +26,10 @@ def parse_answer(reply: str) -> str:
 
 
 def parse_binary(reply: str) -> str:
-    return "yes" if yes_or_no(parse_answer(reply)) else "no"
+    """A reply that is nothing but the word needs no JSON around it."""
+    word = final_text(reply).strip(" *`.!\"'。")
+    answer = word if word.casefold() in YES_NO else parse_answer(reply)
+    return "yes" if firm_yes_or_no(answer) else "no"
 
 
 def parse_grade(reply: str) -> Grade:
@@ -35,7 +38,8 @@ def parse_grade(reply: str) -> Grade:
     verdict = str(grade.get("verdict", "")).strip().casefold()
     if score not in (0, 1) or verdict == ("incorrect" if score else "correct"):
         raise Unreadable(f"a score of {score} does not go with the verdict {verdict!r}")
-    return Grade(score=int(score), verdict="correct" if score else "incorrect", reason=str(grade.get("reason", "")))
+    reason = str(grade.get("reason") or "")
+    return Grade(score=int(score), verdict="correct" if score else "incorrect", reason=reason)
 
 
 @dataclass

@@ -12,7 +12,7 @@ from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, Point
 from worldgauge.errors import ClipError
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Part, Query, Said, Sampling, Step, Steps, Value, Verdict
-from worldgauge.judge.replies import Unreadable, final_text, last_object, rating
+from worldgauge.judge.replies import Unreadable, final_text, last_object, rating, require_last_word
 from worldgauge.judge.showing import picture
 from worldgauge.judge.wrapper import Judge
 
@@ -21,6 +21,8 @@ NOT_GIVEN = "(not available)"
 # What the embedded judge is asked, one at a time.
 ASPECTS = ("how right the change is", "how well the scene's content is kept", "how good the video looks")
 PREFERENCES = {"A": "A>B", "B": "B>A", "Both": "A=B=Good", "Neither": "A=B=Bad"}
+COMPARISON = re.compile(r"\b[ab]\s{0,9}[<>=]{1,2}\s{0,9}[ab]\b(?:\s{0,9}=\s{0,9}(?:good|bad))?", re.IGNORECASE)
+LABEL = re.compile(r"\[\s*+\[\s*+(a\s*+>\s*+b|b\s*+>\s*+a|a\s*+=\s*+b(?:\s*+=\s*+(?:good|bad))?)\s*+\]\s*+\]", re.I)
 
 
 @dataclass(frozen=True)
@@ -39,18 +41,34 @@ class RatedVideo:
 
 
 def parse_scores(reply: str) -> Ratings:
-    found = last_object(reply, "score")
+    """A reply that is nothing but the list needs no object around it."""
+    text = final_text(reply)
+    found = last_object(f'{{"score": {text}}}' if re.fullmatch(r"\[[0-9., ]+\]", text) else text, "score")
     if not isinstance(found["score"], list) or len(found["score"]) != len(ASPECTS):
         raise Unreadable("`score` is not a list of three numbers")
-    return Ratings([rating(score, 1, 5) for score in found["score"]], str(found.get("reasoning", "")))
+    return Ratings([rating(score, 1, 5) for score in found["score"]], str(found.get("reasoning") or ""))
 
 
 def parse_preference(reply: str) -> str:
     """The final label. The reference takes the first, even from the middle of the reasoning."""
-    labels = re.findall(r"\[\[(a>b|b>a|a=b=good|a=b=bad|a=b)\]\]", re.sub(r"\s", "", final_text(reply)).casefold())
+    text = final_text(reply)
+    labels = list(LABEL.finditer(text))
     if not labels:
         raise Unreadable("it holds no verdict label")
-    return labels[-1].title()
+    last, after = labels[-1], text[labels[-1].end() :]
+    verdict = _spelt(last[1])
+    require_last_word(text, last.start(), last.end())
+    if "[[" in after or after.endswith("[") or any(_spelt(other) != verdict for other in COMPARISON.findall(after)):
+        raise Unreadable("its final verdict label is malformed")
+    if len(labels) > 1 and _spelt(labels[-2][1]) != verdict:
+        between = text[labels[-2].end() : last.start()]
+        if between.strip(" \n*`").casefold() in (",", "or", ", or", "/"):
+            raise Unreadable("it lists the verdict labels, and chooses none")
+    return verdict
+
+
+def _spelt(label: str) -> str:
+    return "".join(label.split()).title()
 
 
 @dataclass

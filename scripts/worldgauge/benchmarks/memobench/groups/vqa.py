@@ -17,7 +17,7 @@ from worldgauge.benchmarks.views import Remark
 from worldgauge.inputs.rows import plain_id
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Query, RequestRecord, Said, Sampling, Step, Steps
-from worldgauge.judge.replies import Unreadable, last_list, yes_or_no
+from worldgauge.judge.replies import Unreadable, firm_yes_or_no, last_list
 from worldgauge.judge.showing import frame_cap, show
 from worldgauge.media.clip import Clip
 from worldgauge.outputs import write_csv
@@ -105,11 +105,11 @@ def _as_shown(question: Question) -> dict[str, str | int]:
 
 def parse_answers(reply: str, questions: list[Question]) -> list[Answer]:
     """The bank's questions with their answers. Dimension and polarity are the bank's, whatever the reply says."""
-    entries = last_list(reply, "ID")
+    entries = last_list(reply, "ID", "Answer")
     answers = []
     for question in questions:
         own = [entry for entry in entries if plain_id(str(entry["id"])) == question.id]
-        said_yes = {yes_or_no(entry.get("answer")) for entry in own}
+        said_yes = {firm_yes_or_no(entry.get("answer")) for entry in own}
         if len(said_yes) != 1:
             raise Unreadable(f"question {question.id} has {'conflicting answers' if own else 'no answer'}")
         answers.append(
