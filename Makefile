@@ -1,7 +1,8 @@
 PYTHON ?= python3
+FUZZ_SECONDS ?= 600
 BIN := .venv/bin
 
-.PHONY: run test setup lint generated benchmark slurm-example conda-example
+.PHONY: run test setup lint generated benchmark fuzz slurm-example conda-example
 
 run: setup  ## Render the example and score it
 	$(BIN)/worldgauge run
@@ -33,6 +34,11 @@ generated: setup  ## Rewrite the default config with its schema and reference, t
 
 benchmark: setup  ## Every ratio in docs/performance.md; CONFIG=my.yaml measures on your own MemoBench clips
 	$(BIN)/python -m perf $(if $(CONFIG),--configfile '$(CONFIG)')
+
+fuzz: setup  ## Ten minutes on each reader of others' text; FUZZ_SECONDS=60 for less. What breaks one is left in .fuzz/
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[fuzz]'
+	$(BIN)/python -m fuzz.replies .fuzz/replies -max_total_time=$(FUZZ_SECONDS)
+	$(BIN)/python -m fuzz.tables .fuzz/tables -max_total_time=$(FUZZ_SECONDS)
 
 slurm-example: setup
 	tools/slurm_example.sh

@@ -6,3 +6,6 @@ nolock: true
 rerun-triggers: [mtime]
 # The default solver gains nothing on jobs this alike, and is slow on hundreds of them.
 scheduler: greedy
+# All but `source-cache`, which would lie in the home folder. That is read-only in many containers and on some clusters.
+shared-fs-usage:
+  [persistence, input-output, software-deployment, software-deployment-cache, sources, storage-local-copies]

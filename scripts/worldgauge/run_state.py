@@ -40,8 +40,21 @@ class RunState:
         return {Path(name) for name in read_json(self.folder / "outputs.json")}
 
     @property
+    def id_variable(self) -> str:
+        """Jobs inherit their run's id, so that one left over from an earlier run never passes for this run's."""
+        return f"WORLDGAUGE_RUN_{self.folder.name}"
+
+    @property
+    def run_id(self) -> str:
+        return os.environ.get(self.id_variable, "")
+
+    @property
+    def lifeline_file(self) -> Path:
+        return self.folder / f"run-{self.run_id}.alive"
+
+    @property
     def spending_file(self) -> Path:
-        return self.folder / "spent.json"
+        return self.folder / f"spent-{self.run_id}.json"
 
     def record_error(self, message: str) -> None:
         write_text(self.folder / f"{digest(message)[:12]}.error", message)

@@ -6,7 +6,7 @@ from functools import partial
 from clips import video
 from worldgauge.backbones.models import Models
 from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer
-from worldgauge.judge.budget import Budget
+from worldgauge.judge.account import Account
 from worldgauge.judge.dispatch import dispatch
 from worldgauge.judge.query import Query, Sampling, Steps
 from worldgauge.judge.sender import Sender
@@ -17,14 +17,16 @@ from worldgauge.settings.root import Settings
 KINDS = ["factual", "temporal", "detail", "reasoning"]
 
 
-def ask_all(config, store, questions, media=(), ledger=None):
+def ask_all(config, store, questions, media=(), ledger=None, system=""):
     """Asks each question as a job would, and returns the verdicts."""
     settings, defaults = JudgeSettings(**config), Settings()
     (store.root / "spent.json").unlink(missing_ok=True)
-    budget = Budget(settings, ledger or store.root / "spent.json")
-    sender = Sender(settings, defaults.media, budget, Models(defaults.backbones, {}, 1))
+    account = Account(settings, ledger or store.root / "spent.json")
+    sender = Sender(settings, defaults.media, account, Models(defaults.backbones, {}, 1))
     judge = Judge(settings, settings.model, store, sender)
-    queries = [Query([*media, text], Steps([], [], str), parse_answer, Sampling(100, 0)) for text in questions]
+    queries = [
+        Query([*media, text], Steps([], [], str), parse_answer, Sampling(100, 0), system=system) for text in questions
+    ]
     return dispatch(sender, [partial(judge.ask, query) for query in queries], "test")
 
 

@@ -19,11 +19,12 @@ class Raw:
     status: int
     body: object
     headers: dict = field(default_factory=dict)
+    drip_seconds: float = 0.0  # between its bytes
 
 
 @dataclass
 class Ended:
-    """A reply that ends by `refusal` or `length`."""
+    """A reply that ends by `refusal`, `length` or `abort`."""
 
     finish: str
     text: str = ""
@@ -76,17 +77,18 @@ def _wrapped(path, reply, tokens):
     usage = {"input_tokens": tokens, "output_tokens": 10}
     if path.endswith("/chat/completions"):
         message = {"content": None, "refusal": "No."} if finish == "refusal" else {"content": text}
-        choice = {"message": message, "finish_reason": "length" if finish == "length" else "stop"}
+        choice = {"message": message, "finish_reason": "stop" if finish == "refusal" else finish}
         return {"model": "served", "choices": [choice], "usage": {"prompt_tokens": tokens, "completion_tokens": 10}}
     if path.endswith("/responses"):
         part = {"type": "refusal", "refusal": "No."} if finish == "refusal" else {"type": "output_text", "text": text}
         output = [{"type": "reasoning", "summary": []}, {"type": "message", "content": [part]}]
-        status = "incomplete" if finish == "length" else "completed"
-        return {"model": "served", "status": status, "output": output, "usage": usage}
+        reason = {"length": "max_output_tokens", "abort": "interrupted"}.get(finish)
+        ending = {"status": "incomplete", "incomplete_details": {"reason": reason}} if reason else {}
+        return {"model": "served", "status": "completed", "output": output, "usage": usage} | ending
     if path.endswith("/messages"):
-        stop = {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal"}[finish]
+        stop = {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal", "abort": "pause_turn"}[finish]
         return {"model": "served", "content": [{"type": "text", "text": text}], "stop_reason": stop, "usage": usage}
-    stop = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[finish]
+    stop = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY", "abort": "OTHER"}[finish]
     candidate = {"finishReason": stop} | ({} if finish == "refusal" else {"content": {"parts": [{"text": text}]}})
     counted = {"promptTokenCount": tokens, "candidatesTokenCount": 10}
     return {"modelVersion": "served", "candidates": [candidate], "usageMetadata": counted}
@@ -110,7 +112,16 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header(name, value)
             self.send_header("Content-Length", str(len(payload)))
             self.end_headers()
-            self.wfile.write(payload)
+            for piece in [bytes([byte]) for byte in payload] if reply.drip_seconds else [payload]:
+                self.wfile.write(piece)
+                time.sleep(reply.drip_seconds)
+
+    def do_DELETE(self):
+        self.server.files.remove(self.path.rpartition("/")[2])
+        self.send_response(200)
+        self.send_header("Content-Length", "2")
+        self.end_headers()
+        self.wfile.write(b"{}")
 
     def log_message(self, *_):
         pass
@@ -123,6 +134,7 @@ class ScriptedServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.latency, self.drops_media = script, latency, False
         self.seen, self.uploads, self.in_flight, self.peak = [], [], 0, 0
+        self.files, self.upload_fault = set(), None  # the uploads that are not yet deleted
         self._lock = threading.Lock()
         self.url = f"http://127.0.0.1:{self.server_port}"
 
@@ -158,7 +170,9 @@ class ScriptedServer(ThreadingHTTPServer):
     def upload(self, path, data):
         """Gemini's resumable upload, in its two steps."""
         if not path.endswith("/bytes"):
-            return Raw(200, {}, {"X-Goog-Upload-URL": f"{self.url}/upload/bytes"})
-        self.uploads.append(data)
-        file = {"name": "files/one", "uri": f"{self.url}/files/one", "state": "ACTIVE"}
+            return self.upload_fault or Raw(200, {}, {"X-Goog-Upload-URL": f"{self.url}/upload/bytes"})
+        with self._lock:
+            self.uploads.append(data)
+            self.files.add(name := f"f{len(self.uploads)}")
+        file = {"name": f"files/{name}", "uri": f"{self.url}/files/{name}", "state": "ACTIVE"}
         return Raw(200, {"file": file}, {"X-Goog-Upload-Status": "final"})

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import time
 
 import pytest
@@ -10,8 +11,9 @@ from clips import frame_folder, panning, video
 from judging import ask_all
 from scripted_server import PROVIDERS, Ended, Raw
 from worldgauge.errors import UserError
-from worldgauge.judge.providers import gemini
+from worldgauge.judge.providers import gemini, gemini_files
 from worldgauge.judge.query import Frames, Video
+from worldgauge.judge.wrapper import FIXED_SAMPLING
 from worldgauge.media.probe import probe
 from worldgauge.settings.root import MediaSettings
 
@@ -57,7 +59,12 @@ def test_refusals_cut_offs_and_rambling_are_unscored_and_never_asked_again(serve
         verdicts = ask_all(server.judge(provider), store, list(replies))
     assert [verdict.value for verdict in verdicts] == [None, None, None, "red"]
     assert "refused" in verdicts[0].reason and "3 time(s)" in verdicts[1].reason and "cut off" in verdicts[2].reason
-    assert [sum(seen.text == text for seen in server.seen) for text in replies] == [1, 3, 3, 1]
+    assert [sum(seen.text == text for seen in server.seen) for text in replies] == [
+        1,
+        3,
+        3 if provider in FIXED_SAMPLING else 1,
+        1,
+    ]
 
 
 @every_provider
@@ -157,8 +164,21 @@ def test_a_large_video_is_uploaded_to_gemini_once(server, store, clip, tmp_path,
     monkeypatch.setattr(gemini, "INLINE_BYTES", 10)
     ask_all(server.judge("gemini", tries=1), store, "ab", [Video(clip, 4)])
     assert server.uploads == [(tmp_path / "clip.mp4").read_bytes()]
-    assert [seen.media for seen in server.seen] == [[f"{server.url}/files/one"]] * 2
+    assert [seen.media for seen in server.seen] == [[f"{server.url}/files/f1"]] * 2 and not server.files
     assert '"fps": 4' in json.dumps(server.seen[0].body)
+
+
+def test_geminis_uploads_are_deleted_as_the_job_goes_and_its_quota_is_named(server, store, clip, tmp_path, monkeypatch):
+    monkeypatch.setattr(gemini, "INLINE_BYTES", 10)
+    monkeypatch.setattr(gemini_files, "MOST_IDLE", 1)
+    clips = [clip, *(probe(str(video(tmp_path / f"{n}.mp4", seed=n)), MediaSettings(), store) for n in (1, 2))]
+    kept = []
+    server.script = lambda _: (kept.append(len(server.files)), GOOD)[1]
+    ask_all(server.judge("gemini", concurrency=1), store, [Video(each, 4) for each in clips])
+    assert kept == [1, 2, 2] and not server.files
+    server.upload_fault = error(429, details=[{"violations": [{"quotaId": "FileStorageBytesPerProject"}]}])
+    with pytest.raises(UserError, match="20 GB quota"):
+        ask_all(server.judge("gemini"), store, "a", [Video(clip, 4)])
 
 
 def test_content_and_request_settings_make_the_key_but_paths_and_pacing_do_not(server, store, clip, tmp_path):
@@ -183,24 +203,70 @@ def test_identical_requests_in_flight_are_paid_for_once(server, store):
     assert len(server.seen) == 1
 
 
-def test_caps_hold_across_jobs_and_a_new_run_resumes(server, store, tmp_path):
-    server.script, config, ledger = in_turn(GOOD), server.judge(max_requests=5), tmp_path / "ledger.json"
-    ask_all(config, store, "abc", ledger=ledger)
-    with pytest.raises(UserError, match="cap of 5 request"):
-        ask_all(config, store, "defgh", ledger=ledger)
-    assert len(server.seen) == 5
-    ask_all(config, store, "abcdefgh")
-    assert len(server.seen) == 8
-
-
-def test_the_money_cap_goes_by_real_usage_not_by_the_estimate(server, store):
-    server.script, server.latency = in_turn(GOOD), 0.05
-    with pytest.raises(UserError, match="judge.max_cost"):  # each request is estimated at 1 token, and billed 100
-        ask_all(server.judge(max_cost=5.5, input_price=10_000, output_price=0), store, "abcdefghijklmnop")
-    assert len(server.seen) == 5
-
-
 def test_a_judge_that_is_never_readable_is_stopped_early(server, store):
     with pytest.raises(UserError, match="None of the first 20 items"):
         ask_all(server.judge(concurrency=1), store, map(str, range(100)))
     assert len(server.seen) == 60
+
+
+@every_provider
+def test_a_reply_that_did_not_end_normally_is_asked_again(server, store, provider):
+    server.script = in_turn(Ended("abort", '{"answer": "draft"}'), GOOD)
+    [verdict] = ask_all(server.judge(provider), store, "a")
+    assert (verdict.value, len(server.seen)) == ("red", 2)
+
+
+def test_an_aborted_reply_that_was_stored_as_finished_is_not_scored(server, store):
+    server.script = in_turn(Ended("abort", '{"answer": "draft"}'), GOOD)
+    [verdict] = ask_all(server.judge(tries=1), store, "a")
+    assert verdict.value is None and "`abort`" in verdict.reason and not verdict.is_unreadable
+    store.put("answers", verdict.request.key, store.get("answers", verdict.request.key) | {"finish": "stop"})
+    assert [ask_all(server.judge(tries=tries), store, "a")[0].value for tries in (1, 2)] == [None, "red"]
+
+
+def test_an_answer_that_the_server_took_for_reasoning_names_its_parser(server, store):
+    message = {"content": None, "reasoning_content": GOOD}
+    server.script = in_turn(Raw(200, {"choices": [{"message": message, "finish_reason": "stop"}]}))
+    [verdict] = ask_all(server.judge(tries=1), store, "a")
+    assert verdict.value is None and "--reasoning-parser" in verdict.reason
+
+
+@every_provider
+def test_a_system_message_is_sent_and_is_part_of_the_key(server, store, provider):
+    server.script = in_turn(GOOD)
+    for system in ("", "Be strict.", "Be strict.", "Be kind."):
+        ask_all(server.judge(provider), store, "a", system=system)
+    assert ["Be strict." in json.dumps(seen.body) for seen in server.seen] == [False, True, False]
+
+
+@every_provider
+def test_a_reply_that_drips_meets_the_time_out(server, store, provider):
+    server.script = in_turn(Raw(200, " " * 100_000, drip_seconds=0.05))
+    with pytest.raises(UserError, match="judge.timeout_seconds"):
+        ask_all(server.judge(provider, timeout_seconds=0.3, retries=0), store, "a")
+
+
+@every_provider
+@pytest.mark.parametrize("variable", ["http_proxy", "ALL_PROXY"])
+def test_a_judge_on_loopback_is_reached_directly(server, store, provider, variable, monkeypatch):
+    monkeypatch.setenv(variable, "socks5://127.0.0.1:1" if variable == "ALL_PROXY" else "http://127.0.0.1:1")
+    server.script = in_turn(GOOD)
+    assert ask_all(server.judge(provider), store, "a")[0].value == "red"
+
+
+@every_provider
+def test_another_judge_is_reached_through_the_proxy_whose_failure_names_its_variable(
+    server, store, provider, monkeypatch
+):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    config = server.judge(provider, base_url="http://judge.invalid", retries=0)
+    server.script = in_turn(GOOD)
+    monkeypatch.setenv("http_proxy", server.url)
+    assert ask_all(config, store, "a")[0].value == "red" and server.seen[0].path.startswith("http://judge.invalid")
+    monkeypatch.delenv("http_proxy")
+    for address in ("http://me:hunter2@127.0.0.1:1", "socks5://me:hunter2@127.0.0.1:1", "gopher://me:hunter2@x"):
+        monkeypatch.setenv("all_proxy", address)
+        with pytest.raises(UserError, match="all_proxy") as raised:
+            ask_all(config, store, "b")
+        assert "hunter2" not in str(raised.value)

@@ -1,6 +1,8 @@
 """The judged benchmarks from videos to scorecards, against a scripted server."""
 
 import json
+import signal
+import time
 
 import pytest
 
@@ -12,6 +14,7 @@ from scripted_server import RUBRIC, Ended, Raw, well_behaved
 from worldgauge.settings.validation import merged
 
 KEY = "sk-not-a-real-key-0123456789"
+READ_ONLY_HOME = {"HOME": "/proc/self", "XDG_CACHE_HOME": ""}
 
 
 def test_videoscience_with_runs_references_checklists_and_failures(tmp_path, server):
@@ -112,17 +115,24 @@ def test_binary_questions_and_agreement_with_people(tmp_path, server):
 
 
 def test_no_request_is_wasted_and_no_key_is_written(tmp_path, server):
-    server.latency = 0.1
+    server.latency = 0.15
     server.script = lambda seen: f"You sent {seen.headers['authorization']}. {well_behaved(seen)}"
     config = merged(videoscience_config(tmp_path), worldreason_config(tmp_path, cases=6, protocols=["qa"]))
     judge = server.judge(concurrency=3, probe=True, max_requests=9)
-    project = Project(tmp_path, config | {"judge": judge}, env={"OPENAI_API_KEY": KEY})
+    project = Project(tmp_path, config | {"judge": judge}, env={"OPENAI_API_KEY": KEY} | READ_ONLY_HOME)
     targets, needed = ("videoscience", "worldreasonbench"), 2 + 2 + 6 * 4 * 2  # the probe takes two
 
     assert "cap of 9 request(s)" in project.run(*targets, fails=True)
     assert len(server.seen) == 9
     del judge["max_requests"]
-    project.kill_when(lambda: len(server.seen) > 30, *targets)
+    for number, requests in ((signal.SIGTERM, 15), (signal.SIGKILL, 30)):
+        process = project.start(*targets)
+        while len(server.seen) < requests and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(number)  # to the run alone
+        output, _ = process.communicate(timeout=120)  # which returns once its jobs have gone too
+        assert process.returncode and ("interrupted" in output) == (number == signal.SIGTERM), output
+        assert not (project.results / "worldreasonbench/gen/judge").exists()
     project.run(*targets)
     assert needed <= len(server.seen) <= needed + 3
     assert server.peak == 3

@@ -20,8 +20,8 @@ from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.worldreasonbench.benchmark import WorldReasonBench
 from worldgauge.benchmarks.worldreasonbench.cases import Question
 from worldgauge.benchmarks.worldreasonbench.questioning import Examiner
+from worldgauge.judge.account import Account
 from worldgauge.judge.attachments import Attachments
-from worldgauge.judge.budget import Budget
 from worldgauge.judge.providers.openai_chat import Provider
 from worldgauge.judge.query import Frames, Request, Sampling
 from worldgauge.judge.sender import Sender
@@ -99,11 +99,11 @@ def test_the_openai_provider_against_a_real_server(served, tmp_path, store):
 
 def test_the_embedded_grader_can_tell_a_wrong_answer(weights, store):
     settings = validate({})
-    budget, models = (
-        Budget(settings.judge, store.root / "spent.json"),
+    account, models = (
+        Account(settings.judge, store.root / "spent.json"),
         Models(settings.backbones, {"smolvlm": weights}, 2),
     )
-    judge = Judge(settings.judge, "smolvlm", store, Sender(settings.judge, settings.media, budget, models))
+    judge = Judge(settings.judge, "smolvlm", store, Sender(settings.judge, settings.media, account, models))
     examiner = Examiner(settings.worldreasonbench, judge, WorldReasonBench().prompts(settings))
     question = Question(1, "What animal is shown?", "A dog.", "", "factual", "easy")
     grades = [judge.ask(examiner._grade_query(question, answer)).value.score for answer in ("A dog.", "Cat.")]

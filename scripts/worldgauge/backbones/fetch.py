@@ -1,5 +1,6 @@
 """Finds out quickly whether weights can be had, and fetches them."""
 
+import errno
 import logging
 import os
 import shutil
@@ -18,6 +19,7 @@ AFFECTS_FEATURES = False
 log = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 10
+UNWRITABLE = (errno.EACCES, errno.EROFS, errno.EPERM, errno.ENOTDIR)
 SMALL_FILES = ["*.json", "*.txt", "*.jinja", "*.model"]
 
 
@@ -142,4 +144,9 @@ def _explain(error: Exception, source: Source) -> str:
     if status in (401, 403, 404):
         as_path = "not a local path, and " if source.hub and not source.is_default else ""
         return f"{as_path}not found or not open to you (HTTP {status})"
+    if isinstance(error, OSError) and error.errno in UNWRITABLE and error.filename:
+        return f"{error.filename} cannot be written. Set XDG_CACHE_HOME (or HF_HOME and TORCH_HOME) to another folder"
+    proxies = [name for name in os.environ if name.lower() in ("https_proxy", "all_proxy") and os.environ[name]]
+    if proxies:  # the cause may quote the proxy's address, password and all
+        return f"cannot be fetched through the proxy in {' or '.join(proxies)} ({type(error).__name__})"
     return f"cannot be fetched ({str(error).splitlines()[0][:120] if str(error) else type(error).__name__})"

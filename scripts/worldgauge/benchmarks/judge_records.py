@@ -30,6 +30,7 @@ class JudgeDescription(Record):
     judge: JudgeIdentity
     prompts: dict[str, str]  # each template's digest
     deviations: list[str]
+    notes: list[str] = []
     items: dict[str, list[str]]  # by protocol, in the order in which they were assigned
 
 
@@ -61,6 +62,8 @@ class JudgeFolder:
     def describe_in(self, evaluation: Evaluation) -> None:
         description = self.description
         evaluation.deviations += description.deviations
+        for text in description.notes:
+            evaluation.remark(text)
         evaluation.provenance.judge = description.judge
         evaluation.provenance.prompts = description.prompts
 

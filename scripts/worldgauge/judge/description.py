@@ -1,7 +1,8 @@
 """Which judge a benchmark has, and how that departs from its paper's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 from worldgauge.backbones.weights import Source, source_of
 from worldgauge.settings.judge import JudgeSettings
@@ -18,6 +19,13 @@ def judge_weights(settings: Settings, target: str) -> dict[str, Source]:
     if judge.provider != "embedded":
         return {}
     return {"smolvlm": replace(embedded_source(settings, judge), needed_by="the embedded judge")}
+
+
+def wording_deviations(in_use: Iterable[str], replaced: Mapping[Any, str]) -> Iterator[str]:
+    """`in_use` names the templates that this run's requests are made from."""
+    built_in = [name for name in in_use if name not in replaced]
+    if built_in:
+        yield f"The built-in judge prompts ({', '.join(built_in)}) are worldgauge's own wording of the protocol."
 
 
 def judge_deviations(judge: JudgeSettings, model: str, paper_model: str, paper_sends_video: bool) -> Iterator[str]:

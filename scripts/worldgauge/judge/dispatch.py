@@ -5,7 +5,8 @@ import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 from worldgauge.errors import UserError
@@ -52,13 +53,15 @@ def dispatch(sender: Sender, tasks: Sequence[Callable[[], Any]], label: str) -> 
             sender.stopped.set()
         return None
 
-    with ThreadPoolExecutor(workers) as pool:
+    with closing(sender), ThreadPoolExecutor(workers) as pool:
         try:
             results = list(pool.map(attempt, tasks))
         except KeyboardInterrupt:
             sender.stopped.set()
+            in_flight = sender.account.balance.reserved.requests
+            if in_flight:
+                log.info("Waiting for %d paid request(s) in flight. Interrupt again to give them up.", in_flight)
             raise
-    sender.budget.save()
     if fatal:
         raise UserError(f"{fatal[0]}\n{RESUME}") if isinstance(fatal[0], UserError) else fatal[0]
     if failed:
@@ -68,16 +71,25 @@ def dispatch(sender: Sender, tasks: Sequence[Callable[[], Any]], label: str) -> 
 
 
 @contextmanager
-def sole_user(judge: JudgeSettings, store: Store) -> Iterator[None]:
-    """Runs that share a store take turns at an endpoint, so that neither pays for what the other is asking."""
-    path = store.root / "locks" / digest(endpoint(judge))[:16]
+def sole_user(judge: JudgeSettings, store: Store, ledger: Path) -> Iterator[None]:
+    """A run's jobs take turns at its account. Runs that share a store take turns at an endpoint, so that neither pays
+    for what the other is asking."""
+    with (
+        _turn_at(ledger.with_suffix(".lock"), "another judge job of this run"),
+        _turn_at(store.root / "locks" / digest(endpoint(judge))[:16], "another run with the same judge and store"),
+    ):
+        yield
+
+
+@contextmanager
+def _turn_at(path: Path, holder: str) -> Iterator[None]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, "a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            log.info("Waiting for another run that uses the same judge and the store in %s", store.root)
+            log.info("Waiting for %s", holder)
             fcntl.flock(lock, fcntl.LOCK_EX)
         except OSError:
-            log.warning("The file system of %s has no locks: runs that share it may repeat requests", store.root)
+            log.warning("The file system of %s has no locks: %s may repeat requests", path.parent, holder)
         yield

@@ -18,6 +18,8 @@ NO_QUOTA = re.compile(
 BLOCKED = re.compile(
     r"content_filter|content_policy_violation|invalid_prompt|flagged_input|moderation|data_inspection_failed"
 )
+# A gateway gave up waiting, or lost the reply, while the model behind it may have gone on.
+LOST_REPLY_CODES = (None, 408, 502, 504, 520, 524)
 PARAMETER_REMEDIES = {
     "temperature|top_p": "Set judge.temperature: omit.",
     r"max_(completion_|output_)?tokens": "Lower judge.max_tokens, or set judge.max_tokens_field.",
@@ -29,9 +31,9 @@ PARAMETER_REMEDIES = {
 class Transient(Exception):
     """Worth sending again."""
 
-    def __init__(self, message: str, wait: float = 0.0) -> None:
+    def __init__(self, message: str, wait: float = 0.0, may_be_billed: bool = False) -> None:
         super().__init__(message)
-        self.wait = wait
+        self.wait, self.may_be_billed = wait, may_be_billed
 
 
 def from_error(status: object, body: object, headers: Mapping[str, str]) -> Reply:
@@ -39,6 +41,13 @@ def from_error(status: object, body: object, headers: Mapping[str, str]) -> Repl
     text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)
     code = int(str(status)) if str(status).isdigit() else None
     said, wait = f"{f'HTTP {code}' if code else 'an error in a 200 reply'}: {text}", _retry_after(headers, text)
+    if re.search("FileStorageBytes|file_storage_bytes", text):
+        raise UserError(
+            "The project's 20 GB quota for files uploaded to Gemini (FileStorageBytesPerProject) is full. Delete "
+            f"files there, or wait: each expires after 48 hours.\n{said}"
+        )
+    if code == 407:
+        raise UserError(f"The proxy refused the request, for lack of a login.\n{said}")
     if NO_QUOTA.search(text) or (code == 402 and not wait):
         raise UserError(f"The judge's account is out of quota. Add credit or wait for it to renew, then rerun.\n{said}")
     if code in (None, 400, 403) and BLOCKED.search(text):
@@ -48,7 +57,7 @@ def from_error(status: object, body: object, headers: Mapping[str, str]) -> Repl
             f"The judge refused the key. Check that the variable in judge.api_key_env is set, and right.\n{said}"
         )
     if code is None or not 300 <= code < 500 or code in (402, 408, 409, 425, 429):
-        raise Transient(said, wait)
+        raise Transient(said, wait, may_be_billed=code in LOST_REPLY_CODES)
     if code in (404, 405) or code < 400:
         remedy = "Check judge.base_url and judge.model. Some models exist only for provider: openai-responses."
     else:

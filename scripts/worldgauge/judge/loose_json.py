@@ -105,7 +105,7 @@ def _value(text: str, position: int, place: _Place, depth: int) -> tuple[Any, in
 
 
 def _object(text: str, position: int, depth: int) -> tuple[dict[str, Any], int]:
-    members = []
+    members: list[tuple[str, Any]] = []
     while True:
         position = _past_separators(text, position)
         if text.startswith("}", position):

@@ -32,6 +32,7 @@ def confirm_media(sender: Sender, store: Store, like: Request) -> None:
     key = digest(["judge", endpoint(judge), like.model, judge.sends_video, judge.extra_body])
     if time.time() - (store.get("probes", key) or 0) < VALID_SECONDS:
         return
+    like = replace(like, system="", purpose="probe")
     with tempfile.TemporaryDirectory() as scratch:
         frames = [np.full((224, 224, 3), colour, np.uint8) for colour in COLOURS.values() for _ in range(8)]
         write_video(path := Path(scratch, "colours.mp4"), frames, fps=8)

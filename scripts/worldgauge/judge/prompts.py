@@ -33,6 +33,8 @@ class Prompts:
         self.files |= {name: Path(path) for name, path in self.replaced.items()}
         self._templates = {name: read_text(path, LIMIT_MB).strip() for name, path in self.files.items()}
         for name, path in self.replaced.items():
+            if not (folder / f"{name}.txt").exists():  # a system message, of which none is built in
+                continue
             built_in = re.findall(r"<(\w+)>", read_text(folder / f"{name}.txt", LIMIT_MB))
             # A QA judge can answer without the generator's prompt.
             needed = ESSENTIAL_SLOTS - {"prompt"} if "question" in built_in else ESSENTIAL_SLOTS
@@ -59,6 +61,10 @@ class Prompts:
             else:
                 parts.append(part)
         return [part for part in parts if not isinstance(part, str) or part.strip()]
+
+    def system_message(self, name: str) -> str:
+        """It has no slots. Empty unless the user gives one."""
+        return self._templates.get(name, "")
 
     def text(self, name: str, **slots: str) -> str:
         return "".join(map(str, self.parts(name, **slots)))

@@ -82,6 +82,7 @@ class Query(Generic[Value]):
     parse: Callable[[str], Value]  # raises Unreadable
     sampling: Sampling
     model: str | None = None  # in place of the judge's own
+    system: str = ""  # the system message
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,8 @@ class Request:
     parts: Sequence[Part]
     steps: Sequence[Step]
     sampling: Sampling
+    system: str = ""
+    purpose: Literal["judging", "probe"] = "judging"
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,8 @@ CALLED_A_DRAFT = re.compile(
 # The words after an answer that take it back.
 TAKEN_BACK = re.compile(
     r"(?:^|[.!?;\n—])[ ,*_#>`(-]{0,8}(?:(?:but|no|oh|hmm+),? )?"
-    r"(?:wait|actually|hmm+|oops|hold on|sorry|correct(?:ion|ed)|revis(?:ion|ed|ing)|updated?|edit|final json|等等|更正|不对)\b"
+    r"(?:wait|actually|hmm+|oops|hold on|sorry|correct(?:ion|ed)|revis(?:ion|ed|ing)|updated?|edit|final json"
+    r"|等等|更正|不对)\b"
     r"|\b(?:on (?:second thought|reflection|closer)|(?:look|check|think)(?:ing)? again|scratch that|but wait"
     r"|(?:that|this)(?:'s| is| was) (?:wrong|a mistake)|let me (?:re|look|check|fix|correct)|reconsider"
     r"|(?:ignore|disregard) (?:that|this|the above)|change my|i was wrong)",

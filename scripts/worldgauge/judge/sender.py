@@ -1,4 +1,4 @@
-"""Sends one request: within the budget, with bounded retries, and with the key kept out of all that comes back."""
+"""Sends one request: within the caps, with bounded retries, and with the key kept out of all that comes back."""
 
 import importlib
 import json
@@ -7,17 +7,17 @@ import os
 import random
 import threading
 from dataclasses import asdict
-from functools import cached_property
 from typing import Any
 
 from worldgauge.backbones.models import Models
-from worldgauge.errors import UserError
+from worldgauge.errors import ClipError, UserError
+from worldgauge.judge.account import Account, CapReached
 from worldgauge.judge.attachments import Attachments
-from worldgauge.judge.budget import Budget, estimate
+from worldgauge.judge.credentials import key_variable
 from worldgauge.judge.failures import Transient
 from worldgauge.judge.providers import PROVIDER_MODULES
-from worldgauge.judge.providers.service import key_variable
 from worldgauge.judge.query import Reply, Request
+from worldgauge.judge.route import proxy_variable
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import MediaSettings
 
@@ -34,21 +34,24 @@ class Stopped(Exception):
 
 
 class Sender:
-    def __init__(self, judge: JudgeSettings, limits: MediaSettings, budget: Budget, models: Models) -> None:
-        self.judge, self.budget, self._models = judge, budget, models
+    def __init__(self, judge: JudgeSettings, limits: MediaSettings, account: Account, models: Models) -> None:
+        self.judge, self.account, self._models = judge, account, models
         self.stopped = threading.Event()
         self._attachments = Attachments(limits, capacity=2 * judge.concurrency + 4)
         self._starting = threading.Lock()
+        self._provider: Any = None
 
     def send(self, request: Request) -> Reply:
         retries = self.judge.retries
         for attempt in range(retries + 1):
             try:
                 return self._once(request)
+            except CapReached:
+                raise
             except UserError as error:
-                raise type(error)(self._scrubbed(str(error))[:LONGEST_MESSAGE]) from None
+                raise type(error)(self._message(error)) from None
             except Transient as error:
-                message, asked = self._scrubbed(str(error))[:LONGEST_MESSAGE], error.wait
+                message, asked = self._message(error), error.wait
             if asked > LONGEST_RETRY_AFTER_SECONDS:
                 raise UserError(f"The judge asks for a wait of {asked / 60:.0f} minutes. Rerun after that.\n{message}")
             if attempt < retries:
@@ -58,27 +61,53 @@ class Sender:
                 self.stopped.wait(wait)
         raise Transient(message)
 
+    def close(self) -> None:
+        """Lets a provider remove what it left with the service."""
+        if hasattr(self._provider, "close"):
+            self._provider.close()
+
     def _once(self, request: Request) -> Reply:
-        pieces, expected, reply = self._attachments.flatten(request.parts), estimate(self.judge, request), None
-        with self._starting:
-            provider = self._provider
+        pieces, provider = self._attachments.flatten(request.parts), self._started_provider()
         if self.stopped.is_set():
             raise Stopped
-        self.budget.reserve(expected)
+        reservation = self.account.reserve(request)
         try:
             if self.stopped.is_set():
                 raise Stopped
             reply = Reply(**json.loads(self._scrubbed(json.dumps(asdict(provider.send(request, pieces))))))
-            return reply
-        finally:
-            self.budget.settle(expected, reply)
+        except Stopped:
+            self.account.cancel(reservation)
+            raise
+        except BaseException as error:
+            if _may_be_billed(error):
+                self.account.settle_unknown(reservation)
+            else:
+                self.account.settle_free(reservation)
+            raise
+        self.account.settle(reservation, reply)
+        return reply
 
-    @cached_property
-    def _provider(self) -> Any:
-        module = importlib.import_module(f"worldgauge.{PROVIDER_MODULES[self.judge.provider]}")
-        return module.Provider(self._models if self.judge.provider == "embedded" else self.judge)
+    def _started_provider(self) -> Any:
+        with self._starting:
+            if self._provider is None:
+                module = importlib.import_module(f"worldgauge.{PROVIDER_MODULES[self.judge.provider]}")
+                self._provider = module.Provider(self._models if self.judge.provider == "embedded" else self.judge)
+        return self._provider
+
+    def _message(self, error: Exception) -> str:
+        message = self._scrubbed(str(error))[:LONGEST_MESSAGE]
+        variable = proxy_variable(self.judge.url) if self._provider and self.judge.provider != "embedded" else None
+        if variable:
+            message += f"\nThe request went through the proxy in {variable}. To go direct, list the host in no_proxy."
+        return message
 
     def _scrubbed(self, text: str) -> str:
         """Servers echo keys in their errors, and proxies in their replies."""
         key = os.environ.get(key_variable(self.judge), "").strip()
         return text.replace(key, "[key]") if len(key) >= SHORTEST_SECRET else text
+
+
+def _may_be_billed(error: BaseException) -> bool:
+    if isinstance(error, Transient):
+        return error.may_be_billed
+    return not isinstance(error, UserError | ClipError)

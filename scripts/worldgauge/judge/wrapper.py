@@ -4,16 +4,17 @@ import json
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import asdict, replace
-from datetime import UTC, datetime
+from dataclasses import replace
 from typing import Any
 
 from worldgauge.errors import ClipError, UserError
-from worldgauge.judge.budget import CapReached, Usage, estimate
+from worldgauge.judge.account import CapReached
+from worldgauge.judge.answers import Answer, Answers
+from worldgauge.judge.endings import finish_word
 from worldgauge.judge.failures import Transient
-from worldgauge.judge.keys import answer_key
 from worldgauge.judge.media_probe import confirm_media
-from worldgauge.judge.query import Frames, Query, Request, RequestRecord, Said, Sampling, Value, Verdict
+from worldgauge.judge.prices import Usage, estimate
+from worldgauge.judge.query import Query, Request, RequestRecord, Said, Sampling, Value, Verdict
 from worldgauge.judge.replies import Unreadable
 from worldgauge.judge.sender import Sender, Stopped
 from worldgauge.settings.judge import JudgeSettings
@@ -22,6 +23,10 @@ from worldgauge.store import Store
 # Their current models reject sampling parameters, so a protocol's own are not sent to them.
 FIXED_SAMPLING = ("openai-responses", "anthropic")
 MOST_UNREAD_AT_FIRST = 20  # then the set-up is at fault, and going on would pay for nothing
+ONLY_REASONING = (
+    "the server returned all of it as reasoning, and no content. Its reasoning parser (--reasoning-parser in vLLM and "
+    "SGLang) does not suit this model or its thinking mode"
+)
 
 
 class Judge:
@@ -31,6 +36,7 @@ class Judge:
         self.settings, self._model, self._store, self._sender = settings, model, store, sender
         self.pending: dict[str, Usage] = {}
         self.reused: set[str] = set()
+        self._answers = Answers(settings, store)
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._lock, self._probing = threading.Lock(), threading.Lock()
         self._probed: set[str] = set()
@@ -41,32 +47,13 @@ class Judge:
         if getattr(self._current, "is_skipped", False):
             return Verdict(reason="it is listed in judge.skip")
         request = self._request(query)
-        is_embedded = self.settings.provider == "embedded"
-        tries = 1 if is_embedded else self.settings.tries  # it would only repeat itself
-        for attempt in range(tries):
-            key = answer_key(self.settings, request, attempt)
+        with self._lock:
+            same_request = self._locks[self._answers.key(request, 0)]
+        with same_request:
             try:
-                answer = self._answer(key, request)
+                return self._first_readable(query, request)
             except ClipError as error:
                 return Verdict(reason=str(error))
-            if answer is None:
-                return Verdict(reason="not asked yet", is_pending=True, text=key)
-            record = RequestRecord.model_validate(answer | {"key": key, "tries": attempt + 1})
-            text = answer["text"]
-            if is_embedded:
-                text = query.steps.compose(list(map(Said, json.loads(text), answer["raw"])))
-            if answer["finish"] == "refusal":
-                return Verdict(reason="the judge refused", text=text, request=record)
-            try:
-                if answer["finish"] == "length":
-                    raise Unreadable("it was cut off; raise judge.max_tokens")
-                value, self._has_read_one = query.parse(text), True
-                return Verdict(value, text=text, request=record)
-            except Unreadable as error:
-                reason = f"the judge's reply was unreadable {tries} time(s) (judge.tries): {error}"
-        if key not in self.reused:
-            self._stop_if_hopeless(reason)
-        return Verdict(reason=reason, is_unreadable=True, text=text, request=record)
 
     def on_item(self, item: str, task: Callable[[], Value]) -> Value:
         """Runs one item's task, so that errors name the item and `skip` applies to it."""
@@ -78,6 +65,64 @@ class Judge:
         except (UserError, Transient) as error:
             remedy = "If no other item fails, list it in judge.skip."
             raise type(error)(f"{error}\nThis was for {item}. {remedy}") from None
+
+    def _first_readable(self, query: Query[Value], request: Request) -> Verdict[Value]:
+        """Every stored try is read before any is bought."""
+        tries = 1 if self.settings.provider == "embedded" else self.settings.tries  # it would only repeat itself
+        failures: dict[int, Verdict[Value]] = {}
+        for attempt in range(tries):
+            answer = self._answers.find(request, attempt, query.sampling.max_tokens)
+            if answer is not None:
+                self.reused.add(answer.key)
+                verdict = self._read(query, answer, attempt)
+                if _is_final(verdict):
+                    return verdict
+                failures[attempt] = verdict
+        has_paid = False
+        for attempt in range(tries):
+            if attempt in failures or self._would_be_cut_off_again(request, failures):
+                continue
+            if self._sender is None:
+                key = self._answers.key(request, attempt)
+                self.pending[key] = estimate(self.settings, request)
+                return Verdict(reason="not asked yet", is_pending=True, text=key)
+            self._confirm_media(self._sender, request)
+            answer, has_paid = self._answers.put(request, attempt, self._sender.send(request)), True
+            verdict = self._read(query, answer, attempt)
+            if _is_final(verdict):
+                return verdict
+            failures[attempt] = verdict
+        last = failures[max(failures)]
+        reason = f"the judge's reply was unreadable {len(failures)} time(s) (judge.tries): {last.reason}"
+        if has_paid:
+            self._stop_if_hopeless(reason)
+        return replace(last, reason=reason)
+
+    def _read(self, query: Query[Value], answer: Answer, attempt: int) -> Verdict[Value]:
+        saved, finish = answer.saved, answer.finish
+        record = RequestRecord.model_validate(saved | {"key": answer.key, "tries": attempt + 1, "finish": finish})
+        text = saved["text"]
+        if self.settings.provider == "embedded":
+            text = query.steps.compose(list(map(Said, json.loads(text), saved["raw"])))
+        if finish == "refusal":
+            return Verdict(reason="the judge refused", text=text, request=record)
+        if finish == "interrupted":
+            reason = f"the server ended it early, with `{finish_word(saved['raw'])[:40]}`"
+            return Verdict(reason=reason, text=text, request=record)
+        try:
+            if finish == "length":
+                raise Unreadable("it was cut off; raise judge.max_tokens")
+            if record.reasoning.strip() and not text.strip():
+                raise Unreadable(ONLY_REASONING)
+            value = query.parse(text)
+        except Unreadable as error:
+            return Verdict(reason=str(error), is_unreadable=True, text=text, request=record)
+        self._has_read_one = True
+        return Verdict(value, text=text, request=record)
+
+    def _would_be_cut_off_again(self, request: Request, failures: dict[int, Verdict[Value]]) -> bool:
+        temperature = self.settings.extra_body.get("temperature", request.sampling.temperature)
+        return temperature == 0 and any(each.request.finish == "length" for each in failures.values())
 
     def _stop_if_hopeless(self, reason: str) -> None:
         with self._lock:
@@ -94,24 +139,7 @@ class Judge:
         if isinstance(settings.temperature, float):
             sampling = replace(sampling, temperature=settings.temperature)
         sampling = replace(sampling, max_tokens=settings.max_tokens or sampling.max_tokens)
-        return Request(query.model or self._model, query.parts, (), sampling)
-
-    def _answer(self, key: str, request: Request) -> dict[str, Any] | None:
-        with self._lock:
-            same_request = self._locks[key]
-        with same_request:
-            if (answer := self._store.get("answers", key)) is not None:
-                self.reused.add(key)
-                return answer
-            if self._sender is None:
-                self.pending[key] = estimate(self.settings, request)
-                return None
-            self._confirm_media(self._sender, request)
-            answer = asdict(self._sender.send(request))
-            answer["frame_times"] = [part.times for part in request.parts if isinstance(part, Frames)]
-            answer["answered_at"] = datetime.now(UTC).isoformat(timespec="seconds")
-            self._store.put("answers", key, answer)
-            return answer
+        return Request(query.model or self._model, query.parts, (), sampling, query.system)
 
     def _confirm_media(self, sender: Sender, request: Request) -> None:
         has_media = not all(isinstance(part, str) for part in request.parts)
@@ -126,3 +154,7 @@ class Judge:
                     sender.stopped.set()  # before the waiting threads each probe again
                     raise
                 self._probed.add(request.model)
+
+
+def _is_final(verdict: Verdict[Any]) -> bool:
+    return verdict.value is not None or verdict.request.finish == "refusal"

@@ -12,7 +12,7 @@ from worldgauge.backbones.models import Models, read_weights
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.judge_records import FORMAT, Assignment, JudgeDescription, JudgeFolder
 from worldgauge.benchmarks.shards import read_generator_clips
-from worldgauge.judge.budget import Budget
+from worldgauge.judge.account import Account
 from worldgauge.judge.description import embedded_source, judge_weights
 from worldgauge.judge.dispatch import dispatch, sole_user
 from worldgauge.judge.sender import Sender
@@ -38,13 +38,17 @@ def judge_videos(
     config, store = settings.judge_of(benchmark.target), settings.store()
     models = Models(settings.backbones, read_weights(weight_files), threads)
     label = f"Judging {own.generator} on {benchmark.scheme.name}"
-    with sole_user(config, store):
-        sender = Sender(config, settings.media, Budget(config, settings.run_state().spending_file), models)
-        earlier = sender.budget.spent.requests
+    ledger = settings.run_state().spending_file
+    with sole_user(config, store, ledger):
+        sender = Sender(config, settings.media, Account(config, ledger), models)
+        earlier = sender.account.balance.requests
         judge = Judge(config, model_key(settings, benchmark.target), store, sender)
         assignments = list(benchmark.assignments(settings, own, judge, feature_files))
         results = iter(dispatch(sender, tasks_of(judge, own.generator, assignments), label))
-    log.info("%s: %d request(s) made", label, sender.budget.spent.requests - earlier)
+    balance = sender.account.balance
+    log.info("%s: %d request(s) made", label, balance.requests - earlier)
+    if balance.spent.cost or balance.unknown.cost:
+        log.info("This run has spent %s", balance.cost_in_words)
     for assignment in assignments:
         own_results = list(islice(results, len(assignment.tasks)))
         folder.write(assignment.protocol, assignment.id, assignment.finish(own_results))
@@ -76,11 +80,11 @@ def _description(
 ) -> JudgeDescription:
     model, prompts = model_name(settings, benchmark.target), benchmark.prompts(settings)
     deviations = list(benchmark.judge_deviations(settings, model))
+    notes = []
     if prompts.replaced:
-        deviations.append(
-            f"The prompts {', '.join(prompts.replaced)} are the user's files, not checked to be the paper's."
+        notes.append(
+            f"The prompts {', '.join(prompts.replaced)} are the user's files, taken to be the paper's unchecked."
         )
-    deviations.append("The built-in judge prompts are worldgauge's own wording of the protocol.")
     identity = settings.judge_of(benchmark.target).model_dump(exclude={"skip", *OPERATIONAL_KEYS}, exclude_none=True)
     identity["model"] = model
     if "smolvlm" in models.weights:
@@ -89,5 +93,10 @@ def _description(
     for assignment in assignments:
         items.setdefault(assignment.protocol, []).append(assignment.id)
     return JudgeDescription(
-        format=FORMAT, judge=JudgeIdentity(**identity), prompts=prompts.hashes, deviations=deviations, items=items
+        format=FORMAT,
+        judge=JudgeIdentity(**identity),
+        prompts=prompts.hashes,
+        deviations=deviations,
+        notes=notes,
+        items=items,
     )

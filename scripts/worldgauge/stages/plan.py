@@ -6,7 +6,7 @@ from pathlib import Path
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import read_generator_clips
-from worldgauge.judge.budget import Usage
+from worldgauge.judge.prices import Usage
 from worldgauge.judge.wrapper import Judge
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings

@@ -1,4 +1,4 @@
-"""What surrounds every script: its settings, its log, its receipt, and errors shown without a traceback."""
+"""What surrounds every script: its settings, its log, its receipt, its tie to the run, and errors as messages."""
 
 import gc
 import logging
@@ -13,6 +13,7 @@ from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
 from worldgauge.settings.root import Settings
 from worldgauge.workflow.aliases import real_path
+from worldgauge.workflow.lifeline import Watch, exit_as_orphan
 from worldgauge.workflow.receipts import Receipts
 
 log = logging.getLogger("worldgauge")
@@ -23,6 +24,8 @@ EXPLAINED_FAILURE = 65
 def job(snakemake: Any) -> Iterator[Settings]:
     settings = validate(snakemake.config)
     log_file, receipt = snakemake.log[0], snakemake.output.get("receipt")
+    watch = Watch(settings.run_state())
+    watch.start()
     keep_freed_memory()
     log.handlers = [logging.StreamHandler(), logging.FileHandler(log_file, encoding="utf-8", errors="replace")]
     log.setLevel(logging.INFO)
@@ -32,9 +35,17 @@ def job(snakemake: Any) -> Iterator[Settings]:
         receipts = Receipts()
         inputs = receipts.digests(receipt, snakemake.input) if receipt else {}
         yield settings
+        if watch.condition() == "gone":
+            exit_as_orphan()
         if receipt:
             receipts.write(receipt, dict(snakemake.params.items()), inputs, snakemake.output)
         gc.freeze()  # the process is about to end, and need not scan its libraries for garbage first
+    except KeyboardInterrupt:
+        if watch.condition() == "gone":
+            exit_as_orphan()
+        _stop(
+            settings, log_file, "The run was interrupted. Finished work is kept, and the next run goes on from there."
+        )
     except UserError as error:
         _stop(settings, log_file, str(error))
     except OSError as error:

@@ -17,10 +17,12 @@ from snakemake.logging import logger
 from snakemake.settings.enums import Quietness
 
 from worldgauge.errors import UserError, some_of
+from worldgauge.judge.answers import note_caps_of_results
 from worldgauge.results_lock import locked
 from worldgauge.workflow import closing
 from worldgauge.workflow.aliases import real_path
 from worldgauge.workflow.configuration import OWN_RESULTS_MARKER
+from worldgauge.workflow.lifeline import Watch, lifeline
 from worldgauge.workflow.project import Project
 from worldgauge.workflow.receipts import Receipts
 
@@ -30,6 +32,9 @@ def supervise(workflow: Any, project: Project) -> None:
     gc.freeze()  # what is loaded by now lives to the end; scanning it for garbage is a third of an idle run
     if workflow.is_main_process:
         _Supervisor(workflow, project)
+    elif Watch(project.settings.run_state()).condition() == "gone":
+        # Before Snakemake clears the job's outputs, which may be a later run's by now.
+        sys.exit("worldgauge: the run that submitted this job has ended.")
 
 
 class _Supervisor:
@@ -95,6 +100,9 @@ class _Supervisor:
                 (results / OWN_RESULTS_MARKER).touch()
             settings.store().register(results)
             settings.run_state().begin(_outputs_of(self._own_jobs()))
+            note_caps_of_results(settings.store(), results)
+            if not self._workflow.remote_execution_settings.immediate_submit:  # then jobs are meant to outlive it
+                self._lock.enter_context(lifeline(settings.run_state()))
         except UserError as error:
             sys.exit(f"worldgauge: {error}")
         except OSError as error:

@@ -18,7 +18,7 @@ from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
 from worldgauge.benchmarks.videoscience.records import Rubric, RubricRecord
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.inputs.rows import column_key
-from worldgauge.judge.description import judge_deviations
+from worldgauge.judge.description import judge_deviations, wording_deviations
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Frames, Part, Query, Said, Sampling, Step, Steps
 from worldgauge.judge.replies import last_object, plain_keys, rating
@@ -56,6 +56,7 @@ def assignments(
 def deviations(settings: Settings, model: str) -> Iterator[str]:
     own, judge = own_settings(settings), settings.judge_of("videoscience")
     yield from judge_deviations(judge, model, PAPER_JUDGE, paper_sends_video=False)
+    yield from wording_deviations(["rubric", "checklist"] if own.generate_checklists else ["rubric"], own.prompts)
     frames = own.max_frames or frame_cap(judge, PAPER_FRAMES)
     samples_as_paper = frames == PAPER_FRAMES and own.max_images == PAPER_IMAGES and not (own.fps or judge.fps)
     if not judge.sends_video and not samples_as_paper:

@@ -10,8 +10,8 @@ from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
 from worldgauge.benchmarks.worldreasonbench.questioning import Examiner
 from worldgauge.benchmarks.worldreasonbench.rating import RatedVideo, Rater
 from worldgauge.benchmarks.worldreasonbench.records import QaRecord, QuestionRecord
-from worldgauge.benchmarks.worldreasonbench.settings import own_settings
-from worldgauge.judge.description import judge_deviations
+from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
+from worldgauge.judge.description import judge_deviations, wording_deviations
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Part
 from worldgauge.judge.showing import frame_cap, show
@@ -21,6 +21,7 @@ from worldgauge.settings.root import Settings
 
 PAPER_JUDGE = "Qwen3.5-27B"
 PAPER_FPS = 4.0
+REFERENCE_CAPS = {"answer_max_tokens": 400, "grade_max_tokens": 1000}
 
 
 def assignments(settings: Settings, own: GeneratorClips[Case], judge: Judge, prompts: Prompts) -> Iterator[Assignment]:
@@ -46,8 +47,25 @@ def deviations(settings: Settings, model: str) -> Iterator[str]:
     yield from judge_deviations(settings.judge_of("worldreasonbench"), model, PAPER_JUDGE, paper_sends_video=True)
     if own.rating_model:
         yield f"Point-wise and pair-wise judging is by {own.rating_model}."
-    if "qa" in own.protocols and own.qa_mode != "open_ended":
+    templates: list[str] = [protocol for protocol in own.protocols if protocol != "qa"]
+    if "qa" in own.protocols:
+        yield from _qa_deviations(own)
+        templates += ["answer_binary"] if own.qa_mode == "binary" else ["answer_open", "grade"]
+    yield from wording_deviations(templates, own.prompts)
+
+
+def _qa_deviations(own: WorldReasonBenchSettings) -> Iterator[str]:
+    if own.qa_mode != "open_ended":
         yield f"The questions are the {own.qa_mode} ones, where the paper's are open-ended."
+    for step in ["answer"] if own.qa_mode == "binary" else ["answer", "grade"]:
+        setting = f"{step}_max_tokens"
+        cap, reference_cap = getattr(own, setting), REFERENCE_CAPS[setting]
+        if cap != reference_cap:
+            yield f"worldreasonbench.{setting} is {cap:,}, where the reference caps at {reference_cap:,} tokens."
+        if f"{step}_system" not in own.prompts:
+            yield f"worldreasonbench.prompts.{step}_system is unset, where the reference sends a system message."
+    if own.unreadable != "reference":
+        yield "Unreadable QA replies are left unscored, where the reference scores them (worldreasonbench.unreadable)."
 
 
 def _task_assignments(

@@ -14,7 +14,6 @@ from worldgauge.judge.wrapper import Judge
 
 UNCLEAR = "unclear from the video"
 NONSENSE = "Purple elephants."
-SAMPLING = Sampling(max_tokens=8192, temperature=0)
 YES_OR_NO = ("Yes", "No")
 
 
@@ -94,7 +93,9 @@ class Examiner:
         brief = self.prompts.text("ask_binary" if is_binary else "ask_open", question=question.question)
         step = Step(brief, YES_OR_NO if is_binary else ())
         steps = Steps([video], [step], lambda said: json.dumps({"answer": said[0].text}))
-        return Query(parts, steps, parse_binary if is_binary else parse_answer, SAMPLING)
+        sampling = Sampling(self.settings.answer_max_tokens, temperature=0)
+        system = self.prompts.system_message("answer_system")
+        return Query(parts, steps, parse_binary if is_binary else parse_answer, sampling, system=system)
 
     def _grade_query(self, question: Question, answer: str) -> Query[Grade]:
         slots = {
@@ -109,7 +110,9 @@ class Examiner:
             for given in (answer, question.ground_truth, NONSENSE)
         ]
         parts = self.prompts.parts("grade", answer=answer, **slots)
-        return Query(parts, Steps([], steps, _calibrated), parse_grade, SAMPLING)
+        sampling = Sampling(self.settings.grade_max_tokens, temperature=0)
+        system = self.prompts.system_message("grade_system")
+        return Query(parts, Steps([], steps, _calibrated), parse_grade, sampling, system=system)
 
 
 def _calibrated(said: list[Said]) -> str:

@@ -10,6 +10,8 @@ PromptName = Literal[
     "answer_open",
     "answer_binary",
     "grade",
+    "answer_system",
+    "grade_system",
     "pointwise",
     "pairwise",
     "ask_open",
@@ -41,10 +43,14 @@ class WorldReasonBenchSettings(JudgedSection):
     unreadable: Literal["unscored", "reference"] = "unscored"
     """`reference` grades an unreadable answer as "unclear" and counts an unreadable grading as wrong;
     `unscored` leaves both out."""
+    answer_max_tokens: PositiveInt = 8192
+    """The cap on a QA answer, thinking included, unless `judge.max_tokens` is set. The reference's is 400."""
+    grade_max_tokens: PositiveInt = 8192
+    """The same for a grading. The reference's is 1,000."""
     rating_model: str | None = None
     """Another model of the judge's service for the point-wise and pair-wise protocols."""
     prompts: dict[PromptName, PathText] = {}
-    """Template files to use in place of the built-in ones."""
+    """Template files to use in place of the built-in ones, and system messages for the QA requests."""
 
 
 def own_settings(settings: Settings) -> WorldReasonBenchSettings:

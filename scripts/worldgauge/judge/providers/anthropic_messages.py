@@ -5,7 +5,10 @@ from typing import Any
 import anthropic
 
 from worldgauge.judge.attachments import Blob
-from worldgauge.judge.providers.service import api_key, base64_of, finish_of, through_sdk, without_nulls
+from worldgauge.judge.credentials import api_key
+from worldgauge.judge.endings import finish_of, finish_word
+from worldgauge.judge.providers.connection import http_client
+from worldgauge.judge.providers.service import base64_of, through_sdk, without_nulls
 from worldgauge.judge.query import Reply, Request
 from worldgauge.settings.judge import JudgeSettings
 
@@ -13,14 +16,15 @@ from worldgauge.settings.judge import JudgeSettings
 class Provider:
     def __init__(self, judge: JudgeSettings) -> None:
         url = judge.url.removesuffix("/v1")  # the SDK adds it
-        client = anthropic.Anthropic(api_key=api_key(judge), base_url=url, max_retries=0)
+        client = anthropic.Anthropic(
+            api_key=api_key(judge), base_url=url, max_retries=0, http_client=http_client(judge)
+        )
         self._judge, self._create = judge, client.messages.with_raw_response.create
 
     def send(self, request: Request, pieces: list[str | Blob]) -> Reply:
         messages = [{"role": "user", "content": [_content(piece) for piece in pieces]}]
-        body = without_nulls(
-            {"messages": messages, "temperature": request.sampling.temperature} | self._judge.extra_body
-        )
+        fields = {"messages": messages, "temperature": request.sampling.temperature, "system": request.system or None}
+        body = without_nulls(fields | self._judge.extra_body)
         options: Any = {"model": request.model, "max_tokens": request.sampling.max_tokens, "messages": []}
         options |= {"extra_body": body, "timeout": self._judge.timeout_seconds}
         return through_sdk(anthropic, lambda: self._create(**options), _read)
@@ -33,11 +37,11 @@ def _content(piece: str | Blob) -> dict[str, Any]:
 
 
 def _read(body: Any) -> Reply:
-    stop, usage = body.get("stop_reason"), body.get("usage") or {}
+    usage = body.get("usage") or {}
     inputs = [usage.get(name) for name in ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")]
     return Reply(
         text="".join(block["text"] for block in body["content"] if block["type"] == "text"),
-        finish=finish_of(stop == "refusal", stop in ("max_tokens", "model_context_window_exceeded")),
+        finish=finish_of(finish_word(body)),
         reasoning="\n".join(block["thinking"] for block in body["content"] if block["type"] == "thinking"),
         model=body.get("model") or "",
         input_tokens=sum(filter(None, inputs)) or None,

@@ -6,13 +6,22 @@ from urllib.parse import urlsplit
 import openai
 
 from worldgauge.judge.attachments import Blob
-from worldgauge.judge.providers.service import api_key, data_url, finish_of, through_sdk, without_nulls
+from worldgauge.judge.credentials import api_key
+from worldgauge.judge.endings import finish_of, finish_word
+from worldgauge.judge.providers.connection import http_client
+from worldgauge.judge.providers.service import data_url, through_sdk, without_nulls
 from worldgauge.judge.query import Reply, Request
 from worldgauge.settings.judge import JudgeSettings
 
 
 def openai_client(judge: JudgeSettings) -> openai.OpenAI:
-    return openai.OpenAI(api_key=api_key(judge), base_url=judge.url, max_retries=0, timeout=judge.timeout_seconds)
+    return openai.OpenAI(
+        api_key=api_key(judge),
+        base_url=judge.url,
+        max_retries=0,
+        timeout=judge.timeout_seconds,
+        http_client=http_client(judge),
+    )
 
 
 class Provider:
@@ -26,7 +35,8 @@ class Provider:
         sampling = request.sampling
         is_text = all(isinstance(piece, str) for piece in pieces)
         content = "".join(map(str, pieces)) if is_text else [_content(piece) for piece in pieces]
-        body: dict[str, Any] = {"messages": [{"role": "user", "content": content}]}
+        system = [{"role": "system", "content": request.system}] if request.system else []
+        body: dict[str, Any] = {"messages": [*system, {"role": "user", "content": content}]}
         body |= {self._cap_field: sampling.max_tokens, "temperature": sampling.temperature, "top_p": sampling.top_p}
         if fps := next((piece.fps for piece in pieces if isinstance(piece, Blob) and piece.fps), None):
             body["mm_processor_kwargs"] = {"fps": fps, "do_sample_frames": True}
@@ -44,13 +54,13 @@ def _content(piece: str | Blob) -> dict[str, Any]:
 
 def _read(body: Any) -> Reply:
     choice, usage = body["choices"][0], body.get("usage") or {}
-    message, finish = choice["message"], choice.get("finish_reason")
-    if choice.get("error") or finish == "error":
+    message = choice["message"]
+    if choice.get("error") or finish_word(body) == "error":
         raise ValueError
     content = message.get("content") or message.get("refusal") or ""
     return Reply(
         text="".join(part.get("text", "") for part in content) if isinstance(content, list) else content,
-        finish=finish_of(bool(message.get("refusal")) or finish == "content_filter", finish == "length"),
+        finish="refusal" if message.get("refusal") else finish_of(finish_word(body)),
         reasoning=message.get("reasoning") or message.get("reasoning_content") or "",
         model=body.get("model") or "",
         input_tokens=usage.get("prompt_tokens"),

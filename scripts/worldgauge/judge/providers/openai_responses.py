@@ -5,8 +5,9 @@ from typing import Any
 import openai
 
 from worldgauge.judge.attachments import Blob
+from worldgauge.judge.endings import finish_of, finish_word
 from worldgauge.judge.providers.openai_chat import openai_client
-from worldgauge.judge.providers.service import data_url, finish_of, through_sdk, without_nulls
+from worldgauge.judge.providers.service import data_url, through_sdk, without_nulls
 from worldgauge.judge.query import Reply, Request
 from worldgauge.settings.judge import JudgeSettings
 
@@ -18,6 +19,7 @@ class Provider:
     def send(self, request: Request, pieces: list[str | Blob]) -> Reply:
         fields = {
             "input": [{"role": "user", "content": [_content(piece) for piece in pieces]}],
+            "instructions": request.system or None,
             "max_output_tokens": request.sampling.max_tokens,
             "temperature": request.sampling.temperature,
         }
@@ -37,10 +39,10 @@ def _read(body: Any) -> Reply:
         raise ValueError
     content = [part for item in body["output"] if item["type"] == "message" for part in item["content"]]
     thoughts = [part for item in body["output"] if item["type"] == "reasoning" for part in item.get("summary") or []]
-    is_filtered = (body.get("incomplete_details") or {}).get("reason") == "content_filter"
+    is_refused = any(part["type"] == "refusal" for part in content)
     return Reply(
         text="".join(part.get("text") or part.get("refusal") or "" for part in content),
-        finish=finish_of(is_filtered or any(part["type"] == "refusal" for part in content), status == "incomplete"),
+        finish="refusal" if is_refused else finish_of(finish_word(body)),
         reasoning="\n".join(part["text"] for part in thoughts),
         model=body.get("model") or "",
         input_tokens=usage.get("input_tokens"),

@@ -2,31 +2,13 @@
 
 import base64
 import json
-import os
 from collections.abc import Callable, Mapping
-from typing import Any, Literal
+from typing import Any
 
-from worldgauge.errors import UserError
 from worldgauge.judge.attachments import Blob
 from worldgauge.judge.failures import Transient, from_error
+from worldgauge.judge.providers.connection import connection_failure
 from worldgauge.judge.query import Reply
-from worldgauge.settings.judge import OWN_URLS, JudgeSettings
-
-KEY_VARIABLES = {"gemini": "GEMINI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
-NO_KEY = "EMPTY"  # the SDKs insist on one, though a local server may need none
-
-
-def key_variable(judge: JudgeSettings) -> str:
-    return judge.api_key_env or KEY_VARIABLES.get(judge.provider, "OPENAI_API_KEY")
-
-
-def api_key(judge: JudgeSettings) -> str:
-    key = os.environ.get(key_variable(judge), "").strip()
-    if not key and judge.url in OWN_URLS.values():
-        raise UserError(f"The {judge.provider} judge needs a key. Set the variable {key_variable(judge)}.")
-    if not (key.isascii() and key.isprintable()):
-        raise UserError(f"{key_variable(judge)} holds characters that no key has. Copy the key again.")
-    return key or NO_KEY
 
 
 def base64_of(blob: Blob) -> str:
@@ -48,10 +30,12 @@ def read_body(text: str, headers: Mapping[str, str], read: Callable[[Any], Reply
         if error := body.get("error"):
             return from_error(error.get("code") if isinstance(error, dict) else None, error, headers)
         reply = read(body)
-        if not isinstance(reply.text, str) or not isinstance(reply.input_tokens, int | None):
+        if not all(isinstance(each, str) for each in (reply.text, reply.reasoning, reply.model)):
             raise TypeError
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise Transient(f"a 200 reply with no answer in it: {text}") from None
+        if not all(count is None or _is_count(count) for count in (reply.input_tokens, reply.output_tokens)):
+            raise TypeError
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise Transient(f"a 200 reply with no answer in it: {text}", may_be_billed=True) from None
     return reply
 
 
@@ -62,9 +46,9 @@ def through_sdk(sdk: Any, send: Callable[[], Any], read: Callable[[Any], Reply])
     except sdk.APIStatusError as error:
         return from_error(error.status_code, error.response.text, error.response.headers)
     except sdk.APIConnectionError as error:
-        raise Transient(f"{error} {error.__cause__ or ''} Is the judge running at {error.request.url}?") from None
+        raise connection_failure(error.__cause__, str(error.request.url)) from None
     return read_body(response.text, response.headers, read)
 
 
-def finish_of(is_refused: bool, is_cut_off: bool) -> Literal["stop", "length", "refusal"]:
-    return "refusal" if is_refused else "length" if is_cut_off else "stop"
+def _is_count(value: object) -> bool:
+    return isinstance(value, int) and value >= 0

@@ -1,0 +1,91 @@
+"""Stored answers, and which of those given under another cap on a reply's length hold under this one."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from worldgauge.judge.endings import finish_of, finish_word
+from worldgauge.judge.keys import answer_key
+from worldgauge.judge.query import Finish, Frames, Reply, Request
+from worldgauge.outputs import read_json, write_text
+from worldgauge.settings.judge import JudgeSettings
+from worldgauge.store import Store
+
+
+@dataclass(frozen=True)
+class Answer:
+    key: str
+    saved: dict[str, Any]  # a `Reply`, with its frames' times and its own
+
+    @property
+    def finish(self) -> Finish:
+        """From the service's own document where it was taken for a normal end, as an earlier release may have."""
+        if self.saved["finish"] == "stop":
+            return finish_of(finish_word(self.saved["raw"]))
+        return self.saved["finish"]
+
+
+class Answers:
+    def __init__(self, judge: JudgeSettings, store: Store) -> None:
+        self._judge, self._store = judge, store
+        self._caps = {int(path.name) for path in _caps_folder(store).glob("[0-9]*") if path.name.isdecimal()}
+
+    def key(self, request: Request, attempt: int) -> str:
+        return answer_key(self._judge, request, attempt)
+
+    def find(self, request: Request, attempt: int, usual_cap: int) -> Answer | None:
+        """`usual_cap` is the protocol's own."""
+        own_cap = request.sampling.max_tokens
+        other_caps = sorted((self._caps | {usual_cap}) - {own_cap}) if own_cap else []
+        for cap in [own_cap, *other_caps]:
+            key = self.key(replace(request, sampling=replace(request.sampling, max_tokens=cap)), attempt)
+            saved = self._store.get("answers", key)
+            if saved is not None and _holds(Answer(key, saved), cap, own_cap):
+                return Answer(key, saved)
+        return None
+
+    def put(self, request: Request, attempt: int, reply: Reply) -> Answer:
+        saved = asdict(reply)
+        saved["frame_times"] = [part.times for part in request.parts if isinstance(part, Frames)]
+        saved["answered_at"] = datetime.now(UTC).isoformat(timespec="seconds")
+        key, cap = self.key(request, attempt), request.sampling.max_tokens
+        self._store.put("answers", key, saved)
+        if cap not in self._caps:
+            _note_cap(self._store, cap)
+            self._caps = self._caps | {cap}
+        return Answer(key, saved)
+
+
+def note_caps_of_results(store: Store, results: Path) -> None:
+    """A store from before caps were noted has only its results to tell of them, until a run replaces those."""
+    for cap in _caps_in(results):
+        if not (_caps_folder(store) / str(cap)).exists():
+            _note_cap(store, cap)
+
+
+def _caps_in(results: Path) -> Iterator[int]:
+    for path in results.glob("*/*/judge/judge.json"):
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            yield int(read_json(path)["judge"]["max_tokens"])
+
+
+def _holds(answer: Answer, its_cap: int, cap: int) -> bool:
+    if its_cap == cap:
+        return True
+    if answer.finish == "length":
+        return its_cap > cap  # it would be cut off sooner
+    if answer.finish == "interrupted":
+        return False
+    return (answer.saved["output_tokens"] or its_cap) <= cap or its_cap < cap
+
+
+def _note_cap(store: Store, cap: int) -> None:
+    """A key is a digest, so the caps to look under must be listed apart."""
+    write_text(_caps_folder(store) / str(cap), "")
+
+
+def _caps_folder(store: Store) -> Path:
+    return store.root / "reply_caps"

@@ -1,0 +1,109 @@
+"""The HTTP client under every SDK: one deadline for a whole exchange, and a proxy only where one belongs."""
+
+import os
+import socket
+import threading
+from contextlib import suppress
+from typing import Any
+
+import httpx2
+
+from worldgauge.errors import UserError
+from worldgauge.judge.failures import Transient
+from worldgauge.judge.route import proxy_variable
+from worldgauge.settings.judge import JudgeSettings
+
+LARGEST_REPLY_MB = 64
+NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.UnsupportedProtocol)
+
+
+def http_client(judge: JudgeSettings) -> httpx2.Client:
+    variable = proxy_variable(judge.url)
+    proxy = os.environ[variable].strip() if variable else None
+    if proxy and "://" not in proxy:
+        proxy = f"http://{proxy}"
+    # Each request has a connection of its own, which its deadline can close.
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
+    try:
+        transport = httpx2.HTTPTransport(proxy=proxy, limits=limits)
+    except ImportError:
+        raise UserError(f"{variable} names a SOCKS proxy. Run `pip install socksio`, or unset it.") from None
+    except (ValueError, httpx2.InvalidURL):
+        raise UserError(f"{variable} should look like http://host:port. Mend it, or unset it.") from None
+    return httpx2.Client(
+        transport=_WithDeadline(transport, judge.timeout_seconds),
+        timeout=judge.timeout_seconds,
+        follow_redirects=True,
+        trust_env=False,
+    )
+
+
+def connection_failure(error: BaseException | None, url: str) -> Transient:
+    if isinstance(error, NEVER_SENT):
+        return Transient(f"no connection ({error}). Is the judge running at {url}?")
+    if isinstance(error, httpx2.TimeoutException):
+        return Transient("no whole reply in time (judge.timeout_seconds)", may_be_billed=True)
+    return Transient(f"the reply from {url} broke off ({error})", may_be_billed=True)
+
+
+class _WithDeadline(httpx2.BaseTransport):
+    """The client's own time-out is for each read, so a server that drips bytes would never meet it."""
+
+    def __init__(self, transport: httpx2.BaseTransport, seconds: float) -> None:
+        self._transport, self._seconds = transport, seconds
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        deadline = _Deadline(self._seconds)
+        request.extensions = {**request.extensions, "trace": deadline.watch}
+        try:
+            response = self._transport.handle_request(request)
+            body = _whole_body(response)
+        except httpx2.TransportError as error:
+            if not deadline.has_passed or isinstance(error, NEVER_SENT):
+                raise
+        finally:
+            deadline.cancel()
+        if deadline.has_passed:
+            raise httpx2.ReadTimeout("the deadline has passed", request=request)
+        return httpx2.Response(response.status_code, headers=response.headers, stream=httpx2.ByteStream(body))
+
+
+def _whole_body(response: httpx2.Response) -> bytes:
+    body = bytearray()
+    try:
+        for chunk in response.iter_raw():
+            body += chunk
+            if len(body) > LARGEST_REPLY_MB * 2**20:
+                raise httpx2.ReadError(f"it is larger than {LARGEST_REPLY_MB} MB")
+    finally:
+        response.close()
+    return bytes(body)
+
+
+class _Deadline:
+    """Shuts a request's socket when its time is up, which wakes the thread that waits on it."""
+
+    def __init__(self, seconds: float) -> None:
+        self.has_passed = False
+        self._sockets: list[socket.socket] = []
+        self._timer = threading.Timer(seconds, self._pass)
+        self._timer.daemon = True
+        self._timer.start()
+
+    def watch(self, event: str, details: dict[str, Any]) -> None:
+        if event.endswith("connect_tcp.complete"):
+            # A copy, since TLS takes the original over.
+            self._sockets.append(details["return_value"].get_extra_info("socket").dup())
+            if self.has_passed:
+                self._pass()
+
+    def cancel(self) -> None:
+        self._timer.cancel()
+        for each in self._sockets:
+            each.close()
+
+    def _pass(self) -> None:
+        self.has_passed = True
+        for each in self._sockets:
+            with suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
