@@ -1,6 +1,7 @@
 """People's Elo ratings, and what is said when the judge cannot be compared with people."""
 
 import json
+from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 from statistics import fmean
@@ -68,6 +69,15 @@ def test_pair_type_decides_a_tie_and_a_fit_without_end_is_noted(kinds, gap, note
     assert (first.note, first.pairs) == (note, len(kinds))
 
 
+def test_only_a_generator_with_enough_tasks_has_an_interval():
+    verdicts = [(4, 2), (4, 2), (2, 4), (3, 3)] * 2
+    pairs = [Pair(str(n), ("a", "b"), scores, False, ("", ""), "", "", "") for n, scores in enumerate(verdicts)]
+    rows = {row.generator: row for row in elo_table([*pairs, replace(pairs[3], models=("a", "c"))])}
+    assert rows["a"].low < rows["a"].elo < rows["a"].high
+    assert rows["a"].davidson_low < rows["a"].elo_davidson < rows["a"].davidson_high
+    assert (rows["c"].low, rows["c"].davidson_low) == (None, None)
+
+
 @pytest.fixture
 def files(tmp_path):
     return PeopleFiles(tmp_path / "ratings.csv", tmp_path / "agreement.csv", tmp_path / "people.txt")
@@ -107,7 +117,7 @@ def test_worldreasonbench_says_why_there_is_no_agreement(tmp_path, files, protoc
     worldreasonbench.write_people(settings, tmp_path / "samples.jsonl" if has_videos else None, files)
     assert_says(files, "worldreasonbench", reason)
     elo = BENCHMARKS["worldreasonbench"].people_table(files.ratings).as_markdown()
-    assert "Davidson Elo" in elo and "1471 to 587" in elo
+    assert "Davidson Elo" in elo and "1471 to 587" in elo and "tasks are too few" in elo
 
 
 def test_a_blank_correlation_has_its_reason():

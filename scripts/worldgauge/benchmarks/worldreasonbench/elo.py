@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from worldgauge.benchmarks.worldreasonbench.pairs import Pair
-from worldgauge.scoring.resampling import percentile_interval, unit_draws
+from worldgauge.scoring.resampling import FEWEST_UNITS, has_width, percentile_interval, unit_draws
 
 CENTRE, SCALE = 1000, 400
 RESAMPLES = 1_000
@@ -18,6 +18,7 @@ DAVIDSON_UNBOUNDED = (
     "the pairs are too few or too one-sided for Davidson's model, so for it half a win each way is added between "
     "every two generators"
 )
+NO_INTERVAL = f"A rating has no interval where its tasks are too few: under {FEWEST_UNITS}, or all alike."
 PUBLISHED_GAP = (
     "Neither column is the authors' own fit. On their public pairs they print 1471 to 587, where ties as half a win "
     "give 1408 to 640; Davidson's model is the nearer."
@@ -44,17 +45,16 @@ def elo_table(pairs: Sequence[Pair]) -> list[EloRow]:
     names = sorted({name for pair in pairs for name in pair.models})
     by_task = _counts_by_task(pairs, names)
     wins, ties = by_task.sum(axis=0)
-    resamples = np.tensordot(unit_draws(len(by_task), RESAMPLES), by_task, 1)
     plain, davidson = fit(wins + ties / 2), fit_davidson(wins, ties)
-    plain_resampled = np.array([fit(won + tied / 2) for won, tied in resamples])
-    davidson_resampled = np.array([fit_davidson(won, tied) for won, tied in resamples])
+    plain_resampled, davidson_resampled = _resampled_fits(by_task)
     notes = [] if _is_connected(wins + ties) else [UNBOUNDED]
     if not _has_davidson_fit(wins, ties):
         notes.append(DAVIDSON_UNBOUNDED)
     rows = []
     for index, name in enumerate(names):
-        low, high = _interval(plain_resampled[:, index], len(by_task))
-        davidson_low, davidson_high = _interval(davidson_resampled[:, index], len(by_task))
+        own_tasks = len({pair.task for pair in pairs if name in pair.models})
+        low, high = _interval(plain_resampled, index, own_tasks)
+        davidson_low, davidson_high = _interval(davidson_resampled, index, own_tasks)
         rows.append(
             EloRow(
                 generator=name,
@@ -129,12 +129,20 @@ def _counts_by_task(pairs: Sequence[Pair], names: list[str]) -> np.ndarray:
     return counts
 
 
-def _interval(resampled: np.ndarray, tasks: int) -> tuple[float | None, float | None]:
-    """None where the tasks are too few to show any spread."""
-    if tasks < 2 or np.ptp(resampled.round(2)) == 0:
+def _resampled_fits(by_task: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each model's ratings, with a row for each resample; no rows if the tasks are too few for any interval."""
+    count = RESAMPLES if len(by_task) >= FEWEST_UNITS else 0
+    resamples = np.tensordot(unit_draws(len(by_task), count), by_task, 1)
+    plain = np.array([fit(wins + ties / 2) for wins, ties in resamples])
+    davidson = np.array([fit_davidson(wins, ties) for wins, ties in resamples])
+    return plain, davidson
+
+
+def _interval(resampled: np.ndarray, generator: int, own_tasks: int) -> tuple[float | None, float | None]:
+    if own_tasks < FEWEST_UNITS:
         return None, None
-    low, high = percentile_interval(resampled, tasks)
-    return round(low, 2), round(high, 2)
+    low, high = (round(bound, 2) for bound in percentile_interval(resampled[:, generator], own_tasks))
+    return (low, high) if has_width((low, high)) else (None, None)
 
 
 def _as_elo(log_strengths: np.ndarray) -> np.ndarray:

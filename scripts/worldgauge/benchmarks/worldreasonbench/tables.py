@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from worldgauge.benchmarks.worldreasonbench.categories import CATEGORIES
-from worldgauge.benchmarks.worldreasonbench.elo import PUBLISHED_GAP
+from worldgauge.benchmarks.worldreasonbench.elo import NO_INTERVAL, PUBLISHED_GAP
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
 from worldgauge.display.score_table import metric_table, score_frame, score_table
 from worldgauge.display.standings import Standings
@@ -69,6 +69,8 @@ def people_table(elo_file: Path) -> Table:
     }
     notes = [LEGEND, Note(PUBLISHED_GAP), *(Note(f"Note: {note}.") for note in ratings["note"].unique() if note)]
     cells = numbers_in(ratings[list(columns)])
+    if cells.isna().any(axis=None):
+        notes.append(Note(NO_INTERVAL))
     return Table("WorldRewardBench: people's Elo ratings", cells, list(columns.values()), notes)
 
 
