@@ -1,6 +1,13 @@
 """Errors that are shown to users as a message, without a traceback."""
 
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 AFFECTS_FEATURES = False
+
+MACHINE_ERRNOS = (errno.EIO, errno.ENOMEM, errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.ESTALE, errno.ETIMEDOUT)
 
 
 class UserError(Exception):
@@ -9,6 +16,32 @@ class UserError(Exception):
 
 class ClipError(Exception):
     """Leaves one clip unscored; the run goes on. The message is the reason in the results."""
+
+
+class MachineFault(ClipError):
+    """Leaves one clip unscored in this run alone: a stall, a lack of memory, a signal or an I/O error.
+
+    Each one is counted as it is made, so that no handler, a plugin's included, can pass the work off as finished.
+    """
+
+    causes: list[str] = []  # of all in this process, which is one job
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"a fault of the machine, not of the clip, so the next run tries again: {cause}")
+        self.causes.append(cause)
+
+
+@contextmanager
+def blaming_machine() -> Iterator[None]:
+    """Turns the errors that are the machine's into a MachineFault, and lets all others through."""
+    try:
+        yield
+    except MemoryError:
+        raise MachineFault("it ran out of memory") from None
+    except OSError as error:
+        if error.errno in MACHINE_ERRNOS:
+            raise MachineFault(os.strerror(error.errno)) from None
+        raise
 
 
 def some_of(names: list[str], most: int = 5) -> str:

@@ -39,9 +39,53 @@ def frame_folder(folder, frames, name="{}.png"):
     return folder
 
 
-def convert(source, target, *options):
-    subprocess.run([ffmpeg(), "-v", "error", "-y", "-i", source, *options, target], check=True)
+def convert(source, target, *options, before=()):
+    subprocess.run([ffmpeg(), "-v", "error", "-y", *before, "-i", source, *options, target], check=True)
     return target
+
+
+def joined(target, parts):
+    """The parts one after another, each with its own stream's properties."""
+    listing = target.with_suffix(".txt")
+    listing.write_text("".join(f"file '{part}'\n" for part in parts))
+    command = [ffmpeg(), "-v", "error", "-y", "-f", "concat", "-safe", "0", "-i", listing, "-c", "copy", target]
+    subprocess.run(command, check=True)
+    return target
+
+
+def hdr_options(transfer="smpte2084"):
+    """Stores the same light as HDR, with SDR's white at 203 nits."""
+    to_hdr = f"format=gbrp,zscale=tin=bt709:pin=bt709:t={transfer}:p=bt2020:m=bt2020nc:r=tv:npl=203,format=yuv420p10le"
+    return ["-vf", to_hdr, "-crf", "4"]
+
+
+def animation(path, frames, duration=125, **options):
+    """Written by Pillow, as most generators' scripts do."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    first, *rest = map(Image.fromarray, frames)
+    first.save(path, save_all=True, append_images=rest, duration=duration, loop=0, **options)
+    return path
+
+
+def faulty_ffmpeg(folder):
+    """A program that is ffmpeg, except that it once runs the shell commands in `folder/fault` for a matching call."""
+    program = folder / "ffmpeg"
+    program.write_text(
+        f"""#!/bin/sh
+real='{ffmpeg()}'
+if [ -e '{folder}/fault' ]; then
+  case "$*" in $(cat '{folder}/when')) mv '{folder}/fault' '{folder}/spent' && . '{folder}/spent';; esac
+fi
+exec "$real" "$@"
+"""
+    )
+    program.chmod(0o755)
+    return program
+
+
+def arm(folder, fault, when="*"):
+    (folder / "when").write_text(when)
+    (folder / "fault").write_text(fault)
 
 
 def memobench_config(folder, generators=("gen",), clips=2, metrics=("pixel",), **options):

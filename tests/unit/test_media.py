@@ -72,7 +72,7 @@ def test_sixteen_bit_and_transparent_frames_keep_their_levels(tmp_path, examine)
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi", "webm"])
-@pytest.mark.parametrize("kept", [0.0, 0.05, 0.6, 0.9])
+@pytest.mark.parametrize("kept", [0.0, 0.001, 0.05, 0.6, 0.9])
 def test_a_truncated_video_fails_with_a_reason(tmp_path, examine, suffix, kept):
     source = video(tmp_path / "source.mp4", count=60)
     path = convert(source, tmp_path / f"cut.{suffix}", "-movflags", "faststart", "-g", "1", "-deadline", "realtime")
@@ -80,6 +80,7 @@ def test_a_truncated_video_fails_with_a_reason(tmp_path, examine, suffix, kept):
     clip = examine(path)
     assert clip.status == "failed"
     assert any(word in clip.reason for word in ("empty", "cut short", "cannot be decoded", "header promises"))
+    assert "machine" not in clip.reason
 
 
 def test_a_header_that_promises_more_than_decodes_fails(tmp_path, examine):
@@ -107,7 +108,8 @@ def test_a_bad_frame_is_named(tmp_path, examine, damage, reason):
 
 def test_a_decoder_that_hangs_is_timed_out(tmp_path, examine):
     os.mkfifo(tmp_path / "stuck.mp4")
-    assert "no frame for 0.5 s" in examine(tmp_path / "stuck.mp4", timeout_seconds=0.5).reason
+    reason = examine(tmp_path / "stuck.mp4", timeout_seconds=0.5).reason
+    assert "no frame for 0.5 s" in reason and "machine" in reason
 
 
 def test_a_playlist_is_not_followed(tmp_path, examine):

@@ -4,7 +4,7 @@ import fcntl
 
 import pytest
 
-from clips import memobench_config, panning, video
+from clips import arm, faulty_ffmpeg, memobench_config, panning, video
 from harness import Project
 
 
@@ -39,6 +39,16 @@ def test_bad_clips_are_named_and_the_rest_are_scored(tmp_path):
     project.config["strict"] = True
     assert "`strict` is set" in project.run("memobench", fails=True)
     assert project.rows(f"memobench/{name}/manifest.csv")["002"]["status"] == "missing"
+
+
+def test_a_plain_rerun_makes_up_for_a_fault_of_the_machine(tmp_path):
+    env = {"IMAGEIO_FFMPEG_EXE": str(faulty_ffmpeg(tmp_path))}
+    project = Project(tmp_path, memobench_config(tmp_path), env=env)
+    arm(tmp_path, "kill -KILL $$", when="*gen/Real/002.mp4*framecrc*")
+    assert "a fault of the machine" in project.run("check")
+    assert project.rows("memobench/gen/manifest.csv")["002"]["status"] == "failed"
+    assert "2 of 2 clips are usable" in project.run("check")
+    assert project.rows("memobench/gen/manifest.csv")["002"]["status"] == "ok"
 
 
 def test_folders_without_an_expected_name_stop_the_run_before_any_features(tmp_path):

@@ -37,8 +37,18 @@ def begin_evaluation(check: CheckReport, own: GeneratorClips[Any]) -> Evaluation
         if flagged:
             text = f"{len(flagged)} clip(s) are {flag}, and scored as they are: {some_of(flagged)}."
             evaluation.notes.append(Note(text, "suspect_clips"))
-    warned = [f"{name} ({'; '.join(clip.warnings)})" for name, clip in own.usable.items() if clip.warnings]
-    if warned:
-        text = f"{len(warned)} frame folder(s) are scored despite a warning: {some_of(warned, 3)}."
-        evaluation.notes.append(Note(text, "suspect_clips"))
+    evaluation.notes += _caveat_notes(own)
     return evaluation
+
+
+def _caveat_notes(own: GeneratorClips[Any]) -> list[Note]:
+    """One for each kind, so that many clips of one kind do not crowd out another."""
+    by_kind: dict[str, dict[str, list[str]]] = {}
+    for name in own.usable:
+        for caveat in own.caveats(name):
+            by_kind.setdefault(caveat.kind, {}).setdefault(name, []).append(caveat.text)
+    notes = []
+    for by_clip in by_kind.values():
+        warned = [f"{name} ({'; '.join(texts)})" for name, texts in by_clip.items()]
+        notes.append(Note(f"{len(warned)} clip(s) are scored with a warning: {some_of(warned, 3)}.", "suspect_clips"))
+    return notes

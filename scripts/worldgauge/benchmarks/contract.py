@@ -20,7 +20,7 @@ from worldgauge.benchmarks.views import Exhibit, ExhibitInputs, Remark, Still
 from worldgauge.importing.formats import Importer
 from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats
 from worldgauge.judge.prompts import Prompts
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import Caveat, Clip
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.metric import Scheme
 from worldgauge.settings.root import Settings
@@ -76,6 +76,10 @@ class Benchmark(ABC, Generic[CaseType]):
     def why_unusable(self, case: CaseType, clip: Clip, reference: Clip | None) -> str | None:
         """Why the protocol cannot use a clip that decodes well."""
         return None
+
+    def caveats(self, case: CaseType, clip: Clip, reference: Clip | None) -> list[Caveat]:
+        """What may distort a usable clip's scores under this protocol."""
+        return []
 
     def weights(self, settings: Settings) -> dict[str, Source]:
         """All that its rules load, the embedded judge's included."""

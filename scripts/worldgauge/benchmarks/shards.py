@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from worldgauge.benchmarks.listing import REFERENCE, CaseType
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import Caveat, Clip
 from worldgauge.media.sources import natural_key
 from worldgauge.outputs import write_json
 from worldgauge.records import read_record
@@ -29,6 +29,14 @@ class GeneratorClips(Generic[CaseType]):
 
     def reference(self, clip_id: str) -> Clip | None:
         return self.references.get(self.case_of[clip_id])
+
+    def caveats(self, clip_id: str) -> list[Caveat]:
+        """A clip's own, and those of the reference that it is scored against."""
+        clip, reference = self.clips[clip_id], self.reference(clip_id)
+        if not clip.ok or reference is None:
+            return clip.caveats
+        of_reference = [Caveat(f"reference_{each.kind}", f"its reference: {each.text}") for each in reference.caveats]
+        return clip.caveats + of_reference
 
     @property
     def usable(self) -> dict[str, Clip]:

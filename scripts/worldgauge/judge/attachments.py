@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from worldgauge.errors import ClipError
+from worldgauge.errors import ClipError, MachineFault, blaming_machine
 from worldgauge.judge.keys import described
 from worldgauge.judge.query import Frames, Part, Picture, Video
 from worldgauge.media.decode import read_frames
-from worldgauge.media.encode import jpeg, write_video
+from worldgauge.media.encode import jpeg, write_as_played
 from worldgauge.media.resize import capped
 from worldgauge.settings.root import MediaSettings
 
@@ -49,7 +49,7 @@ class Attachments:
             self._recent.move_to_end(key)
             if len(self._recent) > self._capacity:
                 self._recent.popitem(last=False)
-        with lock:
+        with lock, blaming_machine():
             if not pieces:
                 pieces += list(self._encoded(part))
         return pieces
@@ -67,17 +67,22 @@ class Attachments:
         part.clip.require_unchanged()
 
     def _mp4(self, video: Video) -> bytes:
-        if video.clip.path.lower().endswith(".mp4") and os.path.isfile(video.clip.path):
-            return Path(video.clip.path).read_bytes()
+        """The file itself only where any decoder shows it as a player would; servers ignore rotation and the like."""
+        clip = video.clip
+        is_mp4 = clip.path.lower().endswith(".mp4") and os.path.isfile(clip.path)
+        if is_mp4 and clip.ok and not (clip.is_converted or clip.is_rotated or clip.stream):
+            return Path(clip.path).read_bytes()
         with tempfile.TemporaryDirectory() as scratch:
-            frames = (frame for _, frame in read_frames(video.clip, self._limits))
-            write_video(path := Path(scratch, "clip.mp4"), frames, video.clip.rate)
+            write_as_played(path := Path(scratch, "clip.mp4"), clip, self._limits)
             return path.read_bytes()
 
 
 def _picture(picture: Picture) -> bytes:
     try:
-        image = ImageOps.exif_transpose(Image.open(picture.path, formats=["PNG", "JPEG", "WEBP"])).convert("RGB")
+        with blaming_machine():
+            image = ImageOps.exif_transpose(Image.open(picture.path, formats=["PNG", "JPEG", "WEBP"])).convert("RGB")
+    except MachineFault:
+        raise
     except Exception as error:  # Pillow's decoders raise many types
         raise ClipError(f"the input image {picture.path} cannot be read: {error}") from None
     return jpeg(capped(np.asarray(image), picture.max_side), PICTURE_QUALITY)

@@ -1,11 +1,17 @@
 """The key of a stored answer: the request alone. Changing anything here would discard answers that were paid for."""
 
 from dataclasses import asdict
+from itertools import pairwise
 from typing import Any
 
 from worldgauge.hashing import digest
 from worldgauge.judge.query import Frames, Part, Picture, Request
 from worldgauge.settings.judge import JudgeSettings
+
+# A store may hold answers about the wrong pictures under the plain key: unconverted ones, or up to MOST_MISCOUNTED
+# that ffmpeg's `select` picked from a stream that changes. This mark sets exactly those requests apart.
+AS_PLAYED = "as played"
+MOST_MISCOUNTED = 48
 
 
 def described(part: Part) -> Any:
@@ -13,10 +19,21 @@ def described(part: Part) -> Any:
     if isinstance(part, str):
         return part
     if isinstance(part, Frames):
-        return ["frames", part.clip.digest, list(part.indices), part.max_side, part.quality]
+        plain = ["frames", part.clip.digest, list(part.indices), part.max_side, part.quality]
+        return [*plain, AS_PLAYED] if part.clip.is_converted or _can_be_miscounted(part) else plain
     if isinstance(part, Picture):
         return ["picture", part.digest, part.max_side]
-    return ["video", part.clip.digest, part.fps and float(part.fps)]
+    plain = ["video", part.clip.digest, part.fps and float(part.fps)]
+    return [*plain, AS_PLAYED] if part.clip.is_converted else plain
+
+
+def _can_be_miscounted(part: Frames) -> bool:
+    """Whether counting frames from 0 again at each change of the stream would pick others than these."""
+    if not part.clip.changes or len(part.indices) > MOST_MISCOUNTED:
+        return False
+    runs = pairwise([0, *part.clip.changes, part.clip.frames])
+    picked = [start + index for start, stop in runs for index in part.indices if start + index < stop]
+    return picked[: len(part.indices)] != list(part.indices)
 
 
 def endpoint(judge: JudgeSettings) -> list[str | None]:

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from pathlib import Path
 
-from worldgauge.errors import ClipError
+from worldgauge.errors import ClipError, blaming_machine
 from worldgauge.hashing import file_digest
 from worldgauge.judge.query import Frames, Picture, Video
 from worldgauge.media.clip import Clip
@@ -40,6 +40,7 @@ def show(judge: JudgeSettings, clip: Clip, most: int, fps: float | None) -> Fram
 
 def picture(judge: JudgeSettings, path: str) -> Picture:
     try:
-        return Picture(path, file_digest(Path(path)), judge.max_side)
+        with blaming_machine():
+            return Picture(path, file_digest(Path(path)), judge.max_side)
     except OSError as error:
         raise ClipError(f"{path}: {error.strerror}") from None

@@ -5,7 +5,6 @@ import fcntl
 import io
 import os
 import select
-import signal
 import subprocess
 import sys
 import tempfile
@@ -15,11 +14,13 @@ from typing import IO
 
 import numpy as np
 
-from worldgauge.errors import ClipError, UserError
+from worldgauge.errors import MachineFault, blaming_machine
+from worldgauge.media.messages import machine_trouble
 
 AFFECTS_FEATURES = False
 
 PIPE_BYTES = 2**20
+MOST_MESSAGE_BYTES = 2**27
 
 
 class Child:
@@ -28,6 +29,7 @@ class Child:
         self._process, self._pipe, self._messages, self._timeout = process, process.stdout, messages, timeout
         self._poll = select.poll()
         self._poll.register(self._pipe, select.POLLIN)
+        self._checked_bytes = 0
 
     def read(self, *shape: int) -> np.ndarray | None:
         """The next array of bytes, or None at the end of the output."""
@@ -41,28 +43,51 @@ class Child:
             free = free[count:]
         return array
 
+    def read_text(self) -> str:
+        """All the rest of the output."""
+        text = bytearray()
+        while self._poll.poll(self._timeout * 1000):
+            if not (piece := self._pipe.read(PIPE_BYTES)):
+                return text.decode(errors="replace")
+            text += piece
+        raise self._stalled()
+
     def messages(self) -> str:
-        return os.pread(self._messages.fileno(), 2**22, 0).decode(errors="replace")
+        return os.pread(self._messages.fileno(), self._message_bytes(), 0).decode(errors="replace")
+
+    def require_healthy(self) -> None:
+        """Raises if the machine has got in the decoder's way so far."""
+        written = self._message_bytes()
+        if written > self._checked_bytes:
+            self._checked_bytes = written
+            self._blame_machine(exit_code=0)
 
     def succeeded(self) -> bool:
-        """Waits for the end. What befalls the machine must not be recorded as a fault of the clip."""
+        """Waits for the end. What befalls the machine is raised, so that it is not taken for a fault of the clip."""
         try:
             code = self._process.wait(self._timeout)
         except subprocess.TimeoutExpired:
             raise self._stalled() from None
-        if -code in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT):
-            raise UserError("A decoder was killed from outside, perhaps for lack of memory. Run again.")
-        if os.strerror(errno.ENOSPC) in self.messages():
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), tempfile.gettempdir())
+        self._blame_machine(code)
         return code == 0
 
-    def _stalled(self) -> ClipError:
-        return ClipError(f"the decoder gave no frame for {self._timeout:g} s (media.timeout_seconds)")
+    def _message_bytes(self) -> int:
+        return min(os.fstat(self._messages.fileno()).st_size, MOST_MESSAGE_BYTES)
+
+    def _blame_machine(self, exit_code: int) -> None:
+        messages = self.messages()
+        if os.strerror(errno.ENOSPC) in messages:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), tempfile.gettempdir())
+        if trouble := machine_trouble(messages, exit_code):
+            raise MachineFault(f"the decoder {trouble}")
+
+    def _stalled(self) -> MachineFault:
+        return MachineFault(f"the decoder gave no frame for {self._timeout:g} s (media.timeout_seconds)")
 
 
 @contextmanager
 def spawn(command: list[str], timeout: float, given: bytes = b"") -> Iterator[Child]:
-    with tempfile.TemporaryFile() as messages, tempfile.TemporaryFile() as stdin:
+    with blaming_machine(), tempfile.TemporaryFile() as messages, tempfile.TemporaryFile() as stdin:
         stdin.write(given)
         stdin.seek(0)
         with subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, stderr=messages, bufsize=0) as process:

@@ -2,59 +2,100 @@
 
 import json
 import os
-import re
 import sys
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
+from itertools import groupby
 
 import imageio_ffmpeg
 import numpy as np
 
-from worldgauge.errors import ClipError
+from worldgauge.errors import ClipError, MachineFault
 from worldgauge.media import image_pipe
 from worldgauge.media.child import Child, spawn
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import Clip, HdrSpan
+from worldgauge.media.messages import complaint
 from worldgauge.media.sources import frame_files
 from worldgauge.settings.root import MediaSettings
 
 # Real containers only: a playlist renamed to .mp4 must not make ffmpeg open other files.
-CONTAINERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,gif"
-EVERY_FRAME = ["-map", "0:V:0", "-fps_mode", "passthrough", "-enc_time_base:v", "demux"]
+CONTAINERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,gif,apng,webp_anim"
 MOST_SELECTED = 48  # ffmpeg's expression parser has a depth limit
+SDR_WHITE_NITS = 203  # the reference white of ITU-R BT.2408
 
 ffmpeg = cache(imageio_ffmpeg.get_ffmpeg_exe)
+Numbered = tuple[int, np.ndarray]
 
 
 def read_frames(
     clip: Clip, limits: MediaSettings, indices: Iterable[int] | None = None
-) -> Generator[tuple[int, np.ndarray], None, None]:
-    """Yields (index, RGB frame) for each distinct index, in rising order."""
+) -> Generator[Numbered, None, None]:
+    """Yields (index, RGB frame) for each distinct index, in rising order: upright, in SDR, with square pixels."""
+    if not clip.ok:
+        raise ClipError(clip.reason)
     wanted = list(range(clip.frames)) if indices is None else sorted(set(indices))
     if not wanted:
         return
-    emitted: Iterable[int] = wanted
+    if not 0 <= wanted[0] <= wanted[-1] < clip.frames:
+        raise ClipError(f"frames {wanted[0]} to {wanted[-1]} are needed, but it has {clip.frames}")
     if os.path.isdir(clip.path):
         clip.require_unchanged()
         files = frame_files(clip.path)
-        decoder = image_decoder([files[index] for index in wanted], limits)
+        with image_decoder([files[index] for index in wanted], limits) as child:
+            yield from _receive(child, clip, wanted, wanted)
     else:
-        selection = []
-        if len(wanted) <= MOST_SELECTED:
-            selection = ["-vf", "select=" + "+".join(rf"eq(n\,{index})" for index in wanted)]
-        else:
-            emitted = range(wanted[-1] + 1)
-        output = [*EVERY_FRAME, *selection, "-pix_fmt", "rgb24", "-f", "rawvideo", "-"]
-        decoder = video_decoder(clip.path, output, limits)
+        for span, within in groupby(wanted, clip.hdr_span_of):
+            yield from _video_frames(clip, limits, list(within), span)
+
+
+def _video_frames(clip: Clip, limits: MediaSettings, wanted: list[int], hdr: HdrSpan | None) -> Iterator[Numbered]:
+    emitted: Sequence[int] = range(wanted[-1] + 1)
+    filters = []
+    # `select` saves converting the other frames, but it counts from 0 again wherever the stream changes.
+    if len(wanted) <= MOST_SELECTED and not clip.changes:
+        emitted = wanted
+        filters.append("select=" + "+".join(rf"eq(n\,{index})" for index in wanted))
+    if hdr:
+        filters += _to_sdr(hdr)
+    if clip.is_converted:
+        filters.append(f"scale={clip.width}:{clip.height}")
+    output = every_frame(clip.stream)
+    if filters:
+        output += ["-vf", ",".join(filters)]
+    with video_decoder(clip.path, [*output, "-pix_fmt", "rgb24", "-f", "rawvideo", "-"], limits) as child:
+        yield from _receive(child, clip, emitted, wanted)
+
+
+def _to_sdr(hdr: HdrSpan) -> list[str]:
+    """Light up to SDR's white is kept as it is, and brighter light is clipped, so frames compare with SDR ones."""
+    given = f"tin={hdr.transfer}:pin={hdr.primaries}:min={hdr.matrix}"
+    return [
+        "scale=2*ceil(iw/2):2*ceil(ih/2)",  # zscale refuses odd sides
+        f"zscale={given}:t=bt709:p=bt709:m=gbr:r=pc:npl={SDR_WHITE_NITS}",
+        "format=gbrp",
+        "format=yuv420p",  # from here on, it is treated as an SDR copy of it would be
+    ]
+
+
+def _receive(child: Child, clip: Clip, emitted: Iterable[int], wanted: list[int]) -> Iterator[Numbered]:
     keep = set(wanted)
-    with decoder as child:
-        for index in emitted:
-            if (frame := child.read(clip.height, clip.width, 3)) is None:
-                child.succeeded()
-                clip.require_unchanged()
-                raise ClipError(f"cannot read frame {index}: {complaint(child.messages()) or 'the clip ends early'}")
-            if index in keep:
-                yield index, frame
+    for index in emitted:
+        frame = child.read(clip.height, clip.width, 3)
+        if frame is None:
+            child.succeeded()
+            clip.require_unchanged()
+            # The same bytes decoded to their end when they were probed.
+            cause = complaint(child.messages()) or "it gave no reason"
+            raise MachineFault(f"the decoder stopped at frame {index} of a sound clip: {cause}")
+        if index in keep:
+            child.require_healthy()  # a decoder that is short of memory skips a frame and goes on
+            yield index, frame
+
+
+def every_frame(stream: int) -> list[str]:
+    """The options of an output that neither drops nor repeats a frame."""
+    return ["-map", f"0:V:{stream}", "-fps_mode", "passthrough", "-enc_time_base:v", "demux"]
 
 
 def video_decoder(path: str, output: list[str], limits: MediaSettings) -> AbstractContextManager[Child]:
@@ -69,11 +110,3 @@ def image_decoder(
 ) -> AbstractContextManager[Child]:
     request = {"files": files, "max_pixels": limits.max_pixels, "thumbnail": thumbnail}
     return spawn([sys.executable, "-P", image_pipe.__file__], limits.timeout_seconds, json.dumps(request).encode())
-
-
-def complaint(messages: str) -> str:
-    """The decoder's first report of damage, if any. Repeated timestamps are not damage."""
-    for level, text in re.findall(r"^(?:\[[^]]* @ [^]]*\] )*\[(error|fatal|warning)\] +(.*)", messages, re.MULTILINE):
-        if "monotonic" not in text and (level != "warning" or "corrupt" in text.lower()):
-            return text.strip().rstrip(".")
-    return ""

@@ -32,7 +32,7 @@ def main() -> None:
                 image = image.convert("L").resize(request["thumbnail"], Image.Resampling.BOX)
             pixels = image.tobytes()
         except Exception as error:  # Pillow's decoders raise many types
-            sys.exit(f"[error] frame {os.path.basename(path)}: {error}")
+            sys.exit(f"[error] frame {os.path.basename(path)}: {str(error) or type(error).__name__}")
         sys.stdout.buffer.write(pixels)
         sys.stdout.buffer.flush()
 

@@ -3,15 +3,15 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from worldgauge.errors import UserError
 from worldgauge.inputs.rows import plain_id
-from worldgauge.media.sources import entries, has_frames, is_video
+from worldgauge.media.layouts import FRAME_FOLDERS, Layout, frames_layout, is_unnamed, named_layout, other_layout, stem
+from worldgauge.media.sources import entries, videos_in
 
 MOST_LEVELS = 12
-FRAME_FOLDERS = ("frames", "samples-rgb")
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,11 @@ class Found:
     name: str
     path: str
     parents: tuple[str, ...]  # the folders between the root and the clip
-    rank: int  # lower wins: a video file, then `<name>/video.mp4`, then frames
+    rank: Layout
 
     @property
     def relative(self) -> str:
-        return "/".join([*self.parents, os.path.basename(self.path) if self.rank == 0 else self.name])
+        return "/".join([*self.parents, os.path.basename(self.path) if stem(self.path) == self.name else self.name])
 
 
 def id_key(name: str) -> str:
@@ -31,10 +31,11 @@ def id_key(name: str) -> str:
     return plain_id(re.sub(r"^real_(?=[0-9]+$)", "", unicodedata.normalize("NFC", name).casefold()))
 
 
-def clips_under(root: str, setting: str) -> list[Found]:
+def clips_under(root: str, setting: str, is_expected: Callable[[str], bool] = lambda name: False) -> list[Found]:
+    """A video is named after its folder if that has an expected name, and no video in it has."""
     if not os.path.isdir(root):
         raise UserError(f"{setting}: {root} is not a folder.")
-    return list(_walk(root, (), set()))
+    return list(_walk(root, (), set(), is_expected))
 
 
 def best_paths(candidates: Sequence[tuple[tuple[int, ...], str]]) -> tuple[str, ...]:
@@ -42,18 +43,32 @@ def best_paths(candidates: Sequence[tuple[tuple[int, ...], str]]) -> tuple[str, 
     return tuple(path for rank, path in candidates if rank == min(candidates)[0])
 
 
-def _walk(folder: str, parents: tuple[str, ...], visited: set[str]) -> Iterator[Found]:
+def _walk(
+    folder: str, parents: tuple[str, ...], visited: set[str], is_expected: Callable[[str], bool]
+) -> Iterator[Found]:
     if (real := os.path.realpath(folder)) in visited or len(parents) > MOST_LEVELS:
         return
     visited.add(real)
+    found = list(_videos(folder, parents, is_expected))
     for entry in entries(folder):
-        stem = os.path.splitext(entry.name)[0]
-        if is_video(entry):
-            is_unnamed = stem.casefold() == "video" and parents
-            yield Found(parents[-1], entry.path, parents[:-1], 1) if is_unnamed else Found(stem, entry.path, parents, 0)
-        elif entry.is_dir():
-            inside = list(_walk(entry.path, (*parents, entry.name), visited))
-            yield from inside
-            if not inside and has_frames(entry.path):
-                trail = parents if entry.name in FRAME_FOLDERS and parents else (*parents, entry.name)
-                yield Found(trail[-1], entry.path, trail[:-1], 2)
+        if entry.is_dir():
+            found += _walk(entry.path, (*parents, entry.name), visited, is_expected)
+    yield from found
+    # Images count as a clip unless they lie among other clips; an animation beside them may be their preview.
+    if parents and all(each.rank > Layout.FRAMES and os.path.dirname(each.path) == folder for each in found):
+        layout = frames_layout(folder)
+        if layout == Layout.FRAMES or (layout and not found):
+            trail = parents[:-1] if parents[-1] in FRAME_FOLDERS and len(parents) > 1 else parents
+            yield Found(trail[-1], folder, trail[:-1], layout)
+
+
+def _videos(folder: str, parents: tuple[str, ...], is_expected: Callable[[str], bool]) -> Iterator[Found]:
+    videos = videos_in(folder)
+    is_one_clip = parents and is_expected(parents[-1]) and not any(is_expected(stem(path)) for path in videos)
+    for path in videos:
+        if parents and is_unnamed(path):
+            yield Found(parents[-1], path, parents[:-1], named_layout(path, Layout.UNNAMED_VIDEO))
+        elif is_one_clip:
+            yield Found(parents[-1], path, parents[:-1], other_layout(path))
+        else:
+            yield Found(stem(path), path, parents, named_layout(path))

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from worldgauge.errors import ClipError, UserError, some_of
 from worldgauge.hashing import stat_signature
+from worldgauge.media.formats import LESSER_SUFFIXES, STILL_OR_ANIMATED_SUFFIXES, VIDEO_SUFFIXES, is_animated
 
-VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".mpeg", ".mpg")
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg")
 NUMBER = re.compile(r"[0-9]+")
 
@@ -26,17 +26,17 @@ def entries(folder: str | Path) -> list[os.DirEntry[str]]:
     return sorted(visible, key=lambda entry: entry.name)
 
 
-def is_video(entry: os.DirEntry[str]) -> bool:
-    return entry.name.lower().endswith(VIDEO_SUFFIXES) and not entry.is_dir()
-
-
-def has_frames(folder: str | Path) -> bool:
-    return bool(_images(folder))
+def videos_in(folder: str | Path) -> list[str]:
+    """The paths of a folder's videos and animations."""
+    files = [entry for entry in entries(folder) if not entry.is_dir()]
+    animated = _animated(files)
+    suffixes = VIDEO_SUFFIXES + LESSER_SUFFIXES
+    return [entry.path for entry in files if entry.name.lower().endswith(suffixes) or entry.name in animated]
 
 
 def frame_files(folder: str | Path) -> list[str]:
     """In numeric order, so that 2.png comes before 10.png. Among numbered frames, a preview.png is not one."""
-    images = _images(folder)
+    images = images_in(folder)
     frames = [entry for entry in images if NUMBER.search(entry.name)] or images
     return [entry.path for entry in sorted(frames, key=lambda entry: natural_key(entry.name))]
 
@@ -59,13 +59,31 @@ def numbering_warnings(folder: str, files: list[str]) -> list[str]:
     problems = {
         "gap in the frame numbers after": [str(low) for low, high in pairwise(ordered) if high - low > 1],
         "duplicate frame number": [str(number) for number in ordered if counts[number] > 1],
-        "left out for having no number:": [entry.name for entry in _images(folder) if entry.name not in names],
+        "left out for having no number:": [entry.name for entry in images_in(folder) if entry.name not in names],
     }
     return [f"{problem} {some_of(examples)}" for problem, examples in problems.items() if examples]
 
 
-def _images(folder: str | Path) -> list[os.DirEntry[str]]:
-    return [entry for entry in entries(folder) if entry.name.lower().endswith(IMAGE_SUFFIXES)]
+def images_in(folder: str | Path) -> list[os.DirEntry[str]]:
+    """Beside PNG or JPEG files, a WebP file is a preview."""
+    listed = entries(folder)
+    animated = _animated(listed)
+    stills = [entry for entry in listed if entry.name not in animated]
+    return _ending_in(IMAGE_SUFFIXES, stills) or _ending_in((".webp",), stills)
+
+
+def _animated(files: list[os.DirEntry[str]]) -> set[str]:
+    """The names of animated PNG and WebP files. A folder of frames has thousands, so a few speak for the rest."""
+    names = set()
+    for suffix in STILL_OR_ANIMATED_SUFFIXES:
+        alike = _ending_in((suffix,), files)
+        if any(is_animated(entry.path) for entry in {*alike[:2], *alike[-2:]}):
+            names |= {entry.name for entry in alike if is_animated(entry.path)}
+    return names
+
+
+def _ending_in(suffixes: tuple[str, ...], files: list[os.DirEntry[str]]) -> list[os.DirEntry[str]]:
+    return [entry for entry in files if entry.name.lower().endswith(suffixes)]
 
 
 def natural_key(name: str) -> list[str | int]:

@@ -12,7 +12,7 @@ import numpy as np
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.feature_files import Entries, FeatureEntry, store_entry, stored_entry, write_features
 from worldgauge.benchmarks.shards import read_shards
-from worldgauge.errors import ClipError, UserError
+from worldgauge.errors import ClipError, MachineFault, UserError, blaming_machine
 from worldgauge.hashing import digest
 from worldgauge.media.clip import Clip
 from worldgauge.media.decode import read_frames
@@ -95,7 +95,7 @@ def _measure(loaded: LoadedMetric, subject: _Subject, limits: MediaSettings, sto
     truth = PluginClip(subject.reference, limits, subject.prompt) if subject.reference else None
     about = f"clip {subject.name} of {subject.generator} ({subject.clip.path})"
     try:
-        returned = loaded.function(PluginClip(subject.clip, limits, subject.prompt, truth))
+        returned = _call(loaded, PluginClip(subject.clip, limits, subject.prompt, truth))
     except ClipError as error:
         return FeatureEntry(error=str(error))
     except UserError:
@@ -113,6 +113,17 @@ def _measure(loaded: LoadedMetric, subject: _Subject, limits: MediaSettings, sto
     entry = FeatureEntry(values=value, made_with=_version(loaded), key=_key(loaded, subject))
     store_entry(store, entry)
     return entry
+
+
+def _call(loaded: LoadedMetric, clip: PluginClip) -> object:
+    """A plugin may catch a fault of the machine. What it then returns or raises rests on part of the frames."""
+    earlier = len(MachineFault.causes)
+    try:
+        with blaming_machine():
+            return loaded.function(clip)
+    finally:
+        if len(MachineFault.causes) > earlier:
+            raise MachineFault(MachineFault.causes[earlier])
 
 
 def _as_value(returned: object, who: str) -> float | None:

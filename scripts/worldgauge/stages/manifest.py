@@ -17,6 +17,7 @@ def write_manifest(
     rows = []
     for name, clip in own.clips.items():
         known = {field: getattr(clip, field) or None for field in FIELDS}
-        rows.append({"id": name, **known, "warnings": "; ".join(clip.warnings), "sha256": clip.digest})
+        warnings = "; ".join(caveat.text for caveat in own.caveats(name))
+        rows.append({"id": name, **known, "warnings": warnings, "sha256": clip.digest})
     write_csv(manifest, rows, ["id", *FIELDS])
     own.write(clips_file)

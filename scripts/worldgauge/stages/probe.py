@@ -40,6 +40,8 @@ def probe_shard(settings: Settings, benchmark: AnyBenchmark, name: str, output: 
             reason = benchmark.why_unusable(case, clip, references.get(slot.case))
             if reason:
                 clip = replace(clip, status="failed", reason=reason)
+            else:
+                clip = clip.noting(*benchmark.caveats(case, clip, references.get(slot.case)))
         shard.cases[slot.case] = case
         shard.clips.setdefault(slot.owner, {})[slot.id] = clip
         shard.case_of[slot.id] = slot.case

@@ -7,10 +7,11 @@ makes them wrong. A receipt lies with the results and names files by their conte
 import json
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from worldgauge.errors import MachineFault
 from worldgauge.hashing import digest, file_digest
 from worldgauge.outputs import read_json, write_json
 
@@ -22,6 +23,7 @@ class Receipt:
     params: dict[str, Any]
     inputs: dict[str, str]  # by path under the results folder: a digest
     outputs: dict[str, str]
+    machine_faults: list[str] = field(default_factory=list)  # with any, the job is not finished
 
 
 class Receipts:
@@ -29,6 +31,7 @@ class Receipts:
 
     def __init__(self) -> None:
         self._digests: dict[str, str] = {}
+        self._earlier_faults = len(MachineFault.causes)
 
     def digests(self, receipt_file: str, files: Iterable[str]) -> dict[str, str]:
         results = receipt_file.rpartition("/receipts/")[0] + "/"
@@ -37,7 +40,8 @@ class Receipts:
     def write(
         self, receipt_file: str, params: Mapping[str, Any], inputs: dict[str, str], outputs: Iterable[str]
     ) -> None:
-        receipt = Receipt(_plain(params), inputs, self.digests(receipt_file, outputs))
+        faults = sorted(set(MachineFault.causes[self._earlier_faults :]))
+        receipt = Receipt(_plain(params), inputs, self.digests(receipt_file, outputs), faults)
         write_json(Path(receipt_file), asdict(receipt))
 
     def why_outdated(
@@ -48,6 +52,8 @@ class Receipts:
             receipt = Receipt(**read_json(Path(receipt_file)))
         except (OSError, ValueError, TypeError):
             return "no receipt says what the files were made from"
+        if receipt.machine_faults:
+            return "a fault of the machine left work undone"
         changed = _changed_keys(receipt.params, _plain(params))
         if changed:
             return f"{', '.join(changed)} changed"

@@ -16,6 +16,7 @@ from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
 from worldgauge.benchmarks.memobench.groups import vqa
 from worldgauge.benchmarks.memobench.listing import list_clips
 from worldgauge.benchmarks.memobench.metrics import OFFICIAL, SCHEME
+from worldgauge.benchmarks.memobench.mismatches import mismatches
 from worldgauge.benchmarks.memobench.phases import MIN_FRAMES
 from worldgauge.benchmarks.memobench.selection import Selection, prompts_of
 from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, SplitFolders, own_settings
@@ -24,7 +25,7 @@ from worldgauge.benchmarks.views import Exhibit, ExhibitInputs, Remark, Still
 from worldgauge.importing.formats import Importer
 from worldgauge.judge.description import judge_deviations, judge_weights
 from worldgauge.judge.prompts import Prompts
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import Caveat, Clip
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.settings.names import CONTROL_PREFIX
 from worldgauge.settings.root import Settings
@@ -69,6 +70,10 @@ class MemoBench(Benchmark[Case]):
         if clip.ok and clip.frames < MIN_FRAMES:
             return f"it has {clip.frames} frame(s), and three phases need at least {MIN_FRAMES}"
         return None
+
+    def caveats(self, case: Case, clip: Clip, reference: Clip | None) -> list[Caveat]:
+        assert reference
+        return list(mismatches(clip, reference))
 
     def weights(self, settings: Settings) -> dict[str, Source]:
         for_judge = judge_weights(settings, self.target) if self.is_judged(settings) else {}

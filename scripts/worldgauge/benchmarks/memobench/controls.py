@@ -12,6 +12,7 @@ from worldgauge.benchmarks.memobench.benchmark import MemoBench
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.settings import own_settings
 from worldgauge.benchmarks.shards import Shard, read_shards
+from worldgauge.errors import ClipError
 from worldgauge.media.clip import Clip
 from worldgauge.media.decode import read_frames
 from worldgauge.media.encode import write_video
@@ -32,12 +33,18 @@ def make_controls(settings: Settings, shard_file: Path, output: Path, video_fold
         for name, truth in source.references.items():
             clip = truth
             if truth.ok and kind != "ground_truth":
-                path = video_folder / kind / f"{name}.mp4"
-                write_video(path, _frames(settings, kind, truth), truth.rate, QUALITY)
-                clip = probe(str(path), settings.media, settings.store())
+                clip = _control(settings, kind, truth, video_folder / kind / f"{name}.mp4")
             reason = MemoBench().why_unusable(source.cases[name], clip, truth)
             clips[name] = replace(clip, status="failed", reason=reason) if reason else clip
     controls.write(output)
+
+
+def _control(settings: Settings, kind: str, truth: Clip, path: Path) -> Clip:
+    try:
+        write_video(path, _frames(settings, kind, truth), truth.rate, QUALITY, settings.media.timeout_seconds)
+    except ClipError as error:
+        return Clip(str(path), "failed", str(error))
+    return probe(str(path), settings.media, settings.store())
 
 
 def _frames(settings: Settings, kind: str, truth: Clip) -> Iterator[np.ndarray]:

@@ -3,13 +3,14 @@
 import os
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS
 from worldgauge.benchmarks.memobench.settings import SplitFolders
 from worldgauge.errors import UserError
 from worldgauge.inputs.rows import plain_id
-from worldgauge.media.sources import entries, has_frames, is_video
+from worldgauge.media.layouts import FRAME_FOLDERS, Layout, frames_layout, named_layout, other_layout, stem
+from worldgauge.media.sources import entries, videos_in
 
 
 def name_key(name: str, split: str) -> str:
@@ -33,29 +34,48 @@ def split_folders(generator: str, given: str | SplitFolders, mode: str) -> dict[
 
 def find_clips(folder: str, split: str, keys: Collection[str]) -> tuple[dict[str, tuple[str, ...]], list[str]]:
     """The best paths for each expected key, and the names that match none."""
-    candidates: dict[str, list[tuple[int, str]]] = {}
+    candidates: dict[str, list[tuple[Layout, str]]] = {}
+
+    def claim_in(parent: str) -> list[os.DirEntry[str]]:
+        """Returns the entries that are no expected clip."""
+        videos, others = set(videos_in(parent)), []
+        for entry in entries(parent):
+            key = name_key(stem(entry.name) if entry.path in videos else entry.name, split)
+            if key in keys and entry.path in videos:
+                candidates.setdefault(key, []).append((named_layout(entry.path), entry.path))
+            elif key in keys and entry.is_dir():
+                candidates.setdefault(key, []).extend(_within(entry.path, key, split))
+            else:
+                others.append(entry)
+        return others
+
     unrecognised = []
-
-    def claim(entry: os.DirEntry[str]) -> bool:
-        key = name_key(os.path.splitext(entry.name)[0] if is_video(entry) else entry.name, split)
-        if is_expected := key in keys and (is_video(entry) or entry.is_dir()):
-            candidates.setdefault(key, []).append((0, entry.path) if is_video(entry) else _within(entry.path))
-        return is_expected
-
-    for entry in entries(folder):
-        if not claim(entry):
-            inner = entries(entry.path) if entry.is_dir() and not has_frames(entry.path) else []
-            strays = [f"{entry.name}/{item.name}" for item in inner if not claim(item)]
-            unrecognised += strays if inner else [entry.name]
+    for entry in claim_in(folder):
+        is_scene = entry.is_dir() and entries(entry.path) and not _holds_only_frames(entry.path)
+        if is_scene:
+            unrecognised += [f"{entry.name}/{stray.name}" for stray in claim_in(entry.path)]
+        else:
+            unrecognised.append(entry.name)
     best = {key: min(found)[0] for key, found in candidates.items()}
     paths = {key: tuple(path for rank, path in found if rank == best[key]) for key, found in candidates.items()}
     return paths, unrecognised
 
 
-def _within(folder: str) -> tuple[int, str]:
-    """A video file wins over frames."""
-    for entry in entries(folder):
-        if entry.name.casefold().startswith("video.") and is_video(entry):
-            return 1, entry.path
-    inner = (os.path.join(folder, name) for name in ("frames", "samples-rgb"))
-    return 2, next(filter(has_frames, inner), folder)
+def _holds_only_frames(folder: str) -> bool:
+    return frames_layout(folder) is not None and not videos_in(folder)
+
+
+def _within(folder: str, key: str, split: str) -> Iterator[tuple[Layout, str]]:
+    """All that could be the clip, in a folder that is named after it."""
+    for path in videos_in(folder):
+        if os.path.basename(path).casefold().startswith("video."):
+            yield named_layout(path, Layout.UNNAMED_VIDEO), path
+        elif name_key(stem(path), split) == key:
+            yield named_layout(path, Layout.NESTED_VIDEO), path
+        else:
+            yield other_layout(path), path
+    for place in (*(os.path.join(folder, name) for name in FRAME_FOLDERS), folder):
+        if layout := frames_layout(place):
+            yield layout, place
+            return
+    yield Layout.FEW_IMAGES, folder  # if there is nothing else, probing says what the folder lacks

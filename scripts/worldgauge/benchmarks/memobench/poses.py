@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from worldgauge.benchmarks.memobench.case import Case
-from worldgauge.errors import ClipError, UserError
+from worldgauge.errors import ClipError, UserError, blaming_machine
 from worldgauge.inputs.tables import read_table
 
 ANGLES, INTRINSICS = ("rot_x", "rot_y", "rot_z"), ("fx", "fy", "cx", "cy")
@@ -45,10 +45,11 @@ def engine_rotation(x: float, y: float, z: float) -> np.ndarray:
 
 def _array(path: str, member: str = "", optional: bool = False) -> np.ndarray | None:
     try:
-        loaded = np.load(path, allow_pickle=False)
-        if member and optional and member not in loaded:
-            return None
-        return np.asarray(loaded[member] if member else loaded, dtype=float)
+        with blaming_machine():
+            loaded = np.load(path, allow_pickle=False)
+            if member and optional and member not in loaded:
+                return None
+            return np.asarray(loaded[member] if member else loaded, dtype=float)
     except (OSError, ValueError, KeyError, IndexError, EOFError, zipfile.BadZipFile) as error:
         raise ClipError(f"{path} cannot be read: {error}") from None
 

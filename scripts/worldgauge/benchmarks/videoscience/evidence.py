@@ -11,7 +11,7 @@ from worldgauge.benchmarks.shards import read_shards
 from worldgauge.benchmarks.videoscience.evidence_table import MODULES, CvMetrics, chosen_modules
 from worldgauge.benchmarks.videoscience.experiments import Experiment
 from worldgauge.benchmarks.videoscience.vision_modules import NETWORKS, SAMPLED_FRAMES, Subject, bytetrack, sample
-from worldgauge.errors import ClipError
+from worldgauge.errors import ClipError, MachineFault, UserError
 from worldgauge.hashing import digest
 from worldgauge.progress import Progress
 from worldgauge.records import as_json
@@ -44,6 +44,9 @@ def _entry(settings: Settings, subject: Subject, models: Models) -> FeatureEntry
         results[name] = {"module": name}
         try:
             part = _stored(settings.store(), _network_of(name), subject, models)
+        except MachineFault as fault:
+            # Going on would pay the judge for a verdict on part of the evidence.
+            raise UserError(f"{clip.path}: its {name} evidence is missing through {fault}.") from None
         except ClipError as error:
             results[name]["error"] = str(error)
             continue

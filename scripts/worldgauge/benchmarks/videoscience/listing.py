@@ -10,6 +10,7 @@ from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, ow
 from worldgauge.errors import UserError, some_of
 from worldgauge.inputs.documents import read_document
 from worldgauge.inputs.rows import plain_id
+from worldgauge.media.layouts import Layout
 from worldgauge.media.search import best_paths, clips_under, id_key
 from worldgauge.media.sources import entries
 from worldgauge.settings.root import Settings
@@ -70,12 +71,18 @@ def _find(
     other_kind = "run" if are_references else "ref"
     candidates: dict[str, dict[int, list[tuple[tuple[int, ...], str]]]] = {}
     strays = []
-    for clip in clips_under(folder, setting):
+
+    def is_expected(name: str) -> bool:
+        """A name such as `vid_7` stands for a prompt even if that one is left out of this run."""
+        parts = VIDEO_NAME.fullmatch(name)
+        return bool(parts and (parts["prefix"] or id_key(parts["id"]) in ids))
+
+    for clip in clips_under(folder, setting, is_expected):
         parts = VIDEO_NAME.fullmatch(clip.name)
         if not parts or id_key(parts["id"]) not in ids or parts[other_kind]:
             strays.append(clip.relative)
             continue
-        rank = (not (parts["run"] or parts["ref"]), not parts["prefix"], clip.rank)
+        rank = (clip.rank > Layout.FRAMES, not (parts["run"] or parts["ref"]), not parts["prefix"], clip.rank)
         runs = candidates.setdefault(ids[id_key(parts["id"])], {})
         runs.setdefault(int(parts["run"] or 1), []).append((rank, clip.path))
     found = {name: {run: best_paths(runs[run]) for run in sorted(runs)} for name, runs in candidates.items()}
