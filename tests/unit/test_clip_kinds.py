@@ -19,6 +19,7 @@ from clips import (
     panning,
     video,
 )
+from judging import videoscience_config
 from worldgauge.benchmarks.check_report import CheckReport, begin_evaluation
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.memobench.discovery import find_clips
@@ -72,22 +73,24 @@ def sent_whole(clip, folder):
 def test_hdr_is_converted_in_frames_and_in_a_whole_video(tmp_path, examine, plain, transfer, name):
     clip, truth = examine(convert(plain, tmp_path / "hdr.mp4", *hdr_options(transfer))), frames(examine(plain))
     assert clip.warnings == [f"it is HDR ({name}), and is converted to SDR"]
-    assert psnr(frames(clip), truth) > 35 > 28 > psnr(frames(replace(clip, hdr=[])), truth)
+    assert psnr(frames(clip), truth) > 35 > 28 > psnr(frames(replace(clip, spans=[])), truth)
     sent = examine(sent_whole(clip, tmp_path))
-    assert not sent.hdr and psnr(frames(sent), truth) > 32
+    assert not sent.is_converted and psnr(frames(sent), truth) > 32
 
 
-def test_only_the_hdr_part_of_a_joined_clip_is_converted(tmp_path, examine, plain):
-    hdr = convert(plain, tmp_path / "hdr.mp4", *hdr_options())
-    clip = examine(joined(tmp_path / "both.mp4", [convert(plain, tmp_path / "sdr.mp4", "-crf", "4"), hdr]))
-    assert [(span.start, span.stop) for span in clip.hdr] == [(12, 24)]
-    assert min(map(cv2.PSNR, frames(clip), frames(examine(plain)) * 2)) > 33
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("options", [hdr_options(), ["-vf", "scale=out_color_matrix=bt709:out_range=pc"]])
+def test_each_part_of_a_joined_clip_keeps_its_own_colours(tmp_path, examine, plain, options, order):
+    usual = convert(plain, tmp_path / "usual.mp4", "-colorspace", "smpte170m", "-color_trc", "bt709")
+    parts = [usual, convert(plain, tmp_path / "other.mp4", *options)][::order]
+    alone = [frame for part in parts for frame in frames(examine(part))]
+    assert np.array_equal(frames(examine(joined(tmp_path / "both.mp4", parts))), alone)
 
 
 def test_hdr_with_odd_sides_and_no_other_colour_tags_is_converted(tmp_path, examine, plain):
     tags = "scale=95:63,setsar=1,setparams=color_trc=smpte2084"
     clip = examine(convert(plain, tmp_path / "odd.mkv", "-vf", tags, "-c:v", "ffv1"))
-    assert clip.hdr and [frame.shape for frame in frames(clip)] == [(63, 95, 3)] * 12
+    assert clip.is_converted and [frame.shape for frame in frames(clip)] == [(63, 95, 3)] * 12
 
 
 @pytest.mark.parametrize(
@@ -190,6 +193,14 @@ def test_every_benchmark_finds_the_same_clip(tmp_path, files, winners):
     assert find_clips(str(tmp_path), "real", {"7"})[0].get("7", ()) == expected
     found = clips_under(str(tmp_path), "videos", lambda name: name.lstrip("0") == "7")
     assert best_paths([((clip.rank,), clip.path) for clip in found if clip.name.lstrip("0") == "7"]) == expected
+
+
+def test_videoscience_takes_an_animation_in_a_prompts_folder_but_no_other_prompts_video(tmp_path):
+    config = videoscience_config(tmp_path, names=["2/vid_9"])
+    gif = animation(tmp_path / "science/vid_1/clip_00001.gif", numbered(3))
+    listing = BENCHMARKS["videoscience"].listing(validate(config))
+    assert [slot.paths for slot in listing.slots] == [(str(gif),), ()]
+    assert listing.unrecognised == {"gen": ["2/vid_9.mp4"]}
 
 
 def test_a_single_image_is_noted(tmp_path, examine):

@@ -5,10 +5,12 @@ import shutil
 import pytest
 
 from clips import arm, faulty_ffmpeg, memobench_config, panning, video
+from judging import videoscience_config
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.memobench.controls import make_controls
 from worldgauge.benchmarks.memobench.extraction import extract_shard
 from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.benchmarks.videoscience import evidence
 from worldgauge.benchmarks.views import Still
 from worldgauge.errors import MachineFault, UserError
 from worldgauge.judge.attachments import Attachments
@@ -73,6 +75,17 @@ def test_an_encoder_that_dies_or_stalls_leaves_no_video(tmp_path, fault):
     with pytest.raises(UserError, match=BLAME):
         encode.write_video(tmp_path / "clip.mp4", panning(), 8, timeout=0.3 if "sleep" in fault else 60)
     assert not list(tmp_path.glob("*.mp4"))
+
+
+def test_a_fault_in_the_vision_evidence_stops_the_run_before_the_judge_is_paid(tmp_path, monkeypatch):
+    config = videoscience_config(tmp_path) | {"results": str(tmp_path)}
+    config["videoscience"]["evidence"] = ["raft"]
+    settings = validate(config)
+    probe_shard(settings, BENCHMARKS["videoscience"], "000", shard := tmp_path / "shard.json", 1)
+    monkeypatch.setattr(evidence, "_stored", lambda store, network, subject, models: list(subject.frames([0])))
+    arm(tmp_path, KILLED)
+    with pytest.raises(UserError, match=f"raft evidence is missing through a {BLAME}"):
+        evidence.extract_evidence(settings, shard, [], tmp_path / "out.json", 1)
 
 
 def test_a_broken_clip_leaves_its_job_finished(tmp_path, store):

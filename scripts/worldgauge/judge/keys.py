@@ -20,7 +20,8 @@ def described(part: Part) -> Any:
         return part
     if isinstance(part, Frames):
         plain = ["frames", part.clip.digest, list(part.indices), part.max_side, part.quality]
-        return [*plain, AS_PLAYED] if part.clip.is_converted or _can_be_miscounted(part) else plain
+        is_converted = part.clip.is_anamorphic or any(map(part.clip.colours_of, part.indices))
+        return [*plain, AS_PLAYED] if is_converted or _can_be_miscounted(part) else plain
     if isinstance(part, Picture):
         return ["picture", part.digest, part.max_side]
     plain = ["video", part.clip.digest, part.fps and float(part.fps)]

@@ -7,6 +7,7 @@ from worldgauge.errors import UserError
 from worldgauge.media.sources import clip_signature
 
 Flag = Literal["", "frozen", "black"]
+HDR_TRANSFERS = {"smpte2084": "PQ", "arib-std-b67": "HLG"}
 
 
 @dataclass(frozen=True)
@@ -18,14 +19,26 @@ class Caveat:
 
 
 @dataclass(frozen=True)
-class HdrSpan:
-    """A run of HDR frames, with ffmpeg's names for their colour properties."""
+class Colours:
+    """A frame's colour tags, by ffmpeg's names."""
+
+    range: str
+    matrix: str
+    primaries: str
+    transfer: str
+
+    @property
+    def is_hdr(self) -> bool:
+        return self.transfer in HDR_TRANSFERS
+
+
+@dataclass(frozen=True)
+class ColourSpan:
+    """A run of frames that are HDR, or that the decoder tags wrongly, with their true colours."""
 
     start: int
     stop: int
-    transfer: str
-    primaries: str
-    matrix: str
+    colours: Colours
 
 
 @dataclass(frozen=True)
@@ -44,7 +57,7 @@ class Clip:
     held: int = 0  # frames at the start that look like the first, itself included
     stream: int = 0  # among the file's video streams
     changes: list[int] = field(default_factory=list)  # frames with a new size, pixel format or colour space
-    hdr: list[HdrSpan] = field(default_factory=list)
+    spans: list[ColourSpan] = field(default_factory=list)
     is_anamorphic: bool = False  # its stored pixels are not square
     is_rotated: bool = False
     caveats: list[Caveat] = field(default_factory=list)
@@ -55,8 +68,8 @@ class Clip:
 
     @property
     def is_converted(self) -> bool:
-        """Whether its frames differ from those that a plain decoder gives."""
-        return bool(self.hdr) or self.is_anamorphic
+        """Whether it has non-square pixels or HDR, which a plain decoder passes on as they are."""
+        return self.is_anamorphic or any(span.colours.is_hdr for span in self.spans)
 
     @property
     def warnings(self) -> list[str]:
@@ -74,8 +87,9 @@ class Clip:
     def time_of(self, index: int) -> float:
         return self.times[index] if self.times else index / self.rate
 
-    def hdr_span_of(self, index: int) -> HdrSpan | None:
-        return next((span for span in self.hdr if span.start <= index < span.stop), None)
+    def colours_of(self, index: int) -> Colours | None:
+        """None for a frame that needs no care."""
+        return next((span.colours for span in self.spans if span.start <= index < span.stop), None)
 
     def noting(self, *caveats: Caveat) -> "Clip":
         return replace(self, caveats=[*self.caveats, *caveats])

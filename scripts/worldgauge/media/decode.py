@@ -14,7 +14,7 @@ import numpy as np
 from worldgauge.errors import ClipError, MachineFault
 from worldgauge.media import image_pipe
 from worldgauge.media.child import Child, spawn
-from worldgauge.media.clip import Clip, HdrSpan
+from worldgauge.media.clip import Clip, Colours
 from worldgauge.media.messages import complaint
 from worldgauge.media.sources import frame_files
 from worldgauge.settings.root import MediaSettings
@@ -45,19 +45,21 @@ def read_frames(
         with image_decoder([files[index] for index in wanted], limits) as child:
             yield from _receive(child, clip, wanted, wanted)
     else:
-        for span, within in groupby(wanted, clip.hdr_span_of):
-            yield from _video_frames(clip, limits, list(within), span)
+        for colours, within in groupby(wanted, clip.colours_of):
+            yield from _video_frames(clip, limits, list(within), colours)
 
 
-def _video_frames(clip: Clip, limits: MediaSettings, wanted: list[int], hdr: HdrSpan | None) -> Iterator[Numbered]:
+def _video_frames(clip: Clip, limits: MediaSettings, wanted: list[int], colours: Colours | None) -> Iterator[Numbered]:
     emitted: Sequence[int] = range(wanted[-1] + 1)
     filters = []
     # `select` saves converting the other frames, but it counts from 0 again wherever the stream changes.
     if len(wanted) <= MOST_SELECTED and not clip.changes:
         emitted = wanted
         filters.append("select=" + "+".join(rf"eq(n\,{index})" for index in wanted))
-    if hdr:
-        filters += _to_sdr(hdr)
+    if colours and colours.is_hdr:
+        filters += _to_sdr(colours)
+    elif colours:
+        filters.append(_tagged(colours))
     if clip.is_converted:
         filters.append(f"scale={clip.width}:{clip.height}")
     output = every_frame(clip.stream)
@@ -67,10 +69,17 @@ def _video_frames(clip: Clip, limits: MediaSettings, wanted: list[int], hdr: Hdr
         yield from _receive(child, clip, emitted, wanted)
 
 
-def _to_sdr(hdr: HdrSpan) -> list[str]:
+def _tagged(colours: Colours) -> str:
+    return f"setparams=range={colours.range}:colorspace={colours.matrix}"
+
+
+def _to_sdr(hdr: Colours) -> list[str]:
     """Light up to SDR's white is kept as it is, and brighter light is clipped, so frames compare with SDR ones."""
-    given = f"tin={hdr.transfer}:pin={hdr.primaries}:min={hdr.matrix}"
+    primaries = "bt2020" if hdr.primaries == "unknown" else hdr.primaries
+    matrix = "bt2020nc" if hdr.matrix == "unknown" else hdr.matrix
+    given = f"tin={hdr.transfer}:pin={primaries}:min={matrix}"
     return [
+        _tagged(hdr),
         "scale=2*ceil(iw/2):2*ceil(ih/2)",  # zscale refuses odd sides
         f"zscale={given}:t=bt709:p=bt709:m=gbr:r=pc:npl={SDR_WHITE_NITS}",
         "format=gbrp",

@@ -2,16 +2,13 @@
 
 import re
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from worldgauge.errors import MachineFault, some_of
-from worldgauge.media.clip import Caveat, Clip, HdrSpan
+from worldgauge.media.clip import HDR_TRANSFERS, Caveat, Clip, Colours, ColourSpan
 from worldgauge.media.decode import every_frame, video_decoder
 from worldgauge.media.thumbnails import RAW_GREY, THUMBNAIL_FILTER, watch
 from worldgauge.settings.root import MediaSettings
-
-HDR_TRANSFERS = {"smpte2084": "PQ", "arib-std-b67": "HLG"}
-UNSTATED = ("unknown", "reserved")
 
 
 def with_spans(clip: Clip, limits: MediaSettings) -> Clip:
@@ -21,18 +18,14 @@ def with_spans(clip: Clip, limits: MediaSettings) -> Clip:
         messages = child.messages()
     # Threads write into each other's lines, so these patterns match only what is written in one piece.
     frames = re.findall(r"n: *(\d+) pts: *\S+ pts_time:.*? s:(\d+x\d+) i:. iskey:(\d)", messages)
-    tags = [re.findall(rf" color_{tag}:([a-z0-9-]+)", messages) for tag in ("trc", "primaries", "space")]
+    tags = [re.findall(rf" color_{tag}:([a-z0-9-]+)", messages) for tag in ("range", "space", "primaries", "trc")]
     if any(len(found) != clip.frames for found in (frames, *tags)):
         raise MachineFault(f"a second decoding gave {len(frames)} frames, after {clip.frames}")
     changes = [index for index, (count, _, _) in enumerate(frames) if index and count == "0"]
-    colours = list(zip(*tags, strict=True))
-    # Colours change at key frames, but a decoder also gives the new tags to the frames that it still holds.
-    for index, (_, _, is_key) in enumerate(frames):
-        if index and is_key == "0":
-            colours[index] = colours[index - 1]
-    clip = replace(clip, changes=changes, hdr=_hdr_spans(colours))
-    if clip.hdr:
-        kinds = " and ".join(sorted({HDR_TRANSFERS[span.transfer] for span in clip.hdr}))
+    stated = [Colours(*(tag.replace("reserved", "unknown") for tag in own)) for own in zip(*tags, strict=True)]
+    clip = replace(clip, changes=changes, spans=_colour_spans(stated, [is_key == "1" for _, _, is_key in frames]))
+    kinds = " and ".join(sorted({HDR_TRANSFERS[span.colours.transfer] for span in clip.spans if span.colours.is_hdr}))
+    if kinds:
         clip = clip.noting(Caveat("hdr", f"it is HDR ({kinds}), and is converted to SDR"))
     sizes = list(dict.fromkeys(size for _, size, _ in frames))
     if len(sizes) > 1:
@@ -41,12 +34,22 @@ def with_spans(clip: Clip, limits: MediaSettings) -> Clip:
     return clip
 
 
-def _hdr_spans(colours: list[tuple[str, ...]]) -> list[HdrSpan]:
+def _colour_spans(stated: list[Colours], are_keys: list[bool]) -> list[ColourSpan]:
+    true = _true_colours(stated, are_keys)
+    needing_care = [own if own.is_hdr or own != tags else None for own, tags in zip(true, stated, strict=True)]
     spans, start = [], 0
-    for (transfer, primaries, matrix), alike in groupby(colours):
+    for shared, alike in groupby(needing_care):
         stop = start + len(list(alike))
-        if transfer in HDR_TRANSFERS:
-            gamut = "bt2020" if primaries in UNSTATED else primaries
-            spans.append(HdrSpan(start, stop, transfer, gamut, "bt2020nc" if matrix in UNSTATED else matrix))
+        if shared:
+            spans.append(ColourSpan(start, stop, shared))
         start = stop
     return spans
+
+
+def _true_colours(stated: list[Colours], are_keys: list[bool]) -> list[Colours]:
+    """Colours change at a key frame, but a decoder also gives the new tags to the frames that it still holds."""
+    true = list(stated)
+    keys = [index for index, is_key in enumerate(are_keys) if is_key]
+    for key, next_key in pairwise(keys):
+        true[key:next_key] = [stated[key]] * (next_key - key)
+    return true
