@@ -58,6 +58,8 @@ rule check:
     input:
         [benchmark.root / "check.txt" for benchmark in project.with_clips],
         [benchmark.plugins_checked for benchmark in project.with_clips],
+        # With ratings but none of their videos, this is what says so.
+        [benchmark.root / "people.txt" for benchmark in project.with_ratings if not benchmark.generators],
 
 
 rule weights:

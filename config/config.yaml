@@ -87,5 +87,7 @@ worldreasonbench:
   limit: null
   prompt_field: video_prompt
   unreadable: unscored
+  answer_max_tokens: 8192
+  grade_max_tokens: 8192
   rating_model: null
   prompts: {}

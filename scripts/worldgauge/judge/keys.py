@@ -42,8 +42,10 @@ def endpoint(judge: JudgeSettings) -> list[str | None]:
 
 
 def answer_key(judge: JudgeSettings, request: Request, attempt: int) -> str:
+    system = {"system": request.system} if request.system else {}
     return digest(
         {
+            **system,
             "endpoint": endpoint(judge),
             "model": request.model,
             "parts": [described(part) for part in request.parts],

@@ -150,8 +150,10 @@ class Judge:
             if is_due and request.model not in self._probed:
                 try:
                     confirm_media(sender, self._store, request)
-                except Exception:
+                except Exception as error:
                     sender.stopped.set()  # before the waiting threads each probe again
+                    if isinstance(error, ClipError):  # which would pass for a fault of this item alone
+                        raise UserError(f"The judge's probe failed: {error}") from None
                     raise
                 self._probed.add(request.model)
 

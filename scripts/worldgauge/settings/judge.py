@@ -56,7 +56,7 @@ class JudgeSettings(Section):
     probe: bool = True
     """Confirm that the judge really receives the media before the first request."""
     timeout_seconds: PositiveFloat = 900.0
-    """How long one request may take."""
+    """How long one request may take, to the last byte of its reply."""
     retries: NonNegativeInt = 5
     """Repeats of a request after throttling, a server error or a time-out."""
     backoff_seconds: NonNegativeFloat = 1.0
@@ -68,7 +68,7 @@ class JudgeSettings(Section):
     max_requests: NonNegativeInt | None = None
     """Stop after this many requests in one run. The next run goes on from there."""
     max_cost: NonNegativeFloat | None = None
-    """Stop before one run spends more than this. Needs both prices."""
+    """Stop when one run has spent this, which it passes by one reply at most. Needs both prices."""
     input_price: NonNegativeFloat | None = None
     """Per million input tokens."""
     output_price: NonNegativeFloat | None = None

@@ -29,7 +29,7 @@ class JudgedSection(Section):
 
 class MediaSettings(Section):
     timeout_seconds: PositiveFloat = 60.0
-    """A clip fails if its decoder gives no frame for this long."""
+    """A clip whose decoder gives no frame for this long is unscored, and the next run tries it again."""
     max_frames: PositiveInt = 10_000
     """Longer clips are refused."""
     max_pixels: PositiveInt = 4096 * 4096

@@ -51,6 +51,8 @@ def job(snakemake: Any) -> Iterator[Settings]:
     except OSError as error:
         cause = f"{error.filename or 'A file'}: {error.strerror or error}"
         _stop(settings, log_file, f"{cause}. Finished work is kept; fix this and rerun.")
+    except MemoryError:
+        _stop(settings, log_file, f"The machine ran out of memory in {snakemake.rule}. Finished work is kept; rerun.")
     except Exception as error:
         log.exception("Unexpected error")
         _stop(settings, log_file, f"Unexpected {type(error).__name__}: {error}\nThe traceback is in {log_file}.")

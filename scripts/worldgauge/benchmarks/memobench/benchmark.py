@@ -23,7 +23,7 @@ from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, SplitFol
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.views import Exhibit, ExhibitInputs, Remark, Still
 from worldgauge.importing.formats import Importer
-from worldgauge.judge.description import judge_deviations, judge_weights
+from worldgauge.judge.description import judge_deviations, judge_weights, wording_deviations
 from worldgauge.judge.prompts import Prompts
 from worldgauge.media.clip import Caveat, Clip
 from worldgauge.scoring.evaluation import Evaluation
@@ -94,7 +94,8 @@ class MemoBench(Benchmark[Case]):
         return vqa.assignments(own, judge, prompts_of(settings))
 
     def judge_deviations(self, settings: Settings, model: str) -> Iterable[str]:
-        return judge_deviations(settings.judge_of(self.target), model, vqa.PAPER_JUDGE, paper_sends_video=True)
+        yield from judge_deviations(settings.judge_of(self.target), model, vqa.PAPER_JUDGE, paper_sends_video=True)
+        yield from wording_deviations(["vqa"], own_settings(settings).prompts)
 
     def review(self, evaluation: Evaluation) -> None:
         count = len(evaluation.metrics & {metric.id for metric in OFFICIAL})

@@ -19,7 +19,7 @@ class SplitFolders(Section):
 
 class MemoBenchSettings(JudgedSection):
     data: PathText | None = None
-    """The benchmark's `data/` folder, as downloaded."""
+    """The benchmark's repository, or its `data/` folder, as downloaded."""
     metrics: Annotated[Annotated[list[GroupName], Field(min_length=1)] | None, CommaSeparated] = None
     """Metric groups to compute. Unset: all that the preset has."""
     controls: Annotated[list[ControlName], CommaSeparated] = []

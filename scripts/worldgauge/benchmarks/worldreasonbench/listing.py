@@ -3,7 +3,13 @@
 import typing
 
 from worldgauge.benchmarks.listing import Listing, Slot
-from worldgauge.benchmarks.worldreasonbench.cases import PAPER_CASES, Case, note_missing_images, read_cases
+from worldgauge.benchmarks.worldreasonbench.cases import (
+    PAPER_CASES,
+    RELEASED_CASES,
+    Case,
+    note_missing_images,
+    read_cases,
+)
 from worldgauge.benchmarks.worldreasonbench.categories import category_in
 from worldgauge.benchmarks.worldreasonbench.pair_listing import list_pairs, require_pair_videos, root_of_videos
 from worldgauge.benchmarks.worldreasonbench.settings import PromptField, WorldReasonBenchSettings, own_settings
@@ -62,14 +68,17 @@ def _choose_cases(settings: WorldReasonBenchSettings, every_case: dict[str, Case
         listing.notes += note_missing_images(
             "case(s)", [name for name, case in listing.cases.items() if not case.image]
         )
-    if len(listing.cases) != PAPER_CASES:
+    if len(listing.cases) == RELEASED_CASES:
+        listing.notes.append(f"The public files have {RELEASED_CASES} of the paper's {PAPER_CASES} cases.")
+    elif len(listing.cases) != PAPER_CASES:
         text = f"{len(listing.cases)} case(s) are expected, where the paper has {PAPER_CASES}."
         listing.deviations.append(Note(text, "case_count"))
 
 
 def _list_generator(generator: str, folder: str, wanted_field: str, listing: Listing[Case]) -> None:
     listing.folders[generator] = folder
-    clips = clips_under(folder, f"generators.{generator}.worldreasonbench")
+    expected = {id_key(case.id) for case in listing.cases.values()}
+    clips = clips_under(folder, f"generators.{generator}.worldreasonbench", lambda name: id_key(name) in expected)
     fields = sorted({parent for clip in clips for parent in clip.parents} & set(typing.get_args(PromptField)))
     if len(fields) > 1 and wanted_field not in fields:
         raise UserError(
@@ -85,7 +94,6 @@ def _list_generator(generator: str, folder: str, wanted_field: str, listing: Lis
             by_id.setdefault(id_key(clip.name), []).append(clip)
     for name, case in listing.cases.items():
         listing.slots.append(Slot(generator, name, name, _paths_of(name, case, by_id.get(id_key(case.id), []))))
-    expected = {id_key(case.id) for case in listing.cases.values()}
     strays = [clip.relative for clip in clips if id_key(clip.name) not in expected]
     listing.unrecognised[generator] = strays if clips else [entry.name for entry in entries(folder)]
 

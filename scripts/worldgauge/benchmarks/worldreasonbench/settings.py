@@ -25,17 +25,17 @@ Protocol = Literal["qa", "pointwise", "pairwise"]
 
 class WorldReasonBenchSettings(JudgedSection):
     qa: Annotated[list[PathText], OneOrMore] = []
-    """The QA files, one per category."""
+    """The QA files, one per category, or a folder that holds them, such as the authors' repository."""
     qa_mode: Literal["open_ended", "binary", "qa_pairs"] = "open_ended"
     """Which list of questions to ask."""
     protocols: Annotated[list[Protocol], CommaSeparated, Field(min_length=1)] = ["qa", "pointwise"]
     """What to judge. `pairwise` needs `pairs`."""
     images: PathText | None = None
-    """The root of the input images, `<category>/<id>.png`. Unset: each case's `image`, relative to its QA file."""
+    """The root of the input images, `<category>/<id>.png`. Unset: looked for around the QA or pairs file."""
     pairs: PathText | None = None
     """WorldRewardBench's pairs file."""
     pair_root: PathText | None = None
-    """The root of the paths in the pairs file. Unset: that file's folder."""
+    """The root of the paths in the pairs file. Unset: that file's folder or one of the two above it."""
     limit: PositiveInt | None = None
     """Judge only the first cases, and the first pairs."""
     prompt_field: PromptField = "video_prompt"
