@@ -36,6 +36,7 @@ class Publication:
         self._project = project
         self.tables: dict[str, OwnedExhibit] = {}
         self.figures: dict[str, OwnedExhibit] = {}
+        self._page_owners = {page_id(name): name for each in project.with_generators for name in each.ranked}
         for owner in project.with_generators:
             for table in tables_of(owner.benchmark, project.settings):
                 self.tables[table.name] = OwnedExhibit(table, owner)
@@ -71,15 +72,15 @@ class Publication:
 
     def page_inputs(self, wildcards: Wildcards) -> dict[str, list[str]]:
         owner = self._project.benchmark(wildcards)
-        for generator in owner.ranked:
-            if page_id(generator) == wildcards.page:
-                return {
-                    "scorecards": owner.scorecards([generator]),
-                    "samples": owner.samples([generator]),
-                    "clips": owner.if_it_has_clips(generator, ".clips.json"),
-                    "judge": owner.judge_folder(generator),
-                }
-        sys.exit(f"worldgauge: no generator of this config has the page {wildcards.target}-{wildcards.page}.html.")
+        generator = self._page_owners.get(wildcards.page)
+        if generator is None or generator not in owner.ranked:
+            sys.exit(f"worldgauge: no generator of this config has the page {wildcards.target}-{wildcards.page}.html.")
+        return {
+            "scorecards": owner.scorecards([generator]),
+            "samples": owner.samples([generator]),
+            "clips": owner.if_it_has_clips(generator, ".clips.json"),
+            "judge": owner.judge_folder(generator),
+        }
 
 
 def as_table(name: str, form: str) -> dict[str, object]:
