@@ -47,7 +47,8 @@ def workbook() -> bytes:
 
 
 def seeds(book: zipfile.ZipFile) -> list[bytes]:
-    records = [dict(zip(HEADER, row, strict=True)) for row in [*ROWS, [1, None, 2, True, [{"id": {}}]]]]
+    nested: list[object] = [1, None, 2, True, [{"id": {}}]]
+    records = [dict(zip(HEADER, row, strict=True)) for row in [*ROWS, nested]]
     dump = partial(json.dumps, ensure_ascii=False)
     texts = [dump(records), dump({"data": records}, indent=1), "\n".join(map(dump, records))]
     for separator in ",;\t|":
