@@ -53,7 +53,6 @@ dependencies:
       - packaging==25.0
       - pandas==3.1.2
       - pillow==13.0.0
-      - pulp==3.3.2
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - pyparsing==3.3.4

@@ -32,7 +32,7 @@ class Env:
 ENVS = {
     "tables": Env(
         "Checks, formulas, scorecards, tables and figures. No torch.",
-        "huggingface-hub jinja2 matplotlib pandas pulp scipy",
+        "huggingface-hub jinja2 matplotlib pandas scipy",
     ),
     "media": Env("Decoding, the features that need no network, and filmstrips. No torch.", f"{DECODING} jinja2"),
     "judge": Env("Judges behind an API. No torch.", f"{DECODING} anthropic google-genai httpx2 openai"),

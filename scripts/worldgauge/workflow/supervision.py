@@ -26,6 +26,8 @@ from worldgauge.workflow.lifeline import Watch, lifeline
 from worldgauge.workflow.project import Project
 from worldgauge.workflow.receipts import Receipts
 
+DEFAULT_RATE_LIMIT = (100, 1)  # Snakemake's, in jobs and seconds
+
 
 def supervise(workflow: Any, project: Project) -> None:
     """A job on a cluster parses the Snakefile too, but the submitting process answers for the run."""
@@ -48,6 +50,7 @@ class _Supervisor:
 
     def _execute(self, *arguments: Any, **options: Any) -> Any:
         self._will_write = not options["executor_plugin"].common_settings.dryrun_exec
+        self._lift_default_rate_limit()
         logger.addFilter(self._is_worth_showing)
         with self._lock:
             try:
@@ -59,6 +62,13 @@ class _Supervisor:
             if self._has_begun:
                 self._close()
         return outcome
+
+    def _lift_default_rate_limit(self) -> None:
+        """No run comes near it, but under any limit each finished job adds a round of scheduling every second."""
+        scheduling = self._workflow.scheduling_settings
+        limit = scheduling.max_jobs_per_timespan
+        if limit and (limit.max_jobs, limit.timespan) == DEFAULT_RATE_LIMIT:
+            scheduling.max_jobs_per_timespan = None
 
     def _build_dag(self) -> None:
         dag = self._workflow.dag

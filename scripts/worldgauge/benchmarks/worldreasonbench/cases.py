@@ -19,7 +19,6 @@ from worldgauge.judge.replies import Unreadable, yes_or_no
 
 QUESTION_TYPES = ("factual", "temporal", "detail", "reasoning")
 QUESTION_LISTS = {"open_ended": "open_ended_qa", "binary": "binary_qa", "qa_pairs": "qa_pairs"}
-PAPER_CASES, RELEASED_CASES = 436, 428
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,9 @@
 import typing
 
 from worldgauge.benchmarks.listing import Listing, Slot
-from worldgauge.benchmarks.worldreasonbench.cases import (
-    PAPER_CASES,
-    RELEASED_CASES,
-    Case,
-    note_missing_images,
-    read_cases,
-)
+from worldgauge.benchmarks.worldreasonbench.cases import Case, note_missing_images, read_cases
 from worldgauge.benchmarks.worldreasonbench.categories import category_in
+from worldgauge.benchmarks.worldreasonbench.metrics import PAPER_CASES, RELEASED_CASES
 from worldgauge.benchmarks.worldreasonbench.pair_listing import list_pairs, require_pair_videos, root_of_videos
 from worldgauge.benchmarks.worldreasonbench.settings import PromptField, WorldReasonBenchSettings, own_settings
 from worldgauge.errors import UserError, some_of

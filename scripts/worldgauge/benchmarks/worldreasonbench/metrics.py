@@ -7,6 +7,8 @@ import numpy as np
 
 from worldgauge.scoring.metric import Metric, Scheme
 
+PAPER_CASES, RELEASED_CASES = 436, 428
+
 
 def _derived(metric: str, name: str, parts: tuple[str, str], formula: Callable[..., np.ndarray], **rest: Any) -> Metric:
     return Metric(metric, name, "qa", parts=parts, combine=lambda values: formula(*map(values.get, parts)), **rest)
@@ -61,5 +63,11 @@ _ALL = [
 ]
 METRICS = {metric.id: metric for metric in _ALL}
 SCHEME = Scheme(
-    "worldreasonbench", "worldreasonbench", "WorldReasonBench", METRICS, "score_pr", ("qa_accuracy", "pointwise_score")
+    "worldreasonbench",
+    "worldreasonbench",
+    "WorldReasonBench",
+    METRICS,
+    "score_pr",
+    ("qa_accuracy", "pointwise_score"),
+    RELEASED_CASES,
 )
