@@ -20,8 +20,8 @@ with atheris.instrument_imports(include=["worldgauge"]):
     from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
     from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer, parse_binary, parse_grade
     from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, parse_scores
-    from worldgauge.judge.replies import Unreadable
     from worldgauge.judge.thinking import after_thinking
+    from worldgauge.judge.values import Unreadable
     from worldgauge.records import as_json
 
 LIMITS = ["-timeout=5", "-rss_limit_mb=1024", "-max_len=4096"]

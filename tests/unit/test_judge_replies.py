@@ -17,8 +17,8 @@ from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, pars
 from worldgauge.errors import UserError
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Video
-from worldgauge.judge.replies import Unreadable
 from worldgauge.judge.showing import frame_indices
+from worldgauge.judge.values import Unreadable
 from worldgauge.media.clip import Clip
 from worldgauge.records import as_json
 

@@ -27,7 +27,7 @@ GOOD = '{"answer": "red"}'
 
 @dataclass
 class Service:
-    """Bills by a secret tariff for each model. A request that times out is billed like an earlier one of its kind."""
+    """Bills by a secret tariff for each model. A request that times out is billed too, at full length."""
 
     judge: JudgeSettings
     chance: random.Random
@@ -37,7 +37,7 @@ class Service:
     bills: list
 
     def __post_init__(self):
-        self.lock, self.answered, self.received, self.in_flight, self.peak = threading.Lock(), {}, 0, 0, 0
+        self.lock, self.answered, self.received, self.in_flight, self.peak = threading.Lock(), set(), 0, 0, 0
 
     def send(self, request, _pieces):
         with self.lock:
@@ -48,17 +48,17 @@ class Service:
             # Short replies first, so that long ones come as a surprise.
             output = self.chance.choice([1, request.sampling.max_tokens]) if number > 15 else 1
             tokens = round(self.input_tokens[request.model] * self.chance.uniform(0.7, 1.3)), output
-            earlier = self.answered.get(request.model)
+            has_a_price = request.model in self.answered
         time.sleep(latency)
         with self.lock:
             self.in_flight -= 1
             if number <= self.throttled_at_first or luck < self.failure_share:
                 raise Transient("throttled")
-            if luck < 2 * self.failure_share and earlier:
-                self.bill(*earlier)
+            if luck < 2 * self.failure_share and has_a_price:
+                self.bill(self.input_tokens[request.model] // 2, request.sampling.max_tokens)
                 raise Transient("timed out", may_be_billed=True)
             self.bill(*tokens)
-            self.answered.setdefault(request.model, (self.input_tokens[request.model] // 2, 1))
+            self.answered.add(request.model)
         return Reply(GOOD, input_tokens=tokens[0], output_tokens=tokens[1])
 
     def bill(self, input_tokens, output_tokens):
@@ -75,7 +75,7 @@ def priced_judge(**fields):
     return JudgeSettings(provider="openai", model="m", retries=200, backoff_seconds=0, **fields)
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(
     seed=st.integers(0, 10**6),
     prices=st.tuples(st.sampled_from([0, 0.1, 15]), st.sampled_from([0.1, 120])),

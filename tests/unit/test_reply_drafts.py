@@ -1,6 +1,7 @@
 """Known answers wrapped in thinking, prose, drafts and damage: each is read rightly or not at all."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -16,7 +17,7 @@ from worldgauge.benchmarks.videoscience.judging import parse_rating
 from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer, parse_binary, parse_grade
 from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, parse_scores
 from worldgauge.judge.loose_json import structures
-from worldgauge.judge.replies import Unreadable
+from worldgauge.judge.values import Unreadable
 
 BANK = [Question(str(number), "Does it?", "Physics Adherence", "Positive") for number in (1, 2)]
 THINKING = [
@@ -178,6 +179,25 @@ ONES = dict.fromkeys(RUBRIC, 1)
         (parse_answer, '{"answer": "The label says "salt"",}', 'The label says "salt"'),
         (parse_answer, '{"answer": "dra\nFinal JSON: {"answer": "red"}', "red"),
         (parse_answer, '{"answer": "red"}\nAnswer: blue', None),
+        (parse_answer, '{"answer": "your answer"}', None),
+        (TASKS[0].read, json.dumps({"scores": ONES}) + " It is $CO_{2}$. Sorry, the overall score: 1/4.", ONES),
+        (TASKS[0].read, json.dumps({"scores": {key: {"score": "1/4", "why": "."} for key in ONES}}), ONES),
+        (TASKS[0].read, re.sub(r'"(\w+)"', r"“\1”", json.dumps({"scores": ONES, "explanations": "Poor"})), ONES),
+        (TASKS[0].read, json.dumps({"scores": ONES}) + "\n[BEGIN FINAL RESPONSE]All get 2.", None),
+        (TASKS[0].read, json.dumps({"scores": ONES}) + "\n## Final Response\nAll get 2.", None),
+        (TASKS[1].read, '{"scores": [2, 2, 2]}', [2, 2, 2]),
+        (TASKS[1].read, '{"score": [4, 4, 4]}\n[2, 2, 2]', None),
+        (TASKS[1].read, '{"score": [4, 4, 4]}\nReasoning: 2\nContent: 2\nLooks: 2', None),
+        (TASKS[2].read, '{"verdict": "Correct"}\nFinal verdict: correct', 1),
+        (TASKS[2].read, '{"score": true, "verdict": "incorrect"}', None),
+        (TASKS[2].read, '{"score": 1, "verdict": "correct"}\nFinal verdict: incorrect', None),
+        (TASKS[2].read, '{"score": 1}\nOn balance it misses the colour, so 0.', None),
+        (parse_binary, "No, it stays red.", "no"),
+        (parse_binary, "It may have turned.\n\n**Answer:** No", "no"),
+        (parse_binary, "So: \\boxed{yes}", "yes"),
+        (parse_binary, "Yes, it moves. Then it ends brown, though.", None),
+        (parse_binary, "Yes, at first, but no: it ends brown", None),
+        (parse_preference, "[[A>B]]\n([[B>A]] would need B to melt.)", None),
         (parse_binary, "<think>Maybe yes.</think>**No**", "no"),
         (parse_binary, '{"answer": "Yes, there is no ball left."}', "yes"),
         (parse_binary, '{"answer": "No, but it shakes."}\nNo, it stays.', "no"),

@@ -70,6 +70,8 @@ def _notes(standings: Standings, listed: list[Entry], metrics: list[Metric], col
     thin = [entry.name for entry in listed if any(entry.name in column.out_of_contest for column in columns)]
     if thin:
         text = f"A score on under half of another row's items is never marked as best: {some_of(thin, 8)}."
+        if any(entry.item_count is None for entry in listed):
+            text += " A row of unknown coverage is taken to have the whole benchmark."
         notes.append(Note(text, "coverage"))
     notes += omission_notes(standings, listed)
     imported = [entry.name for entry in listed if entry.source == "imported"]

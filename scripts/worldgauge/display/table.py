@@ -12,6 +12,7 @@ from worldgauge.notes import Note
 from worldgauge.outputs import write_csv, write_text
 
 LEGEND = Note("Best in bold, second best underlined.", "legend")
+NOISELESS_DIGITS = 7  # so that one mean, summed in two orders, prints alike
 WARNING_KINDS = ("not_comparable", "coverage", "inexact")  # these notes also reach the CSV form
 
 
@@ -29,7 +30,7 @@ class Column:
     def text_of(self, value: float | str) -> str:
         if isinstance(value, str):
             return value
-        return "" if pd.isna(value) else f"{value:.{self.digits}f}"
+        return "" if pd.isna(value) else f"{round(value, NOISELESS_DIGITS):.{self.digits}f}"
 
 
 @dataclass(frozen=True)

@@ -89,16 +89,19 @@ class Account:
 
     def settle(self, reservation: Reservation, reply: Reply) -> None:
         if not reply.input_tokens or reply.output_tokens is None:
-            self.settle_unknown(reservation)
+            self._settle_unknown(reservation, reservation.likely)
             return
         with self._changed:
             self._prices.learn(reservation.size, reply.input_tokens, reply.output_tokens)
             self._spent.add(priced(self._judge, reply.input_tokens, reply.output_tokens))
             self._release(reservation)
 
-    def settle_unknown(self, reservation: Reservation) -> None:
+    def settle_lost(self, reservation: Reservation) -> None:
+        self._settle_unknown(reservation, self._prices.if_lost(reservation.size))
+
+    def _settle_unknown(self, reservation: Reservation, estimate: Usage) -> None:
         with self._changed:
-            self._unknown.setdefault(reservation.size.kind, Usage()).add(reservation.likely)
+            self._unknown.setdefault(reservation.size.kind, Usage()).add(estimate)
             self._release(reservation)
 
     def settle_free(self, reservation: Reservation) -> None:

@@ -65,14 +65,24 @@ class Prices:
         billed.input_per_estimate = max(billed.input_per_estimate, input_tokens / max(1, size.input_tokens))
 
     def likely(self, size: Size) -> Usage:
-        return self.revised(size.kind, priced(self._judge, size.input_tokens, size.output_tokens))
+        output_tokens = 0 if size.kind in self._billed else size.output_tokens
+        return self.revised(size.kind, priced(self._judge, size.input_tokens, output_tokens))
 
     def revised(self, kind: Hashable, estimated: Usage) -> Usage:
-        """Some requests of one kind: each as dear as the dearest reply to its like, once there is one."""
+        """Some requests of one kind: each at least as dear as the dearest reply to its like, once there is one."""
         billed, count = self._billed.get(kind), estimated.requests
         if billed is None:
             return estimated
-        return replace(priced(self._judge, count * billed.input_tokens, count * billed.output_tokens), requests=count)
+        input_tokens = max(estimated.input_tokens, count * billed.input_tokens)
+        output_tokens = max(estimated.output_tokens, count * billed.output_tokens)
+        return replace(priced(self._judge, input_tokens, output_tokens), requests=count)
+
+    def if_lost(self, size: Size) -> Usage:
+        """The replies that time out are the long ones, so one that never arrived is taken to have run to its cap."""
+        likely = self.likely(size)
+        if math.isinf(size.most_output_tokens):
+            return likely
+        return priced(self._judge, likely.input_tokens, max(likely.output_tokens, int(size.most_output_tokens)))
 
     def most(self, size: Size) -> float:
         """Unbounded until a reply has shown how the service bills this kind, since estimates can be far too low."""

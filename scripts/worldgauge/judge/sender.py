@@ -80,7 +80,7 @@ class Sender:
             raise
         except BaseException as error:
             if _may_be_billed(error):
-                self.account.settle_unknown(reservation)
+                self.account.settle_lost(reservation)
             else:
                 self.account.settle_free(reservation)
             raise

@@ -24,6 +24,7 @@ ENDS = (
     r"<\|channel\|>final(?:[^\n{]{0,40}<\|message\|>)?|<channel\|>",
     r"<unused95>",
     r"assistantfinal",
+    r"\[begin final response\]|here is my response:|(?:^|\n)#{1,3} final response\b",
 )
 START = re.compile("|".join(STARTS), re.IGNORECASE)
 END = re.compile("|".join(ENDS), re.IGNORECASE)

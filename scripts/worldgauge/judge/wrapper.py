@@ -15,8 +15,8 @@ from worldgauge.judge.failures import Transient
 from worldgauge.judge.media_probe import confirm_media
 from worldgauge.judge.prices import Usage, estimate
 from worldgauge.judge.query import Query, Request, RequestRecord, Said, Sampling, Value, Verdict
-from worldgauge.judge.replies import Unreadable
 from worldgauge.judge.sender import Sender, Stopped
+from worldgauge.judge.values import Unreadable
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.store import Store
 

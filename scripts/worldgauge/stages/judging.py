@@ -44,11 +44,13 @@ def judge_videos(
         earlier = sender.account.balance.requests
         judge = Judge(config, model_key(settings, benchmark.target), store, sender)
         assignments = list(benchmark.assignments(settings, own, judge, feature_files))
-        results = iter(dispatch(sender, tasks_of(judge, own.generator, assignments), label))
-    balance = sender.account.balance
-    log.info("%s: %d request(s) made", label, balance.requests - earlier)
-    if balance.spent.cost or balance.unknown.cost:
-        log.info("This run has spent %s", balance.cost_in_words)
+        try:
+            results = iter(dispatch(sender, tasks_of(judge, own.generator, assignments), label))
+        finally:
+            balance = sender.account.balance
+            log.info("%s: %d request(s) made", label, balance.requests - earlier)
+            if balance.spent.cost or balance.unknown.cost:
+                log.info("This run has spent %s", balance.cost_in_words)
     for assignment in assignments:
         own_results = list(islice(results, len(assignment.tasks)))
         folder.write(assignment.protocol, assignment.id, assignment.finish(own_results))

@@ -5,6 +5,7 @@ every few seconds, and each job watches that file: by its lock on the same machi
 """
 
 import fcntl
+import logging
 import os
 import select
 import signal
@@ -87,6 +88,8 @@ class Watch:
     def _watch(self) -> None:
         while self.condition() == "running":
             time.sleep(POLL_SECONDS)
+        if self.condition() == "gone":
+            logging.disable()  # the terminal is the user's again
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
         while self.condition() != "gone":
             time.sleep(POLL_SECONDS)

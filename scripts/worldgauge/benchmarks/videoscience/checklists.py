@@ -6,7 +6,8 @@ from worldgauge.benchmarks.videoscience.experiments import Checklist, Experiment
 from worldgauge.inputs.rows import column_key
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Query, Said, Sampling, Step, Steps
-from worldgauge.judge.replies import Unreadable, last_object
+from worldgauge.judge.replies import last_object
+from worldgauge.judge.values import Unreadable
 
 ASPECTS = {
     "phenomenon_congruency": "the outcome",
@@ -26,7 +27,7 @@ def checklist_query(prompts: Prompts, experiment: Experiment, model: str | None)
 
 
 def parse_checklist(reply: str) -> Checklist:
-    found = last_object(reply, "phenomenon_congruency")
+    found = last_object(reply, "phenomenon_congruency").value
     checklist = {aspect: found.get(column_key(aspect), []) for aspect in ASPECTS}
     if not all(isinstance(items, list) for items in checklist.values()) or not any(checklist.values()):
         raise Unreadable("it holds no lists of statements")

@@ -21,8 +21,9 @@ from worldgauge.inputs.rows import column_key
 from worldgauge.judge.description import judge_deviations, wording_deviations
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Frames, Part, Query, Said, Sampling, Step, Steps
-from worldgauge.judge.replies import last_object, plain_keys, rating
+from worldgauge.judge.replies import last_object, plain_keys
 from worldgauge.judge.showing import frame_cap, show
+from worldgauge.judge.values import rating
 from worldgauge.judge.wrapper import Judge
 from worldgauge.media.clip import Clip
 from worldgauge.settings.root import Settings
@@ -69,13 +70,18 @@ def deviations(settings: Settings, model: str) -> Iterator[str]:
 
 def parse_rating(reply: str) -> Rubric:
     """A score outside 1 to 4 makes the reply unreadable; the reference would take it for a percentage."""
-    found = last_object(reply, "scores", [dimension.key for dimension in DIMENSIONS])
+    found = last_object(reply, "scores", [dimension.key for dimension in DIMENSIONS]).value
     scores = plain_keys(found["scores"])
     return Rubric(
-        rubric={dimension.key: rating(scores.get(column_key(dimension.key)), 1, 4) for dimension in DIMENSIONS},
+        rubric={dimension.key: _score(scores.get(column_key(dimension.key))) for dimension in DIMENSIONS},
         explanations=found.get("explanations") or {},
         evidence=found.get("evidence") or [],
     )
+
+
+def _score(given: object) -> float:
+    """Some judges put each score in an object, with its reason."""
+    return rating(plain_keys(given).get("score") if isinstance(given, dict) else given, 1, 4)
 
 
 def _current_evidence(

@@ -15,7 +15,7 @@ from worldgauge.errors import UserError, some_of
 from worldgauge.hashing import stat_signature
 from worldgauge.inputs.documents import nested_rows, read_records
 from worldgauge.inputs.rows import Row, column_key, plain_id
-from worldgauge.judge.replies import Unreadable, yes_or_no
+from worldgauge.judge.values import Unreadable, yes_or_no
 
 QUESTION_TYPES = ("factual", "temporal", "detail", "reasoning")
 QUESTION_LISTS = {"open_ended": "open_ended_qa", "binary": "binary_qa", "qa_pairs": "qa_pairs"}

@@ -1,6 +1,7 @@
 """Process-aware QA: the judge answers without the key, and a second, text-only request grades the answer."""
 
 import json
+import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -9,33 +10,49 @@ from worldgauge.benchmarks.worldreasonbench.records import Grade, QuestionRecord
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Part, Query, Said, Sampling, Step, Steps, Verdict
-from worldgauge.judge.replies import YES_NO, Unreadable, final_text, firm_yes_or_no, last_object, rating, yes_or_no
+from worldgauge.judge.replies import final_text, last_object
+from worldgauge.judge.values import Unreadable, firm_yes_or_no, rating, yes_or_no
 from worldgauge.judge.wrapper import Judge
 
 UNCLEAR = "unclear from the video"
 NONSENSE = "Purple elephants."
 YES_OR_NO = ("Yes", "No")
+PLACEHOLDER = "your answer"  # of the prompt's reply format
+VERDICT_SCORES = {"correct": 1, "incorrect": 0}
+MARKED_ANSWER = re.compile(
+    r"(?:\n[#* ]*(?:final )?answer\W{0,3}:|<answer>|\\boxed\{)\W{0,4}(yes|no)(?:</answer>|[\s.*}$])*\Z", re.IGNORECASE
+)
+ONE_SENTENCE = re.compile(r"[^.!?\n]{1,200}[.!*\"]*")
 
 
 def parse_answer(reply: str) -> str:
-    answer = last_object(reply, "answer")["answer"]
-    if answer is None or isinstance(answer, dict) or not str(answer).strip():
+    answer = last_object(reply, "answer").value["answer"]
+    if answer is None or isinstance(answer, dict) or str(answer).strip() in ("", PLACEHOLDER):
         raise Unreadable("its answer is empty")
     return answer.strip() if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
 
 
 def parse_binary(reply: str) -> str:
-    """A reply that is nothing but the word needs no JSON around it."""
-    word = final_text(reply).strip(" *`.!\"'。")
-    answer = word if word.casefold() in YES_NO else parse_answer(reply)
+    """Without any JSON, a reply is plain if it ends in a marked answer, or is one sentence."""
+    text = final_text(reply)
+    marked = MARKED_ANSWER.search(f"\n{text}"[-100:])
+    if "{" in text.replace("\\boxed{", ""):
+        answer = parse_answer(reply)
+    elif marked:
+        answer = marked[1]
+    elif ONE_SENTENCE.fullmatch(text):
+        answer = text
+    else:
+        raise Unreadable("it holds no JSON with `answer`")
     return "yes" if firm_yes_or_no(answer) else "no"
 
 
 def parse_grade(reply: str) -> Grade:
-    grade = last_object(reply, "score")
-    score = rating(grade["score"], 0, 1)
+    grade = last_object(reply, "score", or_else="verdict").value
     verdict = str(grade.get("verdict", "")).strip().casefold()
-    if score not in (0, 1) or verdict == ("incorrect" if score else "correct"):
+    given = grade.get("score", VERDICT_SCORES.get(verdict))
+    score = rating(int(given) if isinstance(given, bool) else given, 0, 1)
+    if score not in (0, 1) or score != VERDICT_SCORES.get(verdict, score):
         raise Unreadable(f"a score of {score} does not go with the verdict {verdict!r}")
     reason = str(grade.get("reason") or "")
     return Grade(score=int(score), verdict="correct" if score else "incorrect", reason=reason)

@@ -10,10 +10,12 @@ from worldgauge.benchmarks.worldreasonbench.cases import Case
 from worldgauge.benchmarks.worldreasonbench.pairs import Pair
 from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, PointwiseRecord, RatingRecord
 from worldgauge.errors import ClipError
+from worldgauge.judge.drafts import require_last_word, require_no_other_value
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Part, Query, Said, Sampling, Step, Steps, Value, Verdict
-from worldgauge.judge.replies import Unreadable, final_text, last_object, rating, require_last_word
+from worldgauge.judge.replies import final_text, last_object
 from worldgauge.judge.showing import picture
+from worldgauge.judge.values import Unreadable, rating
 from worldgauge.judge.wrapper import Judge
 
 SAMPLING = Sampling(max_tokens=16_384, temperature=0.1, top_p=0.8)
@@ -21,6 +23,9 @@ NOT_GIVEN = "(not available)"
 # What the embedded judge is asked, one at a time.
 ASPECTS = ("how right the change is", "how well the scene's content is kept", "how good the video looks")
 PREFERENCES = {"A": "A>B", "B": "B>A", "Both": "A=B=Good", "Neither": "A=B=Bad"}
+ASPECT_NAMES = ("reasoning", "content", "looks")  # in the prompt
+SCORE_LIST = re.compile(r"\[ ?[0-9.]{1,4}(?:, ?[0-9.]{1,4}){2} ?\]")
+HYPOTHETICAL = re.compile(r"[ *]*(?:would|could|might|only if|is not|isn't|means|needs|requires)\b")
 COMPARISON = re.compile(r"\b[ab]\s{0,9}[<>=]{1,2}\s{0,9}[ab]\b(?:\s{0,9}=\s{0,9}(?:good|bad))?", re.IGNORECASE)
 LABEL = re.compile(r"\[\s*+\[\s*+(a\s*+>\s*+b|b\s*+>\s*+a|a\s*+=\s*+b(?:\s*+=\s*+(?:good|bad))?)\s*+\]\s*+\]", re.I)
 
@@ -43,10 +48,14 @@ class RatedVideo:
 def parse_scores(reply: str) -> Ratings:
     """A reply that is nothing but the list needs no object around it."""
     text = final_text(reply)
-    found = last_object(f'{{"score": {text}}}' if re.fullmatch(r"\[[0-9., ]+\]", text) else text, "score")
-    if not isinstance(found["score"], list) or len(found["score"]) != len(ASPECTS):
+    final = last_object(f'{{"score": {text}}}' if SCORE_LIST.fullmatch(text) else text, "score", or_else="scores")
+    given = final.value.get("score", final.value.get("scores"))
+    if not isinstance(given, list) or len(given) != len(ASPECTS):
         raise Unreadable("`score` is not a list of three numbers")
-    return Ratings([rating(score, 1, 5) for score in found["score"]], str(found.get("reasoning") or ""))
+    require_no_other_value(final.after, given, dict(zip(ASPECT_NAMES, given, strict=True)))
+    if SCORE_LIST.search(final.after):
+        raise Unreadable("it gives another list of scores after its JSON")
+    return Ratings([rating(score, 1, 5) for score in given], str(final.value.get("reasoning") or ""))
 
 
 def parse_preference(reply: str) -> str:
@@ -58,6 +67,8 @@ def parse_preference(reply: str) -> str:
     last, after = labels[-1], text[labels[-1].end() :]
     verdict = _spelt(last[1])
     require_last_word(text, last.start(), last.end())
+    if HYPOTHETICAL.match(after):
+        raise Unreadable("its last verdict label is only talked about")
     if "[[" in after or after.endswith("[") or any(_spelt(other) != verdict for other in COMPARISON.findall(after)):
         raise Unreadable("its final verdict label is malformed")
     if len(labels) > 1 and _spelt(labels[-2][1]) != verdict:

@@ -42,7 +42,9 @@ def connection_failure(error: BaseException | None, url: str) -> Transient:
     if isinstance(error, NEVER_SENT):
         return Transient(f"no connection ({error}). Is the judge running at {url}?")
     if isinstance(error, httpx2.TimeoutException):
-        return Transient("no whole reply in time (judge.timeout_seconds)", may_be_billed=True)
+        return Transient(
+            "no whole reply in time; if the judge is only slow, raise judge.timeout_seconds", may_be_billed=True
+        )
     return Transient(f"the reply from {url} broke off ({error})", may_be_billed=True)
 
 

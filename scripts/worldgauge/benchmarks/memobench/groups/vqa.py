@@ -17,8 +17,9 @@ from worldgauge.benchmarks.views import Remark
 from worldgauge.inputs.rows import plain_id
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Query, RequestRecord, Said, Sampling, Step, Steps
-from worldgauge.judge.replies import Unreadable, firm_yes_or_no, last_list
+from worldgauge.judge.replies import last_list
 from worldgauge.judge.showing import frame_cap, show
+from worldgauge.judge.values import Unreadable, firm_yes_or_no
 from worldgauge.media.clip import Clip
 from worldgauge.outputs import write_csv
 from worldgauge.records import Record, as_json
