@@ -56,6 +56,14 @@ class RunState:
     def spending_file(self) -> Path:
         return self.folder / f"spent-{self.run_id}.json"
 
+    def count_file(self, log_file: str) -> Path:
+        """Where the job with this log says how far it is."""
+        return self.folder / "counts" / f"{digest(log_file)[:16]}.json"
+
+    def weights_file(self, source: object) -> Path:
+        """What a source of weights gave, for every benchmark of this run that uses it."""
+        return self.folder / "weights" / f"{digest([self.run_id, source])[:16]}.json"
+
     def record_error(self, message: str) -> None:
         write_text(self.folder / f"{digest(message)[:12]}.error", message)
 

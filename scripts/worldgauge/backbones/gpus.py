@@ -15,6 +15,11 @@ def visible_gpus() -> list[str]:
     return [str(index) for index, _ in enumerate(Path("/dev").glob("nvidia[0-9]*"))]
 
 
+def planned_device(setting: str) -> str:
+    """`auto` means CUDA where a GPU is to be seen, so that one which torch cannot use is an error, not a slow run."""
+    return "cuda" if setting == "auto" and visible_gpus() else setting
+
+
 def claim_gpu(names: list[str]) -> int:
     """The index of a GPU that no other job holds. The claim ends with this process.
 

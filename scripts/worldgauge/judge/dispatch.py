@@ -1,7 +1,5 @@
 """Runs a job's tasks side by side, and ends it so that every answer in flight is still stored."""
 
-import fcntl
-import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,11 +12,10 @@ from worldgauge.hashing import digest
 from worldgauge.judge.failures import Transient
 from worldgauge.judge.keys import endpoint
 from worldgauge.judge.sender import Sender, Stopped
-from worldgauge.progress import Progress
+from worldgauge.locks import turn_at
+from worldgauge.progress import Progress, announcements
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.store import Store
-
-log = logging.getLogger(__name__)
 
 RESUME = "Every answer so far is stored; the next run asks only for the rest, which `plan` counts."
 FEWEST_FAILURES_TO_GIVE_UP = 4
@@ -60,7 +57,9 @@ def dispatch(sender: Sender, tasks: Sequence[Callable[[], Any]], label: str) -> 
             sender.stopped.set()
             in_flight = sender.account.balance.reserved.requests
             if in_flight:
-                log.info("Waiting for %d paid request(s) in flight. Interrupt again to give them up.", in_flight)
+                announcements.info(
+                    "Waiting for %d paid request(s) in flight. Interrupt again to give them up.", in_flight
+                )
             raise
     if fatal:
         raise UserError(f"{fatal[0]}\n{RESUME}") if isinstance(fatal[0], UserError) else fatal[0]
@@ -75,21 +74,7 @@ def sole_user(judge: JudgeSettings, store: Store, ledger: Path) -> Iterator[None
     """A run's jobs take turns at its account. Runs that share a store take turns at an endpoint, so that neither pays
     for what the other is asking."""
     with (
-        _turn_at(ledger.with_suffix(".lock"), "another judge job of this run"),
-        _turn_at(store.root / "locks" / digest(endpoint(judge))[:16], "another run with the same judge and store"),
+        turn_at(ledger.with_suffix(".lock"), "another judge job of this run"),
+        turn_at(store.root / "locks" / digest(endpoint(judge))[:16], "another run with the same judge and store"),
     ):
-        yield
-
-
-@contextmanager
-def _turn_at(path: Path, holder: str) -> Iterator[None]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with open(path, "a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            log.info("Waiting for %s", holder)
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        except OSError:
-            log.warning("The file system of %s has no locks: %s may repeat requests", path.parent, holder)
         yield

@@ -1,7 +1,6 @@
 """Runs plugin files, and finds the metrics that they declare."""
 
 import inspect
-import logging
 import sys
 import traceback
 import types
@@ -14,10 +13,9 @@ from worldgauge.errors import UserError
 from worldgauge.inputs.rows import column_key
 from worldgauge.plugin_api import DECLARATION, Declaration
 from worldgauge.plugins.content import PluginContent, plugin_content, refuse_ambiguous_imports
+from worldgauge.progress import announcements
 from worldgauge.records import write_record
 from worldgauge.scoring.metric import PluginMetric, Scheme
-
-log = logging.getLogger(__name__)
 
 # The other columns of the files that a plugin metric gets a column in.
 TAKEN_COLUMNS = (
@@ -53,7 +51,7 @@ def load_metrics(plugins: Sequence[str], scheme: Scheme) -> list[LoadedMetric]:
 def check_plugins(plugins: Sequence[str], scheme: Scheme, output: Path) -> None:
     """Finds a plugin's mistakes before any long work, and lists its metrics for rules that do not run it."""
     metrics = [each.metric for each in load_metrics(plugins, scheme)]
-    log.info("Plugin metrics on %s: %s", scheme.name, ", ".join(metric.id for metric in metrics))
+    announcements.info("Plugin metrics on %s: %s", scheme.name, ", ".join(metric.id for metric in metrics))
     write_record(output, metrics)
 
 

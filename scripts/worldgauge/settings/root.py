@@ -94,6 +94,9 @@ class Settings(Section):
     def imports_of(self, target: str) -> list[Import]:
         return [entry for entry in self.imports if entry.benchmark == target]
 
+    def on_device(self, device: str) -> "Settings":
+        return self.model_copy(update={"backbones": self.backbones.model_copy(update={"device": device})})
+
     def store(self) -> Store:
         return Store(Path(self.cache) if self.cache else Path(self.results) / "cache")
 

@@ -1,6 +1,5 @@
 """One summary of what is missing, broken or unrecognised, and the decision whether the run can go on."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,9 @@ from worldgauge.errors import UserError, some_of
 from worldgauge.hashing import file_digest
 from worldgauge.media.clip import Clip
 from worldgauge.outputs import write_text
+from worldgauge.progress import announcements
 from worldgauge.records import read_record, write_record
 from worldgauge.settings.root import Settings
-
-log = logging.getLogger(__name__)
 
 MOST_LISTED = 8
 
@@ -51,7 +49,7 @@ def admit_clips(report_file: Path, strict: bool, output: Path) -> None:
         stops.append(f"`strict` is set, and {report.incomplete} clip(s) are missing or broken.")
     if stops:
         raise UserError("\n".join(["The clips did not pass the check.", report.summary, *stops]))
-    log.info("%s", report.summary)
+    announcements.info("%s", report.summary)
     write_text(output, report.summary + "\n")
 
 

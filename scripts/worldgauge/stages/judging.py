@@ -17,6 +17,7 @@ from worldgauge.judge.description import embedded_source, judge_weights
 from worldgauge.judge.dispatch import dispatch, sole_user
 from worldgauge.judge.sender import Sender
 from worldgauge.judge.wrapper import Judge
+from worldgauge.progress import announcements
 from worldgauge.records import write_record
 from worldgauge.scoring.provenance import JudgeIdentity
 from worldgauge.settings.judge import OPERATIONAL_KEYS
@@ -50,7 +51,7 @@ def judge_videos(
             balance = sender.account.balance
             log.info("%s: %d request(s) made", label, balance.requests - earlier)
             if balance.spent.cost or balance.unknown.cost:
-                log.info("This run has spent %s", balance.cost_in_words)
+                announcements.info("This run has spent %s", balance.cost_in_words)
     for assignment in assignments:
         own_results = list(islice(results, len(assignment.tasks)))
         folder.write(assignment.protocol, assignment.id, assignment.finish(own_results))

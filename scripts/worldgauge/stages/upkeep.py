@@ -9,7 +9,7 @@ from pathlib import Path
 from worldgauge.benchmarks.feature_files import read_features
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
-from worldgauge.results_lock import ResultsBusy, locked
+from worldgauge.locks import ResultsBusy, locked
 from worldgauge.store import Store
 
 ABANDONED_SECONDS = 24 * 3600

@@ -1,19 +1,19 @@
 """Makes sure of every weight file before any long work, then fetches each."""
 
 import importlib.util
-import logging
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from worldgauge.backbones.fetch import fetch, obstacle
+from worldgauge.backbones.fetch import Weights, fetch, obstacle
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
+from worldgauge.locks import turn_at
 from worldgauge.outputs import write_text
-from worldgauge.records import write_record
+from worldgauge.progress import announcements
+from worldgauge.records import read_record, write_record
 from worldgauge.settings.root import Settings
-
-log = logging.getLogger(__name__)
 
 WAYS_FORWARD = """Ways forward:
   - Get access or a connection, then run the `weights` target on a machine that has one.
@@ -36,9 +36,14 @@ def check_weights(settings: Settings, target: str, uses_conda: bool, output: Pat
 
 
 def fetch_weights(settings: Settings, target: str, name: str, output: Path) -> None:
-    weights = fetch(BENCHMARKS[target].weights(settings)[name])
-    write_record(output, weights)
-    log.info("Weights for %s: %s", name, weights.origin)
+    """Each benchmark has a record of its own, but weights that several use are fetched and announced once."""
+    source = replace(BENCHMARKS[target].weights(settings)[name], needed_by="")
+    shared = settings.run_state().weights_file(asdict(source))
+    with turn_at(shared.with_suffix(".lock")):
+        if not shared.exists():
+            write_record(shared, fetch(source))
+            announcements.info("Weights for %s: %s", name, source.origin)
+    write_record(output, read_record(shared, Weights))
 
 
 def _problems(needed: dict[str, Source], uses_conda: bool) -> list[str]:

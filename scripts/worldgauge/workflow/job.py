@@ -1,7 +1,6 @@
 """What surrounds every script: its settings, its log, its receipt, its tie to the run, and errors as messages."""
 
 import gc
-import logging
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,25 +11,25 @@ from worldgauge.allocator import keep_freed_memory
 from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
 from worldgauge.settings.root import Settings
+from worldgauge.workflow import status_line
 from worldgauge.workflow.aliases import real_path
+from worldgauge.workflow.job_log import log, start_log
 from worldgauge.workflow.lifeline import Watch, exit_as_orphan
 from worldgauge.workflow.receipts import Receipts
 
-log = logging.getLogger("worldgauge")
 EXPLAINED_FAILURE = 65
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[Settings]:
     settings = validate(snakemake.config)
+    if snakemake.resources.get("gpu") and settings.backbones.device == "auto":
+        settings = settings.on_device("cuda")  # one was booked, so running on the CPU would be a silent fallback
     log_file, receipt = snakemake.log[0], snakemake.output.get("receipt")
     watch = Watch(settings.run_state())
     watch.start()
     keep_freed_memory()
-    log.handlers = [logging.StreamHandler(), logging.FileHandler(log_file, encoding="utf-8", errors="replace")]
-    log.setLevel(logging.INFO)
-    log.propagate = False
-    logging.raiseExceptions = False  # a full disk is reported once, below
+    start_log(log_file, settings.run_state().count_file(log_file))
     try:
         receipts = Receipts()
         inputs = receipts.digests(receipt, snakemake.input) if receipt else {}
@@ -80,5 +79,6 @@ def _stop(settings: Settings, log_file: str, message: str) -> NoReturn:
         settings.run_state().record_error(message)
         first_line, *more = message.splitlines()
         message = f"Stopping: {first_line} ..." if more else f"Stopping: {first_line}"
+    status_line.clear()
     print(message, file=sys.stderr)
     sys.exit(EXPLAINED_FAILURE)

@@ -1,12 +1,12 @@
 """The config of a run, as the rules consult it."""
 
 import sys
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from worldgauge.backbones.gpus import visible_gpus
+from worldgauge.backbones.gpus import planned_device, visible_gpus
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
@@ -71,11 +71,13 @@ class Project:
     def example_files(self) -> list[Path]:
         return example_files(self.example_folder) if self.example_folder else []
 
-    def gpus_for(self, weights: Sized) -> int:
-        """A job that loads weights asks for one GPU, if the run is to use them."""
-        device = self.settings.backbones.device
-        uses_gpus = device.startswith("cuda") or (device == "auto" and bool(visible_gpus()))
-        return 1 if uses_gpus and len(weights) else 0
+    @cached_property
+    def device(self) -> str:
+        return planned_device(self.settings.backbones.device)
+
+    def gpus_for(self, has_network: object) -> int:
+        """A job that runs torch asks for one GPU, if the run is to use them."""
+        return 1 if has_network and self.device.startswith("cuda") else 0
 
     @property
     def local_gpus(self) -> int:

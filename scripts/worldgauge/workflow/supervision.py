@@ -1,4 +1,4 @@
-"""Joins a run to Snakemake. Only this file reaches into Snakemake's own objects.
+"""Joins a run to Snakemake. Only this file and `snakemake_jobs` reach into Snakemake's own objects.
 
 `onstart` and `onsuccess` would not do: they are skipped in a module and when there is nothing to be done, and the
 results must be locked before Snakemake decides what to run. No hook comes between listing the jobs and running them.
@@ -18,13 +18,14 @@ from snakemake.settings.enums import Quietness
 
 from worldgauge.errors import UserError, some_of
 from worldgauge.judge.answers import note_caps_of_results
-from worldgauge.results_lock import locked
-from worldgauge.workflow import closing
+from worldgauge.locks import locked
+from worldgauge.workflow import closing, status_line
 from worldgauge.workflow.aliases import real_path
 from worldgauge.workflow.configuration import OWN_RESULTS_MARKER
 from worldgauge.workflow.lifeline import Watch, lifeline
 from worldgauge.workflow.project import Project
 from worldgauge.workflow.receipts import Receipts
+from worldgauge.workflow.snakemake_jobs import job_statuses, starting_warm
 
 DEFAULT_RATE_LIMIT = (100, 1)  # Snakemake's, in jobs and seconds
 
@@ -43,7 +44,7 @@ class _Supervisor:
     def __init__(self, workflow: Any, project: Project) -> None:
         self._workflow, self._project = workflow, project
         self._receipts_folder = f"{project.results}/receipts/"
-        self._lock = ExitStack()
+        self._lock, self._while_jobs_run = ExitStack(), ExitStack()
         self._will_write = self._has_begun = False
         self._snakemake_execute, self._snakemake_build_dag = workflow.execute, workflow._build_dag
         workflow.execute, workflow._build_dag = self._execute, self._build_dag
@@ -54,7 +55,8 @@ class _Supervisor:
         logger.addFilter(self._is_worth_showing)
         with self._lock:
             try:
-                outcome = self._snakemake_execute(*arguments, **options)
+                with self._while_jobs_run:
+                    outcome = self._snakemake_execute(*arguments, **options)
             except Exception:
                 if self._has_begun:
                     closing.after_failure(self._project.settings)
@@ -77,6 +79,8 @@ class _Supervisor:
         if self._will_write and self._own_jobs():  # a workflow that uses this one may have targets of its own
             self._begin()
         self._force_outdated_jobs()
+        if self._has_begun:
+            self._attend_to_jobs()
         gc.freeze()  # so does the graph of jobs
 
     def _as_declared(self, target: str) -> str:
@@ -135,6 +139,13 @@ class _Supervisor:
         if rules_by_reason:
             self._workflow.async_run(dag.update_needrun())
 
+    def _attend_to_jobs(self) -> None:
+        self._while_jobs_run.enter_context(starting_warm({job.rule.name for job in self._own_jobs()}))
+        # A workflow that uses this one twice still has one line.
+        if status_line.is_terminal() and status_line.SHOWN_VARIABLE not in os.environ:
+            statuses = job_statuses(self._workflow, self._project.settings.run_state())
+            self._while_jobs_run.enter_context(status_line.showing(statuses))
+
     def _close(self) -> None:
         dag, jobs = self._workflow.dag, self._own_jobs()
         remade = _outputs_of([job for job in jobs if dag.finished(job)])
@@ -142,6 +153,7 @@ class _Supervisor:
 
     def _is_worth_showing(self, record: logging.LogRecord) -> bool:
         """Leaves out the scheduler's lines around every job under --quiet, and the exit of a job that said why."""
+        status_line.clear()
         if record.module == "job_scheduler" and record.funcName == "schedule" and record.levelno == logging.INFO:
             return Quietness.PROGRESS not in (self._workflow.output_settings.quiet or ())
         is_failed_script = getattr(record, "exception", None) == "RuleException"

@@ -29,6 +29,12 @@ def record():
             file.write(json.dumps(line) + "\n")
 
 
-if ".snakemake" in sys.argv[0]:
+def start():
     sys.addaudithook(watch)
     atexit.register(record)
+
+
+if ".snakemake" in sys.argv[0]:
+    start()
+elif "worldgauge.workflow.job_server" in sys.orig_argv:
+    os.register_at_fork(after_in_child=start)

@@ -1,4 +1,4 @@
-"""Only one run at a time writes a results folder."""
+"""Locks that no kill can leave behind: one run at a time writes a results folder, and jobs take turns."""
 
 import fcntl
 import logging
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from worldgauge.errors import UserError
+from worldgauge.progress import announcements
 
 log = logging.getLogger(__name__)
 
@@ -26,4 +27,20 @@ def locked(results: Path) -> Iterator[None]:
             raise ResultsBusy(f"Another run is writing to {results}. Wait for it, or set another `results`.") from None
         except OSError:
             log.warning("The file system of %s has no locks: start only one run on it at a time.", results)
+        yield
+
+
+@contextmanager
+def turn_at(path: Path, holder: str = "") -> Iterator[None]:
+    """Waits for the lock. `holder` says who would have it, if the wait is worth a word."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if holder:
+                announcements.info("Waiting for %s", holder)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        except OSError:
+            log.warning("The file system of %s has no locks, so work may be done twice", path.parent)
         yield

@@ -1,0 +1,93 @@
+"""A process that has the libraries loaded, and forks a fresh copy of itself for each job that it is sent.
+
+Importing takes most of a small job's time, and many seconds for torch. The server itself only ever imports, so every
+job starts from the same clean state. `python -m worldgauge.workflow.job_server <socket>` runs one; see `warm_start`.
+"""
+
+import atexit
+import gc
+import importlib
+import os
+import signal
+import sys
+import tempfile
+import threading
+import traceback
+import types
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import NoReturn
+
+ALWAYS_NEEDED = ("snakemake.iocontainers", "snakemake.logging", "worldgauge.workflow.job")
+
+
+@dataclass(frozen=True)
+class JobRequest:
+    script: str  # as Snakemake wrote it, with its preamble
+    environment: dict[str, str]
+    modules: list[str]  # to import first, and keep
+
+
+def serve(connection: Connection) -> None:
+    """Answers each request with the job's process id, and then with its exit code and the modules that it loaded."""
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the run and its jobs
+    while True:
+        try:
+            request: JobRequest = connection.recv()
+        except (EOFError, OSError):
+            return
+        _import_all([*ALWAYS_NEEDED, *request.modules])
+        report, reporting = os.pipe()
+        job = os.fork()
+        if job == 0:
+            connection.close()
+            os.close(report)
+            signal.signal(signal.SIGINT, on_interrupt)
+            _run(request, reporting)
+        os.close(reporting)
+        with suppress(OSError), open(report) as loaded:  # the run may have been killed meanwhile
+            connection.send(job)
+            modules = loaded.read().split()
+            connection.send((os.waitstatus_to_exitcode(os.waitpid(job, 0)[1]), modules))
+
+
+def _import_all(modules: list[str]) -> None:
+    for name in modules:
+        if name not in sys.modules:
+            with suppress(Exception):  # a job that needs it will say what is wrong
+                importlib.import_module(name)
+    gc.freeze()  # or each job's first collection would copy every page
+
+
+def _run(request: JobRequest, reporting: int) -> NoReturn:
+    """As `python <script>` would, but without taking the libraries apart at the end."""
+    known, code = set(sys.modules), 1
+    os.environ.update(request.environment)
+    tempfile.tempdir = None
+    sys.argv = [request.script]
+    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    main.__file__ = request.script
+    try:
+        exec(compile(Path(request.script).read_bytes(), request.script, "exec"), vars(main))
+        code = 0
+    except SystemExit as ending:
+        code = ending.code if isinstance(ending.code, int) else int(ending.code is not None)
+        if isinstance(ending.code, str):
+            print(ending.code, file=sys.stderr)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        with suppress(BaseException):
+            threading._shutdown()  # type: ignore[attr-defined]
+            atexit._run_exitfuncs()
+            with open(reporting, "w") as report:
+                report.write(" ".join(name for name in list(sys.modules) if name not in known))
+            sys.stdout.flush()
+        os._exit(code)
+
+
+if __name__ == "__main__":
+    # By its own name, under which the requests are pickled.
+    importlib.import_module("worldgauge.workflow.job_server").serve(Connection(int(sys.argv[1])))
