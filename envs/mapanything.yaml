@@ -1,4 +1,4 @@
-# MapAnything has no release, and needs an older OpenCV. The packages that only it needs are not pinned.
+# MapAnything has no release, and needs an older OpenCV. Its own small dependencies are not pinned.
 # Generated from tools/pin_envs.py by `make generated`.
 channels:
   - conda-forge
@@ -30,15 +30,31 @@ dependencies:
   - zstd=1.5.7
   - pip:
       - annotated-types==0.8.0
+      - anyio==4.16.0
+      - attrs==26.1.0
+      - certifi==2026.10.19.post1
+      - cffi==2.1.1
+      - click==8.5.1
+      - contourpy==1.3.3
       - cuda-bindings==13.5.1
       - cuda-pathfinder==1.10.2
       - cuda-toolkit==13.0.3.0
+      - cycler==0.12.1
       - et-xmlfile==2.0.0
       - filelock==4.7.0
+      - fonttools==4.69.1
       - fsspec==2026.9.0
+      - h11==0.16.0
+      - hf-xet==1.8.2
+      - httpcore2==2.18.2
+      - httpx2==2.18.2
+      - huggingface-hub==2.8.0
+      - idna==3.22
       - imageio-ffmpeg==0.8.2
       - jinja2==3.1.6
+      - kiwisolver==1.5.1
       - markupsafe==3.0.4
+      - matplotlib==3.11.2
       - mpmath==1.3.0
       - networkx==3.6.1
       - numpy==2.4.6
@@ -58,17 +74,46 @@ dependencies:
       - nvidia-nvshmem-cu13==3.4.5
       - nvidia-nvtx==13.0.85
       - openpyxl==3.1.5
+      - packaging==25.0
       - pillow==13.0.0
+      - pycparser==3.12
       - pydantic==2.14.4
       - pydantic-core==2.50.5
+      - pyparsing==3.3.4
+      - python-dateutil==4.0.0
       - pyyaml==6.0.5
       - safetensors==0.8.0
+      - scipy==1.17.1
       - sympy==1.14.0
+      - timm==1.0.32
       - torch==2.14.1
       - torchvision==0.29.1
+      - tqdm==4.70.2
       - triton==3.8.0
+      - truststore==0.10.5
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5
+      - tzdata==2026.6
+      - urllib3==2.8.1
       - xlrd==2.0.2
+      - argon2-cffi==25.1.0
+      - argon2-cffi-bindings==26.2.0
+      - cloudpickle==3.1.3
+      - einops==0.8.2
+      - jaxtyping==0.3.11
+      - joblib==1.6.0
+      - lightning-utilities==0.15.3
+      - minio==7.2.20
+      - narwhals==2.31.0
+      - pyarrow==27.0.0
+      - pycryptodome==4.8.0
+      - rerun-sdk==0.24.1
+      - scikit-learn==1.9.1
+      - termcolor==3.4.0
+      - threadpoolctl==3.8.0
+      - torchaudio==2.11.1
+      - torchmetrics==1.9.0
+      - uniception==0.1.7
+      - wadler-lindig==0.1.8
       - opencv-python-headless==4.10.0.84
       - mapanything @ https://github.com/facebookresearch/map-anything/archive/f7ebafb.tar.gz

@@ -53,6 +53,8 @@ dependencies:
       - imageio-ffmpeg==0.8.2
       - jinja2==3.1.6
       - kernels==0.19.3
+      - kornia==0.9.2
+      - kornia-rs==0.2.0
       - lpips==0.1.4
       - markdown-it-py==4.4.0
       - markupsafe==3.0.4

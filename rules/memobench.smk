@@ -4,7 +4,7 @@ from worldgauge.benchmarks.memobench.groups import GROUPS
 from worldgauge.benchmarks.memobench.selection import Selection
 
 memobench = project.benchmarks["memobench"]
-selected = Selection(project.settings)
+selected = Selection(project.settings.on_device(project.device))
 selected_groups = selected.groups if memobench.clip_owners else {}
 feature_groups = [name for name in selected_groups if GROUPS[name].formula]
 
@@ -67,7 +67,7 @@ rule memobench_features:
     resources:
         mem_mb=lambda wildcards, attempt: selected.extractors_on(wildcards.backbone)[0].mem_mb * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
-        gpu=lambda wildcards: project.gpus_for(selected.weights_on(wildcards.backbone)),
+        gpu=lambda wildcards: project.gpus_for(selected.extractors_on(wildcards.backbone)[0].env != "media"),
     params:
         features=lambda wildcards: [each.feature for each in selected.extractors_on(wildcards.backbone)],
         options=lambda wildcards: asdict(selected.options),

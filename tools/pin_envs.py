@@ -18,6 +18,13 @@ tzdata=2026c wheel=0.48.0 zstd=1.5.7
 # Markers are evaluated for the envs, not for the machine that runs this.
 PLATFORM = {"python_version": "3.11", "python_full_version": "3.11.17", "sys_platform": "linux"}
 PLATFORM |= {"platform_system": "Linux", "platform_machine": "x86_64"}
+# MapAnything's encoder library, with what it needs beyond the lock.
+UNICEPTION = """
+argon2-cffi==25.1.0 argon2-cffi-bindings==26.2.0 cloudpickle==3.1.3 einops==0.8.2 jaxtyping==0.3.11 joblib==1.6.0
+lightning-utilities==0.15.3 minio==7.2.20 narwhals==2.31.0 pyarrow==27.0.0 pycryptodome==4.8.0 rerun-sdk==0.24.1
+scikit-learn==1.9.1 termcolor==3.4.0 threadpoolctl==3.8.0 torchaudio==2.11.1 torchmetrics==1.9.0 uniception==0.1.7
+wadler-lindig==0.1.8
+"""
 EVERY_JOB = "numpy openpyxl pydantic pyyaml xlrd"
 DECODING = "imageio-ffmpeg opencv-python-headless pillow"
 
@@ -34,17 +41,21 @@ ENVS = {
         "Checks, formulas, scorecards, tables and figures. No torch.",
         "huggingface-hub jinja2 matplotlib pandas scipy",
     ),
-    "media": Env("Decoding, the features that need no network, and filmstrips. No torch.", f"{DECODING} jinja2"),
+    "media": Env(
+        "Decoding, the features that need no network, and filmstrips. No torch.", f"{DECODING} jinja2 threadpoolctl"
+    ),
     "judge": Env("Judges behind an API. No torch.", f"{DECODING} anthropic google-genai httpx2 openai"),
     "vision": Env(
         "Vision backbones, the embedded judge and plugins.",
-        f"{DECODING} cjm-byte-track lpips num2words open-clip-torch safetensors scipy tokenizers torch torchvision "
-        "transformers",
+        f"{DECODING} cjm-byte-track kornia lpips num2words open-clip-torch safetensors scipy tokenizers torch "
+        "torchvision transformers",
     ),
     "mapanything": Env(
-        "MapAnything has no release, and needs an older OpenCV. The packages that only it needs are not pinned.",
-        "imageio-ffmpeg pillow safetensors torch torchvision",
+        "MapAnything has no release, and needs an older OpenCV. Its own small dependencies are not pinned.",
+        "attrs certifi cffi huggingface-hub imageio-ffmpeg matplotlib pillow safetensors scipy timm torch torchvision "
+        "urllib3",
         (
+            *UNICEPTION.split(),
             "opencv-python-headless==4.10.0.84",
             "mapanything @ https://github.com/facebookresearch/map-anything/archive/f7ebafb.tar.gz",
         ),

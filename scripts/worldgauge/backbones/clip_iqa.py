@@ -27,7 +27,7 @@ class ClipIqa:
         pool = network.visual.attnpool
         pool.positional_embedding = torch.nn.Parameter(torch.zeros_like(pool.positional_embedding[:1]))
         self._runtime = models.runtime
-        self._network = self._runtime.place(network)
+        self._network = self._runtime.place(network, channels_last=True)
         self._prompts = self._runtime.call("clipiqa", encode_prompts, network, learned.to(self._runtime.device))
 
     def scores(self, frames: Iterable[np.ndarray]) -> list[float]:

@@ -14,7 +14,7 @@ from worldgauge.backbones.models import Models
 class DepthAnything:
     def __init__(self, models: Models) -> None:
         folder, self._runtime = models.path("depth_anything"), models.runtime
-        self._network = self._runtime.place(pretrained(DepthAnythingForDepthEstimation, folder))
+        self._network = self._runtime.place(pretrained(DepthAnythingForDepthEstimation, folder), channels_last=True)
         with reading(folder, "an image processor"):
             self._processor = DPTImageProcessorPil.from_pretrained(folder)
 

@@ -1,7 +1,6 @@
 """Finds out quickly whether weights can be had, and fetches them."""
 
 import errno
-import logging
 import os
 import shutil
 import urllib.request
@@ -9,18 +8,19 @@ from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
 
-from worldgauge.backbones.weights import CHECKPOINT_SUFFIXES, Source
+from worldgauge.backbones import hub_code
+from worldgauge.backbones.weights import Source
 from worldgauge.errors import UserError
 from worldgauge.hashing import digest, file_digest, files_under
 from worldgauge.outputs import replacing
+from worldgauge.progress import announcements
 
 AFFECTS_FEATURES = False
-
-log = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 10
 UNWRITABLE = (errno.EACCES, errno.EROFS, errno.EPERM, errno.ENOTDIR)
 SMALL_FILES = ["*.json", "*.txt", "*.jinja", "*.model"]
+CHECKPOINTS = ["model*.safetensors", "pytorch_model*.bin"]  # those that transformers reads, best first
 
 
 @dataclass(frozen=True)
@@ -60,14 +60,36 @@ def fetch(source: Source) -> Weights:
     if path.is_dir() and source.file and (path / source.file).exists():
         path = path / source.file
     if path.is_dir():
-        relevant = [file for file in files_under(path) if file.suffix != ".md"]
+        relevant = [file for file in files_under(path) if _is_read(file, source)]
         sha256 = digest({str(file.relative_to(path)): file_digest(file) for file in relevant})
     else:
         sha256 = file_digest(path)
     if not sha256.startswith(source.sha256):
         raise UserError(f"{path}: its SHA-256 should start with {source.sha256}, but is {sha256}. Delete it and rerun.")
     revision = path.parts[path.parts.index("snapshots") + 1] if source.hub and "snapshots" in path.parts else ""
+    if source.package == "mapanything" and hub_code.dinov2_encoder(path):
+        _fetch_hub_code()
     return Weights(str(path.absolute()), sha256, source.origin, revision, source.is_default)
+
+
+def _is_read(file: Path, source: Source) -> bool:
+    """Other programs leave files of their own in a hub folder, such as the makers' original checkpoint."""
+    if source.hub:
+        return any(file.match(pattern) for pattern in SMALL_FILES + CHECKPOINTS)
+    return file.suffix != ".md"
+
+
+def _fetch_hub_code() -> None:
+    if (_torch_hub() / hub_code.FOLDER / "hubconf.py").exists():
+        return
+    code = Source("DINOv2's code, for MapAnything,", "Apache-2.0", url=hub_code.ARCHIVE)
+    if _is_offline():
+        raise UserError(f"{code.title} is not in {_torch_hub()} yet, and HF_HUB_OFFLINE is set.")
+    announcements.info("Downloading %s from %s", code.title, code.url)
+    try:
+        hub_code.download_code(_torch_hub())
+    except Exception as error:
+        raise UserError(f"{code.title} from {code.url}: {_explain(error, code)}.") from None
 
 
 def _local_obstacle(path: str) -> str | None:
@@ -82,10 +104,14 @@ def _is_offline() -> bool:
     return os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE")
 
 
-def _url_target(source: Source) -> Path:
+def _torch_hub() -> Path:
     """torch's own folder, so that earlier downloads by torchvision are found."""
     caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(os.environ.get("TORCH_HOME") or Path(caches, "torch"), "hub", "checkpoints", Path(source.url).name)
+    return Path(os.environ.get("TORCH_HOME") or Path(caches, "torch"), "hub")
+
+
+def _url_target(source: Source) -> Path:
+    return _torch_hub() / "checkpoints" / Path(source.url).name
 
 
 def _on_disk(source: Source) -> Path | None:
@@ -96,18 +122,23 @@ def _on_disk(source: Source) -> Path | None:
     found = try_to_load_from_cache(source.hub, source.file or "config.json", revision=source.revision or None)
     if not isinstance(found, str):
         return None
-    return Path(found) if source.file else Path(found).parent if _is_whole(Path(found).parent) else None
+    if source.file:
+        return Path(found)
+    # The cache is shared, and another program may have fetched only a part of the model.
+    folder = Path(found).parent
+    has_companions = all(any(folder.glob(pattern)) for pattern in source.companions)
+    return folder if has_companions and any(_has_all(folder, pattern) for pattern in CHECKPOINTS) else None
 
 
-def _is_whole(folder: Path) -> bool:
-    """Small files are fetched first, so a model folder is whole once it has all of its checkpoints."""
-    parts = [file.stem for file in folder.iterdir() if file.suffix in CHECKPOINT_SUFFIXES]
+def _has_all(folder: Path, checkpoints: str) -> bool:
+    """One checkpoint, or every part of one, as in model-00001-of-00002.safetensors."""
+    parts = [file.stem for file in folder.glob(checkpoints)]
     total = next((int(part.rpartition("-of-")[2]) for part in parts if "-of-" in part), 1)
     return len(parts) >= total
 
 
 def _download(source: Source) -> Path:
-    log.info("Downloading %s from %s", source.title, source.origin)
+    announcements.info("Downloading %s from %s", source.title, source.origin)
     try:
         return _download_from_hub(source) if source.hub else _download_url(source)
     except Exception as error:
@@ -116,13 +147,15 @@ def _download(source: Source) -> Path:
 
 def _download_from_hub(source: Source) -> Path:
     from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
+    disable_progress_bars()  # they would fill a log, and draw over the status line
     revision = source.revision or None
     if source.file:
         return Path(hf_hub_download(source.hub, source.file, revision=revision))
-    for patterns in (SMALL_FILES, ["model*.safetensors"], ["pytorch_model*.bin"]):
-        folder = Path(snapshot_download(source.hub, revision=revision, allow_patterns=patterns))
-        if _is_whole(folder):
+    for checkpoints in CHECKPOINTS:
+        folder = Path(snapshot_download(source.hub, revision=revision, allow_patterns=[*SMALL_FILES, checkpoints]))
+        if _has_all(folder, checkpoints):
             return folder
     raise FileNotFoundError("the repository holds no model.safetensors or pytorch_model.bin")
 

@@ -31,7 +31,7 @@ class Lpips:
                 key: state[source] for key, source in trunk.items() if source in state
             }
         self._name, self._runtime = name, models.runtime
-        self.network = self._runtime.place(filled(network, state, path))
+        self.network = self._runtime.place(filled(network, state, path), channels_last=True)
 
     def taps(self, frame: np.ndarray) -> Taps:
         if min(frame.shape[:2]) < MIN_SIDE:

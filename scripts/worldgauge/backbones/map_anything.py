@@ -9,6 +9,7 @@ import torch
 from PIL import Image
 
 from worldgauge.backbones.checkpoints import reading
+from worldgauge.backbones.hub_code import dinov2_encoder
 from worldgauge.backbones.models import Models
 from worldgauge.errors import UserError
 
@@ -18,8 +19,12 @@ class MapAnything:
         from mapanything.models import MapAnything as Network
 
         folder, self._runtime = models.path("mapanything"), models.runtime
+        options = {}
+        encoder = dinov2_encoder(folder)
+        if encoder:  # it would download DINOv2's own weights, only for the checkpoint to replace them
+            options["encoder_config"] = encoder | {"torch_hub_pretrained": False, "torch_hub_force_reload": False}
         with reading(folder, "MapAnything"):
-            self._network = self._runtime.place(Network.from_pretrained(str(folder), strict=True))
+            self._network = self._runtime.place(Network.from_pretrained(str(folder), strict=True, **options))
 
     def camera_rotations(self, frames: Iterable[np.ndarray]) -> np.ndarray:
         """(N, 3, 3), camera to world with OpenCV's axes. All frames go through in one call."""

@@ -1,9 +1,11 @@
 """RAFT large. It gives torchvision's last refinement, but encodes each frame once and upsamples once."""
 
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+import math
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, pairwise
 from typing import Any
 
+import kornia
 import numpy as np
 import torch
 from torch.nn import functional
@@ -18,6 +20,8 @@ from worldgauge.errors import ClipError
 REFINEMENTS = 12
 STRIDE = 8
 MIN_SIDE = 128
+# The look-up samples one correlation map for each cell of each pair, and cuDNN refuses this many maps at once.
+CUDNN_SAMPLING_LIMIT = 65_536
 
 
 class Raft:
@@ -25,28 +29,44 @@ class Raft:
         path, self._runtime = models.path("raft"), models.runtime
         self.network = self._runtime.place(filled(raft_large(weights=None), read_state(path), path))
 
-    def flows(self, frames: Iterable[np.ndarray], signed_input: bool = True) -> Iterator[np.ndarray]:
-        """For each pair of neighbouring frames, the (H, W, 2) flow from the first to the second.
+    def flows(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        """For each pair of neighbouring frames, the (H, W, 2) flow from the first to the second."""
+        images = (unit_range(frame) * 2 - 1 for frame in frames)
+        return (flow.permute(1, 2, 0).cpu().numpy() for flow in self._over_pairs(images, lambda _, flow: flow))
 
-        The weights expect input from -1 to 1. Without `signed_input` they get 0 to 1, as in MemoBench.
+    def warp_errors(self, frames: Iterable[np.ndarray]) -> Iterator[tuple[float, float]]:
+        """Per pair: the error of the first frame sampled along the flow, against the second; then the other way round.
+
+        The weights expect input from -1 to 1, but get 0 to 1 here, as in MemoBench. The flow stays on the device.
         """
+        return (tuple(errors.tolist()) for errors in self._over_pairs(map(unit_range, frames), _warp_errors))
+
+    def _over_pairs(
+        self, images: Iterator[torch.Tensor], finish: Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
+    ) -> Iterator[torch.Tensor]:
+        """`finish` gets a batch's n + 1 images and their n flows, and returns a row for each pair."""
+        first = next(images, None)
+        if first is None:
+            return iter(())
+        height, width = first.shape[-2:]
+        padding = (0, -width % STRIDE, 0, -height % STRIDE)
+        if min(width + padding[1], height + padding[3]) < MIN_SIDE:
+            raise ClipError(f"RAFT needs frames of at least {MIN_SIDE} pixels a side, not {width}x{height}")
         last_encoded: torch.Tensor | None = None
 
         def forward(pairs: list[tuple[torch.Tensor, torch.Tensor]]) -> torch.Tensor:
             nonlocal last_encoded
-            images = self._runtime.stacked([pairs[0][0], *(second for _, second in pairs)])
-            height, width = images.shape[-2:]
-            images = functional.pad(images, (0, -width % STRIDE, 0, -height % STRIDE), mode="replicate")
-            if min(images.shape[-2:]) < MIN_SIDE:
-                raise ClipError(f"RAFT needs frames of at least {MIN_SIDE} pixels a side, not {width}x{height}")
+            batch = self._runtime.stacked([pairs[0][0], *(second for _, second in pairs)])
+            padded = functional.pad(batch, padding, mode="replicate")
             encode = self.network.feature_encoder
-            encoded = encode(images) if last_encoded is None else torch.cat([last_encoded, encode(images[1:])])
-            flow = self._refine(images[:-1], encoded[:-1], encoded[1:])
+            encoded = encode(padded) if last_encoded is None else torch.cat([last_encoded, encode(padded[1:])])
+            rows = finish(batch, self._refine(padded[:-1], encoded[:-1], encoded[1:])[..., :height, :width])
             last_encoded = encoded[-1:]  # only now, so that running out of memory can be retried
-            return flow[..., :height, :width].permute(0, 2, 3, 1)
+            return rows
 
-        images = (unit_range(frame) * 2 - 1 if signed_input else unit_range(frame) for frame in frames)
-        return (flow.cpu().numpy() for flow in self._runtime.batches("raft", forward, pairwise(images), cpu_batch=1))
+        cells = math.ceil(height / STRIDE) * math.ceil(width / STRIDE)
+        largest = max(1, (CUDNN_SAMPLING_LIMIT - 1) // cells)
+        return self._runtime.batches("raft", forward, pairwise(chain([first], images)), cpu_batch=1, largest=largest)
 
     def _refine(self, images: torch.Tensor, starts: torch.Tensor, ends: torch.Tensor) -> torch.Tensor:
         network, update = self.network, self.network.update_block
@@ -56,11 +76,31 @@ class Raft:
         grus = [_Gru(gru, context) for gru in (update.recurrent_block.convgru1, update.recurrent_block.convgru2)]
         origin = position = make_coords_grid(len(images), *starts.shape[-2:]).to(images.device)
         for _ in range(REFINEMENTS):
-            motion = update.motion_encoder(_fast(position - origin), _fast(network.corr_block.index_pyramid(position)))
+            motion = update.motion_encoder(_fast(position - origin), _fast(self._look_up(position)))
             for gru in grus:
                 hidden = gru.step(hidden, motion)
             position = position + update.flow_head(hidden)
         return upsample_flow(position - origin, network.mask_predictor(hidden).contiguous())
+
+    def _look_up(self, position: torch.Tensor) -> torch.Tensor:
+        """From about 4K, even one pair is too much for cuDNN, so torch's own kernel samples it."""
+        was_enabled = torch.backends.cudnn.enabled
+        torch.backends.cudnn.enabled = was_enabled and position[:, 0].numel() < CUDNN_SAMPLING_LIMIT
+        try:
+            return self.network.corr_block.index_pyramid(position)
+        finally:
+            torch.backends.cudnn.enabled = was_enabled
+
+
+def _warp_errors(images: torch.Tensor, flows: torch.Tensor) -> torch.Tensor:
+    height, width = images.shape[-2:]
+    grid = kornia.geometry.create_meshgrid(height, width, normalized_coordinates=False, device=images.device)
+    x, y = grid[..., 0] + flows[:, 0], grid[..., 1] + flows[:, 1]
+    errors = []
+    for sampled, fixed in ((images[:-1], images[1:]), (images[1:], images[:-1])):
+        warped = kornia.geometry.remap(sampled, x, y, padding_mode="border", align_corners=True)
+        errors.append((warped - fixed).abs().mean(dim=(1, 2, 3)))
+    return torch.stack(errors, dim=1)
 
 
 class _Gru:

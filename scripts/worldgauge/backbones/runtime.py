@@ -1,6 +1,7 @@
 """Runs a network over a stream of inputs: device, precision, batches, and decoding in the background."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ from typing import Any, TypeVar
 
 import torch
 
+from worldgauge.backbones.cuda_driver import why_no_cuda
+from worldgauge.backbones.fast_linear import use_fast_linear
 from worldgauge.backbones.gpus import claim_gpu, visible_gpus
 from worldgauge.errors import UserError
 from worldgauge.settings.backbones import BackboneSettings
@@ -38,8 +41,14 @@ class Runtime:
     def device_name(self) -> str:
         return torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else self.device.type
 
-    def place(self, network: Network) -> Network:
-        return network.eval().requires_grad_(False).to(self.device)
+    def place(self, network: Network, channels_last: bool = False) -> Network:
+        """oneDNN convolves fastest with the channels last, but not every network's code allows that layout."""
+        network.eval().requires_grad_(False).to(self.device)
+        if self.device.type == "cpu" and self._settings.precision == "float32":
+            use_fast_linear(network)
+            if channels_last:
+                network.to(memory_format=torch.channels_last)
+        return network
 
     @contextmanager
     def inference(self, name: str) -> Iterator[None]:
@@ -62,7 +71,12 @@ class Runtime:
         return output
 
     def batches(
-        self, name: str, forward: Callable[[list[Item]], torch.Tensor], items: Iterable[Item], cpu_batch: int = 4
+        self,
+        name: str,
+        forward: Callable[[list[Item]], torch.Tensor],
+        items: Iterable[Item],
+        cpu_batch: int = 4,
+        largest: int = sys.maxsize,
     ) -> Iterator[torch.Tensor]:
         """Yields `forward`'s rows one by one, while another thread prepares the next batch of items."""
         usual = self._settings.batch_size or (cpu_batch if self.device.type == "cpu" else GPU_BATCH)
@@ -70,7 +84,7 @@ class Runtime:
         stream = iter(items)
 
         def take() -> list[Item]:
-            return list(islice(stream, self._batch_limits[name]))
+            return list(islice(stream, min(self._batch_limits[name], largest)))
 
         with ThreadPoolExecutor(1) as reader:
             upcoming = reader.submit(take)
@@ -105,7 +119,8 @@ def _device(name: str) -> torch.device:
     device = torch.device(("cuda" if count else "cpu") if name == "auto" else name)
     lacks_cuda = device.type == "cuda" and (device.index or 0) >= count
     if lacks_cuda or (device.type == "mps" and not torch.backends.mps.is_available()):
-        raise UserError(f"backbones.device (or the gpu profile) asks for {name}, but torch sees no such device.")
+        cause = why_no_cuda(torch.version.cuda) if lacks_cuda and not count else "Check backbones.device."
+        raise UserError(f"This run is to use {name}, but torch sees no such device. {cause}")
     if device.type == "cuda" and device.index is None:
         device = torch.device("cuda", claim_gpu(visible_gpus()[:count] or ["0"]))
     log.info("Running on %s", device)

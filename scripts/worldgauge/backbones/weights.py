@@ -25,6 +25,7 @@ class Source:
     file: str = ""  # the one file to take from a hub repository or a folder; unset means a whole model folder
     revision: str = ""
     sha256: str = ""  # as many leading digits as the maker publishes
+    companions: tuple[str, ...] = ()  # patterns of the files that a model folder needs besides config and weights
     gated: bool = False
     package: str = ""  # a module that must be importable as well
     is_default: bool = True
@@ -48,6 +49,7 @@ class Source:
 
 TORCHVISION = "https://download.pytorch.org/models"
 UNCONFIRMED = "unconfirmed"
+PROCESSOR, TOKENIZER = "*processor_config.json", "tokenizer*.json"
 
 
 def _torchvision(title: str, file: str) -> Source:
@@ -85,12 +87,21 @@ SOURCES = {
     "bert_tokenizer": Source(
         "BERT's tokenizer", "Apache-2.0", hub="google-bert/bert-base-uncased", file="tokenizer.json"
     ),
-    "depth_anything": Source("Depth Anything V2 Small", "Apache-2.0", hub="depth-anything/Depth-Anything-V2-Small-hf"),
-    "sam3": Source("SAM 3", "SAM License", hub="facebook/sam3", gated=True),
+    "depth_anything": Source(
+        "Depth Anything V2 Small",
+        "Apache-2.0",
+        hub="depth-anything/Depth-Anything-V2-Small-hf",
+        companions=(PROCESSOR,),
+    ),
+    "sam3": Source("SAM 3", "SAM License", hub="facebook/sam3", companions=(PROCESSOR, TOKENIZER), gated=True),
     "mapanything": Source("MapAnything", "Apache-2.0", hub="facebook/map-anything-apache", package="mapanything"),
-    "grounding_dino": Source("Grounding DINO Swin-T", UNCONFIRMED, hub="IDEA-Research/grounding-dino-tiny"),
-    "clip4clip": Source("CLIP4Clip", "none stated", hub="Searchium-ai/clip4clip-webvid150k"),
-    "smolvlm": Source("SmolVLM2", "Apache-2.0", hub="HuggingFaceTB/SmolVLM2-256M-Video-Instruct"),
+    "grounding_dino": Source(
+        "Grounding DINO Swin-T", UNCONFIRMED, hub="IDEA-Research/grounding-dino-tiny", companions=(PROCESSOR, TOKENIZER)
+    ),
+    "clip4clip": Source("CLIP4Clip", "none stated", hub="Searchium-ai/clip4clip-webvid150k", companions=(TOKENIZER,)),
+    "smolvlm": Source(
+        "SmolVLM2", "Apache-2.0", hub="HuggingFaceTB/SmolVLM2-256M-Video-Instruct", companions=(PROCESSOR, TOKENIZER)
+    ),
 }
 
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 
 from worldgauge.backbones.fetch import Weights, fetch, obstacle
+from worldgauge.backbones.gpus import planned_device
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.registry import BENCHMARKS
@@ -56,4 +57,4 @@ def _examine(settings: Settings, sources: dict[str, Source], stand_ins: list[str
 
 
 def _models(settings: Settings, weights: dict[str, Weights]) -> Models:
-    return Models(settings.backbones, weights, os.cpu_count() or 1)
+    return Models(settings.on_device(planned_device(settings.backbones.device)).backbones, weights, os.cpu_count() or 1)

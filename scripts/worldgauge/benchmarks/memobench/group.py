@@ -25,6 +25,7 @@ class Extractor:
     env: str = "vision"
     deviation: str = ""
     mem_mb: int = 3000  # for a first attempt; a GPU job needs this much host memory too
+    on_gpu: "Extractor | None" = None  # gives the same feature, and stands in when the run has a GPU
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """Walks a ground-truth clip once, beside all of its generated clips, holding only a few frames of each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -34,22 +34,27 @@ def phase_means(clip: ClipFeatures, feature: str, quantities: tuple[str, ...]) -
     return columns
 
 
-def compare_with_truth(
-    tasks: list[Task],
-    context: Context,
-    prepare: Callable[[np.ndarray], Prepared],
-    compare: Callable[[Prepared, Prepared], dict[str, float]],
-    each: Callable[..., Iterator[Any]] = map,
-) -> Results[PairedValues]:
-    """Every frame is prepared once, ground truth once per size; every pair that any phase needs is compared once.
+def _resized_by_opencv(frame: np.ndarray, sizes: Sequence[tuple[int, int]]) -> list[np.ndarray]:
+    from worldgauge.media.resize import resized
 
-    `each` maps a function over clips, and may do so in threads.
-    """
+    return [resized(frame, size) for size in sizes]
+
+
+@dataclass(frozen=True)
+class Comparison(Generic[Prepared]):
+    prepare: Callable[[np.ndarray], Prepared]
+    compare: Callable[[Prepared, Prepared], dict[str, float]]
+    each: Callable[..., Iterator[Any]] = map  # maps a function over clips, and may do so in threads
+    at_sizes: Callable[[np.ndarray, Sequence[tuple[int, int]]], list[np.ndarray]] = _resized_by_opencv
+
+
+def compare_with_truth(tasks: list[Task], context: Context, comparison: Comparison[Any]) -> Results[PairedValues]:
+    """Every frame is prepared once, ground truth once per size; every pair that any phase needs is compared once."""
     for start in range(0, len(tasks), MOST_DECODERS):
         with ExitStack() as stack:
             followers = [_Follower(task, context, stack) for task in tasks[start : start + MOST_DECODERS]]
             try:
-                _walk(followers, context, prepare, compare, each)
+                _walk(followers, context, comparison)
             except ClipError as error:
                 for follower in followers:
                     follower.error = ClipError(f"its ground truth is unusable: {error}")
@@ -74,16 +79,17 @@ class _Follower:
         self._frames = enumerate(stack.enter_context(closing(context.full_frames(task.clip))))
         self._held: dict[int, Any] = {}
 
-    def advance(self, truth_index: int, truth: Any, prepare: Callable[..., Any], compare: Callable[..., Any]) -> None:
-        from worldgauge.media.resize import resized
-
+    def advance(self, truth_index: int, truth: Any, comparison: Comparison[Any]) -> None:
+        if self.error:
+            return
         try:
             for index in self.partners[truth_index]:
                 while index not in self._held:
                     decoded, frame = next(self._frames)
-                    self._held[decoded] = prepare(resized(frame, self.size))
+                    [small] = comparison.at_sizes(frame, [self.size])
+                    self._held[decoded] = comparison.prepare(small)
                 self.feature["pairs"].append([index, truth_index])
-                for name, value in compare(self._held[index], truth).items():
+                for name, value in comparison.compare(self._held[index], truth).items():
                     self.feature.setdefault(name, []).append(round(value, 7))
                 if self._last_use[index] == truth_index:
                     del self._held[index]
@@ -91,21 +97,21 @@ class _Follower:
             self.error = error
 
 
-def _walk(
-    followers: list[_Follower],
-    context: Context,
-    prepare: Callable[..., Any],
-    compare: Callable[..., Any],
-    each: Callable[..., Iterator[Any]],
-) -> None:
-    from worldgauge.media.resize import resized
+def _walk(followers: list[_Follower], context: Context, comparison: Comparison[Any]) -> None:
+    """While the followers work on one ground-truth frame, the next is read and prepared."""
 
-    def step(truth_index: int, frame: np.ndarray) -> None:
+    def step(truth_index: int, frame: np.ndarray, step_before: Iterator[None]) -> Iterator[None]:
         due = [follower for follower in followers if truth_index in follower.partners and not follower.error]
         sizes = sorted({follower.size for follower in due})
-        truth = dict(zip(sizes, each(lambda size: prepare(resized(frame, size)), sizes), strict=True))
-        list(each(lambda follower: follower.advance(truth_index, truth[follower.size], prepare, compare), due))
+        prepared = comparison.each(comparison.prepare, comparison.at_sizes(frame, sizes))
+        list(step_before)
+        truth = dict(zip(sizes, prepared, strict=True))
+        return comparison.each(lambda follower: follower.advance(truth_index, truth[follower.size], comparison), due)
 
     needed = sorted({index for follower in followers for index in follower.partners})
-    for truth_index, frame in zip(needed, context.full_frames(followers[0].task.truth, needed), strict=True):
-        step(truth_index, frame)
+    working: Iterator[None] = iter(())
+    try:
+        for truth_index, frame in zip(needed, context.full_frames(followers[0].task.truth, needed), strict=True):
+            working = step(truth_index, frame, working)
+    finally:
+        list(working)  # a decoder cannot be closed while a thread reads from it

@@ -58,7 +58,10 @@ class Selection:
         return list(dict.fromkeys(extractor for name in self.groups for extractor in self.extractors_of(name)))
 
     def extractors_of(self, group: str) -> list[Extractor]:
-        return list(GROUPS[group].presets.get(self.settings.backbones.preset, []))
+        extractors = GROUPS[group].presets.get(self.settings.backbones.preset, [])
+        if self.settings.backbones.device in ("auto", "cpu"):  # a job for which a GPU is booked says `cuda`
+            return list(extractors)
+        return [extractor.on_gpu or extractor for extractor in extractors]
 
     def extractors_on(self, backbone: str) -> list[Extractor]:
         return [extractor for extractor in self.extractors if extractor.backbone == backbone]

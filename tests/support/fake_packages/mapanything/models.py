@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import torch
 
 from worldgauge.example.scenery import rotation
@@ -5,8 +8,11 @@ from worldgauge.example.scenery import rotation
 
 class MapAnything(torch.nn.Module):
     @classmethod
-    def from_pretrained(cls, folder, strict):
+    def from_pretrained(cls, folder, strict, encoder_config=None):
+        stated = json.loads(Path(folder, "config.json").read_text()).get("encoder_config")
         assert strict
+        if stated:
+            assert (stated | {"torch_hub_pretrained": False}).items() <= encoder_config.items()
         return cls()
 
     def infer(self, views, **options):

@@ -45,7 +45,7 @@ def _stretched(depth: np.ndarray) -> np.ndarray:
 def formula(clip: ClipFeatures) -> Columns:
     by_phase: CosinesByPhase = clip.values["geometry"]
     phases = [cosines or [0.0] for cosines in by_phase.values()]  # a one-frame phase has no pair
-    mean = fmean(fmean(cosines) for cosines in phases)
+    mean = sum(round(fmean(cosines), 4) for cosines in phases) / len(phases)  # the reference rounds each phase
     minimum = min(min(cosines) for cosines in phases)
     return mean_and_minimum("GeoConsistency", mean, minimum, "Geo3DConsistency")
 

@@ -3,7 +3,13 @@
 from typing import Any
 
 from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Extractor, Group
-from worldgauge.benchmarks.memobench.pairing import PairedValues, compare_with_truth, paired_request, phase_means
+from worldgauge.benchmarks.memobench.pairing import (
+    Comparison,
+    PairedValues,
+    compare_with_truth,
+    paired_request,
+    phase_means,
+)
 from worldgauge.benchmarks.memobench.task import Context, Results, Task
 from worldgauge.scoring.metric import Metric
 
@@ -14,7 +20,8 @@ def extract(tasks: list[Task], context: Context) -> Results[PairedValues]:
     model = context.models.get(Lpips, "lpips")
     # On a CPU torch already has every core; a GPU needs several clips at once to stay busy.
     each: Any = map if context.models.runtime.device.type == "cpu" else context.pool.map
-    return compare_with_truth(tasks, context, model.taps, lambda a, b: {"LPIPS": model.distance(a, b)}, each)
+    comparison = Comparison(model.taps, lambda a, b: {"LPIPS": model.distance(a, b)}, each)
+    return compare_with_truth(tasks, context, comparison)
 
 
 def formula(clip: ClipFeatures) -> Columns:

@@ -14,6 +14,7 @@ from worldgauge.benchmarks.memobench.percentages import with_percent
 from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_one
 
 Flows = Callable[[Iterable[np.ndarray]], Iterator[np.ndarray]]
+WarpErrors = Callable[[Iterable[np.ndarray]], Iterator[tuple[float, float]]]
 MIN_SAMPLES = 3
 WARP_ERROR_SCALE = 0.15
 
@@ -37,22 +38,22 @@ def request(task: Task) -> Request:
 def extract_with_raft(task: Task, context: Context) -> dict[str, PhaseErrors]:
     from worldgauge.backbones.raft import Raft
 
-    return _errors_by_phase(task, context, partial(context.models.get(Raft).flows, signed_input=False))
+    return _errors_by_phase(task, context, context.models.get(Raft).warp_errors)
 
 
 @one_by_one
 def extract_with_dis(task: Task, context: Context) -> dict[str, PhaseErrors]:
     from worldgauge.backbones.dis_flow import dis_flows
 
-    return _errors_by_phase(task, context, dis_flows)
+    return _errors_by_phase(task, context, partial(warp_errors, flows=dis_flows))
 
 
-def _errors_by_phase(task: Task, context: Context, flows: Flows) -> dict[str, PhaseErrors]:
+def _errors_by_phase(task: Task, context: Context, measure: WarpErrors) -> dict[str, PhaseErrors]:
     by_phase = {}
     for phase, indices in request(task)["frames"].items():
         errors = PhaseErrors(frames=indices, published=[], corrected=[])
         if len(indices) >= MIN_SAMPLES:
-            for published, corrected in warp_errors(context.frames(task.clip, indices), flows):
+            for published, corrected in measure(context.frames(task.clip, indices)):
                 errors["published"].append(published)
                 errors["corrected"].append(corrected)
         by_phase[phase] = errors

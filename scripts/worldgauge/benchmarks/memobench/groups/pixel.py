@@ -3,33 +3,53 @@
 import math
 
 from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Extractor, Group, in_both_presets
-from worldgauge.benchmarks.memobench.pairing import PairedValues, compare_with_truth, paired_request, phase_means
+from worldgauge.benchmarks.memobench.pairing import (
+    Comparison,
+    PairedValues,
+    compare_with_truth,
+    paired_request,
+    phase_means,
+)
 from worldgauge.benchmarks.memobench.task import Context, Results, Task
 from worldgauge.scoring.metric import Metric
 
 
 def extract(tasks: list[Task], context: Context) -> Results[PairedValues]:
     import cv2
+    from threadpoolctl import threadpool_limits
 
     from worldgauge.backbones.pixel import FrameStatistics, psnr, ssim
+    from worldgauge.media.shrink import at_sizes
 
     def compare(frame: FrameStatistics, truth: FrameStatistics) -> dict[str, float]:
         return {"PSNR": psnr(frame, truth), "SSIM": ssim(frame, truth)}
 
-    cv2.setNumThreads(1)  # the threads go to whole clips instead
-    return compare_with_truth(tasks, context, FrameStatistics.of, compare, context.pool.map)
+    # The threads go to whole clips instead.
+    cv2.setNumThreads(1)
+    with threadpool_limits(1, "blas"):
+        yield from compare_with_truth(
+            tasks, context, Comparison(FrameStatistics.of, compare, context.pool.map, at_sizes)
+        )
+
+
+def extract_on_device(tasks: list[Task], context: Context) -> Results[PairedValues]:
+    from worldgauge.backbones.pixel_on_device import PixelsOnDevice
+
+    pixels = context.models.get(PixelsOnDevice)
+    return compare_with_truth(tasks, context, Comparison(pixels.upload, pixels.compare, context.pool.map))
 
 
 def formula(clip: ClipFeatures) -> Columns:
     return phase_means(clip, "pixel", ("PSNR", "SSIM"))
 
 
+ON_GPU = Extractor("pixel", "pixel", paired_request, extract_on_device)
 GROUP = Group(
     "pixel",
     [
         Metric("gt_all_psnr", "PSNR", "pixel", high=math.inf, one=100, column="GT_ALL_PSNR", short="PSNR", digits=2),
         Metric("gt_all_ssim", "SSIM", "pixel", low=-1, column="GT_ALL_SSIM", short="SSIM"),
     ],
-    in_both_presets(Extractor("pixel", "pixel", paired_request, extract, env="media", mem_mb=1500)),
+    in_both_presets(Extractor("pixel", "pixel", paired_request, extract, env="media", mem_mb=1500, on_gpu=ON_GPU)),
     formula,
 )

@@ -1,0 +1,106 @@
+"""Linear layers through oneDNN, in float32, on the processors where that is faster than torch's default.
+
+The default goes through MKL, which leaves AVX-512 unused on AMD. oneDNN's packed weights are not public in torch, and
+the public ways to it (`to_mkldnn`, a 1x1 convolution) are slower. So nothing is assumed: for each shape the two race
+once, oneDNN is used only where it wins with the same values, and a torch without these calls keeps its default.
+"""
+
+import logging
+import time
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+log = logging.getLogger(__name__)
+
+SMALLEST_WEIGHT = 256 * 256  # below this, a call's overhead is most of its time
+# A race runs on at most this many rows, and stands for all inputs up to the next size.
+RACE_ROWS = (1, 16, 256)
+RACE_ROUNDS = 4
+TOLERANCE = 1e-4  # relative to the largest output; the two differ only in the order of their sums
+
+_onednn_wins: dict[tuple[torch.Size, int], bool] = {}
+
+
+def use_fast_linear(network: nn.Module) -> None:
+    """Marks the weights, not the layers, since attention blocks pass theirs to `linear` without any layer."""
+    if not _is_available():
+        return
+    for weight in network.parameters():
+        if type(weight) is nn.Parameter and weight.dim() == 2 and weight.numel() >= SMALLEST_WEIGHT:
+            weight.__class__ = _Weight
+
+
+class _Weight(nn.Parameter):
+    """An ordinary parameter, except on its way into `linear`."""
+
+    @cached_property
+    def packed(self) -> torch.Tensor:
+        return _packed(self.data)
+
+    @cached_property
+    def thirds(self) -> tuple["_Weight", ...]:
+        """open_clip keeps the weights of queries, keys and values in one, and splits them on every pass."""
+        return tuple(_Weight(third, requires_grad=False) for third in self.data.chunk(3))
+
+    @classmethod
+    def __torch_function__(cls, function: Any, types: Any, arguments: Any = (), options: Any = None) -> Any:
+        if function is functional.linear and not options and len(arguments) == 3 and _suits_onednn(*arguments):
+            inputs, weight, bias = arguments
+            return _onednn_linear(inputs, weight.packed, bias)
+        if function is torch.Tensor.chunk and arguments[1:] == (3,) and options == {"dim": 0}:
+            return arguments[0].thirds
+        return super().__torch_function__(function, types, arguments, options or {})
+
+
+def _suits_onednn(inputs: torch.Tensor, weight: torch.Tensor, _bias: torch.Tensor | None) -> bool:
+    if not isinstance(weight, _Weight) or inputs.dtype != torch.float32 or inputs.dim() < 2 or not inputs.numel():
+        return False
+    rows = inputs.numel() // inputs.shape[-1]
+    race = weight.shape, max(size for size in RACE_ROWS if size <= rows)
+    if race not in _onednn_wins:
+        _onednn_wins[race] = _race(weight.data, race[1])
+        if not _onednn_wins[race]:
+            log.info("oneDNN gains nothing here on %d row(s) by %dx%d weights; torch's default is used", rows, *race[0])
+    return _onednn_wins[race]
+
+
+def _race(weight: torch.Tensor, rows: int) -> bool:
+    inputs = torch.randn(rows, weight.shape[1], generator=torch.Generator().manual_seed(0))
+    packed = _packed(weight)
+    ours, default = lambda: _onednn_linear(inputs, packed, None), lambda: functional.linear(inputs, weight)
+    expected = default()
+    if not (ours() - expected).abs().max() <= TOLERANCE * expected.abs().max():
+        return False
+    rounds = [(_seconds(ours), _seconds(default)) for _ in range(RACE_ROUNDS)]
+    return min(own for own, _ in rounds) < min(other for _, other in rounds)
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def _packed(weight: torch.Tensor) -> torch.Tensor:
+    return torch.ops.mkldnn._reorder_linear_weight(weight, None)
+
+
+def _onednn_linear(inputs: torch.Tensor, packed: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+    return torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, "none", [], "")
+
+
+@cache
+def _is_available() -> bool:
+    try:
+        if not torch.backends.mkldnn.is_available() or not torch.backends.mkldnn.enabled:
+            raise RuntimeError("this torch has no oneDNN, or it is switched off")
+        _onednn_linear(torch.ones(1, 1), _packed(torch.ones(1, 1)), None)
+    except (AttributeError, RuntimeError, TypeError) as error:
+        log.warning("Linear layers take torch's default path, which can be slower: %s", str(error).partition("\n")[0])
+        return False
+    return True

@@ -1,0 +1,110 @@
+"""OpenCV's area resize as matrix products, which is about twice as fast.
+
+The weights are the same. Only the order of the sums differs, so a value that lies halfway between two levels can be
+rounded the other way.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from worldgauge.media.resize import Size, resized
+
+# Of the output, per product. Larger bands multiply more zeros, and smaller ones cost more calls.
+BAND_ROWS = 8
+BAND_COLUMNS = 5
+
+
+@dataclass(frozen=True)
+class _Band:
+    source: slice
+    target: slice
+    weights: np.ndarray
+
+
+def at_sizes(frame: np.ndarray, sizes: Sequence[Size]) -> list[np.ndarray]:
+    """An RGB frame at each (width, height). Sizes of one width, as `max_side` gives, share most of their work."""
+    results = {size: resized(frame, size) for size in sizes if not _is_slow_in_opencv(frame, size)}
+    rows = frame.reshape(len(frame), -1)
+    for width in {size[0] for size in sizes if size not in results}:
+        alike = [size for size in sizes if size[0] == width and size not in results]
+        source = _all_narrowed(rows, width) if len(alike) > 1 else rows
+        results |= {size: _shrunk(source, size) for size in alike}
+    return [results[size] for size in sizes]
+
+
+def _is_slow_in_opencv(frame: np.ndarray, size: Size) -> bool:
+    """It enlarges by another method, and has a quick one, with its own rounding, for halving."""
+    (height, width), (new_width, new_height) = frame.shape[:2], size
+    is_halved = (2 * new_width, 2 * new_height) == (width, height)
+    return new_width < width and new_height < height and not is_halved
+
+
+def _shrunk(rows: np.ndarray, size: Size) -> np.ndarray:
+    """Strip by strip, so that the floats stay in the processor's cache."""
+    width, height = size
+    small = np.empty((height, width * 3), np.uint8)
+    for band in _row_bands(len(rows), height):
+        strip = band.weights @ rows[band.source].astype(np.float32, copy=False)
+        if strip.shape[1] > width * 3:
+            strip = _narrowed(strip, np.empty((len(strip), width * 3), np.float32))
+        cv2.convertScaleAbs(strip, dst=small[band.target])
+    return small.reshape(height, width, 3)
+
+
+def _all_narrowed(rows: np.ndarray, width: int) -> np.ndarray:
+    narrow = np.empty((len(rows), width * 3), np.float32)
+    for start in range(0, len(rows), BAND_ROWS):
+        strip = slice(start, start + BAND_ROWS)
+        _narrowed(rows[strip].astype(np.float32), narrow[strip])
+    return narrow
+
+
+def _narrowed(strip: np.ndarray, into: np.ndarray) -> np.ndarray:
+    old, new = strip.shape[1] // 3, into.shape[1] // 3
+    repeats = _repeats(old, new)
+    source, target = strip.reshape(len(strip) * repeats, -1), into.reshape(len(strip) * repeats, -1)
+    for band in _column_bands(old // repeats, new // repeats):
+        np.matmul(source[:, band.source], band.weights, out=target[:, band.target])
+    return into
+
+
+@cache
+def _repeats(old: int, new: int) -> int:
+    """How often the weights repeat along a row. One product serves the same band of every repeat."""
+    divisors = (count for count in range(2, new // BAND_COLUMNS + 1) if old % count == 0 and new % count == 0)
+    return max(divisors, default=1)
+
+
+@cache
+def _row_bands(old: int, new: int) -> list[_Band]:
+    return _bands(old, new, BAND_ROWS)
+
+
+@cache
+def _column_bands(old: int, new: int) -> list[_Band]:
+    """For rows in which the three channels alternate."""
+    return [
+        _Band(
+            slice(3 * band.source.start, 3 * band.source.stop),
+            slice(3 * band.target.start, 3 * band.target.stop),
+            np.kron(band.weights.T, np.eye(3, dtype=np.float32)),
+        )
+        for band in _bands(old, new, BAND_COLUMNS)
+    ]
+
+
+def _bands(old: int, new: int, length: int) -> list[_Band]:
+    """A weight is the share of a new pixel that an old one covers."""
+    bands = []
+    for start in range(0, new, length):
+        stop = min(start + length, new)
+        edges = np.arange(start, stop + 1)[:, None] * old / new
+        pixels = np.arange(int(edges[0, 0]), int(np.ceil(edges[-1, 0])))
+        covered = (np.minimum(edges[1:], pixels + 1) - np.maximum(edges[:-1], pixels)).clip(0)
+        source = slice(int(pixels[0]), int(pixels[-1]) + 1)
+        bands.append(_Band(source, slice(start, stop), (covered * new / old).astype(np.float32)))
+    return bands
