@@ -2,7 +2,7 @@ PYTHON ?= python3
 FUZZ_SECONDS ?= 600
 BIN := .venv/bin
 
-.PHONY: run test setup lint generated benchmark fuzz slurm-example conda-example
+.PHONY: run test parity setup lint generated benchmark fuzz slurm-example conda-example
 
 run: setup  ## Render the example and score it
 	$(BIN)/worldgauge run
@@ -10,6 +10,9 @@ run: setup  ## Render the example and score it
 test: setup
 	$(BIN)/python -m compileall -q scripts/worldgauge # or each of a thousand jobs may compile it again
 	$(BIN)/pytest -n 2 --dist loadfile
+
+parity: setup  ## The backbones against their makers' values; skips where the sample data is absent
+	$(BIN)/pytest tests/parity
 
 setup: .venv/installed
 
