@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import os
 import subprocess
 import sys
 import time
@@ -36,29 +37,33 @@ def timed(work: Callable[[], Result]) -> tuple[float, Result]:
 
 
 def workflow(
-    folder: Path, config: dict[str, Any], *arguments: str, snakefile: Path = ROOT / "Snakefile", watch: str = ""
+    folder: Path, config: dict[str, Any] | None, *arguments: str, snakefile: Path = ROOT / "Snakefile", watch: str = ""
 ) -> Run:
-    """`watch` limits the memory gauge to the jobs of one script."""
+    """Without a config, the example runs. `watch` limits the memory gauge to the time of one rule's jobs."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "config.json").write_text(json.dumps(config))
     command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", str(snakefile), "--cores", "all"]
+    if config is not None:
+        (folder / "config.json").write_text(json.dumps(config))
+        command += ["--configfile", "config.json"]
+    environment = os.environ | {"PYTHONPATH": str(snakefile.parent / "scripts")}
     started, peak = time.perf_counter(), 0
     with open(folder / "output.txt", "w") as output:
-        process = psutil.Popen([*command, "--configfile", "config.json"], cwd=folder, stdout=output, stderr=output)
+        process = psutil.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
         while True:
             try:
                 code = process.wait(0.25)
                 break
             except (psutil.TimeoutExpired, subprocess.TimeoutExpired):
-                peak = max([peak, *(_tree_bytes(job, watch) for job in process.children())])
+                if not watch or any(folder.glob(f".snakemake/scripts/*.{watch}*")):
+                    peak = max([peak, *map(_tree_bytes, process.children())])
     seconds, text = time.perf_counter() - started, (folder / "output.txt").read_text()
     if code:
         sys.exit(text)
     return Run(seconds, peak / 2**20, text)
 
 
-def _tree_bytes(job: psutil.Process, script: str) -> int:
+def _tree_bytes(job: psutil.Process) -> int:
+    """A job that starts warm is counted with its server, and the pages that they share are counted twice."""
     with suppress(psutil.NoSuchProcess):
-        if script in " ".join(job.cmdline()):
-            return sum(member.memory_info().rss for member in [job, *job.children(recursive=True)])
+        return sum(member.memory_info().rss for member in [job, *job.children(recursive=True)])
     return 0

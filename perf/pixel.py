@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from perf.measure import timed, workflow
+from perf.measure import timed
 from perf.paired_baseline import phase_by_phase
 from perf.workload import Workload
 
@@ -17,10 +17,8 @@ def run(config: dict[str, Any], folder: Path) -> Iterator[str]:
     checking, _ = timed(load.check)
     plain, baseline = timed(lambda: {key: phase_by_phase(task, _compare) for key, task in load.tasks().items()})
     ours, _ = timed(load.compute)
-    whole = workflow(folder, Workload(config, folder, "pixel").config, "memobench")
     yield load.comparison(ours, plain, baseline)
-    yield f"with the check {plain / (ours + checking):.1f}x; as a whole Snakemake run {plain / whole.seconds:.1f}x"
-    yield f"the largest job takes {whole.job_megabytes:.0f} MB"
+    yield f"with the check {plain / (ours + checking):.1f}x"
 
 
 def _compare(first: np.ndarray, second: np.ndarray) -> dict[str, float]:
