@@ -8,10 +8,14 @@ import pytest
 
 from clips import memobench_config
 from harness import ROOT, Project
+from judging import videoscience_config, worldreason_config
 from worldgauge.backbones.fetch import fetch, obstacle
 from worldgauge.backbones.weights import SOURCES, Source
+from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
 from worldgauge.settings.backbones import WeightName
+from worldgauge.settings.validation import merged
+from worldgauge.stages import weights
 
 
 @pytest.fixture
@@ -58,3 +62,18 @@ def test_all_missing_weights_are_listed_in_one_message_before_any_clip_is_opened
     for said in (*expected, "mapanything package is not installed", "Give a path", "{preset: portable}"):
         assert output.count(said) == 1, output
     assert not (project.results / "memobench/clips").exists()
+
+
+def test_weights_that_two_benchmarks_use_are_fetched_once_in_each_run(tmp_path, monkeypatch):
+    (tmp_path / "judge").mkdir()
+    (tmp_path / "judge/config.json").write_text("{}")
+    config = merged(videoscience_config(tmp_path), worldreason_config(tmp_path))
+    own = {"results": str(tmp_path / "results"), "backbones": {"weights": {"smolvlm": str(tmp_path / "judge")}}}
+    settings, fetched = validate(config | own), []
+    monkeypatch.setattr(weights, "fetch", lambda source: fetched.append(source) or fetch(source))
+    for runs in (1, 2):
+        settings.run_state().begin([])
+        for target in ("videoscience", "worldreasonbench"):
+            weights.fetch_weights(settings, target, "smolvlm", tmp_path / f"{target}.json")
+        assert len(fetched) == runs
+    assert (tmp_path / "videoscience.json").read_text() == (tmp_path / "worldreasonbench.json").read_text()
