@@ -14,7 +14,7 @@ from perf.measure import ROOT, Run, workflow
 from worldgauge.settings.validation import merged
 
 RELEASE = "334a40f"
-ROUNDS = {"pixel": 3, "identity": 1}  # short runs vary more
+ROUNDS = {"pixel": 5, "identity": 1}  # short runs vary more
 
 
 def run(config: dict[str, Any], folder: Path) -> Iterator[str]:
