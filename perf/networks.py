@@ -128,25 +128,23 @@ def run(_config: dict[str, Any], _folder: Path) -> Iterator[str]:
     rates = {}
     default, best = _product_rates(runtime)
     for name, network in NETWORKS.items():
-        rates[name] = _rates(network, runtime)
+        rates[name] = _network_rate(network, runtime)
         best = max(best, _product_rates(runtime)[1])  # again and again, since a shared machine's speed drifts
     yield f"the best matrix product reaches {best:.0f} GFLOP/s; torch's default linear layer {default:.0f}"
-    for name, (plain, placed) in rates.items():
-        yield f"{name}: {placed / best:.0%} of the best ({placed:.0f} GFLOP/s), {placed / plain:.2f}x torch's default"
+    for name, rate in rates.items():
+        yield f"{name}: {rate / best:.0%} of the best ({rate:.0f} GFLOP/s)"
 
 
-def _rates(network: Network, runtime: Runtime) -> tuple[float, float]:
-    """As it is built, and once it is placed."""
+def _network_rate(network: Network, runtime: Runtime) -> float:
     with warnings.catch_warnings(action="ignore"):
         model = network.build().eval().requires_grad_(False)
     attention = {torch.ops.aten._scaled_dot_product_flash_attention_for_cpu: _attention_operations}
     with torch.no_grad(), FlopCounterMode(display=False, custom_mapping=attention) as counter:
         network.forward(model)
-    plain = _rate(counter.get_total_flops(), lambda: network.forward(model))
     runtime.place(model, network.channels_last)
     with torch.inference_mode():
         network.forward(model)  # which packs the weights
-    return plain, _rate(counter.get_total_flops(), lambda: network.forward(model))
+    return _rate(counter.get_total_flops(), lambda: network.forward(model))
 
 
 def _attention_operations(query: torch.Size, key: torch.Size, *_: object, **__: object) -> int:
