@@ -28,3 +28,10 @@ def test_usual_sizes_hardly_ever_differ():
     sizes = [(640, 369), (640, 360), (640, 352), (592, 336), (960, 540), (1920, 1080), (2000, 100)]
     shares = [difference.mean() for difference in differences(noise(1920, 1080), sizes)]
     assert max(shares) < 0.003 and shares[-3:] == [0, 0, 0]
+
+
+def test_a_size_does_not_depend_on_the_others():
+    """Or a ground truth would differ from its own copy, and a clip's score with the other generators of the run."""
+    frame, sizes = noise(1920, 1080), [(640, 369), (640, 352), (640, 384), (592, 336)]
+    for size, among_others in zip(sizes, at_sizes(frame, sizes), strict=True):
+        assert np.array_equal(among_others, at_sizes(frame, [size])[0])

@@ -1,4 +1,4 @@
-"""OpenCV's area resize as matrix products, which is about twice as fast.
+"""OpenCV's area resize as matrix products, which processors do faster.
 
 The weights are the same. Only the order of the sums differs, so a value that lies halfway between two levels can be
 rounded the other way.
@@ -16,6 +16,7 @@ from worldgauge.media.resize import Size, resized
 # Of the output, per product. Larger bands multiply more zeros, and smaller ones cost more calls.
 BAND_ROWS = 8
 BAND_COLUMNS = 5
+STRIP_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,9 @@ class _Band:
 def at_sizes(frame: np.ndarray, sizes: Sequence[Size]) -> list[np.ndarray]:
     """An RGB frame at each (width, height). Sizes of one width, as `max_side` gives, share most of their work."""
     results = {size: resized(frame, size) for size in sizes if not _is_slow_in_opencv(frame, size)}
-    rows = frame.reshape(len(frame), -1)
-    for width in {size[0] for size in sizes if size not in results}:
-        alike = [size for size in sizes if size[0] == width and size not in results]
-        source = _all_narrowed(rows, width) if len(alike) > 1 else rows
-        results |= {size: _shrunk(source, size) for size in alike}
+    remaining = [size for size in sizes if size not in results]
+    narrow = {width: _narrowed(frame, width) for width in {width for width, _ in remaining}}
+    results |= {(width, height): _lowered(narrow[width], height) for width, height in remaining}
     return [results[size] for size in sizes]
 
 
@@ -43,33 +42,24 @@ def _is_slow_in_opencv(frame: np.ndarray, size: Size) -> bool:
     return new_width < width and new_height < height and not is_halved
 
 
-def _shrunk(rows: np.ndarray, size: Size) -> np.ndarray:
-    """Strip by strip, so that the floats stay in the processor's cache."""
-    width, height = size
-    small = np.empty((height, width * 3), np.uint8)
-    for band in _row_bands(len(rows), height):
-        strip = band.weights @ rows[band.source].astype(np.float32, copy=False)
-        if strip.shape[1] > width * 3:
-            strip = _narrowed(strip, np.empty((len(strip), width * 3), np.float32))
-        cv2.convertScaleAbs(strip, dst=small[band.target])
-    return small.reshape(height, width, 3)
-
-
-def _all_narrowed(rows: np.ndarray, width: int) -> np.ndarray:
-    narrow = np.empty((len(rows), width * 3), np.float32)
-    for start in range(0, len(rows), BAND_ROWS):
-        strip = slice(start, start + BAND_ROWS)
-        _narrowed(rows[strip].astype(np.float32), narrow[strip])
+def _narrowed(frame: np.ndarray, new_width: int) -> np.ndarray:
+    """Rows of floats. It goes strip by strip, so that the wide ones stay in the processor's cache."""
+    height, width = frame.shape[:2]
+    repeats = _repeats(width, new_width)
+    narrow = np.empty((height, new_width * 3), np.float32)
+    for start in range(0, height, STRIP_ROWS):
+        source = frame[start : start + STRIP_ROWS].reshape(-1, width * 3 // repeats).astype(np.float32)
+        target = narrow[start : start + STRIP_ROWS].reshape(len(source), -1)
+        for band in _column_bands(width // repeats, new_width // repeats):
+            np.matmul(source[:, band.source], band.weights, out=target[:, band.target])
     return narrow
 
 
-def _narrowed(strip: np.ndarray, into: np.ndarray) -> np.ndarray:
-    old, new = strip.shape[1] // 3, into.shape[1] // 3
-    repeats = _repeats(old, new)
-    source, target = strip.reshape(len(strip) * repeats, -1), into.reshape(len(strip) * repeats, -1)
-    for band in _column_bands(old // repeats, new // repeats):
-        np.matmul(source[:, band.source], band.weights, out=target[:, band.target])
-    return into
+def _lowered(rows: np.ndarray, new_height: int) -> np.ndarray:
+    small = np.empty((new_height, rows.shape[1]), np.uint8)
+    for band in _row_bands(len(rows), new_height):
+        cv2.convertScaleAbs(band.weights @ rows[band.source], dst=small[band.target])
+    return small.reshape(new_height, -1, 3)
 
 
 @cache
