@@ -7,19 +7,14 @@ import json
 import sys
 import zlib
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import atheris
 
 with atheris.instrument_imports(include=["worldgauge"]):
+    from fuzz.reply_parsers import reply_parsers
     from worldgauge.benchmarks.memobench.case import Question
-    from worldgauge.benchmarks.memobench.groups.vqa import parse_answers
-    from worldgauge.benchmarks.videoscience.checklists import parse_checklist
-    from worldgauge.benchmarks.videoscience.judging import parse_rating
     from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
-    from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer, parse_binary, parse_grade
-    from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, parse_scores
     from worldgauge.judge.thinking import after_thinking
     from worldgauge.judge.values import Unreadable
     from worldgauge.records import as_json
@@ -28,16 +23,7 @@ LIMITS = ["-timeout=5", "-rss_limit_mb=1024", "-max_len=4096"]
 LONG_REPLY_LENGTH = 100_000  # about 25,000 tokens
 LONG_REPLY_ODDS = 101
 BANK = [Question("1", "Does it fall?", "Physics Adherence", "Positive")]
-PARSERS: list[Callable[[str], object]] = [
-    parse_answer,
-    parse_binary,
-    parse_grade,
-    parse_scores,
-    parse_preference,
-    parse_rating,
-    parse_checklist,
-    partial(parse_answers, questions=BANK),
-]
+PARSERS = reply_parsers(BANK)
 RUBRIC = json.dumps({"scores": {dimension.key: 3 for dimension in DIMENSIONS}, "explanations": {"issues": ["a"]}})
 DRAFTS = f'{RUBRIC} {{"answer": "no", "score": 0}} [[B>A]]'
 SEEDS = [

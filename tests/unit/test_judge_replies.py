@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fuzz.reply_parsers import reply_parsers
 from scripted_server import RUBRIC
 from worldgauge.benchmarks.memobench.case import Question
 from worldgauge.benchmarks.memobench.groups.vqa import parse_answers, pass_rates
-from worldgauge.benchmarks.videoscience.checklists import parse_checklist
 from worldgauge.benchmarks.videoscience.judging import parse_rating
 from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer, parse_binary, parse_grade
 from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, parse_scores
@@ -39,16 +39,7 @@ def parse_vqa(reply):
     return parse_answers(reply, BANK)
 
 
-PARSERS = [
-    parse_answer,
-    parse_binary,
-    parse_grade,
-    parse_scores,
-    parse_preference,
-    parse_rating,
-    parse_checklist,
-    parse_vqa,
-]
+PARSERS = reply_parsers(BANK)
 
 
 @given(st.text() | any_json.map(json.dumps))
