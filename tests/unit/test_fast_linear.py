@@ -56,6 +56,16 @@ def test_every_linear_product_takes_it_with_the_same_values(calls, shape):
     assert len(calls) == 6  # queries, keys and values too, which have no layer
 
 
+def test_weights_are_packed_once_they_have_been_used_enough_and_give_the_same_values():
+    layer, inputs = torch.nn.Linear(256, 256), torch.randn(20, 256)
+    expected = layer(inputs).detach()
+    models_with({}).runtime.place(layer)
+    for use in range(fast_linear.USES_BEFORE_PACKING + 1):
+        assert "packed" not in vars(layer.weight), use
+        assert torch.allclose(layer(inputs), expected, atol=1e-5)
+    assert vars(layer.weight)["packed"].is_mkldnn
+
+
 def test_it_is_not_taken_where_it_is_slower_or_in_half_precision(calls, caplog):
     assert difference("bfloat16") == 0 and not calls
     calls.seconds = 2

@@ -21,6 +21,7 @@ SMALLEST_WEIGHT = 256 * 256  # below this, a call's overhead is most of its time
 # A race runs on at most this many rows, and stands for all inputs up to the next size.
 RACE_ROWS = (1, 16, 256)
 RACE_ROUNDS = 4
+USES_BEFORE_PACKING = 32
 TOLERANCE = 1e-4  # relative to the largest output; the two differ only in the order of their sums
 
 _onednn_wins: dict[tuple[torch.Size, int], bool] = {}
@@ -38,6 +39,13 @@ def use_fast_linear(network: nn.Module) -> None:
 class _Weight(nn.Parameter):
     """An ordinary parameter, except on its way into `linear`."""
 
+    uses = 0
+
+    def for_onednn(self) -> torch.Tensor:
+        """oneDNN takes plain weights too, a little more slowly, and a short job would never earn the packing back."""
+        self.uses += 1
+        return self.packed if self.uses > USES_BEFORE_PACKING else self.data
+
     @cached_property
     def packed(self) -> torch.Tensor:
         return _packed(self.data)
@@ -51,7 +59,7 @@ class _Weight(nn.Parameter):
     def __torch_function__(cls, function: Any, types: Any, arguments: Any = (), options: Any = None) -> Any:
         if function is functional.linear and not options and len(arguments) == 3 and _suits_onednn(*arguments):
             inputs, weight, bias = arguments
-            return _onednn_linear(inputs, weight.packed, bias)
+            return _onednn_linear(inputs, weight.for_onednn(), bias)
         if function is torch.Tensor.chunk and arguments[1:] == (3,) and options == {"dim": 0}:
             return arguments[0].thirds
         return super().__torch_function__(function, types, arguments, options or {})
@@ -71,8 +79,7 @@ def _suits_onednn(inputs: torch.Tensor, weight: torch.Tensor, _bias: torch.Tenso
 
 def _race(weight: torch.Tensor, rows: int) -> bool:
     inputs = torch.randn(rows, weight.shape[1], generator=torch.Generator().manual_seed(0))
-    packed = _packed(weight)
-    ours, default = lambda: _onednn_linear(inputs, packed, None), lambda: functional.linear(inputs, weight)
+    ours, default = lambda: _onednn_linear(inputs, weight, None), lambda: functional.linear(inputs, weight)
     expected = default()
     if not (ours() - expected).abs().max() <= TOLERANCE * expected.abs().max():
         return False
@@ -90,8 +97,8 @@ def _packed(weight: torch.Tensor) -> torch.Tensor:
     return torch.ops.mkldnn._reorder_linear_weight(weight, None)
 
 
-def _onednn_linear(inputs: torch.Tensor, packed: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
-    return torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, "none", [], "")
+def _onednn_linear(inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
 
 
 @cache
