@@ -41,6 +41,13 @@ def test_libraries_are_kept_for_the_next_job_but_no_state_is(run):
     assert run(f"assert {is_clean} and 'colorsys' not in sys.modules", "page.py") == 0
 
 
+def test_a_backbone_that_a_job_imports_is_ready_for_the_next_of_any_kind(run):
+    is_loaded = "assert 'worldgauge.backbones.dis_flow' in sys.modules"
+    assert run(is_loaded, "other.py") == 1
+    assert run("import worldgauge.backbones.dis_flow", "flow.py") == 0
+    assert run(is_loaded, "other.py") == 0
+
+
 def test_a_killed_server_fails_its_job_and_is_replaced(run):
     assert run("os.kill(os.getppid(), 9)") != 0
     assert run("pass") == 0

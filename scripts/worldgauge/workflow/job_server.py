@@ -47,9 +47,15 @@ def serve(connection: Connection) -> None:
             signal.signal(signal.SIGINT, on_interrupt)
             _run(request, reporting)
         os.close(reporting)
-        with suppress(OSError), open(report) as loaded:  # the run may have been killed meanwhile
+        with suppress(OSError), open(report) as lines:  # the run may have been killed meanwhile
             connection.send(job)
-            modules = loaded.read().split()
+            modules = []
+            for line in lines:
+                news, *names = line.split()
+                if news == "importing":
+                    _import_all(names)
+                else:
+                    modules = names
             connection.send((os.waitstatus_to_exitcode(os.waitpid(job, 0)[1]), modules))
 
 
@@ -61,11 +67,25 @@ def _import_all(modules: list[str]) -> None:
     gc.freeze()  # or each job's first collection would copy every page
 
 
+class _BackboneImports:
+    """Tells the server when a job imports a network. That keeps one core busy for seconds, so the server does the same
+    on another, and is ready for the next job."""
+
+    def __init__(self, reporting: int) -> None:
+        self._reporting = reporting
+
+    def find_spec(self, name: str, _path: object, _target: object = None) -> None:
+        if name.startswith("worldgauge.backbones."):
+            with suppress(OSError):
+                os.write(self._reporting, f"importing {name}\n".encode())
+
+
 def _run(request: JobRequest, reporting: int) -> NoReturn:
     """As `python <script>` would, but without taking the libraries apart at the end."""
     known, code = set(sys.modules), 1
     os.environ.update(request.environment)
     tempfile.tempdir = None
+    sys.meta_path.insert(0, _BackboneImports(reporting))
     sys.argv = [request.script]
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     main.__file__ = request.script
@@ -83,7 +103,7 @@ def _run(request: JobRequest, reporting: int) -> NoReturn:
             threading._shutdown()  # type: ignore[attr-defined]
             atexit._run_exitfuncs()
             with open(reporting, "w") as report:
-                report.write(" ".join(name for name in list(sys.modules) if name not in known))
+                print("loaded", *(name for name in list(sys.modules) if name not in known), file=report)
             sys.stdout.flush()
         os._exit(code)
 
