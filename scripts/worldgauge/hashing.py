@@ -5,6 +5,10 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
 
 AFFECTS_FEATURES = False
 
@@ -18,6 +22,10 @@ def digest(value: object) -> str:
 def file_digest(path: str | Path) -> str:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def frame_digest(frame: "np.ndarray") -> str:
+    return hashlib.sha256(str(frame.shape).encode() + frame.tobytes()).hexdigest()
 
 
 def stat_signature(paths: Iterable[str | Path]) -> str:

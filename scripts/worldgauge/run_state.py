@@ -64,6 +64,13 @@ class RunState:
         """What a source of weights gave, for every benchmark of this run that uses it."""
         return self.folder / "weights" / f"{digest([self.run_id, source])[:16]}.json"
 
+    @property
+    def encoded_frames(self) -> Path:
+        return self.folder / "frames"
+
+    def drop_encoded_frames(self) -> None:
+        shutil.rmtree(self.encoded_frames, ignore_errors=True)
+
     def record_error(self, message: str) -> None:
         write_text(self.folder / f"{digest(message)[:12]}.error", message)
 

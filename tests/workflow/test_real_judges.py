@@ -52,6 +52,22 @@ def test_the_embedded_model_sees_encodes_once_and_keeps_questions_apart(weights)
     assert model._network.config.image_token_id not in model._ids("<image>")
 
 
+def test_questions_asked_together_and_frames_from_an_earlier_job_give_the_same_answers(weights, tmp_path):
+    questions = [("What colour is the image?", ("Red", "Blue")), ("Is it a photo of a cat or a dog?", ("Yes", "No"))]
+    first, later = (SmolVlm(Models(Settings().backbones, {"smolvlm": weights}, 2, tmp_path)) for _ in range(2))
+    first.look([RED])
+    alone = [first.choose(*question) for question in questions]
+    later._network.model.vision_model = None  # so it cannot encode
+    later.look([RED])
+    later.look(["Another context."])
+    assert later.choose(*questions[0]) != pytest.approx(alone[0], abs=0.01)
+    later.look([RED])
+    for together, expected in zip(later.choose_each(questions * 5), alone * 5, strict=True):
+        assert together == pytest.approx(expected, abs=1e-4)
+    with pytest.raises(TypeError):
+        later.look([RED[::2]])
+
+
 def test_the_embedded_judge_is_the_default_and_is_listed_as_a_deviation(tmp_path):
     project = Project(tmp_path, worldreason_config(tmp_path, cases=1) | {"judge": {"max_frames": 1}})
     project.run("worldreasonbench")

@@ -23,8 +23,15 @@ def read_weights(files: Iterable[Path]) -> dict[str, Weights]:
 
 
 class Models:
-    def __init__(self, settings: BackboneSettings, weights: Mapping[str, Weights], threads: int) -> None:
+    def __init__(
+        self,
+        settings: BackboneSettings,
+        weights: Mapping[str, Weights],
+        threads: int,
+        shared_folder: Path | None = None,
+    ) -> None:
         self.settings, self.weights, self.threads = settings, weights, threads
+        self.shared_folder = shared_folder  # for what later jobs of the run can use again
         self._loaded: dict[object, Any] = {}
 
     def get(self, backbone: type[Backbone], *arguments: str) -> Backbone:

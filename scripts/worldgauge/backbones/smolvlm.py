@@ -1,9 +1,9 @@
 """A local vision-language model that answers closed questions from its logits."""
 
-import hashlib
 import os
 from collections import OrderedDict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,14 @@ import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCache
 
 from worldgauge.backbones.checkpoints import pretrained, reading
+from worldgauge.backbones.encoded_frames import EncodedFrames
 from worldgauge.backbones.models import Models
 from worldgauge.errors import UserError
+from worldgauge.hashing import frame_digest
 
 FAMILIES = ("smolvlm", "idefics3")
-REMEMBERED_FRAMES = 512
+KEPT_CONTEXTS = 2  # questions on a video take turns with the grading of their answers
+QUESTIONS_PER_PASS = 8
 BRIEF_TOKENS = 24
 MARKER = "WORLDGAUGE_CONTENT"
 
@@ -35,68 +38,96 @@ class SmolVlm:
         head, tail = self._processor.apply_chat_template(message, add_generation_prompt=True).split(MARKER)
         self._head, self._tail = self._ids(head.rstrip(), markup=True), self._ids(tail, markup=True)
         self._stops = {self._tokenizer.eos_token_id, self._tail[0]}
-        self._frames: OrderedDict[str, torch.Tensor] = OrderedDict()
-        self._context: list[str] | None = None
+        self._frames = EncodedFrames(models.shared_folder, models.identity(["smolvlm"]), self._runtime.device)
+        self._contexts: OrderedDict[tuple[str, ...], tuple[DynamicCache, int]] = OrderedDict()
         self.context_length = 0
 
     @torch.inference_mode()
     def look(self, pieces: Sequence[str | np.ndarray]) -> None:
-        names = [piece if isinstance(piece, str) else _name_of(piece) for piece in pieces]
-        if names == self._context:
-            return
-        rows = [
-            self._embedded(self._ids(piece)) if isinstance(piece, str) else self._frame(name, piece)
-            for name, piece in zip(names, pieces, strict=True)
-        ]
-        self._context, self._cache = None, DynamicCache(config=self._network.config)
-        self._advance(torch.cat([self._embedded(self._head), *rows]))
-        self._context, self.context_length = names, self._cache.get_seq_length()
+        names = tuple(piece if isinstance(piece, str) else f"\0{frame_digest(piece)}" for piece in pieces)
+        if names not in self._contexts:
+            rows = [self._embedded(self._head)]
+            for name, piece in zip(names, pieces, strict=True):
+                if isinstance(piece, str):
+                    rows.append(self._embedded(self._ids(piece)))
+                else:
+                    rows.append(self._frames.get(name, partial(self._encoded, piece)))
+            self._cache = DynamicCache(config=self._network.config)
+            self._advance([torch.cat(rows)])
+            self._contexts[names] = self._cache, self._cache.get_seq_length()
+            if len(self._contexts) > KEPT_CONTEXTS:
+                self._contexts.popitem(last=False)
+        self._contexts.move_to_end(names)
+        self._cache, self.context_length = self._contexts[names]
+
+    def choose(self, question: str, choices: Sequence[str]) -> dict[str, float]:
+        return self.choose_each([(question, choices)])[0]
 
     @torch.inference_mode()
-    def choose(self, question: str, choices: Sequence[str]) -> dict[str, float]:
-        """Each choice's probability among the choices, read at the first token where they differ."""
-        spelt = [self._ids(f" {choice}") for choice in choices]
-        shared = len(os.path.commonprefix(spelt))
-        logits = self._ask(question, spelt[0][:shared])
-        return dict(zip(choices, logits[[ids[shared] for ids in spelt]].softmax(0).tolist(), strict=True))
+    def choose_each(self, questions: Sequence[tuple[str, Sequence[str]]]) -> list[dict[str, float]]:
+        """Each choice's probability among its question's choices, read at the first token where they differ."""
+        asked, deciding_tokens = [], []
+        for question, choices in questions:
+            spelt = [self._ids(f" {choice}") for choice in choices]
+            shared = len(os.path.commonprefix(spelt))
+            asked.append(self._question(question, spelt[0][:shared]))
+            deciding_tokens.append([ids[shared] for ids in spelt])
+        all_logits: list[torch.Tensor] = []
+        for start in range(0, len(asked), QUESTIONS_PER_PASS):
+            self._forget_questions()
+            all_logits.extend(self._advance(asked[start : start + QUESTIONS_PER_PASS]))
+        return [
+            dict(zip(choices, logits[tokens].softmax(0).tolist(), strict=True))
+            for (_, choices), logits, tokens in zip(questions, all_logits, deciding_tokens, strict=True)
+        ]
 
     @torch.inference_mode()
     def write(self, question: str) -> str:
-        written = [int(self._ask(question, []).argmax())]
+        self._forget_questions()
+        written = [int(self._advance([self._question(question, [])]).argmax())]
         while written[-1] not in self._stops and len(written) < BRIEF_TOKENS:
-            written.append(int(self._advance(self._embedded(written[-1:])).argmax()))
+            written.append(int(self._advance([self._embedded(written[-1:])]).argmax()))
         return self._tokenizer.decode(written, skip_special_tokens=True).strip()
 
-    def _ask(self, question: str, opening: list[int]) -> torch.Tensor:
+    def _question(self, question: str, opening: list[int]) -> torch.Tensor:
+        return self._embedded(self._ids(f"\n{question}") + self._tail + opening)
+
+    def _forget_questions(self) -> None:
         if surplus := self._cache.get_seq_length() - self.context_length:
             self._cache.crop(-surplus)
-        return self._advance(self._embedded(self._ids(f"\n{question}") + self._tail + opening))
 
-    def _advance(self, rows: torch.Tensor) -> torch.Tensor:
-        """The next token's logits."""
+    def _advance(self, branches: Sequence[torch.Tensor]) -> torch.Tensor:
+        """The logits of the token after each branch. All continue from what has been read, and none sees another."""
+        read, lengths = self._cache.get_seq_length(), [len(rows) for rows in branches]
         limit = self._network.config.text_config.max_position_embeddings
-        if self._cache.get_seq_length() + len(rows) > limit:
+        if read + max(lengths) > limit:
             raise UserError(f"The embedded judge reads at most {limit} tokens at once. Lower judge.max_frames.")
+        device = self._runtime.device
+        inputs = {
+            "inputs_embeds": torch.cat(list(branches))[None],
+            "logits_to_keep": torch.tensor(lengths, device=device).cumsum(0) - 1,
+        }
+        if len(branches) > 1:
+            own_past = torch.block_diag(*(torch.ones(length, length).tril() for length in lengths))
+            visible = torch.cat([torch.ones(sum(lengths), read), own_past], dim=1).bool()
+            inputs["attention_mask"] = visible[None, None].to(device)
+            inputs["position_ids"] = torch.cat([read + torch.arange(length) for length in lengths])[None].to(device)
 
         def forward() -> torch.Tensor:
-            return self._network(inputs_embeds=rows[None], cache=self._cache, use_cache=True, logits_to_keep=1).logits
+            return self._network(**inputs, cache=self._cache, use_cache=True).logits
 
-        return self._runtime.call("smolvlm", forward)[0, -1]
+        return self._runtime.call("smolvlm", forward)[0]
 
-    def _frame(self, name: str, frame: np.ndarray) -> torch.Tensor:
-        if name not in self._frames:
-            # One tile per frame, as the model sees video; tiling would cost seventeen times as much.
-            tile = {"do_image_splitting": False, "size": dict(self._processor.image_processor.max_image_size)}
-            inputs = self._processor(text="<image>", images=[frame], return_tensors="pt", images_kwargs=tile)
-            ids, pixels = inputs["input_ids"][0], inputs["pixel_values"].to(self._runtime.device)
-            rows = self._embedded(ids.tolist())
-            encode: Any = self._network.model.get_image_features
-            features = self._runtime.call("smolvlm", lambda: encode(pixels, return_dict=True).pooler_output[0])
-            rows[ids == self._network.config.image_token_id] = features
-            self._frames[name] = rows
-            if len(self._frames) > REMEMBERED_FRAMES:
-                self._frames.popitem(last=False)
-        return self._frames[name]
+    def _encoded(self, frame: np.ndarray) -> torch.Tensor:
+        # One tile per frame, as the model sees video; tiling would cost seventeen times as much.
+        tile = {"do_image_splitting": False, "size": dict(self._processor.image_processor.max_image_size)}
+        inputs = self._processor(text="<image>", images=[frame], return_tensors="pt", images_kwargs=tile)
+        ids, pixels = inputs["input_ids"][0], inputs["pixel_values"].to(self._runtime.device)
+        rows = self._embedded(ids.tolist())
+        encode: Any = self._network.model.get_image_features
+        features = self._runtime.call("smolvlm", lambda: encode(pixels, return_dict=True).pooler_output[0])
+        rows[ids == self._network.config.image_token_id] = features
+        return rows
 
     def _ids(self, text: str, markup: bool = False) -> list[int]:
         """Unless `markup`, text such as <image> stays plain text."""
@@ -104,7 +135,3 @@ class SmolVlm:
 
     def _embedded(self, ids: list[int]) -> torch.Tensor:
         return self._network.get_input_embeddings()(torch.tensor(ids, dtype=torch.long, device=self._runtime.device))
-
-
-def _name_of(frame: np.ndarray) -> str:
-    return f"\0{frame.shape}{hashlib.sha256(frame.tobytes()).hexdigest()}"

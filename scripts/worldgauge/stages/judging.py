@@ -37,7 +37,7 @@ def judge_videos(
 ) -> None:
     own = read_generator_clips(clips_file, benchmark.case_type)
     config, store = settings.judge_of(benchmark.target), settings.store()
-    models = Models(settings.backbones, read_weights(weight_files), threads)
+    models = Models(settings.backbones, read_weights(weight_files), threads, settings.run_state().encoded_frames)
     label = f"Judging {own.generator} on {benchmark.scheme.name}"
     ledger = settings.run_state().spending_file
     with sole_user(config, store, ledger):

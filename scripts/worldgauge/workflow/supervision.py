@@ -114,6 +114,7 @@ class _Supervisor:
                 (results / OWN_RESULTS_MARKER).touch()
             settings.store().register(results)
             settings.run_state().begin(_outputs_of(self._own_jobs()))
+            self._lock.callback(settings.run_state().drop_encoded_frames)
             note_caps_of_results(settings.store(), results)
             if not self._workflow.remote_execution_settings.immediate_submit:  # then jobs are meant to outlive it
                 self._lock.enter_context(lifeline(settings.run_state()))

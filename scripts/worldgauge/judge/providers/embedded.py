@@ -9,7 +9,7 @@ from PIL import Image
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.smolvlm import SmolVlm
 from worldgauge.judge.attachments import Blob
-from worldgauge.judge.query import Reply, Request, Step
+from worldgauge.judge.query import Reply, Request
 
 
 class Provider:
@@ -20,13 +20,15 @@ class Provider:
     def send(self, request: Request, pieces: list[str | Blob]) -> Reply:
         """The reply's text is a JSON list of the steps' answers."""
         self._model.look([p if isinstance(p, str) else np.array(Image.open(io.BytesIO(p.data))) for p in pieces])
-        answers, probabilities = zip(*map(self._answer, request.steps), strict=True)
-        return Reply(
-            json.dumps(answers), model=self._name, input_tokens=self._model.context_length, raw=list(probabilities)
-        )
-
-    def _answer(self, step: Step) -> tuple[str, dict[str, float]]:
-        if not step.choices:
-            return self._model.write(step.text), {}
-        probabilities = self._model.choose(step.text, step.choices)
-        return max(probabilities, key=probabilities.__getitem__), probabilities
+        chosen = iter(self._model.choose_each([(step.text, step.choices) for step in request.steps if step.choices]))
+        answers: list[str] = []
+        probabilities: list[dict[str, float]] = []
+        for step in request.steps:
+            if step.choices:
+                chances = next(chosen)
+                answers.append(max(chances, key=chances.__getitem__))
+                probabilities.append(chances)
+            else:
+                answers.append(self._model.write(step.text))
+                probabilities.append({})
+        return Reply(json.dumps(answers), model=self._name, input_tokens=self._model.context_length, raw=probabilities)

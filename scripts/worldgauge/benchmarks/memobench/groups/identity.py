@@ -1,6 +1,6 @@
 """How alike each DINOv2 patch of the reappearance is to the same patch of the first frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import TypedDict
 
@@ -17,6 +17,7 @@ from worldgauge.benchmarks.memobench.group import (
 from worldgauge.benchmarks.memobench.percentages import mean_and_minimum
 from worldgauge.benchmarks.memobench.phases import spread
 from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_one
+from worldgauge.hashing import frame_digest
 from worldgauge.media.clip import Clip
 
 SAMPLES = 9
@@ -52,12 +53,23 @@ def patch_tokens(context: Context, clip: Clip, indices: Sequence[int]) -> np.nda
     """(len(indices), 256, width), at unit length. They are kept for the case, so that no frame is encoded twice."""
     from worldgauge.backbones.dinov2 import Dinov2
 
-    known = context.scratch.setdefault(("dinov2", clip.digest), {})
-    lacking = sorted(set(indices) - set(known))
+    digests: dict[int, str] = context.scratch.setdefault(("frame digests", clip.digest), {})
+    tokens: dict[str, np.ndarray] = context.scratch.setdefault("dinov2", {})
+    lacking = sorted(index for index in set(indices) if digests.get(index) not in tokens)
+    new_digests: list[str] = []
+
+    def new_frames() -> Iterator[np.ndarray]:
+        """Still clips and controls repeat frames."""
+        for index, frame in zip(lacking, context.frames(clip, lacking), strict=True):
+            digests[index] = frame_digest(frame)
+            if digests[index] not in tokens and digests[index] not in new_digests:
+                new_digests.append(digests[index])
+                yield frame
+
     if lacking:
-        encoded = context.models.get(Dinov2).patches(context.frames(clip, lacking))
-        known.update(zip(lacking, encoded, strict=True))
-    return np.stack([known[index] for index in indices])
+        encoded = list(context.models.get(Dinov2).patches(new_frames()))
+        tokens.update(zip(new_digests, encoded, strict=True))
+    return np.stack([tokens[digests[index]] for index in indices])
 
 
 def formula(clip: ClipFeatures) -> Columns:
