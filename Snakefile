@@ -31,6 +31,7 @@ supervise(workflow, project)
 
 include: "rules/conventions.smk"
 include: "rules/example.smk"
+include: "rules/data.smk"
 include: "rules/check.smk"
 include: "rules/weights.smk"
 include: "rules/imports.smk"
@@ -41,6 +42,7 @@ include: "rules/worldreasonbench.smk"
 include: "rules/plugins.smk"
 include: "rules/scores.smk"
 include: "rules/tables.smk"
+include: "rules/bundle.smk"
 include: "rules/report.smk"
 
 
@@ -48,18 +50,21 @@ include: "rules/report.smk"
 rule all:
     """Everything that the config has inputs for."""
     input:
-        [benchmark.everything() for benchmark in project.configured],
+        project.everything,
         rules.write_tables.output.contents,
         rules.write_report.output.index,
+
+
+rule inputs:
+    """One table per benchmark of the videos to generate."""
+    input:
+        project.input_tables,
 
 
 rule check:
     """Find and probe every expected clip, without loading a model."""
     input:
-        [benchmark.root / "check.txt" for benchmark in project.with_clips],
-        [benchmark.plugins_checked for benchmark in project.with_clips],
-        # With ratings but none of their videos, this is what says so.
-        [benchmark.root / "people.txt" for benchmark in project.with_ratings if not benchmark.generators],
+        project.checks,
 
 
 rule weights:
@@ -71,12 +76,18 @@ rule weights:
 rule tables:
     """The papers' tables, the figures and the consensus ranking."""
     input:
-        [benchmark.everything() for benchmark in project.configured],
+        project.everything,
         rules.write_tables.output.contents,
+
+
+rule bundle:
+    """One file from which `worldgauge tables` makes the same tables and figures."""
+    input:
+        rules.write_bundle.output.bundle,
 
 
 rule report:
     """A static page for people."""
     input:
-        [benchmark.everything() for benchmark in project.configured],
+        project.everything,
         rules.write_report.output.index,

@@ -5,9 +5,17 @@ strict: false
 clips_per_shard: 16
 example: null
 generators: {}
+sample: null
+sample_seed: 0
+baselines: null
 imports: []
 plugins: []
 plugin_env: null
+tables:
+  columns: {}
+  intervals: false
+  ablation: null
+  bold_published: false
 judge:
   provider: embedded
   model: null
@@ -44,9 +52,13 @@ media:
   timeout_seconds: 60.0
   max_frames: 10000
   max_pixels: 16777216
+download:
+  github_api: https://api.github.com
+  github_files: https://raw.githubusercontent.com
 memobench:
   judge: null
   data: null
+  revision: null
   metrics: null
   controls: []
   mode: both
@@ -77,6 +89,7 @@ videoscience:
 worldreasonbench:
   judge: null
   qa: []
+  accept_terms: false
   qa_mode: open_ended
   protocols:
   - qa
@@ -86,6 +99,7 @@ worldreasonbench:
   pair_root: null
   limit: null
   prompt_field: video_prompt
+  delta_rg: null
   unreadable: unscored
   answer_max_tokens: 8192
   grade_max_tokens: 8192

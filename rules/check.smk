@@ -50,7 +50,7 @@ rule write_manifest:
 
 rule check_clips:
     input:
-        shards=lambda wildcards: project.benchmark(wildcards).probed_shards,
+        shards=lambda wildcards: project.benchmark(wildcards).shards_to_check,
     output:
         report=results / "{target}/check.json",
         receipt=receipts / "check_clips/{target}.json",

@@ -33,13 +33,9 @@ rule judge:
 
 
 rule plan:
-    """Print the judge requests still to make, with estimated tokens and cost. Calls nothing."""
+    """Print the videos and judge requests still to make, with estimated tokens and cost. Calls nothing."""
     input:
-        [benchmark.root / "check.txt" for benchmark in project.with_clips],
-        **{
-            benchmark.target: benchmark.of_each(benchmark.clip_owners, ".clips.json")
-            for benchmark in project.with_judge
-        },
+        unpack(lambda wildcards: {name: files for each in project.planned for name, files in each.plan_inputs.items()}),
     log:
         logs / "plan.log",
     localrule: True
@@ -50,6 +46,7 @@ rule plan:
         mem_mb=2000,
         runtime=10,
     params:
+        targets=[benchmark.target for benchmark in project.planned],
         # Read if they exist. As inputs they would be computed first, which takes hours.
         features={benchmark.target: benchmark.judge_features for benchmark in project.with_judge},
     script:

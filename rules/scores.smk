@@ -1,3 +1,6 @@
+from worldgauge.stages.scorecard import variant_of
+
+
 rule scorecard:
     """Join what a benchmark's own rules found with imported and plugin scores, and aggregate it."""
     input:
@@ -20,6 +23,7 @@ rule scorecard:
         generator=project.generator,
         # A scorecard names its files by their absolute paths.
         folder=lambda wildcards: os.path.realpath(results),
+        variant=lambda wildcards: str(variant_of(project.settings, project.generator(wildcards))),
         settings=lambda wildcards: project.uses("strict", wildcards.target),
         code=project.code,
     script:
@@ -57,3 +61,29 @@ rule leaderboard:
         code=project.code,
     script:
         "../scripts/leaderboard.py"
+
+
+rule model_scores:
+    """Each model over its seeds, at every step."""
+    input:
+        scorecards=lambda wildcards: project.benchmark(wildcards).scorecards(project.benchmark(wildcards).ranked),
+        samples=lambda wildcards: project.benchmark(wildcards).samples(project.benchmark(wildcards).ranked),
+    output:
+        scores=results / "{target}/models.csv",
+        comparisons=results / "{target}/model_comparisons.csv",
+        summary=results / "{target}/models.txt",
+        receipt=receipts / "model_scores/{target}.json",
+    log:
+        logs / "model_scores/{target}.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        rows=project.layout["rows"],
+        code=project.code,
+    script:
+        "../scripts/model_scores.py"

@@ -27,6 +27,7 @@ rule score_table:
     params:
         target=lambda wildcards: publication.tables[wildcards.table].owner.target,
         caption=lambda wildcards: publication.tables[wildcards.table].exhibit.caption,
+        layout=project.layout,
         code=project.code,
     script:
         "../scripts/score_table.py"
@@ -107,6 +108,7 @@ rule consensus_table:
     params:
         targets=[benchmark.target for benchmark in project.with_generators],
         caption="The order that reverses the fewest of the benchmarks' own preferences.",
+        layout=project.layout,
         code=project.code,
     script:
         "../scripts/consensus_table.py"
@@ -135,6 +137,7 @@ rule figure:
     params:
         target=lambda wildcards: publication.figures[wildcards.figure].owner.target,
         caption=lambda wildcards: publication.figures[wildcards.figure].exhibit.caption,
+        layout=project.layout,
         code=project.code,
     script:
         "../scripts/figure.py"
@@ -143,7 +146,7 @@ rule figure:
 rule write_tables:
     """List the tables and figures of this config."""
     input:
-        [results / "tables" / name for name in publication.file_names],
+        publication.table_files,
     output:
         contents=results / "tables/contents.txt",
         receipt=receipts / "write_tables.json",
@@ -157,7 +160,7 @@ rule write_tables:
         mem_mb=500,
         runtime=5,
     params:
-        names=publication.file_names,
+        contents=publication.contents_param,
         code=project.code,
     script:
         "../scripts/write_tables.py"

@@ -1,6 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.display.table_forms import write_forms
 from worldgauge.reporting.people import agreement_table
 from worldgauge.workflow.job import job, path, paths
 
@@ -9,4 +10,4 @@ snakemake: Any
 if __name__ == "__main__":
     with job(snakemake):
         table = agreement_table(BENCHMARKS[snakemake.wildcards.target].scheme, path(snakemake.input.agreement))
-        table.write(paths(snakemake.output.forms), label=f"{snakemake.wildcards.target}_agreement")
+        write_forms(table, paths(snakemake.output.forms), label=f"{snakemake.wildcards.target}_agreement")

@@ -7,7 +7,8 @@ from worldgauge.workflow.job import job, paths
 snakemake: Any
 
 if __name__ == "__main__":
-    with job(snakemake):
-        benchmark = BENCHMARKS[snakemake.params.target]
-        inputs = read_exhibit_inputs(benchmark, {name: paths(files) for name, files in snakemake.input.items()})
-        write_figure(benchmark, snakemake.wildcards.figure, inputs, paths(snakemake.output.forms))
+    with job(snakemake) as settings:
+        benchmark, name = BENCHMARKS[snakemake.params.target], snakemake.wildcards.figure
+        files = {kind: paths(files) for kind, files in snakemake.input.items()}
+        inputs = read_exhibit_inputs(benchmark, name, files, settings.layout())
+        write_figure(benchmark, name, inputs, paths(snakemake.output.forms))

@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.display.standings import read_entries
+from worldgauge.display.entries import read_entries
 from worldgauge.reporting.leaderboard import LeaderboardFiles, write_leaderboard
 from worldgauge.workflow.job import job, path, paths
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.display.standings import read_entries
+from worldgauge.display.entries import read_entries
 from worldgauge.reporting.page.filmstrips import Filmstrips
 from worldgauge.reporting.page.generator import write_generator_page
 from worldgauge.workflow.job import job, optional_path, path, paths

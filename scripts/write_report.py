@@ -1,6 +1,6 @@
 from typing import Any
 
-from worldgauge.display.standings import read_entries
+from worldgauge.display.entries import read_entries
 from worldgauge.reporting.page.index import write_index
 from worldgauge.workflow.job import job, path, paths
 

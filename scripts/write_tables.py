@@ -1,10 +1,13 @@
 from typing import Any
 
 from worldgauge.outputs import write_text
+from worldgauge.records import from_json
+from worldgauge.reporting.contents import Contents, as_text
 from worldgauge.workflow.job import job, path
 
 snakemake: Any
 
 if __name__ == "__main__":
     with job(snakemake):
-        write_text(path(snakemake.output.contents), "".join(f"{name}\n" for name in snakemake.params.names))
+        contents = from_json(Contents, snakemake.params.contents, "params.contents")
+        write_text(path(snakemake.output.contents), as_text(contents))

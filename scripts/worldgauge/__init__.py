@@ -4,7 +4,10 @@ The stable interface is the command line, the targets, the config keys, the resu
 Every module in this package is internal.
 """
 
+from worldgauge.api.results import Results, load
+from worldgauge.api.running import run
+from worldgauge.errors import UserError
 from worldgauge.plugin_api import Clip, metric
+from worldgauge.release import __version__
 
-__all__ = ["Clip", "__version__", "metric"]
-__version__ = "0.1.0"
+__all__ = ["Clip", "Results", "UserError", "__version__", "load", "metric", "run"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from worldgauge.hashing import digest
+from worldgauge.hashing import digest, stat_signature
 from worldgauge.outputs import read_json, write_json, write_text
 
 
@@ -38,6 +38,11 @@ class RunState:
     def outputs(self) -> set[Path]:
         """The files and folders that this run's targets cover, as opposed to those that earlier configs left."""
         return {Path(name) for name in read_json(self.folder / "outputs.json")}
+
+    @property
+    def version(self) -> str:
+        """Changes whenever a run begins."""
+        return stat_signature([self.folder / "outputs.json"])
 
     @property
     def id_variable(self) -> str:

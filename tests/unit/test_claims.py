@@ -4,39 +4,28 @@ import numpy as np
 import pytest
 
 from harness import read_rows
+from scores import computed, entry_of
 from worldgauge.benchmarks.memobench.tables import TABLES as MEMOBENCH_TABLES
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.worldreasonbench.figures import reasoning_figure
 from worldgauge.benchmarks.worldreasonbench.tables import TABLES as REASONING_TABLES
 from worldgauge.display.score_table import metric_table
-from worldgauge.display.standings import Standings, read_entries
+from worldgauge.display.standings import Standings
+from worldgauge.display.table_forms import as_markdown, write_forms
 from worldgauge.reporting.consensus import consensus_table
 from worldgauge.reporting.leaderboard import LeaderboardFiles, write_leaderboard
 from worldgauge.reporting.page.filmstrips import Filmstrips
 from worldgauge.reporting.page.generator import write_generator_page
 from worldgauge.reporting.page.index import write_index
 from worldgauge.reporting.scores_figure import scores_figure
-from worldgauge.scoring.evaluation import Evaluation, Sample, Total
+from worldgauge.scoring.evaluation import Evaluation, Total
 from worldgauge.scoring.metric import Metric, PluginMetric, Scheme
 from worldgauge.scoring.provenance import Provenance
-from worldgauge.scoring.scorecard import ScorecardFiles
-from worldgauge.scoring.write_scorecard import write_scorecard
 from worldgauge.settings.root import MediaSettings
 
 MEMOBENCH, REASONING = BENCHMARKS["memobench"], BENCHMARKS["worldreasonbench"]
 PSNR, SSIM, AVERAGE = "gt_all_psnr", "gt_all_ssim", "memobench_average"
 QA = ("qa_accuracy", "state_score", "process_score", "fidelity_score", "mechanism_score")
-
-
-def computed(columns, expected=None):
-    """From each metric's values. A short list leaves the last items without that metric."""
-    count = max(map(len, columns.values()))
-    samples = [
-        Sample(f"c{n}", f"c{n}", {m: float(v[n]) for m, v in columns.items() if n < len(v)}, {"split": "real"})
-        for n in range(count)
-    ]
-    missing = [f"c{n}" for n in range(count, expected or count)]
-    return Evaluation(samples, expected=expected or count, missing=missing, folder="videos")
 
 
 def published(values):
@@ -50,19 +39,14 @@ def around(level, count):
 @pytest.fixture
 def standings_of(tmp_path):
     def make(scheme, evaluations):
-        entries = []
-        for name, evaluation in evaluations.items():
-            files = ScorecardFiles(*(tmp_path / name / file for file in ("card.json", "metrics.jsonl", "items.jsonl")))
-            write_scorecard(scheme, name, evaluation, files, strict=False, started_at="")
-            entries += read_entries([files.scorecard], [files.samples])
-        return Standings(scheme, entries)
+        return Standings(scheme, [entry_of(tmp_path, scheme, name, each) for name, each in evaluations.items()])
 
     return make
 
 
 def forms(table, folder):
     paths = [folder / f"table.{suffix}" for suffix in ("csv", "md", "tex")]
-    table.write(paths, "label")
+    write_forms(table, paths, "label")
     return [path.read_text() for path in paths]
 
 
@@ -109,7 +93,7 @@ def test_a_short_run_is_not_marked_against_a_papers_row_although_it_lacks_nothin
     scores = {"ours": computed({PSNR: around(30, count)}), "paper": published({PSNR: 20})}
     table = MEMOBENCH_TABLES["memobench"](standings_of(MEMOBENCH.scheme, scores))
     assert table.rows["ours"][0].place == place
-    assert ("The whole benchmark has 360 items." in table.as_markdown()) == (count < 360)
+    assert ("The whole benchmark has 360 items." in as_markdown(table)) == (count < 360)
 
 
 def test_the_split_and_control_tables_have_coverage_and_name_the_rows_that_they_lack(standings_of, tmp_path):
@@ -117,7 +101,7 @@ def test_the_split_and_control_tables_have_coverage_and_name_the_rows_that_they_
     standings = standings_of(MEMOBENCH.scheme, scores | {"control-frozen": computed({PSNR: around(10, 40)})})
     for name in ("memobench_real", "memobench_controls"):
         assert all("ours 6 of 40" in text for text in forms(MEMOBENCH_TABLES[name](standings), tmp_path))
-    assert "Not shown, for lack of these scores: paper." in MEMOBENCH_TABLES["memobench_real"](standings).as_markdown()
+    assert "Not shown, for lack of these scores: paper." in as_markdown(MEMOBENCH_TABLES["memobench_real"](standings))
 
 
 def test_one_thin_metric_takes_no_mark_and_neither_does_its_average(standings_of):
@@ -127,7 +111,7 @@ def test_one_thin_metric_takes_no_mark_and_neither_does_its_average(standings_of
     scores = {"thin": scored(0.9, 1), "second": scored(0.8, 20), "third": scored(0.7, 20)}
     table = MEMOBENCH_TABLES["memobench"](standings_of(MEMOBENCH.scheme, scores))
     assert [[cell.place for cell in table.rows[name]] for name in ("thin", "second")] == [[1, None, None], [2, 1, 1]]
-    assert "SSIM (as few as 1)" in table.as_markdown()
+    assert "SSIM (as few as 1)" in as_markdown(table)
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from worldgauge.benchmarks.worldreasonbench import people as worldreasonbench
 from worldgauge.benchmarks.worldreasonbench.elo import DAVIDSON_UNBOUNDED, elo_table, fit, fit_davidson
 from worldgauge.benchmarks.worldreasonbench.pairs import Pair
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
+from worldgauge.display.table_forms import as_markdown, write_forms
 from worldgauge.reporting.people import agreement_table
 from worldgauge.scoring.correlation import agreement
 
@@ -87,7 +88,7 @@ def assert_says(files, target, reason):
     [row] = read_rows(files.agreement)
     assert (row["kendall"], row["n"]) == ("", "0") and reason in row["note"]
     forms = [files.agreement.with_name(f"table.{suffix}") for suffix in ("csv", "md", "tex")]
-    agreement_table(BENCHMARKS[target].scheme, files.agreement).write(forms, "label")
+    write_forms(agreement_table(BENCHMARKS[target].scheme, files.agreement), forms, "label")
     assert all(reason in path.read_text() for path in [*forms, files.summary])
 
 
@@ -116,7 +117,7 @@ def test_worldreasonbench_says_why_there_is_no_agreement(tmp_path, files, protoc
     settings = WorldReasonBenchSettings(pairs=str(pairs), protocols=[protocol])
     worldreasonbench.write_people(settings, tmp_path / "samples.jsonl" if has_videos else None, files)
     assert_says(files, "worldreasonbench", reason)
-    elo = BENCHMARKS["worldreasonbench"].people_table(files.ratings).as_markdown()
+    elo = as_markdown(BENCHMARKS["worldreasonbench"].people_table(files.ratings))
     assert "Davidson Elo" in elo and "1471 to 587" in elo and "tasks are too few" in elo
 
 

@@ -1,12 +1,16 @@
 import pytest
 
+from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.memobench.annotations import with_subjects
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.dataset import read_cases, truth_path
 from worldgauge.benchmarks.memobench.discovery import find_clips
-from worldgauge.benchmarks.memobench.settings import MemoBenchSettings
 from worldgauge.errors import UserError
+
+
+def settings_for(data):
+    return validate({"memobench": {"data": str(data)}})
 
 
 def write(folder, files):
@@ -43,7 +47,7 @@ def test_the_tables_define_the_expected_clips(tmp_path):
         "Real_Selected.csv": "ID,Availability\n7,Yes\n8,maybe\n",
     }
     write(tmp_path, tables)
-    cases = read_cases(MemoBenchSettings(data=str(tmp_path)), Listing())
+    cases = read_cases(settings_for(tmp_path), Listing())
     assert [(case.id, case.scene) for case in cases] == [
         ("Japanese_Street_005", "Japanese_Street"),
         ("007", "real"),
@@ -63,7 +67,7 @@ def test_the_tables_define_the_expected_clips(tmp_path):
 def test_a_bad_phase_row_is_named(tmp_path, rows, message):
     write(tmp_path, {"Real_Raw/Real_ExitReenter.csv": f"id,exit,reenter\n{rows}\n"})
     with pytest.raises(UserError, match=f"Real_ExitReenter.csv, {message}"):
-        read_cases(MemoBenchSettings(data=str(tmp_path)), Listing())
+        read_cases(settings_for(tmp_path), Listing())
 
 
 def test_a_row_with_blank_boundaries_is_named_and_skipped(tmp_path):
@@ -73,7 +77,7 @@ def test_a_row_with_blank_boundaries_is_named_and_skipped(tmp_path):
     }
     write(tmp_path, tables)
     listing = Listing()
-    assert [case.id for case in read_cases(MemoBenchSettings(data=str(tmp_path)), listing)] == ["A_001", "008"]
+    assert [case.id for case in read_cases(settings_for(tmp_path), listing)] == ["A_001", "008"]
     assert [note.partition(".csv, ")[2] for note in listing.notes] == [
         "row 3 (clip A_002): blank reenter.",
         "row 2 (clip 7): blank exit and reenter.",
@@ -90,7 +94,7 @@ def test_a_checkout_is_read_from_its_root_whatever_the_case_of_its_files(tmp_pat
         "Real_Raw/007/raw/007_mapanything.NPZ": "",
     }
     write(tmp_path / "data", files)
-    synthetic, real = read_cases(MemoBenchSettings(data=str(tmp_path)), Listing())
+    synthetic, real = read_cases(settings_for(tmp_path), Listing())
     assert (list(synthetic.pose_files), list(real.pose_files)) == (["csv"], ["npz"])
     assert truth_path(tmp_path / "data", real) == str(tmp_path / "data/Real_Raw/007/007.MP4")
     assert truth_path(tmp_path / "data", synthetic) is None

@@ -7,7 +7,8 @@ from harness import SAMPLES, Project, needs_samples
 from importing import imported
 from worldgauge.benchmarks.worldreasonbench.metrics import SCHEME
 from worldgauge.benchmarks.worldreasonbench.tables import TABLES
-from worldgauge.display.standings import Standings, read_entries
+from worldgauge.display.entries import read_entries
+from worldgauge.display.standings import Standings
 from worldgauge.errors import UserError
 from worldgauge.importing.merge import complete_with_imported
 from worldgauge.importing.summaries import totals_of

@@ -12,6 +12,7 @@ import pytest
 from clips import memobench_config, video
 from harness import Project, read_rows
 from judging import worldreason_config
+from latex import compiled
 from scripted_server import ScriptedServer, well_behaved
 from worldgauge.settings.validation import merged
 
@@ -73,17 +74,9 @@ def test_the_report_sorts_links_to_filmstrips_and_keeps_text_as_text(project, tm
 
 
 def test_every_table_compiles_as_latex(project, tmp_path):
-    if not shutil.which("pdflatex"):
-        pytest.skip("pdflatex is not installed")
-    tables = [*project.results.glob("tables/*.tex"), *project.results.glob("*/leaderboard.tex")]
-    body = "\n\\clearpage\n".join(path.read_text() for path in tables)
-    for packages in ("booktabs", "booktabs,graphicx"):
-        (tmp_path / "paper.tex").write_text(
-            rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}" + f"\n{body}\\end{{document}}"
-        )
-        done = subprocess.run(["pdflatex", "-halt-on-error", "-interaction=batchmode", "paper.tex"], cwd=tmp_path)
-        assert done.returncode == 0, (tmp_path / "paper.log").read_text(errors="replace")
-    assert len(tables) >= 8 and "Overfull" not in (tmp_path / "paper.log").read_text(errors="replace")
+    tables = [path.read_text() for path in project.results.glob("*/*.tex")]
+    compiled(tables, tmp_path)
+    assert len(tables) >= 8 and "Overfull" not in compiled(tables, tmp_path, "booktabs,graphicx")
 
 
 def test_controls_show_floor_and_ceiling_but_take_no_rank(project):

@@ -6,13 +6,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, create_model, model_validator
 
 from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.settings.generators import GeneratorSettings
 from worldgauge.settings.imports import Import
 from worldgauge.settings.names import GeneratorName, as_generator_name, reserved_name_error
-from worldgauge.settings.root import GeneratorSettings, Settings
+from worldgauge.settings.root import Settings
 from worldgauge.settings.validation import validated
-
-# What the benchmarks keep beside the generators' folders.
-OWN_NAMES = {name for each in BENCHMARKS.values() for name in (*each.unranked, each.ratings_table) if name}
 
 
 def validate(config: Mapping[str, Any], source: str = "The config") -> Settings:
@@ -21,15 +19,34 @@ def validate(config: Mapping[str, Any], source: str = "The config") -> Settings:
 
 def usable_name(text: str) -> str:
     """The nearest generator name to one that comes from a file or a flag."""
-    return as_generator_name(text, OWN_NAMES)
+    name = as_generator_name(text)
+    return f"{name}_" if _is_taken(name) else name
+
+
+def _is_taken(name: str) -> bool:
+    """By what a benchmark keeps beside the generators' folders."""
+    return any(
+        name.casefold() == each.ratings_table or each.is_unranked(name.casefold()) for each in BENCHMARKS.values()
+    )
 
 
 class _CheckedSettings(Settings):
     @model_validator(mode="after")
     def _free_names(self) -> "_CheckedSettings":
         for name in [*self.generators, *(entry.generator for entry in self.imports)]:
-            if name and name.casefold() in OWN_NAMES:
+            if name and _is_taken(name):
                 raise reserved_name_error(name)
+        return self
+
+    @model_validator(mode="after")
+    def _distinct_runs(self) -> "_CheckedSettings":
+        for target in BENCHMARKS:
+            seen: dict[object, str] = {}
+            for name in self.generators_of(target):
+                own = self.generators[name]
+                first = seen.setdefault((self.model_of(name), own.step, own.seed), name)
+                if first != name:
+                    raise ValueError(f"generators: {first} and {name} are one model; give each its own seed or step")
         return self
 
     @model_validator(mode="after")

@@ -13,9 +13,12 @@ from typing import TYPE_CHECKING, Any, Generic
 import numpy as np
 
 from worldgauge.backbones.weights import Source
+from worldgauge.benchmarks.downloads import Downloads
+from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
 from worldgauge.benchmarks.listing import CaseType, Listing
 from worldgauge.benchmarks.shards import GeneratorClips
+from worldgauge.benchmarks.single_clip import SingleCase, SingleClip
 from worldgauge.benchmarks.views import Exhibit, ExhibitInputs, Remark, Still
 from worldgauge.importing.formats import Importer
 from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats
@@ -23,6 +26,7 @@ from worldgauge.judge.prompts import Prompts
 from worldgauge.media.clip import Caveat, Clip
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.metric import Scheme
+from worldgauge.scoring.published import PublishedResults
 from worldgauge.settings.root import Settings
 from worldgauge.settings.section import PathText, Section
 
@@ -41,7 +45,7 @@ class Benchmark(ABC, Generic[CaseType]):
     settings_type: type[Section]  # its section of the config
     folder_type: Any = PathText  # of its key under each generator
     folder_help = "A folder of videos."
-    unranked: tuple[str, ...] = ()  # owners of scorecards that are no generator
+    published: PublishedResults | None = None
     beside_scorecard: tuple[str, ...] = ()  # files that its own rules make from each scorecard
     ratings_table = ""  # the file that its own rule makes from people's ratings
     reference_label = "reference"  # what the report calls the clip that a generated one is compared with
@@ -63,11 +67,32 @@ class Benchmark(ABC, Generic[CaseType]):
         """People's ratings, which need no videos."""
         return None
 
+    # Before any video exists
+
+    def downloads(self, settings: Settings) -> Downloads | None:
+        """None if the config names no place for its files."""
+        return None
+
+    def has_cases(self, settings: Settings) -> bool:
+        """Whether the config names its tables. Only then is `videos_to_make` called."""
+        return False
+
+    def videos_to_make(self, settings: Settings, listing: Listing[CaseType]) -> VideosToMake:
+        raise NotImplementedError
+
+    def single_case(self, settings: Settings, clip: SingleClip, folder: Path) -> SingleCase | None:
+        """For `worldgauge score`. None if it cannot score a clip with what is given."""
+        return None
+
     # Clips
 
     def clip_owners(self, settings: Settings) -> list[str]:
         """Those whose clips are scored here, as opposed to imported: generators, controls and the unranked."""
         return settings.generators_of(self.target)
+
+    def is_unranked(self, owner: str) -> bool:
+        """Whether a clip owner has a scorecard, but is no generator. No generator can take such a name."""
+        return False
 
     @abstractmethod
     def listing(self, settings: Settings) -> Listing[CaseType]:
@@ -141,6 +166,10 @@ class Benchmark(ABC, Generic[CaseType]):
     def figures(self, settings: Settings) -> list[Exhibit]:
         """Besides the figure of all scores, which every benchmark has."""
         return []
+
+    def figure_data(self, name: str, clip_files: Sequence[Path], feature_files: Sequence[Path]) -> Any:
+        """For a figure with `backbones`: the little of their features that it shows, as JSON. Bundles carry this."""
+        raise NotImplementedError
 
     def draw_figure(self, name: str, inputs: ExhibitInputs) -> "Figure":
         raise NotImplementedError

@@ -1,5 +1,6 @@
 """What a benchmark's tables expect, matched against the generators' folders. No clip has been opened yet."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -38,10 +39,22 @@ class Listing(Generic[CaseType]):
     folders: dict[str, str] = field(default_factory=dict)  # by generator
     unrecognised: dict[str, list[str]] = field(default_factory=dict)  # by generator
     expected_names: list[str] = field(default_factory=list)
-    is_cut_short: bool = False  # by a limit, so the videos of the cases beyond it are not strays
+    prompts: dict[str, list[str]] = field(default_factory=dict)  # by id, of every case, left out or not
+    absent: dict[str, str] = field(default_factory=dict)  # by generator: why its folder is not there
+    is_cut_short: bool = False  # by a limit or a sample, so the videos of other cases are not strays
     tables: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     deviations: list[Note] = field(default_factory=list)
+
+    def has_folder(self, generator: str, setting: str, folder: str) -> bool:
+        """One that is absent stops any scoring, but not `plan`."""
+        if os.path.isdir(folder):
+            return True
+        if "{seed}" in folder or "{step}" in folder:
+            self.absent[generator] = f"{setting}: no folder matches {folder}. A seed or a step is a whole number."
+        else:
+            self.absent[generator] = f"{setting}: {folder} is not a folder."
+        return False
 
     def generators_without_clips(self) -> list[str]:
         with_clips = {slot.owner for slot in self.slots if slot.paths}

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
+    from worldgauge.display.entries import Entry
+    from worldgauge.display.models import Model
     from worldgauge.display.standings import Standings
 
 
@@ -16,13 +18,15 @@ class Exhibit:
     name: str  # of its files, without the suffix
     caption: str  # in Snakemake's own report
     backbones: tuple[str, ...] = ()  # whose per-frame features it shows
+    others: tuple[str, ...] = ()  # the unranked owners whose scorecards it needs
 
 
 @dataclass(frozen=True)
 class ExhibitInputs:
-    standings: "Standings"
-    clip_files: Sequence[Path] = ()  # these two only for an exhibit with `backbones`
-    feature_files: Sequence[Path] = ()
+    standings: "Standings"  # of the models, each at the step that stands for it
+    models: Sequence["Model"] = ()
+    others: Sequence["Entry"] = ()
+    data: Any = None  # what `figure_data` made of the features
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,12 @@ from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
 from worldgauge.cli.foundry_config import config_from, results_path
 from worldgauge.cli.foundry_flags import BENCHMARK_IDS, idle_flag_notes
 from worldgauge.cli.foundry_judge import KEY_VARIABLE
-from worldgauge.cli.launch import QUIET, snakemake_command, workflow_home
 from worldgauge.errors import UserError
 from worldgauge.outputs import read_json, write_json
 from worldgauge.records import as_json, write_record
 from worldgauge.scoring.scorecard import Artifacts, Scorecard, ScorecardFiles, read_scorecard
 from worldgauge.settings.root import Settings
+from worldgauge.workflow.launching import QUIET, snakemake_command, workflow_home
 from worldgauge.workflow.project import Project
 
 VERDICT_KEYS = ("normalization_ok", "leaderboard_valid", "official_benchmark_verified", "integration_evidence")
@@ -62,7 +62,10 @@ def _run(flags: Namespace, output: Path) -> Scorecard:
     config = config_from(flags, env, generator) | {"results": str(work)}
     settings = validate(config, "The config made from these flags")
     # Parsed here too, so that a mistake in the inputs comes back as this command's own error.
-    if generator not in Project(config, workflow_home()).benchmarks[target].generators:
+    files = Project(config, workflow_home()).benchmarks[target]
+    if files.obstacle:
+        raise UserError(files.obstacle)
+    if generator not in files.generators:
         generator = PAIRS_OWNER
     write_json(work / "config.json", config)
     settings.run_state().clear()

@@ -1,26 +1,11 @@
-"""Starts Snakemake on the workflow that this package carries."""
+"""Hands the command line to Snakemake."""
 
-import json
 import os
-import sys
 from itertools import takewhile
 from pathlib import Path
 
-from worldgauge.hashing import digest
 from worldgauge.inputs.config_files import read_config
-from worldgauge.outputs import write_text
-
-QUIET = ["--quiet", "rules", "host", "progress"]
-
-
-def workflow_home() -> Path:
-    """Inside the package if it came from a wheel; else the checkout."""
-    package = Path(__file__).parent.parent
-    return package / "_workflow" if (package / "_workflow").is_dir() else package.parent.parent
-
-
-def snakemake_command(*arguments: str) -> list[str]:
-    return [sys.executable, "-P", "-m", "snakemake", *arguments, "--snakefile", str(workflow_home() / "Snakefile")]
+from worldgauge.workflow.launching import QUIET, readable_config, snakemake_command, workflow_home
 
 
 def run(words: list[str]) -> int:
@@ -41,7 +26,7 @@ def snakemake_arguments(given: list[str]) -> list[str]:
             # Snakemake would take a target after the file for another file.
             own_targets = [value for value in values[1:] if _is_target(value, Path(values[0]))]
             targets += own_targets
-            files = [_readable(Path(value)) for value in values if value not in own_targets]
+            files = [readable_config(Path(value)) for value in values if value not in own_targets]
             words[position + 1 : position + 1 + len(values)] = files
         elif word == "--profile" and words[position + 1 :]:
             own = workflow_home() / "profiles" / words[position + 1].removeprefix("profiles/")
@@ -60,13 +45,3 @@ def _is_target(word: str, first_config: Path) -> bool:
     results = os.path.expanduser(str(read_config(first_config).get("results") or "results"))
     is_result = path.resolve().is_relative_to(Path(results).resolve())
     return path.suffix not in (".yaml", ".yml") and (is_result or not path.is_file())
-
-
-def _readable(path: Path) -> str:
-    """The file itself if Snakemake can read it, which is only as UTF-8; else a converted copy."""
-    config, data = read_config(path), path.read_bytes()
-    if data.decode("utf-8", "ignore").encode() == data and b"\0" not in data and not data.endswith(b"\x1a"):
-        return str(path)
-    copy = Path(".snakemake", "configs", digest(str(path.absolute()))[:8], path.name)
-    write_text(copy, json.dumps(config, default=str))
-    return str(copy)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from worldgauge import __version__
 from worldgauge.cli.foundry_flags import add_flags
+from worldgauge.cli.score_flags import add_score_flags
 from worldgauge.errors import UserError
+from worldgauge.release import __version__
 
 if TYPE_CHECKING:
     from worldgauge.settings.root import Settings
@@ -18,11 +19,14 @@ RUN_HELP = """usage: worldgauge run [TARGET ...] [--configfile my.yaml] [any Sna
 Runs the workflow in the current folder. Without a config, it renders and scores the example.
 
 targets:
+  data              download the benchmarks' public files into the places that the config names
+  inputs            list the videos to generate, with their prompts and file names
   check             find and probe every clip
   plan              count the judge requests still to make, and their cost
   weights           download the weights ahead
   memobench, videoscience, worldreasonbench
   tables, report    the papers' tables and figures; the page for people
+  bundle            one file from which `worldgauge tables` makes the same tables and figures
   all               the default: everything that the config has inputs for
   PATH              any one result file, such as results/memobench/wan/scorecard.json
 
@@ -63,6 +67,10 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("run", help="run the workflow, on a config or on the example")
     init = commands.add_parser("init", help="write a commented starter config")
     init.add_argument("path", nargs="?", type=Path, default=Path("worldgauge.yaml"))
+    add_score_flags(commands.add_parser("score", help="score one video, against a ground truth or an expected result"))
+    tables = commands.add_parser("tables", help="make the tables and figures of a bundle again")
+    tables.add_argument("bundle", type=Path, help="bundle.zip, or the folder that it was unpacked into")
+    tables.add_argument("--output", type=Path, default=Path("tables"), help="default: tables/")
     doctor = commands.add_parser("doctor", help="check the device, the versions and each backbone")
     doctor.add_argument("--configfile", type=Path, help="default: MemoBench's official backbones")
     doctor.add_argument("--preset", choices=["official", "portable"])
@@ -79,6 +87,12 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         from worldgauge.cli.benchmark_run import benchmark_run
 
         return benchmark_run(arguments)
+    if arguments.command == "score":
+        from worldgauge.cli.score import score
+
+        return score(arguments)
+    if arguments.command == "tables":
+        return _tables(arguments.bundle, arguments.output)
     if arguments.command == "init":
         return _init(arguments.path)
     from worldgauge.benchmarks.config import validate
@@ -101,6 +115,18 @@ def _store(settings: "Settings", prune: bool, drop_answers: bool) -> int:
     print(*describe_store(settings.store(), Path(settings.results)), sep="\n")
     if prune:
         print(prune_store(settings.store(), Path(settings.results), drop_answers))
+    return 0
+
+
+def _tables(path: Path, output: Path) -> int:
+    from worldgauge.reporting.bundle.opening import open_bundle
+    from worldgauge.reporting.bundle.tables import write_tables
+
+    with open_bundle(path) as bundle:
+        if bundle.manifest.version != __version__:
+            print(f"worldgauge {bundle.manifest.version} wrote this bundle, so its tables may have looked different.")
+        write_tables(bundle, output)
+    print(f"Tables: {output}/")
     return 0
 
 

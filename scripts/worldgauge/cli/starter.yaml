@@ -1,3 +1,5 @@
+# worldgauge run data --configfile worldgauge.yaml     download the benchmarks
+# worldgauge run inputs --configfile worldgauge.yaml   what is there to generate?
 # worldgauge run check --configfile worldgauge.yaml    what is missing or broken?
 # worldgauge run plan --configfile worldgauge.yaml     what will the judge cost?
 # worldgauge run --configfile worldgauge.yaml          score everything
@@ -10,6 +12,13 @@ generators:
     memobench: output/my-model # holds Synthetic/ and/or Real/
     # videoscience: videos/my-model # vid_<id>_run_<k>.mp4
     # worldreasonbench: videos/my-model # <id>.mp4
+    # names: "{id}_*" # if your files are called 007_seed42.mp4
+    # label: Ours (14B)
+  # my-runs:
+  #   memobench: runs/step{step}/seed{seed} # one row, as mean and standard deviation, and a curve over the steps
+
+# sample: 40 # a seeded subset of each benchmark
+# baselines: published # the papers' own rows, beside yours
 
 memobench:
   data: data # the benchmark's data/ folder, as downloaded
@@ -20,8 +29,9 @@ memobench:
 #   experiments: data.csv
 
 # worldreasonbench:
-#   qa: [qa_World-Knowledge.json]
-#   images: data
+#   qa: WorldReasonBench # a folder, or a list of QA files
+#   images: WorldReasonBench/data
+#   accept_terms: true # no redistribution, modification or commercial use
 
 backbones:
   preset: portable # runs anywhere; `official` has the papers' models, and wants a GPU and access to SAM 3
@@ -37,7 +47,7 @@ backbones:
 # Python files with per-clip metrics of your own.
 # plugins: [my_metrics.py]
 
-# Published results, to stand beside yours in one leaderboard.
+# Result files of the official scripts, to stand beside yours in one leaderboard.
 # imports:
 #   - benchmark: memobench
 #     path: leaderboard.csv

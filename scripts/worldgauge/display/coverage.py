@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from worldgauge.display.standings import Entry, Standings
+from worldgauge.display.entries import Entry
+from worldgauge.display.standings import Standings
 from worldgauge.errors import some_of
 from worldgauge.notes import Note
 from worldgauge.scoring.metric import Metric
@@ -10,7 +11,6 @@ from worldgauge.scoring.resampling import FEWEST_UNITS, leaves
 
 SMALL_PART = 0.5  # of the items
 MOST_NAMED = 8
-COVERAGE_LABEL = "Scored"
 
 
 def is_uneven(entries: Sequence[Entry]) -> bool:
@@ -40,7 +40,7 @@ def coverage_warnings(entries: Sequence[Entry]) -> list[Note]:
     if not short:
         return []
     counts = [
-        f"{entry.name} {entry.card.coverage.scored} of {entry.card.coverage.expected if entry.is_partial else most}"
+        f"{entry.label} {entry.card.coverage.scored} of {entry.card.coverage.expected if entry.is_partial else most}"
         for entry in short
     ]
     return [Note(f"Incomplete coverage, in items scored in full: {some_of(counts, MOST_NAMED)}.", "coverage")]
@@ -49,7 +49,7 @@ def coverage_warnings(entries: Sequence[Entry]) -> list[Note]:
 def coverage_notes(standings: Standings, entries: Sequence[Entry], metrics: Sequence[Metric] = ()) -> list[Note]:
     """For a table or figure of these entries and metrics."""
     notes = coverage_warnings(entries)
-    unknown = [entry.name for entry in entries if entry.item_count is None]
+    unknown = [entry.label for entry in entries if entry.item_count is None]
     known = [entry for entry in entries if entry.item_count is not None]
     if known and not is_uneven(known):
         rows = "other row" if unknown else "row"
@@ -59,7 +59,8 @@ def coverage_notes(standings: Standings, entries: Sequence[Entry], metrics: Sequ
     published = standings.scheme.published_items
     if known and all(max(entry.card.coverage.expected, entry.item_count or 0) < published for entry in known):
         notes.append(Note(f"The whole benchmark has {published} items."))
-    return notes + _sparse_metrics(standings, known, metrics)
+    about_seeds = [note for entry in entries for note in entry.notes]
+    return about_seeds + notes + _sparse_metrics(standings, known, metrics)
 
 
 def interval_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
@@ -69,7 +70,7 @@ def interval_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[
         scored = [metric for metric in metrics if entry.raw(metric) is not None]
         names = [metric.name for metric in scored if entry.why_no_interval(metric)]
         if names:
-            lacking.append(entry.name if len(names) == len(scored) else f"{entry.name} ({some_of(names, 2)})")
+            lacking.append(entry.label if len(names) == len(scored) else f"{entry.label} ({some_of(names, 2)})")
     if not lacking:
         return []
     rule = f"under {FEWEST_UNITS} for the score or one of its parts, or all alike"
@@ -77,7 +78,7 @@ def interval_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[
 
 
 def omission_notes(standings: Standings, shown: Sequence[Entry]) -> list[Note]:
-    omitted = [entry.name for entry in standings.rivals if entry not in shown]
+    omitted = [entry.label for entry in standings.rivals if entry not in shown]
     return [Note(f"Not shown, for lack of these scores: {', '.join(omitted)}.")] if omitted else []
 
 

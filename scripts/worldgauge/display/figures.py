@@ -10,7 +10,9 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from worldgauge.display.coverage import coverage_notes, interval_notes, omission_notes
-from worldgauge.display.standings import Entry, Standings
+from worldgauge.display.entries import Entry
+from worldgauge.display.standings import Standings
+from worldgauge.notes import Note
 from worldgauge.outputs import replacing
 from worldgauge.scoring.metric import Metric
 
@@ -39,6 +41,7 @@ def titled_figure(
     height: float,
     title: str,
     metrics: Sequence[Metric] | None = None,
+    more_notes: Sequence[Note] = (),
 ) -> Figure:
     """It is high enough for a legend of the entries, and what qualifies them stands below it.
 
@@ -46,7 +49,7 @@ def titled_figure(
     """
     if metrics is None:
         metrics = [metric for metric in standings.own_metrics if not metric.describes_judge]
-    notes = standings.warnings_about(entries)
+    notes = [*standings.warnings_about(entries), *more_notes]
     if entries:
         notes += coverage_notes(standings, entries, metrics)
         notes += interval_notes(entries, metrics) + omission_notes(standings, entries)
@@ -74,7 +77,7 @@ def colour_of(standings: Standings, entry: Entry) -> Any:
 
 
 def label_of(entry: Entry) -> str:
-    name = entry.name if len(entry.name) <= LONGEST_LABEL else f"{entry.name[:15]}…{entry.name[-16:]}"
+    name = entry.label if len(entry.label) <= LONGEST_LABEL else f"{entry.label[:15]}…{entry.label[-16:]}"
     remarks = []
     if entry.source == "imported":
         remarks.append("imported")
@@ -85,7 +88,7 @@ def label_of(entry: Entry) -> str:
 
 def save_figure(figure: Figure, paths: Iterable[Path]) -> None:
     dpi = min(DOTS_PER_INCH, MOST_DOTS / max(figure.get_size_inches()))
-    for path in paths:
+    for path in sorted(paths):  # each drawing nudges the layout, so their order shows in the bytes
         with replacing(path) as scratch, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks shows as boxes
             figure.savefig(scratch, dpi=dpi, metadata={"CreationDate": None} if path.suffix == ".pdf" else None)

@@ -10,6 +10,10 @@ LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasci
 LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\texttt{\char34}"}
 GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho - sigma tau upsilon phi"
 LATEX |= {chr(0x3B1 + index): rf"\ensuremath{{\{name}}}" for index, name in enumerate(GREEK.split()) if name != "-"}
+CAPITALS = {"Γ": "Gamma", "Δ": "Delta", "Θ": "Theta", "Λ": "Lambda", "Π": "Pi", "Σ": "Sigma", "Φ": "Phi", "Ω": "Omega"}
+SYMBOLS = {"χ": "chi", "ψ": "psi", "ω": "omega", "±": "pm", "×": "times", "≤": "leq", "≥": "geq", "→": "rightarrow"}
+LATEX |= {character: rf"\ensuremath{{\{name}}}" for character, name in (CAPITALS | SYMBOLS).items()}
+LATEX |= {"†": r"\ensuremath{^\dagger}", "–": r"\textendash{}", "—": r"\textemdash{}"}
 COMMON_ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u0327"
 
 

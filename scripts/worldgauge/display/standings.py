@@ -1,108 +1,34 @@
 """A benchmark's generators side by side, and whether they can fairly be ranked together."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from pathlib import Path
-from typing import Literal
 
+from worldgauge.display.entries import Entry
+from worldgauge.display.published_rows import published_entries
 from worldgauge.errors import some_of
 from worldgauge.hashing import digest
 from worldgauge.notes import Note
 from worldgauge.records import as_json
-from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.metric import Metric, Scheme
+from worldgauge.scoring.published import PublishedResults
 from worldgauge.scoring.resampling import UnitTable, leaves
-from worldgauge.scoring.scorecard import Scorecard, read_samples, read_scorecard
-from worldgauge.settings.names import CONTROL_PREFIX, TRUTH_CONTROL, is_control
+from worldgauge.settings.layout import TableSettings
+from worldgauge.settings.names import CONTROL_PREFIX, TRUTH_CONTROL
 
 MOST_SIDES = 6  # in a warning
 
 
-@dataclass(eq=False)
-class Entry:
-    """One generator's results on one benchmark."""
-
-    card: Scorecard
-    samples: list[Sample]
-
-    @property
-    def name(self) -> str:
-        return self.card.generator
-
-    @property
-    def is_control(self) -> bool:
-        return is_control(self.name)
-
-    @property
-    def source(self) -> Literal["control", "imported", "mixed", "computed"]:
-        if self.is_control:
-            return "control"
-        if self.card.normalizer_only:
-            return "imported"
-        return "mixed" if self.card.dataset.upstream_results else "computed"
-
-    def raw(self, metric: Metric) -> float | None:
-        score = self.card.metrics.per_metric.get(metric.id)
-        return score.raw_score if score else None
-
-    def sample_count(self, metric_id: str) -> int | None:
-        """None if it is unknown, or there is no score."""
-        score = self.card.metrics.per_metric.get(metric_id)
-        return (score.sample_count or None) if score else None
-
-    @cached_property
-    def item_count(self) -> int | None:
-        """How many items have any score. None if that is unknown, as for a row of a paper's table."""
-        coverage = self.card.coverage
-        if units := {sample.unit for sample in self.samples if sample.values}:
-            return max(len(units), coverage.scored)
-        if coverage.expected:
-            return coverage.scored
-        return max(filter(None, map(self.sample_count, self.card.metrics.per_metric)), default=None)
-
-    @property
-    def is_partial(self) -> bool:
-        coverage = self.card.coverage
-        return coverage.expected > 0 and coverage.scored < coverage.expected
-
-    @property
-    def coverage(self) -> str:
-        """The items scored in full: `6 of 428`, just `6` if none are said to be expected, or `unknown`."""
-        if self.card.coverage.expected or self.item_count is None:
-            return self.card.coverage.in_words
-        return str(self.item_count)
-
-    @cached_property
-    def units_by_metric(self) -> dict[str, frozenset[str]]:
-        units: dict[str, set[str]] = {}
-        for sample in self.samples:
-            for metric in sample.values:
-                units.setdefault(metric, set()).add(sample.unit)
-        return {metric: frozenset(own) for metric, own in units.items()}
-
-    def why_no_interval(self, metric: Metric) -> str | None:
-        score = self.card.metrics.per_metric.get(metric.id)
-        return score.interval_reason if score else None
-
-    def interval(self, metric: Metric) -> list[float] | None:
-        """On the raw scale."""
-        score = self.card.metrics.per_metric.get(metric.id)
-        if not score or not score.interval:
-            return None
-        return sorted(round(metric.raw(bound), 6) for bound in score.interval)
-
-
-def read_entries(scorecards: Sequence[Path], sample_files: Sequence[Path]) -> list[Entry]:
-    return [
-        Entry(read_scorecard(card), read_samples(samples))
-        for card, samples in zip(scorecards, sample_files, strict=True)
-    ]
-
-
 class Standings:
-    def __init__(self, scheme: Scheme, entries: Iterable[Entry]) -> None:
-        """Entries of other benchmarks are left out."""
+    def __init__(
+        self,
+        scheme: Scheme,
+        entries: Iterable[Entry],
+        options: TableSettings | None = None,
+        paper: PublishedResults | None = None,
+    ) -> None:
+        """Entries of other benchmarks are left out. A paper's rows stand beside the entries, and take no rank."""
+        self.options, self.paper = options or TableSettings(), paper
+        self.published = published_entries(scheme, paper) if paper else []
         self.entries = [entry for entry in entries if entry.card.benchmark.benchmark_id == scheme.id]
         self.scheme = scheme.with_plugins(plugin for entry in self.entries for plugin in entry.card.provenance.plugins)
         self.rivals = [entry for entry in self.entries if not entry.is_control]
@@ -112,6 +38,11 @@ class Standings:
         # Without the primary metric, as in a point-wise run, the nearest thing to it decides.
         choices = [scheme.metrics[name] for name in (scheme.primary, *scheme.fallbacks)]
         self.ranked_by = next((metric for metric in choices if metric in self.metrics), choices[0])
+
+    @property
+    def runs(self) -> list[Entry]:
+        """Every generator and published row, for tables to take their cells from."""
+        return [run for entry in [*self.published, *self.entries] for run in entry.runs]
 
     @cached_property
     def in_order(self) -> list[Entry]:
@@ -136,11 +67,6 @@ class Standings:
             if merit is not None and not entry.is_control:
                 ranks[entry.name] = first_places.setdefault(merit, place)
         return ranks
-
-    def is_measured_by_item(self, metric: Metric, entry: Entry) -> bool:
-        """False if a part of the score came as a total alone."""
-        parts = [part for part in leaves(self.scheme.metrics, metric.id) if part in entry.card.metrics.leaderboard]
-        return all(part in entry.units_by_metric for part in parts)
 
     def units(self, entry: Entry) -> UnitTable:
         return UnitTable.of(self.scheme.metrics, entry.samples)
@@ -188,7 +114,7 @@ class Standings:
             for entry in rivals:
                 description = describe(entry)
                 if description:  # what is unknown is covered by the warning about origins
-                    sides.setdefault(digest(description), []).append(entry.name)
+                    sides.setdefault(digest(description), []).append(entry.label)
             if len(sides) > 1:
                 listed = [some_of(names, 4) for names in sides.values()]
                 if len(listed) > MOST_SIDES:

@@ -1,19 +1,19 @@
-"""A table as CSV, Markdown and booktabs LaTeX, with the best and the second best marked."""
+"""A table's content, with the best and the second best marked. `table_forms` writes it."""
 
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 import pandas as pd
 
-from worldgauge.display.markup import latex, markdown
+from worldgauge.errors import UserError
+from worldgauge.inputs.rows import column_key
 from worldgauge.notes import Note
-from worldgauge.outputs import write_csv, write_text
+from worldgauge.settings.layout import RowStyle
 
 LEGEND = Note("Best in bold, second best underlined.", "legend")
+COVERAGE_LABEL = "Scored"
 NOISELESS_DIGITS = 7  # so that one mean, summed in two orders, prints alike
-WARNING_KINDS = ("not_comparable", "coverage", "inexact")  # these notes also reach the CSV form
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,13 @@ class Column:
     digits: int = 1
     higher_is_better: bool | None = True  # None: nothing is marked
     out_of_contest: Collection[str] = ()  # the rows that take no mark in it
+    metric: str = ""  # its id, by which the config can choose it too
+    latex_label: str = ""  # our own markup, never users' text
+    is_signed: bool = False
+    # These three are by row.
+    spreads: Mapping[str, float] = field(default_factory=dict)  # the standard deviation between seeds
+    intervals: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    significant: Collection[str] = ()
 
     @classmethod
     def unmarked(cls, label: str, digits: int = 0) -> "Column":
@@ -30,7 +37,11 @@ class Column:
     def text_of(self, value: float | str) -> str:
         if isinstance(value, str):
             return value
-        return "" if pd.isna(value) else f"{round(value, NOISELESS_DIGITS):.{self.digits}f}"
+        sign = "+" if self.is_signed else ""
+        return "" if pd.isna(value) else f"{round(value, NOISELESS_DIGITS):{sign}z.{self.digits}f}"
+
+    def is_called(self, name: str) -> bool:
+        return column_key(name) in (column_key(self.label), column_key(self.metric or self.label))
 
 
 @dataclass(frozen=True)
@@ -38,19 +49,18 @@ class Cell:
     value: float | str | None
     text: str  # empty if there is no value
     place: int | None  # 1 for the best in its column, 2 for the second best
+    spread: str = ""
+    low: str = ""
+    high: str = ""
+    is_significant: bool = False
 
 
 @dataclass(frozen=True)
-class _Markup:
-    escape: Callable[[str], str]
-    marks: dict[int, str]  # by place
-    arrows: dict[bool | None, str]  # by `higher_is_better`
+class Block:
+    """Rows that stand together."""
 
-
-MARKDOWN = _Markup(markdown, {1: "**{}**", 2: "<u>{}</u>"}, {True: " ↑", False: " ↓", None: ""})
-LATEX = _Markup(
-    latex, {1: r"\textbf{{{}}}", 2: r"\underline{{{}}}"}, {True: r"\,$\uparrow$", False: r"\,$\downarrow$", None: ""}
-)
+    heading: str
+    names: list[str]
 
 
 @dataclass
@@ -61,6 +71,10 @@ class Table:
     notes: list[Note] = field(default_factory=list)
     corner: str = "Model"
     controls: Collection[str] = ()  # the rows that do not compete; they come last
+    styles: Mapping[str, RowStyle] = field(default_factory=dict)  # by row
+    published: Collection[str] = ()
+    empty_columns: list[Column] = field(default_factory=list)  # left out, since no row has a value
+    is_for_a_program: bool = False  # then its CSV form has its own columns and no others
 
     @cached_property
     def rows(self) -> dict[str, list[Cell]]:
@@ -69,59 +83,48 @@ class Table:
             values = self.cells.iloc[:, position]
             places = self._places(values, column)
             for name, value in values.items():
-                rows[name].append(Cell(None if pd.isna(value) else value, column.text_of(value), places.get(name)))
+                spread = column.text_of(column.spreads[name]) if name in column.spreads else ""
+                low, high = map(column.text_of, column.intervals.get(name, ("", "")))
+                shown = None if pd.isna(value) else value
+                cell = Cell(
+                    shown, column.text_of(value), places.get(name), spread, low, high, name in column.significant
+                )
+                rows[name].append(cell)
         return rows
 
-    def write(self, paths: Iterable[Path], label: str) -> None:
-        """Each file in the form that its suffix names. `label` is for LaTeX."""
-        for path in paths:
-            if path.suffix == ".csv":
-                self._write_csv(path)
+    def style_of(self, name: str) -> RowStyle:
+        return self.styles.get(name) or RowStyle()
+
+    def label_of(self, name: str) -> str:
+        return self.style_of(name).label or name
+
+    @property
+    def blocks(self) -> list[Block]:
+        """The published rows first, the controls last, and each group where its first row was."""
+        blocks: dict[tuple[bool, bool, str], list[str]] = {}
+        for name in self.rows:
+            key = (name in self.controls, name not in self.published, self.style_of(name).group or "")
+            blocks.setdefault(key, []).append(name)
+        return [Block(key[2], blocks[key]) for key in sorted(blocks, key=lambda key: key[:2])]
+
+    def with_columns(self, names: Sequence[str], setting: str) -> "Table":
+        """These alone, in this order. The coverage stays, since it qualifies the rest."""
+        positions, empty = [], []
+        for name in names:
+            matches = [position for position, column in enumerate(self.columns) if column.is_called(name)]
+            if matches:
+                positions.append(matches[0])
+            elif any(column.is_called(name) for column in self.empty_columns):
+                empty.append(name)
             else:
-                write_text(path, self.as_markdown() if path.suffix == ".md" else self.as_latex(label))
-
-    def as_markdown(self) -> str:
-        header, *body = self._grid(MARKDOWN)
-        alignments = [":--", *("--:" for _ in self.columns)]
-        table = "\n".join(f"| {' | '.join(row)} |" for row in [header, alignments, *body])
-        notes = [markdown(note.text) for note in self.notes]
-        return "\n\n".join([f"**{markdown(self.title)}**", table, *notes]) + "\n"
-
-    def as_latex(self, label: str) -> str:
-        header, *body = (" & ".join(row) + r" \\" for row in self._grid(LATEX))
-        competitors = sum(name not in self.controls for name in self.rows)
-        if 0 < competitors < len(body):
-            body.insert(competitors, r"\midrule")
-        notes = latex(" ".join(note.text for note in self.notes))
-        lines = [
-            r"% Needs \usepackage{booktabs}.",
-            r"\begin{table*}",
-            r"\centering\small",
-            r"\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{latex(self.title)}.}}\label{{tab:{label}}}",
-            rf"\sbox0{{\begin{{tabular}}{{l{'r' * len(self.columns)}}}",
-            r"\toprule",
-            header,
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-            r"\end{tabular}}",
-            # A table too wide for the page is scaled down if graphicx is loaded.
-            r"\ifnum\ifdefined\resizebox\wd0\else0\fi>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi",
-            rf"\par\smallskip{{\footnotesize {notes}\par}}",
-            r"\end{table*}",
-        ]
-        return "\n".join(lines) + "\n"
-
-    def _write_csv(self, path: Path) -> None:
-        header = [self.corner, *(column.label for column in self.columns)]
-        rows = [
-            dict(zip(header, [name, *(cell.text for cell in cells)], strict=True)) for name, cells in self.rows.items()
-        ]
-        warning = " ".join(note.text for note in self.notes if note.kind in WARNING_KINDS)
-        if warning:
-            rows = [row | {"warning": warning} for row in rows]
-        write_csv(path, rows, header)
+                known = ", ".join(column.label for column in [*self.columns, *self.empty_columns])
+                raise UserError(f"{setting}: the table has no column {name!r}. It has: {known}.")
+        positions += [position for position, column in enumerate(self.columns) if column.label == COVERAGE_LABEL]
+        positions = list(dict.fromkeys(positions))
+        notes = [*self.notes, Note(f"No row has a value for: {', '.join(empty)}.")] if empty else self.notes
+        return replace(
+            self, cells=self.cells.iloc[:, positions], columns=[self.columns[i] for i in positions], notes=notes
+        )
 
     def _places(self, values: pd.Series, column: Column) -> dict[str, int]:
         """As printed: values that look equal are marked alike, and a column of equals has no marks."""
@@ -138,18 +141,11 @@ class Table:
         places = printed.rank(method="dense", ascending=not column.higher_is_better).astype(int)
         return places[places <= 2].to_dict()
 
-    def _grid(self, markup: _Markup) -> list[list[str]]:
-        labels = [markup.escape(column.label) + markup.arrows[column.higher_is_better] for column in self.columns]
-        grid = [[markup.escape(self.corner), *labels]]
-        for name, cells in self.rows.items():
-            row = [markup.escape(name)]
-            for cell in cells:
-                text = markup.escape(cell.text or "-")
-                row.append(markup.marks[cell.place].format(text) if cell.place else text)
-            grid.append(row)
-        return grid
-
 
 def numbers_in(texts: pd.DataFrame) -> pd.DataFrame:
     """From the cells of a CSV file. A blank one has no value."""
     return texts.apply(pd.to_numeric, errors="coerce")
+
+
+def span_of(counts: Collection[int]) -> str:
+    return str(max(counts)) if min(counts) == max(counts) else f"{min(counts)} to {max(counts)}"

@@ -20,9 +20,12 @@ class Found:
     path: str
     parents: tuple[str, ...]  # the folders between the root and the clip
     rank: Layout
+    given_name: str = ""  # its path under the root, if `name` is not its own
 
     @property
     def relative(self) -> str:
+        if self.given_name:
+            return self.given_name
         return "/".join([*self.parents, os.path.basename(self.path) if stem(self.path) == self.name else self.name])
 
 

@@ -56,7 +56,7 @@ def measure_shard(settings: Settings, benchmark: AnyBenchmark, shard_files: list
     shard = read_shards(shard_files, benchmark.case_type)
     subjects = []
     for generator in shard.generators:
-        if generator not in benchmark.unranked:
+        if not benchmark.is_unranked(generator):
             own = shard.of_generator(generator)
             for name, clip in own.usable.items():
                 subjects.append(_Subject(generator, name, clip, own.reference(name), own.case(name).prompt))

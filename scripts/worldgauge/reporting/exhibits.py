@@ -2,57 +2,104 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.views import Exhibit, ExhibitInputs
+from worldgauge.errors import UserError
+from worldgauge.settings.layout import Layout
 from worldgauge.settings.root import Settings
 
+if TYPE_CHECKING:
+    from worldgauge.display.entries import Entry
+    from worldgauge.display.table import Table
 
-def tables_of(benchmark: AnyBenchmark, settings: Settings) -> list[Exhibit]:
+
+def tables_of(benchmark: AnyBenchmark, settings: Settings, generators: Sequence[str]) -> list[Exhibit]:
     tables = benchmark.tables(settings)
     if settings.plugins and benchmark.clip_owners(settings):
-        tables.append(Exhibit(_plugin_table(benchmark), "Your own metrics, which are outside the official scores."))
+        tables.append(
+            Exhibit(f"{benchmark.target}_plugins", "Your own metrics, which are outside the official scores.")
+        )
+    if settings.tables.ablation in [settings.model_of(name) for name in generators]:
+        tables.append(Exhibit(ablation_name(benchmark), "Each model's difference from the chosen one."))
     return tables
 
 
+def ablation_name(benchmark: AnyBenchmark) -> str:
+    return f"{benchmark.target}_ablation"
+
+
 def figures_of(benchmark: AnyBenchmark, settings: Settings) -> list[Exhibit]:
-    scores = Exhibit(_scores_figure(benchmark), f"Every score of {benchmark.scheme.name}, with its 95% interval.")
-    return [scores, *benchmark.figures(settings)]
+    figures = [Exhibit(f"{benchmark.target}_scores", f"Every score of {benchmark.scheme.name}, with its 95% interval.")]
+    if any(settings.generators[name].step is not None for name in settings.generators_of(benchmark.target)):
+        figures.append(Exhibit(f"{benchmark.target}_steps", "Every score over the training steps."))
+    return figures + benchmark.figures(settings)
 
 
-def read_exhibit_inputs(benchmark: AnyBenchmark, files: Mapping[str, Sequence[Path]]) -> ExhibitInputs:
+def exhibit_inputs(
+    benchmark: AnyBenchmark,
+    entries: Sequence["Entry"],
+    layout: Layout,
+    others: Sequence["Entry"] = (),
+    data: Any = None,
+) -> ExhibitInputs:
+    """Entries of other benchmarks are left out."""
+    from worldgauge.display.models import models_of
+    from worldgauge.display.standings import Standings
+
+    models = models_of(benchmark.scheme, entries, layout)
+    paper = benchmark.published if layout.baselines else None
+    standings = Standings(benchmark.scheme, [model.in_tables for model in models], layout.tables, paper)
+    return ExhibitInputs(standings, models, others, data)
+
+
+def read_exhibit_inputs(
+    benchmark: AnyBenchmark, name: str, files: Mapping[str, Sequence[Path]], layout: Layout
+) -> ExhibitInputs:
     """`files` are a rule's inputs, by their names."""
-    from worldgauge.display.standings import Standings, read_entries
+    from worldgauge.display.entries import read_entries
 
-    standings = Standings(benchmark.scheme, read_entries(files["scorecards"], files["samples"]))
-    return ExhibitInputs(standings, files["clips"], files["features"])
+    entries = read_entries(files["scorecards"], files["samples"])
+    others = read_entries(files["other_scorecards"], files["other_samples"])
+    data = benchmark.figure_data(name, files["clips"], files["features"]) if files["features"] else None
+    return exhibit_inputs(benchmark, entries, layout, others, data)
+
+
+def build_table(benchmark: AnyBenchmark, name: str, inputs: ExhibitInputs) -> "Table":
+    from worldgauge.display.score_table import metric_table
+    from worldgauge.reporting.ablation import ablation_table
+
+    standings = inputs.standings
+    if name == f"{benchmark.target}_plugins":
+        title = f"{benchmark.scheme.name}: plugin metrics, which are outside the official scores"
+        table = metric_table(standings, title, [each for each in standings.metrics if each.is_plugin])
+    elif name == ablation_name(benchmark):
+        table = ablation_table(standings, standings.options.ablation or "")
+    else:
+        table = benchmark.build_table(name, inputs)
+    if name not in standings.options.columns:
+        return table
+    if table.is_for_a_program:
+        raise UserError(f"tables.columns.{name}: the columns of this table are fixed.")
+    return table.with_columns(standings.options.columns[name], f"tables.columns.{name}")
 
 
 def write_table(benchmark: AnyBenchmark, name: str, inputs: ExhibitInputs, outputs: Sequence[Path]) -> None:
-    from worldgauge.display.score_table import metric_table
+    from worldgauge.display.table_forms import write_forms
 
-    if name == _plugin_table(benchmark):
-        title = f"{benchmark.scheme.name}: plugin metrics, which are outside the official scores"
-        table = metric_table(inputs.standings, title, [each for each in inputs.standings.metrics if each.is_plugin])
-    else:
-        table = benchmark.build_table(name, inputs)
-    table.write(outputs, label=name)
+    write_forms(build_table(benchmark, name, inputs), outputs, label=name)
 
 
 def write_figure(benchmark: AnyBenchmark, name: str, inputs: ExhibitInputs, outputs: Sequence[Path]) -> None:
     from worldgauge.display.figures import save_figure
     from worldgauge.reporting.scores_figure import scores_figure
+    from worldgauge.reporting.steps_figure import steps_figure
 
-    if name == _scores_figure(benchmark):
+    if name == f"{benchmark.target}_scores":
         figure = scores_figure(inputs.standings)
+    elif name == f"{benchmark.target}_steps":
+        figure = steps_figure(inputs.standings, inputs.models)
     else:
         figure = benchmark.draw_figure(name, inputs)
     save_figure(figure, outputs)
-
-
-def _plugin_table(benchmark: AnyBenchmark) -> str:
-    return f"{benchmark.target}_plugins"
-
-
-def _scores_figure(benchmark: AnyBenchmark) -> str:
-    return f"{benchmark.target}_scores"

@@ -7,10 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.display.coverage import COVERAGE_LABEL, interval_notes
+from worldgauge.display.coverage import interval_notes
+from worldgauge.display.entries import Entry
+from worldgauge.display.models import is_measured_by_item
 from worldgauge.display.score_table import column_of, score_frame, score_table
-from worldgauge.display.standings import Entry, Standings
-from worldgauge.display.table import Column, Table
+from worldgauge.display.standings import Standings
+from worldgauge.display.table import COVERAGE_LABEL, Column, Table
+from worldgauge.display.table_forms import write_forms
 from worldgauge.errors import UserError
 from worldgauge.outputs import write_csv, write_text
 from worldgauge.reporting.ranking import Ranking, write_comparisons
@@ -41,7 +44,7 @@ def write_leaderboard(
     ranking = Ranking(standings, comparisons)
     write_comparisons(files.comparisons, comparisons)
     write_csv(files.csv, [_row(ranking, entry) for entry in standings.in_order])
-    _table_for_reading(ranking).write(files.for_reading, label=f"{benchmark.target}-leaderboard")
+    write_forms(_table_for_reading(ranking), files.for_reading, label=f"{benchmark.target}-leaderboard")
     write_text(files.summary, summary_text(ranking, files.csv))
 
 
@@ -52,7 +55,7 @@ def _paired_tests(standings: Standings) -> list[Comparison]:
         (entry.name, metric.id)
         for entry in rivals
         for metric in standings.metrics
-        if not standings.is_measured_by_item(metric, entry)
+        if not is_measured_by_item(standings.scheme, metric, entry)
     }
     # Rows without per-item data make no pairs.
     comparisons = compare_all({entry.name: standings.units(entry) for entry in rivals if entry.units_by_metric})

@@ -5,7 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from worldgauge.display.coverage import coverage_warnings
-from worldgauge.display.standings import Entry, Standings
+from worldgauge.display.entries import Entry
+from worldgauge.display.standings import Standings
 from worldgauge.notes import Note
 from worldgauge.outputs import read_csv, write_csv
 from worldgauge.records import from_json

@@ -5,8 +5,9 @@ import math
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from worldgauge.display.entries import Entry
 from worldgauge.display.figures import colour_of, empty_figure, label_of, titled_figure
-from worldgauge.display.standings import Entry, Standings
+from worldgauge.display.standings import Standings
 from worldgauge.scoring.metric import Metric
 from worldgauge.settings.names import TRUTH_CONTROL
 

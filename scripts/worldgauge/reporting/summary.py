@@ -3,7 +3,8 @@
 import textwrap
 from pathlib import Path
 
-from worldgauge.display.standings import Entry, Standings
+from worldgauge.display.entries import Entry
+from worldgauge.display.standings import Standings
 from worldgauge.reporting.ranking import Ranking
 
 GENERATORS_PER_BLOCK = 6

@@ -1,10 +1,19 @@
 """Everything that a benchmark knows about one generator, before it is aggregated."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from worldgauge.notes import Note
 from worldgauge.scoring.provenance import Provenance
+
+
+@dataclass(frozen=True)
+class QuestionOutcome:
+    id: str
+    type: str
+    difficulty: str
+    score: int | None  # 1 if right, 0 if wrong, None if unscored
 
 
 @dataclass
@@ -13,6 +22,13 @@ class Sample:
     unit: str  # samples of one unit (a clip, a prompt) are resampled together
     values: dict[str, float]  # raw, by metric id; an unscored metric is absent
     labels: dict[str, Any] = field(default_factory=dict)
+
+    def add_questions(self, outcomes: Iterable[QuestionOutcome]) -> None:
+        self.labels["questions"] = [asdict(outcome) for outcome in outcomes]
+
+    @property
+    def questions(self) -> list[QuestionOutcome]:
+        return [QuestionOutcome(**saved) for saved in self.labels.get("questions", [])]
 
 
 @dataclass

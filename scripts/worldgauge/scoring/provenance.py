@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import ConfigDict
 
-from worldgauge import __version__
 from worldgauge.backbones.fetch import Weights
 from worldgauge.records import Record
+from worldgauge.release import __version__
 from worldgauge.scoring.metric import PluginMetric
 from worldgauge.versions.computation import MadeWith
 from worldgauge.versions.packages import package_versions

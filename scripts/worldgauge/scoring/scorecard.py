@@ -101,6 +101,14 @@ class Coverage(Record):
         return f"{self.scored} of {self.expected}" if self.expected else "unknown"
 
 
+class Variant(Record):
+    """Which seed and checkpoint of which model a generator is."""
+
+    model: str
+    step: int | None = None
+    seed: int | None = None
+
+
 class Scorecard(Record):
     schema_version: str
     format: int
@@ -123,6 +131,12 @@ class Scorecard(Record):
     deviations: list[str]
     provenance: Provenance
     details: dict[str, Any]
+    variant: Variant | None = None
+
+    @property
+    def as_variant(self) -> Variant:
+        """A generator on its own is a model with one seed."""
+        return self.variant or Variant(model=self.generator)
 
     def notes_of(self, kind: NoteKind) -> list[Note]:
         kinds = self.note_kinds or ["remark"] * len(self.notes)

@@ -23,13 +23,34 @@ from worldgauge.scoring.scorecard import (
     Scorecard,
     ScorecardFiles,
     Scores,
+    Variant,
 )
 
 
 def write_scorecard(
-    scheme: Scheme, generator: str, evaluation: Evaluation, files: ScorecardFiles, *, strict: bool, started_at: str
+    scheme: Scheme,
+    generator: str,
+    evaluation: Evaluation,
+    files: ScorecardFiles,
+    *,
+    strict: bool,
+    started_at: str,
+    variant: Variant | None = None,
 ) -> None:
     scheme = scheme.with_plugins(evaluation.provenance.plugins)
+    card = scorecard_of(scheme, generator, evaluation, strict=strict, started_at=started_at)
+    card.artifacts = Artifacts.of(files)
+    card.provenance = card.provenance.with_versions()
+    if variant:
+        card.variant = variant
+    write_jsonl(files.metric_table, (as_json(score) for score in card.metrics.per_metric.values()))
+    write_jsonl(files.samples, (_sample_row(scheme, sample) for sample in evaluation.samples))
+    write_record(files.scorecard, card)
+
+
+def scorecard_of(
+    scheme: Scheme, generator: str, evaluation: Evaluation, *, strict: bool = False, started_at: str = ""
+) -> Scorecard:
     totals = aggregate(scheme.metrics, evaluation)
     has_scores = any(not scheme.metrics[name].is_plugin for name in totals)
     succeeded = has_scores and not (strict and evaluation.unscored)
@@ -37,7 +58,7 @@ def write_scorecard(
     has_own_scores = has_scores and not is_imported
     is_official = has_own_scores and not evaluation.deviations and not evaluation.imported
     notes = [*evaluation.notes, *_interval_notes(scheme, totals)]
-    card = Scorecard(
+    return Scorecard(
         schema_version="worldfoundry-scorecard",
         format=FORMAT,
         benchmark=BenchmarkName(benchmark_id=scheme.id, name=scheme.name),
@@ -57,7 +78,7 @@ def write_scorecard(
             upstream_results=", ".join(dict.fromkeys(evaluation.imported.values())) or None,
             generated_artifact_dir=evaluation.folder,
         ),
-        artifacts=Artifacts.of(files),
+        artifacts=Artifacts(scorecard="", raw_metric_table="", per_sample_scores=""),
         notes=[note.text for note in notes],
         note_kinds=[note.kind for note in notes],
         integration_evidence=has_own_scores,
@@ -70,12 +91,9 @@ def write_scorecard(
             failed=[Failure(id=item, reason=reason) for item, reason in evaluation.failed.items()],
         ),
         deviations=list(dict.fromkeys(evaluation.deviations)),
-        provenance=evaluation.provenance.with_versions(),
+        provenance=evaluation.provenance,
         details=evaluation.details,
     )
-    write_jsonl(files.metric_table, (as_json(score) for score in card.metrics.per_metric.values()))
-    write_jsonl(files.samples, (_sample_row(scheme, sample) for sample in evaluation.samples))
-    write_record(files.scorecard, card)
 
 
 def _interval_notes(scheme: Scheme, totals: dict[str, Total]) -> list[Note]:

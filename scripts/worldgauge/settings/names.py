@@ -2,7 +2,6 @@
 
 import re
 import typing
-from collections.abc import Collection
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator
@@ -11,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator
 RESERVED_NAMES = frozenset(
     {"clips", "weights", "features", "controls", "check.json", "check.txt", "summary.txt", "imports.json"}
     | {"leaderboard.csv", "leaderboard.md", "leaderboard.tex", "comparisons.csv", "human_agreement.csv", "people.txt"}
+    | {"models.csv", "models.txt", "model_comparisons.csv"}
 )
 LONGEST_BYTES = 200
 CONTROL_PREFIX = "control-"
@@ -26,12 +26,12 @@ def is_reserved(name: str) -> bool:
     return name.casefold() in RESERVED_NAMES or is_control(name.casefold())
 
 
-def as_generator_name(text: str, also_reserved: Collection[str] = ()) -> str:
+def as_generator_name(text: str) -> str:
     """The nearest usable name to one that comes from a file or a flag."""
     name = "".join(letter if letter.isprintable() and letter != "/" else "_" for letter in text.strip())
     name = re.sub(r"^\.", "_", name) or "_"
     name = name.encode()[:LONGEST_BYTES].decode(errors="ignore")
-    return f"{name}_" if is_reserved(name) or name.casefold() in also_reserved else name
+    return f"{name}_" if is_reserved(name) else name
 
 
 def reserved_name_error(name: str) -> ValueError:

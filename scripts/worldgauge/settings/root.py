@@ -3,21 +3,19 @@
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from worldgauge.run_state import RunState
 from worldgauge.settings.backbones import BackboneSettings
+from worldgauge.settings.generators import GeneratorSettings
 from worldgauge.settings.imports import Import
 from worldgauge.settings.judge import JudgeSettings
+from worldgauge.settings.layout import Baselines, Layout, RowStyle, TableSettings
 from worldgauge.settings.names import GeneratorName
 from worldgauge.settings.section import OneOrMore, PathText, Section
 from worldgauge.store import Store
 
 OwnSection = TypeVar("OwnSection", bound=Section)
-
-
-class GeneratorSettings(Section):
-    """Each benchmark adds one key: the generator's folder of videos for it."""
 
 
 class JudgedSection(Section):
@@ -36,6 +34,13 @@ class MediaSettings(Section):
     """Clips with larger frames are refused."""
 
 
+class DownloadSettings(Section):
+    github_api: str = "https://api.github.com"
+    """Where the `data` target lists a repository's files. For Hugging Face, set `HF_ENDPOINT`."""
+    github_files: str = "https://raw.githubusercontent.com"
+    """Where it gets them."""
+
+
 class Settings(Section):
     results: PathText = "results"
     """Where results go. Relative paths, here and below, start at the working directory."""
@@ -48,16 +53,25 @@ class Settings(Section):
     example: PathText | None = None
     """Render the built-in example's inputs into this folder first."""
     generators: dict[GeneratorName, GeneratorSettings] = {}
-    """Each generator's name, and its folder of videos for any of the benchmarks."""
+    """Each generator's name, and its folder of videos for any of the benchmarks. A folder may hold `{seed}` and
+    `{step}`."""
+    sample: PositiveInt | None = None
+    """Score only this many cases of each benchmark, spread over its categories. A larger sample holds a smaller one."""
+    sample_seed: NonNegativeInt = 0
+    """Picks another sample."""
+    baselines: Baselines | None = None
+    """`published` adds the papers' own rows to the tables and the report."""
     imports: list[Import] = []
     """Official result files, scored like generators and marked as imported."""
     plugins: Annotated[list[PathText], OneOrMore] = []
     """Python files with [metrics of your own](plugins.md), which are computed on every benchmark's clips."""
     plugin_env: PathText | None = None
     """With `--sdm conda`: the env file that the plugins run in. Unset: `envs/vision.yaml`."""
+    tables: TableSettings = Field(default_factory=TableSettings)
     judge: JudgeSettings = Field(default_factory=JudgeSettings)
     backbones: BackboneSettings = Field(default_factory=BackboneSettings)
     media: MediaSettings = Field(default_factory=MediaSettings)
+    download: DownloadSettings = Field(default_factory=DownloadSettings)
 
     @model_validator(mode="after")
     def _distinct_folders(self) -> "Settings":
@@ -90,6 +104,19 @@ class Settings(Section):
     def generators_of(self, target: str) -> list[str]:
         """The generators that have videos for a benchmark."""
         return [name for name in self.generators if self.folder_of(name, target) is not None]
+
+    def model_of(self, generator: str) -> str:
+        own = self.generators.get(generator)
+        return own.model if own and own.model else generator
+
+    def layout(self) -> Layout:
+        """What any generator of a model says about its row holds for that model."""
+        styles: dict[str, dict[str, Any]] = {}
+        for name, generator in self.generators.items():
+            given = generator.model_dump(include=set(RowStyle.model_fields), exclude_defaults=True)
+            styles.setdefault(self.model_of(name), {}).update(given)
+        rows = {model: RowStyle(**style) for model, style in styles.items() if style}
+        return Layout(rows=rows, baselines=self.baselines, tables=self.tables)
 
     def imports_of(self, target: str) -> list[Import]:
         return [entry for entry in self.imports if entry.benchmark == target]

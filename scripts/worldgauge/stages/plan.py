@@ -1,55 +1,132 @@
 """Counts the judge requests that a run would still make. Nothing is called, and no model is loaded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.listing import REFERENCE
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.shards import read_generator_clips
+from worldgauge.benchmarks.shards import GeneratorClips, Shard, read_generator_clips
+from worldgauge.hashing import digest
 from worldgauge.judge.prices import Usage
 from worldgauge.judge.wrapper import Judge
+from worldgauge.media.clip import Clip
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
+from worldgauge.stages.generation import before_any_video
 from worldgauge.stages.judging import model_key, model_name, tasks_of
+
+STAND_IN = Clip(frames=81, width=1280, height=720, fps=16)
+
+
+@dataclass
+class _Bill:
+    lines: list[str] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    videos_to_make: int = 0
+    has_unpriced: bool = False
 
 
 def plan(
-    settings: Settings, clip_files: Mapping[str, Sequence[Path]], feature_files: Mapping[str, Sequence[Path]]
+    settings: Settings,
+    targets: Sequence[str],
+    clip_files: Mapping[str, Sequence[Path]],
+    feature_files: Mapping[str, Sequence[Path]],
 ) -> str:
-    """The files are by target. Features that are not there yet get a stand-in."""
-    if not clip_files:
-        return "Nothing in this config needs a judge."
-    lines = ["Judge requests still to make:"]
-    for target, files in clip_files.items():
-        existing_features = [path for path in feature_files[target] if path.exists()]
-        lines += _plan_benchmark(settings, BENCHMARKS[target], files, existing_features)
+    """The files are by target, and a benchmark without videos has none. What is not there yet gets a stand-in."""
+    bill = _Bill()
+    for target in targets:
+        benchmark = BENCHMARKS[target]
+        if target in clip_files:
+            owners = [read_generator_clips(path, benchmark.case_type) for path in clip_files[target]]
+            own_settings = settings
+        else:
+            own_settings = settings if settings.generators_of(target) else before_any_video(settings, target)
+            owners = _without_videos(own_settings, benchmark)
+        bill.videos_to_make += sum(clip.status == "missing" for own in owners for clip in own.clips.values())
+        if benchmark.is_judged(own_settings):
+            features = [path for path in feature_files.get(target, []) if path.exists()]
+            _add_benchmark(bill, own_settings, benchmark, owners, features)
+    to_make = f"{bill.videos_to_make} video(s) still to generate"
+    if not bill.lines:
+        return "Nothing in this config needs a judge." + (f" In total: {to_make}." if bill.videos_to_make else "")
+    cost = "set judge.input_price and output_price for a cost" if bill.has_unpriced else _cost(bill.usage.cost)
+    lines = ["Judge requests still to make:", *bill.lines]
+    lines.append(f"In total: {to_make}; {bill.usage.requests} request(s); {_tokens(bill.usage)}; {cost}")
+    if bill.videos_to_make:
+        lines.append(
+            "A video that does not exist yet counts as 5 s at 720p; a model without any, as one seed and step."
+        )
     lines.append("Tokens are rough, and thinking can multiply the output. Retries and the probe are extra.")
     return "\n".join(lines)
 
 
-def _plan_benchmark(
-    settings: Settings, benchmark: AnyBenchmark, clip_files: Sequence[Path], feature_files: Sequence[Path]
-) -> list[str]:
-    config = settings.judge_of(benchmark.target)
+def _without_videos(settings: Settings, benchmark: AnyBenchmark) -> list[GeneratorClips[Any]]:
+    listing = benchmark.listing(settings)
+    shard = Shard[Any](cases=listing.cases)
+    for slot in listing.slots:
+        clip = _stand_in(slot.owner, slot.id) if slot.owner == REFERENCE else Clip(status="missing")
+        shard.clips.setdefault(slot.owner, {})[slot.id] = clip
+        shard.case_of[slot.id] = slot.case
+    return [shard.of_generator(owner) for owner in shard.generators]
+
+
+def _stand_in(owner: str, name: str) -> Clip:
+    return replace(STAND_IN, digest=digest([owner, name]))
+
+
+def _filled_in(own: GeneratorClips[Any]) -> GeneratorClips[Any]:
+    missing = {name: _stand_in(own.generator, name) for name, clip in own.clips.items() if clip.status == "missing"}
+    return replace(own, clips=own.clips | missing)
+
+
+def _add_benchmark(
+    bill: _Bill, settings: Settings, benchmark: AnyBenchmark, owners: list[GeneratorClips[Any]], features: list[Path]
+) -> None:
+    config, name = settings.judge_of(benchmark.target), benchmark.scheme.name
     judge = Judge(config, model_key(settings, benchmark.target), settings.store(), None)
-    for path in clip_files:
-        own = read_generator_clips(path, benchmark.case_type)
-        for task in tasks_of(judge, own.generator, benchmark.assignments(settings, own, judge, feature_files)):
-            task()
-    total = Usage()
-    for usage in judge.pending.values():
-        total.add(usage)
-    lines = [
-        f"  {benchmark.scheme.name}: {total.requests} request(s) to {model_name(settings, benchmark.target)}, "
-        f"{len(judge.reused)} already answered; about {total.input_tokens:,} input and "
-        f"{total.output_tokens:,} output tokens; {_cost_in_words(config, total.cost)}"
-    ]
+    model = model_name(settings, benchmark.target)
+
+    def count(generators: Iterable[GeneratorClips[Any]]) -> Usage:
+        known, usage = set(judge.pending), Usage()
+        for own in generators:
+            for task in tasks_of(judge, own.generator, benchmark.assignments(settings, own, judge, features)):
+                task()
+        for key in judge.pending.keys() - known:
+            usage.add(judge.pending[key])
+        bill.usage.add(usage)
+        return usage
+
+    missing = sum(clip.status == "missing" for own in owners for clip in own.clips.values())
+    if any(own.usable for own in owners) or not missing:
+        usage = count(owners)
+        answered = f"{len(judge.reused)} already answered"
+        bill.lines.append(f"  {name}: {usage.requests} request(s) to {model}, {answered}; {_in_words(config, usage)}")
+    if missing:
+        usage = count(map(_filled_in, owners))
+        later = f"once {missing} missing video(s) exist"
+        bill.lines.append(f"  {name}: {usage.requests} request(s) to {model} {later}; {_in_words(config, usage)}")
     if config.provider != "embedded":
-        lines.append(f"    at {config.url}")
-    return lines
+        bill.lines.append(f"    at {config.url}")
+        bill.has_unpriced |= not _is_priced(config)
 
 
-def _cost_in_words(config: JudgeSettings, cost: float) -> str:
-    if config.input_price is not None and config.output_price is not None:
-        return f"costing about {cost:.4f}" if cost < 1 else f"costing about {cost:,.2f}"
-    return "free" if config.provider == "embedded" else "set judge.input_price and output_price for a cost"
+def _is_priced(config: JudgeSettings) -> bool:
+    return config.input_price is not None and config.output_price is not None
+
+
+def _in_words(config: JudgeSettings, usage: Usage) -> str:
+    if _is_priced(config):
+        return f"{_tokens(usage)}; {_cost(usage.cost)}"
+    cost = "free" if config.provider == "embedded" else "set judge.input_price and output_price for a cost"
+    return f"{_tokens(usage)}; {cost}"
+
+
+def _tokens(usage: Usage) -> str:
+    return f"about {usage.input_tokens:,} input and {usage.output_tokens:,} output tokens"
+
+
+def _cost(cost: float) -> str:
+    return f"costing about {cost:.4f}" if cost < 1 else f"costing about {cost:,.2f}"

@@ -10,7 +10,7 @@ from worldgauge.outputs import read_json
 from worldgauge.plugins.scores import PluginScores
 from worldgauge.records import from_json, read_record
 from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.scoring.scorecard import ScorecardFiles
+from worldgauge.scoring.scorecard import ScorecardFiles, Variant
 from worldgauge.scoring.write_scorecard import write_scorecard
 from worldgauge.settings.root import Settings
 
@@ -39,8 +39,22 @@ def make_scorecard(
     benchmark.review(evaluation)
     if sources.plugin_scores:
         read_record(sources.plugin_scores, PluginScores).add_to(evaluation)
-    started_at = settings.run_state().started_at
-    write_scorecard(benchmark.scheme, generator, evaluation, files, strict=settings.strict, started_at=started_at)
+    write_scorecard(
+        benchmark.scheme,
+        generator,
+        evaluation,
+        files,
+        strict=settings.strict,
+        started_at=settings.run_state().started_at,
+        variant=variant_of(settings, generator),
+    )
+
+
+def variant_of(settings: Settings, generator: str) -> Variant | None:
+    own = settings.generators.get(generator)
+    if own is None or (own.model is None and own.step is None and own.seed is None):
+        return None
+    return Variant(model=settings.model_of(generator), step=own.step, seed=own.seed)
 
 
 def _imported(imports_file: Path, generator: str) -> Evaluation:

@@ -6,11 +6,13 @@ from functools import cached_property
 from pathlib import Path
 
 from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.errors import UserError
 from worldgauge.hashing import stat_signature
 from worldgauge.judge.description import judge_weights
 from worldgauge.settings.judge import OPERATIONAL_KEYS
 from worldgauge.settings.names import is_control
 from worldgauge.settings.root import Settings
+from worldgauge.stages.generation import inputs_signature
 from worldgauge.stages.imports import named_imports
 from worldgauge.workflow.aliases import generator_wildcard
 from worldgauge.workflow.sources import ClipSources
@@ -19,15 +21,20 @@ from worldgauge.workflow.wildcards import Wildcards
 
 class BenchmarkFiles:
     def __init__(self, settings: Settings, benchmark: AnyBenchmark, results: Path) -> None:
-        """Reads the user's tables, so that their mistakes are reported with the config's."""
+        """A mistake in the user's tables or folders stops only the targets that need them, before any job runs."""
         self.settings, self.benchmark, self.target = settings, benchmark, benchmark.target
         self.root = results / self.target
         self.sources = ClipSources(settings, benchmark)
         self.clip_owners = benchmark.clip_owners(settings)
         self.imported = [name for name, _ in named_imports(settings, benchmark)]
         self.generators = list(dict.fromkeys([*settings.generators_of(self.target), *self.clip_owners, *self.imported]))
-        self.ranked = [name for name in self.generators if name not in benchmark.unranked] or self.generators
-        self.shards = self.sources.shards if self.clip_owners else []
+        self.ranked = [name for name in self.generators if not benchmark.is_unranked(name)] or self.generators
+        self.shards: list[str] = []
+        self._unreadable = ""
+        try:
+            self.shards = self.sources.shards if self.clip_owners else []
+        except UserError as error:
+            self._unreadable = str(error)
         self.weights = benchmark.weights(settings) if self.clip_owners else {}
         self.has_judge = bool(self.clip_owners) and benchmark.is_judged(settings)
         self.prompt_digests = benchmark.prompts(settings).hashes if self.has_judge else {}
@@ -37,6 +44,33 @@ class BenchmarkFiles:
     @property
     def is_configured(self) -> bool:
         return bool(self.generators or self.ratings_file)
+
+    @cached_property
+    def obstacle(self) -> str:
+        """Why its clips cannot be scored, if they cannot."""
+        return self._unreadable or (self.sources.absent_folders if self.clip_owners else "")
+
+    # Before any video exists
+
+    def inputs_signature(self, _wildcards: object = None) -> str:
+        if not self.benchmark.has_cases(self.settings):
+            sys.exit(f"worldgauge: the config names no tables for {self.target}, so there is nothing to generate.")
+        if self.settings.example:  # its tables are rendered during the run, and are inputs of the rule
+            return ""
+        try:
+            return inputs_signature(self.settings, self.benchmark)
+        except UserError as error:
+            sys.exit(f"worldgauge: {error}")
+
+    @property
+    def plan_inputs(self) -> dict[str, list[str]]:
+        """The check would stop at a generator that has no videos yet, so then the plan does without it."""
+        if self._unreadable:
+            sys.exit(f"worldgauge: {self._unreadable}")
+        if not self.clip_owners or not self.sources.has_any_file:
+            return {}
+        clips = {self.target: self.of_each(self.clip_owners, ".clips.json")}
+        return clips if self.sources.awaits_videos else clips | {f"{self.target}_checked": [f"{self.root}/check.txt"]}
 
     # Generators
 
@@ -60,7 +94,15 @@ class BenchmarkFiles:
 
     @cached_property
     def probed_shards(self) -> list[str]:
+        if self._unreadable:
+            sys.exit(f"worldgauge: {self._unreadable}")
         return [f"{self.root}/clips/{shard}.json" for shard in self.shards]
+
+    @property
+    def shards_to_check(self) -> list[str]:
+        if self.obstacle:
+            sys.exit(f"worldgauge: {self.obstacle}")
+        return self.probed_shards
 
     def shard_with_controls(self, shard: str) -> list[str]:
         files = [f"{self.root}/clips/{shard}.json"]
@@ -71,7 +113,7 @@ class BenchmarkFiles:
     def shards_of(self, generator: str) -> list[str]:
         if generator not in self.clip_owners:
             sys.exit(f"worldgauge: {generator} has no videos of its own for {self.target}, so it has no such file.")
-        if is_control(generator):
+        if is_control(generator) and self.probed_shards:
             return [path for shard in self.shards for path in self.shard_with_controls(shard)]
         return self.probed_shards
 
@@ -87,7 +129,7 @@ class BenchmarkFiles:
         Otherwise one changed clip, by outdating the check, would outdate every shard.
         """
         checks = self.weights_checked
-        if self.clip_owners and (self.settings.strict or self.sources.has_generator_without_clips):
+        if self.clip_owners and (self.settings.strict or self.obstacle or self.sources.has_generator_without_clips):
             checks.append(f"{self.root}/check.txt")
         return checks
 
@@ -126,7 +168,7 @@ class BenchmarkFiles:
 
     def score_sources(self, generator: str) -> dict[str, list[str]]:
         """What its scorecard is made from."""
-        has_plugins = bool(self.settings.plugins) and generator not in self.benchmark.unranked
+        has_plugins = bool(self.settings.plugins) and not self.benchmark.is_unranked(generator)
         owners = self.benchmark.evaluations_needed(self.settings, generator)
         return {
             "evaluations": self.of_each(owners, ".evaluation.json"),
@@ -168,7 +210,7 @@ class BenchmarkFiles:
         """The scores, with the leaderboard and people's ratings."""
         files = self.scores()
         if self.generators:
-            files.append(f"{self.root}/leaderboard.csv")
+            files += [f"{self.root}/leaderboard.csv", f"{self.root}/models.csv"]
         if self.ratings_file:
             files.append(f"{self.root}/people.txt")
         return files

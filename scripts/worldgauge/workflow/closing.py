@@ -26,9 +26,16 @@ def after_success(project: Project, outputs: Collection[Path], remade: Collectio
         check = results / each.target / "check.txt"
         if each.target not in scored and check in outputs and check not in remade:
             _show(check)  # its job shows it when it runs
-        for name in SUMMARIES:
+        for name in [*SUMMARIES, "models.txt"]:
             if results / each.target / name in outputs:
                 _show(results / each.target / name)
+    for each in project.with_cases:
+        if results / "inputs" / f"{each.target}.txt" in outputs:
+            _show(results / "inputs" / f"{each.target}.txt")
+    for note in project.notes:
+        print(f"Warning: {note}\n", file=sys.stderr)
+    if results / "bundle.zip" in outputs:
+        print(f"Bundle: {project.settings.results}/bundle.zip", file=sys.stderr)
     published = [name for name, last_file in PUBLICATIONS.items() if results / name / last_file in outputs]
     for name in published:
         replace_owned(results / name, [path for path in outputs if path.is_relative_to(results / name)])
@@ -57,7 +64,9 @@ def _has_any(outputs: Collection[Path], benchmark_folder: Path) -> bool:
 
 
 def _show(path: Path) -> None:
-    print(f"\n{path.read_text(encoding='utf-8')}", file=sys.stderr)
+    text = path.read_text(encoding="utf-8")
+    if text:
+        print(f"\n{text}", file=sys.stderr)
 
 
 def _name_leftovers(project: Project, scored: list[str], outputs: Collection[Path]) -> None:

@@ -14,6 +14,9 @@ from worldgauge.settings.root import Settings
 from worldgauge.settings.validation import merged
 
 EXAMPLE_FOLDER = "results/example"
+NOTHING_TO_SCORE = (
+    "The config names nothing to score. Add `generators` or `imports`; `worldgauge init` writes a starter."
+)
 OWN_RESULTS_MARKER = ".own"  # in a results folder in which anything but the example has run
 
 
@@ -25,12 +28,10 @@ def full_config(
         read_config(Path(file))  # for its checks: Snakemake lets a repeated key pass
     require_small(dict(given), "The config")  # it may also come from --config, or from a parent workflow
     settings = validate(config, ", ".join(map(str, files)) or "The config")
-    if _names_inputs(settings):
+    if _names_inputs(settings) or (files and any(each.downloads(settings) for each in BENCHMARKS.values())):
         return dict(config)
     if files:
-        raise UserError(
-            "The config names nothing to score. Add `generators` or `imports`; `worldgauge init` writes a starter."
-        )
+        raise UserError(NOTHING_TO_SCORE)
     return _with_example(config, given, settings.results, home)
 
 

@@ -15,7 +15,8 @@ from worldgauge.plugins.content import plugin_content
 from worldgauge.versions.library import workflow_version
 from worldgauge.workflow.aliases import declared_folder
 from worldgauge.workflow.benchmark_files import BenchmarkFiles
-from worldgauge.workflow.configuration import full_config
+from worldgauge.workflow.configuration import NOTHING_TO_SCORE, full_config
+from worldgauge.workflow.variants import expand_generators
 from worldgauge.workflow.wildcards import Wildcards
 
 # These decide how fast a result arrives, never what it is.
@@ -25,8 +26,11 @@ OPERATIONAL: Any = {"cache": True, "clips_per_shard": True, "backbones": {"batch
 class Project:
     def __init__(self, config: dict[str, Any], home: Path, uses_conda: bool = False) -> None:
         """`home` is the folder of the Snakefile."""
-        self.config, self.home, self.uses_conda = config, home, uses_conda
-        self.settings = validate(config)
+        validate(config)
+        expansion = expand_generators(config.get("generators") or {})
+        self.config, self.notes = config | {"generators": expansion.generators}, expansion.notes
+        self.home, self.uses_conda = home, uses_conda
+        self.settings = validate(self.config)
         self.results = declared_folder(Path(self.settings.results))
         self.benchmarks = {name: BenchmarkFiles(self.settings, each, self.results) for name, each in BENCHMARKS.items()}
         self.configured = [each for each in self.benchmarks.values() if each.is_configured]
@@ -34,11 +38,35 @@ class Project:
         self.with_clips = [each for each in self.configured if each.clip_owners]
         self.with_judge = [each for each in self.configured if each.has_judge]
         self.with_ratings = [each for each in self.configured if each.ratings_file]
+        self.with_cases = [each for each in self.benchmarks.values() if each.benchmark.has_cases(self.settings)]
         self.plugin_contents = [f"{file}: {plugin_content(Path(file))}" for file in self.settings.plugins]
 
     def benchmark(self, wildcards: Wildcards) -> BenchmarkFiles:
         """The one behind the {target} wildcard."""
         return self.benchmarks[wildcards.target]
+
+    def everything(self, _wildcards: object = None) -> list[str]:
+        """Every benchmark's scores."""
+        if not self.configured:
+            sys.exit(f"worldgauge: {NOTHING_TO_SCORE}")
+        return [path for each in self.configured for path in each.everything()]
+
+    def checks(self, _wildcards: object = None) -> list[str]:
+        if not self.configured:
+            sys.exit(f"worldgauge: {NOTHING_TO_SCORE}")
+        files = [path for each in self.with_clips for path in [f"{each.root}/check.txt", *each.plugins_checked]]
+        # With ratings but none of their videos, this is what says so.
+        return files + [f"{each.root}/people.txt" for each in self.with_ratings if not each.generators]
+
+    def input_tables(self, _wildcards: object = None) -> list[str]:
+        if not self.with_cases:
+            sys.exit("worldgauge: the config names no benchmark's tables, so there is nothing to generate.")
+        return [f"{self.results}/inputs/{each.target}.csv" for each in self.with_cases]
+
+    @property
+    def planned(self) -> list[BenchmarkFiles]:
+        """If no generator is named yet, `plan` counts for one."""
+        return self.with_clips if self.settings.generators or self.configured else self.with_cases
 
     def generator(self, wildcards: Wildcards) -> str:
         """The name behind the {generator} wildcard."""
@@ -57,6 +85,11 @@ class Project:
                 value = value[part]
             values[key] = value
         return values
+
+    @cached_property
+    def layout(self) -> dict[str, Any]:
+        """As a param of the rules that make tables."""
+        return self.settings.layout().model_dump()
 
     @cached_property
     def _signed_settings(self) -> Any:

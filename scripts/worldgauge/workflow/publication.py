@@ -1,9 +1,12 @@
 """Input functions of the tables, the figures and the report, which span the benchmarks."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from worldgauge.benchmarks.views import Exhibit
+from worldgauge.errors import UserError
+from worldgauge.reporting.contents import BenchmarkContents, Contents, check_layout, file_names
 from worldgauge.reporting.exhibits import figures_of, tables_of
 from worldgauge.reporting.page.names import page_id, page_name
 from worldgauge.workflow.benchmark_files import BenchmarkFiles
@@ -11,8 +14,6 @@ from worldgauge.workflow.project import Project
 from worldgauge.workflow.wildcards import Wildcards
 
 CAPTION = "../captions/exhibit.rst"
-TABLE_SUFFIXES = ("csv", "md", "tex")
-FIGURE_SUFFIXES = ("pdf", "png")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class OwnedExhibit:
         return {
             "scorecards": owner.scorecards(owner.ranked),
             "samples": owner.samples(owner.ranked),
+            "other_scorecards": owner.scorecards(self.exhibit.others),
+            "other_samples": owner.samples(self.exhibit.others),
             "clips": owner.of_each(owner.clip_owners, ".clips.json") if backbones else [],
             "features": owner.feature_files(backbones),
         }
@@ -37,25 +40,39 @@ class Publication:
         self.tables: dict[str, OwnedExhibit] = {}
         self.figures: dict[str, OwnedExhibit] = {}
         self._page_owners = {page_id(name): name for each in project.with_generators for name in each.ranked}
-        for owner in project.with_generators:
-            for table in tables_of(owner.benchmark, project.settings):
-                self.tables[table.name] = OwnedExhibit(table, owner)
-            for figure in figures_of(owner.benchmark, project.settings):
-                self.figures[figure.name] = OwnedExhibit(figure, owner)
+        self.contents: Contents = {each.target: _contents_of(each) for each in project.configured}
+        for target, own in self.contents.items():
+            self.tables |= {table.name: OwnedExhibit(table, project.benchmarks[target]) for table in own.tables}
+            self.figures |= {figure.name: OwnedExhibit(figure, project.benchmarks[target]) for figure in own.figures}
 
     @property
-    def file_names(self) -> list[str]:
-        """Of every table and figure, under tables/."""
-        tables = list(self.tables)
-        for each in self._project.with_ratings:
-            tables.append(f"{each.target}_people")
-            if each.generators:
-                tables.append(f"{each.target}_agreement")
-        if any(len(each.ranked) > 1 for each in self._project.with_generators):
-            tables.append("consensus")
-        names = [f"{table}.{suffix}" for table in tables for suffix in TABLE_SUFFIXES]
-        names += [f"figures/{figure}.{suffix}" for figure in self.figures for suffix in FIGURE_SUFFIXES]
-        return sorted(names)
+    def contents_param(self) -> dict[str, Any]:
+        return {target: asdict(own) for target, own in self.contents.items()}
+
+    def table_files(self, _wildcards: object = None) -> list[str]:
+        self._check_layout()
+        return [f"{self._project.results}/tables/{name}" for name in file_names(self.contents)]
+
+    def bundle_inputs(self, _wildcards: object = None) -> dict[str, list[str]]:
+        self._project.everything()
+        self._check_layout()
+        files = {}
+        for target, own in self.contents.items():
+            owner = self._project.benchmarks[target]
+            backbones = list(dict.fromkeys(name for figure in own.figures for name in figure.backbones))
+            files[f"{target}_scorecards"] = owner.scorecards([*own.ranked, *own.others])
+            files[f"{target}_samples"] = owner.samples([*own.ranked, *own.others])
+            files[f"{target}_clips"] = owner.of_each(owner.clip_owners, ".clips.json") if backbones else []
+            files[f"{target}_features"] = owner.feature_files(backbones)
+            people = [owner.ratings_table, f"{owner.root}/human_agreement.csv"]
+            files[f"{target}_people"] = people if own.has_ratings else []
+        return files
+
+    def _check_layout(self) -> None:
+        try:
+            check_layout(self.contents, self._project.settings.layout())
+        except UserError as error:
+            sys.exit(f"worldgauge: {error}")
 
     @property
     def scorecards(self) -> list[str]:
@@ -81,6 +98,14 @@ class Publication:
             "clips": owner.if_it_has_clips(generator, ".clips.json"),
             "judge": owner.judge_folder(generator),
         }
+
+
+def _contents_of(owner: BenchmarkFiles) -> BenchmarkContents:
+    has_ratings = bool(owner.ratings_file)
+    if not owner.generators:
+        return BenchmarkContents(has_ratings=has_ratings)
+    tables = tables_of(owner.benchmark, owner.settings, owner.ranked)
+    return BenchmarkContents(owner.ranked, tables, figures_of(owner.benchmark, owner.settings), has_ratings)
 
 
 def as_table(name: str, form: str) -> dict[str, object]:

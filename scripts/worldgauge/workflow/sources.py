@@ -12,7 +12,7 @@ from typing import Any
 
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.benchmarks.listing import Listing, Slot
+from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot
 from worldgauge.example.files import FRAME_FOLDER, example_files
 from worldgauge.hashing import digest, files_under, stat_signature
 from worldgauge.settings.root import Settings
@@ -36,6 +36,26 @@ class ClipSources:
     @cached_property
     def has_generator_without_clips(self) -> bool:
         return not self._settings.example and bool(self._listing.generators_without_clips())
+
+    @property
+    def absent_folders(self) -> str:
+        """A message that names them."""
+        return "" if self._settings.example else "\n".join(self._listing.absent.values())
+
+    @property
+    def has_any_file(self) -> bool:
+        """In any generator's folder, whatever its name. With controls alone, the ground truth is what counts."""
+        if self._settings.example or not self._listing.folders:
+            return True
+        has_clips = any(slot.paths for slot in self._listing.slots if slot.owner != REFERENCE)
+        return has_clips or any(self._listing.unrecognised.values())
+
+    @property
+    def awaits_videos(self) -> bool:
+        """Whether some generator's folder is still absent or empty."""
+        if self._settings.example:
+            return False
+        return any(not self._listing.unrecognised.get(name) for name in self._listing.generators_without_clips())
 
     def shard_signature(self, shard: str) -> str:
         if not self._settings.example:

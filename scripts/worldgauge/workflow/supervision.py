@@ -43,7 +43,7 @@ def supervise(workflow: Any, project: Project) -> None:
 class _Supervisor:
     def __init__(self, workflow: Any, project: Project) -> None:
         self._workflow, self._project = workflow, project
-        self._receipts_folder = f"{project.results}/receipts/"
+        self._logs_folder = f"{project.results}/logs/"
         self._lock, self._while_jobs_run = ExitStack(), ExitStack()
         self._will_write = self._has_begun = False
         self._snakemake_execute, self._snakemake_build_dag = workflow.execute, workflow._build_dag
@@ -103,7 +103,7 @@ class _Supervisor:
 
     def _own_jobs(self) -> list[Any]:
         """Those of this project's rules. Another module may be this workflow again, with other results."""
-        return [job for job in self._workflow.dag.jobs if self._receipts_folder in job.output.get("receipt", "")]
+        return [job for job in self._workflow.dag.jobs if any(self._logs_folder in log for log in job.log)]
 
     def _begin(self) -> None:
         settings = self._project.settings
@@ -129,7 +129,7 @@ class _Supervisor:
         dag, receipts = self._workflow.dag, Receipts()
         rules_by_reason: dict[str, set[str]] = {}
         for job in self._own_jobs():
-            if dag.needrun(job):
+            if dag.needrun(job) or not job.output:
                 continue
             reason = receipts.why_outdated(str(job.output.receipt), dict(job.params.items()), job.input, job.output)
             if reason:

@@ -3,24 +3,31 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.contract import Benchmark
+from worldgauge.benchmarks.downloads import Downloads
+from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.memobench import importer
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
+from worldgauge.benchmarks.memobench.dataset import data_folder
+from worldgauge.benchmarks.memobench.downloads import downloads
+from worldgauge.benchmarks.memobench.generation import videos_to_make
 from worldgauge.benchmarks.memobench.groups import vqa
 from worldgauge.benchmarks.memobench.listing import list_clips
 from worldgauge.benchmarks.memobench.metrics import OFFICIAL, SCHEME
 from worldgauge.benchmarks.memobench.mismatches import mismatches
 from worldgauge.benchmarks.memobench.phases import MIN_FRAMES
+from worldgauge.benchmarks.memobench.published import PUBLISHED
 from worldgauge.benchmarks.memobench.selection import Selection, prompts_of
 from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, SplitFolders, own_settings
 from worldgauge.benchmarks.shards import GeneratorClips
+from worldgauge.benchmarks.single_clip import SingleCase, SingleClip
 from worldgauge.benchmarks.views import Exhibit, ExhibitInputs, Remark, Still
 from worldgauge.importing.formats import Importer
 from worldgauge.judge.description import judge_deviations, judge_weights, wording_deviations
@@ -48,9 +55,24 @@ class MemoBench(Benchmark[Case]):
     folder_type = PathText | SplitFolders
     folder_help = "A folder that holds `Synthetic/` and/or `Real/`, or `{synthetic: ..., real: ...}`."
     reference_label = "ground truth"
+    published = PUBLISHED
 
     def works_without_generators(self, settings: Settings) -> bool:
         return bool(own_settings(settings).controls)
+
+    def downloads(self, settings: Settings) -> Downloads | None:
+        return downloads(own_settings(settings))
+
+    def has_cases(self, settings: Settings) -> bool:
+        return bool(own_settings(settings).data)
+
+    def videos_to_make(self, settings: Settings, listing: Listing[Case]) -> VideosToMake:
+        return videos_to_make(data_folder(own_settings(settings).data or ""), listing)
+
+    def single_case(self, settings: Settings, clip: SingleClip, folder: Path) -> SingleCase | None:
+        from worldgauge.benchmarks.memobench.single_clip import lay_out
+
+        return lay_out(settings, clip, clip.truth, folder) if clip.truth else None
 
     def clip_owners(self, settings: Settings) -> list[str]:
         controls = [CONTROL_PREFIX + kind for kind in dict.fromkeys(own_settings(settings).controls)]
@@ -108,6 +130,7 @@ class MemoBench(Benchmark[Case]):
     def tables(self, settings: Settings) -> list[Exhibit]:
         own = own_settings(settings)
         tables = [Exhibit("memobench", "The metrics of the published leaderboard, and their average.")]
+        tables.append(Exhibit("memobench_submission", "The 15 columns that the benchmark's leaderboard takes."))
         for split in SPLIT_FOLDERS:
             if own.mode in ("both", split):
                 tables.append(Exhibit(f"memobench_{split}", f"The leaderboard's metrics on the {split} clips alone."))
@@ -127,6 +150,11 @@ class MemoBench(Benchmark[Case]):
         if not backbones or not self.clip_owners(settings):
             return []
         return [Exhibit("memobench_phases", "Likeness to the ground truth, through the three phases.", backbones)]
+
+    def figure_data(self, name: str, clip_files: Sequence[Path], feature_files: Sequence[Path]) -> Any:
+        from worldgauge.benchmarks.memobench.figures import mean_curves
+
+        return mean_curves(clip_files, feature_files)
 
     def draw_figure(self, name: str, inputs: ExhibitInputs) -> "Figure":
         from worldgauge.benchmarks.memobench.figures import phases_figure

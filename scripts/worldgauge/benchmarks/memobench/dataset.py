@@ -8,13 +8,15 @@ from pathlib import Path
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.locating import Locator
 from worldgauge.benchmarks.memobench.case import Case
-from worldgauge.benchmarks.memobench.settings import MemoBenchSettings
+from worldgauge.benchmarks.memobench.settings import own_settings
+from worldgauge.benchmarks.sampling import sampled
 from worldgauge.errors import UserError, some_of
 from worldgauge.hashing import stat_signature
 from worldgauge.inputs.rows import Row
 from worldgauge.inputs.tables import find_table, read_table
 from worldgauge.media.sources import entries, frame_files
 from worldgauge.notes import Note
+from worldgauge.settings.root import Settings
 
 PHASE_TABLES = {"synthetic": "Synthetic_processed/Synthetic_ExitReenter", "real": "Real_Raw/Real_ExitReenter"}
 EXIT, REENTER = ("exit", "exits"), ("reenter",)
@@ -27,11 +29,15 @@ def data_folder(given: str) -> Path:
     return Path(given, "data") if not has_tables and Path(given, "data").is_dir() else Path(given)
 
 
-def read_cases(settings: MemoBenchSettings, listing: Listing[Case]) -> list[Case]:
+def read_cases(all_settings: Settings, listing: Listing[Case]) -> list[Case]:
     """Also records in `listing` the tables that were read, and what they leave out."""
+    settings = own_settings(all_settings)
     data = data_folder(settings.data or "")
     if not data.is_dir():
-        raise UserError(f"memobench.data: {data} is not a folder. Relative paths start at the folder that you run in.")
+        raise UserError(
+            f"memobench.data: {data} is not a folder. The target `data` downloads it. "
+            "Relative paths start at the folder that you run in."
+        )
     stems = {split: data / stem for split, stem in PHASE_TABLES.items() if settings.mode in ("both", split)}
     tables = {split: table for split, stem in stems.items() if (table := find_table(stem))}
     if not tables:
@@ -51,7 +57,10 @@ def read_cases(settings: MemoBenchSettings, listing: Listing[Case]) -> list[Case
     if not cases:
         remarks = " ".join(listing.notes[-2:])
         raise UserError(f"{' and '.join(map(str, tables.values()))}: no clips are listed. {remarks}".strip())
-    chosen = [_with_files(data, case) for case in list(cases.values())[: settings.limit]]
+    listing.prompts = {name: [case.prompt] for name, case in cases.items()}
+    first = dict(list(cases.items())[: settings.limit])
+    in_sample = sampled(all_settings, first, lambda case: (case.split, case.scene), listing)
+    chosen = [_with_files(data, case) for case in in_sample.values()]
     if len(chosen) < PUBLISHED_CLIPS:
         text = f"{len(chosen)} clip(s) are expected, where the benchmark has {PUBLISHED_CLIPS}."
         listing.deviations.append(Note(text, "case_count"))

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator
 
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS
 from worldgauge.benchmarks.memobench.settings import SplitFolders
-from worldgauge.errors import UserError
 from worldgauge.inputs.rows import plain_id
 from worldgauge.media.layouts import FRAME_FOLDERS, Layout, frames_layout, named_layout, other_layout, stem
 from worldgauge.media.sources import entries, videos_in
@@ -19,13 +18,9 @@ def name_key(name: str, split: str) -> str:
     return plain_id(re.sub("^real_", "", name)) if split == "real" else name
 
 
-def split_folders(generator: str, given: str | SplitFolders, mode: str) -> dict[str, str]:
-    named = {"": given} if isinstance(given, str) else given.model_dump(exclude_none=True)
-    for folder in named.values():
-        if not os.path.isdir(folder):
-            raise UserError(f"generators.{generator}.memobench: {folder} is not a folder.")
+def split_folders(given: str | SplitFolders, mode: str) -> dict[str, str]:
     if not isinstance(given, str):
-        return named
+        return given.model_dump(exclude_none=True)
     inside = {entry.name.casefold(): entry.path for entry in entries(given) if entry.is_dir()}
     found = {split: inside[split] for split in SPLIT_FOLDERS if split in inside}
     # With one split, the folder may be that split's own.

@@ -11,7 +11,7 @@ from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.group import Columns, Rows
 from worldgauge.benchmarks.memobench.group_table import KEY_COLUMNS
-from worldgauge.benchmarks.memobench.groups import GROUPS, ors
+from worldgauge.benchmarks.memobench.groups import GROUPS, ors, vqa
 from worldgauge.benchmarks.memobench.per_clip import clip_values
 from worldgauge.benchmarks.memobench.poses import read_poses
 from worldgauge.benchmarks.memobench.selection import Selection, groups_in
@@ -49,6 +49,7 @@ def evaluate(settings: Settings, inputs: Inputs, output: Path, eval_file: Path, 
         ors.write_official_file(tables["ors"], ors_file)
     if inputs.judge and tables["vqa"]:
         JudgeFolder(inputs.judge).describe_in(evaluation)
+        vqa.add_questions(JudgeFolder(inputs.judge), evaluation)
     if is_control(own.generator):
         evaluation.deviations.append("This is a control made from the ground truth, not a generator.")
     for name, rows in tables.items():

@@ -1,5 +1,8 @@
 """Per-frame likeness to the ground truth, on one time axis on which each phase has the same length in every clip."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -18,7 +21,7 @@ TITLE = "likeness to the ground truth, frame by frame"
 
 
 def phases_figure(inputs: ExhibitInputs) -> Figure:
-    standings, curves = inputs.standings, _mean_curves(inputs)
+    standings, curves = inputs.standings, _over_seeds(inputs)
     with_curves = {name for by_generator in curves.values() for name in by_generator}
     # The ground truth's own PSNR of 99 would flatten every other curve.
     entries = [entry for entry in standings.in_order if entry.name in with_curves - {TRUTH_CONTROL}]
@@ -33,26 +36,36 @@ def phases_figure(inputs: ExhibitInputs) -> Figure:
             if entry.name in by_generator:
                 dashes = CONTROL_DASHES[controls.index(entry) % len(CONTROL_DASHES)] if entry.is_control else "-"
                 colour = colour_of(standings, entry)
-                [lines[label_of(entry)]] = panel.plot(TIMES, by_generator[entry.name], color=colour, linestyle=dashes)
+                [lines[entry]] = panel.plot(TIMES, by_generator[entry.name], color=colour, linestyle=dashes)
         panel.axvspan(1, 2, color="0.93", zorder=0)
         panel.set_xticks([0.5, 1.5, 2.5], ["Visible", "Disappeared", "Reappear"])
         panel.tick_params(axis="x", length=0)
         panel.set(xlim=(0, 3), ylabel=AXIS_LABELS[quantity])
-    figure.legend(lines.values(), lines.keys(), loc="outside right center", frameon=False)
+    figure.legend(lines.values(), map(label_of, lines), loc="outside right center", frameon=False)
     return figure
 
 
-def _mean_curves(inputs: ExhibitInputs) -> dict[str, dict[str, np.ndarray]]:
-    """By quantity and generator: the mean over clips at each of TIMES."""
-    features = read_features(inputs.feature_files)
+def _over_seeds(inputs: ExhibitInputs) -> dict[str, dict[str, np.ndarray]]:
     curves: dict[str, dict[str, np.ndarray]] = {}
-    for path in inputs.clip_files:
+    for quantity, by_generator in inputs.data.items():
+        for entry in inputs.standings.entries:
+            own = [by_generator[run.name] for run in entry.runs if run.name in by_generator]
+            if own:
+                curves.setdefault(quantity, {})[entry.name] = np.mean(own, axis=0)
+    return curves
+
+
+def mean_curves(clip_files: Sequence[Path], feature_files: Sequence[Path]) -> dict[str, dict[str, list[float]]]:
+    """By quantity and generator: the mean over clips at each of TIMES."""
+    features = read_features(feature_files)
+    curves: dict[str, dict[str, list[float]]] = {}
+    for path in clip_files:
         own = read_generator_clips(path, Case)
         for quantity, feature in FEATURES.items():
             entries = features.get(feature, {}).get(own.generator, {})
             per_clip = [_curve(own, name, entry, quantity) for name, entry in entries.items() if entry.values]
             if per_clip:
-                curves.setdefault(quantity, {})[own.generator] = np.mean(per_clip, axis=0)
+                curves.setdefault(quantity, {})[own.generator] = np.mean(per_clip, axis=0).tolist()
     return curves
 
 

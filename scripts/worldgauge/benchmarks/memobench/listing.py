@@ -7,9 +7,14 @@ from worldgauge.benchmarks.memobench.annotations import with_questions, with_rea
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
 from worldgauge.benchmarks.memobench.dataset import data_folder, read_cases, truth_path
 from worldgauge.benchmarks.memobench.discovery import find_clips, name_key, split_folders
+from worldgauge.benchmarks.memobench.generation import read_given
 from worldgauge.benchmarks.memobench.selection import Selection
-from worldgauge.benchmarks.memobench.settings import own_settings
+from worldgauge.benchmarks.memobench.settings import SplitFolders, own_settings
+from worldgauge.benchmarks.naming import Names, needs_prompts
 from worldgauge.errors import UserError
+from worldgauge.inputs.rows import column_key
+from worldgauge.media.layouts import Layout
+from worldgauge.media.search import best_paths, id_key
 from worldgauge.media.sources import entries
 from worldgauge.settings.root import Settings
 
@@ -26,8 +31,14 @@ def list_clips(settings: Settings) -> Listing[Case]:
         listing.cases[case.id] = case
         listing.slots.append(Slot(REFERENCE, case.id, case.id, (truth,) if truth else ()))
         listing.expected_names.append(f"{SPLIT_FOLDERS[case.split]}/{case.id}.mp4")
-    for generator in settings.generators_of("memobench"):
-        _list_generator(settings, generator, cases, listing)
+    generators = settings.generators_of("memobench")
+    if any(needs_prompts(settings.generators[generator].names) for generator in generators):
+        given = read_given(data, listing)
+        for name, prompts in listing.prompts.items():
+            if column_key(name) in given:
+                prompts.append(given[column_key(name)].prompt)
+    for generator in generators:
+        _list_generator(settings, generator, listing)
     return listing
 
 
@@ -35,7 +46,7 @@ def _annotated_cases(settings: Settings, data: Path, listing: Listing[Case]) -> 
     """Only the tables that the chosen groups need are read."""
     own = own_settings(settings)
     groups = list(Selection(settings).groups)
-    cases = read_cases(own, listing)
+    cases = read_cases(settings, listing)
     if "ors" in groups:
         cases = with_subjects(data, cases, listing)
     if own.real_prompts and ("reward" in groups or settings.plugins):
@@ -49,11 +60,41 @@ def _annotated_cases(settings: Settings, data: Path, listing: Listing[Case]) -> 
     return cases
 
 
-def _list_generator(settings: Settings, generator: str, cases: list[Case], listing: Listing[Case]) -> None:
+def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) -> None:
     given = settings.folder_of(generator, "memobench")
-    folders = split_folders(generator, given, own_settings(settings).mode)
+    folders = split_folders(given, own_settings(settings).mode)
     listing.folders[generator] = given if isinstance(given, str) else ", ".join(folders.values())
-    strays = listing.unrecognised[generator] = []
+    listing.unrecognised[generator] = []
+    roots = [given] if isinstance(given, str) else list(folders.values())
+    if not all(listing.has_folder(generator, f"generators.{generator}.memobench", root) for root in roots):
+        listing.slots += [Slot(generator, name, name, ()) for name in listing.cases]
+    elif settings.generators[generator].names:
+        _list_by_names(settings, generator, roots, listing)
+    else:
+        _list_by_layout(generator, given, folders, listing)
+
+
+def _list_by_names(settings: Settings, generator: str, roots: list[str], listing: Listing[Case]) -> None:
+    """No id is in both splits, so their folders are optional here."""
+    ids = {id_key(name): name for name in listing.prompts}
+
+    def is_case(name: str) -> bool:
+        return id_key(name) in ids
+
+    names = Names(settings, generator, listing, is_case)
+    candidates: dict[str, list[tuple[tuple[int, ...], str]]] = {}
+    for root in dict.fromkeys(roots):
+        for clip in names.clips(root, is_case):
+            if is_case(clip.name):
+                candidates.setdefault(ids[id_key(clip.name)], []).append(((clip.rank > Layout.FRAMES,), clip.path))
+            else:
+                listing.unrecognised[generator].append(clip.relative)
+    listing.slots += [Slot(generator, name, name, best_paths(candidates.get(name, []))) for name in listing.cases]
+    names.require_single_matches()
+
+
+def _list_by_layout(generator: str, given: str | SplitFolders, folders: dict[str, str], listing: Listing[Case]) -> None:
+    cases, strays = listing.cases.values(), listing.unrecognised[generator]
     if isinstance(given, str) and given not in folders.values():
         used = {folders.get(case.split) for case in cases}
         for entry in entries(given):

@@ -20,6 +20,8 @@ class SplitFolders(Section):
 class MemoBenchSettings(JudgedSection):
     data: PathText | None = None
     """The benchmark's repository, or its `data/` folder, as downloaded."""
+    revision: str | None = None
+    """The commit of its Hugging Face data set that the `data` target fetches. Unset: the newest, at the first fetch."""
     metrics: Annotated[Annotated[list[GroupName], Field(min_length=1)] | None, CommaSeparated] = None
     """Metric groups to compute. Unset: all that the preset has."""
     controls: Annotated[list[ControlName], CommaSeparated] = []

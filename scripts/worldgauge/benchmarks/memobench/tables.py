@@ -7,11 +7,16 @@ import pandas as pd
 
 from worldgauge.benchmarks.memobench.metrics import ADDITIONAL, AVERAGE, OFFICIAL
 from worldgauge.display.coverage import coverage_notes
+from worldgauge.display.entries import Entry
+from worldgauge.display.models import interval_within
 from worldgauge.display.score_table import column_of, metric_table, score_table
 from worldgauge.display.standings import Standings
-from worldgauge.display.table import Column, Table
+from worldgauge.display.table import Column, Table, span_of
+from worldgauge.errors import some_of
 from worldgauge.notes import Note
 from worldgauge.scoring.resampling import UnitTable
+from worldgauge.scoring.seeds import Bounds
+from worldgauge.settings.layout import RowStyle
 from worldgauge.settings.names import CONTROL_PREFIX
 
 LEADERBOARD = [*OFFICIAL, AVERAGE]
@@ -19,18 +24,40 @@ LEADERBOARD = [*OFFICIAL, AVERAGE]
 
 def _split_table(split: str, standings: Standings) -> Table:
     rows, counts = {}, []
-    for entry in standings.entries:
+    for entry in standings.runs:
         samples = [sample for sample in entry.samples if sample.labels.get("split") == split]
         rows[entry.name] = UnitTable.of(standings.scheme.metrics, samples).overall()
         if count := sum(bool(sample.values) for sample in samples):
             counts.append(count)
     cells = pd.DataFrame.from_dict(rows, orient="index")[[metric.id for metric in LEADERBOARD]]
-    table = score_table(standings, f"MemoBench, {split} clips", cells, [column_of(metric) for metric in LEADERBOARD])
+    columns = [column_of(metric) for metric in LEADERBOARD]
+
+    def interval_of(entry: Entry, metric: str) -> Bounds | None:
+        return interval_within(standings.scheme, entry, standings.scheme.metrics[metric], "split", split)
+
+    table = score_table(standings, f"MemoBench, {split} clips", cells, columns, interval_of=interval_of)
     if counts:
-        fewest, most = min(counts), max(counts)
-        span = str(most) if fewest == most else f"{fewest} to {most}"
-        table.notes.append(Note(f"Coverage counts both splits. Of the {split} clips, each row rests on {span}."))
+        text = f"Coverage counts both splits. Of the {split} clips, each row rests on {span_of(counts)}."
+        table.notes.append(Note(text))
     return table
+
+
+def _submission_table(standings: Standings) -> Table:
+    """The authors' script crashes on any other column, so only the Markdown and LaTeX forms carry the notes."""
+    entries = [entry for entry in standings.rivals if any(entry.raw(metric) is not None for metric in OFFICIAL)]
+    rows = [[entry.raw(metric) for metric in OFFICIAL] for entry in entries]
+    cells = pd.DataFrame(rows, index=[entry.name for entry in entries], columns=range(len(OFFICIAL)), dtype=float)
+    notes = coverage_notes(standings, entries, OFFICIAL)
+    unfit = [entry.label for entry in entries if not all(run.card.leaderboard_valid for run in entry.runs)]
+    if unfit:
+        notes.append(
+            Note(f"Incomplete, or not by the published protocol, as their scorecards list: {some_of(unfit, 8)}.")
+        )
+    columns = [Column.unmarked(metric.column, metric.digits) for metric in OFFICIAL]
+    styles = {entry.name: RowStyle(label=entry.label) for entry in entries}
+    return Table(
+        "MemoBench: a submission to the leaderboard", cells, columns, notes, styles=styles, is_for_a_program=True
+    )
 
 
 def _controls_table(standings: Standings) -> Table:
@@ -56,6 +83,7 @@ def _controls_table(standings: Standings) -> Table:
 
 TABLES: dict[str, Callable[[Standings], Table]] = {
     "memobench": partial(metric_table, title="MemoBench", metrics=LEADERBOARD),
+    "memobench_submission": _submission_table,
     "memobench_synthetic": partial(_split_table, "synthetic"),
     "memobench_real": partial(_split_table, "real"),
     "memobench_memory": partial(

@@ -6,19 +6,25 @@ from typing import TYPE_CHECKING
 
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.contract import Benchmark
+from worldgauge.benchmarks.downloads import Downloads
+from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.shards import GeneratorClips
+from worldgauge.benchmarks.single_clip import SingleCase, SingleClip, link
+from worldgauge.benchmarks.videoscience.downloads import downloads
 from worldgauge.benchmarks.videoscience.evidence_table import evidence_sources
 from worldgauge.benchmarks.videoscience.experiments import Experiment
-from worldgauge.benchmarks.videoscience.listing import list_clips
+from worldgauge.benchmarks.videoscience.listing import list_clips, videos_to_make
 from worldgauge.benchmarks.videoscience.metrics import SCHEME
+from worldgauge.benchmarks.videoscience.published import PUBLISHED
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.benchmarks.views import Remark
 from worldgauge.importing.formats import Importer
 from worldgauge.judge.description import judge_weights
 from worldgauge.judge.prompts import Prompts
 from worldgauge.media.clip import Clip
+from worldgauge.outputs import write_jsonl
 from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:
@@ -32,6 +38,7 @@ class VideoScience(Benchmark[Experiment]):
     settings_type = VideoScienceSettings
     folder_help = "A folder of `vid_<id>_run_<k>`, `vid_<id>` or `<id>` videos, at any depth."
     ratings_table = "human_means.csv"
+    published = PUBLISHED
 
     def check_settings(self, settings: Settings) -> None:
         if own_settings(settings).checklist_model and settings.judge_of(self.target).provider == "embedded":
@@ -39,6 +46,24 @@ class VideoScience(Benchmark[Experiment]):
 
     def ratings_file(self, settings: Settings) -> str | None:
         return own_settings(settings).human_ratings
+
+    def downloads(self, settings: Settings) -> Downloads | None:
+        return downloads(own_settings(settings))
+
+    def has_cases(self, settings: Settings) -> bool:
+        return bool(own_settings(settings).experiments)
+
+    def videos_to_make(self, settings: Settings, listing: Listing[Experiment]) -> VideosToMake:
+        return videos_to_make(own_settings(settings), listing)
+
+    def single_case(self, settings: Settings, clip: SingleClip, folder: Path) -> SingleCase | None:
+        if not (clip.prompt and clip.expected):
+            return None
+        table = folder / "experiment.jsonl"
+        write_jsonl(table, [{"vid": 1, "prompt": clip.prompt, "expected phenomenon": clip.expected}])
+        link(folder / f"videos/vid_1{clip.suffix}", clip.video)
+        of_other_cases = ("human_ratings", "reference_videos", "checklists", "ready_only", "authors", "runs")
+        return SingleCase({"experiments": str(table), **dict.fromkeys(of_other_cases)}, folder / "videos")
 
     def listing(self, settings: Settings) -> Listing[Experiment]:
         return list_clips(settings)

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.benchmarks.listing import BaseCase, Listing
-from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings
+from worldgauge.benchmarks.sampling import sampled
+from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.errors import UserError, some_of
 from worldgauge.inputs.documents import read_records
-from worldgauge.inputs.rows import Row
+from worldgauge.inputs.rows import Row, column_key
 from worldgauge.notes import Note
+from worldgauge.settings.root import Settings
 
 ID, PROMPT, EXPECTED = ("Unique ID", "vid"), ("Prompts", "prompt"), ("Expected phenomenon",)
 RELEASED_PROMPTS = 160
@@ -23,7 +25,8 @@ class Experiment(BaseCase):
     checklist: Checklist | None = None
 
 
-def read_experiments(settings: VideoScienceSettings, listing: Listing[Experiment]) -> list[Experiment]:
+def read_experiments(all_settings: Settings, listing: Listing[Experiment]) -> list[Experiment]:
+    settings = own_settings(all_settings)
     path = Path(settings.experiments or "")
     experiments: dict[str, Experiment] = {}
     listing.tables.append(path)
@@ -32,7 +35,9 @@ def read_experiments(settings: VideoScienceSettings, listing: Listing[Experiment
         if blank:
             name = f" (id {row.id(*ID)})" if row.text(*ID) else ""
             listing.notes.append(f"Skipped {row.where}{name}: blank {' and '.join(blank)}.")
-        elif _passes(row, settings):
+            continue
+        listing.prompts[row.id(*ID)] = [row.text(*PROMPT)]
+        if _passes(row, settings):
             experiment = Experiment(row.id(*ID), row.text(*EXPECTED), _field(row), prompt=row.text(*PROMPT))
             if experiments.setdefault(experiment.id, experiment) != experiment:
                 raise row.error(f"id {experiment.id} is listed twice, with different texts.")
@@ -41,11 +46,16 @@ def read_experiments(settings: VideoScienceSettings, listing: Listing[Experiment
         raise UserError(
             f"{path}: no row has an id, a prompt and an expected phenomenon, and passes the filters.{skipped}"
         )
-    chosen = list(experiments.values())[: settings.max_runs]
+    first = dict(list(experiments.items())[: settings.max_runs])
+    chosen = list(sampled(all_settings, first, _main_field, listing, "prompts").values())
     if len(chosen) != RELEASED_PROMPTS:
         text = f"{len(chosen)} prompt(s) are expected, where the paper has {RELEASED_PROMPTS}."
         listing.deviations.append(Note(text, "case_count"))
     return chosen
+
+
+def _main_field(experiment: Experiment) -> list[str]:
+    return [column_key(experiment.field.partition(",")[0])]
 
 
 def _passes(row: Row, settings: VideoScienceSettings) -> bool:

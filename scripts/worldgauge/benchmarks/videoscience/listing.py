@@ -1,17 +1,20 @@
 """The videos that VideoScience expects, and where each generator has them."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from worldgauge.benchmarks.generation import VideosToMake, VideoToMake
 from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot
+from worldgauge.benchmarks.naming import Names
 from worldgauge.benchmarks.videoscience.experiments import Checklist, Experiment, read_experiments
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.errors import UserError, some_of
 from worldgauge.inputs.documents import read_document
 from worldgauge.inputs.rows import plain_id
 from worldgauge.media.layouts import Layout
-from worldgauge.media.search import best_paths, clips_under, id_key
+from worldgauge.media.search import Found, best_paths, clips_under, id_key
 from worldgauge.media.sources import entries
 from worldgauge.settings.root import Settings
 
@@ -32,29 +35,56 @@ def list_clips(settings: Settings) -> Listing[Experiment]:
     if not own.experiments:
         raise UserError("A generator has VideoScience videos, so videoscience.experiments must name the prompts' file.")
     listing = Listing[Experiment](is_cut_short=bool(own.max_runs))
-    experiments = _with_checklists(own, read_experiments(own, listing))
+    experiments = _with_checklists(own, read_experiments(settings, listing))
     listing.cases = {experiment.id: experiment for experiment in experiments}
     listing.expected_names = [f"vid_{name}_run_1.mp4" for name in listing.cases]
     for generator in settings.generators_of("videoscience"):
-        _list_generator(generator, settings.folder_of(generator, "videoscience"), own.runs, listing)
+        _list_generator(settings, generator, listing)
     if own.reference_videos:
         _list_references(own.reference_videos, listing)
     return listing
 
 
-def _list_generator(generator: str, folder: str, wanted_runs: list[int], listing: Listing[Experiment]) -> None:
-    found, strays = _find(folder, f"generators.{generator}.videoscience", listing, are_references=False)
+def videos_to_make(settings: VideoScienceSettings, listing: Listing[Experiment]) -> VideosToMake:
+    return VideosToMake(
+        [
+            VideoToMake(id=clip_id(name, run), prompt=case.prompt, output=_file_name(name, run))
+            for name, case in listing.cases.items()
+            for run in dict.fromkeys(settings.runs or [1])
+        ]
+    )
+
+
+def _file_name(experiment: str, run: int) -> str:
+    return f"vid_{experiment.zfill(3) if experiment.isdecimal() else experiment}_run_{run}.mp4"
+
+
+def _list_generator(settings: Settings, generator: str, listing: Listing[Experiment]) -> None:
+    folder, wanted_runs = settings.folder_of(generator, "videoscience"), own_settings(settings).runs
+    every_id = {id_key(name) for name in listing.prompts}
+
+    def is_case(name: str) -> bool:
+        parts = VIDEO_NAME.fullmatch(name)
+        return bool(parts and id_key(parts["id"]) in every_id)
+
+    names = Names(settings, generator, listing, is_case, lambda name, run: f"{name}_run_{run}")
+    clips = []
+    if listing.has_folder(generator, f"generators.{generator}.videoscience", folder):
+        clips = names.clips(folder, is_case if names.are_given else _expecting(listing))
+    found, strays = _find(folder, clips, listing, are_references=False)
     listing.folders[generator] = folder
     listing.unrecognised[generator] = strays
     for name in listing.cases:
         runs = {run: paths for run, paths in found.get(name, {}).items() if not wanted_runs or run in wanted_runs}
         if not runs:
-            runs = {1: ()}
+            runs = dict.fromkeys(wanted_runs, ()) if wanted_runs and not clips else {1: ()}
         listing.slots += [Slot(generator, clip_id(name, run), name, paths) for run, paths in runs.items()]
+    names.require_single_matches()
 
 
 def _list_references(folder: str, listing: Listing[Experiment]) -> None:
-    found, strays = _find(folder, "videoscience.reference_videos", listing, are_references=True)
+    clips = clips_under(folder, "videoscience.reference_videos", _expecting(listing))
+    found, strays = _find(folder, clips, listing, are_references=True)
     if not found:
         raise UserError(f"{folder}: expected vid_<id>_ref.mp4; found {some_of(strays) or 'nothing'}.")
     listing.slots += [Slot(REFERENCE, name, name, runs[min(runs)]) for name, runs in found.items()]
@@ -63,26 +93,33 @@ def _list_references(folder: str, listing: Listing[Experiment]) -> None:
         listing.notes.append(f"{len(without)} prompt(s) are judged without a reference video: {some_of(without)}.")
 
 
-def _find(
-    folder: str, setting: str, listing: Listing[Experiment], are_references: bool
-) -> tuple[dict[str, PathsByRun], list[str]]:
-    """The paths by experiment, and the names that match no experiment. The most explicit name wins."""
-    ids = {id_key(name): name for name in listing.cases}
-    other_kind = "run" if are_references else "ref"
-    candidates: dict[str, dict[int, list[tuple[tuple[int, ...], str]]]] = {}
-    strays = []
+def _expecting(listing: Listing[Experiment]) -> Callable[[str], bool]:
+    ids = {id_key(name) for name in listing.cases}
 
     def is_expected(name: str) -> bool:
         """A name such as `vid_7` stands for a prompt even if that one is left out of this run."""
         parts = VIDEO_NAME.fullmatch(name)
         return bool(parts and (parts["prefix"] or id_key(parts["id"]) in ids))
 
-    for clip in clips_under(folder, setting, is_expected):
+    return is_expected
+
+
+def _find(
+    folder: str, clips: list[Found], listing: Listing[Experiment], are_references: bool
+) -> tuple[dict[str, PathsByRun], list[str]]:
+    """The paths by experiment, and the names that match no experiment. The most explicit name wins."""
+    ids = {id_key(name): name for name in listing.cases}
+    other_kind = "run" if are_references else "ref"
+    candidates: dict[str, dict[int, list[tuple[tuple[int, ...], str]]]] = {}
+    strays = []
+    for clip in clips:
         parts = VIDEO_NAME.fullmatch(clip.name)
         if not parts or id_key(parts["id"]) not in ids or parts[other_kind]:
             strays.append(clip.relative)
             continue
-        rank = (clip.rank > Layout.FRAMES, not (parts["run"] or parts["ref"]), not parts["prefix"], clip.rank)
+        rank: tuple[int, ...] = (clip.rank > Layout.FRAMES,)
+        if not clip.given_name:  # under `names`, no spelling is better than another
+            rank += (not (parts["run"] or parts["ref"]), not parts["prefix"], clip.rank)
         runs = candidates.setdefault(ids[id_key(parts["id"])], {})
         runs.setdefault(int(parts["run"] or 1), []).append((rank, clip.path))
     found = {name: {run: best_paths(runs[run]) for run in sorted(runs)} for name, runs in candidates.items()}

@@ -41,5 +41,11 @@ RATED = tuple(dimension.metric.id for dimension in DIMENSIONS)
 AVERAGE = _rated("videoscience_average", "Weighted overall", "Overall", parts=RATED, combine=overall)
 METRICS = {metric.id: metric for metric in [*(dimension.metric for dimension in DIMENSIONS), AVERAGE]}
 SCHEME = Scheme(
-    "videoscience", "videoscience-bench", "VideoScience-Bench", METRICS, AVERAGE.id, published_items=RELEASED_PROMPTS
+    "videoscience",
+    "videoscience-bench",
+    "VideoScience-Bench",
+    METRICS,
+    AVERAGE.id,
+    published_items=RELEASED_PROMPTS,
+    category_label="field",
 )

@@ -6,7 +6,7 @@ import pandas as pd
 
 from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
 from worldgauge.display.score_table import column_of
-from worldgauge.display.table import LEGEND, Table
+from worldgauge.display.table import LEGEND, Table, span_of
 from worldgauge.notes import Note
 from worldgauge.outputs import read_csv
 
@@ -16,6 +16,5 @@ def people_table(means_file: Path) -> Table:
     means = ratings.pivot(index="generator", columns="dimension", values="mean")
     cells = means[[dimension.key for dimension in DIMENSIONS]]
     columns = [column_of(dimension.metric) for dimension in DIMENSIONS]
-    fewest, most = ratings["n"].min(), ratings["n"].max()
-    count = Note(f"Each mean rests on {most if fewest == most else f'{fewest} to {most}'} ratings.", "legend")
+    count = Note(f"Each mean rests on {span_of(ratings['n'].tolist())} ratings.", "legend")
     return Table("VideoScience-Bench: people's mean ratings", cells, columns, [LEGEND, count])

@@ -6,14 +6,20 @@ from typing import TYPE_CHECKING
 
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.contract import Benchmark
+from worldgauge.benchmarks.downloads import Downloads
+from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.views import Exhibit, ExhibitInputs, Remark
 from worldgauge.benchmarks.worldreasonbench.cases import Case
+from worldgauge.benchmarks.worldreasonbench.downloads import downloads
+from worldgauge.benchmarks.worldreasonbench.generation import videos_to_make
 from worldgauge.benchmarks.worldreasonbench.listing import judges_pairs, list_clips, own_video_generators
 from worldgauge.benchmarks.worldreasonbench.metrics import SCHEME
 from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
+from worldgauge.benchmarks.worldreasonbench.prompt_levels import is_level_owner, level_owners
+from worldgauge.benchmarks.worldreasonbench.published import PUBLISHED
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
 from worldgauge.errors import UserError
 from worldgauge.importing.formats import Importer
@@ -34,7 +40,7 @@ class WorldReasonBench(Benchmark[Case]):
     case_type = Case
     settings_type = WorldReasonBenchSettings
     folder_help = "A folder of `<id>` videos, flat or in category folders."
-    unranked = (PAIRS_OWNER,)
+    published = PUBLISHED
     beside_scorecard = ("protocol_results.json",)
     ratings_table = "human_elo.csv"
 
@@ -48,8 +54,22 @@ class WorldReasonBench(Benchmark[Case]):
     def ratings_file(self, settings: Settings) -> str | None:
         return own_settings(settings).pairs
 
+    def downloads(self, settings: Settings) -> Downloads | None:
+        return downloads(own_settings(settings))
+
+    def has_cases(self, settings: Settings) -> bool:
+        own = own_settings(settings)
+        return bool(own.qa) and set(own.protocols) != {"pairwise"}
+
+    def videos_to_make(self, settings: Settings, listing: Listing[Case]) -> VideosToMake:
+        cases = {name: case for name, case in listing.cases.items() if not case.pairs}
+        return videos_to_make(own_settings(settings), cases)
+
+    def is_unranked(self, owner: str) -> bool:
+        return owner == PAIRS_OWNER or is_level_owner(owner)
+
     def clip_owners(self, settings: Settings) -> list[str]:
-        owners = own_video_generators(settings)
+        owners = [*own_video_generators(settings), *level_owners(settings)]
         if judges_pairs(settings):
             owners.append(PAIRS_OWNER)
         if settings.generators_of(self.target) and not owners:
@@ -82,6 +102,8 @@ class WorldReasonBench(Benchmark[Case]):
 
     def evaluations_needed(self, settings: Settings, generator: str) -> list[str]:
         """Every generator with a folder is told how far the judge agrees with people on the pairs."""
+        if is_level_owner(generator):
+            return [generator]
         if generator != PAIRS_OWNER and generator not in settings.generators_of(self.target):
             return []
         return [owner for owner in self.clip_owners(settings) if owner in (generator, PAIRS_OWNER)]
@@ -103,11 +125,23 @@ class WorldReasonBench(Benchmark[Case]):
             tables.append(Exhibit("worldreasonbench_diagnostics", "QA accuracy, and its share by kind of question."))
         if self._may_have(settings, "pointwise"):
             tables.append(Exhibit("worldreasonbench_pointwise", "The point-wise score, on the paper's scale."))
+        levels = tuple(level_owners(settings))
+        if levels:
+            tables.append(Exhibit("worldreasonbench_delta_rg", "What the hints in a prompt are worth.", others=levels))
+        if judges_pairs(settings):
+            caption = "How far the judge agrees with people, by category."
+            tables.append(Exhibit("worldreasonbench_judge", caption, others=(PAIRS_OWNER,)))
         return tables
 
     def build_table(self, name: str, inputs: ExhibitInputs) -> "Table":
+        from worldgauge.benchmarks.worldreasonbench.judge_table import judge_table
+        from worldgauge.benchmarks.worldreasonbench.prompt_gap_table import prompt_gap_table
         from worldgauge.benchmarks.worldreasonbench.tables import TABLES
 
+        if name == "worldreasonbench_delta_rg":
+            return prompt_gap_table(inputs)
+        if name == "worldreasonbench_judge":
+            return judge_table(inputs)
         return TABLES[name](inputs.standings)
 
     def figures(self, settings: Settings) -> list[Exhibit]:

@@ -1,6 +1,7 @@
 """Reads the QA files."""
 
 import os
+import typing
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,7 @@ from worldgauge.benchmarks.locating import nearest_files_named
 from worldgauge.benchmarks.worldreasonbench.categories import category_in
 from worldgauge.benchmarks.worldreasonbench.checkout import PROMPT_FILES, QA_FILES, Images
 from worldgauge.benchmarks.worldreasonbench.pairs import Pair
-from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
+from worldgauge.benchmarks.worldreasonbench.settings import PLAIN_FIELD, PromptField, WorldReasonBenchSettings
 from worldgauge.errors import UserError, some_of
 from worldgauge.hashing import stat_signature
 from worldgauge.inputs.documents import nested_rows, read_records
@@ -18,6 +19,7 @@ from worldgauge.inputs.rows import Row, column_key, plain_id
 from worldgauge.judge.values import Unreadable, yes_or_no
 
 QUESTION_TYPES = ("factual", "temporal", "detail", "reasoning")
+OTHER_FIELDS = [name for name in typing.get_args(PromptField) if name != PLAIN_FIELD]
 QUESTION_LISTS = {"open_ended": "open_ended_qa", "binary": "binary_qa", "qa_pairs": "qa_pairs"}
 
 
@@ -37,6 +39,7 @@ class Case(BaseCase):
     sub_category: str = ""
     sub_category_v2: str = ""
     focus: list[str] = field(default_factory=list)
+    other_prompts: dict[str, str] = field(default_factory=dict)  # by prompt field; only generators are given them
     image: str = ""
     image_signature: str = ""
     questions: list[Question] = field(default_factory=list)
@@ -110,6 +113,7 @@ def _case(row: Row, path: Path, images: Images, questions: list[Question]) -> Ca
         sub_category=row.text("sub_category"),
         sub_category_v2=row.text("sub_category_v2"),
         focus=_texts(row.value("overall_evaluation_focus")),
+        other_prompts={name: row.text(name) for name in OTHER_FIELDS if row.text(name)},
         image=image,
         image_signature=stat_signature([image]),
         questions=questions,

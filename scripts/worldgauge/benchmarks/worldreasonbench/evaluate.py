@@ -23,7 +23,7 @@ from worldgauge.benchmarks.worldreasonbench.qa_summary import BREAKDOWNS, add_qa
 from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, PointwiseRecord, QaRecord, RatingRecord
 from worldgauge.outputs import write_csv, write_json, write_jsonl
 from worldgauge.records import as_json, read_record, write_record
-from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.scoring.evaluation import Evaluation, QuestionOutcome
 
 Outputs = Mapping[str, Path]  # by the names that the rules give them; the protocols decide which there are
 PAIR_COLUMNS = ("pair_id", "category", "parsed_verdict", "expected_verdict")
@@ -80,6 +80,12 @@ def _qa(judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> None:
     skipped = [{"id": name, "reason": reason} for name, reason in reasons.items() if name not in scored]
     summary = summarise(videos, len(skipped))
     add_qa(evaluation, videos)
+    asked = {record.id: record.questions for record in records}
+    for sample in evaluation.samples:
+        sample.add_questions(
+            QuestionOutcome(str(each.question_index), each.question_type, each.difficulty, each.score)
+            for each in asked[sample.id]
+        )
     evaluation.details["questions"] = {"asked": len(questions), "scored": summary["num_questions_evaluated"]}
 
     write_json(outputs["full_results"], {"summary": summary, "per_video": videos, "skipped": skipped})

@@ -27,8 +27,8 @@ def reasoning_figure(standings: Standings) -> Figure:
         colour, marker = colour_of(standings, entry), MARKERS[number % len(MARKERS)]
         panel.plot(entry.interval(STATIC) or [x, x], [y, y], color=colour, alpha=0.4)
         panel.plot([x, x], entry.interval(DYNAMIC) or [y, y], color=colour, alpha=0.4)
-        [markers[label_of(entry)]] = panel.plot(x, y, marker, color=colour, fillstyle="none", markeredgewidth=2)
+        [markers[entry]] = panel.plot(x, y, marker, color=colour, fillstyle="none", markeredgewidth=2)
     panel.text(1, 0.02, "below the line: right outcome, wrong process", ha="right", color="0.4")
     panel.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel=STATIC.name, ylabel=DYNAMIC.name)
-    figure.legend(markers.values(), markers.keys(), loc="outside right center", frameon=False)
+    figure.legend(markers.values(), map(label_of, markers), loc="outside right center", frameon=False)
     return figure

@@ -7,6 +7,7 @@ from worldgauge.benchmarks.judge_records import Assignment
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.worldreasonbench.cases import Case
 from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
+from worldgauge.benchmarks.worldreasonbench.prompt_levels import is_level_owner
 from worldgauge.benchmarks.worldreasonbench.questioning import Examiner
 from worldgauge.benchmarks.worldreasonbench.rating import RatedVideo, Rater
 from worldgauge.benchmarks.worldreasonbench.records import QaRecord, QuestionRecord
@@ -32,12 +33,13 @@ def assignments(settings: Settings, own: GeneratorClips[Case], judge: Judge, pro
             yield from _task_assignments(section.protocols, case, own.clips, rater)
         return
     examiner = Examiner(section, judge, prompts)
+    is_rated = "pointwise" in section.protocols and not is_level_owner(own.generator)
     for name, clip in own.usable.items():
         case, shown = own.case(name), _shown(judge, clip)
         if case.questions:
             tasks = [partial(examiner.examine, case, shown, question) for question in case.questions]
             yield Assignment("qa", name, tasks, partial(_qa_record, name, case, clip))
-        if "pointwise" in section.protocols:
+        if is_rated:
             video = RatedVideo(name, f"{name}::{own.generator}", own.generator, shown)
             yield Assignment("pointwise", name, [partial(rater.rate, case, video)])
 

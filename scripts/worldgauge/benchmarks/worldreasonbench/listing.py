@@ -1,15 +1,19 @@
 """The videos that WorldReasonBench and its pairs file expect, and where they lie."""
 
+import os
 import typing
 
 from worldgauge.benchmarks.listing import Listing, Slot
+from worldgauge.benchmarks.naming import Names
+from worldgauge.benchmarks.sampling import sampled
 from worldgauge.benchmarks.worldreasonbench.cases import Case, note_missing_images, read_cases
 from worldgauge.benchmarks.worldreasonbench.categories import category_in
 from worldgauge.benchmarks.worldreasonbench.metrics import PAPER_CASES, RELEASED_CASES
 from worldgauge.benchmarks.worldreasonbench.pair_listing import list_pairs, require_pair_videos, root_of_videos
-from worldgauge.benchmarks.worldreasonbench.settings import PromptField, WorldReasonBenchSettings, own_settings
+from worldgauge.benchmarks.worldreasonbench.prompt_levels import level_owners
+from worldgauge.benchmarks.worldreasonbench.settings import PLAIN_FIELD, PromptField, own_settings
 from worldgauge.errors import UserError, some_of
-from worldgauge.media.search import Found, best_paths, clips_under, id_key
+from worldgauge.media.search import Found, best_paths, id_key
 from worldgauge.media.sources import entries
 from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
@@ -39,11 +43,13 @@ def list_clips(settings: Settings) -> Listing[Case]:
     every_case = read_cases(own, listing)
     generators = own_video_generators(settings)
     if generators:
-        _choose_cases(own, every_case, listing)
-        for generator in generators:
-            _list_generator(generator, settings.folder_of(generator, "worldreasonbench"), own.prompt_field, listing)
+        _choose_cases(settings, every_case, listing)
+        clips = {generator: _list_generator(settings, generator, listing) for generator in generators}
+        for name, owner in level_owners(settings).items():
+            listing.folders[name] = os.path.join(listing.folders[owner.generator], owner.prompt_field)
+            _add_slots(name, [clip for clip in clips[owner.generator] if owner.prompt_field in clip.parents], listing)
     if judges_pairs(settings):
-        list_pairs(own, every_case.values(), listing)
+        list_pairs(settings, every_case.values(), listing)
         if not generators:
             for generator in settings.generators_of("worldreasonbench"):
                 require_pair_videos(generator, own, listing)
@@ -52,12 +58,16 @@ def list_clips(settings: Settings) -> Listing[Case]:
     return listing
 
 
-def _choose_cases(settings: WorldReasonBenchSettings, every_case: dict[str, Case], listing: Listing[Case]) -> None:
+def _choose_cases(all_settings: Settings, every_case: dict[str, Case], listing: Listing[Case]) -> None:
+    settings = own_settings(all_settings)
+    for case in every_case.values():
+        listing.prompts.setdefault(case.id, []).extend([case.prompt, *case.other_prompts.values()])
     unasked = [name for name, case in every_case.items() if not case.questions]
     if unasked and "qa" in settings.protocols:
         listing.notes.append(f"{len(unasked)} case(s) have no {settings.qa_mode} questions: {some_of(unasked)}.")
     usable = [name for name, case in every_case.items() if case.questions or "pointwise" in settings.protocols]
-    listing.cases = {name: every_case[name] for name in usable[: settings.limit]}
+    first = {name: every_case[name] for name in usable[: settings.limit]}
+    listing.cases = sampled(all_settings, first, _categories_of, listing)
     listing.expected_names = [f"{case.id}.mp4" for case in listing.cases.values()]
     if "pointwise" in settings.protocols:
         listing.notes += note_missing_images(
@@ -70,27 +80,53 @@ def _choose_cases(settings: WorldReasonBenchSettings, every_case: dict[str, Case
         listing.deviations.append(Note(text, "case_count"))
 
 
-def _list_generator(generator: str, folder: str, wanted_field: str, listing: Listing[Case]) -> None:
-    listing.folders[generator] = folder
-    expected = {id_key(case.id) for case in listing.cases.values()}
-    clips = clips_under(folder, f"generators.{generator}.worldreasonbench", lambda name: id_key(name) in expected)
+def _categories_of(case: Case) -> tuple[str, str]:
+    return case.category, case.sub_category_v2 or case.sub_category
+
+
+def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) -> list[Found]:
+    """Returns its clips of every prompt field."""
+    folder = listing.folders[generator] = settings.folder_of(generator, "worldreasonbench")
+    every_id = {id_key(name) for name in listing.prompts}
+
+    def is_case(name: str) -> bool:
+        return id_key(name) in every_id
+
+    names = Names(settings, generator, listing, is_case)
+    has_folder = listing.has_folder(generator, f"generators.{generator}.worldreasonbench", folder)
+    clips = names.clips(folder, is_case) if has_folder else []
+    known = [clip for clip in clips if is_case(clip.name)]
+    _add_slots(generator, _of_wanted_field(generator, known, own_settings(settings).prompt_field, listing), listing)
+    names.require_single_matches()
+    strays = [clip.relative for clip in clips if not is_case(clip.name)]
+    listing.unrecognised[generator] = strays if clips else [entry.name for entry in entries(folder)]
+    return known
+
+
+def _of_wanted_field(generator: str, clips: list[Found], wanted: str, listing: Listing[Case]) -> list[Found]:
+    """One field's videos never fill the gaps in another's."""
     fields = sorted({parent for clip in clips for parent in clip.parents} & set(typing.get_args(PromptField)))
-    if len(fields) > 1 and wanted_field not in fields:
+    unmarked = [clip for clip in clips if set(fields).isdisjoint(clip.parents)]
+    if wanted in fields:
+        others = set(fields) - {wanted}
+        return [clip for clip in clips if others.isdisjoint(clip.parents)]
+    if not fields or (unmarked and wanted == PLAIN_FIELD):
+        return unmarked
+    if len(fields) > 1:
         raise UserError(
-            f"{folder} holds videos for {', '.join(fields)}. Choose one with worldreasonbench.prompt_field."
+            f"{listing.folders[generator]} holds videos for {', '.join(fields)}. "
+            "Choose one with worldreasonbench.prompt_field."
         )
-    if fields and wanted_field not in fields:
-        listing.notes.append(f"The videos of {generator} are those under {fields[0]}/.")
-    # One field's videos never fill the gaps in another's.
-    other_fields = set(fields) - {wanted_field} if len(fields) > 1 else set()
+    listing.notes.append(f"The videos of {generator} are those under {fields[0]}/.")
+    return clips
+
+
+def _add_slots(owner: str, clips: list[Found], listing: Listing[Case]) -> None:
     by_id: dict[str, list[Found]] = {}
     for clip in clips:
-        if other_fields.isdisjoint(clip.parents):
-            by_id.setdefault(id_key(clip.name), []).append(clip)
+        by_id.setdefault(id_key(clip.name), []).append(clip)
     for name, case in listing.cases.items():
-        listing.slots.append(Slot(generator, name, name, _paths_of(name, case, by_id.get(id_key(case.id), []))))
-    strays = [clip.relative for clip in clips if id_key(clip.name) not in expected]
-    listing.unrecognised[generator] = strays if clips else [entry.name for entry in entries(folder)]
+        listing.slots.append(Slot(owner, name, name, _paths_of(name, case, by_id.get(id_key(case.id), []))))
 
 
 def _paths_of(name: str, case: Case, clips: list[Found]) -> tuple[str, ...]:

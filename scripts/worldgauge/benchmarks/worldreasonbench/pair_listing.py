@@ -6,14 +6,16 @@ from pathlib import Path
 
 from worldgauge.benchmarks.listing import Listing, Slot
 from worldgauge.benchmarks.locating import Locator, files_named
+from worldgauge.benchmarks.sampling import sampled
 from worldgauge.benchmarks.worldreasonbench.cases import Case, note_missing_images, read_prompt_file
 from worldgauge.benchmarks.worldreasonbench.categories import CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.checkout import DATA_FOLDER, PROMPT_FILES, Images, roots_around, stated_path
 from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER, Pair, model_named, read_pairs
-from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
+from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
 from worldgauge.errors import UserError, some_of
 from worldgauge.hashing import stat_signature
 from worldgauge.inputs.rows import plain_id
+from worldgauge.settings.root import Settings
 
 
 @cache
@@ -27,14 +29,16 @@ def root_of_videos(pairs_file: str, given_root: str | None) -> Path | None:
     return best if counts[best] else None
 
 
-def list_pairs(settings: WorldReasonBenchSettings, qa_cases: Iterable[Case], listing: Listing[Case]) -> None:
+def list_pairs(all_settings: Settings, qa_cases: Iterable[Case], listing: Listing[Case]) -> None:
+    settings = own_settings(all_settings)
     path = Path(settings.pairs or "")
     root = root_of_videos(str(path), settings.pair_root) or Path(settings.pair_root or path.parent)
     listing.tables.append(path)
     listing.folders[PAIRS_OWNER] = str(root)
     listing.unrecognised[PAIRS_OWNER] = []
     locator = Locator()
-    for task in _tasks(settings, root, list(qa_cases), listing):
+    tasks = {task.id: task for task in _tasks(settings, root, list(qa_cases), listing)}
+    for task in sampled(all_settings, tasks, lambda task: [task.category], listing, "tasks of the pairs file").values():
         key = f"pairs::{task.id}"
         listing.cases[key] = task
         videos = {name: video for pair in task.pairs for name, video in zip(pair.video_ids, pair.videos, strict=True)}

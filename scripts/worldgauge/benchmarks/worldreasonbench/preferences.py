@@ -104,18 +104,21 @@ def add_outcomes(evaluation: Evaluation, outcomes: Sequence[PairOutcome], are_in
         evaluation.samples.append(Sample(outcome.pair_id, task, values, labels))
 
 
+def rank_correlation(judged: Sequence[float] | np.ndarray, human: Sequence[float] | np.ndarray) -> float | None:
+    # Rounded, so that equal scores tie whichever three numbers they were summed from.
+    return spearman(np.round(judged, 4), np.round(human, 4))
+
+
 def _correlation(rows: Sequence[tuple[str, float, float]]) -> Total | None:
     """From (task, the judge's score, people's score)."""
-    # Rounded, so that equal scores tie whichever three numbers they were summed from.
-    judged = np.round([score for _, score, _ in rows], 4)
-    human = np.round([score for _, _, score in rows], 4)
-    value = spearman(judged, human)
+    judged, human = np.array([score for _, score, _ in rows]), np.array([score for _, _, score in rows])
+    value = rank_correlation(judged, human)
     if value is None:
         return None
     tasks, task_of = np.unique([task for task, _, _ in rows], return_inverse=True)
     if len(tasks) < 2:
         return Total(value, len(rows))
     repeats = unit_draws(len(tasks), CORRELATION_RESAMPLES).astype(int)[:, task_of]
-    resampled = [spearman(judged.repeat(times), human.repeat(times)) for times in repeats]
+    resampled = [rank_correlation(judged.repeat(times), human.repeat(times)) for times in repeats]
     defined = np.array([each for each in resampled if each is not None])
     return Total(value, len(rows), percentile_interval(defined, len(tasks)))

@@ -6,6 +6,7 @@ from worldgauge.settings.root import JudgedSection, Settings
 from worldgauge.settings.section import CommaSeparated, OneOrMore, PathText
 
 PromptField = Literal["video_prompt", "video_prompt_easy", "video_prompt_medium", "video_prompt_difficult"]
+PLAIN_FIELD: PromptField = "video_prompt"
 PromptName = Literal[
     "answer_open",
     "answer_binary",
@@ -26,6 +27,8 @@ Protocol = Literal["qa", "pointwise", "pairwise"]
 class WorldReasonBenchSettings(JudgedSection):
     qa: Annotated[list[PathText], OneOrMore] = []
     """The QA files, one per category, or a folder that holds them, such as the authors' repository."""
+    accept_terms: bool = False
+    """You accept its authors' terms (no redistribution, modification or commercial use). The `data` target needs it."""
     qa_mode: Literal["open_ended", "binary", "qa_pairs"] = "open_ended"
     """Which list of questions to ask."""
     protocols: Annotated[list[Protocol], CommaSeparated, Field(min_length=1)] = ["qa", "pointwise"]
@@ -38,8 +41,11 @@ class WorldReasonBenchSettings(JudgedSection):
     """The root of the paths in the pairs file. Unset: that file's folder or one of the two above it."""
     limit: PositiveInt | None = None
     """Judge only the first cases, and the first pairs."""
-    prompt_field: PromptField = "video_prompt"
-    """If videos lie in folders named after prompt fields, the one to take."""
+    prompt_field: PromptField = PLAIN_FIELD
+    """The prompts that `inputs` lists; and if videos lie in folders named after prompt fields, the one to take."""
+    delta_rg: bool | None = None
+    """Δ_RG, for which the judge also answers on the videos in `video_prompt_easy/` and `video_prompt_difficult/`.
+    Unset: for the generators that have both. `true`: `inputs` and `plan` count them too. `false`: never."""
     unreadable: Literal["unscored", "reference"] = "unscored"
     """`reference` grades an unreadable answer as "unclear" and counts an unreadable grading as wrong;
     `unscored` leaves both out."""

@@ -9,46 +9,57 @@ import pandas as pd
 from worldgauge.benchmarks.worldreasonbench.categories import CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.elo import NO_INTERVAL, PUBLISHED_GAP
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
+from worldgauge.display.entries import Entry
+from worldgauge.display.models import interval_within
 from worldgauge.display.score_table import metric_table, score_frame, score_table
 from worldgauge.display.standings import Standings
 from worldgauge.display.table import LEGEND, Column, Table, numbers_in
 from worldgauge.notes import Note
 from worldgauge.outputs import read_csv
+from worldgauge.scoring.metric import Metric
 
 
 def _score_pr_table(standings: Standings) -> Table:
-    rows = [
-        (entry.name, row["category"], row["score_pr"])
-        for entry in standings.entries
-        for row in entry.card.details.get("by_category", [])
-    ]
-    scores = _by_category(standings, "score_pr", rows)
-    return _category_table(standings, "WorldReasonBench: Score PR (%) by category", 100 * scores)
+    rows = _stated_by_category(standings.runs, "score_pr")
+    title = "WorldReasonBench: Score PR (%) by category"
+    return _category_table(standings, title, METRICS["score_pr"], rows, lambda score: 100 * score)
 
 
 def _pointwise_table(standings: Standings) -> Table:
     rows = [
-        (entry.name, sample.labels.get("category"), sample.values["pointwise_score"])
-        for entry in standings.entries
-        for sample in entry.samples
+        (run.name, sample.labels.get("category"), sample.values["pointwise_score"])
+        for run in standings.runs
+        for sample in run.samples
         if "pointwise_score" in sample.values
     ]
-    scores = _by_category(standings, "pointwise_score", rows)
+    rows += _stated_by_category(standings.published, "pointwise_score")
     title = "WorldReasonBench: point-wise score as (S - 1) / 4 (%), as in the paper; scorecards have S / 5"
-    return _category_table(standings, title, 100 * (scores - 1) / 4)
+    return _category_table(standings, title, METRICS["pointwise_score"], rows, lambda score: 100 * (score - 1) / 4)
 
 
-def _by_category(standings: Standings, metric: str, rows: Sequence[tuple[str, Any, Any]]) -> pd.DataFrame:
+def _stated_by_category(runs: Sequence[Entry], metric: str) -> list[tuple[str, Any, Any]]:
+    return [(run.name, row["category"], row[metric]) for run in runs for row in run.card.details.get("by_category", [])]
+
+
+def _category_table(
+    standings: Standings, title: str, metric: Metric, rows: Sequence[tuple[str, Any, Any]], scaled: Callable[[Any], Any]
+) -> Table:
     """From (generator, category, value): each generator's overall score, then its mean in each category."""
     values = pd.DataFrame(rows, columns=["generator", "category", "value"]).astype({"value": float})
     means = values.groupby(["generator", "category"])["value"].mean().unstack()
-    others = sorted(set(means.columns) - {*CATEGORIES, ""})
-    overall = score_frame(standings, [METRICS[metric]])
-    return pd.concat([overall, means.reindex(index=overall.index, columns=[*CATEGORIES, *others])], axis="columns")
+    categories = [*CATEGORIES, *sorted(set(means.columns) - {*CATEGORIES, ""})]
+    overall = score_frame(standings, [metric])
+    cells = pd.concat([overall, means.reindex(index=overall.index, columns=categories)], axis="columns")
 
+    def interval_of(entry: Entry, key: str) -> list[float] | None:
+        if key == metric.id:
+            bounds: Sequence[float] | None = entry.interval(metric)
+        else:
+            bounds = interval_within(standings.scheme, entry, metric, "category", key)
+        return [scaled(bound) for bound in bounds] if bounds else None
 
-def _category_table(standings: Standings, title: str, cells: pd.DataFrame) -> Table:
-    return score_table(standings, title, cells, [Column(label) for label in ["Overall", *cells.columns[1:]]])
+    columns = [Column("Overall", metric=metric.id), *map(Column, categories)]
+    return score_table(standings, title, scaled(cells), columns, interval_of=interval_of)
 
 
 def _diagnostics_table(standings: Standings) -> Table:

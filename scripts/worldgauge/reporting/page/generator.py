@@ -9,7 +9,8 @@ from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
 from worldgauge.benchmarks.views import Remark
-from worldgauge.display.standings import Entry, Standings
+from worldgauge.display.entries import Entry
+from worldgauge.display.standings import Standings
 from worldgauge.media.clip import Clip
 from worldgauge.reporting.page.filmstrips import Filmstrips, Strip
 from worldgauge.reporting.page.templates import write_page

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.display.coverage import coverage_warnings, interval_notes
+from worldgauge.display.entries import Entry
 from worldgauge.display.score_table import metric_table
-from worldgauge.display.standings import Entry, Standings
+from worldgauge.display.standings import Standings
 from worldgauge.notes import Note
 from worldgauge.reporting.page.names import page_name
 from worldgauge.reporting.page.templates import write_page

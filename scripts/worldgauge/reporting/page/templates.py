@@ -4,8 +4,8 @@ from pathlib import Path
 
 import jinja2
 
-from worldgauge import __version__
 from worldgauge.outputs import write_text
+from worldgauge.release import __version__
 
 
 def write_page(path: Path, template: str, **values: object) -> None:

@@ -23,7 +23,7 @@ from worldgauge.judge.values import Unreadable, firm_yes_or_no
 from worldgauge.media.clip import Clip
 from worldgauge.outputs import write_csv
 from worldgauge.records import Record, as_json
-from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.scoring.evaluation import Evaluation, QuestionOutcome
 
 if TYPE_CHECKING:
     from worldgauge.judge.wrapper import Judge
@@ -150,6 +150,14 @@ def write_vqa_tables(judge: JudgeFolder, table: Path, folder: Path) -> None:
             write_csv(folder / f"{record.scene}-{record.video_id}.csv", [names | cells])
     write_csv(folder / "overall.csv", overall, ["scene", "video_id", *DIMENSIONS])
     write_csv(table, rows, ["id", "error", *DIMENSIONS])
+
+
+def add_questions(judge: JudgeFolder, evaluation: Evaluation) -> None:
+    samples = {sample.id: sample for sample in evaluation.samples}
+    for record in judge.records("vqa", VqaRecord):
+        if record.answers:
+            outcomes = [QuestionOutcome(each.id, each.dimension, "", int(each.has_passed)) for each in record.answers]
+            samples[record.id].add_questions(outcomes)
 
 
 def review(rows: Rows, evaluation: Evaluation) -> None:

@@ -1,0 +1,16 @@
+from typing import Any
+
+from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.display.entries import read_entries
+from worldgauge.reporting.model_scores import ModelFiles, write_model_scores
+from worldgauge.workflow.job import job, path, paths
+
+snakemake: Any
+
+if __name__ == "__main__":
+    with job(snakemake) as settings:
+        entries = read_entries(paths(snakemake.input.scorecards), paths(snakemake.input.samples))
+        files = ModelFiles(
+            path(snakemake.output.scores), path(snakemake.output.comparisons), path(snakemake.output.summary)
+        )
+        write_model_scores(BENCHMARKS[snakemake.wildcards.target].scheme, entries, settings.layout(), files)

@@ -1,0 +1,131 @@
+"""Finds a generator's clips by its `names`, and gives each the name that the benchmark would have given it."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from worldgauge.benchmarks.listing import Listing
+from worldgauge.benchmarks.name_patterns import NamePattern, Reading, is_pattern, letters_of, without_suffix
+from worldgauge.errors import UserError, some_of
+from worldgauge.inputs.tables import read_table
+from worldgauge.media.search import Found, clips_under
+from worldgauge.settings.root import Settings
+
+# A name that is cut short must keep this many of its prompt's letters and digits.
+SHORTEST_START = 20
+
+
+class Names:
+    def __init__(
+        self,
+        settings: Settings,
+        generator: str,
+        listing: Listing[Any],
+        is_case: Callable[[str], bool],
+        name_of_run: Callable[[str, int], str] = lambda name, run: name,
+    ) -> None:
+        """`is_case` says whether a name is the benchmark's own for one of its cases."""
+        own = settings.generators[generator]
+        self._generator, self._setting = generator, f"generators.{generator}.names"
+        self._listing, self._is_case, self._name_of_run = listing, is_case, name_of_run
+        self._patterns: list[NamePattern] = []
+        self._by_file: dict[str, str] = {}
+        self.are_given = bool(own.names)
+        for text in own.names:
+            if is_pattern(text):
+                self._add_pattern(text, {"seed": own.seed, "step": own.step})
+            else:
+                self._add_table(Path(text))
+        self._ids_by_prompt = _ids_by_prompt(listing.prompts) if needs_prompts(own.names) else {}
+
+    def clips(self, folder: str, is_expected: Callable[[str], bool]) -> list[Found]:
+        """`is_expected` is as for `clips_under`."""
+        if not self.are_given:
+            return clips_under(folder, self._setting, is_expected)
+        found = clips_under(folder, self._setting, lambda name: is_expected(name) or self._names_a_case(name))
+        return [replace(clip, name=self._own_name(clip), given_name=clip.relative) for clip in found]
+
+    def require_single_matches(self) -> None:
+        for slot in self._listing.slots:
+            if self.are_given and slot.owner == self._generator and len(slot.paths) > 1:
+                raise UserError(
+                    f"{self._setting}: {len(slot.paths)} files match the id {slot.id}: {some_of(list(slot.paths))}. "
+                    "Narrow `names`, or give each seed a folder of its own, with {seed} in the path."
+                )
+
+    def _add_pattern(self, text: str, numbers: dict[str, int | None]) -> None:
+        try:
+            self._patterns.append(NamePattern(text, numbers))
+        except ValueError as error:
+            raise UserError(f"{self._setting}: in {text!r}, {error}.") from None
+
+    def _add_table(self, path: Path) -> None:
+        if not path.is_file():
+            raise UserError(f"{self._setting}: {path} is no file, and no pattern with {{id}} or {{prompt}} either.")
+        self._listing.tables.append(path)
+        for row in read_table(path, [("file", "filename", "path"), "id"]):
+            file = _file_key(row.required("file", "filename", "path"))
+            if self._by_file.setdefault(file, row.id("id")) != row.id("id"):
+                raise row.error(f"{file} is listed twice, as {self._by_file[file]} and as {row.id('id')}.")
+
+    def _names_a_case(self, name: str) -> bool:
+        return _file_key(name) in self._by_file or any(self._cases_in(pattern, name) for pattern in self._patterns)
+
+    def _own_name(self, clip: Found) -> str:
+        parts = [*clip.parents, clip.name]
+        # A table may give the whole path, or any end of it.
+        for path in (os.path.abspath(clip.path), clip.path, "/".join(parts)):
+            steps = _file_key(path).split("/")
+            for start in range(len(steps)):
+                if "/".join(steps[start:]) in self._by_file:
+                    return self._by_file["/".join(steps[start:])]
+        if self._is_case(clip.name):
+            return clip.name
+        # A pattern with a slash may also be about a file that took its folder's name.
+        spellings = [parts, [*parts, without_suffix(os.path.basename(clip.path))]]
+        for pattern in self._patterns:
+            for spelling in spellings if pattern.depth > 1 else spellings[:1]:
+                names = self._cases_in(pattern, "/".join(spelling[-pattern.depth :]))
+                if len(names) > 1:
+                    raise UserError(
+                        f"{self._setting}: {clip.path} could be any of the ids {some_of(names)}. "
+                        "Narrow the pattern, or give a table of `file` and `id`."
+                    )
+                if names:
+                    return names[0]
+        return clip.name
+
+    def _cases_in(self, pattern: NamePattern, name: str) -> list[str]:
+        """Of two readings, one that lies within the other does not count: `Street_001` is not the real clip `001`."""
+        fitting = {reading: ids for reading in pattern.readings(name) if (ids := self._ids_of(pattern, reading))}
+        names = []
+        for reading, ids in fitting.items():
+            if not any(reading.lies_within(other) for other in fitting):
+                names += [each if reading.run is None else self._name_of_run(each, reading.run) for each in ids]
+        return list(dict.fromkeys(names))
+
+    def _ids_of(self, pattern: NamePattern, reading: Reading) -> list[str]:
+        if not pattern.holds_prompt:
+            return [reading.text] if self._is_case(reading.text) else []
+        letters = letters_of(reading.text)
+        if letters in self._ids_by_prompt or len(letters) < SHORTEST_START:
+            return self._ids_by_prompt.get(letters, [])
+        return [name for prompt, ids in self._ids_by_prompt.items() if prompt.startswith(letters) for name in ids]
+
+
+def needs_prompts(names: Sequence[str]) -> bool:
+    return any("{prompt}" in text for text in names)
+
+
+def _ids_by_prompt(prompts: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    ids: dict[str, list[str]] = {}
+    for name, own in prompts.items():
+        for letters in {letters_of(prompt) for prompt in own} - {""}:
+            ids.setdefault(letters, []).append(name)
+    return ids
+
+
+def _file_key(path: str) -> str:
+    return without_suffix(os.path.normpath(path.replace("\\", "/"))).casefold().lstrip("/")

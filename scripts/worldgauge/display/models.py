@@ -1,0 +1,164 @@
+"""Joins the generators that are seeds of one model into one entry for each checkpoint."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean, stdev
+
+from worldgauge.display.entries import Entry
+from worldgauge.errors import UserError, some_of
+from worldgauge.notes import Note
+from worldgauge.scoring.metric import Metric, Scheme
+from worldgauge.scoring.resampling import FEWEST_UNITS, UnitTable, intervals, leaves
+from worldgauge.scoring.scorecard import MetricScore, Variant
+from worldgauge.scoring.seeds import Bounds, mean_over_seeds
+from worldgauge.settings.layout import Layout
+
+NO_INTERVAL = f"the items are too few or all alike, where an interval needs {FEWEST_UNITS} for each seed"
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    checkpoints: dict[int | None, Entry]  # by rising step; None for a model without steps
+    in_tables: Entry
+
+    @property
+    def steps(self) -> list[int]:
+        return [step for step in self.checkpoints if step is not None]
+
+    @property
+    def has_variants(self) -> bool:
+        return any(entry.seeds for entry in self.checkpoints.values())
+
+
+def models_of(scheme: Scheme, entries: Iterable[Entry], layout: Layout) -> list[Model]:
+    """In the order of their first generators. Entries of other benchmarks are left out."""
+    own = [entry for entry in entries if entry.card.benchmark.benchmark_id == scheme.id]
+    scheme = scheme.with_plugins(plugin for entry in own for plugin in entry.card.provenance.plugins)
+    by_model: dict[str, list[Entry]] = {}
+    for entry in own:
+        by_model.setdefault(entry.card.as_variant.model, []).append(entry)
+    return [_model(scheme, name, runs, layout) for name, runs in by_model.items()]
+
+
+def spread_of(entry: Entry, metric: Metric) -> float | None:
+    """The standard deviation between its seeds."""
+    values = seed_values(entry, metric)
+    return stdev(values) if len(values) > 1 else None
+
+
+def seed_values(entry: Entry, metric: Metric) -> list[float]:
+    return [value for run in entry.runs if (value := run.raw(metric)) is not None]
+
+
+def interval_within(scheme: Scheme, entry: Entry, metric: Metric, label: str, value: str) -> Bounds | None:
+    """On the samples with this value of a label."""
+    tables = [
+        UnitTable.of(scheme.metrics, [sample for sample in run.samples if sample.labels.get(label) == value])
+        for run in entry.runs
+    ]
+    return _interval(tables, metric) if len(tables) > 1 else intervals(tables[0]).get(metric.id)
+
+
+def is_measured_by_item(scheme: Scheme, metric: Metric, entry: Entry) -> bool:
+    """False if a part of the score came as a total alone."""
+    parts = [part for part in leaves(scheme.metrics, metric.id) if part in entry.card.metrics.leaderboard]
+    return bool(parts) and all(part in entry.units_by_metric for part in parts)
+
+
+def _model(scheme: Scheme, name: str, runs: list[Entry], layout: Layout) -> Model:
+    style = layout.style_of(name)
+    if len(runs) == 1 and runs[0].card.variant is None:
+        alone = replace(runs[0], style=style)
+        return Model(name, {None: alone}, alone)
+    by_step: dict[int | None, list[Entry]] = {}
+    for run in sorted(runs, key=lambda run: (run.card.as_variant.step or 0, run.card.as_variant.seed or 0)):
+        by_step.setdefault(run.card.as_variant.step, []).append(run)
+    all_seeds = set(_seeds_of(runs))
+    checkpoints = {}
+    for step, seeds in by_step.items():
+        entry = replace(_pooled(scheme, Variant(model=name, step=step), seeds), style=style)
+        entry.notes = _seed_notes(entry, step, all_seeds)
+        checkpoints[step] = entry
+    shown = list(checkpoints)[-1] if style.table_step is None or list(checkpoints) == [None] else style.table_step
+    if shown not in checkpoints:
+        steps = some_of([str(step) for step in checkpoints], 12)
+        raise UserError(f"The table_step of {name} is {shown}, but on {scheme.name} it has only these steps: {steps}.")
+    return Model(name, checkpoints, checkpoints[shown])
+
+
+def _pooled(scheme: Scheme, variant: Variant, seeds: list[Entry]) -> Entry:
+    """Its coverage is that of its least complete seed."""
+    card = min(seeds, key=lambda seed: seed.card.coverage.scored).card.model_copy(deep=True)
+    card.generator, card.variant = variant.model, variant
+    card.deviations = list(dict.fromkeys(text for seed in seeds for text in seed.card.deviations))
+    if len(seeds) > 1:
+        tables = {seed: UnitTable.of(scheme.metrics, seed.samples) for seed in seeds}
+        for metric in scheme.metrics.values():
+            scored = {seed: table for seed, table in tables.items() if seed.raw(metric) is not None}
+            if scored:
+                score = card.metrics.per_metric[metric.id] = _mean_score(scheme, metric, scored)
+                card.metrics.leaderboard[metric.id] = score.score or 0.0
+    return Entry(card, [sample for seed in seeds for sample in seed.samples], seeds=seeds)
+
+
+def _mean_score(scheme: Scheme, metric: Metric, seeds: dict[Entry, UnitTable]) -> MetricScore:
+    scores = [seed.card.metrics.per_metric[metric.id] for seed in seeds]
+    if len(scores) == 1:
+        return scores[0]
+    mean = round(fmean(score.raw_score or 0.0 for score in scores), 10)
+    has_items = all(is_measured_by_item(scheme, metric, seed) for seed in seeds)
+    bounds = _interval(list(seeds.values()), metric) if has_items else None
+    changes = {
+        "raw_score": mean,
+        "score": metric.normalised(mean),
+        "normalized_score": metric.normalised(mean),
+        "sample_count": min(score.sample_count or 0 for score in scores) or None,
+        "interval": sorted(map(metric.normalised, bounds)) if bounds else None,
+        "interval_reason": NO_INTERVAL if has_items and not bounds else None,
+    }
+    return scores[0].model_copy(update=changes)
+
+
+def _interval(seeds: Sequence[UnitTable], metric: Metric) -> Bounds | None:
+    estimate = mean_over_seeds(seeds, metric.id)
+    if estimate is None or estimate.interval is None:
+        return None
+    low, high = estimate.interval
+    return max(low, metric.low), min(high, metric.high)
+
+
+def _seeds_of(runs: Iterable[Entry]) -> list[int]:
+    return [run.card.as_variant.seed for run in runs if run.card.as_variant.seed is not None]
+
+
+def _seed_notes(entry: Entry, step: int | None, all_seeds: set[int]) -> list[Note]:
+    who = entry.label if step is None else f"{entry.label} at step {step}"
+    own = _seeds_of(entry.seeds)
+    notes = []
+    if own:
+        notes.append(Note(f"{who}: the mean of {len(own)} seed(s) ({_listed(own)})."))
+    elif step is not None:
+        notes.append(Note(f"{entry.label} is at step {step}."))
+    lacking = sorted(all_seeds - set(own))
+    if lacking:
+        text = f"{who} is missing the folder of seed {_listed(lacking)}, which it has at other steps."
+        notes.append(Note(text, "coverage"))
+    if any(seed.units_by_metric != entry.units_by_metric for seed in entry.seeds):
+        gaps = "; ".join(filter(None, (_gap(seed, entry) for seed in entry.seeds)))
+        text = f"The seeds of {who} have unequal coverage, and each is averaged over its own items: {gaps}."
+        notes.append(Note(text, "coverage"))
+    return notes
+
+
+def _gap(seed: Entry, pooled: Entry) -> str:
+    lacking: set[str] = set()
+    for metric, units in pooled.units_by_metric.items():
+        lacking |= units - seed.units_by_metric.get(metric, frozenset())
+    number = seed.card.as_variant.seed
+    who = seed.name if number is None else f"seed {number}"
+    return f"{who} lacks scores for {some_of(sorted(lacking), 3)}" if lacking else ""
+
+
+def _listed(numbers: Sequence[int]) -> str:
+    return some_of([str(number) for number in numbers], 8)

@@ -1,0 +1,1 @@
+"""Fetches the benchmarks' public files into the places that the config names."""

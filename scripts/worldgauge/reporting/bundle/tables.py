@@ -1,0 +1,67 @@
+"""Makes a bundle's tables and figures again, with the functions that the rules use."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.benchmarks.views import Exhibit
+from worldgauge.display.entries import Entry
+from worldgauge.display.table_forms import write_forms
+from worldgauge.outputs import read_json, write_text
+from worldgauge.reporting.bundle import manifest
+from worldgauge.reporting.bundle.opening import Bundle
+from worldgauge.reporting.consensus import write_consensus
+from worldgauge.reporting.contents import (
+    FIGURE_SUFFIXES,
+    TABLE_SUFFIXES,
+    BenchmarkContents,
+    as_text,
+    check_layout,
+    has_consensus,
+)
+from worldgauge.reporting.exhibits import ablation_name, exhibit_inputs, write_figure, write_table
+from worldgauge.reporting.people import agreement_table
+
+
+def write_tables(bundle: Bundle, folder: Path) -> None:
+    entries = {target: bundle.entries(target, own.ranked) for target, own in bundle.manifest.contents.items()}
+    contents = {target: _with_ablation(bundle, target, entries[target]) for target in entries}
+    check_layout(contents, bundle.layout)
+    for target, own in contents.items():
+        _write_benchmark(bundle, target, own, entries[target], folder)
+    if has_consensus(contents):
+        scored = [target for target, own in contents.items() if own.ranked]
+        every_entry = [entry for own in entries.values() for entry in own]
+        write_consensus(scored, every_entry, bundle.layout, _forms(folder, "consensus"))
+    write_text(folder / "contents.txt", as_text(contents))
+
+
+def _with_ablation(bundle: Bundle, target: str, entries: list[Entry]) -> BenchmarkContents:
+    """The layout may have been edited since the bundle was written."""
+    own, name = bundle.manifest.contents[target], ablation_name(BENCHMARKS[target])
+    tables = [table for table in own.tables if table.name != name]
+    if bundle.layout.tables.ablation in [entry.card.as_variant.model for entry in entries]:
+        tables.append(Exhibit(name, ""))
+    return replace(own, tables=tables)
+
+
+def _write_benchmark(bundle: Bundle, target: str, own: BenchmarkContents, entries: list[Entry], folder: Path) -> None:
+    benchmark = BENCHMARKS[target]
+    inputs = exhibit_inputs(benchmark, entries, bundle.layout)
+    for table in own.tables:
+        others = bundle.entries(target, list(table.others))
+        write_table(benchmark, table.name, replace(inputs, others=others), _forms(folder, table.name))
+    for figure in own.figures:
+        data = read_json(bundle.folder / manifest.figure_data_name(target, figure.name)) if figure.backbones else None
+        paths = [folder / "figures" / f"{figure.name}.{suffix}" for suffix in FIGURE_SUFFIXES]
+        write_figure(benchmark, figure.name, replace(inputs, data=data), paths)
+    if own.has_ratings:
+        people = benchmark.people_table(bundle.folder / target / manifest.RATINGS)
+        write_forms(people, _forms(folder, f"{target}_people"), label=f"{target}_people")
+    if own.has_ratings and own.ranked:
+        agreement = agreement_table(benchmark.scheme, bundle.folder / target / manifest.AGREEMENT)
+        write_forms(agreement, _forms(folder, f"{target}_agreement"), label=f"{target}_agreement")
+
+
+def _forms(folder: Path, name: str) -> list[Path]:
+    return [folder / f"{name}.{suffix}" for suffix in TABLE_SUFFIXES]

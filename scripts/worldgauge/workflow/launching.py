@@ -1,0 +1,64 @@
+"""The command that starts Snakemake on the workflow that this package carries."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from worldgauge.errors import UserError
+from worldgauge.hashing import digest
+from worldgauge.inputs.config_files import read_config
+from worldgauge.outputs import write_text
+
+QUIET = ["--quiet", "rules", "host", "progress"]
+ERROR_PREFIX = "worldgauge: "
+LAST_LINES = 20  # of a run that failed without a message of ours
+
+
+def workflow_home() -> Path:
+    """Inside the package if it came from a wheel; else the checkout."""
+    package = Path(__file__).parent.parent
+    return package / "_workflow" if (package / "_workflow").is_dir() else package.parent.parent
+
+
+def snakemake_command(*arguments: str) -> list[str]:
+    return [sys.executable, "-P", "-m", "snakemake", *arguments, "--snakefile", str(workflow_home() / "Snakefile")]
+
+
+def readable_config(path: Path) -> str:
+    """The file itself if Snakemake can read it, which is only as UTF-8; else a converted copy."""
+    config, data = read_config(path), path.read_bytes()
+    if data.decode("utf-8", "ignore").encode() == data and b"\0" not in data and not data.endswith(b"\x1a"):
+        return str(path)
+    return saved_config(config, path.name)
+
+
+def saved_config(config: Mapping[str, Any], name: str = "config.json") -> str:
+    text = json.dumps(config, default=str)
+    copy = Path(".snakemake", "configs", digest(text)[:12], name)
+    write_text(copy, text)
+    return str(copy)
+
+
+def run_to_end(arguments: Sequence[str], is_quiet: bool = False) -> None:
+    """Raises the run's own message if it fails. Output goes through `sys.stderr`, so that a notebook shows it."""
+    lines = []
+    environment = os.environ | {"PYTHONIOENCODING": "utf-8"}
+    command = snakemake_command(*arguments)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment) as process:
+        try:
+            for line in process.stdout or []:
+                lines.append(line.decode(errors="replace"))
+                if not is_quiet:
+                    sys.stderr.write(lines[-1])
+        except BaseException:
+            process.send_signal(signal.SIGINT)
+            process.communicate()
+            raise
+    if process.returncode:
+        starts = [number for number, line in enumerate(lines) if line.startswith(ERROR_PREFIX)]
+        raise UserError("".join(lines[starts[0] if starts else -LAST_LINES :]).removeprefix(ERROR_PREFIX).strip())

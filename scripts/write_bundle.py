@@ -1,0 +1,14 @@
+from typing import Any
+
+from worldgauge.records import from_json
+from worldgauge.reporting.bundle.packing import write_bundle
+from worldgauge.reporting.contents import Contents
+from worldgauge.workflow.job import job, path, paths
+
+snakemake: Any
+
+if __name__ == "__main__":
+    with job(snakemake) as settings:
+        contents = from_json(Contents, snakemake.params.contents, "params.contents")
+        files = {name: paths(files) for name, files in snakemake.input.items()}
+        write_bundle(settings, contents, files, path(snakemake.output.bundle))
