@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+import worldgauge
 from frozen_inputs import TARGETS, frozen_project
 from harness import ROOT
 from importing import imported
@@ -16,7 +17,9 @@ from worldgauge.benchmarks.memobench.groups.vqa import VqaRecord
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.records import RubricRecord
 from worldgauge.benchmarks.worldreasonbench.records import PointwiseRecord, QaRecord
-from worldgauge.display.standings import Standings, read_entries
+from worldgauge.cli.main import main
+from worldgauge.display.entries import read_entries
+from worldgauge.display.standings import Standings
 from worldgauge.records import as_json, read_record
 from worldgauge.store import Store
 
@@ -76,3 +79,10 @@ def test_an_old_results_folder_is_taken_up_with_no_request_the_same_scores_and_e
     assert len(old) > 50 and all(path.stat().st_mtime <= time.time() for path in old)
     for target in TARGETS:
         assert project.scores("gen", target) == pytest.approx(saved_scores(frozen, target), abs=1e-4)
+
+
+def test_a_bundle_opens_and_gives_its_tables(tmp_path):
+    bundle = ROOT / "tests/frozen/bundle-1.zip"
+    assert len(worldgauge.load(bundle).items) == 7 * 8 * 2
+    assert main(["tables", str(bundle), "--output", str(tmp_path)]) == 0
+    assert "| 9.35** ± 0.03 |" in (tmp_path / "memobench.md").read_text().replace("| **", "| ")
