@@ -16,6 +16,10 @@ tables:
   intervals: false
   ablation: null
   bold_published: false
+report:
+  previews: true
+  preview_side: 384
+  preview_frames: 240
 judge:
   provider: embedded
   model: null

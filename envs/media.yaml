@@ -1,4 +1,4 @@
-# Decoding, the features that need no network, and filmstrips. No torch.
+# Decoding, the features that need no network, and previews. No torch.
 # Generated from tools/pin_envs.py by `make generated`.
 channels:
   - conda-forge
@@ -32,8 +32,6 @@ dependencies:
       - annotated-types==0.8.0
       - et-xmlfile==2.0.0
       - imageio-ffmpeg==0.8.2
-      - jinja2==3.1.6
-      - markupsafe==3.0.4
       - numpy==2.4.6
       - opencv-python-headless==5.1.0.95
       - openpyxl==3.1.5

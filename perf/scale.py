@@ -15,7 +15,10 @@ ONE_RULE = 'rule one:\n    output: "one.txt"\n    shell: "touch {output}"\n'
 
 def run(_config: dict[str, Any], folder: Path) -> Iterator[str]:
     with scripted_server(latency=0) as server:
-        config = all_inputs(folder / "full", GENERATORS, *CASES) | {"judge": server.judge()}
+        config = all_inputs(folder / "full", GENERATORS, *CASES) | {
+            "judge": server.judge(),
+            "report": {"previews": False},
+        }
         planning = workflow(folder / "full", config, "--dry-run").seconds
         first = workflow(folder / "full", config)
         jobs = re.findall(r"of (\d+) steps \(100%\)", first.output)[-1]

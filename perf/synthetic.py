@@ -28,9 +28,13 @@ class TinyClips:
         path.write_bytes(self._bytes + b"\0\0\0\x10free" + self._made.to_bytes(8))
 
 
-def scripted_server(latency: float) -> Any:
+def test_support(module: str) -> Any:
     sys.path.append(str(ROOT / "tests/support"))
-    return importlib.import_module("scripted_server").ScriptedServer(latency=latency)
+    return importlib.import_module(module)
+
+
+def scripted_server(latency: float) -> Any:
+    return test_support("scripted_server").ScriptedServer(latency=latency)
 
 
 def worldreason_inputs(folder: Path, generators: list[str], cases: int, questions: int) -> dict[str, Any]:

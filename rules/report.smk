@@ -1,24 +1,72 @@
+rule previews:
+    """A small copy of each clip of a shard, from the store where it is there already."""
+    input:
+        shards=lambda wildcards: project.benchmark(wildcards).shard_with_controls(wildcards.shard),
+    output:
+        folder=directory(results / "report/previews/{target}-{shard}"),
+        index=results / "{target}/.previews/{shard}.json",
+        receipt=receipts / "previews/{target}-{shard}.json",
+    log:
+        logs / "previews/{target}-{shard}.log",
+    benchmark:
+        timings / "previews/{target}-{shard}.tsv"
+    conda:
+        "../envs/media.yaml"
+    threads: 2
+    resources:
+        mem_mb=lambda wildcards, attempt: 2000 * attempt,
+        runtime=lambda wildcards, attempt: 30 * attempt,
+    params:
+        settings=project.uses("report.preview_side", "report.preview_frames"),
+        code=project.code,
+    script:
+        "../scripts/previews.py"
+
+
+rule report_cases:
+    """One benchmark's page of cases, with its data."""
+    input:
+        unpack(publication.explorer_inputs),
+    output:
+        page=results / "report/{target}.html",
+        data=directory(results / "report/data/{target}"),
+        receipt=receipts / "report_cases/{target}.json",
+    log:
+        logs / "report_cases/{target}.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=4000,
+        runtime=20,
+    params:
+        rows=project.layout["rows"],
+        code=project.code,
+    script:
+        "../scripts/report_cases.py"
+
+
 rule report_page:
     """One generator on one benchmark."""
     input:
         unpack(publication.page_inputs),
     output:
         page=results / "report/{target}-{page}.html",
-        strips=directory(results / "report/strips/{target}-{page}"),
         receipt=receipts / "report_page/{target}-{page}.json",
     log:
         logs / "report_page/{target}-{page}.log",
-    benchmark:
-        timings / "report_page/{target}-{page}.tsv"
     wildcard_constraints:
         page="[0-9a-f]+",
+    localrule: True
     conda:
-        "../envs/media.yaml"
+        "../envs/tables.yaml"
     threads: 1
     resources:
-        mem_mb=lambda wildcards, attempt: 2000 * attempt,
-        runtime=lambda wildcards, attempt: 30 * attempt,
+        mem_mb=2000,
+        runtime=10,
     params:
+        rows=project.layout["rows"],
         code=project.code,
     script:
         "../scripts/report_page.py"
@@ -28,12 +76,15 @@ rule write_report:
     input:
         scorecards=publication.scorecards,
         samples=publication.samples,
-        comparisons=[benchmark.root / "comparisons.csv" for benchmark in project.with_generators],
+        comparisons=publication.comparisons_of_models,
         ratings=[benchmark.ratings_table for benchmark in project.with_ratings],
         agreements=[benchmark.root / "human_agreement.csv" for benchmark in project.with_ratings],
+        figures=publication.first_page_figures,
         pages=[results / "report" / name for name in publication.page_names],
+        cases=[results / "report" / f"{benchmark.target}.html" for benchmark in project.with_generators],
     output:
         index=results / "report/index.html",
+        figures=directory(results / "report/figures"),
         receipt=receipts / "write_report.json",
     log:
         logs / "write_report.log",
@@ -47,6 +98,7 @@ rule write_report:
     params:
         scored=[benchmark.target for benchmark in project.with_generators],
         rated=[benchmark.target for benchmark in project.with_ratings],
+        layout=project.layout,
         code=project.code,
     script:
         "../scripts/write_report.py"

@@ -28,6 +28,10 @@ class Store:
     def path(self, kind: Kind, key: str) -> Path:
         return self.root / kind / key[:2] / f"{key}.json"
 
+    def preview_path(self, name: str) -> Path:
+        """Previews are plain files, named by their key."""
+        return self.root / "previews" / name[:2] / name
+
     def register(self, results: Path) -> None:
         """Notes that a results folder uses this store, so that pruning from another one spares its features."""
         folder = str(results.resolve())

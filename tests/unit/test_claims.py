@@ -1,5 +1,7 @@
 """No table, figure, interval or ranking claims more than was measured."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -14,14 +16,14 @@ from worldgauge.display.standings import Standings
 from worldgauge.display.table_forms import as_markdown, write_forms
 from worldgauge.reporting.consensus import consensus_table
 from worldgauge.reporting.leaderboard import LeaderboardFiles, write_leaderboard
-from worldgauge.reporting.page.filmstrips import Filmstrips
 from worldgauge.reporting.page.generator import write_generator_page
-from worldgauge.reporting.page.index import write_index
+from worldgauge.reporting.page.index import IndexInputs, write_index
+from worldgauge.reporting.paths import PathHider
 from worldgauge.reporting.scores_figure import scores_figure
 from worldgauge.scoring.evaluation import Evaluation, Total
 from worldgauge.scoring.metric import Metric, PluginMetric, Scheme
 from worldgauge.scoring.provenance import Provenance
-from worldgauge.settings.root import MediaSettings
+from worldgauge.settings.layout import Layout
 
 MEMOBENCH, REASONING = BENCHMARKS["memobench"], BENCHMARKS["worldreasonbench"]
 PSNR, SSIM, AVERAGE = "gt_all_psnr", "gt_all_ssim", "memobench_average"
@@ -55,7 +57,8 @@ def publish(benchmark, standings, folder):
     for_reading = [folder / "board.md", folder / "board.tex"]
     files = LeaderboardFiles(folder / "board.csv", for_reading, folder / "comparisons.csv", folder / "summary.txt")
     write_leaderboard(benchmark, standings.entries, [entry.name for entry in standings.entries], False, files)
-    write_index(standings.entries, {benchmark.target: files.comparisons}, {}, {}, folder / "index.html")
+    inputs = IndexInputs(standings.entries, {benchmark.target: files.comparisons})
+    write_index(inputs, Layout(), PathHider([]), folder / "index.html", folder / "figures")
     return {path.name: path.read_text() for path in [files.csv, *for_reading, folder / "index.html"]}
 
 
@@ -176,11 +179,10 @@ def test_every_order_follows_the_metrics_direction(standings_of, tmp_path, monke
     assert list(consensus_table([standings]).rows) == order
     assert metric_table(standings, "", [metric]).rows[order[0]][0].place == 1
     assert standings.trivial_winners(metric) == ["frozen" if higher_is_better else "black"]
-    assert ('title="Error" data-ascending' in page) != higher_is_better
+    assert ('data-key="error" data-ascending' in page) != higher_is_better
 
-    strips = Filmstrips(tmp_path / "strips", tmp_path / "page.html", MediaSettings())
-    write_generator_page(MEMOBENCH, standings.entries[0], None, None, strips)
-    best = strips.page.read_text().partition("Best clips</h2>\n<h3>")[2].split()[0]
+    write_generator_page(scheme, standings.entries[0], Layout(), PathHider([]), tmp_path / "page.html")
+    best = re.search(r">(c\d+)</a>", (tmp_path / "page.html").read_text().partition("Best cases")[2])[1]
     assert best == ("c11" if higher_is_better else "c0")
 
     # The row that looks better on all of its items is the worse one on those that both have.

@@ -11,15 +11,14 @@ from worldgauge.benchmarks.memobench.controls import make_controls
 from worldgauge.benchmarks.memobench.extraction import extract_shard
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience import evidence
-from worldgauge.benchmarks.views import Still
 from worldgauge.errors import MachineFault, UserError
 from worldgauge.judge.attachments import Attachments
 from worldgauge.judge.query import Frames
 from worldgauge.media import decode, encode
 from worldgauge.media.probe import probe
 from worldgauge.plugins.measuring import measure_shard
-from worldgauge.reporting.page.filmstrips import Filmstrips
 from worldgauge.settings.root import MediaSettings
+from worldgauge.stages.previews import make_previews
 from worldgauge.stages.probe import probe_shard
 from worldgauge.workflow.receipts import Receipts
 
@@ -104,15 +103,13 @@ def test_each_stage_is_unfinished_after_a_fault_and_whole_after_the_next_try(tmp
     settings, benchmark = validate(config), BENCHMARKS["memobench"]
     shard, output, receipt = tmp_path / "shard.json", tmp_path / "out.json", str(tmp_path / "receipts/job.json")
     probe_shard(settings, benchmark, "000", shard, 1)
-    clip = probe(str(tmp_path / "gen/Real/001.mp4"), LIMITS, settings.store())
     shutil.rmtree(settings.store().root)
-    strips = Filmstrips(tmp_path / "strips", tmp_path / "page.html", LIMITS)
     work = {
         "probe": lambda: probe_shard(settings, benchmark, "000", output, 1),
         "features": lambda: extract_shard(settings, "pixel", [shard], [], output, 1),
         "controls": lambda: make_controls(settings, shard, output, tmp_path / "controls"),
         "plugins": lambda: measure_shard(settings, benchmark, [shard], output),
-        "report": lambda: output.write_text(strips.make("gen", clip, [Still(3, "")]).label),
+        "report": lambda: make_previews(settings, benchmark, [shard], tmp_path / "previews", output, 1),
     }[stage]
 
     def run():

@@ -112,7 +112,7 @@ def test_a_plugin_gets_tables_and_the_report_outside_the_official_scores(project
         assert project.rows(f"{target}/leaderboard.csv", "Model")["gen"]["flicker"]
         assert project.rows(f"tables/{target}_plugins.csv", "Model")["gen"]["flicker"] == f"{score['raw_score']:.3f}"
         assert "flicker" not in (project.results / f"tables/{target}.csv").read_text()
-    assert (project.results / "report/index.html").read_text().count('title="flicker"') == 3
+    assert (project.results / "report/index.html").read_text().count('data-key="flicker"') == 3
 
     scores = project.scores("gen")
     official = [value for name, value in scores.items() if name.startswith("gt_") or name in VQA]
@@ -138,7 +138,7 @@ def test_snakemakes_own_report_has_the_tables_and_figures_with_captions(project,
 
 def test_the_default_target_brings_back_whatever_is_deleted(project):
     scores = [project.scores("gen", target) for target in TARGETS]
-    leaves = ["tables/memobench.tex", "tables/figures/videoscience_scores.pdf", "report/strips/memobench-*/*.jpg"]
+    leaves = ["tables/memobench.tex", "tables/figures/videoscience_scores.pdf", "report/previews/memobench-*/*.mp4"]
     leaves += ["report/worldreasonbench-*.html", "worldreasonbench/gen/protocol_results.json"]
     inner = ["memobench/gen/metrics/pixel.csv", "videoscience/gen/judge/rubric/1.json", "*/gen/video_scores.csv"]
     for patterns in (leaves, inner):
@@ -158,7 +158,7 @@ def kind_of(project, path):
     name = re.sub(r"^receipts/.*", "receipt", name)
     name = re.sub(r"^(tables/(figures/)?)(?!contents|consensus|\w+_people|\w+_agreement)\w+\.", r"\1*.", name)
     name = re.sub(r"^(tables/)[a-z]+_(people|agreement)", r"\1\2", name)
-    name = re.sub(r"^report/(strips/|\w+-).*\.", "report/*.", name)
+    name = re.sub(r"^report/(previews/|data/|figures/|\w+-).*\.", "report/*.", name)
     name = re.sub(r"^(memobench|videoscience|worldreasonbench)/(?:(?!clips|controls|features)[^/]+(/))?", r"*\2/", name)
     return re.sub(r"(judge/\w+/|reports/|vqa/Street|controls/\d+/|\d{3}).*", r"\1*", name)
 

@@ -57,7 +57,7 @@ def test_a_fourth_benchmark_needs_one_package_one_rule_file_and_its_registration
     assert rf"near & \textbf{{{score['raw_score']:.3f}}}" in (project.results / "tables/toy.tex").read_text()
     assert (project.results / "tables/figures/toy_scores.pdf").exists()
     assert "ToyBench" in (project.results / "report/index.html").read_text()
-    assert len(list(project.results.glob("report/strips/toy-*/*.jpg"))) == 4
+    assert len(list(project.results.glob("report/previews/toy-*/*.mp4"))) == 4
 
 
 def test_as_a_module_it_locks_caps_each_run_afresh_and_sees_changes(tmp_path, server):

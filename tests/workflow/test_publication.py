@@ -1,11 +1,4 @@
-"""Leaderboards, tables, figures and the report, with names and judge text that try to be markup."""
-
-import json
-import os
-import re
-import shutil
-import subprocess
-from urllib.parse import unquote
+"""Leaderboards, tables and figures, with names that try to be markup."""
 
 import pytest
 
@@ -13,22 +6,10 @@ from clips import memobench_config, video
 from harness import Project, read_rows
 from judging import worldreason_config
 from latex import compiled
-from scripted_server import ScriptedServer, well_behaved
+from scripted_server import ScriptedServer
 from worldgauge.settings.validation import merged
 
 ODD = r"=[a]|*b* <img src=x onerror=alert(1)> $x^2$ \input{c}_#%&~ é水α"
-SAID = "</td><script>document.title='taken'</script>"
-PROBE = """<script>
-const names = () => [...document.querySelectorAll("#memobench td.name a")].map((link) => link.textContent);
-const header = [...document.querySelectorAll("#memobench th")].find((cell) => cell.title === "PSNR");
-addEventListener("load", () => {
-  const orders = header ? [1, 2].map(() => (header.click(), names())) : [];
-  const images = [...document.images].map((image) => image.naturalWidth);
-  const links = [...document.links].map((link) => [link.textContent, link.getAttribute("href")]);
-  document.body.textContent = encodeURIComponent(
-    JSON.stringify({ orders, images, links, title: document.title, text: document.body.innerText }));
-});
-</script>"""
 
 
 @pytest.fixture(scope="module")
@@ -39,38 +20,10 @@ def project(tmp_path_factory):
     config["generators"][ODD]["worldreasonbench"] = config["generators"]["gen"]["worldreasonbench"]
     (folder / ODD / "Real/003.mp4").unlink()
 
-    def script(seen):
-        return json.dumps({"answer": SAID}) if "answer one question" in seen.text else well_behaved(seen)
-
-    with ScriptedServer(script) as server:
+    with ScriptedServer() as server:
         project = Project(folder, config | {"judge": server.judge()})
-        project.run()
+        project.run("tables")
     return project
-
-
-def in_browser(page, tmp_path):
-    if not (browser := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not installed")
-    (probed := page.with_name("probed.html")).write_text(page.read_text().replace("</body>", PROBE + "</body>"))
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-    flags += ["--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    flags += [f"--user-data-dir={tmp_path}/profile", *["--no-sandbox"] * (os.geteuid() == 0)]
-    dom = subprocess.run([browser, *flags, "--dump-dom", probed.as_uri()], capture_output=True, text=True, timeout=120)
-    return json.loads(unquote(re.search(r"<body>(%7B\S*)\s*</body>", dom.stdout)[1]))
-
-
-def test_the_report_sorts_links_to_filmstrips_and_keeps_text_as_text(project, tmp_path):
-    index = in_browser(project.results / "report/index.html", tmp_path)
-    best_first, reverse = index["orders"]
-    assert (best_first[0], best_first[-1], reverse) == ("control-ground_truth", "control-black", best_first[::-1])
-    assert ODD in best_first and not index["images"] and "differ in coverage" in index["text"]
-
-    memobench, reasoning = (
-        in_browser(project.results / "report" / to, tmp_path) for name, to in index["links"] if name == ODD
-    )
-    assert len(memobench["images"]) == 4 and all(memobench["images"])
-    assert "disappeared, frame" in memobench["text"] and "Missing: 003" in memobench["text"]
-    assert SAID in reasoning["text"] and reasoning["title"] == f"{ODD} on WorldReasonBench"
 
 
 def test_every_table_compiles_as_latex(project, tmp_path):

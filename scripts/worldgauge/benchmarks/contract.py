@@ -10,8 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic
 
-import numpy as np
-
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.generation import VideosToMake
@@ -19,7 +17,7 @@ from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
 from worldgauge.benchmarks.listing import CaseType, Listing
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.single_clip import SingleCase, SingleClip
-from worldgauge.benchmarks.views import Exhibit, ExhibitInputs, Remark, Still
+from worldgauge.benchmarks.views import Curve, Exhibit, ExhibitInputs, Phase, Remark
 from worldgauge.importing.formats import Importer
 from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats
 from worldgauge.judge.prompts import Prompts
@@ -36,8 +34,6 @@ if TYPE_CHECKING:
     from worldgauge.display.table import Table
     from worldgauge.judge.wrapper import Judge
 
-STILLS = 8
-
 
 class Benchmark(ABC, Generic[CaseType]):
     scheme: Scheme
@@ -48,6 +44,7 @@ class Benchmark(ABC, Generic[CaseType]):
     published: PublishedResults | None = None
     beside_scorecard: tuple[str, ...] = ()  # files that its own rules make from each scorecard
     ratings_table = ""  # the file that its own rule makes from people's ratings
+    facets: Mapping[str, str] = {}  # what the report breaks scores down by: fields of its cases, with their titles
     reference_label = "reference"  # what the report calls the clip that a generated one is compared with
 
     @property
@@ -180,10 +177,25 @@ class Benchmark(ABC, Generic[CaseType]):
     def remarks(self, judge: JudgeFolder, clip_id: str) -> list[Remark]:
         return []
 
-    def stills(self, case: CaseType, clip: Clip, reference: Clip | None) -> list[Still]:
-        """The frames of a filmstrip. `clip` may be the reference itself."""
-        frames = np.linspace(0, clip.frames - 1, STILLS).round().astype(int).tolist()
-        return [Still(frame, f"{clip.time_of(frame):.1f} s") for frame in frames]
+    def facet_values(self, label: str) -> list[str]:
+        """A label may name several."""
+        return [label]
+
+    def expected_result(self, case: CaseType) -> str:
+        return ""
+
+    def input_image(self, case: CaseType) -> str:
+        return ""
+
+    def phases(self, case: CaseType, reference: Clip) -> list[Phase]:
+        return []
+
+    def curve_backbones(self, settings: Settings) -> list[str]:
+        """Those whose features `curves` is given."""
+        return []
+
+    def curves(self, case: CaseType, clip: Clip, reference: Clip | None, features: Mapping[str, Any]) -> list[Curve]:
+        return []
 
 
 AnyBenchmark = Benchmark[Any]

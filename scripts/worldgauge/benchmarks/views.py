@@ -46,12 +46,24 @@ class Remark:
     answer: str
     outcome: Literal["right", "wrong", "unscored", ""]  # a rating has none
     reasoning: str
+    key: str = ""
+    type: str = ""
+    difficulty: str = ""
 
 
 @dataclass(frozen=True)
-class Still:
-    """A frame of a filmstrip."""
+class Curve:
+    """Something that was measured frame by frame."""
 
-    frame: int
-    caption: str
-    style: str = ""  # a CSS class
+    name: str
+    frames: list[int]
+    values: list[float]
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A part of a clip, by shares of its length."""
+
+    name: str  # also its CSS class
+    start: float
+    end: float

@@ -5,7 +5,7 @@ import os
 import select
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, pairwise
 from pathlib import Path
@@ -23,13 +23,20 @@ from worldgauge.settings.root import MediaSettings
 FASTEST_RATE = 60.0
 
 
-def write_video(path: Path, frames: Iterable[np.ndarray], fps: float, quality: int = 16, timeout: float = 60) -> None:
+def write_video(
+    path: Path,
+    frames: Iterable[np.ndarray],
+    fps: float,
+    quality: int = 16,
+    timeout: float = 60,
+    options: Sequence[str] = (),
+) -> None:
     """`quality` is x264's CRF. One encoder thread keeps the bytes the same from run to run."""
     frames = iter(frames)
     first = next(frames)
     command = [ffmpeg(), "-loglevel", "error", "-f", "rawvideo", "-pix_fmt", "rgb24", "-r", str(fps)]
     command += ["-s", f"{first.shape[1]}x{first.shape[0]}", "-i", "-", "-c:v", "libx264", "-preset", "veryfast"]
-    command += ["-crf", str(quality), "-threads", "1", "-pix_fmt", "yuv420p"]
+    command += ["-crf", str(quality), "-threads", "1", "-pix_fmt", "yuv420p", *options]
     command += ["-vf", "scale=trunc(iw/2)*2:trunc(ih/2)*2"]  # 4:2:0 needs even sides
     with replacing(path) as scratch, tempfile.TemporaryFile() as messages:
         command.append(f"file:{scratch}")

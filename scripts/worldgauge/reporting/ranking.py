@@ -22,7 +22,8 @@ def write_comparisons(path: Path, comparisons: Sequence[Comparison]) -> None:
 
 
 def read_comparisons(path: Path) -> list[Comparison]:
-    return from_json(list[Comparison], read_csv(path), path)
+    """Also from a file of comparisons between models, which leaves out p where the items are too few."""
+    return from_json(list[Comparison], [row for row in read_csv(path) if row["p"]], path)
 
 
 class Ranking:
@@ -30,7 +31,8 @@ class Ranking:
         """In each comparison, the first generator is the one ranked higher."""
         self.standings = standings
         self._comparisons = [each for each in comparisons if each.metric == standings.ranked_by.id]
-        self._differ = {frozenset((each.first, each.second)): each.apart for each in self._comparisons}
+        self._by_pair = {frozenset((each.first, each.second)): each for each in self._comparisons}
+        self._differ = {pair: each.apart for pair, each in self._by_pair.items()}
         self._ranks = {entry.name: rank for entry in standings.in_order if (rank := standings.rank(entry))}
 
     @cached_property
@@ -65,6 +67,9 @@ class Ranking:
     def warning(self) -> str:
         notes = [*self.standings.warnings, *coverage_warnings(self.standings.rivals), *self.reversals]
         return " ".join(note.text for note in notes)
+
+    def between(self, one: Entry, other: Entry) -> Comparison | None:
+        return self._by_pair.get(frozenset((one.name, other.name)))
 
     def not_different_from(self, entry: Entry) -> list[str]:
         """The rivals that the test does not separate from this one."""

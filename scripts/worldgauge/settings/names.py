@@ -15,11 +15,22 @@ RESERVED_NAMES = frozenset(
 LONGEST_BYTES = 200
 CONTROL_PREFIX = "control-"
 ControlName = Literal["frozen", "black", "shuffled", "ground_truth"]
+CONTROLS = {
+    "frozen": "the ground truth's first frame, held still",
+    "black": "a black video",
+    "shuffled": "the ground truth's frames in random order",
+    "ground_truth": "the ground truth itself, which shows each metric's ceiling",
+}
 TRUTH_CONTROL = f"{CONTROL_PREFIX}ground_truth"
 
 
 def is_control(name: str) -> bool:
     return name.startswith(CONTROL_PREFIX) and name.removeprefix(CONTROL_PREFIX) in typing.get_args(ControlName)
+
+
+def control_meaning(name: str) -> str:
+    """Empty for a generator."""
+    return f"It is a control: {CONTROLS[name.removeprefix(CONTROL_PREFIX)]}." if is_control(name) else ""
 
 
 def is_reserved(name: str) -> bool:

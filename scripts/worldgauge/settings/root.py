@@ -34,6 +34,15 @@ class MediaSettings(Section):
     """Clips with larger frames are refused."""
 
 
+class ReportSettings(Section):
+    previews: bool = True
+    """Make a small copy of every clip, for the report to play. Without them it shows all else."""
+    preview_side: int = Field(384, ge=32)
+    """Their long side is at most this, in pixels."""
+    preview_frames: int = Field(240, ge=2)
+    """A longer clip is thinned out evenly to this many frames."""
+
+
 class DownloadSettings(Section):
     github_api: str = "https://api.github.com"
     """Where the `data` target lists a repository's files. For Hugging Face, set `HF_ENDPOINT`."""
@@ -68,6 +77,7 @@ class Settings(Section):
     plugin_env: PathText | None = None
     """With `--sdm conda`: the env file that the plugins run in. Unset: `envs/vision.yaml`."""
     tables: TableSettings = Field(default_factory=TableSettings)
+    report: ReportSettings = Field(default_factory=ReportSettings)
     judge: JudgeSettings = Field(default_factory=JudgeSettings)
     backbones: BackboneSettings = Field(default_factory=BackboneSettings)
     media: MediaSettings = Field(default_factory=MediaSettings)

@@ -21,6 +21,7 @@ def describe_store(store: Store, results: Path) -> Iterator[str]:
     yield f"Store: {store.root}"
     for kind, label in {"answers": "judge answers", "features": "features", "probes": "clip checks"}.items():
         yield f"  {label}: {_amount(list(store.root.glob(f'{kind}/*/[!.]*.json')))}"
+    yield f"  previews: {_amount(list(store.root.glob('previews/*/[!.]*')))}"
     yield f"  features that no results refer to: {_amount(_unreferenced(store, _users(store, results)))}"
     yield f"Used by: {', '.join(map(str, _users(store, results))) or 'no results folder that still exists'}"
 
@@ -38,7 +39,10 @@ def prune_store(store: Store, results: Path, drop_answers: bool) -> str:
         ]
         doomed = [*_unreferenced(store, users), *store.root.glob("features/*/*.corrupt"), *scraps]
         message = f"Removed features: {_amount(doomed)}."
-        for path in doomed:
+        previews = _unshown_previews(store, users)
+        if previews:
+            message += f" Removed previews: {_amount(previews)}."
+        for path in [*doomed, *previews]:
             path.unlink()
         if not drop_answers:
             return f"{message} Judge answers are kept."
@@ -58,6 +62,11 @@ def _unreferenced(store: Store, users: list[Path]) -> list[Path]:
             for path in folder.glob(f"{target}/features/*/[0-9]*.json"):
                 keys |= _keys_in(path)
     return [path for path in store.root.glob("features/*/[!.]*.json") if path.stem not in keys]
+
+
+def _unshown_previews(store: Store, users: list[Path]) -> list[Path]:
+    shown = {path.name for folder in users for path in folder.glob("report/previews/*/*")}
+    return [path for path in store.root.glob("previews/*/[!.]*") if path.name not in shown]
 
 
 def _keys_in(features_file: Path) -> set[str]:

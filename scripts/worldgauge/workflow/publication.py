@@ -9,6 +9,7 @@ from worldgauge.errors import UserError
 from worldgauge.reporting.contents import BenchmarkContents, Contents, check_layout, file_names
 from worldgauge.reporting.exhibits import figures_of, tables_of
 from worldgauge.reporting.page.names import page_id, page_name
+from worldgauge.stages.scorecard import variant_of
 from worldgauge.workflow.benchmark_files import BenchmarkFiles
 from worldgauge.workflow.project import Project
 from worldgauge.workflow.wildcards import Wildcards
@@ -92,12 +93,38 @@ class Publication:
         generator = self._page_owners.get(wildcards.page)
         if generator is None or generator not in owner.ranked:
             sys.exit(f"worldgauge: no generator of this config has the page {wildcards.target}-{wildcards.page}.html.")
+        return {"scorecards": owner.scorecards([generator]), "samples": owner.samples([generator])}
+
+    def explorer_inputs(self, wildcards: Wildcards) -> dict[str, list[str]]:
+        owner = self._project.benchmark(wildcards)
+        with_clips = [
+            name for name in owner.ranked if name in owner.clip_owners and not owner.benchmark.is_unranked(name)
+        ]
+        shards = owner.shards if with_clips and owner.settings.report.previews else []
         return {
-            "scorecards": owner.scorecards([generator]),
-            "samples": owner.samples([generator]),
-            "clips": owner.if_it_has_clips(generator, ".clips.json"),
-            "judge": owner.judge_folder(generator),
+            "scorecards": owner.scorecards(owner.ranked),
+            "samples": owner.samples(owner.ranked),
+            "comparisons": [f"{owner.root}/comparisons.csv"],
+            "clips": owner.of_each(with_clips, ".clips.json"),
+            "judges": [folder for name in with_clips for folder in owner.judge_folder(name)],
+            "previews": [f"{owner.root}/.previews/{shard}.json" for shard in shards],
+            "preview_folders": [f"{self._project.results}/report/previews/{owner.target}-{shard}" for shard in shards],
+            "features": owner.feature_files(owner.benchmark.curve_backbones(owner.settings) if with_clips else []),
         }
+
+    @property
+    def comparisons_of_models(self) -> list[str]:
+        """Without seeds or steps, a model is a generator."""
+        files = []
+        for each in self._project.with_generators:
+            has_variants = any(variant_of(each.settings, name) for name in each.ranked)
+            files.append(f"{each.root}/{'model_comparisons' if has_variants else 'comparisons'}.csv")
+        return files
+
+    @property
+    def first_page_figures(self) -> list[str]:
+        names = [name for name in self.figures if name.endswith(("_scores", "_steps"))]
+        return [f"{self._project.results}/tables/figures/{name}.png" for name in names]
 
 
 def _contents_of(owner: BenchmarkFiles) -> BenchmarkContents:

@@ -1,11 +1,10 @@
 """MemoBench as shared code sees it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.contract import Benchmark
@@ -13,7 +12,7 @@ from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
 from worldgauge.benchmarks.listing import Listing
-from worldgauge.benchmarks.memobench import importer
+from worldgauge.benchmarks.memobench import curves, importer
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
 from worldgauge.benchmarks.memobench.dataset import data_folder
 from worldgauge.benchmarks.memobench.downloads import downloads
@@ -28,7 +27,7 @@ from worldgauge.benchmarks.memobench.selection import Selection, prompts_of
 from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, SplitFolders, own_settings
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.single_clip import SingleCase, SingleClip
-from worldgauge.benchmarks.views import Exhibit, ExhibitInputs, Remark, Still
+from worldgauge.benchmarks.views import Curve, Exhibit, ExhibitInputs, Phase, Remark
 from worldgauge.importing.formats import Importer
 from worldgauge.judge.description import judge_deviations, judge_weights, wording_deviations
 from worldgauge.judge.prompts import Prompts
@@ -44,7 +43,6 @@ if TYPE_CHECKING:
     from worldgauge.display.table import Table
     from worldgauge.judge.wrapper import Judge
 
-STILL_TIMES = (0, 0.45, 0.9, 1.33, 1.67, 2.1, 2.55, 3)  # in phase time
 PHASE_LABELS = ("visible", "disappeared", "reappear")
 
 
@@ -55,6 +53,7 @@ class MemoBench(Benchmark[Case]):
     folder_type = PathText | SplitFolders
     folder_help = "A folder that holds `Synthetic/` and/or `Real/`, or `{synthetic: ..., real: ...}`."
     reference_label = "ground truth"
+    facets = {"split": "Split", "scene": "Scene"}
     published = PUBLISHED
 
     def works_without_generators(self, settings: Settings) -> bool:
@@ -164,14 +163,16 @@ class MemoBench(Benchmark[Case]):
     def remarks(self, judge: JudgeFolder, clip_id: str) -> list[Remark]:
         return vqa.remarks(judge, clip_id)
 
-    def stills(self, case: Case, clip: Clip, reference: Clip | None) -> list[Still]:
-        assert reference
+    def phases(self, case: Case, reference: Clip) -> list[Phase]:
         phases = case.phases(reference)
-        if clip is not reference:
-            phases = phases.scaled_to(clip.frames)
-        stills = []
-        for time in STILL_TIMES:
-            frame = min(round(float(np.interp(time, range(4), phases.boundaries))), phases.last)
-            label = PHASE_LABELS[min(int(time), 2)]
-            stills.append(Still(frame, f"{label}, frame {frame}", label))
-        return stills
+        shares = [min(1.0, frame / max(1, phases.last)) for frame in phases.boundaries]
+        return [Phase(name, *span) for name, span in zip(PHASE_LABELS, pairwise(shares), strict=True)]
+
+    def curve_backbones(self, settings: Settings) -> list[str]:
+        selection = Selection(settings)
+        return [name for group in curves.GROUPS if group in selection.groups for name in selection.backbones_of(group)]
+
+    def curves(self, case: Case, clip: Clip, reference: Clip | None, features: Mapping[str, Any]) -> list[Curve]:
+        assert reference
+        truth = case.phases(reference)
+        return curves.curves(features, truth.scaled_to(clip.frames), truth)

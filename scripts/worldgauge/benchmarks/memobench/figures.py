@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 
 from worldgauge.benchmarks.feature_files import FeatureEntry, read_features
 from worldgauge.benchmarks.memobench.case import Case
+from worldgauge.benchmarks.memobench.curves import LIKENESS, likeness_by_frame
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
 from worldgauge.benchmarks.views import ExhibitInputs
 from worldgauge.display.figures import colour_of, empty_figure, label_of, titled_figure
 from worldgauge.settings.names import TRUTH_CONTROL
 
 TIMES = np.linspace(0, 3, 61)
-FEATURES = {"PSNR": "pixel", "SSIM": "pixel", "LPIPS": "lpips"}
 AXIS_LABELS = {"PSNR": "PSNR (dB) ↑", "SSIM": "SSIM ↑", "LPIPS": "LPIPS ↓"}
 CONTROL_DASHES = (":", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 TITLE = "likeness to the ground truth, frame by frame"
@@ -61,7 +61,7 @@ def mean_curves(clip_files: Sequence[Path], feature_files: Sequence[Path]) -> di
     curves: dict[str, dict[str, list[float]]] = {}
     for path in clip_files:
         own = read_generator_clips(path, Case)
-        for quantity, feature in FEATURES.items():
+        for quantity, feature in LIKENESS.items():
             entries = features.get(feature, {}).get(own.generator, {})
             per_clip = [_curve(own, name, entry, quantity) for name, entry in entries.items() if entry.values]
             if per_clip:
@@ -72,7 +72,5 @@ def mean_curves(clip_files: Sequence[Path], feature_files: Sequence[Path]) -> di
 def _curve(own: GeneratorClips[Case], name: str, entry: FeatureEntry, quantity: str) -> np.ndarray:
     truth = own.case(name).phases(own.references[name])
     phases = truth.scaled_to(own.clips[name].frames)
-    pairs = [tuple(pair) for pair in entry.values["pairs"]]
-    by_pair = dict(zip(pairs, entry.values[quantity], strict=True))
-    per_frame = [by_pair[pair] for pair in phases.pairs(truth, "ALL")]
+    per_frame = likeness_by_frame(entry.values, quantity, phases, truth)
     return np.interp(np.interp(TIMES, range(4), phases.boundaries), range(phases.frames), per_frame)

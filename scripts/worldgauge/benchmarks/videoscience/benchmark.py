@@ -38,6 +38,7 @@ class VideoScience(Benchmark[Experiment]):
     settings_type = VideoScienceSettings
     folder_help = "A folder of `vid_<id>_run_<k>`, `vid_<id>` or `<id>` videos, at any depth."
     ratings_table = "human_means.csv"
+    facets = {"field": "Field"}
     published = PUBLISHED
 
     def check_settings(self, settings: Settings) -> None:
@@ -106,6 +107,12 @@ class VideoScience(Benchmark[Experiment]):
         from worldgauge.benchmarks.videoscience.tables import people_table
 
         return people_table(ratings_table)
+
+    def facet_values(self, label: str) -> list[str]:
+        return [field.strip() for field in label.split(",") if field.strip()]
+
+    def expected_result(self, case: Experiment) -> str:
+        return case.expected
 
     def remarks(self, judge: JudgeFolder, clip_id: str) -> list[Remark]:
         from worldgauge.benchmarks.videoscience.records import remarks

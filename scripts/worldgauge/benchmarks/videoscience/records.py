@@ -5,6 +5,7 @@ from typing import Any
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.videoscience.evidence_table import CvMetrics
 from worldgauge.benchmarks.videoscience.experiments import Checklist
+from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
 from worldgauge.benchmarks.views import Remark
 from worldgauge.judge.query import RequestRecord
 from worldgauge.records import Record
@@ -35,8 +36,8 @@ def remarks(judge: JudgeFolder, clip_id: str) -> list[Remark]:
     if record is None:
         return []
     if record.error:
-        return [Remark("rubric", record.reply, "unscored", record.error)]
-    ratings = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in record.rubric.items())
+        return [Remark("The ratings", record.reply, "unscored", record.error)]
+    ratings = "\n".join(f"{dimension.metric.name}: {record.rubric[dimension.key]}" for dimension in DIMENSIONS)
     return [Remark("Ratings from 1 to 4", ratings, "", _flattened(record.explanations))]
 
 

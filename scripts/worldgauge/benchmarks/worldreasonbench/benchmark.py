@@ -40,6 +40,7 @@ class WorldReasonBench(Benchmark[Case]):
     case_type = Case
     settings_type = WorldReasonBenchSettings
     folder_help = "A folder of `<id>` videos, flat or in category folders."
+    facets = {"category": "Category", "sub_category_v2": "Sub-category"}
     published = PUBLISHED
     beside_scorecard = ("protocol_results.json",)
     ratings_table = "human_elo.csv"
@@ -163,6 +164,9 @@ class WorldReasonBench(Benchmark[Case]):
         from worldgauge.benchmarks.worldreasonbench.records import remarks
 
         return remarks(judge, clip_id)
+
+    def input_image(self, case: Case) -> str:
+        return "" if case.pairs else case.image
 
     def _may_have(self, settings: Settings, protocol: str) -> bool:
         """What an imported file holds is known only once it has been read."""

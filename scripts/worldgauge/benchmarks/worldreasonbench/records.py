@@ -79,7 +79,7 @@ def remarks(judge: JudgeFolder, clip_id: str) -> list[Remark]:
         scores = ", ".join(str(score) for score in rated.parsed_scores)
         found.append(Remark("Reasoning, content and looks, from 1 to 5", scores, "", rated.reasoning or ""))
     elif rated:
-        found.append(Remark("pointwise", rated.reply, "unscored", rated.error))
+        found.append(Remark("The point-wise rating", rated.reply, "unscored", rated.error))
     examined = judge.record("qa", clip_id, QaRecord)
     if examined:
         found += [_question_remark(question) for question in examined.questions]
@@ -87,8 +87,8 @@ def remarks(judge: JudgeFolder, clip_id: str) -> list[Remark]:
 
 
 def _question_remark(asked: QuestionRecord) -> Remark:
-    answer = asked.predicted_answer or ""
-    reasoning = f"Expected: {asked.ground_truth} {asked.error or asked.judge_reason}"
-    if asked.score is None:
-        return Remark(asked.question, answer, "unscored", reasoning)
-    return Remark(asked.question, answer, "right" if asked.score else "wrong", reasoning)
+    outcome: Literal["right", "wrong", "unscored"] = "unscored"
+    if asked.score is not None:
+        outcome = "right" if asked.score else "wrong"
+    answer, reasoning = asked.predicted_answer or "", asked.error or asked.judge_reason
+    return Remark(asked.question, answer, outcome, reasoning, asked.ground_truth, asked.question_type, asked.difficulty)

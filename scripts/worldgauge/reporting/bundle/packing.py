@@ -15,8 +15,8 @@ from worldgauge.hashing import digest
 from worldgauge.outputs import read_json, replacing
 from worldgauge.release import __version__
 from worldgauge.reporting.bundle import manifest
-from worldgauge.reporting.bundle.paths import PathHider, texts_in
 from worldgauge.reporting.contents import Contents
+from worldgauge.reporting.paths import PathHider, hider_for
 from worldgauge.settings.root import Settings
 
 FIXED_TIME = (1980, 1, 1, 0, 0, 0)  # so that the same results give the same file
@@ -31,8 +31,7 @@ Files = Mapping[str, Sequence[Path]]  # a rule's inputs, by `<target>_<kind>`
 
 
 def write_bundle(settings: Settings, contents: Contents, files: Files, output: Path) -> None:
-    config = settings.model_dump(mode="json", exclude={"tables"})
-    hider = PathHider([os.path.join(os.getcwd(), ""), str(output.absolute()), *texts_in(config)])
+    hider = hider_for(settings, stand_in="folder-{}/")
     members: dict[str, str] = {}
     for target, own in contents.items():
         owners = zip([*own.ranked, *own.others], files[f"{target}_scorecards"], files[f"{target}_samples"], strict=True)

@@ -1,60 +1,46 @@
-"""The report's first page: each benchmark's leaderboard, and people's ratings."""
+"""The report's first page: who leads each benchmark, its scores, the consensus, and people's ratings."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.display.coverage import coverage_warnings, interval_notes
 from worldgauge.display.entries import Entry
-from worldgauge.display.score_table import metric_table
-from worldgauge.display.standings import Standings
-from worldgauge.notes import Note
-from worldgauge.reporting.page.names import page_name
-from worldgauge.reporting.page.templates import write_page
+from worldgauge.reporting.consensus import consensus_table
+from worldgauge.reporting.exhibits import exhibit_inputs
+from worldgauge.reporting.page.board import Board
+from worldgauge.reporting.page.names import run_label
+from worldgauge.reporting.page.rendering import write_page
+from worldgauge.reporting.paths import PathHider
 from worldgauge.reporting.people import agreement_table
 from worldgauge.reporting.ranking import Ranking, read_comparisons
-from worldgauge.scoring.metric import Metric
+from worldgauge.settings.layout import Layout
 
 
 @dataclass(frozen=True)
-class Board:
-    ranking: Ranking
-    metrics: list[Metric]
-    places: dict[str, list[int | None]]  # by generator, one for each metric
-    notes: list[Note]
-    trivial: dict[str, list[str]]  # by metric name: the trivial videos that beat every generator
+class IndexInputs:
+    entries: list[Entry]
+    # These are by target.
+    comparisons: Mapping[str, Path]  # between models
+    ratings: Mapping[str, Path] = field(default_factory=dict)
+    agreements: Mapping[str, Path] = field(default_factory=dict)
+    figures: Sequence[Path] = ()
 
 
-def write_index(
-    entries: list[Entry],
-    comparison_files: Mapping[str, Path],
-    rating_files: Mapping[str, Path],
-    agreement_files: Mapping[str, Path],
-    output: Path,
-) -> None:
-    """The files are by target."""
-    boards = [
-        _board(Ranking(Standings(BENCHMARKS[target].scheme, entries), read_comparisons(path)))
-        for target, path in comparison_files.items()
-    ]
-    people = [BENCHMARKS[target].people_table(path) for target, path in rating_files.items()]
-    agreements = [agreement_table(BENCHMARKS[target].scheme, path) for target, path in agreement_files.items()]
-    people += [table for table in agreements if table.rows]
-    write_page(output, "index.html", boards=boards, people=people, page_name=page_name)
-
-
-def _board(ranking: Ranking) -> Board:
-    standings = ranking.standings
-    metrics = sorted(
-        standings.metrics,
-        key=lambda metric: (metric is not standings.ranked_by, metric.id not in standings.scheme.fallbacks),
-    )
-    table = metric_table(standings, "", metrics)
-    places: dict[str, list[int | None]] = {entry.name: [None] * len(metrics) for entry in standings.entries}
-    places |= {name: [cell.place for cell in cells] for name, cells in table.rows.items()}
-    above = coverage_warnings(standings.rivals)  # among the ranking's warnings
-    notes = [note for note in table.notes if note.kind == "coverage" and note not in above]
-    notes += interval_notes(standings.in_order, metrics) + ranking.test_notes
-    winners = {metric.name: standings.trivial_winners(metric) for metric in metrics}
-    return Board(ranking, metrics, places, notes, {name: trivial for name, trivial in winners.items() if trivial})
+def write_index(inputs: IndexInputs, layout: Layout, hider: PathHider, output: Path, figure_folder: Path) -> None:
+    figure_folder.mkdir(parents=True, exist_ok=True)
+    for figure in inputs.figures:
+        shutil.copyfile(figure, figure_folder / figure.name)  # so that the report's folder stands alone
+    boards = []
+    for target, path in inputs.comparisons.items():
+        exhibit = exhibit_inputs(BENCHMARKS[target], inputs.entries, layout)
+        figures = [f"{figure_folder.name}/{each.name}" for each in inputs.figures if each.name.startswith(f"{target}_")]
+        boards.append(Board(Ranking(exhibit.standings, read_comparisons(path)), exhibit.models, figures))
+    tables = [consensus_table([board.standings for board in boards])] if len(boards) > 1 else []
+    tables += [BENCHMARKS[target].people_table(path) for target, path in inputs.ratings.items()]
+    tables += [agreement_table(BENCHMARKS[target].scheme, path) for target, path in inputs.agreements.items()]
+    tables = [table for table in tables if table.rows]
+    label_of = partial(run_label, layout=layout)
+    write_page(output, "index.html", boards=boards, tables=tables, run_label=label_of, shown=hider.in_text)

@@ -170,11 +170,13 @@ def remarks(judge: JudgeFolder, clip_id: str) -> list[Remark]:
     if record is None:
         return []
     if record.answers is None:
-        return [Remark("vqa", record.reply, "unscored", record.error)]
-    return [
-        Remark(each.question, each.answer, "right" if each.has_passed else "wrong", each.reasoning)
-        for each in record.answers
-    ]
+        return [Remark("All of its questions", record.reply, "unscored", record.error)]
+    found = []
+    for each in record.answers:
+        key = "Yes" if each.polarity == "Positive" else "No"
+        outcome: Literal["right", "wrong"] = "right" if each.has_passed else "wrong"
+        found.append(Remark(each.question, each.answer, outcome, each.reasoning, key, each.dimension))
+    return found
 
 
 GROUP = Group(

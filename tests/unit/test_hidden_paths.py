@@ -1,8 +1,8 @@
-"""No folder of this machine reaches a bundle, and nothing else is touched."""
+"""No folder of this machine reaches a bundle or a page, and nothing else is touched."""
 
 import pytest
 
-from worldgauge.reporting.bundle.paths import PathHider
+from worldgauge.reporting.paths import PathHider
 
 
 @pytest.mark.parametrize(
@@ -16,4 +16,4 @@ def test_folders_go_and_the_file_name_stays(text):
 def test_other_slashes_stay_and_different_paths_stay_different():
     text = "S / 5, and/or Qwen/Qwen3.5-27B at https://example.org/a/b, FRAMES/ or runs/seed1/a.mp4"
     assert PathHider([]).in_text(text) == text
-    assert PathHider([]).in_text("/a/model") != PathHider([]).in_text("/b/model")
+    assert PathHider([], "{}/").in_text("/a/model") != PathHider([], "{}/").in_text("/b/model")

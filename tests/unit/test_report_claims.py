@@ -1,0 +1,82 @@
+"""The report calls a lead real, or a case the best, only where that is so."""
+
+import re
+
+import numpy as np
+import pytest
+
+from scores import computed, entry_of
+from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.reporting.leaderboard import LeaderboardFiles, write_leaderboard
+from worldgauge.reporting.model_scores import ModelFiles, write_model_scores
+from worldgauge.reporting.page.generator import write_generator_page
+from worldgauge.reporting.page.index import IndexInputs, write_index
+from worldgauge.reporting.paths import PathHider
+from worldgauge.scoring.evaluation import Evaluation, Total
+from worldgauge.scoring.scorecard import Variant
+from worldgauge.settings.layout import Layout
+
+MEMOBENCH = BENCHMARKS["memobench"]
+PSNR, VQA = "gt_all_psnr", "physics_adherence"
+CLIPS = np.linspace(10, 20, 12)
+ZIGZAG = np.resize([1, -0.9], 12)
+
+
+def first_page(folder, entries, comparisons):
+    write_index(
+        IndexInputs(entries, {"memobench": comparisons}), Layout(), PathHider([]), folder / "i.html", folder / "f"
+    )
+    return (folder / "i.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        (computed({PSNR: CLIPS - 1}), "a leads with 0.150 on MemoBench average, and the lead is real"),
+        (computed({PSNR: CLIPS - ZIGZAG}), "may be chance: it is not significantly different from b. <"),
+        (computed({PSNR: CLIPS[:3] - 1}), "may be chance.* too few"),
+        (computed({PSNR: CLIPS}), "Nobody leads: a, b tie"),
+        (computed({PSNR: CLIPS[:8] + 0.1}), "on the items that both have, it is clearly worse than b"),
+        (Evaluation(totals={PSNR: Total(9)}), "the lead cannot be tested"),
+    ],
+)
+def test_the_sentence_on_who_leads(tmp_path, other, expected):
+    entries = [entry_of(tmp_path, MEMOBENCH.scheme, *each) for each in (("a", computed({PSNR: CLIPS})), ("b", other))]
+    files = LeaderboardFiles(tmp_path / "board.csv", [], tmp_path / "comparisons.csv", tmp_path / "summary.txt")
+    write_leaderboard(MEMOBENCH, entries, ["a", "b"], False, files)
+    assert re.search(expected, first_page(tmp_path, entries, files.comparisons))
+
+
+@pytest.mark.parametrize(("seed_gap", "expected"), [(0.01, "the lead is real"), (3, "may be chance")])
+def test_a_lead_within_the_spread_of_the_seeds_is_not_real(tmp_path, seed_gap, expected):
+    entries = [entry_of(tmp_path, MEMOBENCH.scheme, "b", computed({PSNR: CLIPS}))]
+    for seed in range(3):
+        evaluation = computed({PSNR: CLIPS + 1 + seed_gap * seed + 0.1 * ZIGZAG})
+        entries.append(entry_of(tmp_path, MEMOBENCH.scheme, f"a{seed}", evaluation, Variant(model="a", seed=seed)))
+    files = ModelFiles(tmp_path / "models.csv", tmp_path / "comparisons.csv", tmp_path / "models.txt")
+    write_model_scores(MEMOBENCH.scheme, entries, Layout(), files)
+    page = first_page(tmp_path, entries, files.comparisons)
+    assert expected in page and "a, seed 2</a>" in page and "</span> ± " in page
+
+
+def featured(folder, evaluation):
+    entry = entry_of(folder, MEMOBENCH.scheme, "a", evaluation)
+    write_generator_page(MEMOBENCH.scheme, entry, Layout(), PathHider([]), folder / "page.html")
+    page = (folder / "page.html").read_text()
+    return [
+        re.findall(r">(c\d+)</a>", page.split(title)[1].split("</ul>")[0]) for title in ("Best cases", "Worst cases")
+    ]
+
+
+def test_cases_are_ranked_on_the_same_metrics_and_ties_are_neither_best_nor_worst(tmp_path):
+    # With its perfect answers in its average, the worst clip would be the best.
+    assert featured(tmp_path, computed({PSNR: CLIPS, VQA: [100]})) == [["c11", "c10", "c9"], ["c0", "c1", "c2"]]
+    assert "over PSNR alone" in (tmp_path / "page.html").read_text()
+    assert featured(tmp_path, computed({PSNR: [10] * 7 + [20]})) == [["c7"], []]
+
+
+def test_partly_scored_items_are_counted_beside_those_in_full(tmp_path):
+    evaluation = computed({PSNR: [10, 12]})
+    evaluation.failed = dict.fromkeys(["c0", "c1"], "ors: no subject")
+    featured(tmp_path, evaluation)
+    assert re.search(r"0 of 2\s*<small>and 2 in part", (tmp_path / "page.html").read_text())

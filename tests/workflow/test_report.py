@@ -1,0 +1,244 @@
+"""The report in a real browser, opened from disk, with names and judge text that try to be markup."""
+
+import json
+import re
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+from scipy import stats
+
+from browser import chromium, watched_page
+from clips import frame_folder, memobench_config, panning, video
+from harness import Project
+from judging import videoscience_config, worldreason_config
+from scripted_server import ScriptedServer, well_behaved
+from worldgauge.benchmarks.videoscience.metrics import RATED
+from worldgauge.example.judged import write_memobench_texts
+from worldgauge.outputs import write_jsonl
+from worldgauge.settings.validation import merged
+
+ODD = r"=[a]|*b* <img src=x onerror=alert(1)> &show=#x é水"
+SAID = "</td></script><script>alert('taken')</script>"
+TIMES = "[...document.querySelectorAll('video')].map((video) => video.currentTime / video.duration)"
+FRAMES = 24
+
+
+def script(seen):
+    """Only the temporal question of one case is answered wrongly."""
+    if "answer one question" in seen.text:
+        return json.dumps({"answer": SAID})
+    if "Mark their answer" in seen.text and "1-a-1 temporal?" in seen.text:
+        return json.dumps({"score": 0, "reason": SAID})
+    return well_behaved(seen)
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("my report")
+    config = memobench_config(folder, ["good", ODD], clips=10, metrics=["pixel", "vqa"], count=FRAMES)
+    shutil.rmtree(folder / "good/Real")
+    for number in range(10):
+        noise = np.random.default_rng(number).integers(0, 4 + 3 * number, (FRAMES, 64, 96, 3), np.uint8)
+        video(folder / f"good/Real/{number + 1:03d}.mp4", np.maximum(panning(number, FRAMES), noise) - noise)
+    (folder / ODD / "Real/003.mp4").unlink()
+    (folder / ODD / "Real/004.mp4").write_text("broken")
+    (folder / ODD / "Real/002.mp4").unlink()
+    frame_folder(folder / ODD / "Real/002", panning(1, FRAMES // 2))
+    video(folder / ODD / "Real/005.mp4", [panning(4)[0]] * FRAMES)
+    frame_folder(folder / "data/Synthetic_processed/Street/Street_001/RGB1", panning())
+    (folder / "data/Synthetic_processed/Synthetic_ExitReenter.csv").write_text(
+        "video_folder,exits,re-enter\nStreet_001,4,7\n"
+    )
+    write_memobench_texts(folder / "data")
+    for generator, step in (("good", 2), (ODD, 3)):
+        video(folder / generator / "Synthetic/Street_001.mp4", step=step)
+    config = merged(config, videoscience_config(folder, ["vid_1_run_2", *map(str, range(1, 9))], prompts=8))
+    weak = [{"sample_id": n, "unit": n, "raw": dict.fromkeys(RATED, 1 + n / 10)} for n in range(1, 9)]
+    write_jsonl(folder / "weak/per_sample_scores.jsonl", weak)
+    config = merged(config, worldreason_config(folder))
+    frame_folder(folder / "World-Knowledge", panning(count=1), "1-a-1.png")
+    (folder / "theirs.csv").write_text("Model,PSNR\ntheirs,1\n")
+    config |= {"imports": [{"benchmark": "memobench", "path": str(folder / "theirs.csv")}], "baselines": "published"}
+    config["imports"].append({"benchmark": "videoscience", "path": "weak"})
+    config["memobench"]["controls"] = ["black"]
+    with ScriptedServer(script) as server:
+        project = Project(folder, config | {"judge": server.judge()})
+        project.run("report")
+        project.report = shutil.copytree(project.results / "report", tmp_path_factory.mktemp("moved") / "report")
+        yield project
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser, project):
+    with watched_page(browser) as opened:
+        opened.visit = lambda address: opened.goto(f"{project.report.as_uri()}/{address}")
+        yield opened
+
+
+def column(page, table, position=1):
+    return [
+        text.split("\n")[0].strip() for text in page.locator(f"#{table} td:nth-child({position})").all_inner_texts()
+    ]
+
+
+def test_the_first_page_says_who_leads_and_what_each_number_rests_on(page):
+    page.visit("index.html")
+    text = page.inner_text("body")
+    assert re.search(r"MemoBench: good leads with [\d.]+ on MemoBench average, but the lead may be chance", text)
+    assert "gen leads with 2.65 on Weighted overall, and the lead is real: it is significantly ahead of weak" in text
+    assert "gen is the only one ranked" in text and "It is a control: a black video" in text and "SVC†" in text
+    good = page.locator("#memobench-2 tr", has_text="good").inner_text()
+    assert "n = 11" in good and "n = 1\n" in good and "not in the imported results" in text
+    assert "the lpips group is not in" in text
+    assert page.evaluate("[...document.querySelectorAll('.scroll')].every((box) => box.scrollWidth <= box.clientWidth)")
+    page.locator("img").first.scroll_into_view_if_needed()
+    page.wait_for_function("() => document.images[0].naturalWidth > 0")
+
+
+def test_sorting_shows_its_direction_and_survives_back(page):
+    page.visit("index.html")
+    header = page.locator("#memobench-2 th", has_text="PSNR")
+    header.click()
+    best_first = column(page, "memobench-2")
+    header.click()
+    assert (best_first[0], best_first[-1]) == ("good", "theirs imported") and column(page, "memobench-2") == best_first[
+        ::-1
+    ]
+    page.locator("#memobench a", has_text=ODD).click()
+    assert page.title() == f"{ODD} on MemoBench" and "Missing: 003" in page.inner_text("body")
+    page.go_back()
+    assert column(page, "memobench-2") == best_first[::-1]
+    assert "▲" in header.locator("button").evaluate("(button) => getComputedStyle(button, '::after').content")
+
+
+def test_videos_play_and_stay_within_a_frame_of_each_other_after_a_seek(page):
+    page.visit("memobench.html#view=case&case=002")
+    page.wait_for_function("() => [...document.querySelectorAll('video')].filter((v) => v.readyState > 1).length == 4")
+    assert len({url for url in page.loaded if url.endswith(".mp4")}) == 4  # this case's, and no other's
+    page.click("#play")
+    page.wait_for_function("() => document.getElementById('scrubber').value > 2")
+    page.locator("#scrubber").fill("12")
+    samples = []
+    for frame in (14, 17, 20):
+        samples.append(
+            page.wait_for_function(
+                f"() => document.getElementById('scrubber').value >= {frame} && {TIMES}"
+            ).json_value()
+        )
+    for truth, good, half_as_long, black in samples:
+        assert truth > 0.5 and max(abs(truth - good), abs(truth - black)) < 1 / FRAMES
+        assert abs(truth - half_as_long) < 2 / FRAMES
+    assert samples[0][1] < samples[-1][1]
+    expect(page.locator("#play")).to_have_text("Play")
+    assert page.locator("polyline").count() == 6 and page.locator(".marks").inner_text().split()[1] == "disappeared"
+
+
+def test_the_keyboard_steps_plays_and_turns_to_the_next_case_and_the_link_keeps_the_frame(page):
+    page.visit("memobench.html#view=case&case=001&generator=good")
+    expect(page.locator("#position")).to_contain_text("frame 0 ")
+    for key in ("End", "ArrowLeft", "ArrowLeft", "ArrowLeft", "ArrowRight"):
+        page.keyboard.press(key)
+    page.wait_for_url(re.compile("frame=21"))
+    page.reload()
+    expect(page.locator("#position")).to_have_text("frame 21 of 0 to 23: reappear")
+    page.wait_for_function(f"() => {TIMES}.every((share) => Math.abs(share * {FRAMES} - 21.5) < 0.01)")
+    for key in ("Home", "Space"):
+        page.keyboard.press(key)
+    page.wait_for_function("() => document.querySelector('video').currentTime > 0.3")
+    page.keyboard.press("n")
+    expect(page.locator("h2")).to_contain_text("Case 002")
+    page.get_by_label(ODD).press("Space")
+    expect(page.locator("video")).to_have_count(3)
+
+
+def test_a_breakdown_leads_to_a_failed_question_whose_text_stays_text(page):
+    page.visit("index.html")
+    page.get_by_role("link", name="Breakdowns").last.click()
+    page.locator("#by-type tr", has_text="temporal").get_by_role("link", name="1 of 2 wrong").click()
+    expect(page.locator("#cases tbody tr")).to_have_count(1)
+    page.get_by_role("link", name="1-a-1").click()
+    cells = page.locator(".text .highlight td")
+    expect(cells).to_have_text([re.compile(r"1-a-1 temporal\?"), "SECRET-TRUTH", SAID, "wrong", SAID])
+    page.wait_for_function("() => document.images[0].naturalWidth > 0")
+
+
+def test_a_against_b_gives_the_paired_difference_and_sorts_by_who_wins(page, project):
+    page.visit("memobench.html#view=compare&metric=gt_all_psnr")
+    page.select_option("#choose-b", label=ODD)
+    good, odd = (project.rows(f"memobench/{name}/metrics/pixel.csv") for name in ("good", ODD))
+    shared = [name for name, row in odd.items() if row["GT_ALL_PSNR"]]
+    gaps = {name: float(good[name]["GT_ALL_PSNR"]) - float(odd[name]["GT_ALL_PSNR"]) for name in shared}
+    low, high = stats.ttest_1samp(list(gaps.values()), 0).confidence_interval()
+    said = f"{np.mean(list(gaps.values())):+.2f} (95% interval {low:+.2f} to {high:+.2f}), on 9 shared cases."
+    expect(page.locator("#difference")).to_have_text(f"good minus {ODD}: {said}")
+    assert column(page, "pair") == [*sorted(gaps, key=gaps.get, reverse=True), "003", "004"]
+    assert "which is significant" in page.inner_text("#view") and "Only totals are known of theirs" in page.inner_text(
+        "#view"
+    )
+
+
+def test_search_and_filters_find_the_unscored_and_the_flagged(page):
+    page.visit("memobench.html#view=cases")
+    page.select_option("#choose-state", "unscored")
+    expect(page.locator("#cases .name a")).to_have_text(["003", "004"])
+    page.get_by_role("link", name="003").click()
+    expect(page.locator(".absent")).to_have_text("The clip is missing.")
+    page.go_back()
+    page.select_option("#choose-state", "flagged")
+    page.select_option("#choose-generator", label=ODD)
+    expect(page.locator("#cases .name a")).to_have_text(["005"])
+    page.get_by_role("link", name="Clear the filters").click()
+    expect(page.locator("#cases .name a")).to_have_count(11)
+    page.locator("#search").press_sequentially("stree")
+    expect(page.locator("#cases .name a")).to_have_text(["Street_001"])
+    page.visit("memobench.html#view=case&case=<b>nothing")
+    expect(page.locator(".warning")).to_have_text("This report has no case <b>nothing.")
+
+
+def test_each_run_of_a_prompt_has_its_video_and_ratings(page):
+    page.visit("videoscience.html#view=case&case=1")
+    expect(page.locator("figcaption b")).to_have_text(["gen: 1", "gen: 1_run_2"])
+    assert page.locator(".text").count() == 2 and "Expected: Outcome 1" in page.inner_text("#view")
+
+
+def test_in_a_narrow_window_the_names_stay_and_the_phase_marks_keep_their_place(page):
+    page.set_viewport_size({"width": 380, "height": 700})
+    page.visit("index.html")
+    page.evaluate("document.querySelector('#memobench-2').parentElement.scrollLeft = 300")
+    assert 0 <= page.locator("#memobench-2 td.name").first.bounding_box()["x"] < 20
+    page.visit("memobench.html#view=case&case=001")
+    marks, hidden = page.locator(".marks").bounding_box(), page.locator(".marks .disappeared").bounding_box()
+    assert ((hidden["x"] - marks["x"]) / marks["width"], hidden["width"] / marks["width"]) == pytest.approx(
+        (4 / 23, 3 / 23), abs=0.005
+    )
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_no_page_or_data_file_names_a_folder_of_this_machine(project):
+    assert str(project.folder) in json.dumps(project.card("theirs"))
+    texts = [path.read_text() for path in project.report.rglob("*") if path.suffix in (".html", ".js", ".json")]
+    assert len(texts) > 20 and not [text for text in texts if "my report" in text or project.folder.parts[2] in text]
+
+
+def test_replacing_one_clip_remakes_one_preview_and_a_setting_turns_them_off(project, page):
+    def previews():
+        return {path.name: path.stat().st_mtime_ns for path in project.results.glob("report/previews/*/*.mp4")}
+
+    before = previews()
+    video(project.folder / "good/Real/007.mp4", seed=99, count=FRAMES)
+    assert "shard 000: 1 made" in project.run("report")
+    assert len(previews().items() - before.items()) == len(before.items() - previews().items()) == 1
+    project.config["report"] = {"previews": False}
+    project.run("report")
+    assert not previews()
+    page.goto(f"{project.results.as_uri()}/report/memobench.html#view=case&case=001")
+    expect(page.locator(".absent").first).to_contain_text("Previews are turned off")
+    assert page.locator("polyline").count() == 6
