@@ -95,8 +95,12 @@ def test_the_first_page_says_who_leads_and_what_each_number_rests_on(page):
     assert re.search(r"MemoBench: good leads with [\d.]+ on MemoBench average, but the lead may be chance", text)
     assert "gen leads with 2.65 on Weighted overall, and the lead is real: it is significantly ahead of weak" in text
     assert "gen is the only one ranked" in text and "It is a control: a black video" in text and "SVC†" in text
-    good = page.locator("#memobench-2 tr", has_text="good").inner_text()
-    assert "n = 11" in good and "n = 1\n" in good and "not in the imported results" in text
+    good = page.locator("#memobench-1 tr", has_text="good").inner_text()
+    assert (
+        re.findall(r"n = (\d+)", good) == ["11", "11", "1", "1", "1", "1"]
+        and "n = 1 to 11" in text
+        and "not in the imported results" in text
+    )
     assert "the lpips group is not in" in text
     assert page.evaluate("[...document.querySelectorAll('.scroll')].every((box) => box.scrollWidth <= box.clientWidth)")
     page.locator("img").first.scroll_into_view_if_needed()
@@ -105,17 +109,17 @@ def test_the_first_page_says_who_leads_and_what_each_number_rests_on(page):
 
 def test_sorting_shows_its_direction_and_survives_back(page):
     page.visit("index.html")
-    header = page.locator("#memobench-2 th", has_text="PSNR")
+    header = page.locator("#memobench-1 th", has_text="PSNR")
     header.click()
-    best_first = column(page, "memobench-2")
+    best_first = column(page, "memobench-1")
     header.click()
-    assert (best_first[0], best_first[-1]) == ("good", "theirs imported") and column(page, "memobench-2") == best_first[
+    assert (best_first[0], best_first[-1]) == ("good", "theirs imported") and column(page, "memobench-1") == best_first[
         ::-1
     ]
     page.locator("#memobench a", has_text=ODD).click()
     assert page.title() == f"{ODD} on MemoBench" and "Missing: 003" in page.inner_text("body")
     page.go_back()
-    assert column(page, "memobench-2") == best_first[::-1]
+    assert column(page, "memobench-1") == best_first[::-1]
     assert "▲" in header.locator("button").evaluate("(button) => getComputedStyle(button, '::after').content")
 
 
@@ -212,8 +216,8 @@ def test_each_run_of_a_prompt_has_its_video_and_ratings(page):
 def test_in_a_narrow_window_the_names_stay_and_the_phase_marks_keep_their_place(page):
     page.set_viewport_size({"width": 380, "height": 700})
     page.visit("index.html")
-    page.evaluate("document.querySelector('#memobench-2').parentElement.scrollLeft = 300")
-    assert 0 <= page.locator("#memobench-2 td.name").first.bounding_box()["x"] < 20
+    page.evaluate("document.querySelector('#memobench-1').parentElement.scrollLeft = 300")
+    assert 0 <= page.locator("#memobench-1 td.name").first.bounding_box()["x"] < 20
     page.visit("memobench.html#view=case&case=001")
     marks, hidden = page.locator(".marks").bounding_box(), page.locator(".marks .disappeared").bounding_box()
     assert ((hidden["x"] - marks["x"]) / marks["width"], hidden["width"] / marks["width"]) == pytest.approx(

@@ -45,6 +45,7 @@ class Benchmark(ABC, Generic[CaseType]):
     beside_scorecard: tuple[str, ...] = ()  # files that its own rules make from each scorecard
     ratings_table = ""  # the file that its own rule makes from people's ratings
     facets: Mapping[str, str] = {}  # what the report breaks scores down by: fields of its cases, with their titles
+    glossary: Mapping[str, str] = {}  # by metric id: what it measures
     reference_label = "reference"  # what the report calls the clip that a generated one is compared with
 
     @property
@@ -180,6 +181,10 @@ class Benchmark(ABC, Generic[CaseType]):
     def facet_values(self, label: str) -> list[str]:
         """A label may name several."""
         return [label]
+
+    def prompt_of(self, case: CaseType) -> str:
+        """What generators were given."""
+        return case.prompt
 
     def expected_result(self, case: CaseType) -> str:
         return ""

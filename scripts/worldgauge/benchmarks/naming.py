@@ -38,7 +38,7 @@ class Names:
                 self._add_pattern(text, {"seed": own.seed, "step": own.step})
             else:
                 self._add_table(Path(text))
-        self._ids_by_prompt = _ids_by_prompt(listing.prompts) if needs_prompts(own.names) else {}
+        self._ids_by_prompt = _ids_by_prompt(listing.prompts) if self.are_given else {}
 
     def clips(self, folder: str, is_expected: Callable[[str], bool]) -> list[Found]:
         """`is_expected` is as for `clips_under`."""
@@ -113,10 +113,6 @@ class Names:
         if letters in self._ids_by_prompt or len(letters) < SHORTEST_START:
             return self._ids_by_prompt.get(letters, [])
         return [name for prompt, ids in self._ids_by_prompt.items() if prompt.startswith(letters) for name in ids]
-
-
-def needs_prompts(names: Sequence[str]) -> bool:
-    return any("{prompt}" in text for text in names)
 
 
 def _ids_by_prompt(prompts: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:

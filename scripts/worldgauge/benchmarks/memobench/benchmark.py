@@ -17,6 +17,7 @@ from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
 from worldgauge.benchmarks.memobench.dataset import data_folder
 from worldgauge.benchmarks.memobench.downloads import downloads
 from worldgauge.benchmarks.memobench.generation import videos_to_make
+from worldgauge.benchmarks.memobench.glossary import GLOSSARY
 from worldgauge.benchmarks.memobench.groups import vqa
 from worldgauge.benchmarks.memobench.listing import list_clips
 from worldgauge.benchmarks.memobench.metrics import OFFICIAL, SCHEME
@@ -54,6 +55,7 @@ class MemoBench(Benchmark[Case]):
     folder_help = "A folder that holds `Synthetic/` and/or `Real/`, or `{synthetic: ..., real: ...}`."
     reference_label = "ground truth"
     facets = {"split": "Split", "scene": "Scene"}
+    glossary = GLOSSARY
     published = PUBLISHED
 
     def works_without_generators(self, settings: Settings) -> bool:
@@ -162,6 +164,9 @@ class MemoBench(Benchmark[Case]):
 
     def remarks(self, judge: JudgeFolder, clip_id: str) -> list[Remark]:
         return vqa.remarks(judge, clip_id)
+
+    def prompt_of(self, case: Case) -> str:
+        return case.prompt or case.given_prompt
 
     def phases(self, case: Case, reference: Clip) -> list[Phase]:
         phases = case.phases(reference)

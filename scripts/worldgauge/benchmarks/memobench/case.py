@@ -33,6 +33,7 @@ class Case(BaseCase):
     exit: int
     reenter: int
     subject: str = ""
+    given_prompt: str = ""  # from the metadata; for people alone, since the reference scores real clips without one
     pose_files: dict[str, str] = field(default_factory=dict)  # by kind: npy, intrinsics, csv, npz
     pose_signature: str = ""
     other_frame_count: int | None = None  # in FRAMES/, which the reference's ORS counts instead of the video

@@ -1,5 +1,6 @@
 """The clips that MemoBench expects, and where each generator has them."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot
@@ -10,7 +11,7 @@ from worldgauge.benchmarks.memobench.discovery import find_clips, name_key, spli
 from worldgauge.benchmarks.memobench.generation import read_given
 from worldgauge.benchmarks.memobench.selection import Selection
 from worldgauge.benchmarks.memobench.settings import SplitFolders, own_settings
-from worldgauge.benchmarks.naming import Names, needs_prompts
+from worldgauge.benchmarks.naming import Names
 from worldgauge.errors import UserError
 from worldgauge.inputs.rows import column_key
 from worldgauge.media.layouts import Layout
@@ -31,13 +32,7 @@ def list_clips(settings: Settings) -> Listing[Case]:
         listing.cases[case.id] = case
         listing.slots.append(Slot(REFERENCE, case.id, case.id, (truth,) if truth else ()))
         listing.expected_names.append(f"{SPLIT_FOLDERS[case.split]}/{case.id}.mp4")
-    generators = settings.generators_of("memobench")
-    if any(needs_prompts(settings.generators[generator].names) for generator in generators):
-        given = read_given(data, listing)
-        for name, prompts in listing.prompts.items():
-            if column_key(name) in given:
-                prompts.append(given[column_key(name)].prompt)
-    for generator in generators:
+    for generator in settings.generators_of("memobench"):
         _list_generator(settings, generator, listing)
     return listing
 
@@ -46,7 +41,7 @@ def _annotated_cases(settings: Settings, data: Path, listing: Listing[Case]) -> 
     """Only the tables that the chosen groups need are read."""
     own = own_settings(settings)
     groups = list(Selection(settings).groups)
-    cases = read_cases(settings, listing)
+    cases = _with_given_prompts(data, read_cases(settings, listing), listing)
     if "ors" in groups:
         cases = with_subjects(data, cases, listing)
     if own.real_prompts and ("reward" in groups or settings.plugins):
@@ -58,6 +53,19 @@ def _annotated_cases(settings: Settings, data: Path, listing: Listing[Case]) -> 
         if not cases:
             raise UserError(f"{data}/vqa_questions: none of the expected clips has a question bank.")
     return cases
+
+
+def _with_given_prompts(data: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
+    """No score needs them, so a table that cannot be read is only noted."""
+    try:
+        given = read_given(data, listing)
+    except UserError as error:
+        listing.notes.append(f"The prompts are left out of the report and of `names`: {error}")
+        return cases
+    prompts = {name: given[column_key(name)].prompt for name in listing.prompts if column_key(name) in given}
+    for name, prompt in prompts.items():
+        listing.prompts[name].append(prompt)
+    return [replace(case, given_prompt=prompts.get(case.id, "")) for case in cases]
 
 
 def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) -> None:

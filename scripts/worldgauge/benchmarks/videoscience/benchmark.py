@@ -15,6 +15,7 @@ from worldgauge.benchmarks.single_clip import SingleCase, SingleClip, link
 from worldgauge.benchmarks.videoscience.downloads import downloads
 from worldgauge.benchmarks.videoscience.evidence_table import evidence_sources
 from worldgauge.benchmarks.videoscience.experiments import Experiment
+from worldgauge.benchmarks.videoscience.glossary import GLOSSARY
 from worldgauge.benchmarks.videoscience.listing import list_clips, videos_to_make
 from worldgauge.benchmarks.videoscience.metrics import SCHEME
 from worldgauge.benchmarks.videoscience.published import PUBLISHED
@@ -39,6 +40,7 @@ class VideoScience(Benchmark[Experiment]):
     folder_help = "A folder of `vid_<id>_run_<k>`, `vid_<id>` or `<id>` videos, at any depth."
     ratings_table = "human_means.csv"
     facets = {"field": "Field"}
+    glossary = GLOSSARY
     published = PUBLISHED
 
     def check_settings(self, settings: Settings) -> None:

@@ -15,6 +15,7 @@ from worldgauge.benchmarks.views import Exhibit, ExhibitInputs, Remark
 from worldgauge.benchmarks.worldreasonbench.cases import Case
 from worldgauge.benchmarks.worldreasonbench.downloads import downloads
 from worldgauge.benchmarks.worldreasonbench.generation import videos_to_make
+from worldgauge.benchmarks.worldreasonbench.glossary import GLOSSARY
 from worldgauge.benchmarks.worldreasonbench.listing import judges_pairs, list_clips, own_video_generators
 from worldgauge.benchmarks.worldreasonbench.metrics import SCHEME
 from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
@@ -41,6 +42,7 @@ class WorldReasonBench(Benchmark[Case]):
     settings_type = WorldReasonBenchSettings
     folder_help = "A folder of `<id>` videos, flat or in category folders."
     facets = {"category": "Category", "sub_category_v2": "Sub-category"}
+    glossary = GLOSSARY
     published = PUBLISHED
     beside_scorecard = ("protocol_results.json",)
     ratings_table = "human_elo.csv"

@@ -1,6 +1,6 @@
 """One benchmark's part of the first page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from worldgauge.notes import Note
 from worldgauge.reporting.page.lead import lead_in_words
 from worldgauge.reporting.ranking import Ranking
 from worldgauge.scoring.metric import Metric
+from worldgauge.scoring.resampling import leaves
 from worldgauge.settings.names import control_meaning
 
 METRICS_PER_TABLE = 7  # as many as a window of 1280 pixels shows
@@ -22,6 +23,7 @@ METRICS_PER_TABLE = 7  # as many as a window of 1280 pixels shows
 class Board:
     ranking: Ranking
     models: Sequence[Model]
+    glossary: Mapping[str, str]
     figures: list[str]  # from the report's folder
 
     def __post_init__(self) -> None:
@@ -33,8 +35,9 @@ class Board:
     def metrics(self) -> list[Metric]:
         """The ranking's first, and then the other headline metrics."""
         scheme, first = self.standings.scheme, self.standings.ranked_by
-        shown = [each for each in scheme.metrics.values() if any(entry.raw(each) is not None for entry in self.rows)]
-        return sorted(shown, key=lambda metric: (metric is not first, metric.id not in scheme.fallbacks))
+        return sorted(
+            self.standings.metrics, key=lambda metric: (metric is not first, metric.id not in scheme.fallbacks)
+        )
 
     @property
     def other_tables(self) -> list[list[Metric]]:
@@ -55,6 +58,14 @@ class Board:
             return ""
         return self.ranking.in_words(entry) or "significantly different from all"
 
+    def basis(self, entry: Entry, metric: Metric) -> str:
+        """How many items a score rests on."""
+        count = entry.sample_count(metric.id)
+        if not count:
+            return ""
+        parts = [entry.sample_count(part) or count for part in leaves(self.standings.scheme.metrics, metric.id)]
+        return f"n = {count}" if min(parts) == count else f"n = {min(parts)} to {count}"
+
     def why_absent(self, entry: Entry, metric: Metric) -> str:
         if entry.is_published:
             return "not published"
@@ -63,7 +74,7 @@ class Board:
 
     @property
     def absent_metrics(self) -> dict[str, list[str]]:
-        """By reason: the metrics that no row has."""
+        """By reason: the metrics that no generator has."""
         absent: dict[str, list[str]] = {}
         for metric in self.standings.scheme.metrics.values():
             if metric not in self.metrics:

@@ -79,7 +79,7 @@ class CaseFiles:
     def _case_file(self, case: Any, reference: Clip | None) -> CaseFile:
         image = self._benchmark.input_image(case)
         return CaseFile(
-            prompt=case.prompt,
+            prompt=self._benchmark.prompt_of(case),
             expected=self._benchmark.expected_result(case),
             image=self._preview(self._images, image) if image else None,
             reference=self._video("", case.id, reference) if reference else None,

@@ -64,7 +64,7 @@ def write_explorer(
         write_data(files.data / f"{row.file}.js", asdict(cases.by_case.get(name) or CaseFile()))
     with_videos = {own.generator for own in cases.owners}
     listing = {
-        "metrics": [_metric(scores, position) for position in range(len(scores.metrics))],
+        "metrics": [_metric(benchmark, scores, position) for position in range(len(scores.metrics))],
         "generators": [_generator(benchmark, entry, layout, entry.name in with_videos) for entry in entries],
         "facets": [{"id": name, "name": title} for name, title in benchmark.facets.items()],
         "cases": [asdict(row) for row in rows.values()],
@@ -88,6 +88,7 @@ class _Rows:
         for own in cases.owners:
             for name, clip in own.clips.items():
                 result = self._result(own.case_of[name], positions[own.generator], vars(own.case(name)))
+                self.by_case[own.case_of[name]].prompt = benchmark.prompt_of(own.case(name))
                 if not clip.ok:
                     result.unscored = "the clip is missing" if clip.status == "missing" else self._shown(clip.reason)
                 warnings = [clip.flag, *(caveat.text for caveat in own.caveats(name))]
@@ -111,7 +112,6 @@ class _Rows:
         if case not in self.by_case:
             self.by_case[case] = CaseRow(self._shown(case), page_id(case), "", {}, [None] * self._count)
         row = self.by_case[case]
-        row.prompt = row.prompt or labels.get("prompt", "")
         for facet in self._benchmark.facets:
             if labels.get(facet) and facet not in row.facets:
                 row.facets[facet] = self._benchmark.facet_values(labels[facet])
@@ -119,7 +119,7 @@ class _Rows:
         return result
 
 
-def _metric(scores: ItemScores, position: int) -> dict[str, object]:
+def _metric(benchmark: AnyBenchmark, scores: ItemScores, position: int) -> dict[str, object]:
     metric = scores.metrics[position]
     described = {
         "id": metric.id,
@@ -127,7 +127,11 @@ def _metric(scores: ItemScores, position: int) -> dict[str, object]:
         "digits": metric.digits,
         "isHigherBetter": metric.higher_is_better,
     }
-    return described | {"isDerived": bool(metric.parts), "caveat": scores.caveat(metric)}
+    return described | {
+        "isDerived": bool(metric.parts),
+        "caveat": scores.caveat(metric),
+        "meaning": benchmark.glossary.get(metric.id, ""),
+    }
 
 
 def _generator(benchmark: AnyBenchmark, entry: Entry, layout: Layout, has_videos: bool) -> dict[str, object]:

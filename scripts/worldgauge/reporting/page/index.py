@@ -37,7 +37,8 @@ def write_index(inputs: IndexInputs, layout: Layout, hider: PathHider, output: P
     for target, path in inputs.comparisons.items():
         exhibit = exhibit_inputs(BENCHMARKS[target], inputs.entries, layout)
         figures = [f"{figure_folder.name}/{each.name}" for each in inputs.figures if each.name.startswith(f"{target}_")]
-        boards.append(Board(Ranking(exhibit.standings, read_comparisons(path)), exhibit.models, figures))
+        ranking = Ranking(exhibit.standings, read_comparisons(path))
+        boards.append(Board(ranking, exhibit.models, BENCHMARKS[target].glossary, figures))
     tables = [consensus_table([board.standings for board in boards])] if len(boards) > 1 else []
     tables += [BENCHMARKS[target].people_table(path) for target, path in inputs.ratings.items()]
     tables += [agreement_table(BENCHMARKS[target].scheme, path) for target, path in inputs.agreements.items()]

@@ -30,7 +30,9 @@ function aboutTheList(selection) {
   const { metric, cases, listing } = selection;
   const totalsOnly = selection.generators.filter((generator) => !selection.withItems.includes(generator));
   return quiet(
-    `${cases.length} of ${listing.cases.length} cases. ${metric.name}: ${direction(metric)}. ${metric.caveat ?? ""} `,
+    `${cases.length} of ${listing.cases.length} cases. ${metric.name} (${direction(metric)})`,
+    metric.meaning ? `: ${metric.meaning}. ` : ". ",
+    `${metric.caveat ?? ""} `,
     totalsOnly.length > 0 && `Only totals are known of ${totalsOnly.map((generator) => generator.label).join(", ")}.`,
   );
 }
@@ -40,12 +42,12 @@ function casesView(selection) {
   const hasPrompts = generators.length <= GENERATORS_BESIDE_PROMPTS && selection.cases.some((each) => each.prompt);
   const headers = [
     sortableHeader("case", "Case", true, { class: "name" }),
-    hasPrompts && element("th", { class: "words" }, "Prompt"),
     generators.map((generator) => sortableHeader(generator.position, generator.label, !selection.metric.isHigherBetter)),
+    hasPrompts && element("th", { class: "words" }, "Prompt"),
   ];
   const rows = selection.cases.map((each) => {
     const results = generators.map((generator) => resultCell(selection, each, generator));
-    return element("tr", {}, caseCell(selection, each), hasPrompts && promptCell(each), results);
+    return element("tr", {}, caseCell(selection, each), results, hasPrompts && promptCell(each));
   });
   return [aboutTheList(selection), table({ id: "cases", class: "sortable" }, headers, rows)];
 }

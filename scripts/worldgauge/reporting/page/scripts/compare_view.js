@@ -41,17 +41,17 @@ function compareView(selection) {
   const wins = (who) => shared.filter((each) => winner(each) === who).length;
   const headers = [
     sortableHeader("case", "Case", true, { class: "name" }),
-    element("th", { class: "words" }, "Prompt"),
     sortableHeader("a", `A: ${a.label}`, !metric.isHigherBetter),
     sortableHeader("b", `B: ${b.label}`, !metric.isHigherBetter),
     sortableHeader("difference", "A minus B", false, { "aria-sort": metric.isHigherBetter ? "descending" : "ascending" }),
     element("th", {}, "Winner"),
+    element("th", { class: "words" }, "Prompt"),
   ];
   const rows = selection.ordered.map((each) => {
     const gap = selection.lead(each) === null ? null : difference(each);
     const results = [a, b].map((generator) => resultCell(selection, each, generator));
     const outcome = [valueCell(gap, signed(gap, metric)), element("td", {}, winner(each))];
-    return element("tr", {}, caseCell(selection, each), promptCell(each), results, outcome);
+    return element("tr", {}, caseCell(selection, each), results, outcome, promptCell(each));
   });
   const summary = shared.length ? differenceInWords(selection, shared.map(difference)) : "These two share no scored case here.";
   return [
