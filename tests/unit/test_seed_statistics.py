@@ -15,7 +15,7 @@ METRICS = {
     "b": Metric("b", "b", ""),
     "product": Metric("product", "", "", parts=("a", "b"), combine=lambda v: abs(v["a"]) ** 0.8 * abs(v["b"]) ** 0.2),
 }
-TRIALS = 600
+TRIALS = 2_000
 
 
 def tables(a, b=None, present=True):
