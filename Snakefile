@@ -70,7 +70,7 @@ rule check:
 rule weights:
     """Fetch the weights ahead, for compute nodes without internet."""
     input:
-        [benchmark.weight_files(benchmark.weights) for benchmark in project.with_clips],
+        project.weight_files,
 
 
 rule tables:

@@ -21,16 +21,17 @@ rule write_inputs:
     output:
         table=results / "inputs/{target}.csv",
         summary=results / "inputs/{target}.txt",
+        frames=directory(results / "inputs/first_frames/{target}"),
         receipt=receipts / "write_inputs/{target}.json",
     log:
         logs / "write_inputs/{target}.log",
     localrule: True
     conda:
-        "../envs/tables.yaml"
+        "../envs/media.yaml"
     threads: 1
     resources:
         mem_mb=2000,
-        runtime=10,
+        runtime=60,
     params:
         cases=lambda wildcards: project.benchmark(wildcards).inputs_signature(),
         settings=lambda wildcards: project.uses("results", "sample", "sample_seed", wildcards.target),

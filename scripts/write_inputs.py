@@ -8,5 +8,5 @@ snakemake: Any
 
 if __name__ == "__main__":
     with job(snakemake) as settings:
-        benchmark = BENCHMARKS[snakemake.wildcards.target]
-        write_inputs(settings, benchmark, path(snakemake.output.table), path(snakemake.output.summary))
+        benchmark, output = BENCHMARKS[snakemake.wildcards.target], snakemake.output
+        write_inputs(settings, benchmark, path(output.table), path(output.summary), path(output.frames))

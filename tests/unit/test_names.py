@@ -100,8 +100,8 @@ def test_a_name_that_fits_two_cases_is_an_error_even_if_one_is_not_in_the_sample
 
 
 def test_a_table_gives_the_ids(found):
-    Path("names.csv").write_text("File;ID\nsub\\x.mp4;7.0\ny;Zen_Garden_001\nout/001.mp4;17\n")
-    expected = {"007": "sub/x.mp4", "Zen_Garden_001": "y.mp4", "017": "001.mp4"}
+    Path("names.csv").write_text("File;ID\nsub\\x.mp4;7.0\ne\u0301;Zen_Garden_001\nout/001.mp4;17\n```\n")
+    expected = {"007": "sub/x.mp4", "Zen_Garden_001": "é.mp4", "017": "001.mp4"}
     assert found("memobench", "names.csv", *expected.values(), "x.mp4") == expected
     Path("names.csv").write_text("file,id\ny.mp4,1\ny.mp4,7\n")
     with pytest.raises(UserError, match="row 3: y is listed twice, as 1 and as 7"):

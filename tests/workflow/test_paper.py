@@ -7,10 +7,12 @@ import statistics
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import worldgauge
-from clips import memobench_config, video
+from clips import memobench_config, panning, video
 from data_hosts import DataHosts
 from harness import Project, read_rows
 from judging import qa_case, videoscience_config, write_pairs
@@ -73,6 +75,8 @@ def test_the_data_arrives_and_the_inputs_need_no_videos(paper):
     rows = read_rows(paper.results / "inputs/memobench.csv")
     assert len(rows) == 8 and list(rows[0]) == ["id", "prompt", "first_frame", "poses", "intrinsics", "output"]
     assert all(row["prompt"] == f"Pan {int(row['id'])}" and row["output"] == f"Real/{row['id']}.mp4" for row in rows)
+    first_frame = np.asarray(Image.open(rows[0]["first_frame"]), float)
+    assert np.abs(first_frame - panning(int(rows[0]["id"]) - 1)[0]).mean() < 8
     assert "no camera poses" in paper.said["inputs"] and "16 video(s) still to generate" in paper.said["inputs"]
     assert "no folder matches" in paper.said["too early"] and "old is not a folder" in paper.said["too early"]
 
@@ -183,7 +187,7 @@ def test_the_judged_benchmarks_from_python_with_both_prompt_levels(tmp_path, mon
             "vid_001_run_1.mp4",
             "vid_001_run_2.mp4",
         ]
-        texts = "".join(path.read_text() for path in tmp_path.glob("results/inputs/*"))
+        texts = "".join(path.read_text() for path in tmp_path.glob("results/inputs/*.*"))
         assert "SECRET" not in texts and "Outcome" not in texts and "?" not in texts
         with pytest.raises(worldgauge.UserError, match="^generators.gen.worldreasonbench: .*out is not a folder.$"):
             worldgauge.run(config, quiet=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 class VideoToMake:
     id: str
     prompt: str
-    first_frame: str = ""
+    first_frame: str = ""  # an image, or a video that starts with it
     poses: str = ""
     intrinsics: str = ""
     output: str  # under the generator's folder

@@ -41,6 +41,7 @@ class NamePattern:
             raise ValueError("it must hold {id} or {prompt} once, and {run} at most once")
         if text.count("*") > MOST_STARS:
             raise ValueError(f"it can hold at most {MOST_STARS} stars")
+        text = unicodedata.normalize("NFC", text)
         self.holds_prompt = "{prompt}" in text
         self.depth = text.count("/") + 1
         before, after = without_suffix(text).split("{prompt}" if self.holds_prompt else "{id}")
@@ -48,6 +49,7 @@ class NamePattern:
 
     def readings(self, name: str) -> Iterator[Reading]:
         """None of them cuts a number or a word in two, so 17 is never read as 1."""
+        name = unicodedata.normalize("NFC", name)
         edges = [position for position in range(len(name) + 1) if _is_edge(name, position)]
         starts = [(start, found) for start in edges if (found := self._before.fullmatch(name[:start]))]
         stops = [(stop, found) for stop in edges if (found := self._after.fullmatch(name[stop:]))]

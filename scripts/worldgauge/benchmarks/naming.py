@@ -1,6 +1,7 @@
 """Finds a generator's clips by its `names`, and gives each the name that the benchmark would have given it."""
 
 import os
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -124,4 +125,5 @@ def _ids_by_prompt(prompts: Mapping[str, Sequence[str]]) -> dict[str, list[str]]
 
 
 def _file_key(path: str) -> str:
-    return without_suffix(os.path.normpath(path.replace("\\", "/"))).casefold().lstrip("/")
+    plain = os.path.normpath(unicodedata.normalize("NFC", path).replace("\\", "/"))
+    return without_suffix(plain).casefold().lstrip("/")

@@ -8,7 +8,7 @@ import yaml
 
 from worldgauge.errors import UserError
 from worldgauge.inputs.documents import parse_json
-from worldgauge.inputs.limits import DEPTH, NAME_CHARACTERS, require_at_most
+from worldgauge.inputs.limits import DEPTH, NAME_CHARACTERS, require_at_most, too_deep
 from worldgauge.inputs.text import read_text
 
 LIMIT_MB = 1
@@ -44,7 +44,7 @@ def require_small(config: object, where: object) -> None:
         if not inner:
             return
         level = inner
-    raise _too_deep(where)
+    raise too_deep(where)
 
 
 def _parse_yaml(text: str, path: Path) -> Any:
@@ -65,7 +65,7 @@ def _parse_yaml(text: str, path: Path) -> Any:
     except (LookupError, AttributeError):  # PyYAML's answer to `!!bool maybe`
         raise UserError(f"{path}: not valid YAML: a value does not fit the `!!` tag before it.") from None
     except RecursionError:
-        raise _too_deep(path) from None
+        raise too_deep(path) from None
 
 
 def _refuse_large(text: str, path: Path) -> None:
@@ -75,7 +75,7 @@ def _refuse_large(text: str, path: Path) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         nodes += isinstance(event, yaml.NodeEvent)
         if depth > DEPTH:
-            raise _too_deep(path)
+            raise too_deep(path)
         if nodes > 2 * LIMIT_VALUES:  # each value may have a key
             raise _too_many_values(path)
         # YAML reads 1:2:3 as a number in base 60, in quadratic time.
@@ -108,7 +108,3 @@ def _refuse_repeats(root: yaml.Node, path: Path) -> None:
 
 def _too_many_values(where: object) -> UserError:
     return UserError(f"{where}: expands to more than the limit of {LIMIT_VALUES:,} values.")
-
-
-def _too_deep(where: object) -> UserError:
-    return UserError(f"{where}: nested deeper than the limit of {DEPTH} levels.")

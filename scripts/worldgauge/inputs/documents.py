@@ -51,7 +51,7 @@ def parse_json(text: str, where: str, first_line: int = 1) -> Any:
         cause = "it ends early, as if only partly written" if is_cut else error.msg
         raise UserError(f"{where}, line {error.lineno + first_line - 1}: not valid JSON: {cause}.") from None
     except RecursionError:
-        raise UserError(f"{where}: nested deeper than the limit of {limits.DEPTH} levels.") from None
+        raise limits.too_deep(where) from None
     except ValueError as error:
         raise UserError(f"{where}: {str(error)[:200]}.") from None
     require_shallow(value, where)
@@ -65,7 +65,7 @@ def require_shallow(value: object, where: str) -> None:
         level = [inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)]
         if not level:
             return
-    raise UserError(f"{where}: nested deeper than the limit of {limits.DEPTH} levels.")
+    raise limits.too_deep(where)
 
 
 def read_records(path: Path, columns: Sequence[Column]) -> list[Row]:

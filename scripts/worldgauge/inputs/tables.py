@@ -18,7 +18,7 @@ from worldgauge.inputs.workbooks import XLS_START, XLSX_START, read_sheets
 
 log = logging.getLogger(__name__)
 
-HEADER_SEARCH_ROWS = 50
+CODE_FENCE = "```"  # ends a table that was copied from Markdown
 LONGEST_LABEL = 60  # of a column that is looked for, or of a row of totals
 TOTAL_LABELS = frozenset({"total", "totals", "grandtotal", "subtotal", "sum", "mean", "average", "avg", "overall"})
 TABLE_SUFFIXES = (".xlsx", ".xls", ".csv", ".tsv")
@@ -62,7 +62,7 @@ def read_table(path: Path, columns: Sequence[Column]) -> list[Row]:
     widest = 0
     for grid in _grids(path):
         cell_count = 0
-        for number, cells in enumerate(islice(grid.rows, HEADER_SEARCH_ROWS), start=1):
+        for number, cells in enumerate(islice(grid.rows, limits.HEADER_SEARCH_ROWS), start=1):
             widest, cell_count = max(widest, len(cells)), cell_count + len(cells)
             require_at_most(limits.CELLS, cell_count, "cells, empty ones included", path)
             if len(cells) > limits.COLUMNS:
@@ -122,7 +122,7 @@ def _body(grid: _Grid, header: list[str], header_row: int) -> Iterator[tuple[int
         row_count += 1
         require_at_most(limits.ROWS, row_count, "rows", grid.path)
         texts = list(map(str.strip, cells)) if grid.separator else _texts(cells)
-        if not any(texts) or texts == header:
+        if "".join(texts) in ("", CODE_FENCE) or texts == header:
             continue
         label = next(filter(None, texts))
         is_total = len(label) <= LONGEST_LABEL and not label.isdigit() and column_key(label) in TOTAL_LABELS

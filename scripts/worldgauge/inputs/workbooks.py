@@ -20,7 +20,6 @@ MOST_SETUP_ELEMENTS = 100_000  # styles and names, each of which costs openpyxl 
 MOST_ROW_ELEMENTS = 200_000  # openpyxl holds a whole row's XML at once
 SETUP_PARTS = ("styles.xml", "workbook.xml", ".rels", "[Content_Types].xml")
 ROW_TAG = re.compile(rb"<(?:\w{1,20}:)?row[\s/>]")
-TITLE_ROWS = 50
 
 Sheet = list[Sequence[Any]]
 
@@ -91,7 +90,7 @@ def _refuse_large_archive(data: bytes, path: Path) -> None:
                 require_at_most(MOST_ROW_ELEMENTS, row_elements, "XML elements in one row", path)
                 require_at_most(limits.WORKBOOK_ELEMENTS, elements, "XML elements, of which a cell takes two", path)
                 require_at_most(MOST_SETUP_ELEMENTS, setup_elements, "styles and names", path)
-                require_at_most(limits.ROWS, rows - TITLE_ROWS, "rows, blank ones included", path)
+                require_at_most(limits.ROWS, rows - limits.HEADER_SEARCH_ROWS, "rows, blank ones included", path)
 
 
 def _xls_sheets(data: bytes) -> Iterator[Iterable[Sequence[Any]]]:

@@ -6,6 +6,7 @@ import signal
 from dataclasses import dataclass
 
 from worldgauge.errors import MACHINE_ERRNOS
+from worldgauge.media.clip import HDR_TRANSFERS
 
 REPORT = re.compile(r"^(?:\[[^]]* @ [^]]*\] )*\[(error|fatal|warning)\] +(.*)", re.MULTILINE)
 # Repeated timestamps; and a stream cut at an open GOP, which releases a picture from before the cut.
@@ -44,7 +45,7 @@ def read_header(messages: str, stream: int = 0) -> Header:
         video_streams=len(videos),
         last_chapter_end=max(map(float, chapter_ends), default=0.0),
         is_rotated=bool(re.search(r"rotation of -?[\d.]+ degrees", about_input)),
-        is_hdr="smpte2084" in video or "arib-std-b67" in video,
+        is_hdr=any(transfer in video for transfer in HDR_TRANSFERS),
     )
 
 

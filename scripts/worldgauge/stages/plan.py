@@ -18,6 +18,7 @@ from worldgauge.settings.root import Settings
 from worldgauge.stages.generation import before_any_video
 from worldgauge.stages.judging import model_key, model_name, tasks_of
 
+NO_PRICES = "set judge.input_price and output_price for a cost"
 STAND_IN = Clip(frames=81, width=1280, height=720, fps=16)
 
 
@@ -52,7 +53,9 @@ def plan(
     to_make = f"{bill.videos_to_make} video(s) still to generate"
     if not bill.lines:
         return "Nothing in this config needs a judge." + (f" In total: {to_make}." if bill.videos_to_make else "")
-    cost = "set judge.input_price and output_price for a cost" if bill.has_unpriced else _cost(bill.usage.cost)
+    cost = _cost(bill.usage.cost) if bill.usage.cost else "free"
+    if bill.has_unpriced:
+        cost = NO_PRICES
     lines = ["Judge requests still to make:", *bill.lines]
     lines.append(f"In total: {to_make}; {bill.usage.requests} request(s); {_tokens(bill.usage)}; {cost}")
     if bill.videos_to_make:
@@ -120,7 +123,7 @@ def _is_priced(config: JudgeSettings) -> bool:
 def _in_words(config: JudgeSettings, usage: Usage) -> str:
     if _is_priced(config):
         return f"{_tokens(usage)}; {_cost(usage.cost)}"
-    cost = "free" if config.provider == "embedded" else "set judge.input_price and output_price for a cost"
+    cost = "free" if config.provider == "embedded" else NO_PRICES
     return f"{_tokens(usage)}; {cost}"
 
 

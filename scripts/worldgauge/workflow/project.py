@@ -45,15 +45,21 @@ class Project:
         """The one behind the {target} wildcard."""
         return self.benchmarks[wildcards.target]
 
-    def everything(self, _wildcards: object = None) -> list[str]:
-        """Every benchmark's scores."""
+    def require_something_to_score(self) -> None:
         if not self.configured:
             sys.exit(f"worldgauge: {NOTHING_TO_SCORE}")
+
+    def weight_files(self, _wildcards: object = None) -> list[str]:
+        self.require_something_to_score()
+        return [path for each in self.with_clips for path in each.weight_files(each.weights)]
+
+    def everything(self, _wildcards: object = None) -> list[str]:
+        """Every benchmark's scores."""
+        self.require_something_to_score()
         return [path for each in self.configured for path in each.everything()]
 
     def checks(self, _wildcards: object = None) -> list[str]:
-        if not self.configured:
-            sys.exit(f"worldgauge: {NOTHING_TO_SCORE}")
+        self.require_something_to_score()
         files = [path for each in self.with_clips for path in [f"{each.root}/check.txt", *each.plugins_checked]]
         # With ratings but none of their videos, this is what says so.
         return files + [f"{each.root}/people.txt" for each in self.with_ratings if not each.generators]

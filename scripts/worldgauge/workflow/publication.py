@@ -55,7 +55,7 @@ class Publication:
         return [f"{self._project.results}/tables/{name}" for name in file_names(self.contents)]
 
     def bundle_inputs(self, _wildcards: object = None) -> dict[str, list[str]]:
-        self._project.everything()
+        self._project.require_something_to_score()
         self._check_layout()
         files = {}
         for target, own in self.contents.items():

@@ -51,16 +51,12 @@ def videos_to_make(data: Path, listing: Listing[Case]) -> VideosToMake:
                 output=f"{SPLIT_FOLDERS[case.split]}/{case.id}.mp4",
             )
         )
-    notes = []
-    in_video = [video.id for video in videos if video.first_frame.lower().endswith(".mp4")]
-    if in_video:
-        notes.append(f"The first frame's image is absent for {some_of(in_video)}: take frame 0 of the video instead.")
     lacking = {
         "prompt (sam3_metadata/)": [video.id for video in videos if not video.prompt],
         "first frame": [video.id for video in videos if not video.first_frame],
         "camera poses": [video.id for video in videos if not video.poses],
     }
-    notes += [f"{data} has no {what} for {some_of(ids)}." for what, ids in lacking.items() if ids]
+    notes = [f"{data} has no {what} for {some_of(ids)}." for what, ids in lacking.items() if ids]
     return VideosToMake(videos, notes)
 
 
