@@ -46,13 +46,15 @@ def coverage_warnings(entries: Sequence[Entry]) -> list[Note]:
     return [Note(f"Incomplete coverage, in items scored in full: {some_of(counts, MOST_NAMED)}.", "coverage")]
 
 
-def coverage_notes(standings: Standings, entries: Sequence[Entry], metrics: Sequence[Metric] = ()) -> list[Note]:
+def coverage_notes(
+    standings: Standings, entries: Sequence[Entry], metrics: Sequence[Metric] = (), beside_published: bool = False
+) -> list[Note]:
     """For a table or figure of these entries and metrics."""
     notes = coverage_warnings(entries)
     unknown = [entry.label for entry in entries if entry.item_count is None]
     known = [entry for entry in entries if entry.item_count is not None]
     if known and not is_uneven(known):
-        rows = "other row" if unknown else "row"
+        rows = "other row" if unknown or beside_published else "row"
         notes.append(Note(f"Coverage of every {rows}: {known[0].coverage} items."))
     if unknown:
         notes.insert(0, Note(f"Coverage is unknown for {some_of(unknown, MOST_NAMED) if known else 'every row'}."))

@@ -32,7 +32,7 @@ def has_other_parts(scheme: Scheme, metric: Metric, published: Entry, own: Entry
 
 def published_notes(paper: PublishedResults, competes: bool, unlike: Sequence[Metric]) -> list[Note]:
     """`unlike` are the derived scores that the other rows take over other parts."""
-    marks = "They compete for the marks all the same." if competes else "So they take no marks."
+    marks = "They compete for the marks all the same." if competes else "They take no marks."
     notes = [
         Note(f"{MARK} Published, not measured here. Source: {paper.source}. {paper.method} {marks}", "not_comparable")
     ]

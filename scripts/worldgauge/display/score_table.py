@@ -134,7 +134,7 @@ def _notes(standings: Standings, listed: list[Entry], metrics: list[Metric], col
     if standings.paper and len(own) < len(listed):
         unlike = [metric for metric in metrics if _is_unlike_published(standings, metric, listed)]
         notes += published_notes(standings.paper, standings.options.bold_published, unlike)
-    notes += [*standings.warnings_about(own), *coverage_notes(standings, own, metrics)]
+    notes += [*standings.warnings_about(own), *coverage_notes(standings, own, metrics, len(own) < len(listed))]
     thin = [entry.label for entry in own if any(entry.name in column.out_of_contest for column in columns)]
     if thin:
         text = f"A score on under half of another row's items is never marked as best: {some_of(thin, 8)}."

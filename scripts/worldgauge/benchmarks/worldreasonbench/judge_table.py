@@ -31,6 +31,9 @@ def judge_table(inputs: ExhibitInputs) -> Table:
     cells = pd.DataFrame(columns).dropna(how="all")
     judge = pairs.card.provenance.judge
     notes = [Note(f"The judge is {judge.model.rpartition('/')[2]}.")] if judge else []
+    lacking = [label for label in columns["Overall"] if label not in cells.index]
+    if lacking:
+        notes.append(Note(f"Left out, since it was not judged or the scores do not vary: {'; '.join(lacking)}."))
     if pairs.is_partial:
         notes.append(Note(f"Only {pairs.coverage} videos and pairs are scored.", "coverage"))
     return Table(TITLE, cells, [Column.unmarked(label) for label in cells.columns], notes, corner="Measure")
