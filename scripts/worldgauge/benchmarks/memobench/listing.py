@@ -93,7 +93,7 @@ def _list_by_names(settings: Settings, generator: str, roots: list[str], listing
     candidates: dict[str, list[tuple[tuple[int, ...], str]]] = {}
     for root in dict.fromkeys(roots):
         for clip in names.clips(root, is_case):
-            if is_case(clip.name):
+            if ids.get(id_key(clip.name)) in listing.cases:
                 candidates.setdefault(ids[id_key(clip.name)], []).append(((clip.rank > Layout.FRAMES,), clip.path))
             else:
                 listing.unrecognised[generator].append(clip.relative)

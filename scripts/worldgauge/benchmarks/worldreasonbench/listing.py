@@ -98,7 +98,8 @@ def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) 
     known = [clip for clip in clips if is_case(clip.name)]
     _add_slots(generator, _of_wanted_field(generator, known, own_settings(settings).prompt_field, listing), listing)
     names.require_single_matches()
-    strays = [clip.relative for clip in clips if not is_case(clip.name)]
+    expected = {id_key(case.id) for case in listing.cases.values()}
+    strays = [clip.relative for clip in clips if id_key(clip.name) not in expected]
     listing.unrecognised[generator] = strays if clips else [entry.name for entry in entries(folder)]
     return known
 
