@@ -5,7 +5,7 @@ rounded the other way.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import cv2
@@ -15,8 +15,7 @@ from worldgauge.media.resize import Size, resized
 
 # Of the output, per product. Larger bands multiply more zeros, and smaller ones cost more calls.
 BAND_ROWS = 8
-BAND_COLUMNS = 5
-STRIP_ROWS = 10
+STRIP_ROWS = 48
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,10 @@ def at_sizes(frame: np.ndarray, sizes: Sequence[Size]) -> list[np.ndarray]:
     """An RGB frame at each (width, height). Sizes of one width, as `max_side` gives, share most of their work."""
     results = {size: resized(frame, size) for size in sizes if not _is_slow_in_opencv(frame, size)}
     remaining = [size for size in sizes if size not in results]
-    narrow = {width: _narrowed(frame, width) for width in {width for width, _ in remaining}}
-    results |= {(width, height): _lowered(narrow[width], height) for width, height in remaining}
+    if remaining:
+        planes = _planes(frame)
+        narrow = {width: _narrowed(planes, width) for width in {width for width, _ in remaining}}
+        results |= {(width, height): _lowered(narrow[width], height) for width, height in remaining}
     return [results[size] for size in sizes]
 
 
@@ -42,31 +43,31 @@ def _is_slow_in_opencv(frame: np.ndarray, size: Size) -> bool:
     return new_width < width and new_height < height and not is_halved
 
 
-def _narrowed(frame: np.ndarray, new_width: int) -> np.ndarray:
+def _planes(frame: np.ndarray) -> np.ndarray:
+    """(height, 3, width). With the channels apart, no product is spent on the zeros between them."""
+    planes = np.empty((frame.shape[0], 3, frame.shape[1]), np.uint8)
+    cv2.split(frame, [planes[:, channel] for channel in range(3)])
+    return planes
+
+
+def _narrowed(planes: np.ndarray, new_width: int) -> np.ndarray:
     """Rows of floats. It goes strip by strip, so that the wide ones stay in the processor's cache."""
-    height, width = frame.shape[:2]
-    repeats = _repeats(width, new_width)
-    narrow = np.empty((height, new_width * 3), np.float32)
+    height, _, width = planes.shape
+    repeats, bands = _column_bands(width, new_width)
+    narrow = np.empty((height, 3 * new_width), np.float32)
     for start in range(0, height, STRIP_ROWS):
-        source = frame[start : start + STRIP_ROWS].reshape(-1, width * 3 // repeats).astype(np.float32)
+        source = planes[start : start + STRIP_ROWS].reshape(-1, width // repeats).astype(np.float32)
         target = narrow[start : start + STRIP_ROWS].reshape(len(source), -1)
-        for band in _column_bands(width // repeats, new_width // repeats):
+        for band in bands:
             np.matmul(source[:, band.source], band.weights, out=target[:, band.target])
     return narrow
 
 
 def _lowered(rows: np.ndarray, new_height: int) -> np.ndarray:
-    small = np.empty((new_height, rows.shape[1]), np.uint8)
+    small = np.empty((new_height, rows.shape[1]), np.float32)
     for band in _row_bands(len(rows), new_height):
-        cv2.convertScaleAbs(band.weights @ rows[band.source], dst=small[band.target])
-    return small.reshape(new_height, -1, 3)
-
-
-@cache
-def _repeats(old: int, new: int) -> int:
-    """How often the weights repeat along a row. One product serves the same band of every repeat."""
-    divisors = (count for count in range(2, new // BAND_COLUMNS + 1) if old % count == 0 and new % count == 0)
-    return max(divisors, default=1)
+        np.matmul(band.weights, rows[band.source], out=small[band.target])
+    return cv2.merge(np.hsplit(cv2.convertScaleAbs(small), 3))
 
 
 @cache
@@ -75,16 +76,12 @@ def _row_bands(old: int, new: int) -> list[_Band]:
 
 
 @cache
-def _column_bands(old: int, new: int) -> list[_Band]:
-    """For rows in which the three channels alternate."""
-    return [
-        _Band(
-            slice(3 * band.source.start, 3 * band.source.stop),
-            slice(3 * band.target.start, 3 * band.target.stop),
-            np.kron(band.weights.T, np.eye(3, dtype=np.float32)),
-        )
-        for band in _bands(old, new, BAND_COLUMNS)
-    ]
+def _column_bands(old: int, new: int) -> tuple[int, list[_Band]]:
+    """How often the weights repeat along a row, and one repeat's bands. One product serves a band in every repeat."""
+    length = 16 if old < 2 * new else 8  # so that a band covers some 24 old columns
+    repeats = max((count for count in range(2, new // length + 1) if old % count == 0 and new % count == 0), default=1)
+    bands = _bands(old // repeats, new // repeats, length)
+    return repeats, [replace(band, weights=np.ascontiguousarray(band.weights.T)) for band in bands]
 
 
 def _bands(old: int, new: int, length: int) -> list[_Band]:
