@@ -21,29 +21,12 @@ rule memobench_score:
         memobench.scores,
 
 
-rule memobench_controls:
-    input:
-        shard=results / "memobench/clips/{shard}.json",
-        checks=memobench.checks_before_long_work,
-    output:
-        shard=results / "memobench/controls/{shard}.json",
-        videos=directory(results / "memobench/controls/{shard}"),
-        receipt=receipts / "memobench_controls/{shard}.json",
-    log:
-        logs / "memobench_controls/{shard}.log",
-    benchmark:
-        timings / "memobench_controls/{shard}.tsv"
-    conda:
-        "../envs/media.yaml"
-    threads: 1
-    resources:
-        mem_mb=lambda wildcards, attempt: 2000 * attempt,
-        runtime=lambda wildcards, attempt: 30 * attempt,
-    params:
-        settings=project.uses("results", "media", "memobench.controls", "memobench.max_side"),
-        code=project.code,
-    script:
-        "../scripts/memobench_controls.py"
+use rule make_controls as memobench_controls with:
+    wildcard_constraints:
+        target="memobench",
+
+
+ruleorder: memobench_controls > make_controls
 
 
 rule memobench_features:

@@ -7,7 +7,6 @@ import pytest
 from clips import arm, faulty_ffmpeg, memobench_config, panning, video
 from judging import videoscience_config
 from worldgauge.benchmarks.config import validate
-from worldgauge.benchmarks.memobench.controls import make_controls
 from worldgauge.benchmarks.memobench.extraction import extract_shard
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience import evidence
@@ -18,6 +17,7 @@ from worldgauge.media import decode, encode
 from worldgauge.media.probe import probe
 from worldgauge.plugins.measuring import measure_shard
 from worldgauge.settings.root import MediaSettings
+from worldgauge.stages.controls import make_controls
 from worldgauge.stages.previews import make_previews
 from worldgauge.stages.probe import probe_shard
 from worldgauge.workflow.receipts import Receipts
@@ -107,7 +107,7 @@ def test_each_stage_is_unfinished_after_a_fault_and_whole_after_the_next_try(tmp
     work = {
         "probe": lambda: probe_shard(settings, benchmark, "000", output, 1),
         "features": lambda: extract_shard(settings, "pixel", [shard], [], output, 1),
-        "controls": lambda: make_controls(settings, shard, output, tmp_path / "controls"),
+        "controls": lambda: make_controls(settings, benchmark, shard, output, tmp_path / "controls"),
         "plugins": lambda: measure_shard(settings, benchmark, [shard], output),
         "report": lambda: make_previews(settings, benchmark, [shard], tmp_path / "previews", output, 1),
     }[stage]

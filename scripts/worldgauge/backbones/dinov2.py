@@ -9,7 +9,7 @@ from transformers import Dinov2Model
 
 from worldgauge.backbones.checkpoints import pretrained
 from worldgauge.backbones.models import Models
-from worldgauge.backbones.preprocess import IMAGENET, centre_224
+from worldgauge.backbones.preprocess import IMAGENET, centre_224, normalised
 
 GRID = 16
 
@@ -24,7 +24,13 @@ class Dinov2:
 
     def patches(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """Per frame, the 256 patch tokens at unit length."""
-        images = (centre_224(frame, 256, IMAGENET) for frame in frames)
+        return self._tokens(centre_224(frame, 256, IMAGENET) for frame in frames)
+
+    def whole_frames(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        """The same without cropping or resizing, for frames of one size whose sides are multiples of 14."""
+        return self._tokens(normalised(frame, IMAGENET) for frame in frames)
+
+    def _tokens(self, images: Iterable[torch.Tensor]) -> Iterator[np.ndarray]:
         return (tokens.cpu().numpy() for tokens in self._runtime.batches("dinov2", self._forward, images, 5))
 
     def _forward(self, images: list[torch.Tensor]) -> torch.Tensor:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic
 
 from worldgauge.backbones.weights import Source
+from worldgauge.benchmarks.controls import ControlVideo
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
@@ -46,6 +47,7 @@ class Benchmark(ABC, Generic[CaseType]):
     ratings_table = ""  # the file that its own rule makes from people's ratings
     facets: Mapping[str, str] = {}  # what the report breaks scores down by: fields of its cases, with their titles
     glossary: Mapping[str, str] = {}  # by metric id: what it measures
+    control_settings: tuple[str, ...] = ("controls",)  # the keys of its section that its controls depend on
     reference_label = "reference"  # what the report calls the clip that a generated one is compared with
 
     @property
@@ -103,6 +105,14 @@ class Benchmark(ABC, Generic[CaseType]):
     def caveats(self, case: CaseType, clip: Clip, reference: Clip | None) -> list[Caveat]:
         """What may distort a usable clip's scores under this protocol."""
         return []
+
+    def is_generated(self, case: CaseType) -> bool:
+        """Whether generators, and so controls, make a video for it."""
+        return True
+
+    def control(self, settings: Settings, kind: str, case: CaseType, reference: Clip | None) -> ControlVideo | Clip:
+        """For a control among its `clip_owners`: the video to write, or one that exists. May raise ClipError."""
+        raise NotImplementedError
 
     def weights(self, settings: Settings) -> dict[str, Source]:
         """All that its rules load, the embedded judge's included."""

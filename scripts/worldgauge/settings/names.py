@@ -14,12 +14,16 @@ RESERVED_NAMES = frozenset(
 )
 LONGEST_BYTES = 200
 CONTROL_PREFIX = "control-"
-ControlName = Literal["frozen", "black", "shuffled", "ground_truth"]
+ControlName = Literal["frozen", "black", "shuffled", "ground_truth", "rewound", "paused", "stays_away", "blackout"]
 CONTROLS = {
-    "frozen": "the ground truth's first frame, held still",
+    "frozen": "the first frame, held still",
     "black": "a black video",
     "shuffled": "the ground truth's frames in random order",
     "ground_truth": "the ground truth itself, which shows each metric's ceiling",
+    "rewound": "the ground truth until the subject is out of view, and then backwards to its first state",
+    "paused": "the ground truth until the subject is out of view, and then backwards to the state in which it left",
+    "stays_away": "the ground truth until the subject is out of view, and then held still",
+    "blackout": "the ground truth's first frame, then black, and then its last frame",
 }
 TRUTH_CONTROL = f"{CONTROL_PREFIX}ground_truth"
 

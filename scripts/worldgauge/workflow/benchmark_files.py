@@ -110,6 +110,10 @@ class BenchmarkFiles:
             files.append(f"{self.root}/controls/{shard}.json")
         return files
 
+    @property
+    def control_settings(self) -> list[str]:
+        return [f"{self.target}.{key}" for key in self.benchmark.control_settings]
+
     def shards_of(self, generator: str) -> list[str]:
         if generator not in self.clip_owners:
             sys.exit(f"worldgauge: {generator} has no videos of its own for {self.target}, so it has no such file.")

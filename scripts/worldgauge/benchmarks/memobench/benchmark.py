@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.contract import Benchmark
+from worldgauge.benchmarks.controls import ControlVideo, control_names
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
@@ -34,7 +35,6 @@ from worldgauge.judge.description import judge_deviations, judge_weights, wordin
 from worldgauge.judge.prompts import Prompts
 from worldgauge.media.clip import Caveat, Clip
 from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.settings.names import CONTROL_PREFIX
 from worldgauge.settings.root import Settings
 from worldgauge.settings.section import PathText
 
@@ -53,6 +53,7 @@ class MemoBench(Benchmark[Case]):
     settings_type = MemoBenchSettings
     folder_type = PathText | SplitFolders
     folder_help = "A folder that holds `Synthetic/` and/or `Real/`, or `{synthetic: ..., real: ...}`."
+    control_settings = ("controls", "max_side")
     reference_label = "ground truth"
     facets = {"split": "Split", "scene": "Scene"}
     glossary = GLOSSARY
@@ -76,8 +77,18 @@ class MemoBench(Benchmark[Case]):
         return lay_out(settings, clip, clip.truth, folder) if clip.truth else None
 
     def clip_owners(self, settings: Settings) -> list[str]:
-        controls = [CONTROL_PREFIX + kind for kind in dict.fromkeys(own_settings(settings).controls)]
-        return settings.generators_of(self.target) + controls
+        return settings.generators_of(self.target) + control_names(own_settings(settings).controls)
+
+    def control(self, settings: Settings, kind: str, case: Case, reference: Clip | None) -> ControlVideo | Clip:
+        from worldgauge.benchmarks.memobench.controls import control_frames
+
+        assert reference
+        if kind == "ground_truth" or self.why_unusable(case, reference, reference):
+            return reference
+        frames = control_frames(
+            kind, reference, case.phases(reference), own_settings(settings).max_side, settings.media
+        )
+        return ControlVideo(frames, reference.rate)
 
     def listing(self, settings: Settings) -> Listing[Case]:
         return list_clips(settings)

@@ -1,66 +1,53 @@
-"""Makes trivial videos from the ground truth. Scored like generators, they show each metric's floor and ceiling."""
+"""Trivial videos from the ground truth. They show each metric's floor and ceiling, and try to fool the memory score."""
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import repeat
-from pathlib import Path
 
 import numpy as np
 
-from worldgauge.benchmarks.memobench.benchmark import MemoBench
-from worldgauge.benchmarks.memobench.case import Case
-from worldgauge.benchmarks.memobench.settings import own_settings
-from worldgauge.benchmarks.shards import Shard, read_shards
-from worldgauge.errors import ClipError
+from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.media.clip import Clip
 from worldgauge.media.decode import read_frames
-from worldgauge.media.encode import write_video
-from worldgauge.media.probe import probe
 from worldgauge.media.resize import capped, capped_size
-from worldgauge.settings.names import CONTROL_PREFIX
-from worldgauge.settings.root import Settings
+from worldgauge.settings.root import MediaSettings
 
-QUALITY = 10  # near lossless, and still an H.264 file that any judge can read
-
-
-def make_controls(settings: Settings, shard_file: Path, output: Path, video_folder: Path) -> None:
-    source = read_shards([shard_file], Case)
-    controls = Shard[Case]()
-    video_folder.mkdir(parents=True, exist_ok=True)
-    for kind in dict.fromkeys(own_settings(settings).controls):
-        clips = controls.clips[CONTROL_PREFIX + kind] = {}
-        for name, truth in source.references.items():
-            clip = truth
-            if truth.ok and kind != "ground_truth":
-                clip = _control(settings, kind, truth, video_folder / kind / f"{name}.mp4")
-            reason = MemoBench().why_unusable(source.cases[name], clip, truth)
-            clips[name] = replace(clip, status="failed", reason=reason) if reason else clip
-    controls.write(output)
+LAST_SIGHT = 0.8  # of the way to the hidden phase, where the subject is still in view
 
 
-def _control(settings: Settings, kind: str, truth: Clip, path: Path) -> Clip:
-    try:
-        write_video(path, _frames(settings, kind, truth), truth.rate, QUALITY, settings.media.timeout_seconds)
-    except ClipError as error:
-        return Clip(str(path), "failed", str(error))
-    return probe(str(path), settings.media, settings.store())
-
-
-def _frames(settings: Settings, kind: str, truth: Clip) -> Iterator[np.ndarray]:
-    side = own_settings(settings).max_side
-    width, height = capped_size(truth.width, truth.height, side)
-    shape = (height, width, 3)
+def frame_order(kind: str, phases: Phases, seed: int) -> list[int | None]:
+    """The ground-truth frame that each of a control's shows. None is a black one."""
+    count = phases.frames
+    turn = min((phases.hidden + phases.reappear) // 2, phases.last)
+    away = list(range(turn + 1))
     if kind == "black":
-        yield from repeat(np.zeros(shape, np.uint8), truth.frames)
-    elif kind == "frozen":
-        [(_, first)] = read_frames(truth, settings.media, [0])
-        yield from repeat(capped(first, side), truth.frames)
-    else:
-        with tempfile.TemporaryFile() as spool:  # on disk, so that memory stays flat
-            for _, frame in read_frames(truth, settings.media):
-                spool.write(capped(frame, side).tobytes())
-            size = height * width * 3
-            for index in np.random.default_rng(int(truth.digest[:8], 16)).permutation(truth.frames):
-                spool.seek(int(index) * size)
-                yield np.frombuffer(spool.read(size), np.uint8).reshape(shape)
+        return [None] * count
+    if kind == "frozen":
+        return [0] * count
+    if kind == "shuffled":
+        return [*np.random.default_rng(seed).permutation(count).tolist()]
+    if kind == "blackout":
+        ending = [None if index < phases.reappear else phases.last for index in range(phases.hidden, count)]
+        return [*[0] * phases.hidden, *ending]
+    end = {"stays_away": turn, "paused": round(LAST_SIGHT * phases.hidden), "rewound": 0}[kind]
+    # Backwards at its own pace, or faster if the clip is too short for that.
+    back = np.linspace(turn, end, min(turn - end, count - len(away)) + 1)[1:].round().astype(int).tolist()
+    return [*away, *back, *[end] * (count - len(away) - len(back))]
+
+
+def control_frames(
+    kind: str, truth: Clip, phases: Phases, max_side: int, limits: MediaSettings
+) -> Iterator[np.ndarray]:
+    order = frame_order(kind, phases, seed=int(truth.digest[:8], 16))
+    width, height = capped_size(truth.width, truth.height, max_side)
+    black = np.zeros((height, width, 3), np.uint8)
+    with tempfile.TemporaryFile() as spool:  # on disk, so that memory stays flat
+        offsets = {}
+        for number, frame in read_frames(truth, limits, {index for index in order if index is not None}):
+            offsets[number] = spool.tell()
+            spool.write(capped(frame, max_side).tobytes())
+        for index in order:
+            if index is None:
+                yield black
+            else:
+                spool.seek(offsets[index])
+                yield np.frombuffer(spool.read(black.size), np.uint8).reshape(black.shape)

@@ -37,7 +37,8 @@ def prompt_gap_table(inputs: ExhibitInputs) -> Table:
     table = score_table(inputs.standings, TITLE, cells, columns, interval_of=interval_of)
     counts = [len(own) for own in cases.values() if len(own)]
     if counts:
-        text = f"Each row rests on the {span_of(counts)} case(s) that it has at both levels. Categories show the difference."
+        text = f"Each row rests on the {span_of(counts)} case(s) that it has at both levels."
+        text += " Categories show the difference."
         table.notes.append(Note(text, "coverage"))
     return table
 

@@ -1,0 +1,74 @@
+"""From a clip's evidence to its score: left x returned x updated."""
+
+from typing import TypedDict
+
+from worldgauge.benchmarks.memobench.group import Columns
+
+# As shares of the ground truth's own measures: where a factor is 0, and where it is 1.
+PRESENCE = (0.4, 0.8)
+NEW_STATE = (-0.25, 0.0)  # at 0 a sight is as like the ground truth's last as its first
+ADVANCE = (0.15, 0.5)
+FINISHED = (0.0, 0.1)
+VISIBLE_CHANGE = 0.8  # another view of the same state can differ by nearly this much
+VISIBLE_WHILE_UNSEEN = 0.2  # of the whole change
+LOOKED_AWAY = 0.5
+
+
+class TrueStates(TypedDict):
+    """States are those of the ground truth's `Change`: below 0 nearer to its start, and above 0 to its end."""
+
+    change: float  # its size
+    at_last_sight: float
+    when_back: float
+
+
+class Return(TypedDict):
+    """A late frame into which something like the subject has travelled."""
+
+    presence: float
+    state_at_last_sight: float
+    state: float
+
+
+class Evidence(TypedDict):
+    presence_when_away: float | None  # None if neither the subject nor its place travels out of the frame
+    returns: list[Return]
+    truth: TrueStates
+
+
+def is_in_view(presence: float) -> bool:
+    return _between(presence, *PRESENCE) > 1 - LOOKED_AWAY
+
+
+def memory_columns(evidence: Evidence) -> Columns:
+    away = evidence["presence_when_away"]
+    left = 0.0 if away is None else 1 - _between(away, *PRESENCE)
+    factors = [
+        (_between(back["presence"], *PRESENCE), _updated(back, evidence["truth"])) for back in evidence["returns"]
+    ]
+    returned, updated = max(factors, key=lambda pair: (pair[0] * pair[1], pair[0]), default=(0.0, 0.0))
+    return {
+        "looked_away": int(left >= LOOKED_AWAY),
+        "memory_score": round(left * returned * updated, 4),
+        "memory_left": round(left, 4),
+        "memory_returned": round(returned, 4),
+        "memory_updated": round(updated, 4),
+    }
+
+
+def _updated(back: Return, truth: TrueStates) -> float:
+    """A change is asked for only where the ground truth shows one."""
+    if truth["change"] < VISIBLE_CHANGE:
+        return 1.0
+    position = back["state"] / truth["change"]
+    is_new = _between(position, *NEW_STATE)
+    unseen = truth["when_back"] - truth["at_last_sight"]
+    if unseen < VISIBLE_WHILE_UNSEEN * truth["change"]:
+        return is_new
+    advanced = _between((back["state"] - back["state_at_last_sight"]) / unseen, *ADVANCE)
+    finished = _between(position, *FINISHED)  # a process that was over before the view left cannot go on
+    return min(is_new, max(advanced, finished))
+
+
+def _between(value: float, zero: float, one: float) -> float:
+    return min(max((value - zero) / (one - zero), 0.0), 1.0)
