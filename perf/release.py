@@ -14,7 +14,8 @@ from perf.measure import ROOT, Run, workflow
 from worldgauge.settings.validation import merged
 
 RELEASE = "334a40f"
-ROUNDS = {"pixel": 5, "identity": 1}  # short runs vary more
+ROUNDS = {"pixel": 5, "identity": 3, "memory": 1}  # short runs vary more
+REDEFINED = ("memory_score", "looked_away_rate")  # since that release, so their values are not compared
 
 
 def run(config: dict[str, Any], folder: Path) -> Iterator[str]:
@@ -61,4 +62,5 @@ def _largest_difference(old: Path, new: Path) -> float:
 
 def _values(path: Path) -> dict[tuple[str, str], float]:
     rows = [json.loads(line) for line in path.read_text().splitlines()]
-    return {(row["sample_id"], metric): value for row in rows for metric, value in row["metrics"].items()}
+    values = {(row["sample_id"], metric): value for row in rows for metric, value in row["metrics"].items()}
+    return {key: value for key, value in values.items() if key[1] not in REDEFINED}

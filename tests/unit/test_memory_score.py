@@ -126,6 +126,20 @@ def test_a_process_that_stops_halfway_when_unseen_does_not_score():
     assert verdict(filmed(states=ramp(0, 6, high=0.3)))[1] < 0.15
 
 
+def test_more_of_the_same_counts_as_moving_on():
+    """The liquid is darker than the truth's, and only rises further."""
+
+    def darker(states):
+        return [
+            np.where((frame[..., :1] > 150) & (frame[..., 1:2] < 60), frame * 0.8, frame).astype(np.uint8)
+            for frame in filmed(states=states)
+        ]
+
+    begun = ramp(0, 6, high=0.35)
+    assert verdict(darker(begun + ramp(EXIT, REENTER, high=0.65)))[1] >= 0.8
+    assert verdict(darker(begun))[1] < 0.15
+
+
 def test_a_truth_in_which_nothing_hides_is_unscored():
     with pytest.raises(ClipError, match="memory cannot be tested"):
         Truth.of(Footage(filmed(STILL, STILL), encode), EXIT, REENTER)

@@ -29,7 +29,8 @@ def test_each_mistake_lowers_its_metric(example, generator, column):
 
 def test_memory_puts_the_faithful_generator_far_above_each_mistake(example):
     for generator in ("forgetful", "stale", "never-turns"):
-        assert value(example, generator, "memory_score") < value(example, "faithful", "memory_score") / 2
+        assert value(example, generator, "memory_score") < 0.15
+    assert value(example, "faithful", "memory_score") >= 0.8
     assert [value(example, generator, "looked_away") for generator in ("faithful", "never-turns")] == [1, 0]
     assert value(example, "faithful", "CorrectedSmoothness") > value(example, "faithful", "MotionSmoothness")
 
@@ -41,6 +42,8 @@ def test_the_values_are_those_of_the_first_release(example):
     for row in pinned:
         generator = row.pop("generator")
         for column, expected in row.items():
+            if column.startswith("memory_"):  # that release's formula could be fooled
+                continue
             tolerance = 0.01 if "PSNR" in column else 0.0005  # as for the real clips
             assert value(example, generator, column) == pytest.approx(float(expected), abs=tolerance), column
 

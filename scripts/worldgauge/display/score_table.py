@@ -141,6 +141,9 @@ def _notes(standings: Standings, listed: list[Entry], metrics: list[Metric], col
         if any(entry.item_count is None for entry in listed):
             text += " A row of unknown coverage is taken to have the whole benchmark."
         notes.append(Note(text, "coverage"))
+    experimental = [column_of(metric).label for metric in metrics if metric.is_experimental]
+    if experimental:
+        notes.append(Note(f"Experimental, and checked on few clips: {', '.join(experimental)}."))
     notes += omission_notes(standings, own)
     imported = [entry.label for entry in own if entry.source == "imported"]
     if len(imported) == len(listed):

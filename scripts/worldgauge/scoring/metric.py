@@ -24,6 +24,7 @@ class Metric:
     short: str = ""  # its name in the paper
     digits: int = 3
     describes_judge: bool = False  # not a generator, so no row is best at it
+    is_experimental: bool = False  # every table says so, and so should its name
     parts: tuple[str, ...] = ()  # for a derived metric: the metrics whose totals it combines
     combine: Callable[[Values], np.ndarray] | None = None
 

@@ -56,7 +56,14 @@ EXTRACTOR = Extractor("memory", "dinov2", request, extract, ("dinov2",))
 GROUP = Group(
     "memory",
     [
-        Metric("memory_score", "Memory score", "memory", column="memory_score", short="Memory"),
+        Metric(
+            "memory_score",
+            "Memory score (experimental)",
+            "memory",
+            column="memory_score",
+            short="Memory",
+            is_experimental=True,
+        ),
         Metric("looked_away_rate", "Looked away", "memory", column="looked_away", digits=2),
         percent_metric("corrected_smoothness", "Corrected smoothness", "memory", "CorrectedSmoothness", "CorrSmooth"),
     ],

@@ -11,29 +11,36 @@ ADVANCE = (0.15, 0.5)
 FINISHED = (0.0, 0.1)
 VISIBLE_CHANGE = 0.8  # another view of the same state can differ by nearly this much
 VISIBLE_WHILE_UNSEEN = 0.2  # of the whole change
+VISIBLE_EXTENT = 0.1
 LOOKED_AWAY = 0.5
 
 
-class TrueStates(TypedDict):
-    """States are those of the ground truth's `Change`: below 0 nearer to its start, and above 0 to its end."""
+class Progress(TypedDict):
+    """A measure of the subject at its last sight, and once it is back."""
 
-    change: float  # its size
-    at_last_sight: float
-    when_back: float
+    before: float
+    after: float
 
 
-class Return(TypedDict):
+class Course(TypedDict):
+    state: Progress  # below 0 it is nearer to the ground truth's first state, and above 0 to its last
+    extent: Progress  # of the change since the clip's own first frame
+
+
+class Return(Course):
     """A late frame into which something like the subject has travelled."""
 
     presence: float
-    state_at_last_sight: float
-    state: float
+
+
+class TrueCourse(Course):
+    change: float  # the size of the whole, on the scale of states
 
 
 class Evidence(TypedDict):
     presence_when_away: float | None  # None if neither the subject nor its place travels out of the frame
     returns: list[Return]
-    truth: TrueStates
+    truth: TrueCourse
 
 
 def is_in_view(presence: float) -> bool:
@@ -56,18 +63,25 @@ def memory_columns(evidence: Evidence) -> Columns:
     }
 
 
-def _updated(back: Return, truth: TrueStates) -> float:
+def _updated(back: Return, truth: TrueCourse) -> float:
     """A change is asked for only where the ground truth shows one."""
     if truth["change"] < VISIBLE_CHANGE:
         return 1.0
-    position = back["state"] / truth["change"]
+    position = back["state"]["after"] / truth["change"]
     is_new = _between(position, *NEW_STATE)
-    unseen = truth["when_back"] - truth["at_last_sight"]
-    if unseen < VISIBLE_WHILE_UNSEEN * truth["change"]:
+    if _gain(truth["state"]) < VISIBLE_WHILE_UNSEEN * truth["change"]:
         return is_new
-    advanced = _between((back["state"] - back["state_at_last_sight"]) / unseen, *ADVANCE)
-    finished = _between(position, *FINISHED)  # a process that was over before the view left cannot go on
-    return min(is_new, max(advanced, finished))
+    signs_of_moving_on = [
+        _between(_gain(back["state"]) / _gain(truth["state"]), *ADVANCE),
+        _between(position, *FINISHED),  # a process that was over before the view left cannot go on
+    ]
+    if _gain(truth["extent"]) > VISIBLE_EXTENT:
+        signs_of_moving_on.append(_between(_gain(back["extent"]) / _gain(truth["extent"]), *ADVANCE))
+    return min(is_new, max(signs_of_moving_on))
+
+
+def _gain(progress: Progress) -> float:
+    return progress["after"] - progress["before"]
 
 
 def _between(value: float, zero: float, one: float) -> float:

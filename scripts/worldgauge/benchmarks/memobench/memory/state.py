@@ -30,10 +30,19 @@ class Change:
         return float(_distances(self.old, subject).mean() - _distances(self.new, subject).mean())
 
 
+def extent_of_change(first: Patches, later: Patches) -> float:
+    """How much of the subject has taken on new colours. Unlike a state, it also grows with more of the same."""
+    return float(_colour_distances(later, first).min(axis=1).mean())
+
+
 def _distances(patches: Patches, among: Patches) -> np.ndarray:
     """From each patch to its best match, wherever that lies."""
-    colour = np.linalg.norm((patches.colours[:, None] - among.colours) * (LIGHTNESS_WEIGHT, 1, 1), axis=-1)
-    return (1 - patches.tokens @ among.tokens.T + colour / OTHER_COLOUR).min(axis=1)
+    return (1 - patches.tokens @ among.tokens.T + _colour_distances(patches, among)).min(axis=1)
+
+
+def _colour_distances(patches: Patches, among: Patches) -> np.ndarray:
+    differences = (patches.colours[:, None] - among.colours) * (LIGHTNESS_WEIGHT, 1, 1)
+    return np.linalg.norm(differences, axis=-1) / OTHER_COLOUR
 
 
 def _least_like(patches: Patches, others: Patches) -> Patches:

@@ -58,9 +58,10 @@ class Subject:
             strength,
         )
 
-    def sight_in(self, frame: Patches) -> Sight:
-        """In any of its states."""
-        return _sight(frame, _tokens([each.patches for each in [*self.before, *self.after.values()]]), self.background)
+    def sight_in(self, frame: Patches, own_sights: Sequence[Sight] = ()) -> Sight:
+        """In any of the ground truth's states, or in those of a clip's own earlier sights."""
+        known = [*self.before, *self.after.values(), *own_sights]
+        return _sight(frame, _tokens([sight.patches for sight in known]), self.background)
 
 
 def _with_help(frames: Sequence[Patches], own: list[Sight], others: list[Sight], background: np.ndarray) -> list[Sight]:
@@ -84,5 +85,11 @@ def _sight(frame: Patches, looks: np.ndarray, background: np.ndarray) -> Sight:
     smooth = cv2.GaussianBlur(match.reshape(frame.tokens.shape[:2]), (3, 3), 0.7)  # a lone patch is noise
     usual = np.median(smooth)
     _, parts = cv2.connectedComponents((smooth >= usual + REGION_LEVEL * (smooth.max() - usual)).astype(np.uint8))
-    region = parts == parts.flat[smooth.argmax()]
+    region = _filled(parts == parts.flat[smooth.argmax()])
     return Sight(float(np.sort(smooth, axis=None)[-STRONGEST_PATCHES:].mean()), region, frame[region])
+
+
+def _filled(region: np.ndarray) -> np.ndarray:
+    """Its convex hull, since the part that has changed is the very one that is not recognised."""
+    outline = cv2.convexHull(np.argwhere(region)[:, ::-1].astype(np.int32))
+    return cv2.fillConvexPoly(region.astype(np.uint8), outline, 1).astype(bool)
