@@ -52,7 +52,7 @@ def edits(frames, back, middles, box):
 def scored(folder, generators, **options):
     section = {"data": str(MEMOBENCH / "data"), "metrics": ["memory"], "sample_step": 20, **options}
     config = {"generators": {name: {"memobench": str(path)} for name, path in generators.items()}, "memobench": section}
-    project = Project(folder, config)
+    project = Project(folder, config | {"backbones": {"preset": "portable"}})
     project.run("memobench")
     return project
 

@@ -80,7 +80,7 @@ def test_published_rows_take_marks_only_when_asked_to_and_never_for_another_aver
     apart = table_of(entries, baselines="published")
     together = table_of(entries, baselines="published", tables={"bold_published": True})
     assert (best(apart, "PSNR"), best(together, "PSNR")) == (["Wan2.2"], ["published/SVC"])
-    assert "Wan2.2†" in as_markdown(apart) and "They take no marks" in as_markdown(apart)
+    assert "Wan2.2†" in as_markdown(apart) and "They are never marked as best" in as_markdown(apart)
     assert "compete for the marks all the same" in as_markdown(together)
     assert best(together, "Average") == ["Wan2.2"] and "over other metrics" in as_markdown(together)
 

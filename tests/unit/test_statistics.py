@@ -201,3 +201,10 @@ def test_eighty_generators_have_an_exact_consensus_unless_the_preferences_run_in
     assert kemeny([first, second, first]) == search.Consensus(sorted(first, key=first.get), is_exact=True)
     found = kemeny([first, second, third])
     assert not found.is_exact and sorted(found.order) == sorted(first)
+
+
+def test_a_consensus_says_when_another_order_is_as_good():
+    cycle = [{"a": 1, "b": 2, "c": 3}, {"b": 1, "c": 2, "a": 3}, {"c": 1, "a": 2, "b": 3}]
+    assert len(kemeny(cycle).tied) >= 2
+    assert kemeny([{"a": 1, "b": 2, "c": 3}, {"b": 1, "a": 2, "c": 3}]).tied == ["a", "b"]
+    assert kemeny([cycle[0]] * 2).tied == []

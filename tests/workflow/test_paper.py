@@ -124,6 +124,17 @@ def test_a_bundle_gives_the_same_bytes_elsewhere_and_names_no_folder_of_this_mac
     ) == {"real"}
 
 
+def test_an_edited_layout_leaves_no_old_table_and_names_a_row_that_is_none(paper, tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    shutil.unpack_archive(paper.results / "bundle.zip", "unpacked")
+    layout, ablation = tmp_path / "unpacked/layout.yaml", tmp_path / "tables/memobench_ablation.tex"
+    layout.write_text("tables: {ablation: ours}")
+    assert main(["tables", "unpacked"]) == 0 and ablation.exists() and "names" not in caplog.text
+    layout.write_text("rows: {uors: {label: Ours}}")
+    assert main(["tables", "unpacked"]) == 0 and not ablation.exists() and "`rows` names uors" in caplog.text
+    assert "there is no target table. The targets are all, " in paper.run("table", fails=True)
+
+
 def test_a_foreign_or_damaged_bundle_is_refused_with_the_cause(paper, tmp_path):
     whole = (paper.results / "bundle.zip").read_bytes()
     with zipfile.ZipFile(paper.results / "bundle.zip") as archive:

@@ -168,6 +168,7 @@ def test_a_breakdown_leads_to_a_failed_question_whose_text_stays_text(page):
     page.get_by_role("link", name="Breakdowns").last.click()
     page.locator("#by-type tr", has_text="temporal").get_by_role("link", name="1 of 2 wrong").click()
     expect(page.locator("#cases tbody tr")).to_have_count(1)
+    expect(page.locator("#cases tbody td").nth(1)).to_have_text("0.0001 of 1 wrong")  # of the temporal questions alone
     page.get_by_role("link", name="1-a-1").click()
     cells = page.locator(".text .highlight td")
     expect(cells).to_have_text([re.compile(r"1-a-1 temporal\?"), "SECRET-TRUTH", SAID, "wrong", SAID])

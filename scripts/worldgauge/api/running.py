@@ -27,6 +27,8 @@ def run(
     from worldgauge.inputs.config_files import read_config
     from worldgauge.workflow.launching import QUIET, readable_config, run_to_end, saved_config
 
+    if isinstance(flags, str) or not all(isinstance(target, str | os.PathLike) for target in targets):
+        raise TypeError('Give each target on its own, and the flags as a list: run(config, "a", "b", flags=["-n"])')
     if isinstance(config, Mapping):
         given = json.loads(json.dumps(config, default=_as_json))
         settings = validate(given)  # before it is saved, since a mistake may be a secret in the wrong place

@@ -54,7 +54,9 @@ def coverage_notes(
     unknown = [entry.label for entry in entries if entry.item_count is None]
     known = [entry for entry in entries if entry.item_count is not None]
     if known and not is_uneven(known):
-        rows = "other row" if unknown or beside_published else "row"
+        rows = "row measured here" if beside_published else "row"
+        if unknown:
+            rows = "other row"
         notes.append(Note(f"Coverage of every {rows}: {known[0].coverage} items."))
     if unknown:
         notes.insert(0, Note(f"Coverage is unknown for {some_of(unknown, MOST_NAMED) if known else 'every row'}."))

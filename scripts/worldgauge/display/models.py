@@ -137,7 +137,7 @@ def _seed_notes(entry: Entry, step: int | None, all_seeds: set[int]) -> list[Not
     own = _seeds_of(entry.seeds)
     notes = []
     if own:
-        notes.append(Note(f"{who}: the mean of {len(own)} seed(s) ({_listed(own)})."))
+        notes.append(Note(f"{who}: {'the mean of seeds' if len(own) > 1 else 'seed'} {_listed(own)}."))
     elif step is not None:
         notes.append(Note(f"{entry.label} is at step {step}."))
     lacking = sorted(all_seeds - set(own))

@@ -32,11 +32,11 @@ def has_other_parts(scheme: Scheme, metric: Metric, published: Entry, own: Entry
 
 def published_notes(paper: PublishedResults, competes: bool, unlike: Sequence[Metric]) -> list[Note]:
     """`unlike` are the derived scores that the other rows take over other parts."""
-    marks = "They compete for the marks all the same." if competes else "They take no marks."
+    marks = "They can be marked as best all the same." if competes else "They are never marked as best."
     notes = [
         Note(f"{MARK} Published, not measured here. Source: {paper.source}. {paper.method} {marks}", "not_comparable")
     ]
     for metric in unlike:
-        text = f"Not comparable: {metric.name} is over other metrics in the published rows, and takes no mark there."
+        text = f"Not comparable: {metric.name} is over other metrics in the published rows, and is never marked there."
         notes.append(Note(text, "not_comparable"))
     return notes

@@ -119,7 +119,7 @@ class Standings:
                 listed = [some_of(names, 4) for names in sides.values()]
                 if len(listed) > MOST_SIDES:
                     listed[MOST_SIDES:] = ["..."]
-                text = f"Not comparable: the generators differ in {aspect}: {' | '.join(listed)}."
+                text = f"Not comparable: the generators differ in {aspect}: {' versus '.join(listed)}."
                 warnings.append(Note(text, "not_comparable"))
         return warnings
 

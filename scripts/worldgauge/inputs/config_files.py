@@ -59,6 +59,8 @@ def _parse_yaml(text: str, path: Path) -> Any:
         line = error.problem_mark.line
         is_tabbed = re.match(r" *\t", "".join(text.split("\n")[line : line + 1]))
         hint = " Indent with spaces, not tabs." if is_tabbed else ""
+        if re.search(r"\{(seed|step|id|prompt|run)\}", "".join(text.split("\n")[line : line + 1])):
+            hint += " Put quotes around a value that holds braces."
         raise UserError(f"{path}, line {line + 1}: not valid YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise UserError(f"{path}: not valid YAML: {str(error).splitlines()[0][:200]}.") from None

@@ -11,6 +11,7 @@ from worldgauge.display.entries import Entry
 from worldgauge.display.standings import Standings
 from worldgauge.display.table import Column, Table
 from worldgauge.display.table_forms import write_forms
+from worldgauge.errors import some_of
 from worldgauge.notes import Note
 from worldgauge.reporting.exhibits import exhibit_inputs
 from worldgauge.scoring.kemeny import MOST_EXACT, kemeny
@@ -39,6 +40,9 @@ def consensus_table(benchmarks: Sequence[Standings]) -> Table:
     labels = ["Consensus", *(standings.scheme.name for standings in benchmarks)]
     cells = pd.DataFrame(rows, index=order, columns=labels, dtype=float)
     notes = [] if consensus.is_exact else [INEXACT]
+    if consensus.tied:
+        names = some_of([entries[name].label for name in consensus.tied], 8)
+        notes.append(Note(f"Another order of {names} fits the benchmarks equally well, so theirs is a tie."))
     for standings, ranking in zip(benchmarks, rankings, strict=True):
         name, ranked = standings.scheme.name, [entry for entry in standings.rivals if entry.name in ranking]
         for note in [*standings.warnings, *coverage_notes(standings, ranked, [standings.ranked_by])]:

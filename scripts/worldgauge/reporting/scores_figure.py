@@ -12,7 +12,7 @@ from worldgauge.scoring.metric import Metric
 from worldgauge.settings.names import TRUTH_CONTROL
 
 PANELS_PER_ROW = 4
-TITLE = "scores, with 95% intervals where there are per-clip data"
+TITLE = "scores, with 95% intervals where the clips are enough"
 
 
 def scores_figure(standings: Standings) -> Figure:

@@ -17,6 +17,7 @@ MOST_ROUNDS = 50  # of the search that takes over from there
 class Consensus:
     order: list[str]
     is_exact: bool  # else a better order may exist
+    tied: list[str]  # those whose place differs in another order that is as good
 
 
 def kemeny(rankings: Sequence[Mapping[str, int]]) -> Consensus:
@@ -29,7 +30,14 @@ def kemeny(rankings: Sequence[Mapping[str, int]]) -> Consensus:
         margins += (row[:, None] < row).astype(int) - (row[:, None] > row)
     # gains[i, j] is what putting i ahead of j is worth. All tie-breaks together weigh less than one preference.
     positions = np.arange(len(names))
-    gains = margins * len(names) ** 2 + np.sign(positions - positions[:, None])
+    tie_breaks = np.sign(positions - positions[:, None])
+    order, is_exact = _order(margins, margins * len(names) ** 2 + tie_breaks, ranks)
+    other = _order(margins, margins * len(names) ** 2 - tie_breaks, ranks)[0] if is_exact else order
+    tied = [names[own] for own, its in zip(order, other, strict=True) if own != its]
+    return Consensus([names[index] for index in order], is_exact, tied)
+
+
+def _order(margins: np.ndarray, gains: np.ndarray, ranks: np.ndarray) -> tuple[list[int], bool]:
     order: list[int] = []
     is_exact = True
     for group in _groups(gains):
@@ -42,7 +50,7 @@ def kemeny(rankings: Sequence[Mapping[str, int]]) -> Consensus:
             overrules_a_majority = (np.triu(margins[among][np.ix_(inner, inner)]) < 0).any()
             is_exact = is_exact and not overrules_a_majority
         order += group[inner].tolist()
-    return Consensus([names[index] for index in order], is_exact)
+    return order, is_exact
 
 
 def _groups(gains: np.ndarray) -> Iterator[np.ndarray]:

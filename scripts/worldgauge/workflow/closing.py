@@ -7,10 +7,10 @@ from pathlib import Path
 
 from worldgauge.errors import some_of
 from worldgauge.media.sources import entries
+from worldgauge.reporting.owned_files import replace_owned
 from worldgauge.settings.names import RESERVED_NAMES
 from worldgauge.settings.root import Settings
 from worldgauge.workflow.aliases import real_path
-from worldgauge.workflow.owned_files import replace_owned
 from worldgauge.workflow.project import Project
 
 # Each publication's folder, and the file that is made last in it.

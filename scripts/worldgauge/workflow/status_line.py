@@ -101,7 +101,12 @@ def _count_of(job: JobStatus) -> Count | None:
 
 
 def _fitted(line: str) -> str:
-    """A line that wrapped could not be drawn over. Its end has the figures, so its middle goes."""
+    """A line that wrapped could not be drawn over. The figures stay, and the label before them is cut."""
     width = shutil.get_terminal_size().columns - 1
     line = "".join(letter if letter.isascii() and letter.isprintable() else "?" for letter in line)
-    return line if len(line) <= width else f"{line[: width // 2 - 2]}..{line[-(width // 2) :]}"
+    if len(line) > width:
+        line = line.removesuffix(" in this stage")
+    if len(line) <= width:
+        return line
+    label, _, figures = line.rpartition(": ")
+    return f"{label[: max(0, width - len(figures) - 5)]}...: {figures}"[:width]

@@ -87,6 +87,7 @@ class _Supervisor:
         """A file that is asked for by any path to it, as its rule spells it or the folder that holds it."""
         results = os.path.realpath(self._project.results)
         if not Path(os.path.realpath(target)).is_relative_to(results):
+            self._refuse_misspelt_rule(target)
             return target
         parts = list(Path(os.path.realpath(target)).relative_to(results).parts)
         if len(parts) > 1 and parts[0] in self._project.benchmarks:
@@ -100,6 +101,13 @@ class _Supervisor:
             # Snakemake would take such a file for up to date, if an earlier config had left it there.
             sys.exit(f"worldgauge: this config makes no {target}.")
         return str(declared)
+
+    def _refuse_misspelt_rule(self, target: str) -> None:
+        rules = self._workflow.rules
+        if os.path.exists(target) or any(rule.is_producer(target) for rule in rules):
+            return
+        names = [rule.name for rule in rules if not rule.output]
+        sys.exit(f"worldgauge: there is no target {target}. The targets are {', '.join(sorted(names))}.")
 
     def _own_jobs(self) -> list[Any]:
         """Those of this project's rules. Another module may be this workflow again, with other results."""
@@ -154,9 +162,11 @@ class _Supervisor:
 
     def _is_worth_showing(self, record: logging.LogRecord) -> bool:
         """Leaves out the scheduler's lines around every job under --quiet, and the exit of a job that said why."""
-        status_line.clear()
-        if record.module == "job_scheduler" and record.funcName == "schedule" and record.levelno == logging.INFO:
-            return Quietness.PROGRESS not in (self._workflow.output_settings.quiet or ())
+        is_schedulers = (record.module, record.funcName, record.levelno) == ("job_scheduler", "schedule", logging.INFO)
+        if is_schedulers and Quietness.PROGRESS in (self._workflow.output_settings.quiet or ()):
+            return False
+        if record.levelno > logging.DEBUG:
+            status_line.clear()
         is_failed_script = getattr(record, "exception", None) == "RuleException"
         return not (is_failed_script and self._has_begun and self._project.settings.run_state().errors)
 

@@ -48,6 +48,9 @@ def _submission_table(standings: Standings) -> Table:
     rows = [[entry.raw(metric) for metric in OFFICIAL] for entry in entries]
     cells = pd.DataFrame(rows, index=[entry.name for entry in entries], columns=range(len(OFFICIAL)), dtype=float)
     notes = coverage_notes(standings, entries, OFFICIAL)
+    blank = [metric.column for metric in OFFICIAL if any(entry.raw(metric) is None for entry in entries)]
+    if blank:
+        notes.append(Note(f"Blank in some row: {', '.join(blank)}."))
     unfit = [entry.label for entry in entries if not all(run.card.leaderboard_valid for run in entry.runs)]
     if unfit:
         notes.append(

@@ -76,8 +76,8 @@ def remarks(judge: JudgeFolder, clip_id: str) -> list[Remark]:
     found = []
     rated = judge.record("pointwise", clip_id, PointwiseRecord)
     if rated and rated.parsed_scores:
-        scores = ", ".join(str(score) for score in rated.parsed_scores)
-        found.append(Remark("Reasoning, content and looks, from 1 to 5", scores, "", rated.reasoning or ""))
+        scores = "Reasoning: {}\nContent: {}\nLooks: {}".format(*rated.parsed_scores)
+        found.append(Remark("Ratings from 1 to 5", scores, "", rated.reasoning or ""))
     elif rated:
         found.append(Remark("The point-wise rating", rated.reply, "unscored", rated.error))
     examined = judge.record("qa", clip_id, QaRecord)

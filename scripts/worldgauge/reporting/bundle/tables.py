@@ -1,5 +1,8 @@
 """Makes a bundle's tables and figures again, with the functions that the rules use."""
 
+import logging
+import shutil
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +10,7 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.views import Exhibit
 from worldgauge.display.entries import Entry
 from worldgauge.display.table_forms import write_forms
+from worldgauge.errors import some_of
 from worldgauge.outputs import read_json, write_text
 from worldgauge.reporting.bundle import manifest
 from worldgauge.reporting.bundle.opening import Bundle
@@ -20,13 +24,28 @@ from worldgauge.reporting.contents import (
     has_consensus,
 )
 from worldgauge.reporting.exhibits import ablation_name, exhibit_inputs, write_figure, write_table
+from worldgauge.reporting.owned_files import replace_owned
 from worldgauge.reporting.people import agreement_table
+
+log = logging.getLogger(__name__)
 
 
 def write_tables(bundle: Bundle, folder: Path) -> None:
+    """A table that an earlier layout left in the folder goes, so that no paper keeps including it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        _write_all(bundle, Path(scratch))
+        written = [folder / path.relative_to(scratch) for path in Path(scratch).rglob("*") if path.is_file()]
+        for path in written:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(scratch / path.relative_to(folder), path)
+    replace_owned(folder, written)
+
+
+def _write_all(bundle: Bundle, folder: Path) -> None:
     entries = {target: bundle.entries(target, own.ranked) for target, own in bundle.manifest.contents.items()}
     contents = {target: _with_ablation(bundle, target, entries[target]) for target in entries}
     check_layout(contents, bundle.layout)
+    _warn_of_unknown_rows(bundle, entries)
     for target, own in contents.items():
         _write_benchmark(bundle, target, own, entries[target], folder)
     if has_consensus(contents):
@@ -34,6 +53,13 @@ def write_tables(bundle: Bundle, folder: Path) -> None:
         every_entry = [entry for own in entries.values() for entry in own]
         write_consensus(scored, every_entry, bundle.layout, _forms(folder, "consensus"))
     write_text(folder / "contents.txt", as_text(contents))
+
+
+def _warn_of_unknown_rows(bundle: Bundle, entries: dict[str, list[Entry]]) -> None:
+    models = sorted({entry.card.as_variant.model for own in entries.values() for entry in own})
+    unknown = [name for name in bundle.layout.rows if name not in models]
+    if unknown:
+        log.warning("layout.yaml: `rows` names %s, but the models are %s.", some_of(unknown), some_of(models, 12))
 
 
 def _with_ablation(bundle: Bundle, target: str, entries: list[Entry]) -> BenchmarkContents:

@@ -57,6 +57,7 @@ def write_explorer(
     files: ExplorerFiles,
 ) -> None:
     standings = Standings(benchmark.scheme, entries)
+    colours = {entry.name: position for position, entry in enumerate([*standings.rivals, *standings.controls])}
     entries = standings.in_order
     scores = item_scores(standings.scheme, entries)
     rows = _Rows(benchmark, entries, cases, scores, hider).by_case
@@ -65,7 +66,10 @@ def write_explorer(
     with_videos = {own.generator for own in cases.owners}
     listing = {
         "metrics": [_metric(benchmark, scores, position) for position in range(len(scores.metrics))],
-        "generators": [_generator(benchmark, entry, layout, entry.name in with_videos) for entry in entries],
+        "generators": [
+            _generator(benchmark, entry, layout, entry.name in with_videos) | {"colour": colours[entry.name]}
+            for entry in entries
+        ],
         "facets": [{"id": name, "name": title} for name, title in benchmark.facets.items()],
         "cases": [asdict(row) for row in rows.values()],
         "tests": _tests(comparisons, entries, scores),

@@ -17,7 +17,8 @@ def lead_in_words(ranking: Ranking) -> str:
     tied = [entry.label for entry in ranked if standings.rank(entry) == 1]
     if len(tied) > 1:
         return f"Nobody leads: {some_of(tied, 4)} tie at {score} on {metric.name}."
-    return f"{leader.label} leads with {score} on {metric.name}, {_verdict(ranking, leader, ranked[1:])}"
+    caveat = " The rows were not all measured alike; see the warning below." if standings.warnings else ""
+    return f"{leader.label} leads with {score} on {metric.name}, {_verdict(ranking, leader, ranked[1:])}{caveat}"
 
 
 def _verdict(ranking: Ranking, leader: Entry, others: list[Entry]) -> str:
@@ -43,6 +44,4 @@ def _verdict(ranking: Ranking, leader: Entry, others: list[Entry]) -> str:
     verdict += " (p < 0.001)." if largest < 0.001 else f" (p ≤ {largest + 0.0005:.3f})."
     if untested:
         verdict += f" It cannot be tested against {some_of(untested, 3)}."
-    if standings.warnings:
-        verdict += " But the rows were not all measured alike; see the warning."
     return verdict

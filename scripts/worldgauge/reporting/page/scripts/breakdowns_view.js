@@ -40,10 +40,12 @@ function breakdown(selection, facet) {
 
 function breakdownsView(selection) {
   const tables = [...selection.listing.facets, ...QUESTION_FACETS].flatMap((facet) => breakdown(selection, facet));
+  const isUneven = selection.cases.some((each) => new Set(selection.inQuestion.map((one) => selection.value(each, one) === null)).size > 1);
   const caveat = "A cell is the mean of single cases' scores, which for this metric need not equal a paper table's.";
   return [
     aboutTheList(selection),
     Boolean(selection.metric.isDerived) && quiet(caveat),
+    isUneven && element("p", { class: "warning" }, "The generators are not all scored on the same cases; A against B compares two on those that they share."),
     tables.length ? tables : quiet("These cases have no categories."),
   ];
 }

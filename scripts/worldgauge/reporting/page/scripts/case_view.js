@@ -1,5 +1,5 @@
 // One case: its videos in step, and beside them the curves, the scores and all that the judge said.
-const COLOURS = ["#1f77b4", "#e8710a", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#17becf", "#9a9b10"];
+const COLOURS = ["#1f77b4", "#e8710a", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#9a9b10", "#17becf"];
 const SHOWN_AT_FIRST = 3;
 const KEYS_HELP = "Keys: space plays and pauses; ← and → step a frame; Home and End; n and p open the next and the previous case.";
 
@@ -23,11 +23,13 @@ function generatorChoices(selection, shown) {
 
 // One for each video, since a generator may have several runs of a prompt.
 function panelsOf(shown, data) {
+  // As in the figures, unless two would look alike.
+  const areDistinct = new Set(shown.map((generator) => generator.colour % COLOURS.length)).size === shown.length;
   return shown.flatMap((generator, order) => {
-    const colour = COLOURS[order % COLOURS.length];
+    const colour = COLOURS[(areDistinct ? generator.colour : order) % COLOURS.length];
     const videos = data.videos.filter((video) => video.generator === generator.name);
     const absent = { preview: { error: generator.noVideos || "It has no clip of this case." }, warnings: [], curves: [], remarks: [] };
-    const label = (video) => (videos.length > 1 ? `${generator.label}: ${video.id}` : generator.label);
+    const label = (video) => (videos.length > 1 ? `${generator.label}, run ${video.id.match(/_run_(\d+)$/)?.[1] ?? 1}` : generator.label);
     return (videos.length ? videos : [absent]).map((video) => ({ video, colour, label: label(video), note: generator.control }));
   });
 }
@@ -52,7 +54,7 @@ function imageFigure(image) {
 }
 
 function transport(player, phases) {
-  const button = (id, text, onclick) => element("button", { id, onclick }, text);
+  const button = (id, text, onclick) => element("button", { id, onclick, onpointerup: (event) => event.target.blur() }, text); // so that space still plays
   const speeds = [0.25, 0.5, 1].map((speed) => element("option", { value: speed, selected: speed === 1 }, `${speed}× speed`));
   const oninput = (event) => player.seek(Number(event.target.value));
   const marks = phases.map((phase) => element("span", { class: phase.name, style: `width: ${100 * (phase.end - phase.start)}%` }, phase.name));
@@ -74,7 +76,7 @@ function transport(player, phases) {
 
 function scoresOf(selection, each, shown) {
   const rows = selection.listing.metrics.flatMap((metric, position) => {
-    const values = shown.map((generator) => selection.value(each, generator, position));
+    const values = shown.map((generator) => selection.metricValue(each, generator, position));
     if (values.every((value) => value === null)) return [];
     const name = element("td", { class: "name" }, metric.name, !metric.isHigherBetter && small("lower is better"), small(metric.caveat));
     return element("tr", {}, name, values.map((value) => element("td", {}, fixed(value, metric))));
@@ -83,15 +85,32 @@ function scoresOf(selection, each, shown) {
   const reasons = shown.filter((generator) => each.results[generator.position]?.unscored);
   return [
     rows.length > 0 && table({ id: "scores" }, headers, rows),
-    reasons.map((generator) => element("p", { class: "unscored" }, `${generator.label} is unscored: ${each.results[generator.position].unscored}`)),
+    reasons.map((generator) => {
+      const { values, unscored } = each.results[generator.position];
+      return element("p", { class: "unscored" }, `${generator.label} is ${values.length ? "partly " : ""}unscored: ${unscored}`);
+    }),
   ];
+}
+
+// The questions that only some of the shown generators get right, side by side.
+function differencesOf(panels) {
+  const judged = panels.filter(({ video }) => video.remarks.some((remark) => remark.key));
+  const outcomesOf = (question) => judged.map(({ video }) => video.remarks.find((remark) => remark.question === question)?.outcome ?? "");
+  const differing = (judged[0]?.video.remarks ?? []).filter(({ question, key }) => key && new Set(outcomesOf(question)).size > 1);
+  if (!differing.length) return [];
+  const headers = [element("th", { class: "words" }, "Question"), judged.map(({ label }) => element("th", {}, label))];
+  const rows = differing.map(({ question }) => {
+    const cells = outcomesOf(question).map((outcome) => element("td", { class: outcome }, outcome));
+    return element("tr", {}, element("td", { class: "words" }, question), cells);
+  });
+  return [element("h3", {}, "Where the verdicts differ"), table({ id: "differences" }, headers, rows)];
 }
 
 function remarksOf(selection, { video, label }) {
   if (!video.remarks.length) return [];
   const isFiltered = [...QUESTION_FACETS.map((facet) => facet.id), "state"].some((key) => selection.given.has(key));
   const rows = video.remarks.map((remark) => {
-    const isSought = isFiltered && remark.outcome === "wrong" && selection.isChosenQuestion([remark.type, remark.difficulty]);
+    const isSought = isFiltered && (remark.outcome === "wrong" || !selection.given.has("state")) && selection.isChosenQuestion([remark.type, remark.difficulty]);
     return element(
       "tr",
       { class: isSought && "highlight" },
@@ -120,7 +139,7 @@ function showPosition(player, phases) {
   const phase = phases.findLast((each) => each.start <= player.share);
   view.querySelector("#scrubber").value = player.frame;
   view.querySelector("#play").textContent = player.isPlaying ? "Pause" : "Play";
-  view.querySelector("#position").textContent = `frame ${player.frame} of 0 to ${player.frames - 1}${phase ? `: ${phase.name}` : ""}`;
+  view.querySelector("#position").textContent = `frame ${player.frame} (the last is ${player.frames - 1})${phase ? `: ${phase.name}` : ""}`;
 }
 
 // Returns what to show, and the player that goes with it.
@@ -153,6 +172,7 @@ function caseView(selection, each, data) {
       element("div", {}, videos, tracks.length > 0 && transport(player, data.phases)),
       element("div", {}, curves, scoresOf(selection, each, shown)),
     ),
+    differencesOf(panels),
     panels.map((panel) => remarksOf(selection, panel)),
   ];
   return { content, player };

@@ -49,5 +49,6 @@ function casesView(selection) {
     const results = generators.map((generator) => resultCell(selection, each, generator));
     return element("tr", {}, caseCell(selection, each), results, hasPrompts && promptCell(each));
   });
-  return [aboutTheList(selection), table({ id: "cases", class: "sortable" }, headers, rows)];
+  const list = rows.length ? table({ id: "cases", class: "sortable" }, headers, rows) : element("p", {}, "No case passes these filters.");
+  return [aboutTheList(selection), list];
 }

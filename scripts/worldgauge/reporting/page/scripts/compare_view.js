@@ -18,6 +18,7 @@ function differenceInWords(selection, differences) {
 // The leaderboard's test is on all shared cases, and is corrected for the number of pairs.
 function testInWords(selection) {
   const { a, b, metric, metricPosition, listing } = selection;
+  if (selection.isByQuestion) return "";
   const forwards = listing.tests[`${metricPosition} ${a.position} ${b.position}`];
   const test = forwards ?? listing.tests[`${metricPosition} ${b.position} ${a.position}`];
   if (!test) return "The leaderboard has no test of these two on this metric.";
@@ -25,7 +26,7 @@ function testInWords(selection) {
   const verdict = p < 0.05 ? "significant" : "not significant";
   const size = signed(forwards ? difference : -difference, metric);
   const corrected = p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(3)}`;
-  return `Without filters, the totals differ by ${size}, which is ${verdict} (${corrected}, corrected for all pairs).`;
+  return `Scored over all cases that both have, they differ by ${size}, which is ${verdict} (${corrected}, corrected for all pairs).`;
 }
 
 function compareView(selection) {

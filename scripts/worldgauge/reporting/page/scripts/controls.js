@@ -28,7 +28,8 @@ function controls(selection, redraw) {
   if (selection.view === "case") return [];
   const { listing, given } = selection;
   const generators = selection.withItems.map((generator) => [generator.name, generator.label]);
-  const made = [choice("metric", "Metric", listing.metrics.map((metric) => [metric.id, metric.name]), selection.metric.id)];
+  const metrics = listing.metrics.map((metric) => [metric.id, metric.name]);
+  const made = selection.isByQuestion ? [] : [choice("metric", "Metric", metrics, selection.metric.id)];
   if (selection.view === "compare") {
     made.push(choice("a", "A", generators, selection.a?.name), choice("b", "B", generators, selection.b?.name));
   } else {
@@ -39,7 +40,8 @@ function controls(selection, redraw) {
     const values = selection.facetValues(facet).map((value) => [value, value]);
     if (values.length) made.push(choice(facet.id, facet.name, [["", "all"], ...values], given.get(facet.id)));
   }
-  const states = Object.entries(STATES).map(([key, state]) => [key, state.name]);
+  const hasQuestions = listing.cases.some((each) => each.results.some((result) => result?.questions.length));
+  const states = Object.entries(STATES).filter(([key]) => key !== "wrong" || hasQuestions).map(([key, state]) => [key, state.name]);
   made.push(choice("state", "Only cases", [["", "all"], ...states], given.get("state")));
   const filters = ["search", "state", "generator", ...[...listing.facets, ...QUESTION_FACETS].map((facet) => facet.id)];
   return [...made, link(Object.fromEntries(filters.map((key) => [key, ""])), "Clear the filters")];

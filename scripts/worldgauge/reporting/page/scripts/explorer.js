@@ -1,5 +1,6 @@
 // Draws what the address asks for, whenever it changes.
 const LIST_VIEWS = new Map([["cases", casesView], ["compare", compareView], ["breakdowns", breakdownsView]]);
+const TITLE = document.title;
 let player = null;
 let drawings = 0;
 
@@ -17,6 +18,7 @@ async function draw(keepsControls = false) {
     const selection = new Selection(await load("listing"));
     document.getElementById("tabs").replaceChildren(...tabs(selection));
     if (!keepsControls) document.getElementById("controls").replaceChildren(...controls(selection, () => draw(true)));
+    document.title = `${TITLE}: ${selection.view === "case" ? `case ${selection.given.get("case")}` : (VIEW_NAMES[selection.view] ?? "Cases")}`;
     drawn = await contentOf(selection);
   } catch (error) {
     drawn = { content: element("p", { class: "warning" }, error.message) };
@@ -44,7 +46,7 @@ const KEYS = new Map([
 ]);
 
 addEventListener("keydown", (event) => {
-  const isTheControlsOwn = event.target.matches(event.key === " " ? "button, select, [type=checkbox]" : "select");
+  const isTheControlsOwn = event.target.matches(event.key === " " ? "button, select, [type=checkbox]" : "select") && !"np".includes(event.key);
   if (!player || !KEYS.has(event.key) || isTheControlsOwn || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   KEYS.get(event.key)();

@@ -4,6 +4,7 @@ const QUESTION_FACETS = [
   { id: "difficulty", name: "Difficulty", position: 1 },
 ];
 const QUESTION_SCORE = 2; // its position
+const CHOSEN_QUESTIONS = { name: "Share right", meaning: "of the questions that the filters choose", digits: 3, isHigherBetter: true };
 const STATES = {
   unscored: { name: "unscored, wholly or in part", holds: (result) => Boolean(result.unscored) },
   flagged: { name: "flagged as suspect", holds: (result) => Boolean(result.flagged) },
@@ -19,6 +20,9 @@ class Selection {
     this.withItems = this.generators.filter((generator) => generator.hasItems || !generator.noVideos);
     this.metricPosition = Math.max(0, listing.metrics.findIndex((metric) => metric.id === this.given.get("metric")));
     this.metric = listing.metrics[this.metricPosition] ?? { name: "No score", digits: 0, isHigherBetter: true };
+    // Under a filter on questions, a case's score is over those questions alone.
+    this.isByQuestion = QUESTION_FACETS.some((facet) => this.given.has(facet.id));
+    if (this.isByQuestion) this.metric = CHOSEN_QUESTIONS;
     this.generator = this.named(this.given.get("generator"));
     this.a = this.named(this.given.get("a")) ?? this.withItems[0];
     this.b = this.named(this.given.get("b")) ?? this.withItems.find((generator) => generator !== this.a);
@@ -34,7 +38,13 @@ class Selection {
     return this.generators.find((generator) => generator.name === name);
   }
 
-  value(each, generator, position = this.metricPosition) {
+  value(each, generator) {
+    if (!this.isByQuestion) return this.metricValue(each, generator, this.metricPosition);
+    const scores = this.questions(each, generator).map((question) => question[QUESTION_SCORE]);
+    return mean(scores.filter((score) => score !== null));
+  }
+
+  metricValue(each, generator, position) {
     return each.results[generator.position]?.values[position] ?? null;
   }
 
@@ -60,12 +70,11 @@ class Selection {
     for (const facet of this.listing.facets) {
       if (this.given.has(facet.id) && !each.facets[facet.id]?.includes(this.given.get(facet.id))) return false;
     }
-    const asksForQuestions = QUESTION_FACETS.some((facet) => this.given.has(facet.id));
     const state = Object.hasOwn(STATES, this.given.get("state")) ? STATES[this.given.get("state")] : null;
-    if (!asksForQuestions && !state) return true;
+    if (!this.isByQuestion && !state) return true;
     return this.inQuestion.some((generator) => {
       const [result, questions] = [each.results[generator.position], this.questions(each, generator)];
-      if (!result || (asksForQuestions && !questions.length)) return false;
+      if (!result || (this.isByQuestion && !questions.length)) return false;
       return !state || state.holds(result, questions);
     });
   }
