@@ -24,7 +24,12 @@ judge:
   provider: embedded
   model: null
   base_url: null
+  serve: null
+  serve_gpus: null
+  serve_mem_mb: 64000
+  serve_timeout_seconds: 1800.0
   server_name: null
+  batch: false
   api_key_env: null
   media: null
   fps: null
@@ -45,6 +50,11 @@ judge:
   max_cost: null
   input_price: null
   output_price: null
+second_judge: null
+audit: null
+spot_check:
+  videos: 50
+  seed: 0
 backbones:
   preset: official
   weights: {}
@@ -78,6 +88,7 @@ videoscience:
   experiments: null
   human_ratings: null
   reference_videos: null
+  controls: []
   ready_only: false
   authors: []
   max_runs: null
@@ -98,6 +109,7 @@ worldreasonbench:
   protocols:
   - qa
   - pointwise
+  controls: []
   images: null
   pairs: null
   pair_root: null

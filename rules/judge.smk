@@ -1,3 +1,6 @@
+judging = project.judging
+
+
 rule judge:
     """Each benchmark uses this rule under a name of its own, by which users can set its resources or omit it."""
     input:
@@ -6,6 +9,7 @@ rule judge:
         weights=lambda wildcards: project.benchmark(wildcards).judge_weights,
         clips_checked=results / "{target}/check.txt",
         weights_checked=lambda wildcards: project.benchmark(wildcards).weights_checked,
+        together=lambda wildcards: judging.asked_together("judge", wildcards.target),
     output:
         folder=directory(results / "{target}/{generator}/judge"),
         receipt=receipts / "judge/{target}/{generator}.json",
@@ -24,12 +28,39 @@ rule judge:
         judge_jobs=1,
         gpu=lambda wildcards: project.gpus_for(project.benchmark(wildcards).judge_weights),
     params:
-        judge=lambda wildcards: project.benchmark(wildcards).judge_settings,
+        judge=lambda wildcards: judging.signed("judge", wildcards.target),
         prompts=lambda wildcards: project.benchmark(wildcards).prompt_digests,
         settings=lambda wildcards: project.uses(wildcards.target, "backbones"),
         code=project.code,
     script:
         "../scripts/judge.py"
+
+
+rule judge_all:
+    """For a served or batched judge: ask for all generators at once. Their own jobs then find the answers stored."""
+    input:
+        unpack(judging.inputs_together),
+    output:
+        done=results / ".order/{role}/{targets}",
+    log:
+        logs / "judge_all/{role}-{targets}.log",
+        server=logs / "judge_all/{role}-{targets}.server.log",
+    wildcard_constraints:
+        role="judge|second_judge",
+        targets="[^/]+",
+    retries: 0
+    conda:
+        "../envs/judge.yaml"
+    threads: lambda wildcards: 4 if judging.config(wildcards.role, wildcards.targets.split("+")[0]).serve else 1
+    resources:
+        mem_mb=lambda wildcards: judging.mem_mb(wildcards.role, wildcards.targets.split("+")[0]),
+        runtime=1440,
+        judge_jobs=1,
+        gpu=lambda wildcards: judging.gpus(wildcards.role, wildcards.targets.split("+")[0]),
+    params:
+        audit_file=lambda wildcards: judging.audit_file,
+    script:
+        "../scripts/judge_all.py"
 
 
 rule plan:
@@ -47,6 +78,7 @@ rule plan:
         runtime=10,
     params:
         targets=[benchmark.target for benchmark in project.planned],
+        audited=lambda wildcards: judging.audited if judging.carries_audit else [],
         # Read if they exist. As inputs they would be computed first, which takes hours.
         features={benchmark.target: benchmark.judge_features for benchmark in project.with_judge},
     script:

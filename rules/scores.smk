@@ -5,6 +5,7 @@ rule scorecard:
     """Join what a benchmark's own rules found with imported and plugin scores, and aggregate it."""
     input:
         unpack(lambda wildcards: project.benchmark(wildcards).score_sources(project.generator(wildcards))),
+        unpack(lambda wildcards: project.judging.checks_for(wildcards.target, project.generator(wildcards))),
     output:
         scorecard=results / "{target}/{generator}/scorecard.json",
         metric_table=results / "{target}/{generator}/raw_metric_table.jsonl",

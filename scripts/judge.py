@@ -2,7 +2,7 @@ from typing import Any
 
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.stages.judging import judge_videos
+from worldgauge.stages.judging import Means, judge_videos
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any
@@ -14,7 +14,6 @@ if __name__ == "__main__":
             BENCHMARKS[snakemake.wildcards.target],
             path(snakemake.input.clips),
             paths(snakemake.input.features),
-            paths(snakemake.input.weights),
             JudgeFolder(path(snakemake.output.folder)),
-            snakemake.threads,
+            Means(snakemake.threads, "judge", paths(snakemake.input.weights)),
         )

@@ -13,6 +13,8 @@ if __name__ == "__main__":
             paths(snakemake.input.evaluations),
             optional_path(snakemake.input.imports),
             optional_path(snakemake.input.plugin_scores),
+            optional_path(snakemake.input.audit),
+            optional_path(snakemake.input.corrections),
         )
         files = ScorecardFiles(
             path(snakemake.output.scorecard), path(snakemake.output.metric_table), path(snakemake.output.samples)

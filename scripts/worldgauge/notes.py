@@ -8,6 +8,8 @@ NoteKind = Literal[
     "suspect_clips",  # clips that are scored although they look wrong
     "case_count",  # the run has other cases than the paper
     "not_comparable",  # the rows of a ranking were not measured alike
+    "judge",  # its scores cannot be trusted
+    "corrected",  # a score by people's spot check
     "coverage",  # a score rests on only some of the items
     "few_items",  # too few for an interval or a test
     "inexact",  # a search stopped short of proving its result

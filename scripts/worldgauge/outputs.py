@@ -49,14 +49,16 @@ def write_jsonl(path: Path, rows: Iterable[object]) -> None:
     write_text(path, "".join(json.dumps(row, allow_nan=False) + "\n" for row in rows))
 
 
-def write_csv(path: Path, rows: Sequence[Mapping[str, Any]], columns: Iterable[str] = ()) -> None:
-    """`columns` come first, then any other key of the rows. None is an empty cell."""
+def write_csv(
+    path: Path, rows: Sequence[Mapping[str, Any]], columns: Iterable[str] = (), *, for_excel: bool = False
+) -> None:
+    """`columns` come first, then any other key of the rows. None is an empty cell. Excel needs a mark to read UTF-8."""
     header = list(dict.fromkeys([*columns, *(key for row in rows for key in row)]))
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(_inert, header))
     writer.writerows([_inert(row.get(column)) for column in header] for row in rows)
-    write_text(path, text.getvalue())
+    write_text(path, ("\ufeff" if for_excel else "") + text.getvalue())
 
 
 def read_json(path: Path) -> Any:

@@ -57,9 +57,9 @@ class RunState:
     def lifeline_file(self) -> Path:
         return self.folder / f"run-{self.run_id}.alive"
 
-    @property
-    def spending_file(self) -> Path:
-        return self.folder / f"spent-{self.run_id}.json"
+    def spending_file(self, role: str) -> Path:
+        """Each of the two judges has caps of its own."""
+        return self.folder / f"spent-{role}-{self.run_id}.json"
 
     def count_file(self, log_file: str) -> Path:
         """Where the job with this log says how far it is."""

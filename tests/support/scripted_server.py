@@ -94,13 +94,16 @@ def _wrapped(path, reply, tokens):
     return {"modelVersion": "served", "candidates": [candidate], "usageMetadata": counted}
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
     def do_POST(self):
         data = self.rfile.read(int(self.headers["Content-Length"]))
         reply = self.server.upload(self.path, data) if "/upload" in self.path else self.server.answer(self, data)
+        self.respond(reply)
+
+    def respond(self, reply):
         is_text = isinstance(reply.body, str)
         payload = (reply.body if is_text else json.dumps(reply.body)).encode()
         with suppress(OSError):  # the client timed out, or was killed
@@ -130,8 +133,8 @@ class _Handler(BaseHTTPRequestHandler):
 class ScriptedServer(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, script=well_behaved, latency=0.0):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, script=well_behaved, latency=0.0, port=0, handler=Handler):
+        super().__init__(("127.0.0.1", port), handler)
         self.script, self.latency, self.drops_media = script, latency, False
         self.seen, self.uploads, self.in_flight, self.peak = [], [], 0, 0
         self.files, self.upload_fault = set(), None  # the uploads that are not yet deleted
@@ -155,7 +158,10 @@ class ScriptedServer(ThreadingHTTPServer):
         return {"provider": provider, "base_url": url, "model": "scripted", **quick, **overrides}
 
     def answer(self, request, data):
-        seen = Seen(request.path, {name.lower(): value for name, value in request.headers.items()}, json.loads(data))
+        headers = {name.lower(): value for name, value in request.headers.items()}
+        return self.reply_to(Seen(request.path, headers, json.loads(data)))
+
+    def reply_to(self, seen):
         with self._lock:
             self.seen.append(seen)
             self.in_flight += 1

@@ -54,7 +54,7 @@ def test_a_model_is_one_row_at_its_last_step_unless_another_is_chosen(run, tmp_p
         [row] = csv_of(table, tmp_path).values()
         assert (row["Model"], row["PSNR"], row["PSNR sd"]) == ("m", mean, spread)
         assert float(row["PSNR low"]) < 19.5 and float(row["PSNR high"]) > 24.5  # wider than clips alone would make it
-        assert f"{mean} ± {spread} (" in as_markdown(table) and "m at step 10: the mean of 3" in as_markdown(table)
+        assert f"{mean} ± {spread} (" in as_markdown(table) and "m at step 10: the mean of seeds " in as_markdown(table)
     assert round(float(csv_of(table_of(entries, rows={"m": {"table_step": 2}}), tmp_path)["m"]["PSNR"])) == 14
     with pytest.raises(UserError, match="only these steps: 2, 10"):
         table_of(entries, rows={"m": {"table_step": 3}})
@@ -81,7 +81,7 @@ def test_published_rows_take_marks_only_when_asked_to_and_never_for_another_aver
     together = table_of(entries, baselines="published", tables={"bold_published": True})
     assert (best(apart, "PSNR"), best(together, "PSNR")) == (["Wan2.2"], ["published/SVC"])
     assert "Wan2.2†" in as_markdown(apart) and "They are never marked as best" in as_markdown(apart)
-    assert "compete for the marks all the same" in as_markdown(together)
+    assert "marked as best all the same" in as_markdown(together)
     assert best(together, "Average") == ["Wan2.2"] and "over other metrics" in as_markdown(together)
 
 

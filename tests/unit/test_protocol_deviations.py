@@ -13,7 +13,7 @@ from worldgauge.scoring.evaluation import Evaluation, Sample
 from worldgauge.scoring.scorecard import ScorecardFiles, read_scorecard
 from worldgauge.scoring.write_scorecard import write_scorecard
 from worldgauge.settings.validation import merged
-from worldgauge.stages.judging import judge_videos
+from worldgauge.stages.judging import Means, judge_videos
 from worldgauge.stages.probe import probe_shard
 
 
@@ -29,7 +29,7 @@ def card_after_judging(folder, config, target, missing=()):
     settings, benchmark = validate(config | {"results": str(folder / "results")}), BENCHMARKS[target]
     probe_shard(settings, benchmark, "000", folder / "shard.json", 1)
     read_shards([folder / "shard.json"], benchmark.case_type).of_generator("gen").write(folder / "clips.json")
-    judge_videos(settings, benchmark, folder / "clips.json", [], [], JudgeFolder(folder / "judge"), 1)
+    judge_videos(settings, benchmark, folder / "clips.json", [], JudgeFolder(folder / "judge"), Means())
     metric = next(metric for metric in benchmark.scheme.metrics.values() if not metric.parts)
     evaluation = Evaluation([Sample("1", "1", {metric.id: 1})], expected=2, missing=list(missing), folder="videos")
     JudgeFolder(folder / "judge").describe_in(evaluation)

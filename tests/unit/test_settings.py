@@ -4,6 +4,7 @@ from harness import ROOT
 from tools import config_reference, pin_envs, rule_graph
 from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
+from worldgauge.settings import serve_command
 from worldgauge.workflow.configuration import OWN_RESULTS_MARKER, full_config
 
 
@@ -56,3 +57,39 @@ def test_the_example_runs_only_without_a_config():
 def test_the_example_spares_a_users_results(tmp_path):
     (tmp_path / OWN_RESULTS_MARKER).touch()
     assert full_config({"results": str(tmp_path)}, {}, [], ROOT)["results"] == f"{tmp_path}/example"
+
+
+def test_serve_implies_the_provider_and_the_model_and_replaces_an_address():
+    command = "CUDA_HOME=/x vllm serve 'Qwen/Qwen 3' --port={port} --tensor-parallel-size 2"
+    config = {"judge": {"provider": "embedded", "serve": command}, "memobench": {"judge": {"base_url": "http://x"}}}
+    served, own = (validate(config).judge_of(target) for target in ("videoscience", "memobench"))
+    assert (served.provider, served.model, serve_command.gpus_in(command)) == ("openai", "Qwen/Qwen 3", 2)
+    assert serve_command.arguments(command, 80)[:6] == [
+        "env",
+        "CUDA_HOME=/x",
+        "vllm",
+        "serve",
+        "Qwen/Qwen 3",
+        "--port=80",
+    ]
+    assert (own.serve, own.url) == (None, "http://x")
+
+
+@pytest.mark.parametrize(
+    ("judge", "message"),
+    [
+        ({"serve": "vllm serve m"}, "needs {port}"),
+        ({"serve": "vllm serve m --port {port} --api-key sk-hunter2"}, "no key or token"),
+        ({"serve": "HF_TOKEN=sk-hunter2 vllm serve m --port {port}"}, "no key or token"),
+        ({"serve": "cd x && vllm serve m --port {port}"}, "without a shell"),
+        ({"serve": "vllm serve 'm --port {port}"}, "closing quotation"),
+        ({"serve": "./run.sh {port}"}, "needs a model"),
+        ({"serve": "vllm serve m --port {port}", "base_url": "http://x"}, "keep one"),
+        ({"provider": "gemini", "model": "m", "batch": True}, "not gemini"),
+    ],
+)
+def test_a_judge_that_cannot_be_served_or_batched_is_refused(judge, message):
+    for key in ("judge", "second_judge"):
+        with pytest.raises(UserError, match=message) as refusal:
+            validate({"generators": {"g": {"videoscience": "v"}}, key: judge})
+        assert "hunter2" not in str(refusal.value)

@@ -1,17 +1,17 @@
 """The real SmolVLM2: embedded, and behind `transformers serve`."""
 
-import socket
-import subprocess
+import json
+import shlex
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from clips import video
 from harness import Project
-from judging import worldreason_config
+from judging import qa_case, worldreason_config
 from worldgauge.backbones.fetch import fetch
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.smolvlm import SmolVlm
@@ -21,13 +21,8 @@ from worldgauge.benchmarks.worldreasonbench.benchmark import WorldReasonBench
 from worldgauge.benchmarks.worldreasonbench.cases import Question
 from worldgauge.benchmarks.worldreasonbench.questioning import Examiner
 from worldgauge.judge.account import Account
-from worldgauge.judge.attachments import Attachments
-from worldgauge.judge.providers.openai_chat import Provider
-from worldgauge.judge.query import Frames, Request, Sampling
 from worldgauge.judge.sender import Sender
 from worldgauge.judge.wrapper import Judge
-from worldgauge.media.probe import probe
-from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
 
 RED = np.full((128, 128, 3), (220, 0, 0), np.uint8)
@@ -87,30 +82,28 @@ def served(weights, tmp_path):
             )
         else:
             (folder / file.name).symlink_to(file)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [Path(sys.executable).with_name("transformers"), "serve", folder, "--device", "cpu", "--dtype", "float32"]
-    with open(tmp_path / "serve.log", "w") as log:
-        process = subprocess.Popen([*command, "--host", "127.0.0.1", "--port", str(port)], stdout=log, stderr=log)
-    try:
-        for _ in range(1200):
-            assert process.poll() is None, (tmp_path / "serve.log").read_text()
-            with socket.socket() as client:
-                if client.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.2)
-        yield JudgeSettings(provider="openai", base_url=f"http://127.0.0.1:{port}/v1", model=str(folder))
-    finally:
-        process.kill()
-        process.wait()
+    program = Path(sys.executable).with_name("transformers")
+    options = ["--device", "cpu", "--dtype", "float32", "--host", "127.0.0.1", "--port", "{port}"]
+    return shlex.join([str(program), "serve", str(folder), *options])
 
 
-def test_the_openai_provider_against_a_real_server(served, tmp_path, store):
-    clip = probe(str(video(tmp_path / "red.mp4", [RED] * 4)), Settings().media, store)
-    request = Request(served.model, [Frames(clip, (0,), 640), "What colour is the image?"], (), Sampling(16, 0))
-    reply = Provider(served).send(request, Attachments(Settings().media, 1).flatten(request.parts))
-    assert "red" in reply.text.lower()
-    assert reply.input_tokens > 64
+def test_a_real_server_is_started_asked_and_stopped(served, tmp_path):
+    config = worldreason_config(tmp_path, cases=1, protocols=["qa"], qa_mode="binary")
+    video(tmp_path / "reason/World-Knowledge/1-a-0.mp4", [RED] * 4)
+    case = qa_case("1-a-0")
+    case["binary_qa"] = [case["binary_qa"][0] | {"question": "Is the image red?"}]
+    (tmp_path / "qa.json").write_text(json.dumps([case]))
+    (tmp_path / "ask.txt").write_text("<video><question> Answer Yes or No.")
+    config["worldreasonbench"]["prompts"] = {"answer_binary": "ask.txt"}
+    project = Project(
+        tmp_path, config | {"judge": {"serve": served, "max_frames": 1, "max_tokens": 16, "probe": False}}
+    )
+    project.run("worldreasonbench_score")
+    [asked] = json.loads((project.results / "worldreasonbench/gen/judge/qa/1-a-0.json").read_text())["questions"]
+    assert asked["verdict"] == "correct" and asked["request"]["input_tokens"] > 64
+    assert not [
+        each for each in psutil.process_iter(["cmdline"]) if str(tmp_path / "model") in (each.info["cmdline"] or [])
+    ]
 
 
 def test_the_embedded_grader_can_tell_a_wrong_answer(weights, store):

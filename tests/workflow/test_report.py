@@ -152,7 +152,7 @@ def test_the_keyboard_steps_plays_and_turns_to_the_next_case_and_the_link_keeps_
         page.keyboard.press(key)
     page.wait_for_url(re.compile("frame=21"))
     page.reload()
-    expect(page.locator("#position")).to_have_text("frame 21 of 0 to 23: reappear")
+    expect(page.locator("#position")).to_have_text("frame 21 (the last is 23): reappear")
     page.wait_for_function(f"() => {TIMES}.every((share) => Math.abs(share * {FRAMES} - 21.5) < 0.01)")
     for key in ("Home", "Space"):
         page.keyboard.press(key)
@@ -210,7 +210,7 @@ def test_search_and_filters_find_the_unscored_and_the_flagged(page):
 
 def test_each_run_of_a_prompt_has_its_video_and_ratings(page):
     page.visit("videoscience.html#view=case&case=1")
-    expect(page.locator("figcaption b")).to_have_text(["gen: 1", "gen: 1_run_2"])
+    expect(page.locator("figcaption b")).to_have_text(["gen, run 1", "gen, run 2"])
     assert page.locator(".text").count() == 2 and "Expected: Outcome 1" in page.inner_text("#view")
 
 

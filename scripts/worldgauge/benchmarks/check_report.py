@@ -8,6 +8,7 @@ from worldgauge.errors import some_of
 from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.provenance import Provenance
+from worldgauge.settings.names import is_control
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ def begin_evaluation(check: CheckReport, own: GeneratorClips[Any]) -> Evaluation
         provenance=Provenance(inputs=check.tables),
         folder=check.folders.get(own.generator, ""),
     )
+    if is_control(own.generator):
+        evaluation.deviations.append("This is a control, not a generator.")
     for flag in ("frozen", "black"):
         flagged = [name for name, clip in own.usable.items() if clip.flag == flag]
         if flagged:

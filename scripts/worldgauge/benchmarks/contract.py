@@ -15,6 +15,7 @@ from worldgauge.benchmarks.controls import ControlVideo
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
+from worldgauge.benchmarks.judged_values import JudgedValue, SpotQuestion
 from worldgauge.benchmarks.listing import CaseType, Listing
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.single_clip import SingleCase, SingleClip
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from worldgauge.display.table import Table
+    from worldgauge.judge.query import Part
     from worldgauge.judge.wrapper import Judge
 
 
@@ -47,6 +49,7 @@ class Benchmark(ABC, Generic[CaseType]):
     ratings_table = ""  # the file that its own rule makes from people's ratings
     facets: Mapping[str, str] = {}  # what the report breaks scores down by: fields of its cases, with their titles
     glossary: Mapping[str, str] = {}  # by metric id: what it measures
+    judge_temperature: float | None = None  # of its main protocol, which the audit takes too
     control_settings: tuple[str, ...] = ("controls",)  # the keys of its section that its controls depend on
     reference_label = "reference"  # what the report calls the clip that a generated one is compared with
 
@@ -140,6 +143,23 @@ class Benchmark(ABC, Generic[CaseType]):
         raise NotImplementedError
 
     def judge_deviations(self, settings: Settings, model: str) -> Iterable[str]:
+        return []
+
+    def shown(self, settings: Settings, clip: Clip) -> "Part":
+        """How its judge is sent a generated clip. The audit sends its own clips in the same way."""
+        from worldgauge.judge.showing import frame_cap, show
+
+        judge = settings.judge_of(self.target)
+        return show(judge, clip, frame_cap(judge), judge.fps)
+
+    def judged_values(self, judge: JudgeFolder) -> list[JudgedValue]:
+        """All that is scored, for the comparison with a second judge or a spot check."""
+        return []
+
+    def has_spot_check(self, settings: Settings) -> bool:
+        return False
+
+    def spot_questions(self, case: CaseType) -> list[SpotQuestion]:
         return []
 
     # Scorecards

@@ -9,13 +9,15 @@ import numpy as np
 from worldgauge.settings.names import CONTROL_PREFIX
 
 STILL_FRAMES, STILL_RATE = 81, 16.0  # as most generators make them
-BLACK_SHAPE = (480, 832, 3)
+STILL_SIDE = 832
+BLACK_SHAPE = (480, STILL_SIDE, 3)
 
 
 @dataclass(frozen=True)
 class ControlVideo:
     frames: Iterable[np.ndarray]
     rate: float
+    shared_name: str = ""  # for a video that is the same for every case
 
 
 def control_names(kinds: Iterable[str]) -> list[str]:
@@ -27,4 +29,4 @@ def held_still(image: np.ndarray) -> ControlVideo:
 
 
 def black_video() -> ControlVideo:
-    return held_still(np.zeros(BLACK_SHAPE, np.uint8))
+    return ControlVideo(repeat(np.zeros(BLACK_SHAPE, np.uint8), STILL_FRAMES), STILL_RATE, shared_name="black")

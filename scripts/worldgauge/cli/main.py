@@ -24,6 +24,9 @@ targets:
   check             find and probe every clip
   plan              count the judge requests still to make, and their cost
   weights           download the weights ahead
+  audit             put questions with known answers to the judge
+  spot_check        a sample of videos for you to check the judge by; then, the corrected scores
+  second_judge      how far the config's second judge agrees with the first
   memobench, videoscience, worldreasonbench
   tables, report    the papers' tables and figures; the page for people
   bundle            one file from which `worldgauge tables` makes the same tables and figures

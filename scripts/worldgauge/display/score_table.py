@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from worldgauge.display.corrected import corrected_notes
 from worldgauge.display.coverage import coverage_notes, interval_notes, is_uneven, omission_notes, thin_rows
 from worldgauge.display.entries import Entry
 from worldgauge.display.published_rows import has_other_parts, published_notes
@@ -60,6 +61,7 @@ def score_table(
     has_value = cells.notna()
     listed = [entry for entry in ordered if has_value.loc[entry.name].any()]
     kept, empty, keys = [], [], []
+    thin: set[str] = set()
     for key, column in zip(cells.columns, columns, strict=True):
         scored = [entry for entry in listed if has_value.at[entry.name, key]]
         if not scored:
@@ -67,7 +69,11 @@ def score_table(
             continue
         column = replace(column, spreads=spreads.get(key, {}))
         if column.higher_is_better is not None:
-            column = replace(column, out_of_contest=_out_of_contest(standings, scored, key))
+            metric = standings.scheme.metrics.get(key, standings.ranked_by)
+            distrusted = {entry.name for entry in scored if standings.is_distrusted(entry, metric)}
+            thin_or_published = _out_of_contest(standings, scored, key)
+            column = replace(column, out_of_contest=thin_or_published | distrusted)
+            thin |= thin_or_published
         if interval_of and standings.options.intervals:
             found = {entry.name: interval_of(entry, key) for entry in scored}
             column = replace(column, intervals={name: bounds for name, bounds in found.items() if bounds})
@@ -75,7 +81,11 @@ def score_table(
         keys.append(key)
     cells = cells.loc[[entry.name for entry in listed], keys]
     notes = _notes(
-        standings, listed, [standings.scheme.metrics[key] for key in keys if key in standings.scheme.metrics], kept
+        standings,
+        listed,
+        [standings.scheme.metrics[key] for key in keys if key in standings.scheme.metrics],
+        kept,
+        thin,
     )
     own = [entry for entry in listed if not entry.is_published]
     if is_uneven(own) and COVERAGE_LABEL not in [column.label for column in kept]:
@@ -120,7 +130,9 @@ def _is_unlike_published(standings: Standings, metric: Metric, entries: list[Ent
     return any(has_other_parts(standings.scheme, metric, theirs, ours) for theirs in published[:1] for ours in own)
 
 
-def _notes(standings: Standings, listed: list[Entry], metrics: list[Metric], columns: list[Column]) -> list[Note]:
+def _notes(
+    standings: Standings, listed: list[Entry], metrics: list[Metric], columns: list[Column], thin_names: set[str]
+) -> list[Note]:
     if not listed:
         return [Note("No generator has any of these scores.")]
     own = [entry for entry in listed if not entry.is_published]
@@ -134,8 +146,9 @@ def _notes(standings: Standings, listed: list[Entry], metrics: list[Metric], col
     if standings.paper and len(own) < len(listed):
         unlike = [metric for metric in metrics if _is_unlike_published(standings, metric, listed)]
         notes += published_notes(standings.paper, standings.options.bold_published, unlike)
+    notes += [*standings.judge_warnings(metrics), *corrected_notes(own, metrics)]
     notes += [*standings.warnings_about(own), *coverage_notes(standings, own, metrics, len(own) < len(listed))]
-    thin = [entry.label for entry in own if any(entry.name in column.out_of_contest for column in columns)]
+    thin = [entry.label for entry in own if entry.name in thin_names]
     if thin:
         text = f"A score on under half of another row's items is never marked as best: {some_of(thin, 8)}."
         if any(entry.item_count is None for entry in listed):

@@ -1,8 +1,9 @@
 """A benchmark's generators side by side, and whether they can fairly be ranked together."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
+from worldgauge.display.distrust import Distrust, distrusts
 from worldgauge.display.entries import Entry
 from worldgauge.display.published_rows import published_entries
 from worldgauge.errors import some_of
@@ -62,17 +63,33 @@ class Standings:
         """Equals share the better rank."""
         first_places: dict[float, int] = {}
         ranks = {}
-        for place, entry in enumerate(self.in_order, start=1):
+        trusted = [entry for entry in self.in_order if not self.is_distrusted(entry, self.ranked_by)]
+        for place, entry in enumerate(trusted, start=1):
             merit = self._merit(entry)
             if merit is not None and not entry.is_control:
                 ranks[entry.name] = first_places.setdefault(merit, place)
         return ranks
+
+    @cached_property
+    def _distrusts(self) -> list[Distrust]:
+        return distrusts(self.scheme, self.entries)
+
+    def is_distrusted(self, entry: Entry, metric: Metric) -> bool:
+        return any(each.applies(self.scheme, entry, metric) for each in self._distrusts)
+
+    def judge_warnings(self, metrics: Sequence[Metric] = ()) -> list[Note]:
+        """Those that bear on these metrics, or else all."""
+        parts = {part for metric in metrics for part in leaves(self.scheme.metrics, metric.id)}
+        return [each.note for each in self._distrusts if not parts or parts & each.metrics]
 
     def units(self, entry: Entry) -> UnitTable:
         return UnitTable.of(self.scheme.metrics, entry.samples)
 
     @property
     def judge_caveat(self) -> str:
+        audits = [entry.card.judge_audit for entry in self.entries if entry.card.judge_audit]
+        if audits:
+            return audits[0].in_words if audits[0].passed else ""  # a failure is among the warnings
         judges = [entry.card.provenance.judge for entry in self.entries]
         if any(judge and judge.provider == "embedded" for judge in judges):
             return "The judged scores are the embedded model's, which is too weak to rank generators by."

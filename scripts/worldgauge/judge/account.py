@@ -4,15 +4,13 @@ A request in flight reserves the most that it can cost. If that is unbounded, or
 its likely cost, but only one such request at a time. So a run passes its cap by one reply at most.
 """
 
-import math
 import threading
-from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from worldgauge.errors import UserError
-from worldgauge.judge.prices import Prices, Size, Usage, priced, size_of
+from worldgauge.judge.prices import Kind, Prices, Size, Usage, size_of
 from worldgauge.judge.query import Reply, Request
 from worldgauge.records import read_record, write_record
 from worldgauge.settings.judge import JudgeSettings
@@ -48,6 +46,27 @@ class Reservation:
     is_covered: bool  # whether `amount` is the most that it can cost
 
 
+@dataclass
+class _InFlight:
+    """Running totals, since a batch has tens of thousands of reservations."""
+
+    likely: Usage = field(default_factory=Usage)
+    amount: float = 0.0
+    uncovered: int = 0
+
+    def add(self, reservation: Reservation) -> None:
+        self.likely.add(reservation.likely)
+        self.amount += reservation.amount
+        self.uncovered += not reservation.is_covered
+
+    def remove(self, reservation: Reservation) -> None:
+        self.likely.remove(reservation.likely)
+        self.amount -= reservation.amount
+        self.uncovered -= not reservation.is_covered
+        if not self.likely.requests:  # no rounding error stays behind
+            self.likely, self.amount = Usage(), 0.0
+
+
 class Account:
     """Judge jobs take turns, so a file carries the balance from each to the next, on any node."""
 
@@ -57,29 +76,32 @@ class Account:
         earlier.unknown.add(earlier.reserved)  # a job was killed with these in flight
         self._spent, self._unknown_earlier = earlier.spent, earlier.unknown
         # Counted by kind, so that their estimate improves as replies show the real prices.
-        self._unknown: dict[Hashable, Usage] = {}
-        self._in_flight: list[Reservation] = []
+        self._unknown: dict[Kind, Usage] = {}
+        self._in_flight = _InFlight()
         self._changed = threading.Condition()
 
     @property
     def balance(self) -> Balance:
         with self._changed:
-            balance = Balance(replace(self._spent), replace(self._unknown_earlier))
+            balance = Balance(replace(self._spent), replace(self._unknown_earlier), replace(self._in_flight.likely))
             for kind, estimated in self._unknown.items():
                 balance.unknown.add(self._prices.revised(kind, estimated))
-            for reservation in self._in_flight:
-                balance.reserved.add(reservation.likely)
             return balance
 
     def reserve(self, request: Request) -> Reservation:
         """Waits until the request fits under the caps, and raises if it never will."""
-        size = size_of(self._judge, request)
         with self._changed:
-            reservation = self._try_to_reserve(size)
-            while reservation is None:
+            while not (reservation := self.reserve_now(request)):
                 self._changed.wait()
-                reservation = self._try_to_reserve(size)
-            self._in_flight.append(reservation)
+            return reservation
+
+    def reserve_now(self, request: Request) -> Reservation | None:
+        """None if it may fit once those in flight are settled."""
+        with self._changed:
+            reservation = self._try_to_reserve(size_of(self._judge, request))
+            if reservation is None:
+                return None
+            self._in_flight.add(reservation)
             try:
                 write_record(self._ledger, self.balance)
             except OSError:
@@ -93,7 +115,7 @@ class Account:
             return
         with self._changed:
             self._prices.learn(reservation.size, reply.input_tokens, reply.output_tokens)
-            self._spent.add(priced(self._judge, reply.input_tokens, reply.output_tokens))
+            self._spent.add(self._prices.priced(reservation.size.kind, reply.input_tokens, reply.output_tokens))
             self._release(reservation)
 
     def settle_lost(self, reservation: Reservation) -> None:
@@ -127,13 +149,13 @@ class Account:
             raise CapReached(f"Reached the cap of {most_requests} request(s) (judge.max_requests).")
         if cap is None:
             return Reservation(size, likely, 0.0, is_covered=True)
-        left = cap - balance.spent.cost - balance.unknown.cost - math.fsum(each.amount for each in self._in_flight)
+        left = cap - balance.spent.cost - balance.unknown.cost - self._in_flight.amount
         most = self._prices.most(size)
         if most <= left:
             return Reservation(size, likely, most, is_covered=True)
-        if likely.cost <= left and all(each.is_covered for each in self._in_flight):
+        if likely.cost <= left and not self._in_flight.uncovered:
             return Reservation(size, likely, likely.cost, is_covered=False)
-        if self._in_flight:
+        if self._in_flight.likely.requests:
             return None
         raise CapReached(
             f"Spent {balance.cost_in_words}. The next request, at about {likely.cost:.4f}, "

@@ -9,7 +9,7 @@ from typing import Any
 
 from worldgauge.judge.endings import finish_of, finish_word
 from worldgauge.judge.keys import answer_key
-from worldgauge.judge.query import Finish, Frames, Reply, Request
+from worldgauge.judge.query import Finish, Reply, Request
 from worldgauge.outputs import read_json, write_text
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.store import Store
@@ -48,10 +48,13 @@ class Answers:
         return None
 
     def put(self, request: Request, attempt: int, reply: Reply) -> Answer:
+        return self.keep(self.key(request, attempt), request.sampling.max_tokens, request.frame_times, reply)
+
+    def keep(self, key: str, cap: int, frame_times: list[list[float]], reply: Reply) -> Answer:
+        """For a reply whose request is no longer at hand."""
         saved = asdict(reply)
-        saved["frame_times"] = [part.times for part in request.parts if isinstance(part, Frames)]
+        saved["frame_times"] = frame_times
         saved["answered_at"] = datetime.now(UTC).isoformat(timespec="seconds")
-        key, cap = self.key(request, attempt), request.sampling.max_tokens
         self._store.put("answers", key, saved)
         if cap not in self._caps:
             _note_cap(self._store, cap)

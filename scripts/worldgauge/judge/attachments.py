@@ -8,14 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-from PIL import Image, ImageOps
-
-from worldgauge.errors import ClipError, MachineFault, blaming_machine
+from worldgauge.errors import blaming_machine
 from worldgauge.judge.keys import described
 from worldgauge.judge.query import Frames, Part, Picture, Video
 from worldgauge.media.decode import read_frames
 from worldgauge.media.encode import jpeg, write_as_played
+from worldgauge.media.images import read_input_image
 from worldgauge.media.resize import capped
 from worldgauge.settings.root import MediaSettings
 
@@ -56,7 +54,7 @@ class Attachments:
 
     def _encoded(self, part: Frames | Video | Picture) -> Iterator[str | Blob]:
         if isinstance(part, Picture):
-            yield Blob("image/jpeg", _picture(part))
+            yield Blob("image/jpeg", jpeg(read_input_image(part.path, part.max_side), PICTURE_QUALITY))
             return
         if isinstance(part, Frames):
             frames = read_frames(part.clip, self._limits, part.indices)
@@ -75,14 +73,3 @@ class Attachments:
         with tempfile.TemporaryDirectory() as scratch:
             write_as_played(path := Path(scratch, "clip.mp4"), clip, self._limits)
             return path.read_bytes()
-
-
-def _picture(picture: Picture) -> bytes:
-    try:
-        with blaming_machine():
-            image = ImageOps.exif_transpose(Image.open(picture.path, formats=["PNG", "JPEG", "WEBP"])).convert("RGB")
-    except MachineFault:
-        raise
-    except Exception as error:  # Pillow's decoders raise many types
-        raise ClipError(f"the input image {picture.path} cannot be read: {error}") from None
-    return jpeg(capped(np.asarray(image), picture.max_side), PICTURE_QUALITY)

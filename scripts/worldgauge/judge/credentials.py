@@ -14,6 +14,8 @@ def key_variable(judge: JudgeSettings) -> str:
 
 
 def api_key(judge: JudgeSettings) -> str:
+    if judge.serve and not judge.api_key_env:
+        return NO_KEY  # a key that is meant for OpenAI is none of its business
     key = os.environ.get(key_variable(judge), "").strip()
     if not key and judge.url in OWN_URLS.values():
         raise UserError(f"The {judge.provider} judge needs a key. Set the variable {key_variable(judge)}.")

@@ -36,6 +36,10 @@ class Transient(Exception):
         self.wait, self.may_be_billed = wait, may_be_billed
 
 
+class Rejected(UserError):
+    """The service will not take this request as it is."""
+
+
 def from_error(status: object, body: object, headers: Mapping[str, str]) -> Reply:
     """Returns a refusal, or raises. `status` is the HTTP status, or the code of an error inside a 200."""
     text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)
@@ -63,7 +67,7 @@ def from_error(status: object, body: object, headers: Mapping[str, str]) -> Repl
     else:
         remedies = (remedy for words, remedy in PARAMETER_REMEDIES.items() if re.search(words, text, re.IGNORECASE))
         remedy = next(remedies, "Check judge.model and judge.extra_body.")
-    raise UserError(f"The judge rejected the request. {remedy}\n{said}")
+    raise Rejected(f"The judge rejected the request. {remedy}\n{said}")
 
 
 def _retry_after(headers: Mapping[str, str], body: str) -> float:

@@ -38,14 +38,16 @@ def _can_be_miscounted(part: Frames) -> bool:
 
 
 def endpoint(judge: JudgeSettings) -> list[str | None]:
-    return [judge.provider, judge.server_name or judge.base_url]
+    return [judge.provider, judge.server_name or judge.serve or judge.base_url]
 
 
 def answer_key(judge: JudgeSettings, request: Request, attempt: int) -> str:
     system = {"system": request.system} if request.system else {}
+    repeat = {"repeat": request.repeat} if request.repeat else {}
     return digest(
         {
             **system,
+            **repeat,
             "endpoint": endpoint(judge),
             "model": request.model,
             "parts": [described(part) for part in request.parts],

@@ -15,6 +15,7 @@ PIXELS_PER_TOKEN = 750
 TOKENS_PER_IMAGE = {"embedded": 70, "gemini": 1120}
 TOKENS_PER_VIDEO_FRAME = {"gemini": 70}
 USUAL_REPLY_TOKENS = 500
+BATCH_PRICE_SHARE = 0.5
 INPUT_MARGIN = 2  # over the most that the input of a like request has been billed
 REPLY_CAP_FIELD = re.compile(r"max_?(completion_?|output_?|new_?)?tokens", re.IGNORECASE)
 
@@ -32,12 +33,23 @@ class Usage:
         self.output_tokens += other.output_tokens
         self.cost += other.cost
 
+    def remove(self, other: "Usage") -> None:
+        self.add(Usage(-other.requests, -other.input_tokens, -other.output_tokens, -other.cost))
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Equal for requests that a service bills alike."""
+
+    likeness: Hashable
+    price_share: float
+
 
 @dataclass(frozen=True)
 class Size:
     """What is known of a request before it is sent."""
 
-    kind: Hashable  # equal for requests that a service bills alike
+    kind: Kind
     input_tokens: int
     output_tokens: int
     text_bytes: int  # no tokenizer makes more tokens of a text
@@ -56,7 +68,7 @@ class _Billed:
 class Prices:
     def __init__(self, judge: JudgeSettings) -> None:
         self._judge = judge
-        self._billed: dict[Hashable, _Billed] = {}
+        self._billed: dict[Kind, _Billed] = {}
 
     def learn(self, size: Size, input_tokens: int, output_tokens: int) -> None:
         billed = self._billed.setdefault(size.kind, _Billed())
@@ -66,23 +78,23 @@ class Prices:
 
     def likely(self, size: Size) -> Usage:
         output_tokens = 0 if size.kind in self._billed else size.output_tokens
-        return self.revised(size.kind, priced(self._judge, size.input_tokens, output_tokens))
+        return self.revised(size.kind, self.priced(size.kind, size.input_tokens, output_tokens))
 
-    def revised(self, kind: Hashable, estimated: Usage) -> Usage:
+    def revised(self, kind: Kind, estimated: Usage) -> Usage:
         """Some requests of one kind: each at least as dear as the dearest reply to its like, once there is one."""
         billed, count = self._billed.get(kind), estimated.requests
         if billed is None:
             return estimated
         input_tokens = max(estimated.input_tokens, count * billed.input_tokens)
         output_tokens = max(estimated.output_tokens, count * billed.output_tokens)
-        return replace(priced(self._judge, input_tokens, output_tokens), requests=count)
+        return replace(self.priced(kind, input_tokens, output_tokens), requests=count)
 
     def if_lost(self, size: Size) -> Usage:
         """The replies that time out are the long ones, so one that never arrived is taken to have run to its cap."""
         likely = self.likely(size)
         if math.isinf(size.most_output_tokens):
             return likely
-        return priced(self._judge, likely.input_tokens, max(likely.output_tokens, int(size.most_output_tokens)))
+        return self.priced(size.kind, likely.input_tokens, max(likely.output_tokens, int(size.most_output_tokens)))
 
     def most(self, size: Size) -> float:
         """Unbounded until a reply has shown how the service bills this kind, since estimates can be far too low."""
@@ -92,12 +104,11 @@ class Prices:
         scaled = max(1.0, billed.input_per_estimate) * size.input_tokens
         input_tokens = INPUT_MARGIN * max(billed.input_tokens, scaled)
         output_tokens = max(size.most_output_tokens, billed.output_tokens)
-        return priced(self._judge, math.ceil(input_tokens) + size.text_bytes, math.ceil(output_tokens)).cost
+        return self.priced(size.kind, math.ceil(input_tokens) + size.text_bytes, math.ceil(output_tokens)).cost
 
-
-def priced(judge: JudgeSettings, input_tokens: int, output_tokens: int) -> Usage:
-    cost = (input_tokens * (judge.input_price or 0) + output_tokens * (judge.output_price or 0)) / 1e6
-    return Usage(1, input_tokens, output_tokens, cost)
+    def priced(self, kind: Kind, input_tokens: int, output_tokens: int) -> Usage:
+        listed = input_tokens * (self._judge.input_price or 0) + output_tokens * (self._judge.output_price or 0)
+        return Usage(1, input_tokens, output_tokens, kind.price_share * listed / 1e6)
 
 
 def estimate(judge: JudgeSettings, request: Request) -> Usage:
@@ -107,8 +118,9 @@ def estimate(judge: JudgeSettings, request: Request) -> Usage:
 def size_of(judge: JudgeSettings, request: Request) -> Size:
     parts = [request.system, *request.parts, *(step.text for step in request.steps)]
     media = tuple(type(part).__name__ for part in parts if not isinstance(part, str))
+    is_batched = judge.uses_batches and request.purpose == "judging"
     return Size(
-        kind=(request.model, request.purpose, request.sampling, media),
+        kind=Kind((request.model, request.purpose, request.sampling, media), BATCH_PRICE_SHARE if is_batched else 1),
         input_tokens=math.ceil(sum(_tokens(judge.provider, part) for part in parts)),
         output_tokens=len(request.steps) or min(USUAL_REPLY_TOKENS, request.sampling.max_tokens),
         text_bytes=sum(len(part.encode(errors="replace")) for part in parts if isinstance(part, str)),

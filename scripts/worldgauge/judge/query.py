@@ -83,6 +83,7 @@ class Query(Generic[Value]):
     sampling: Sampling
     model: str | None = None  # in place of the judge's own
     system: str = ""  # the system message
+    repeat: int = 0  # above 0, the same question is asked afresh
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,11 @@ class Request:
     sampling: Sampling
     system: str = ""
     purpose: Literal["judging", "probe"] = "judging"
+    repeat: int = 0
+
+    @property
+    def frame_times(self) -> list[list[float]]:
+        return [part.times for part in self.parts if isinstance(part, Frames)]
 
 
 @dataclass(frozen=True)

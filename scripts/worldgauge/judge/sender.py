@@ -6,11 +6,12 @@ import logging
 import os
 import random
 import threading
+from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeVar
 
 from worldgauge.backbones.models import Models
-from worldgauge.errors import ClipError, UserError
+from worldgauge.errors import ClipError, MachineFault, UserError
 from worldgauge.judge.account import Account, CapReached
 from worldgauge.judge.attachments import Attachments
 from worldgauge.judge.credentials import key_variable
@@ -18,6 +19,7 @@ from worldgauge.judge.failures import Transient
 from worldgauge.judge.providers import PROVIDER_MODULES
 from worldgauge.judge.query import Reply, Request
 from worldgauge.judge.route import proxy_variable
+from worldgauge.judge.server import JudgeServer, ServerFailed
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import MediaSettings
 
@@ -27,6 +29,8 @@ LONGEST_BACKOFF_SECONDS = 60
 LONGEST_RETRY_AFTER_SECONDS = 600
 SHORTEST_SECRET = 8  # anything shorter is a placeholder, and might be an ordinary word in a reply
 LONGEST_MESSAGE = 800
+DYING_SECONDS = 0.5
+Result = TypeVar("Result")
 
 
 class Stopped(Exception):
@@ -34,24 +38,36 @@ class Stopped(Exception):
 
 
 class Sender:
-    def __init__(self, judge: JudgeSettings, limits: MediaSettings, account: Account, models: Models) -> None:
-        self.judge, self.account, self._models = judge, account, models
+    def __init__(
+        self,
+        judge: JudgeSettings,
+        limits: MediaSettings,
+        account: Account,
+        models: Models,
+        server: JudgeServer | None = None,
+    ) -> None:
+        self.judge, self.account, self._models, self._server = judge, account, models, server
         self.stopped = threading.Event()
-        self._attachments = Attachments(limits, capacity=2 * judge.concurrency + 4)
+        self.attachments = Attachments(limits, capacity=2 * judge.concurrency + 4)
         self._starting = threading.Lock()
         self._provider: Any = None
 
     def send(self, request: Request) -> Reply:
+        return self.with_retries(lambda: self._once(request))
+
+    def with_retries(self, call: Callable[[], Result]) -> Result:
         retries = self.judge.retries
         for attempt in range(retries + 1):
             try:
-                return self._once(request)
-            except CapReached:
+                return call()
+            except (CapReached, ServerFailed):
                 raise
             except UserError as error:
                 raise type(error)(self._message(error)) from None
             except Transient as error:
                 message, asked = self._message(error), error.wait
+            if self._server:
+                self._server.require_running(DYING_SECONDS)
             if asked > LONGEST_RETRY_AFTER_SECONDS:
                 raise UserError(f"The judge asks for a wait of {asked / 60:.0f} minutes. Rerun after that.\n{message}")
             if attempt < retries:
@@ -67,14 +83,14 @@ class Sender:
             self._provider.close()
 
     def _once(self, request: Request) -> Reply:
-        pieces, provider = self._attachments.flatten(request.parts), self._started_provider()
+        pieces, provider = self.attachments.flatten(request.parts), self.provider()
         if self.stopped.is_set():
             raise Stopped
         reservation = self.account.reserve(request)
         try:
             if self.stopped.is_set():
                 raise Stopped
-            reply = Reply(**json.loads(self._scrubbed(json.dumps(asdict(provider.send(request, pieces))))))
+            reply = self.without_key(provider.send(request, pieces))
         except Stopped:
             self.account.cancel(reservation)
             raise
@@ -87,21 +103,33 @@ class Sender:
         self.account.settle(reservation, reply)
         return reply
 
-    def _started_provider(self) -> Any:
+    def without_key(self, reply: Reply) -> Reply:
+        return Reply(**json.loads(self.scrubbed(json.dumps(asdict(reply)))))
+
+    def provider(self) -> Any:
         with self._starting:
             if self._provider is None:
                 module = importlib.import_module(f"worldgauge.{PROVIDER_MODULES[self.judge.provider]}")
-                self._provider = module.Provider(self._models if self.judge.provider == "embedded" else self.judge)
+                self._provider = module.Provider(
+                    self._models if self.judge.provider == "embedded" else self._reachable()
+                )
         return self._provider
 
+    def _reachable(self) -> JudgeSettings:
+        if not self.judge.serve:
+            return self.judge
+        if self._server is None:  # this job has booked no GPU to start it on
+            raise MachineFault("it could not be sent while the judge's server was running")
+        return self.judge.model_copy(update={"base_url": self._server.url(self.stopped)})
+
     def _message(self, error: Exception) -> str:
-        message = self._scrubbed(str(error))[:LONGEST_MESSAGE]
+        message = self.scrubbed(str(error))[:LONGEST_MESSAGE]
         variable = proxy_variable(self.judge.url) if self._provider and self.judge.provider != "embedded" else None
         if variable:
             message += f"\nThe request went through the proxy in {variable}. To go direct, list the host in no_proxy."
         return message
 
-    def _scrubbed(self, text: str) -> str:
+    def scrubbed(self, text: str) -> str:
         """Servers echo keys in their errors, and proxies in their replies."""
         key = os.environ.get(key_variable(self.judge), "").strip()
         return text.replace(key, "[key]") if len(key) >= SHORTEST_SECRET else text

@@ -4,18 +4,19 @@ import json
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from worldgauge.errors import ClipError, UserError
+from worldgauge.errors import ClipError, MachineFault, UserError
 from worldgauge.judge.account import CapReached
 from worldgauge.judge.answers import Answer, Answers
 from worldgauge.judge.endings import finish_word
-from worldgauge.judge.failures import Transient
+from worldgauge.judge.failures import Rejected, Transient
 from worldgauge.judge.media_probe import confirm_media
 from worldgauge.judge.prices import Usage, estimate
 from worldgauge.judge.query import Query, Request, RequestRecord, Said, Sampling, Value, Verdict
 from worldgauge.judge.sender import Sender, Stopped
+from worldgauge.judge.server import ServerFailed
 from worldgauge.judge.values import Unreadable
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.store import Store
@@ -29,6 +30,16 @@ ONLY_REASONING = (
 )
 
 
+class Deferred(Exception):
+    """The request waits for a batch. Its task is run again once that is answered."""
+
+
+@dataclass(frozen=True)
+class Waiting:
+    request: Request
+    item: str
+
+
 class Judge:
     """Without a sender it only plans: each request that it would make is counted in `pending`."""
 
@@ -36,11 +47,14 @@ class Judge:
         self.settings, self._model, self._store, self._sender = settings, model, store, sender
         self.pending: dict[str, Usage] = {}
         self.reused: set[str] = set()
-        self._answers = Answers(settings, store)
+        self.waiting: dict[str, Waiting] = {}  # for the next batch, by key
+        self.unsendable: dict[str, str] = {}  # by key: why it could not be put into one
+        self.answers = Answers(settings, store)
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._lock, self._probing = threading.Lock(), threading.Lock()
         self._probed: set[str] = set()
         self._current = threading.local()
+        self._unread_in_batches: dict[str, str] = {}
         self._unread, self._has_read_one = 0, False
 
     def ask(self, query: Query[Value]) -> Verdict[Value]:
@@ -48,7 +62,7 @@ class Judge:
             return Verdict(reason="it is listed in judge.skip")
         request = self._request(query)
         with self._lock:
-            same_request = self._locks[self._answers.key(request, 0)]
+            same_request = self._locks[self.answers.key(request, 0)]
         with same_request:
             try:
                 return self._first_readable(query, request)
@@ -57,10 +71,10 @@ class Judge:
 
     def on_item(self, item: str, task: Callable[[], Value]) -> Value:
         """Runs one item's task, so that errors name the item and `skip` applies to it."""
-        self._current.is_skipped = item in self.settings.skip
+        self._current.item, self._current.is_skipped = item, item in self.settings.skip
         try:
             return task()
-        except CapReached:
+        except (CapReached, ServerFailed):
             raise
         except (UserError, Transient) as error:
             remedy = "If no other item fails, list it in judge.skip."
@@ -71,7 +85,7 @@ class Judge:
         tries = 1 if self.settings.provider == "embedded" else self.settings.tries  # it would only repeat itself
         failures: dict[int, Verdict[Value]] = {}
         for attempt in range(tries):
-            answer = self._answers.find(request, attempt, query.sampling.max_tokens)
+            answer = self.answers.find(request, attempt, query.sampling.max_tokens)
             if answer is not None:
                 self.reused.add(answer.key)
                 verdict = self._read(query, answer, attempt)
@@ -83,11 +97,13 @@ class Judge:
             if attempt in failures or self._would_be_cut_off_again(request, failures):
                 continue
             if self._sender is None:
-                key = self._answers.key(request, attempt)
+                key = self.answers.key(request, attempt)
                 self.pending[key] = estimate(self.settings, request)
                 return Verdict(reason="not asked yet", is_pending=True, text=key)
             self._confirm_media(self._sender, request)
-            answer, has_paid = self._answers.put(request, attempt, self._sender.send(request)), True
+            if self.settings.uses_batches:
+                self._defer(request, attempt, failures)
+            answer, has_paid = self.answers.put(request, attempt, self._sender.send(request)), True
             verdict = self._read(query, answer, attempt)
             if _is_final(verdict):
                 return verdict
@@ -97,6 +113,21 @@ class Judge:
         if has_paid:
             self._stop_if_hopeless(reason)
         return replace(last, reason=reason)
+
+    def _defer(self, request: Request, attempt: int, failures: dict[int, Verdict[Value]]) -> None:
+        key = self.answers.key(request, attempt)
+        if key in self.unsendable:
+            raise ClipError(self.unsendable[key])
+        self.waiting[key] = Waiting(request, getattr(self._current, "item", ""))
+        if failures:
+            self._unread_in_batches[key] = failures[max(failures)].reason
+        raise Deferred
+
+    def require_a_readable_batch(self) -> None:
+        """Before a whole batch of unreadable replies is bought again."""
+        reasons = list(self._unread_in_batches.values())
+        if len(reasons) >= MOST_UNREAD_AT_FIRST and not self._has_read_one:
+            raise UserError(f"None of {len(reasons)} items got a readable reply. For the last, {reasons[-1]}.")
 
     def _read(self, query: Query[Value], answer: Answer, attempt: int) -> Verdict[Value]:
         saved, finish = answer.saved, answer.finish
@@ -133,13 +164,15 @@ class Judge:
     def _request(self, query: Query[Any]) -> Request:
         settings, sampling = self.settings, query.sampling
         if settings.provider == "embedded":
-            return Request(self._model, query.steps.context, query.steps.steps, Sampling(max_tokens=0))
+            return Request(
+                self._model, query.steps.context, query.steps.steps, Sampling(max_tokens=0), repeat=query.repeat
+            )
         if settings.temperature == "omit" or settings.provider in FIXED_SAMPLING:
             sampling = Sampling(sampling.max_tokens)
         if isinstance(settings.temperature, float):
             sampling = replace(sampling, temperature=settings.temperature)
         sampling = replace(sampling, max_tokens=settings.max_tokens or sampling.max_tokens)
-        return Request(query.model or self._model, query.parts, (), sampling, query.system)
+        return Request(query.model or self._model, query.parts, (), sampling, query.system, repeat=query.repeat)
 
     def _confirm_media(self, sender: Sender, request: Request) -> None:
         has_media = not all(isinstance(part, str) for part in request.parts)
@@ -151,8 +184,10 @@ class Judge:
                 try:
                     confirm_media(sender, self._store, request)
                 except Exception as error:
+                    if isinstance(error, MachineFault) and self.settings.serve:
+                        raise
                     sender.stopped.set()  # before the waiting threads each probe again
-                    if isinstance(error, ClipError):  # which would pass for a fault of this item alone
+                    if isinstance(error, ClipError | Rejected):  # which would pass for a fault of this item alone
                         raise UserError(f"The judge's probe failed: {error}") from None
                     raise
                 self._probed.add(request.model)

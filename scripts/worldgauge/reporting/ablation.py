@@ -38,7 +38,9 @@ def ablation_table(standings: Standings, base_name: str) -> Table:
             column = replace(column, intervals={name: each.interval for name, each in own.items() if each.interval})
         columns.append(column)
     notes = [Note(LEGEND, "legend"), *([INTERVALS] if any(column.intervals for column in columns) else [])]
-    notes += standings.warnings + coverage_notes(standings, [base, *others], metrics)
+    notes += (
+        standings.judge_warnings(metrics) + standings.warnings + coverage_notes(standings, [base, *others], metrics)
+    )
     if unpaired:
         names = some_of([entry.label for entry in others if entry.name in unpaired], 8)
         notes.append(Note(f"Untested differences of totals, for lack of shared items: {names}.", "not_comparable"))

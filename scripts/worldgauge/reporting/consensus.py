@@ -45,7 +45,11 @@ def consensus_table(benchmarks: Sequence[Standings]) -> Table:
         notes.append(Note(f"Another order of {names} fits the benchmarks equally well, so theirs is a tie."))
     for standings, ranking in zip(benchmarks, rankings, strict=True):
         name, ranked = standings.scheme.name, [entry for entry in standings.rivals if entry.name in ranking]
-        for note in [*standings.warnings, *coverage_notes(standings, ranked, [standings.ranked_by])]:
+        for note in [
+            *standings.judge_warnings([standings.ranked_by]),
+            *standings.warnings,
+            *coverage_notes(standings, ranked, [standings.ranked_by]),
+        ]:
             notes.append(Note(f"{note.text.removesuffix('.')} (in {name}).", note.kind))
         if is_uneven(ranked):
             cells[f"Scored in {name}"] = pd.Series({entry.name: entry.coverage for entry in ranked}, dtype=object)

@@ -30,7 +30,12 @@ class Ranking:
     def __init__(self, standings: Standings, comparisons: Sequence[Comparison]) -> None:
         """In each comparison, the first generator is the one ranked higher."""
         self.standings = standings
-        self._comparisons = [each for each in comparisons if each.metric == standings.ranked_by.id]
+        ranked = {entry.name for entry in standings.entries if standings.rank(entry)}
+        self._comparisons = [
+            each
+            for each in comparisons
+            if each.metric == standings.ranked_by.id and ranked >= {each.first, each.second}
+        ]
         self._by_pair = {frozenset((each.first, each.second)): each for each in self._comparisons}
         self._differ = {pair: each.apart for pair, each in self._by_pair.items()}
         self._ranks = {entry.name: rank for entry in standings.in_order if (rank := standings.rank(entry))}
@@ -65,7 +70,12 @@ class Ranking:
 
     @cached_property
     def warning(self) -> str:
-        notes = [*self.standings.warnings, *coverage_warnings(self.standings.rivals), *self.reversals]
+        notes = [
+            *self.standings.judge_warnings(),
+            *self.standings.warnings,
+            *coverage_warnings(self.standings.rivals),
+            *self.reversals,
+        ]
         return " ".join(note.text for note in notes)
 
     def between(self, one: Entry, other: Entry) -> Comparison | None:

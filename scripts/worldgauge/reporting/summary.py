@@ -15,7 +15,7 @@ def summary_text(ranking: Ranking, leaderboard: Path) -> str:
     standings = ranking.standings
     entries = standings.in_order
     blocks = [entries[start : start + GENERATORS_PER_BLOCK] for start in range(0, len(entries), GENERATORS_PER_BLOCK)]
-    lines = [note.text for note in [*standings.warnings, *ranking.reversals]]
+    lines = [note.text for note in [*standings.judge_warnings(), *standings.warnings, *ranking.reversals]]
     if standings.judge_caveat:
         lines.append(standings.judge_caveat)
     lines += [f"{entry.name}: {remark}" for entry in entries for remark in _remarks(entry)]

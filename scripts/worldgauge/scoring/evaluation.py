@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from worldgauge.notes import Note
+from worldgauge.scoring.judge_checks import AuditResult, CorrectedScore
 from worldgauge.scoring.provenance import Provenance
 
 
@@ -55,6 +56,8 @@ class Evaluation:
     details: dict[str, Any] = field(default_factory=dict)  # the benchmark's own breakdowns
     folder: str | None = None  # of the videos; None if nothing was computed here
     imported: dict[str, str] = field(default_factory=dict)  # metric id to the file that it came from
+    judge_audit: AuditResult | None = None
+    corrected: dict[str, CorrectedScore] = field(default_factory=dict)  # by metric id
 
     @property
     def metrics(self) -> set[str]:

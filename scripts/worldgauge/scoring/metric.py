@@ -70,6 +70,7 @@ class Scheme:
     fallbacks: tuple[str, ...] = ()  # other headline metrics, which rank generators that lack the primary one
     published_items: int = 0  # how many the whole benchmark has; a run may expect fewer
     category_label: str = "category"  # the label of its samples that holds their category
+    judged_groups: tuple[str, ...] = ()  # of the metrics that are a judge's word
 
     def with_plugins(self, plugins: Iterable[PluginMetric]) -> "Scheme":
         return replace(self, metrics=self.metrics | {plugin.id: plugin.as_metric() for plugin in plugins})

@@ -10,6 +10,7 @@ from worldgauge.notes import Note, NoteKind
 from worldgauge.outputs import read_json
 from worldgauge.records import Record, from_json
 from worldgauge.scoring.evaluation import Sample
+from worldgauge.scoring.judge_checks import AuditResult, CorrectedScore
 from worldgauge.scoring.provenance import Provenance
 
 FORMAT = 1
@@ -132,6 +133,8 @@ class Scorecard(Record):
     provenance: Provenance
     details: dict[str, Any]
     variant: Variant | None = None
+    judge_audit: AuditResult | None = None
+    corrected: dict[str, CorrectedScore] = {}  # by metric id
 
     @property
     def as_variant(self) -> Variant:

@@ -43,6 +43,10 @@ def write_scorecard(
     card.provenance = card.provenance.with_versions()
     if variant:
         card.variant = variant
+    if evaluation.judge_audit:
+        card.judge_audit = evaluation.judge_audit
+    if evaluation.corrected:
+        card.corrected = evaluation.corrected
     write_jsonl(files.metric_table, (as_json(score) for score in card.metrics.per_metric.values()))
     write_jsonl(files.samples, (_sample_row(scheme, sample) for sample in evaluation.samples))
     write_record(files.scorecard, card)

@@ -1,8 +1,18 @@
+from contextlib import suppress
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
+from worldgauge.settings import serve_command
 from worldgauge.settings.section import Section
 
 OWN_URLS = {
@@ -14,13 +24,16 @@ OWN_URLS = {
 # An override that names another provider inherits none of these: they describe one service.
 SERVICE_KEYS = frozenset(
     {"base_url", "server_name", "model", "api_key_env", "media", "max_tokens_field", "extra_body"}
-    | {"input_price", "output_price"}
+    | {"input_price", "output_price", "serve", "batch"}
 )
 # These never change an answer.
 OPERATIONAL_KEYS = frozenset(
     {"api_key_env", "concurrency", "probe", "timeout_seconds", "retries", "backoff_seconds", "max_requests"}
-    | {"max_cost", "input_price", "output_price"}
+    | {"max_cost", "input_price", "output_price", "serve_gpus", "serve_mem_mb", "serve_timeout_seconds", "batch"}
 )
+BATCH_PROVIDERS = ("openai", "openai-responses")
+SERVED_URL = "http://127.0.0.1/v1"  # until the server has its port
+Role = Literal["judge", "second_judge"]
 
 
 class JudgeSettings(Section):
@@ -31,8 +44,18 @@ class JudgeSettings(Section):
     """Required for a service. For `embedded`: a SmolVLM hub id or folder; unset is SmolVLM2-256M-Video-Instruct."""
     base_url: str | None = None
     """The server. Unset: the provider's own."""
+    serve: str | None = None
+    """In place of `base_url`: [a command](judges.md#serving-a-judge) with `{port}`, which the run starts and stops."""
+    serve_gpus: NonNegativeInt | None = None
+    """GPUs for that server. Unset: its `--tensor-parallel-size`, or else one if the run uses GPUs."""
+    serve_mem_mb: PositiveInt = 64_000
+    """The memory that its job asks a cluster for."""
+    serve_timeout_seconds: PositiveFloat = 1800.0
+    """How long it may take to get ready."""
     server_name: str | None = None
-    """Stands for `base_url` in the key of stored answers, so that they stay valid when the server's address moves."""
+    """Stands for `base_url` or `serve` in the key of stored answers, so that they stay valid when that changes."""
+    batch: bool = False
+    """Use [OpenAI's Batch API](judges.md#batches): half the price, and up to a day for each round."""
     api_key_env: str | None = None
     """The name of the variable that holds the key. Unset: `OPENAI_API_KEY`, `GEMINI_API_KEY` or `ANTHROPIC_API_KEY`."""
     media: Literal["frames", "video"] | None = None
@@ -84,6 +107,22 @@ class JudgeSettings(Section):
             raise ValueError("must hold no password or query, since it is written to results; use api_key_env")
         return url.rstrip("/")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _implied_by_serve(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not isinstance(given.get("serve"), str):
+            return given
+        is_default = given.get("provider") in (None, "embedded")  # the defaults are merged in by now
+        implied = {"provider": "openai" if is_default else given["provider"]}
+        with suppress(ValueError):  # an open quote, which the command's own check reports
+            implied["model"] = given.get("model") or serve_command.model_in(given["serve"])
+        return given | implied
+
+    @field_validator("serve")
+    @classmethod
+    def _is_a_command(cls, command: str) -> str:
+        return serve_command.checked(command)
+
     @field_validator("api_key_env")
     @classmethod
     def _is_a_name(cls, name: str) -> str:
@@ -94,7 +133,11 @@ class JudgeSettings(Section):
     @property
     def url(self) -> str:
         """Always passed to the SDK, which would otherwise take one from the environment that no stored key records."""
-        return self.base_url or OWN_URLS[self.provider]
+        return self.base_url or (SERVED_URL if self.serve else OWN_URLS[self.provider])
+
+    @property
+    def uses_batches(self) -> bool:
+        return self.batch and not self.serve
 
     @property
     def sends_video(self) -> bool:
@@ -105,7 +148,12 @@ class JudgeSettings(Section):
             return self
         changes = {key: getattr(override, key) for key in override.model_fields_set}
         is_same_service = changes.get("provider", self.provider) == self.provider
-        if not is_same_service and self.base_url and not changes.get("base_url") and changes["provider"] != "embedded":
+        if changes.get("serve"):
+            changes = {"base_url": None, "server_name": None} | changes
+        elif changes.get("base_url") and self.serve:
+            changes = {"serve": None, "server_name": None} | changes
+        names_a_server = changes.get("base_url") or changes.get("serve")
+        if not is_same_service and self.base_url and not names_a_server and changes["provider"] != "embedded":
             # Either guess could send a key and the videos to a server that they were not meant for.
             raise ValueError(
                 f"judge.base_url is set, so a benchmark that switches to {changes['provider']} needs a base_url too: "
@@ -118,6 +166,12 @@ class JudgeSettings(Section):
         """Checked only once any override is merged in, since either half may be incomplete."""
         if self.provider == "embedded" and self.base_url:
             return "base_url is set, but the provider is `embedded`; set provider: openai"
+        if self.serve and self.base_url:
+            return "serve replaces base_url; keep one"
+        if self.serve and self.provider not in ("openai", "openai-responses"):
+            return f"serve starts an OpenAI-compatible server, so the provider cannot be {self.provider}"
+        if self.batch and self.provider not in BATCH_PROVIDERS:
+            return f"batch is for the providers openai and openai-responses, not {self.provider}"
         if self.provider != "embedded" and not self.model:
             return f"the {self.provider} provider needs a model"
         if self.sends_video and self.provider not in ("openai", "gemini"):

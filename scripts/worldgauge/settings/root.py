@@ -1,7 +1,7 @@
 """The settings that all benchmarks share. `benchmarks.config` adds each benchmark's own section to them."""
 
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
@@ -9,7 +9,7 @@ from worldgauge.run_state import RunState
 from worldgauge.settings.backbones import BackboneSettings
 from worldgauge.settings.generators import GeneratorSettings
 from worldgauge.settings.imports import Import
-from worldgauge.settings.judge import JudgeSettings
+from worldgauge.settings.judge import JudgeSettings, Role
 from worldgauge.settings.layout import Baselines, Layout, RowStyle, TableSettings
 from worldgauge.settings.names import GeneratorName
 from worldgauge.settings.section import OneOrMore, PathText, Section
@@ -23,6 +23,7 @@ class JudgedSection(Section):
 
     judge: JudgeSettings | None = None
     """Keys of `judge` that differ for this benchmark."""
+    model_keys: ClassVar[tuple[str, ...]] = ()  # those that name another model of the judge's service
 
 
 class MediaSettings(Section):
@@ -41,6 +42,13 @@ class ReportSettings(Section):
     """Their long side is at most this, in pixels."""
     preview_frames: int = Field(240, ge=2)
     """A longer clip is thinned out evenly to this many frames."""
+
+
+class SpotCheckSettings(Section):
+    videos: PositiveInt = 50
+    """How many of each generator's videos [you check](trust.md#spot-checks). A larger sample holds a smaller one."""
+    seed: NonNegativeInt = 0
+    """Picks another sample."""
 
 
 class DownloadSettings(Section):
@@ -79,6 +87,11 @@ class Settings(Section):
     tables: TableSettings = Field(default_factory=TableSettings)
     report: ReportSettings = Field(default_factory=ReportSettings)
     judge: JudgeSettings = Field(default_factory=JudgeSettings)
+    second_judge: JudgeSettings | None = None
+    """[Another judge](trust.md#a-second-judge) to compare with, with the keys of `judge`. It inherits none of them."""
+    audit: bool | None = None
+    """Whether scorecards carry [the judge's audit](trust.md#the-audit). Unset: once the target `audit` has been run."""
+    spot_check: SpotCheckSettings = Field(default_factory=SpotCheckSettings)
     backbones: BackboneSettings = Field(default_factory=BackboneSettings)
     media: MediaSettings = Field(default_factory=MediaSettings)
     download: DownloadSettings = Field(default_factory=DownloadSettings)
@@ -88,6 +101,24 @@ class Settings(Section):
         if len({name.casefold() for name in self.generators}) < len(self.generators):
             raise ValueError("generators: two names differ only in case, and would share a folder on some disks")
         return self
+
+    @model_validator(mode="after")
+    def _workable_second_judge(self) -> "Settings":
+        problem = self.second_judge and self.second_judge.contradiction()
+        if problem:
+            raise ValueError(f"second_judge: {problem}")
+        return self
+
+    def judged_by(self, role: Role) -> "Settings":
+        """For the second judge: these settings, with it as the one judge of every benchmark."""
+        if role == "judge":
+            return self
+        sections = {
+            target: section.model_copy(update=dict.fromkeys(["judge", *section.model_keys]))
+            for target, section in self
+            if isinstance(section, JudgedSection)
+        }
+        return self.model_copy(update={"judge": self.second_judge, **sections})
 
     def section(self, target: str, kind: type[OwnSection]) -> OwnSection:
         section = getattr(self, target)

@@ -45,7 +45,10 @@ def _control(
         video = benchmark.control(settings, kind, case, reference)
         if isinstance(video, Clip):
             return video
-        write_video(path, video.frames, video.rate, QUALITY, settings.media.timeout_seconds)
+        if video.shared_name:
+            path = path.with_stem(video.shared_name)
+        if not (video.shared_name and path.exists()):
+            write_video(path, video.frames, video.rate, QUALITY, settings.media.timeout_seconds)
     except ClipError as error:
         return Clip(str(path), "failed", str(error))
     return probe(str(path), settings.media, settings.store())

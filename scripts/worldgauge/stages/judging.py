@@ -1,7 +1,8 @@
 """Judges one generator's videos on one benchmark."""
 
-import logging
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -12,18 +13,24 @@ from worldgauge.backbones.models import Models, read_weights
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.judge_records import FORMAT, Assignment, JudgeDescription, JudgeFolder
 from worldgauge.benchmarks.shards import read_generator_clips
-from worldgauge.judge.account import Account
 from worldgauge.judge.description import embedded_source, judge_weights
-from worldgauge.judge.dispatch import dispatch, sole_user
-from worldgauge.judge.sender import Sender
+from worldgauge.judge.server import JudgeServer
+from worldgauge.judge.session import Session, session
 from worldgauge.judge.wrapper import Judge
-from worldgauge.progress import announcements
 from worldgauge.records import write_record
 from worldgauge.scoring.provenance import JudgeIdentity
-from worldgauge.settings.judge import OPERATIONAL_KEYS
+from worldgauge.settings.judge import OPERATIONAL_KEYS, Role
 from worldgauge.settings.root import Settings
 
-log = logging.getLogger(__name__)
+
+@dataclass(frozen=True)
+class Means:
+    """What a job has to judge with."""
+
+    threads: int = 1
+    role: Role = "judge"
+    weight_files: Sequence[Path] = ()
+    server: JudgeServer | None = None
 
 
 def judge_videos(
@@ -31,31 +38,32 @@ def judge_videos(
     benchmark: AnyBenchmark,
     clips_file: Path,
     feature_files: Sequence[Path],
-    weight_files: Sequence[Path],
     folder: JudgeFolder,
-    threads: int,
+    means: Means,
 ) -> None:
+    """`settings` are those of the judge in `means.role`."""
     own = read_generator_clips(clips_file, benchmark.case_type)
-    config, store = settings.judge_of(benchmark.target), settings.store()
-    models = Models(settings.backbones, read_weights(weight_files), threads, settings.run_state().encoded_frames)
-    label = f"Judging {own.generator} on {benchmark.scheme.name}"
-    ledger = settings.run_state().spending_file
-    with sole_user(config, store, ledger):
-        sender = Sender(config, settings.media, Account(config, ledger), models)
-        earlier = sender.account.balance.requests
-        judge = Judge(config, model_key(settings, benchmark.target), store, sender)
-        assignments = list(benchmark.assignments(settings, own, judge, feature_files))
-        try:
-            results = iter(dispatch(sender, tasks_of(judge, own.generator, assignments), label))
-        finally:
-            balance = sender.account.balance
-            log.info("%s: %d request(s) made", label, balance.requests - earlier)
-            if balance.spent.cost or balance.unknown.cost:
-                announcements.info("This run has spent %s", balance.cost_in_words)
+    models = judge_models(settings, benchmark.target, means)
+    with session_for(settings, benchmark.target, means, models) as asking:
+        assignments = list(benchmark.assignments(settings, own, asking.judge, feature_files))
+        tasks = tasks_of(asking.judge, own.generator, assignments)
+        results = iter(asking.run(tasks, f"Judging {own.generator} on {benchmark.scheme.name}"))
     for assignment in assignments:
         own_results = list(islice(results, len(assignment.tasks)))
         folder.write(assignment.protocol, assignment.id, assignment.finish(own_results))
     write_record(folder.description_file, _description(settings, benchmark, assignments, models))
+
+
+def judge_models(settings: Settings, target: str, means: Means) -> Models:
+    """The audit and a second judge have no rule that fetches their weights."""
+    weights = read_weights(means.weight_files)
+    weights |= {name: fetch(source) for name, source in judge_weights(settings, target).items() if name not in weights}
+    return Models(settings.backbones, weights, means.threads, settings.run_state().encoded_frames)
+
+
+def session_for(settings: Settings, target: str, means: Means, models: Models) -> AbstractContextManager[Session]:
+    config, ledger = settings.judge_of(target), settings.run_state().spending_file(means.role)
+    return session(config, model_key(settings, target), settings.store(), ledger, settings.media, models, means.server)
 
 
 def tasks_of(judge: Judge, generator: str, assignments: Iterable[Assignment]) -> list[Callable[[], Any]]:

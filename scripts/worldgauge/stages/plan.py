@@ -1,5 +1,6 @@
 """Counts the judge requests that a run would still make. Nothing is called, and no model is loaded."""
 
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,11 +11,15 @@ from worldgauge.benchmarks.listing import REFERENCE
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import GeneratorClips, Shard, read_generator_clips
 from worldgauge.hashing import digest
+from worldgauge.judge.audit.scenes import rendered
+from worldgauge.judge.batches.records import SentBatches
 from worldgauge.judge.prices import Usage
 from worldgauge.judge.wrapper import Judge
 from worldgauge.media.clip import Clip
 from worldgauge.settings.judge import JudgeSettings
+from worldgauge.settings.names import is_control
 from worldgauge.settings.root import Settings
+from worldgauge.stages.audit import audit_tasks
 from worldgauge.stages.generation import before_any_video
 from worldgauge.stages.judging import model_key, model_name, tasks_of
 
@@ -35,6 +40,7 @@ def plan(
     targets: Sequence[str],
     clip_files: Mapping[str, Sequence[Path]],
     feature_files: Mapping[str, Sequence[Path]],
+    audited: Sequence[str] = (),
 ) -> str:
     """The files are by target, and a benchmark without videos has none. What is not there yet gets a stand-in."""
     bill = _Bill()
@@ -49,7 +55,15 @@ def plan(
         bill.videos_to_make += sum(clip.status == "missing" for own in owners for clip in own.clips.values())
         if benchmark.is_judged(own_settings):
             features = [path for path in feature_files.get(target, []) if path.exists()]
-            _add_benchmark(bill, own_settings, benchmark, owners, features)
+            _add_benchmark(bill, own_settings, benchmark, owners, features, benchmark.scheme.name)
+            if settings.second_judge:
+                compared = [
+                    own for own in owners if not (is_control(own.generator) or benchmark.is_unranked(own.generator))
+                ]
+                second = own_settings.judged_by("second_judge")
+                _add_benchmark(bill, second, benchmark, compared, features, f"{benchmark.scheme.name}, second judge")
+    if audited:
+        _add_audit(bill, settings, audited)
     to_make = f"{bill.videos_to_make} video(s) still to generate"
     if not bill.lines:
         return "Nothing in this config needs a judge." + (f" In total: {to_make}." if bill.videos_to_make else "")
@@ -73,6 +87,10 @@ def _without_videos(settings: Settings, benchmark: AnyBenchmark) -> list[Generat
         clip = _stand_in(slot.owner, slot.id) if slot.owner == REFERENCE else Clip(status="missing")
         shard.clips.setdefault(slot.owner, {})[slot.id] = clip
         shard.case_of[slot.id] = slot.case
+    for owner in filter(is_control, benchmark.clip_owners(settings)):
+        generated = [name for name, case in listing.cases.items() if benchmark.is_generated(case)]
+        shard.clips[owner] = {name: _stand_in(owner, name) for name in generated}
+        shard.case_of |= {name: name for name in generated}
     return [shard.of_generator(owner) for owner in shard.generators]
 
 
@@ -86,9 +104,15 @@ def _filled_in(own: GeneratorClips[Any]) -> GeneratorClips[Any]:
 
 
 def _add_benchmark(
-    bill: _Bill, settings: Settings, benchmark: AnyBenchmark, owners: list[GeneratorClips[Any]], features: list[Path]
+    bill: _Bill,
+    settings: Settings,
+    benchmark: AnyBenchmark,
+    owners: list[GeneratorClips[Any]],
+    features: list[Path],
+    name: str,
 ) -> None:
-    config, name = settings.judge_of(benchmark.target), benchmark.scheme.name
+    config = settings.judge_of(benchmark.target)
+    sent = _in_batches(settings, config)
     judge = Judge(config, model_key(settings, benchmark.target), settings.store(), None)
     model = model_name(settings, benchmark.target)
 
@@ -97,7 +121,7 @@ def _add_benchmark(
         for own in generators:
             for task in tasks_of(judge, own.generator, benchmark.assignments(settings, own, judge, features)):
                 task()
-        for key in judge.pending.keys() - known:
+        for key in judge.pending.keys() - known - sent:
             usage.add(judge.pending[key])
         bill.usage.add(usage)
         return usage
@@ -111,9 +135,39 @@ def _add_benchmark(
         usage = count(map(_filled_in, owners))
         later = f"once {missing} missing video(s) exist"
         bill.lines.append(f"  {name}: {usage.requests} request(s) to {model} {later}; {_in_words(config, usage)}")
-    if config.provider != "embedded":
-        bill.lines.append(f"    at {config.url}")
-        bill.has_unpriced |= not _is_priced(config)
+    if sent & judge.pending.keys():
+        bill.lines.append(f"    and {len(sent & judge.pending.keys())} in batches that are sent, and will be collected")
+    if config.serve:
+        bill.lines.append("    on a server that the run starts")
+    elif config.provider != "embedded":
+        bill.lines.append(f"    at {config.url}" + (", in batches at half the price" if config.batch else ""))
+    bill.has_unpriced |= not (_is_priced(config) or _is_own(config))
+
+
+def _add_audit(bill: _Bill, settings: Settings, targets: Sequence[str]) -> None:
+    pending: dict[str, Usage] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        clips = rendered(Path(scratch), settings.store())
+        for target in targets:
+            config = settings.judge_of(target)
+            judge, sent = (
+                Judge(config, model_key(settings, target), settings.store(), None),
+                _in_batches(settings, config),
+            )
+            for task in audit_tasks(settings, BENCHMARKS[target], judge, clips):
+                task()
+            pending |= {key: usage for key, usage in judge.pending.items() if key not in sent}
+    for usage in pending.values():
+        bill.usage.add(usage)
+    bill.lines.append(f"  The audit: {len(pending)} request(s)")
+
+
+def _in_batches(settings: Settings, config: JudgeSettings) -> set[str]:
+    return {key for batch in SentBatches(config, settings.store()).all() for key in batch.lines}
+
+
+def _is_own(config: JudgeSettings) -> bool:
+    return config.provider == "embedded" or bool(config.serve)
 
 
 def _is_priced(config: JudgeSettings) -> bool:
@@ -123,7 +177,7 @@ def _is_priced(config: JudgeSettings) -> bool:
 def _in_words(config: JudgeSettings, usage: Usage) -> str:
     if _is_priced(config):
         return f"{_tokens(usage)}; {_cost(usage.cost)}"
-    cost = "free" if config.provider == "embedded" else NO_PRICES
+    cost = "free" if _is_own(config) else NO_PRICES
     return f"{_tokens(usage)}; {cost}"
 
 

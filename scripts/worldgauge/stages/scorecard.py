@@ -10,6 +10,7 @@ from worldgauge.outputs import read_json
 from worldgauge.plugins.scores import PluginScores
 from worldgauge.records import from_json, read_record
 from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.scoring.judge_checks import Audit, Corrections
 from worldgauge.scoring.scorecard import ScorecardFiles, Variant
 from worldgauge.scoring.write_scorecard import write_scorecard
 from worldgauge.settings.root import Settings
@@ -20,6 +21,8 @@ class ScoreSources:
     evaluations: Sequence[Path]  # of the owners that `evaluations_needed` names
     imports: Path | None = None
     plugin_scores: Path | None = None
+    audit: Path | None = None
+    corrections: Path | None = None
 
 
 def make_scorecard(
@@ -39,6 +42,10 @@ def make_scorecard(
     benchmark.review(evaluation)
     if sources.plugin_scores:
         read_record(sources.plugin_scores, PluginScores).add_to(evaluation)
+    if sources.audit and evaluation.provenance.judge:
+        evaluation.judge_audit = read_record(sources.audit, Audit).benchmarks[benchmark.target]
+    if sources.corrections:
+        evaluation.corrected = read_record(sources.corrections, Corrections).get(generator, {})
     write_scorecard(
         benchmark.scheme,
         generator,

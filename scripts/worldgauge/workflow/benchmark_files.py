@@ -9,7 +9,6 @@ from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.errors import UserError
 from worldgauge.hashing import stat_signature
 from worldgauge.judge.description import judge_weights
-from worldgauge.settings.judge import OPERATIONAL_KEYS
 from worldgauge.settings.names import is_control
 from worldgauge.settings.root import Settings
 from worldgauge.stages.generation import inputs_signature
@@ -160,10 +159,18 @@ class BenchmarkFiles:
     def judge_features(self) -> list[str]:
         return self.feature_files(self.benchmark.judge_features(self.settings))
 
-    @cached_property
-    def judge_settings(self) -> dict[str, object]:
-        """Those that can change an answer."""
-        return self.settings.judge_of(self.target).model_dump(exclude=set(OPERATIONAL_KEYS), exclude_none=True)
+    @property
+    def compared(self) -> list[str]:
+        """The generators whose own videos a second judge and people see."""
+        return [name for name in self.clip_owners if not (is_control(name) or self.benchmark.is_unranked(name))]
+
+    def of_compared(self, name: str) -> list[str]:
+        return self.of_each(self.compared, name)
+
+    @property
+    def agreement(self) -> list[str]:
+        has_second = self.settings.second_judge and self.has_judge and self.compared
+        return [f"{self.root.parent}/second_judge/{self.target}/summary.txt"] if has_second else []
 
     def judge_folder(self, generator: str) -> list[str]:
         return self.if_it_has_clips(generator, "judge") if self.has_judge else []
@@ -217,4 +224,4 @@ class BenchmarkFiles:
             files += [f"{self.root}/leaderboard.csv", f"{self.root}/models.csv"]
         if self.ratings_file:
             files.append(f"{self.root}/people.txt")
-        return files
+        return files + self.agreement

@@ -32,6 +32,14 @@ def after_success(project: Project, outputs: Collection[Path], remade: Collectio
     for each in project.with_cases:
         if results / "inputs" / f"{each.target}.txt" in outputs:
             _show(results / "inputs" / f"{each.target}.txt")
+    for target in project.benchmarks:
+        corrected = results / "spot_check" / target / "corrected.txt"
+        sample = corrected if corrected in outputs else corrected.with_name("sample.txt")
+        for summary in (results / "second_judge" / target / "summary.txt", sample):
+            if summary in outputs:
+                _show(summary)
+    if results / "audit/audit.txt" in outputs:
+        _show(results / "audit/audit.txt")
     for note in project.notes:
         print(f"Warning: {note}\n", file=sys.stderr)
     if results / "bundle.zip" in outputs:

@@ -28,7 +28,8 @@ def full_config(
         read_config(Path(file))  # for its checks: Snakemake lets a repeated key pass
     require_small(dict(given), "The config")  # it may also come from --config, or from a parent workflow
     settings = validate(config, ", ".join(map(str, files)) or "The config")
-    if _names_inputs(settings) or (files and any(each.downloads(settings) for each in BENCHMARKS.values())):
+    is_preparing = given.get("judge") or any(each.downloads(settings) for each in BENCHMARKS.values())
+    if _names_inputs(settings) or (files and is_preparing):  # `audit` and `data` need no videos
         return dict(config)
     if files:
         raise UserError(NOTHING_TO_SCORE)

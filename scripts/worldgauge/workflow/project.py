@@ -1,7 +1,7 @@
 """The config of a run, as the rules consult it."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from worldgauge.versions.library import workflow_version
 from worldgauge.workflow.aliases import declared_folder
 from worldgauge.workflow.benchmark_files import BenchmarkFiles
 from worldgauge.workflow.configuration import NOTHING_TO_SCORE, full_config
+from worldgauge.workflow.judging import Judging, Requested
 from worldgauge.workflow.variants import expand_generators
 from worldgauge.workflow.wildcards import Wildcards
 
@@ -24,7 +25,9 @@ OPERATIONAL: Any = {"cache": True, "clips_per_shard": True, "backbones": {"batch
 
 
 class Project:
-    def __init__(self, config: dict[str, Any], home: Path, uses_conda: bool = False) -> None:
+    def __init__(
+        self, config: dict[str, Any], home: Path, uses_conda: bool = False, requested: Requested = tuple
+    ) -> None:
         """`home` is the folder of the Snakefile."""
         validate(config)
         expansion = expand_generators(config.get("generators") or {})
@@ -40,6 +43,10 @@ class Project:
         self.with_ratings = [each for each in self.configured if each.ratings_file]
         self.with_cases = [each for each in self.benchmarks.values() if each.benchmark.has_cases(self.settings)]
         self.plugin_contents = [f"{file}: {plugin_content(Path(file))}" for file in self.settings.plugins]
+        self.judging = Judging(self.settings, self.benchmarks, self.results, requested, self.gpus_for(True))
+        judges = [self.settings.judge_of(each.target) for each in self.with_judge]
+        if any(judge and judge.serve and judge.batch for judge in [*judges, self.settings.second_judge]):
+            self.notes.append("`batch` has no effect on a judge that the run serves itself.")
 
     def benchmark(self, wildcards: Wildcards) -> BenchmarkFiles:
         """The one behind the {target} wildcard."""
@@ -127,8 +134,12 @@ class Project:
 def load_project(workflow: Any, home: Path, config: Mapping[str, Any], given: Mapping[str, Any]) -> Project:
     """Exits with a mistake's message alone, where Snakemake would wrap it in a traceback."""
     uses_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
+
+    def requested() -> Collection[str]:
+        return (workflow.dag_settings.targets or ["all"]) if workflow.is_main_process else []
+
     try:
-        return Project(full_config(config, given, workflow.overwrite_configfiles, home), home, uses_conda)
+        return Project(full_config(config, given, workflow.overwrite_configfiles, home), home, uses_conda, requested)
     except UserError as error:
         sys.exit(f"worldgauge: {error}")
     except OSError as error:

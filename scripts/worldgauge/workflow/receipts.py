@@ -16,6 +16,7 @@ from worldgauge.hashing import digest, file_digest
 from worldgauge.outputs import read_json, write_json
 
 DIGITS = 16
+ORDER_ONLY = "/.order/"  # a file in here only says which job goes first
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,10 @@ class Receipts:
 
     def digests(self, receipt_file: str, files: Iterable[str]) -> dict[str, str]:
         results = receipt_file.rpartition("/receipts/")[0] + "/"
-        return {path.removeprefix(results): self._digest(path) for path in map(str, files) if path != receipt_file}
+        paths = [
+            path for path in map(str, files) if path != receipt_file and not path.startswith(results + ORDER_ONLY[1:])
+        ]
+        return {path.removeprefix(results): self._digest(path) for path in paths}
 
     def write(
         self, receipt_file: str, params: Mapping[str, Any], inputs: dict[str, str], outputs: Iterable[str]

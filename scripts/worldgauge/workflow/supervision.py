@@ -24,7 +24,7 @@ from worldgauge.workflow.aliases import real_path
 from worldgauge.workflow.configuration import OWN_RESULTS_MARKER
 from worldgauge.workflow.lifeline import Watch, lifeline
 from worldgauge.workflow.project import Project
-from worldgauge.workflow.receipts import Receipts
+from worldgauge.workflow.receipts import ORDER_ONLY, Receipts
 from worldgauge.workflow.snakemake_jobs import job_statuses, starting_warm
 
 DEFAULT_RATE_LIMIT = (100, 1)  # Snakemake's, in jobs and seconds
@@ -137,7 +137,7 @@ class _Supervisor:
         dag, receipts = self._workflow.dag, Receipts()
         rules_by_reason: dict[str, set[str]] = {}
         for job in self._own_jobs():
-            if dag.needrun(job) or not job.output:
+            if dag.needrun(job) or not job.output.get("receipt"):
                 continue
             reason = receipts.why_outdated(str(job.output.receipt), dict(job.params.items()), job.input, job.output)
             if reason:
@@ -146,6 +146,15 @@ class _Supervisor:
         for reason, rules in rules_by_reason.items():
             logger.info(f"Outdated, since {reason}: {some_of(sorted(rules))}")
         if rules_by_reason:
+            self._workflow.async_run(dag.update_needrun())
+        self._force_jobs_that_go_first()
+
+    def _force_jobs_that_go_first(self) -> None:
+        """Their marks say nothing about what they did, so they run whenever a job behind them does."""
+        dag, marks = self._workflow.dag, f"{self._project.results}{ORDER_ONLY}"
+        due = {path for job in self._own_jobs() if dag.needrun(job) for path in job.input if path.startswith(marks)}
+        if due:
+            dag.forcefiles.update(due)
             self._workflow.async_run(dag.update_needrun())
 
     def _attend_to_jobs(self) -> None:

@@ -12,6 +12,7 @@ from worldgauge.benchmarks.controls import ControlVideo, control_names
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
+from worldgauge.benchmarks.judged_values import JudgedValue
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.memobench import curves, importer
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
@@ -130,6 +131,9 @@ class MemoBench(Benchmark[Case]):
     def judge_deviations(self, settings: Settings, model: str) -> Iterable[str]:
         yield from judge_deviations(settings.judge_of(self.target), model, vqa.PAPER_JUDGE, paper_sends_video=True)
         yield from wording_deviations(["vqa"], own_settings(settings).prompts)
+
+    def judged_values(self, judge: JudgeFolder) -> list[JudgedValue]:
+        return vqa.judged_values(judge)
 
     def review(self, evaluation: Evaluation) -> None:
         count = len(evaluation.metrics & {metric.id for metric in OFFICIAL})

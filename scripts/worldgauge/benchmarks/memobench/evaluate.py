@@ -23,7 +23,6 @@ from worldgauge.outputs import read_csv, write_csv
 from worldgauge.records import read_record, write_record
 from worldgauge.scoring.evaluation import Evaluation, Sample
 from worldgauge.scoring.provenance import FeatureVersions
-from worldgauge.settings.names import is_control
 from worldgauge.settings.root import Settings
 
 CLIP_COLUMNS = ("id", "scene", "data_type", "num_frames", "h_start", "r_start", "gt_frames", "fx", "fy", "error")
@@ -50,8 +49,6 @@ def evaluate(settings: Settings, inputs: Inputs, output: Path, eval_file: Path, 
     if inputs.judge and tables["vqa"]:
         JudgeFolder(inputs.judge).describe_in(evaluation)
         vqa.add_questions(JudgeFolder(inputs.judge), evaluation)
-    if is_control(own.generator):
-        evaluation.deviations.append("This is a control made from the ground truth, not a generator.")
     for name, rows in tables.items():
         review = GROUPS[name].review
         if review:

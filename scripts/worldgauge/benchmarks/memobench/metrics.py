@@ -27,4 +27,14 @@ AVERAGE = Metric(
     combine=_mean_of_available,
 )
 METRICS = {metric.id: metric for metric in [*OFFICIAL, AVERAGE, *ADDITIONAL]}
-SCHEME = Scheme("memobench", "memobench", "MemoBench", METRICS, AVERAGE.id, ("memory_score",), PUBLISHED_CLIPS, "scene")
+SCHEME = Scheme(
+    "memobench",
+    "memobench",
+    "MemoBench",
+    METRICS,
+    AVERAGE.id,
+    ("memory_score",),
+    PUBLISHED_CLIPS,
+    "scene",
+    judged_groups=("vqa",),
+)

@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING
 
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.contract import Benchmark
+from worldgauge.benchmarks.controls import ControlVideo, black_video, control_names
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
+from worldgauge.benchmarks.judged_values import JudgedValue, SpotQuestion
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.single_clip import SingleCase, SingleClip, link
+from worldgauge.benchmarks.videoscience import checking
 from worldgauge.benchmarks.videoscience.downloads import downloads
 from worldgauge.benchmarks.videoscience.evidence_table import evidence_sources
 from worldgauge.benchmarks.videoscience.experiments import Experiment
@@ -30,6 +33,7 @@ from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:
     from worldgauge.display.table import Table
+    from worldgauge.judge.query import Part
     from worldgauge.judge.wrapper import Judge
 
 
@@ -65,8 +69,23 @@ class VideoScience(Benchmark[Experiment]):
         table = folder / "experiment.jsonl"
         write_jsonl(table, [{"vid": 1, "prompt": clip.prompt, "expected phenomenon": clip.expected}])
         link(folder / f"videos/vid_1{clip.suffix}", clip.video)
-        of_other_cases = ("human_ratings", "reference_videos", "checklists", "ready_only", "authors", "runs")
+        of_other_cases = (
+            "human_ratings",
+            "reference_videos",
+            "checklists",
+            "ready_only",
+            "authors",
+            "runs",
+            "controls",
+        )
         return SingleCase({"experiments": str(table), **dict.fromkeys(of_other_cases)}, folder / "videos")
+
+    def clip_owners(self, settings: Settings) -> list[str]:
+        generators = settings.generators_of(self.target)
+        return generators + control_names(own_settings(settings).controls) if generators else []
+
+    def control(self, settings: Settings, kind: str, case: Experiment, reference: Clip | None) -> ControlVideo:
+        return black_video()
 
     def listing(self, settings: Settings) -> Listing[Experiment]:
         return list_clips(settings)
@@ -99,6 +118,20 @@ class VideoScience(Benchmark[Experiment]):
         from worldgauge.benchmarks.videoscience.judging import deviations
 
         return deviations(settings, model)
+
+    def shown(self, settings: Settings, clip: Clip) -> "Part":
+        from worldgauge.benchmarks.videoscience.judging import as_shown
+
+        return as_shown(own_settings(settings), settings.judge_of(self.target), clip)
+
+    def judged_values(self, judge: JudgeFolder) -> list[JudgedValue]:
+        return checking.judged_values(judge)
+
+    def has_spot_check(self, settings: Settings) -> bool:
+        return True
+
+    def spot_questions(self, case: Experiment) -> list[SpotQuestion]:
+        return checking.spot_questions(case)
 
     def importer(self, settings: Settings) -> Importer:
         from worldgauge.benchmarks.videoscience.importer import FORMATS, read

@@ -26,6 +26,7 @@ from worldgauge.judge.showing import frame_cap, show
 from worldgauge.judge.values import rating
 from worldgauge.judge.wrapper import Judge
 from worldgauge.media.clip import Clip
+from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
 
 PAPER_JUDGE = "gpt-5-pro"
@@ -130,10 +131,10 @@ class _Rater:
         return record.model_copy(update=dict(verdict.value)) if verdict.value else record
 
     def _query(self, experiment: Experiment, shown: _Shown, checklist: Checklist | None) -> Query[Rubric]:
-        video = self._part(shown.clip, share=1)
+        video = as_shown(self.settings, self.judge.settings, shown.clip)
         recording: list[Part] = []
         if shown.reference:
-            recording = [REFERENCE_HEADING, self._part(shown.reference, share=2)]
+            recording = [REFERENCE_HEADING, as_shown(self.settings, self.judge.settings, shown.reference, share=2)]
         listed = _section(CHECKLIST_HEADING, checklist)
         measured = self._measurements(shown.cv_metrics)
         parts = self.prompts.parts(
@@ -159,13 +160,14 @@ class _Rater:
         # While planning, evidence that is yet to be computed has a stand-in.
         return _section(EVIDENCE_HEADING, hints(cv_metrics) if cv_metrics else "pending")
 
-    def _part(self, clip: Clip, share: int) -> Part:
-        """A clip that gets one in `share` of the frames."""
-        most = self.settings.max_frames or frame_cap(self.judge.settings, PAPER_FRAMES)
-        shown = show(self.judge.settings, clip, max(1, most // share), self.settings.fps or self.judge.settings.fps)
-        if isinstance(shown, Frames) and self.settings.max_images:
-            return replace(shown, indices=shown.indices[: max(1, self.settings.max_images // share)])
-        return shown
+
+def as_shown(settings: VideoScienceSettings, judge: JudgeSettings, clip: Clip, share: int = 1) -> Part:
+    """A clip that gets one in `share` of the frames."""
+    most = settings.max_frames or frame_cap(judge, PAPER_FRAMES)
+    shown = show(judge, clip, max(1, most // share), settings.fps or judge.fps)
+    if isinstance(shown, Frames) and settings.max_images:
+        return replace(shown, indices=shown.indices[: max(1, settings.max_images // share)])
+    return shown
 
 
 def _section(heading: str, content: object) -> str:

@@ -48,4 +48,5 @@ SCHEME = Scheme(
     AVERAGE.id,
     published_items=RELEASED_PROMPTS,
     category_label="field",
+    judged_groups=("rubric",),
 )

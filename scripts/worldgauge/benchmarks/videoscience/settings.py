@@ -15,6 +15,8 @@ class VideoScienceSettings(JudgedSection):
     """The benchmark's `annotations.json`. It needs no videos."""
     reference_videos: PathText | None = None
     """A folder of `vid_<id>_ref` videos, shown to the judge beside each generated one."""
+    controls: Annotated[list[Literal["black"]], CommaSeparated] = []
+    """[Trivial videos](trust.md#controls), each judged beside the generators as `control-<name>`."""
     ready_only: bool = False
     """Keep only rows whose `finalized?` is Done."""
     authors: Annotated[list[str], CommaSeparated] = []
@@ -39,6 +41,7 @@ class VideoScienceSettings(JudgedSection):
     """Vision modules whose numbers the judge gets as hints: `true` for all, or a list."""
     prompts: dict[Literal["rubric", "checklist", "rate_dimension", "checklist_item"], PathText] = {}
     """Template files to use in place of the built-in ones."""
+    model_keys = ("checklist_model",)
 
 
 def own_settings(settings: Settings) -> VideoScienceSettings:

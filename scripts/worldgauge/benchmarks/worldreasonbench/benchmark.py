@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.contract import Benchmark
+from worldgauge.benchmarks.controls import STILL_SIDE, ControlVideo, black_video, control_names, held_still
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
+from worldgauge.benchmarks.judged_values import JudgedValue, SpotQuestion
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.views import Exhibit, ExhibitInputs, Remark
@@ -22,17 +24,20 @@ from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
 from worldgauge.benchmarks.worldreasonbench.prompt_levels import is_level_owner, level_owners
 from worldgauge.benchmarks.worldreasonbench.published import PUBLISHED
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
-from worldgauge.errors import UserError
+from worldgauge.errors import ClipError, UserError
 from worldgauge.importing.formats import Importer
 from worldgauge.judge.description import judge_weights
 from worldgauge.judge.prompts import Prompts
+from worldgauge.media.clip import Clip
 from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.settings.names import is_control
 from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from worldgauge.display.table import Table
+    from worldgauge.judge.query import Part
     from worldgauge.judge.wrapper import Judge
 
 
@@ -45,6 +50,7 @@ class WorldReasonBench(Benchmark[Case]):
     glossary = GLOSSARY
     published = PUBLISHED
     beside_scorecard = ("protocol_results.json",)
+    judge_temperature = 0
     ratings_table = "human_elo.csv"
 
     def check_settings(self, settings: Settings) -> None:
@@ -72,12 +78,26 @@ class WorldReasonBench(Benchmark[Case]):
         return owner == PAIRS_OWNER or is_level_owner(owner)
 
     def clip_owners(self, settings: Settings) -> list[str]:
-        owners = [*own_video_generators(settings), *level_owners(settings)]
+        generators = own_video_generators(settings)
+        controls = control_names(own_settings(settings).controls) if generators else []
+        owners = [*generators, *controls, *level_owners(settings)]
         if judges_pairs(settings):
             owners.append(PAIRS_OWNER)
         if settings.generators_of(self.target) and not owners:
             raise UserError("A generator has WorldReasonBench videos, so worldreasonbench.qa must name the QA files.")
         return owners
+
+    def is_generated(self, case: Case) -> bool:
+        return not case.pairs
+
+    def control(self, settings: Settings, kind: str, case: Case, reference: Clip | None) -> ControlVideo:
+        if kind == "black":
+            return black_video()
+        from worldgauge.media.images import read_input_image
+
+        if not case.image:
+            raise ClipError("its input image was not found, so there is none to hold still (worldreasonbench.images)")
+        return held_still(read_input_image(case.image, STILL_SIDE))
 
     def listing(self, settings: Settings) -> Listing[Case]:
         return list_clips(settings)
@@ -103,9 +123,27 @@ class WorldReasonBench(Benchmark[Case]):
 
         return deviations(settings, model)
 
+    def shown(self, settings: Settings, clip: Clip) -> "Part":
+        from worldgauge.benchmarks.worldreasonbench.judging import as_shown
+
+        return as_shown(settings.judge_of(self.target), clip)
+
+    def judged_values(self, judge: JudgeFolder) -> list[JudgedValue]:
+        from worldgauge.benchmarks.worldreasonbench.checking import judged_values
+
+        return list(judged_values(judge))
+
+    def has_spot_check(self, settings: Settings) -> bool:
+        return "qa" in own_settings(settings).protocols
+
+    def spot_questions(self, case: Case) -> list[SpotQuestion]:
+        from worldgauge.benchmarks.worldreasonbench.checking import spot_questions
+
+        return spot_questions(case)
+
     def evaluations_needed(self, settings: Settings, generator: str) -> list[str]:
         """Every generator with a folder is told how far the judge agrees with people on the pairs."""
-        if is_level_owner(generator):
+        if is_level_owner(generator) or is_control(generator):
             return [generator]
         if generator != PAIRS_OWNER and generator not in settings.generators_of(self.target):
             return []

@@ -18,6 +18,7 @@ from worldgauge.judge.query import Part
 from worldgauge.judge.showing import frame_cap, show
 from worldgauge.judge.wrapper import Judge
 from worldgauge.media.clip import Clip
+from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
 
 PAPER_JUDGE = "Qwen3.5-27B"
@@ -35,7 +36,7 @@ def assignments(settings: Settings, own: GeneratorClips[Case], judge: Judge, pro
     examiner = Examiner(section, judge, prompts)
     is_rated = "pointwise" in section.protocols and not is_level_owner(own.generator)
     for name, clip in own.usable.items():
-        case, shown = own.case(name), _shown(judge, clip)
+        case, shown = own.case(name), as_shown(judge.settings, clip)
         if case.questions:
             tasks = [partial(examiner.examine, case, shown, question) for question in case.questions]
             yield Assignment("qa", name, tasks, partial(_qa_record, name, case, clip))
@@ -78,7 +79,7 @@ def _task_assignments(
     for pair in case.pairs:
         for name, model, score in zip(pair.video_ids, pair.models, pair.scores, strict=True):
             if clips[name].ok and name not in videos:
-                videos[name] = RatedVideo(name, name, model, _shown(rater.judge, clips[name]), score)
+                videos[name] = RatedVideo(name, name, model, as_shown(rater.judge.settings, clips[name]), score)
     if "pointwise" in protocols:
         for name in sorted(videos):
             yield Assignment("pointwise", name, [partial(rater.rate, case, videos[name])])
@@ -90,8 +91,8 @@ def _task_assignments(
                 yield Assignment("pairwise", pair.id, [task])
 
 
-def _shown(judge: Judge, clip: Clip) -> Part:
-    return show(judge.settings, clip, frame_cap(judge.settings), judge.settings.fps or PAPER_FPS)
+def as_shown(judge: JudgeSettings, clip: Clip) -> Part:
+    return show(judge, clip, frame_cap(judge), judge.fps or PAPER_FPS)
 
 
 def _qa_record(name: str, case: Case, clip: Clip, questions: list[QuestionRecord]) -> QaRecord:

@@ -70,4 +70,5 @@ SCHEME = Scheme(
     "score_pr",
     ("qa_accuracy", "pointwise_score"),
     RELEASED_CASES,
+    judged_groups=("qa", "pointwise"),
 )

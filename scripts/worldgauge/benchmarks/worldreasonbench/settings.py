@@ -33,6 +33,8 @@ class WorldReasonBenchSettings(JudgedSection):
     """Which list of questions to ask."""
     protocols: Annotated[list[Protocol], CommaSeparated, Field(min_length=1)] = ["qa", "pointwise"]
     """What to judge. `pairwise` needs `pairs`."""
+    controls: Annotated[list[Literal["black", "frozen"]], CommaSeparated] = []
+    """[Trivial videos](trust.md#controls), each judged beside the generators as `control-<name>`."""
     images: PathText | None = None
     """The root of the input images, `<category>/<id>.png`. Unset: looked for around the QA or pairs file."""
     pairs: PathText | None = None
@@ -57,6 +59,7 @@ class WorldReasonBenchSettings(JudgedSection):
     """Another model of the judge's service for the point-wise and pair-wise protocols."""
     prompts: dict[PromptName, PathText] = {}
     """Template files to use in place of the built-in ones, and system messages for the QA requests."""
+    model_keys = ("rating_model",)
 
 
 def own_settings(settings: Settings) -> WorldReasonBenchSettings:

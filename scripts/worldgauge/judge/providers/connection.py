@@ -17,7 +17,7 @@ LARGEST_REPLY_MB = 64
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.UnsupportedProtocol)
 
 
-def http_client(judge: JudgeSettings) -> httpx2.Client:
+def http_client(judge: JudgeSettings, largest_mb: int | None = None) -> httpx2.Client:
     variable = proxy_variable(judge.url)
     proxy = os.environ[variable].strip() if variable else None
     if proxy and "://" not in proxy:
@@ -31,7 +31,7 @@ def http_client(judge: JudgeSettings) -> httpx2.Client:
     except (ValueError, httpx2.InvalidURL):
         raise UserError(f"{variable} should look like http://host:port. Mend it, or unset it.") from None
     return httpx2.Client(
-        transport=_WithDeadline(transport, judge.timeout_seconds),
+        transport=_WithDeadline(transport, judge.timeout_seconds, largest_mb or LARGEST_REPLY_MB),
         timeout=judge.timeout_seconds,
         follow_redirects=True,
         trust_env=False,
@@ -51,15 +51,15 @@ def connection_failure(error: BaseException | None, url: str) -> Transient:
 class _WithDeadline(httpx2.BaseTransport):
     """The client's own time-out is for each read, so a server that drips bytes would never meet it."""
 
-    def __init__(self, transport: httpx2.BaseTransport, seconds: float) -> None:
-        self._transport, self._seconds = transport, seconds
+    def __init__(self, transport: httpx2.BaseTransport, seconds: float, largest_mb: int) -> None:
+        self._transport, self._seconds, self._largest_mb = transport, seconds, largest_mb
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         deadline = _Deadline(self._seconds)
         request.extensions = {**request.extensions, "trace": deadline.watch}
         try:
             response = self._transport.handle_request(request)
-            body = _whole_body(response)
+            body = _whole_body(response, self._largest_mb)
         except httpx2.TransportError as error:
             if not deadline.has_passed or isinstance(error, NEVER_SENT):
                 raise
@@ -70,13 +70,13 @@ class _WithDeadline(httpx2.BaseTransport):
         return httpx2.Response(response.status_code, headers=response.headers, stream=httpx2.ByteStream(body))
 
 
-def _whole_body(response: httpx2.Response) -> bytes:
+def _whole_body(response: httpx2.Response, largest_mb: int) -> bytes:
     body = bytearray()
     try:
         for chunk in response.iter_raw():
             body += chunk
-            if len(body) > LARGEST_REPLY_MB * 2**20:
-                raise httpx2.ReadError(f"it is larger than {LARGEST_REPLY_MB} MB")
+            if len(body) > largest_mb * 2**20:
+                raise httpx2.ReadError(f"it is larger than {largest_mb} MB")
     finally:
         response.close()
     return bytes(body)

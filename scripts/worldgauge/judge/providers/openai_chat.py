@@ -14,17 +14,19 @@ from worldgauge.judge.query import Reply, Request
 from worldgauge.settings.judge import JudgeSettings
 
 
-def openai_client(judge: JudgeSettings) -> openai.OpenAI:
+def openai_client(judge: JudgeSettings, largest_reply_mb: int | None = None) -> openai.OpenAI:
     return openai.OpenAI(
         api_key=api_key(judge),
         base_url=judge.url,
         max_retries=0,
         timeout=judge.timeout_seconds,
-        http_client=http_client(judge),
+        http_client=http_client(judge, largest_reply_mb),
     )
 
 
 class Provider:
+    batch_path = "/v1/chat/completions"
+
     def __init__(self, judge: JudgeSettings) -> None:
         self._judge, self._create = judge, openai_client(judge).chat.completions.with_raw_response.create
         host = urlsplit(judge.url).hostname or ""
@@ -32,6 +34,14 @@ class Provider:
         self._cap_field = judge.max_tokens_field or usual
 
     def send(self, request: Request, pieces: list[str | Blob]) -> Reply:
+        # As extra_body, the messages skip the SDK's slow walk over typed parameters.
+        body = self.body(request, pieces)
+        return through_sdk(openai, lambda: self._create(model=request.model, messages=[], extra_body=body), _read)
+
+    def read(self, body: Any) -> Reply:
+        return _read(body)
+
+    def body(self, request: Request, pieces: list[str | Blob]) -> dict[str, Any]:
         sampling = request.sampling
         is_text = all(isinstance(piece, str) for piece in pieces)
         content = "".join(map(str, pieces)) if is_text else [_content(piece) for piece in pieces]
@@ -40,9 +50,7 @@ class Provider:
         body |= {self._cap_field: sampling.max_tokens, "temperature": sampling.temperature, "top_p": sampling.top_p}
         if fps := next((piece.fps for piece in pieces if isinstance(piece, Blob) and piece.fps), None):
             body["mm_processor_kwargs"] = {"fps": fps, "do_sample_frames": True}
-        # As extra_body, the messages skip the SDK's slow walk over typed parameters.
-        body = without_nulls(body | self._judge.extra_body)
-        return through_sdk(openai, lambda: self._create(model=request.model, messages=[], extra_body=body), _read)
+        return without_nulls(body | self._judge.extra_body)
 
 
 def _content(piece: str | Blob) -> dict[str, Any]:

@@ -13,18 +13,26 @@ from worldgauge.settings.judge import JudgeSettings
 
 
 class Provider:
+    batch_path = "/v1/responses"
+
     def __init__(self, judge: JudgeSettings) -> None:
         self._judge, self._create = judge, openai_client(judge).responses.with_raw_response.create
 
     def send(self, request: Request, pieces: list[str | Blob]) -> Reply:
+        body = self.body(request, pieces)
+        return through_sdk(openai, lambda: self._create(model=request.model, extra_body=body), _read)
+
+    def read(self, body: Any) -> Reply:
+        return _read(body)
+
+    def body(self, request: Request, pieces: list[str | Blob]) -> dict[str, Any]:
         fields = {
             "input": [{"role": "user", "content": [_content(piece) for piece in pieces]}],
             "instructions": request.system or None,
             "max_output_tokens": request.sampling.max_tokens,
             "temperature": request.sampling.temperature,
         }
-        body = without_nulls(fields | self._judge.extra_body)
-        return through_sdk(openai, lambda: self._create(model=request.model, extra_body=body), _read)
+        return without_nulls(fields | self._judge.extra_body)
 
 
 def _content(piece: str | Blob) -> dict[str, str]:

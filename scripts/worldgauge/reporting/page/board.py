@@ -87,7 +87,9 @@ class Board:
         standings = self.standings
         above = [*standings.warnings, *coverage_warnings(standings.rivals)]  # the ranking's own warning
         notes = [
-            note for note in self._table.notes if note.kind in ("coverage", "not_comparable") and note not in above
+            note
+            for note in self._table.notes
+            if note.kind in ("coverage", "not_comparable", "corrected") and note not in above
         ]
         of_models = [note for model in self.models for entry in model.checkpoints.values() for note in entry.notes]
         notes += [note for note in of_models if note.kind == "coverage"]

@@ -9,6 +9,8 @@ from worldgauge.scoring.paired import Comparison
 def lead_in_words(ranking: Ranking) -> str:
     standings, metric = ranking.standings, ranking.standings.ranked_by
     ranked = [entry for entry in standings.in_order if standings.rank(entry)]
+    if not ranked and standings.judge_warnings([metric]):
+        return f"Nobody is ranked. {standings.judge_warnings([metric])[0].text}"
     if not ranked:
         return f"No generator has a score on {metric.name}, so nobody leads."
     leader, score = ranked[0], f"{ranked[0].raw(metric):.{metric.digits}f}"

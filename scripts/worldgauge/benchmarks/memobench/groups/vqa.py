@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
+from worldgauge.benchmarks.judged_values import JudgedValue
 from worldgauge.benchmarks.memobench.case import Case, Question, QuestionBank
 from worldgauge.benchmarks.memobench.group import Group, Rows, in_both_presets, percent_metric
 from worldgauge.benchmarks.shards import GeneratorClips
@@ -158,6 +159,23 @@ def add_questions(judge: JudgeFolder, evaluation: Evaluation) -> None:
         if record.answers:
             outcomes = [QuestionOutcome(each.id, each.dimension, "", int(each.has_passed)) for each in record.answers]
             samples[record.id].add_questions(outcomes)
+
+
+def judged_values(judge: JudgeFolder) -> list[JudgedValue]:
+    return [
+        JudgedValue(
+            record.id,
+            record.id,
+            each.id,
+            each.question,
+            (DIMENSIONS[each.dimension],),
+            100 * each.has_passed,
+            each.answer,
+        )
+        for record in judge.records("vqa", VqaRecord)
+        for each in record.answers or []
+        if each.dimension in DIMENSIONS
+    ]
 
 
 def review(rows: Rows, evaluation: Evaluation) -> None:

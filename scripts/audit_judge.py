@@ -1,0 +1,20 @@
+from typing import Any
+
+from worldgauge.stages.audit import AuditFiles, audit
+from worldgauge.stages.judging import Means
+from worldgauge.workflow.job import job, path
+
+snakemake: Any
+
+if __name__ == "__main__":
+    with job(snakemake) as settings:
+        output = snakemake.output
+        files = AuditFiles(
+            path(output.record),
+            path(output.answers),
+            path(output.summary),
+            path(output.clips),
+            path(snakemake.log.server),
+        )
+        means = Means(snakemake.threads, "judge")
+        audit(settings, snakemake.params.targets, means, snakemake.resources.gpu, files)

@@ -1,0 +1,17 @@
+from typing import Any
+
+from worldgauge.outputs import write_text
+from worldgauge.stages.judging_together import Inputs, judge_together
+from worldgauge.workflow.job import job, path, paths
+
+snakemake: Any
+
+if __name__ == "__main__":
+    with job(snakemake) as settings:
+        inputs = {
+            target: Inputs(paths(snakemake.input[target]), paths(snakemake.input[f"{target}_features"]))
+            for target in snakemake.wildcards.targets.split("+")
+        }
+        audit_file, gpus = path(snakemake.params.audit_file), snakemake.resources.gpu
+        judge_together(settings, snakemake.wildcards.role, inputs, audit_file, gpus, path(snakemake.log.server))
+        write_text(path(snakemake.output.done), "")

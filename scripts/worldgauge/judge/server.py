@@ -1,0 +1,108 @@
+"""The user's own server, started on a free loopback port when the first request needs it."""
+
+import http.client
+import os
+import select
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing
+from pathlib import Path
+
+from worldgauge.backbones.gpus import claim_gpu, visible_gpus
+from worldgauge.errors import UserError
+from worldgauge.judge import server_keeper
+from worldgauge.progress import announcements
+from worldgauge.settings import serve_command
+from worldgauge.settings.judge import JudgeSettings
+
+HOST = "127.0.0.1"
+POLL_SECONDS = 0.2
+STILL_LOADING = (502, 503, 504)
+LOG_LINES, LOG_BYTES = 20, 4000
+
+
+class ServerFailed(UserError):
+    """No item is to blame."""
+
+
+class JudgeServer:
+    def __init__(self, judge: JudgeSettings, gpus: int, log_file: Path) -> None:
+        self._judge, self._gpus, self._log_file = judge, gpus, log_file
+        self._lock = threading.Lock()
+        self._keeper: subprocess.Popen[bytes] | None = None
+        self._port, self._failure = 0, ""
+
+    def url(self, stopped: threading.Event) -> str:
+        """Waits until it is ready, or until `stopped` is set."""
+        with self._lock:
+            if self._keeper is None:
+                self._start()
+                self._wait_until_ready(stopped)
+        self.require_running()
+        return f"http://{HOST}:{self._port}/v1"
+
+    def require_running(self, wait_seconds: float = 0) -> None:
+        """A dying server closes its connections a moment before it has ended."""
+        with self._lock:
+            self._note_if_ended(wait_seconds)
+        if self._failure:
+            raise ServerFailed(f"{self._failure} The end of {self._log_file}:\n{self._end_of_log()}")
+
+    def close(self) -> None:
+        """Returns once it and its workers are gone, so that their GPUs are free."""
+        if self._keeper:
+            self._keeper.communicate()
+
+    def _start(self) -> None:
+        with socket.create_server((HOST, 0)) as free:
+            self._port = free.getsockname()[1]
+        announcements.info("Starting the judge's server; its log is %s", self._log_file)
+        command = serve_command.arguments(self._judge.serve or "", self._port)
+        self._log_file.parent.mkdir(parents=True, exist_ok=True)
+        with open(self._log_file, "wb") as log:
+            self._keeper = subprocess.Popen(
+                [sys.executable, "-I", server_keeper.__file__, *command],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=os.environ | self._own_gpus(),
+                start_new_session=True,
+            )
+
+    def _own_gpus(self) -> dict[str, str]:
+        names = visible_gpus()
+        if not self._gpus or len(names) < self._gpus:
+            return {}
+        return {"CUDA_VISIBLE_DEVICES": ",".join(dict.fromkeys(names[claim_gpu(names)] for _ in range(self._gpus)))}
+
+    def _wait_until_ready(self, stopped: threading.Event) -> None:
+        seconds = self._judge.serve_timeout_seconds
+        deadline = time.monotonic() + seconds
+        while not (self._failure or stopped.is_set() or self._is_ready()):
+            self._note_if_ended(POLL_SECONDS)
+            if time.monotonic() > deadline and not self._failure:
+                self._failure = f"The judge's server was not ready after {seconds:g} s (judge.serve_timeout_seconds)."
+
+    def _is_ready(self) -> bool:
+        """A server without this page answers 404, and that shows as well that it listens."""
+        try:
+            with closing(http.client.HTTPConnection(HOST, self._port, timeout=5)) as connection:
+                connection.request("GET", "/health")
+                return connection.getresponse().status not in STILL_LOADING
+        except (OSError, http.client.HTTPException):
+            return False
+
+    def _note_if_ended(self, wait_seconds: float) -> None:
+        said = self._keeper.stdout if self._keeper else None
+        if said and not self._failure and select.select([said], [], [], wait_seconds)[0]:
+            status = said.read().decode()
+            outcome = f"ended with status {status}" if status else "could not be run"
+            self._failure = f"The judge's server (judge.serve) {outcome}."
+
+    def _end_of_log(self) -> str:
+        with open(self._log_file, "rb") as log:
+            log.seek(max(0, self._log_file.stat().st_size - LOG_BYTES))
+            return "\n".join(log.read().decode(errors="replace").splitlines()[-LOG_LINES:]) or "(it is empty)"

@@ -1,0 +1,44 @@
+"""Reads the command that starts a judge's server. It is split into words as a shell would, but no shell runs it."""
+
+import re
+import shlex
+
+PORT = "{port}"
+MODEL_FLAGS = ("--served-model-name", "--model", "--model-path", "serve")
+GPU_FLAGS = ("--tensor-parallel-size", "-tp", "--tp-size", "--tp")
+SECRET = re.compile(r"--[\w-]*(api[-_]key|hf[-_]token|password)(=|$)|\w*(_KEY|_TOKEN|SECRET|PASSWORD)=")
+SHELL_OPERATORS = {"|", "||", "&", "&&", ";", ">", ">>", "2>&1"}
+
+
+def checked(command: str) -> str:
+    """Raises ValueError for a command that cannot work, or that must not be written to the results."""
+    words = shlex.split(command)
+    if any(SECRET.match(word) for word in words):
+        raise ValueError("must hold no key or token, since it is written to results; the server gets the environment")
+    if PORT not in command:
+        raise ValueError(f"needs {PORT} where the server's port goes, as in: vllm serve MODEL --port {PORT}")
+    if SHELL_OPERATORS.intersection(words):
+        raise ValueError("runs without a shell; put pipes and chains of commands into a script")
+    return command
+
+
+def arguments(command: str, port: int) -> list[str]:
+    words = [word.replace(PORT, str(port)) for word in shlex.split(command)]
+    return ["env", *words] if "=" in words[0] else words
+
+
+def model_in(command: str) -> str | None:
+    return _value_after(MODEL_FLAGS, command)
+
+
+def gpus_in(command: str) -> int | None:
+    count = _value_after(GPU_FLAGS, command)
+    return int(count) if count and count.isdecimal() else None
+
+
+def _value_after(flags: tuple[str, ...], command: str) -> str | None:
+    words = [part for word in shlex.split(command) for part in (word.split("=", 1) if word[:1] == "-" else [word])]
+    for flag in flags:
+        if flag in words[:-1] and not words[words.index(flag) + 1].startswith("-"):
+            return words[words.index(flag) + 1]
+    return None

@@ -1,0 +1,15 @@
+"""Which video each code stands for. It lies in a hidden file, so that the checker stays blind."""
+
+from dataclasses import dataclass
+
+from worldgauge.benchmarks.judged_values import SpotQuestion
+
+
+@dataclass(frozen=True)
+class Drawn:
+    generator: str
+    clip: str
+    questions: list[SpotQuestion]
+
+
+Key = dict[str, Drawn]  # by code

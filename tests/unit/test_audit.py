@@ -1,0 +1,117 @@
+"""Scripted judges with known flaws fail the audit, and one that looks at the frames passes."""
+
+import json
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness import read_rows
+from scripted_server import Raw
+from seeing_judge import seeing
+from worldgauge.benchmarks.config import validate
+from worldgauge.judge.audit import scenes
+from worldgauge.judge.audit.asking import Outcome, choice_in
+from worldgauge.judge.audit.grading import graded
+from worldgauge.judge.audit.questions import PAIRS, questions
+from worldgauge.stages import audit as stage
+from worldgauge.stages.judging import Means
+from worldgauge.store import Store
+
+YES_OR_NO, PAIR = questions()[0], next(each for each in questions() if each.kind == PAIRS)
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clips")
+    return scenes.rendered(folder, Store(folder / "store"))
+
+
+@pytest.fixture
+def audit(server, clips, tmp_path, monkeypatch):
+    monkeypatch.setattr(stage, "rendered", lambda *_: clips)
+
+    def run(script, section=None, **judge):
+        server.script = script
+        config = {
+            "results": str(tmp_path),
+            "judge": server.judge(**{"max_frames": 8, **judge}),
+            "videoscience": section,
+        }
+        files = stage.AuditFiles(*(tmp_path / name for name in ("a.json", "a.csv", "a.txt", "clips", "log")))
+        stage.audit(validate(config), ["videoscience"], Means(), 0, files)
+        record = json.loads(files.record.read_text())
+        assert record["passed"] is record["benchmarks"]["videoscience"]["passed"]
+        assert len(read_rows(files.answers)) == 48
+        return record["benchmarks"]["videoscience"]
+
+    return run
+
+
+def test_the_words_of_a_question_say_nothing_about_its_answer():
+    asked = [each for each in questions() if not each.repeat]
+    assert len(set(asked)) == 40
+    assert set(Counter((each.text, each.answer) for each in asked).values()) == {1}
+    assert set(Counter(each.text for each in asked).values()) == {2}
+
+
+@pytest.mark.parametrize("media", [{}, {"media": "video"}, {"max_frames": 4, "max_side": 128}])
+def test_a_judge_that_looks_passes(audit, server, media):
+    result = audit(seeing(), **media)
+    assert result["passed"] and (result["right"], result["repeatability"], result["yes_share"]) == (40, 1, 0.5)
+    assert len(server.seen) == 48 and result["p_by_guessing"] == 2**-40
+    assert max(len(seen.media) for seen in server.seen) == (2 if "media" in media else 2 * media.get("max_frames", 8))
+
+
+@pytest.mark.parametrize(
+    ("script", "failures"),
+    [
+        (seeing(choose=lambda answer: "Yes" if answer == "No" else answer), ["24 of 40", "yes to 100%", "last second"]),
+        (seeing(choose=lambda answer: "A" if answer == "B" else answer), ["picks the first in 100%"]),
+        (seeing(share_seen=0.75), ["50% right on a clip's last second"]),
+        (lambda _: "Hard to say.", ["only 0 of its 40"]),
+    ],
+)
+def test_each_flaw_fails_and_is_named(audit, script, failures):
+    result = audit(script)
+    assert not result["passed"] and len(result["failures"]) == len(failures)
+    assert all(words in said for words, said in zip(failures, result["failures"], strict=True))
+
+
+def test_a_benchmarks_own_media_settings_count(audit):
+    assert "last second" in audit(seeing(), {"max_frames": 24, "max_images": 20})["failures"][0]
+
+
+def test_a_server_that_takes_one_video_is_judged_on_the_rest(audit):
+    result = audit(lambda seen: Raw(400, {"error": "At most 1 video"}) if "Video B:" in seen.text else seeing()(seen))
+    assert result["passed"] and (result["questions"], result["first_video_share"]) == (32, None)
+
+
+def test_guessing_hardly_ever_passes_and_a_fickle_judge_never():
+    chance = random.Random(0)
+    guesses = [graded([Outcome(each, chance.choice(each.choices)) for each in questions()]) for _ in range(2000)]
+    assert sum(each.passed for each in guesses) <= 1
+    fickle = [Outcome(q, next(c for c in q.choices if (c == q.answer) != bool(q.repeat))) for q in questions()]
+    assert graded(fickle).failures == ["asked again, it repeats 0% of its answers"]
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "choice"),
+    [
+        (YES_OR_NO, "Yes.", "Yes"),
+        (YES_OR_NO, '<think>{"answer": "yes"}</think> {"answer": "no"}', "No"),
+        (YES_OR_NO, "Yes and no.", ""),
+        (PAIR, '{"answer": "Video B"}', "B"),
+        (PAIR, "[[A>B]]", "A"),
+        (PAIR, "A ball moves in both.", ""),
+    ],
+)
+def test_replies(question, reply, choice):
+    assert choice_in(question, reply) == choice
+
+
+@given(st.sampled_from([YES_OR_NO, PAIR]), st.text('{}":, ABabYesNoanswer[]', max_size=40))
+def test_any_reply_is_a_choice_or_nothing(question, reply):
+    assert choice_in(question, reply) in (*question.choices, "")
