@@ -13,7 +13,19 @@ from perf.measure import report
 from worldgauge.example.files import GENERATORS
 from worldgauge.example.render import render_example
 
-BENCHMARKS = ("release", "example", "networks", "pixel", "lpips", "raft", "judge", "scale", "generators", "report")
+BENCHMARKS = (
+    "release",
+    "example",
+    "networks",
+    "pixel",
+    "lpips",
+    "raft",
+    "judge",
+    "scale",
+    "generators",
+    "report",
+    "embedded_judge",
+)
 
 
 def _example(folder: Path) -> dict[str, Any]:
