@@ -63,8 +63,8 @@ def _as_built_in(model: SmolVlm, shown: Shown, question: Question) -> float:
 
 
 def _without_times(model: SmolVlm, shown: Shown, question: Question) -> float:
-    frames = {scene: [each for each in own if not isinstance(each, str)] for scene, own in shown.items()}
-    return _as_built_in(model, dict(frames), question)
+    frames: Shown = {scene: [each for each in own if not isinstance(each, str)] for scene, own in shown.items()}
+    return _as_built_in(model, frames, question)
 
 
 def _against_black(model: SmolVlm, shown: Shown, question: Question) -> float:

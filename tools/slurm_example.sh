@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Scores the example afresh through a one-node Slurm, cancelling one job on the way, and compares the scores with
-# the local run's. The cluster has private network, mount and process namespaces, so it leaves nothing behind.
+# the local run's. It also has a job serve a judge. The cluster has private network, mount and process namespaces, so it leaves nothing behind.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 results=.tools/slurm-results
@@ -79,8 +79,36 @@ run_with_a_cancelled_job() {
     [ -z "$(comm -23 <(echo "$before") <(stored_answers))" ] || { echo "A stored answer was asked again."; exit 1; }
 }
 
+run_with_a_served_judge() {
+    local model=HuggingFaceTB/SmolVLM2-256M-Video-Instruct served=$results-served
+    rm -rf "$served"
+    mkdir -p "$served"
+    echo "<video><question> Answer Yes or No." >"$served/ask.txt" # all that so small a model can follow
+    cat >"$served/config.yaml" <<YAML
+results: $served/results
+generators:
+  faithful: {worldreasonbench: results/example/faithful/worldreasonbench}
+  forgetful: {worldreasonbench: results/example/forgetful/worldreasonbench}
+worldreasonbench:
+  {qa: results/example/worldreasonbench/qa.json, limit: 1, protocols: qa, qa_mode: binary, prompts: {answer_binary: $served/ask.txt}}
+judge:
+  serve: $PWD/.venv/bin/transformers serve $model --device cpu --dtype float32 --host 127.0.0.1 --port {port}
+  serve_mem_mb: 3900
+  max_frames: 1
+  max_tokens: 8
+  concurrency: 1
+  probe: false
+strict: true
+YAML
+    .venv/bin/worldgauge run worldreasonbench --profile slurm --configfile "$served/config.yaml"
+    [ "$(squeue --noheader --states=all --format=%k | grep -c rule_judge_all)" = 1 ] || { echo "It was not one job."; exit 1; }
+    ! grep -qsa 'transformers.serv[e]' /proc/[0-9]*/cmdline || { echo "The judge's server is still running."; exit 1; }
+    echo "One job served the judge for both generators, and stopped it."
+}
+
 if [ "${1:-}" = --inside ]; then
     start_cluster
+    run_with_a_served_judge
     run_with_a_cancelled_job
 else
     prepare
