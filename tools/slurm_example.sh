@@ -84,13 +84,17 @@ run_with_a_served_judge() {
     rm -rf "$served"
     mkdir -p "$served"
     echo "<video><question> Answer Yes or No." >"$served/ask.txt" # all that so small a model can follow
+    cat >"$served/qa.json" <<JSON
+[{"id": "fill-1", "category": "World-Knowledge", "video_prompt": "A glass fills.", "binary_qa": [
+  {"question": "Is there a machine?", "ground_truth": "Yes", "question_type": "factual", "difficulty": "easy"}]}]
+JSON
     cat >"$served/config.yaml" <<YAML
 results: $served/results
 generators:
   faithful: {worldreasonbench: results/example/faithful/worldreasonbench}
   forgetful: {worldreasonbench: results/example/forgetful/worldreasonbench}
 worldreasonbench:
-  {qa: results/example/worldreasonbench/qa.json, limit: 1, protocols: qa, qa_mode: binary, prompts: {answer_binary: $served/ask.txt}}
+  {qa: $served/qa.json, protocols: qa, qa_mode: binary, prompts: {answer_binary: $served/ask.txt}}
 judge:
   serve: $PWD/.venv/bin/transformers serve $model --device cpu --dtype float32 --host 127.0.0.1 --port {port}
   serve_mem_mb: 3900
