@@ -58,6 +58,7 @@ rule judge_all:
         judge_jobs=1,
         gpu=lambda wildcards: judging.gpus(wildcards.role, wildcards.targets.split("+")[0]),
     params:
+        audited=judging.audited,
         audit_file=lambda wildcards: judging.audit_file,
     script:
         "../scripts/judge_all.py"

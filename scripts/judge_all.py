@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.outputs import write_text
-from worldgauge.stages.judging_together import Inputs, judge_together
+from worldgauge.stages.judging_together import Inputs, SetUp, judge_together
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any
@@ -12,6 +12,7 @@ if __name__ == "__main__":
             target: Inputs(paths(snakemake.input[target]), paths(snakemake.input[f"{target}_features"]))
             for target in snakemake.wildcards.targets.split("+")
         }
-        audit_file, gpus = path(snakemake.params.audit_file), snakemake.resources.gpu
-        judge_together(settings, snakemake.wildcards.role, inputs, audit_file, gpus, path(snakemake.log.server))
+        params = snakemake.params
+        set_up = SetUp(params.audited, path(params.audit_file), snakemake.resources.gpu, path(snakemake.log.server))
+        judge_together(settings, snakemake.wildcards.role, inputs, set_up)
         write_text(path(snakemake.output.done), "")

@@ -198,7 +198,7 @@ def test_a_bounded_search_comes_close_and_says_that_it_is_not_exact(monkeypatch)
 def test_eighty_generators_have_an_exact_consensus_unless_the_preferences_run_in_a_long_cycle():
     first, second, third = shuffled_rankings(80, 3)
     assert kemeny([first, second]).is_exact
-    assert kemeny([first, second, first]) == search.Consensus(sorted(first, key=first.get), is_exact=True)
+    assert kemeny([first, second, first]) == search.Consensus(sorted(first, key=first.get), is_exact=True, tied=[])
     found = kemeny([first, second, third])
     assert not found.is_exact and sorted(found.order) == sorted(first)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from clips import memobench_config, video
-from harness import Project, read_rows
+from harness import Project
 from judging import worldreason_config
 from latex import compiled
 from scripted_server import ScriptedServer
@@ -52,7 +52,7 @@ def test_a_warning_travels_with_every_form_of_a_ranking(project):
         for suffix in ("csv", "md", "tex"):
             text = (project.results / f"{name}.{suffix}").read_text()
             assert "differ in coverage" in text and "2 of 3" in text
-    assert not any(row["warning"] for row in read_rows(project.results / "worldreasonbench/leaderboard.csv"))
+    assert "coverage" not in (project.results / "worldreasonbench/leaderboard.csv").read_text()
 
 
 def test_figures_and_the_papers_point_wise_scale(project):

@@ -88,6 +88,7 @@ def served(weights, tmp_path):
 
 
 def test_a_real_server_is_started_asked_and_stopped(served, tmp_path):
+    """The probe shows that it receives the frames."""
     config = worldreason_config(tmp_path, cases=1, protocols=["qa"], qa_mode="binary")
     video(tmp_path / "reason/World-Knowledge/1-a-0.mp4", [RED] * 4)
     case = qa_case("1-a-0")
@@ -95,12 +96,10 @@ def test_a_real_server_is_started_asked_and_stopped(served, tmp_path):
     (tmp_path / "qa.json").write_text(json.dumps([case]))
     (tmp_path / "ask.txt").write_text("<video><question> Answer Yes or No.")
     config["worldreasonbench"]["prompts"] = {"answer_binary": "ask.txt"}
-    project = Project(
-        tmp_path, config | {"judge": {"serve": served, "max_frames": 1, "max_tokens": 16, "probe": False}}
-    )
+    project = Project(tmp_path, config | {"judge": {"serve": served, "max_frames": 1, "max_tokens": 16}})
     project.run("worldreasonbench_score")
     [asked] = json.loads((project.results / "worldreasonbench/gen/judge/qa/1-a-0.json").read_text())["questions"]
-    assert asked["verdict"] == "correct" and asked["request"]["input_tokens"] > 64
+    assert asked["predicted_answer"] in ("yes", "no") and asked["request"]["input_tokens"] > 64
     assert not [
         each for each in psutil.process_iter(["cmdline"]) if str(tmp_path / "model") in (each.info["cmdline"] or [])
     ]

@@ -13,7 +13,7 @@ from browser import chromium, watched_page
 from clips import frame_folder, memobench_config, panning, video
 from harness import Project
 from judging import videoscience_config, worldreason_config
-from scripted_server import ScriptedServer, well_behaved
+from scripted_server import RUBRIC, ScriptedServer, well_behaved
 from worldgauge.benchmarks.videoscience.metrics import RATED
 from worldgauge.example.judged import write_memobench_texts
 from worldgauge.outputs import write_jsonl
@@ -31,6 +31,9 @@ def script(seen):
         return json.dumps({"answer": SAID})
     if "Mark their answer" in seen.text and "1-a-1 temporal?" in seen.text:
         return json.dumps({"score": 0, "reason": SAID})
+    for prompt, rating in (("Prompt 2", 3), ("Prompt 3", 1)):  # or its ratings would never vary
+        if "five dimensions" in seen.text and prompt in seen.text:
+            return json.dumps({"scores": RUBRIC | {"dynamism": rating}})
     return well_behaved(seen)
 
 

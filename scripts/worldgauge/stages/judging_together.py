@@ -4,11 +4,11 @@ A served judge then starts once, and batches go out together instead of waiting 
 job finds its answers stored.
 """
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import read_generator_clips
@@ -26,21 +26,32 @@ class Inputs:
     features: Sequence[Path]
 
 
-def judge_together(
-    settings: Settings, role: Role, inputs: Mapping[str, Inputs], audit_file: Path, gpus: int, server_log: Path
-) -> None:
+@dataclass(frozen=True)
+class SetUp:
+    audited: Sequence[str]  # the targets, if the run covers `audit_file`
+    audit_file: Path
+    gpus: int
+    server_log: Path
+
+
+def judge_together(settings: Settings, role: Role, inputs: Mapping[str, Inputs], set_up: SetUp) -> None:
     """`inputs` are by target. Only what the run's targets cover is asked, and so paid for."""
     covered = settings.run_state().outputs
     settings = settings.judged_by(role)
     config = settings.judge_of(next(iter(inputs)))
-    with closing(JudgeServer(config, gpus, server_log)) as server, tempfile.TemporaryDirectory() as scratch:
+    audited = []
+    if role == "judge" and set_up.audit_file.absolute() in covered:
+        served_alike = [
+            each for each in set_up.audited if config.serve and settings.judge_of(each).serve == config.serve
+        ]
+        audited = served_alike or list(inputs)
+    with closing(JudgeServer(config, set_up.gpus, set_up.server_log)) as server, TemporaryDirectory() as scratch:
         means = Means(role=role, server=server if config.serve else None)
-        is_audited = role == "judge" and audit_file.absolute() in covered
-        audit_clips = rendered(Path(scratch), settings.store()) if is_audited else {}
-        for target, files in inputs.items():
-            benchmark = BENCHMARKS[target]
+        audit_clips = rendered(Path(scratch), settings.store()) if audited else {}
+        for target in dict.fromkeys([*inputs, *audited]):
+            benchmark, files = BENCHMARKS[target], inputs.get(target, Inputs([], []))
             with session_for(settings, target, means, judge_models(settings, target, means)) as asking:
-                tasks = audit_tasks(settings, benchmark, asking.judge, audit_clips) if is_audited else []
+                tasks = audit_tasks(settings, benchmark, asking.judge, audit_clips) if target in audited else []
                 for clips_file in files.clips:
                     if clips_file.with_name(role).absolute() in covered:
                         own = read_generator_clips(clips_file, benchmark.case_type)

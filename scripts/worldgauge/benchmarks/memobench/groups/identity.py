@@ -1,6 +1,7 @@
 """How alike each DINOv2 patch of the reappearance is to the same patch of the first frame."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import wait
 from statistics import fmean
 from typing import TypedDict
 
@@ -16,12 +17,14 @@ from worldgauge.benchmarks.memobench.group import (
 )
 from worldgauge.benchmarks.memobench.percentages import mean_and_minimum
 from worldgauge.benchmarks.memobench.phases import spread
-from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_one
+from worldgauge.benchmarks.memobench.task import Context, Request, Results, Task
+from worldgauge.errors import ClipError
 from worldgauge.hashing import frame_digest
-from worldgauge.media.clip import Clip
 
 SAMPLES = 9
 TOP_PATCHES = 102
+CLIPS_AT_ONCE = 12
+Encoder = Callable[[Iterable[np.ndarray]], Iterator[np.ndarray]]
 
 
 class Likeness(TypedDict):
@@ -40,36 +43,45 @@ def request(task: Task) -> Request:
     return {"frames": sampled_frames(task), "max_side": task.options.max_side}
 
 
-@one_by_one
-def extract(task: Task, context: Context) -> Likeness:
-    frames = sampled_frames(task)
-    tokens = patch_tokens(context, task.clip, [0, *frames])
-    cosines = (tokens[1:] * tokens[0]).sum(axis=-1).clip(0, 1)
-    top = np.sort(cosines, axis=1)[:, -TOP_PATCHES:]
-    return {"frames": frames, "mean": top.mean(axis=1).tolist(), "min": top[:, 0].tolist()}
+def extract(tasks: list[Task], context: Context) -> Results[Likeness]:
+    """Decoding and the network take turns, so that each has every core. The first clips decode while it loads."""
+    for start in range(0, len(tasks), CLIPS_AT_ONCE):
+        decoding = {task: context.pool.submit(_frames, task, context) for task in tasks[start : start + CLIPS_AT_ONCE]}
+        encode = _encoder(context)
+        wait(decoding.values())
+        for task, frames in decoding.items():
+            try:
+                yield task, _likeness(task, _patch_tokens(frames.result(), encode, context))
+            except ClipError as error:
+                yield task, error
 
 
-def patch_tokens(context: Context, clip: Clip, indices: Sequence[int]) -> np.ndarray:
-    """(len(indices), 256, width), at unit length. They are kept for the case, so that no frame is encoded twice."""
+def _frames(task: Task, context: Context) -> list[np.ndarray]:
+    """The first, and then the sampled ones."""
+    indices = [0, *sampled_frames(task)]
+    decoded = dict(zip(sorted(set(indices)), context.frames(task.clip, indices), strict=True))
+    return [decoded[index] for index in indices]
+
+
+def _encoder(context: Context) -> Encoder:
     from worldgauge.backbones.dinov2 import Dinov2
 
-    digests: dict[int, str] = context.scratch.setdefault(("frame digests", clip.digest), {})
+    return context.models.get(Dinov2).patches
+
+
+def _patch_tokens(frames: list[np.ndarray], encode: Encoder, context: Context) -> np.ndarray:
+    """(len(frames), 256, width), at unit length. They are kept for the case, since still clips repeat frames."""
     tokens: dict[str, np.ndarray] = context.scratch.setdefault("dinov2", {})
-    lacking = sorted(index for index in set(indices) if digests.get(index) not in tokens)
-    new_digests: list[str] = []
+    digests = [frame_digest(frame) for frame in frames]
+    new = {digest: frame for digest, frame in zip(digests, frames, strict=True) if digest not in tokens}
+    tokens.update(zip(new, encode(new.values()), strict=True))
+    return np.stack([tokens[digest] for digest in digests])
 
-    def new_frames() -> Iterator[np.ndarray]:
-        """Still clips and controls repeat frames."""
-        for index, frame in zip(lacking, context.frames(clip, lacking), strict=True):
-            digests[index] = frame_digest(frame)
-            if digests[index] not in tokens and digests[index] not in new_digests:
-                new_digests.append(digests[index])
-                yield frame
 
-    if lacking:
-        encoded = list(context.models.get(Dinov2).patches(new_frames()))
-        tokens.update(zip(new_digests, encoded, strict=True))
-    return np.stack([tokens[digests[index]] for index in indices])
+def _likeness(task: Task, tokens: np.ndarray) -> Likeness:
+    cosines = (tokens[1:] * tokens[0]).sum(axis=-1).clip(0, 1)
+    top = np.sort(cosines, axis=1)[:, -TOP_PATCHES:]
+    return {"frames": sampled_frames(task), "mean": top.mean(axis=1).tolist(), "min": top[:, 0].tolist()}
 
 
 def formula(clip: ClipFeatures) -> Columns:
