@@ -66,6 +66,7 @@ REMEMBERED = {
     "blurred": lambda: [cv2.GaussianBlur(frame, (0, 0), 1.5) for frame in filmed()],
     "reframed": lambda: [frame[10:-6, 24:-4] for frame in filmed()],
     "slower": lambda: [frame for frame in filmed()[: REENTER + 8] for _ in range(2)],
+    "with few frames": lambda: filmed()[::3],
     "turned the other way": lambda: filmed(-scenes.YAWS),
     "finished before it left": TRUTHS["early"],
     "leaves by itself": scenes.walks_off,
@@ -83,6 +84,10 @@ NEVER_LEFT = {
 }
 FORGOTTEN = {
     "stale": TRUTHS["unchanging"],
+    "stale, in drifting light": lambda: [
+        (frame * (1 - share * np.array([0, 0.2, 0.3]))).astype(np.uint8)
+        for frame, share in zip(filmed(states=ramp(0, 6, high=0.3)), ramp(0, FRAMES), strict=True)
+    ],
     "erased": lambda: filmed(shifts=[0 if time < FRAMES // 2 else None for time in scenes.TIMES]),
     "another machine": lambda: filmed()[: FRAMES // 2] + filmed(subject=balloon)[FRAMES // 2 :],
     "cut back": scenes.cut_back,

@@ -156,7 +156,7 @@ def _notes(
         notes.append(Note(text, "coverage"))
     experimental = [column_of(metric).label for metric in metrics if metric.is_experimental]
     if experimental:
-        notes.append(Note(f"Experimental, and checked on few clips: {', '.join(experimental)}."))
+        notes.append(Note(f"Experimental, and checked on few clips: {', '.join(experimental)}.", "experimental"))
     notes += omission_notes(standings, own)
     imported = [entry.label for entry in own if entry.source == "imported"]
     if len(imported) == len(listed):

@@ -9,7 +9,13 @@ from worldgauge.display.published_rows import MARK
 from worldgauge.display.table import Cell, Table
 from worldgauge.outputs import write_csv, write_text
 
-WARNING_KINDS = ("not_comparable", "coverage", "inexact")  # these notes also reach the CSV form
+WARNING_KINDS = (
+    "not_comparable",
+    "coverage",
+    "inexact",
+    "judge",
+    "experimental",
+)  # these notes also reach the CSV form
 # Rows are shaded only if the document loads colortbl.
 SHADING = r"\ifdefined\rowcolor\rowcolor[gray]{0.92}\fi"
 

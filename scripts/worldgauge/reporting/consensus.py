@@ -51,6 +51,8 @@ def consensus_table(benchmarks: Sequence[Standings]) -> Table:
             *coverage_notes(standings, ranked, [standings.ranked_by]),
         ]:
             notes.append(Note(f"{note.text.removesuffix('.')} (in {name}).", note.kind))
+        if ranked and standings.ranked_by.id != standings.scheme.primary:
+            notes.append(Note(f"{name} is ranked by {standings.ranked_by.name}, for lack of its usual score."))
         if is_uneven(ranked):
             cells[f"Scored in {name}"] = pd.Series({entry.name: entry.coverage for entry in ranked}, dtype=object)
     partly_ranked = [

@@ -76,6 +76,8 @@ class Ranking:
             *coverage_warnings(self.standings.rivals),
             *self.reversals,
         ]
+        if self.standings.ranked_by.is_experimental:
+            notes.append(Note(f"The ranks are by {self.standings.ranked_by.name}.", "experimental"))
         return " ".join(note.text for note in notes)
 
     def between(self, one: Entry, other: Entry) -> Comparison | None:

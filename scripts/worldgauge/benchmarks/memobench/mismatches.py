@@ -15,7 +15,7 @@ def mismatches(clip: Clip, truth: Clip) -> Iterator[Caveat]:
         yield Caveat(
             "other_shape",
             f"it has another shape ({clip.width}x{clip.height}) than its ground truth ({truth.width}x{truth.height}), "
-            "which is stretched to that aspect ratio",
+            "so the ground truth is stretched to match",
         )
     most_off = max(TIME_TOLERANCE * clip.frames, FEWEST_FRAMES_OFF)
     held_like_truth = truth.held / truth.frames * clip.frames

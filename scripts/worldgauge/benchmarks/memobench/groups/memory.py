@@ -49,7 +49,15 @@ def formula(clip: ClipFeatures) -> Columns:
 def review(rows: Rows, evaluation: Evaluation) -> None:
     stayed = [row["id"] for row in rows if row.get("looked_away") == "0"]
     if stayed:
-        evaluation.remark(f"In {len(stayed)} clip(s) the subject never leaves the view: {some_of(stayed)}.")
+        evaluation.remark(f"In {len(stayed)} clip(s) the subject is never seen to leave the view: {some_of(stayed)}.")
+    unfollowed = [
+        row["id"] for row in rows if row.get("memory_breaks", "") not in ("", "0") and not float(row["memory_returned"])
+    ]
+    if unfollowed:
+        evaluation.remark(
+            f"In {len(unfollowed)} clip(s) with a memory score of 0, the view could not be followed throughout. That "
+            f"is right for a cut or a fade, but not if it only moves too far between frames: {some_of(unfollowed)}."
+        )
 
 
 EXTRACTOR = Extractor("memory", "dinov2", request, extract, ("dinov2",))
@@ -64,7 +72,7 @@ GROUP = Group(
             short="Memory",
             is_experimental=True,
         ),
-        Metric("looked_away_rate", "Looked away", "memory", column="looked_away", digits=2),
+        Metric("looked_away_rate", "Looked away", "memory", column="looked_away", digits=2, is_experimental=True),
         percent_metric("corrected_smoothness", "Corrected smoothness", "memory", "CorrectedSmoothness", "CorrSmooth"),
     ],
     {"official": [EXTRACTOR, RAFT], "portable": [EXTRACTOR, DIS]},

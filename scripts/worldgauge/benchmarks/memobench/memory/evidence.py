@@ -52,7 +52,8 @@ class Truth:
 
 def evidence_of(footage: Footage, truth: Truth) -> Evidence:
     [first] = _sights(footage, truth, [0])
-    evidence = Evidence(presence_when_away=None, returns=[], truth=truth.course)
+    breaks = sum(step is None for step in footage.path)
+    evidence = Evidence(presence_when_away=None, returns=[], breaks=breaks, truth=truth.course)
     for leaving in _exits(footage, first):
         for away in leaving.outside:
             presence = truth.presence(*_sights(footage, truth, [away]))

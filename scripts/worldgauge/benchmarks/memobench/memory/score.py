@@ -40,6 +40,7 @@ class TrueCourse(Course):
 class Evidence(TypedDict):
     presence_when_away: float | None  # None if neither the subject nor its place travels out of the frame
     returns: list[Return]
+    breaks: int  # how often the view could not be followed from one frame to the next
     truth: TrueCourse
 
 
@@ -60,6 +61,7 @@ def memory_columns(evidence: Evidence) -> Columns:
         "memory_left": round(left, 4),
         "memory_returned": round(returned, 4),
         "memory_updated": round(updated, 4),
+        "memory_breaks": evidence["breaks"],
     }
 
 

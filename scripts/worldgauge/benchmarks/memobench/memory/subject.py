@@ -47,9 +47,12 @@ class Subject:
         background = _tokens(hidden)
         early = [_sight(frame, _tokens(after), background) for frame in before]
         late = [_sight(frame, _tokens(before), background) for frame in after]
-        strength = max(sight.strength for sight in late)
-        if strength < LEAST_STRENGTH:
+        if max(sight.strength for sight in late) < LEAST_STRENGTH:
             raise ClipError("nothing in its ground truth leaves the view and comes back, so memory cannot be tested")
+        # What stands around it is background too, or a bare wall would pass for the wall behind the subject.
+        around = [_around(before, early), _around(after, late)]
+        background = np.concatenate([background, *around])
+        strength = max(LEAST_STRENGTH, *(_sight(frame, _tokens(before), background).strength for frame in after))
         early, late = _with_help(before, early, late, background), _with_help(after, late, early, background)
         return cls(
             [early[0], *(sight for sight in early[1:] if sight.strength >= SHOWN_LEVEL * strength)],
@@ -62,6 +65,16 @@ class Subject:
         """In any of the ground truth's states, or in those of a clip's own earlier sights."""
         known = [*self.before, *self.after.values(), *own_sights]
         return _sight(frame, _tokens([sight.patches for sight in known]), self.background)
+
+
+def _around(frames: Sequence[Patches], sights: list[Sight]) -> np.ndarray:
+    """The tokens that lie well clear of the subject, in a phase's clearest sight of it."""
+    frame, sight = max(zip(frames, sights, strict=True), key=lambda pair: pair[1].strength)
+    return frame.tokens[~_widened(sight.region)]
+
+
+def _widened(region: np.ndarray) -> np.ndarray:
+    return cv2.dilate(region.astype(np.uint8), np.ones((5, 5), np.uint8)).astype(bool)
 
 
 def _with_help(frames: Sequence[Patches], own: list[Sight], others: list[Sight], background: np.ndarray) -> list[Sight]:
@@ -86,7 +99,14 @@ def _sight(frame: Patches, looks: np.ndarray, background: np.ndarray) -> Sight:
     usual = np.median(smooth)
     _, parts = cv2.connectedComponents((smooth >= usual + REGION_LEVEL * (smooth.max() - usual)).astype(np.uint8))
     region = _filled(parts == parts.flat[smooth.argmax()])
-    return Sight(float(np.sort(smooth, axis=None)[-STRONGEST_PATCHES:].mean()), region, frame[region])
+    strength = float(np.sort(smooth, axis=None)[-STRONGEST_PATCHES:].mean())
+    return Sight(strength, region, Patches(frame.tokens[region], frame.colours[region] - _light(frame, region)))
+
+
+def _light(frame: Patches, region: np.ndarray) -> np.ndarray:
+    """The colour of its surroundings. Against that, a drift of the whole picture is no change of the subject."""
+    surroundings = _widened(region) & ~region
+    return np.median(frame.colours[surroundings], axis=0) if surroundings.any() else np.zeros(3, np.float32)
 
 
 def _filled(region: np.ndarray) -> np.ndarray:

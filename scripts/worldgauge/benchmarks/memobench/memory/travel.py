@@ -18,6 +18,8 @@ FEWEST_POINTS = 5
 AGREEING_PIXELS, AGREEING_SHARE = 1.0, 0.6
 FAR_APART = 0.35
 LONGEST_GAP = 3  # frames that may be too blurred or spoilt to follow
+USUAL_SHARE_KEPT = 0.4
+SUDDEN_SHIFTS = ((0, 0), (-0.15, 0), (0.15, 0), (-0.3, 0), (0.3, 0), (-0.45, 0), (0.45, 0), (0, -0.3), (0, 0.3))
 WINDOW = 15
 BORDER = 0.05  # a point that has travelled this near to the edge is on its way out
 LEAST_TRAVEL = 0.1
@@ -58,6 +60,8 @@ def carried(point: np.ndarray, path: CameraPath) -> list[np.ndarray]:
     places = [point]
     for step in path:
         if step is None:
+            if len(places) > 1:  # a turn that has become too fast to follow does not stop dead
+                places.append(2 * places[-1] - places[-2])
             break
         places.append(places[-1] + step.at(places[-1]))
     return places
@@ -74,7 +78,7 @@ def camera_path(greys: Sequence[np.ndarray]) -> CameraPath:
     while len(path) < len(greys) - 1:
         start = len(path)
         for gap, later in enumerate(greys[start + 1 : start + 2 + LONGEST_GAP], start=1):
-            measured = _scene_step(greys[start], later, scene, speed * gap)
+            measured = _best_step(greys[start], later, scene, speed * gap)
             if measured:
                 step, scene = measured
                 speed = step.shift / gap
@@ -126,6 +130,17 @@ def own_exit(greys: Sequence[np.ndarray], region: np.ndarray) -> Exit | None:
         if len(journeys) + len(points) < enough:
             break
     return None
+
+
+def _best_step(
+    before: np.ndarray, after: np.ndarray, scene: np.ndarray, expected: np.ndarray
+) -> tuple[Step, np.ndarray] | None:
+    """Flow finds only what is near to where it is expected. So if it loses most points, sudden turns are tried too."""
+    best = _scene_step(before, after, scene, expected)
+    if best and len(best[1]) >= USUAL_SHARE_KEPT * len(scene):
+        return best
+    tries = [best, *(_scene_step(before, after, scene, np.array(shift)) for shift in SUDDEN_SHIFTS)]
+    return max(filter(None, tries), key=lambda each: len(each[1]), default=None)
 
 
 def _scene_step(
