@@ -10,8 +10,9 @@ ROOT = Path(__file__).parent.parent
 INTRODUCTION = """<!-- Generated from the rules by `make generated`. -->
 # Rule graph
 
-The rules that the example runs. Other configs add `memobench_controls`, `videoscience_evidence`, `import_results`, the
-three rules of [plugins](plugins.md), and those for people's ratings. `snakemake --rulegraph` draws your own.
+The rules that the example runs. Other configs add `memobench_controls`, `make_controls`, `videoscience_evidence`,
+`import_results`, `judge_all`, and the rules for [plugins](plugins.md), [checks on the judge](trust.md) and people's ratings.
+`snakemake --rulegraph` draws your own.
 """
 
 

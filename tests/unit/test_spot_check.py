@@ -100,7 +100,7 @@ def test_kappa():
     assert cohens_kappa([(1, 1), (1, 0)]) == 0 and cohens_kappa([(3, 3)] * 4) is None
 
 
-KEY = {"v12e456789": Drawn("gen", "1", [SpotQuestion(name, "?", "", "qa_accuracy") for name in ("q1", "q2")])}
+KEY = {"v12e456789": Drawn(["gen"], "1", [SpotQuestion(name, "?", "", "qa_accuracy") for name in ("q1", "q2")])}
 HEADER = "video,item,your answer\n"
 
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from clips import video
-from harness import Project, read_rows
+from harness import Project, edit, read_rows
 from judging import videoscience_config, worldreason_config
 from scripted_server import RUBRIC, ScriptedServer
 from seeing_judge import seeing, varied
@@ -36,7 +36,7 @@ def test_a_judge_loses_its_ranks_by_failing_the_audit_and_wins_them_back_by_pass
     project.run("videoscience")
     assert sorted(ranks(project).values()) == ["1", "2"] and len(server.seen) == 4
 
-    assert "failed its audit" in project.run("audit")
+    assert re.search(r"(?s)failed its audit.*new judge.server_name", project.run("audit"))
     assert json.loads((project.results / "audit/audit.json").read_text())["passed"] is False
     project.run()
     assert set(ranks(project).values()) == {""} and not project.card("gen", "videoscience")["judge_audit"]["passed"]
@@ -49,7 +49,7 @@ def test_a_judge_loses_its_ranks_by_failing_the_audit_and_wins_them_back_by_pass
         text = (project.results / name).read_text()
         assert "frames may be dropped" in text and not re.search(r"(\*\*|textbf\{)\d", text), name
 
-    server.script, project.config["judge"]["model"] = seeing(), "mended"
+    server.script, project.config["judge"]["server_name"] = seeing(), "mended"
     assert "The audit: 48 request(s)" in project.run("plan")
     assert "passed its audit, with 40 of 40" in project.run("videoscience")
     assert sorted(ranks(project).values()) == ["1", "2"]
@@ -101,7 +101,7 @@ def test_a_spot_check_from_a_blind_sheet_to_corrected_scores(tmp_path, server):
 
     # People give 2 throughout, and leave one of the rival's videos half done and another untouched.
     key = json.loads((folder / ".key.json").read_text())
-    half, untouched = [code for code, drawn in key.items() if drawn["generator"] == "rival"][:2]
+    half, untouched = [code for code, drawn in key.items() if drawn["generators"] == ["rival"]][:2]
     book = openpyxl.Workbook()
     book.active.append(header)
     for row in reversed(rows):
@@ -121,3 +121,14 @@ def test_a_spot_check_from_a_blind_sheet_to_corrected_scores(tmp_path, server):
     project.run("spot_check", "--forceall")
     assert (folder / "sheet.xlsx").read_bytes() == filled and len(read_rows(folder / "sheet-2.csv")) == 10
     assert len(server.seen) == 20
+
+    # Answers follow the video and its question, not the generator's name.
+    project.config["generators"]["renamed"] = project.config["generators"].pop("gen")
+    edit(tmp_path / "experiments.csv", f"Outcome {key[half]['clip']},", "Another outcome,")
+    assert "its questions have changed" in project.run("spot_check")
+    corrected = [row for row in read_rows(folder / "corrected.csv") if row["generator"] == "renamed"]
+    assert {row["checked"] for row in corrected} == {"8"}
+    project.config["spot_check"]["seed"] = 1
+    sheets = sorted(folder.glob("sheet*"))
+    assert "no answer is about a video of this sample" in project.run("spot_check", fails=True)
+    assert sorted(folder.glob("sheet*")) == sheets

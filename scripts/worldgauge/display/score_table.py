@@ -146,7 +146,10 @@ def _notes(
     if standings.paper and len(own) < len(listed):
         unlike = [metric for metric in metrics if _is_unlike_published(standings, metric, listed)]
         notes += published_notes(standings.paper, standings.options.bold_published, unlike)
-    notes += [*standings.judge_warnings(metrics), *corrected_notes(own, metrics)]
+    notes += [*standings.judge_warnings(metrics), *corrected_notes(own, metrics or standings.metrics)]
+    winners = standings.trivial_winners(standings.ranked_by) if standings.ranked_by in metrics else []
+    if winners:
+        notes.append(Note(f"A control beats every generator on {standings.ranked_by.name}: {', '.join(winners)}."))
     notes += [*standings.warnings_about(own), *coverage_notes(standings, own, metrics, len(own) < len(listed))]
     thin = [entry.label for entry in own if entry.name in thin_names]
     if thin:

@@ -98,7 +98,8 @@ def _in_words(settings: Settings, target: str, result: AuditResult) -> str:
     if not result.takes_two_videos:
         lines.append("It rejects requests with two videos, so it cannot judge pairs, and that bias is not measured.")
     if not result.passed:
-        lines.append("Its scores get no ranks. Mend the judge's settings, or set `audit: false` to rank by it anyway.")
+        lines.append("Its scores get no ranks. If you mend the server itself, also set a new judge.server_name,")
+        lines.append("so that the audit and every video are asked afresh: the stored answers are the faulty server's.")
     return "\n  ".join(lines)
 
 

@@ -47,7 +47,8 @@ def judge_videos(
     with session_for(settings, benchmark.target, means, models) as asking:
         assignments = list(benchmark.assignments(settings, own, asking.judge, feature_files))
         tasks = tasks_of(asking.judge, own.generator, assignments)
-        results = iter(asking.run(tasks, f"Judging {own.generator} on {benchmark.scheme.name}"))
+        again = " again" if means.role == "second_judge" else ""
+        results = iter(asking.run(tasks, f"Judging {own.generator}{again} on {benchmark.scheme.name}"))
     for assignment in assignments:
         own_results = list(islice(results, len(assignment.tasks)))
         folder.write(assignment.protocol, assignment.id, assignment.finish(own_results))

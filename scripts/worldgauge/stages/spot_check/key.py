@@ -7,7 +7,7 @@ from worldgauge.benchmarks.judged_values import SpotQuestion
 
 @dataclass(frozen=True)
 class Drawn:
-    generator: str
+    generators: list[str]  # several, if they have the very same video
     clip: str
     questions: list[SpotQuestion]
 

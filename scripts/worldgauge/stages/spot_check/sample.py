@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -38,18 +38,22 @@ def draw_sample(
     clips, rows = {}, []
     for own in (read_generator_clips(path, benchmark.case_type) for path in clip_files):
         for name in chosen_clips(benchmark, own, settings.spot_check):
-            # It starts with a letter, or a spreadsheet would take some for numbers.
-            code = f"v{digest([settings.spot_check.seed, own.generator, name, own.clips[name].digest])[:9]}"
-            key[code], clips[code] = (
-                Drawn(own.generator, name, benchmark.spot_questions(own.case(name))),
-                own.clips[name],
-            )
-            rows += [_row(benchmark, code, own.case(name), question) for question in key[code].questions]
+            questions, prompt = benchmark.spot_questions(own.case(name)), benchmark.prompt_of(own.case(name))
+            # An answer holds for as long as all that the person saw. The letter keeps it text in a spreadsheet.
+            seen = [own.clips[name].digest, prompt, [asdict(question) for question in questions]]
+            code = f"v{digest([settings.spot_check.seed, name, seen])[:9]}"
+            if code not in key:
+                key[code], clips[code] = Drawn([], name, questions), own.clips[name]
+                rows += [_row(benchmark, code, own.case(name), question) for question in questions]
+            key[code].generators.append(own.generator)
+    folder = files.videos.parent
+    answered = {code for (code, _), row in sheets.sheet_rows(folder) if sheets.is_answered(row)}
+    if answered and answered.isdisjoint(key):
+        raise sheets.of_another_sample(folder)
     _copy(settings, clips, files.videos, threads)
     write_record(files.key, key)
     # In the order of their codes, the generators are mixed, and a sheet that is filled from the top is a fair sample.
     rows.sort(key=lambda row: row[sheets.VIDEO])
-    folder = files.videos.parent
     _write_lacking(folder, rows)
     names = ", ".join(str(file) for file in sheets.sheet_files(folder))
     lines = [f"{benchmark.scheme.name}: {len(key)} video(s) to check, in {files.videos}/"]
@@ -61,7 +65,7 @@ def chosen_clips(benchmark: AnyBenchmark, own: GeneratorClips[Any], options: Spo
     """Cases are drawn, and then one run of each, since a score is a mean over cases."""
 
     def lot(name: str) -> str:
-        return digest([options.seed, own.generator, name])
+        return digest([options.seed, name])
 
     by_case: dict[str, list[str]] = {}
     for name in own.usable:

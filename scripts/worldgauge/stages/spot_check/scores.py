@@ -10,7 +10,7 @@ import numpy as np
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.judged_values import JudgedValue, case_scores, clip_scores, with_whole_derived
-from worldgauge.errors import UserError, some_of
+from worldgauge.errors import some_of
 from worldgauge.inputs.rows import Row
 from worldgauge.outputs import write_csv, write_text
 from worldgauge.records import read_record, write_record
@@ -46,7 +46,7 @@ def correct_scores(benchmark: AnyBenchmark, key_file: Path, judges: Mapping[str,
     answers, strays = read_answers(scheme, key, key_file.parent)
     estimates = []
     for generator, folder in judges.items():
-        own = {code: drawn for code, drawn in key.items() if drawn.generator == generator}
+        own = {code: drawn for code, drawn in key.items() if generator in drawn.generators}
         estimates += _estimates(scheme, generator, own, answers, benchmark.judged_values(JudgeFolder(folder)))
     corrections: Corrections = {generator: {} for generator in judges}
     for each in estimates:
@@ -58,7 +58,9 @@ def correct_scores(benchmark: AnyBenchmark, key_file: Path, judges: Mapping[str,
     lines = [f"{scheme.name}, corrected by the spot check ({len(answers)} of {asked} answers filled in)"]
     lines += [_in_words(each) for each in {each.generator: each for each in estimates}.values()]
     if strays:
-        lines.append(f"Left out, since the videos have changed or left the sample: the answers on {some_of(strays)}.")
+        lines.append(
+            f"Left out, since the video or its questions have changed, or it left the sample: the answers on {some_of(strays)}."
+        )
     write_text(files.summary, "\n  ".join([*lines, f"File: {files.table}"]) + "\n")
 
 
@@ -81,10 +83,7 @@ def read_answers(scheme: Scheme, key: Key, folder: Path) -> tuple[dict[sheets.Ce
             raise row.error(f"this answer differs from the one in {places[cell]}. Keep one.")
         places[cell] = row.where
     if strays and not answers:
-        raise UserError(
-            f"{folder}: no answer is about a video of this sample. Restore the videos and spot_check.seed that the "
-            "sheets were drawn with, or move the sheets away."
-        )
+        raise sheets.of_another_sample(folder)
     return answers, list(dict.fromkeys(strays))
 
 

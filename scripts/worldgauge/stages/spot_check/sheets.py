@@ -36,6 +36,13 @@ def is_answered(row: Row) -> bool:
     return row.text(ANSWER).casefold() not in BLANKS
 
 
+def of_another_sample(folder: Path) -> UserError:
+    return UserError(
+        f"{folder}: no answer is about a video of this sample. Restore the videos, the questions and the "
+        "spot_check.seed that the sheets were drawn with, or move the sheets away."
+    )
+
+
 def has_answers(folder: Path) -> bool:
     """A sheet that cannot be read counts, so that the job that reads it says why."""
     try:
