@@ -138,6 +138,7 @@ def _init(path: Path) -> int:
     if path.exists():
         raise UserError(f"{path} already exists. Name another file.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(Path(__file__).with_name("starter.yaml").read_bytes())
+    starter = Path(__file__).with_name("starter.yaml").read_text(encoding="utf-8")
+    path.write_text(starter.replace("worldgauge.yaml", path.name), encoding="utf-8")
     print(f"Wrote {path}. Fill in its paths, then: worldgauge run check --configfile {path}")
     return 0

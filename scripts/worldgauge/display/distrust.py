@@ -43,7 +43,7 @@ def distrusts(scheme: Scheme, entries: Sequence[Entry]) -> list[Distrust]:
             constant = _if_all_constant([each for each in judged if each.group == group], own)
             if constant:
                 names = ", ".join(each.name.lower() for each in constant).replace("qa ", "QA ")
-                note = Note(f"The judge gives every clip the same {names}, so these scores rank nobody.", "judge")
+                note = Note(f"The judge gives every clip the same {names}, so nobody is ranked by those.", "judge")
                 found.append(Distrust(rows, frozenset(each.id for each in constant), False, note))
     return found
 

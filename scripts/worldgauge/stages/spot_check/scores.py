@@ -58,9 +58,7 @@ def correct_scores(benchmark: AnyBenchmark, key_file: Path, judges: Mapping[str,
     lines = [f"{scheme.name}, corrected by the spot check ({len(answers)} of {asked} answers filled in)"]
     lines += [_in_words(each) for each in {each.generator: each for each in estimates}.values()]
     if strays:
-        lines.append(
-            f"Left out, since the video or its questions have changed, or it left the sample: the answers on {some_of(strays)}."
-        )
+        lines.append(f"Left out, as the video or its questions have changed, or it left the sample: {some_of(strays)}.")
     write_text(files.summary, "\n  ".join([*lines, f"File: {files.table}"]) + "\n")
 
 
