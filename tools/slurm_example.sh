@@ -63,7 +63,6 @@ CONF
 stored_answers() { find "$results/cache/answers" -name '[0-9a-f]*.json' -printf '%p %T@\n' 2>/dev/null | sort; }
 
 run_with_a_cancelled_job() {
-    export HF_HUB_OFFLINE=1
     .venv/bin/worldgauge run --profile slurm --config results="$results" &
     local run=$! job="" before
     until [ -n "$(stored_answers)" ] && [ -n "$job" ]; do
@@ -111,6 +110,7 @@ YAML
 }
 
 if [ "${1:-}" = --inside ]; then
+    export HF_HUB_OFFLINE=1
     start_cluster
     run_with_a_served_judge
     run_with_a_cancelled_job
