@@ -2,16 +2,19 @@ PYTHON ?= python3
 FUZZ_SECONDS ?= 600
 BIN := .venv/bin
 
-.PHONY: run test parity setup lint generated benchmark fuzz slurm-example conda-example
+.PHONY: run test slow-test parity setup lint generated benchmark fuzz slurm-example conda-example
 
 run: setup  ## Render the example and score it
 	$(BIN)/worldgauge run
 
 test: setup
 	$(BIN)/python -m compileall -q scripts/worldgauge # or each of a thousand jobs may compile it again
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
-parity: setup  ## The backbones against their makers' values; skips where the sample data is absent
+slow-test: setup  ## The few tests that take a minute or more each
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
+
+parity: setup  ## The backbones against their makers' values, and the memory score on real clips; skips where the sample data is absent
 	$(BIN)/pytest tests/parity
 
 setup: .venv/installed

@@ -6,6 +6,7 @@ import sys
 import tarfile
 import venv
 
+import pytest
 import yaml
 
 from clips import memobench_config
@@ -178,6 +179,7 @@ def test_a_worldreasonbench_run_hands_the_key_on_unwritten_and_can_be_timed_out(
     assert (tmp_path / "out/pairwise_eval.jsonl").exists() and (tmp_path / "out/full_results.json").exists()
 
 
+@pytest.mark.slow
 def test_doctor_passes_what_works_and_fails_random_or_absent_weights(tmp_path):
     weights = write_weights(tmp_path, ["raft"]) | {"lpips": "absent.pth"}
     config = {"memobench": {"metrics": ["motion", "lpips"]}, "backbones": {"weights": weights}}

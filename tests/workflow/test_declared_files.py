@@ -136,6 +136,7 @@ def test_snakemakes_own_report_has_the_tables_and_figures_with_captions(project,
     assert {"probe_clips", "memobench_features", "judge", "plugin_features"} <= timed
 
 
+@pytest.mark.slow
 def test_the_default_target_brings_back_whatever_is_deleted(project):
     scores = [project.scores("gen", target) for target in TARGETS]
     leaves = ["tables/memobench.tex", "tables/figures/videoscience_scores.pdf", "report/previews/memobench-*/*.mp4"]
@@ -163,6 +164,7 @@ def kind_of(project, path):
     return re.sub(r"(judge/\w+/|reports/|vqa/Street|controls/\d+/|\d{3}).*", r"\1*", name)
 
 
+@pytest.mark.slow
 def test_each_kind_of_result_file_comes_back_when_it_is_asked_for(project):
     """Later jobs go first, so that nothing else has outdated a file. Benchmarks are independent, so share a run."""
     order = {Path(path): number for number, job in enumerate(project.jobs) for path in job["outputs"]}

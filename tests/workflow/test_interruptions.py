@@ -59,6 +59,7 @@ def stored_replies(project):
     return {json.loads(path.read_text())["value"]["text"] for path in project.stored("answers")}
 
 
+@pytest.mark.slow
 def test_twenty_kills_at_random_moments(project, clean, judge):
     chance, kills = random.Random(0), 0
     while kills < 20:

@@ -80,6 +80,7 @@ def test_vision_evidence_reaches_the_judge(tmp_path, weights, server):
 
 
 @needs_samples
+@pytest.mark.slow
 def test_raft_and_lpips_match_the_reference_on_seeded_weights(tmp_path, weights):
     expected = next(row for row in read_rows(SAMPLES / "memobench/expected/seeded.csv") if row["id"] == "Barnyard_001")
     config = {

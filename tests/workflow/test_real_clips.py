@@ -8,6 +8,7 @@ pytestmark = needs_samples
 MEMOBENCH = SAMPLES / "memobench"
 
 
+@pytest.mark.slow
 def test_phases_pixels_and_identity_match_the_reference(tmp_path):
     # Between them: video files, JPEG folders, another frame count, and both splits.
     generators = ["opensora", "fantasyworld"]
