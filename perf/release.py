@@ -22,6 +22,7 @@ def run(config: dict[str, Any], folder: Path) -> Iterator[str]:
     release = checkout(folder / "release")
     for group, rounds in ROUNDS.items():
         own = merged(config, {"results": "results", "cache": None, "memobench": {"metrics": [group]}})
+        own = merged(own, {"backbones": {"preset": "portable"}})  # `memory` would otherwise need RAFT's weights too
         yield f"{group}: {compared(release, folder / group, own, 'memobench', rounds)}"
 
 
@@ -43,8 +44,10 @@ def compared(release: Path, folder: Path, config: dict[str, Any] | None, target:
     old, new = (statistics.median(each.seconds for each in runs[name]) for name in ("old", "new"))
     memory = max(each.job_megabytes for each in runs["new"])
     difference = _largest_difference(folder / "old-0/results", folder / "new-0/results")
+    each_round = ", ".join(f"{a.seconds / b.seconds:.2f}x" for a, b in zip(runs["old"], runs["new"], strict=True))
     return (
         f"{old / new:.2f}x faster than {RELEASE}, or {new / old:.2f} of its time ({new:.1f} s against {old:.1f} s); "
+        f"round by round {each_round}; "
         f"the largest job takes {memory:.0f} MB; per-item values differ by {difference:.5f} at most"
     )
 

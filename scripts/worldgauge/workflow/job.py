@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from worldgauge.allocator import keep_freed_memory
-from worldgauge.benchmarks.config import validate
+from worldgauge.benchmarks.config import Config, validate
 from worldgauge.errors import UserError
 from worldgauge.settings.root import Settings
 from worldgauge.workflow import status_line
@@ -18,6 +18,9 @@ from worldgauge.workflow.lifeline import Watch, exit_as_orphan
 from worldgauge.workflow.receipts import Receipts
 
 EXPLAINED_FAILURE = 65
+
+# Every job validates the config. Built here, the validator is built once for all the jobs that start warm.
+Config.model_rebuild()
 
 
 @contextmanager

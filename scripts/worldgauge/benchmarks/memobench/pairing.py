@@ -1,5 +1,6 @@
 """Walks a ground-truth clip once, beside all of its generated clips, holding only a few frames of each."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
@@ -14,6 +15,8 @@ from worldgauge.benchmarks.memobench.task import Context, Request, Results, Task
 from worldgauge.errors import ClipError
 
 MOST_DECODERS = 12
+TRUTH_FRAMES_AHEAD = 1
+Size = tuple[int, int]
 Prepared = TypeVar("Prepared")
 # Under "pairs": (generated frame, ground-truth frame). Under each quantity's name: its value for each pair.
 PairedValues = dict[str, list[Any]]
@@ -34,7 +37,7 @@ def phase_means(clip: ClipFeatures, feature: str, quantities: tuple[str, ...]) -
     return columns
 
 
-def _resized_by_opencv(frame: np.ndarray, sizes: Sequence[tuple[int, int]]) -> list[np.ndarray]:
+def _resized_by_opencv(frame: np.ndarray, sizes: Sequence[Size]) -> list[np.ndarray]:
     from worldgauge.media.resize import resized
 
     return [resized(frame, size) for size in sizes]
@@ -45,7 +48,7 @@ class Comparison(Generic[Prepared]):
     prepare: Callable[[np.ndarray], Prepared]
     compare: Callable[[Prepared, Prepared], dict[str, float]]
     each: Callable[..., Iterator[Any]] = map  # maps a function over clips, and may do so in threads
-    at_sizes: Callable[[np.ndarray, Sequence[tuple[int, int]]], list[np.ndarray]] = _resized_by_opencv
+    at_sizes: Callable[[np.ndarray, Sequence[Size]], list[np.ndarray]] = _resized_by_opencv
 
 
 def compare_with_truth(tasks: list[Task], context: Context, comparison: Comparison[Any]) -> Results[PairedValues]:
@@ -98,20 +101,36 @@ class _Follower:
 
 
 def _walk(followers: list[_Follower], context: Context, comparison: Comparison[Any]) -> None:
-    """While the followers work on one ground-truth frame, the next is read and prepared."""
+    """While the followers work on one ground-truth frame, the next ones are read and prepared."""
 
-    def step(truth_index: int, frame: np.ndarray, step_before: Iterator[None]) -> Iterator[None]:
-        due = [follower for follower in followers if truth_index in follower.partners and not follower.error]
-        sizes = sorted({follower.size for follower in due})
-        prepared = comparison.each(comparison.prepare, comparison.at_sizes(frame, sizes))
-        list(step_before)
-        truth = dict(zip(sizes, prepared, strict=True))
+    def step(truth_index: int, truth: dict[Size, Any]) -> Iterator[None]:
+        due = [follower for follower in followers if truth_index in follower.partners]
         return comparison.each(lambda follower: follower.advance(truth_index, truth[follower.size], comparison), due)
 
-    needed = sorted({index for follower in followers for index in follower.partners})
     working: Iterator[None] = iter(())
     try:
-        for truth_index, frame in zip(needed, context.full_frames(followers[0].task.truth, needed), strict=True):
-            working = step(truth_index, frame, working)
+        for truth_index, truth in _prepared_truth(followers, context, comparison):
+            list(working)
+            working = step(truth_index, truth)
     finally:
         list(working)  # a decoder cannot be closed while a thread reads from it
+
+
+def _prepared_truth(
+    followers: list[_Follower], context: Context, comparison: Comparison[Any]
+) -> Iterator[tuple[int, dict[Size, Any]]]:
+    """Each ground-truth frame that is needed, in every size that it is needed in."""
+
+    def prepare(truth_index: int, frame: np.ndarray) -> tuple[int, dict[Size, Any]]:
+        sizes = sorted({follower.size for follower in followers if truth_index in follower.partners})
+        prepared = [comparison.prepare(small) for small in comparison.at_sizes(frame, sizes)]
+        return truth_index, dict(zip(sizes, prepared, strict=True))
+
+    needed = sorted({index for follower in followers for index in follower.partners})
+    begun: deque[Iterator[tuple[int, dict[Size, Any]]]] = deque()
+    for truth_index, frame in zip(needed, context.full_frames(followers[0].task.truth, needed), strict=True):
+        begun.append(comparison.each(prepare, [truth_index], [frame]))
+        if len(begun) > TRUTH_FRAMES_AHEAD:
+            yield from begun.popleft()
+    for result in begun:
+        yield from result
