@@ -48,6 +48,24 @@ def test_a_backbone_that_a_job_imports_is_ready_for_the_next_of_any_kind(run):
     assert run(is_loaded, "other.py") == 0
 
 
+def test_the_next_job_of_a_kind_goes_to_the_server_that_has_its_backbone(tmp_path):
+    """Or a second server would import torch while the job waits."""
+    (tmp_path / "idle.py").write_text("")
+    note_server = f"print(os.getppid(), file=open({str(tmp_path / 'servers')!r}, 'a'), flush=True)"
+    (tmp_path / "flow.py").write_text(f"import os, worldgauge.backbones.dis_flow; {note_server}")
+
+    with closing(WarmStarts()) as starts:
+
+        def run_beside_another(_process):
+            assert starts.run(str(tmp_path / "idle.py"), "idle.py", 1, None, nullcontext) == 0
+            return nullcontext()
+
+        assert starts.run(str(tmp_path / "flow.py"), "flow.py", 1, None, run_beside_another) == 0
+        assert starts.run(str(tmp_path / "flow.py"), "flow.py", 1, None, nullcontext) == 0
+    first, second = (tmp_path / "servers").read_text().split()
+    assert first == second
+
+
 def test_a_killed_server_fails_its_job_and_is_replaced(run):
     assert run("os.kill(os.getppid(), 9)") != 0
     assert run("pass") == 0

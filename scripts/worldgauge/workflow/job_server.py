@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import NoReturn
 
 ALWAYS_NEEDED = ("snakemake.iocontainers", "snakemake.logging", "worldgauge.workflow.job")
+BACKBONES = "worldgauge.backbones."  # the server imports these modules as soon as a job does
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class _BackboneImports:
         self._reporting = reporting
 
     def find_spec(self, name: str, _path: object, _target: object = None) -> None:
-        if name.startswith("worldgauge.backbones."):
+        if name.startswith(BACKBONES):
             with suppress(OSError):
                 os.write(self._reporting, f"importing {name}\n".encode())
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from multiprocessing.connection import Connection
 
-from worldgauge.workflow.job_server import JobRequest
+from worldgauge.workflow.job_server import BACKBONES, JobRequest
 
 # Snakemake sets these to a job's threads. A server keeps them at one, since a pool of threads does not survive a fork.
 THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")]
@@ -68,7 +68,7 @@ class WarmStarts:
         except (EOFError, OSError):  # it was killed, as for lack of memory
             server.close()
             return server.process.returncode or 1
-        server.modules.update(modules)
+        server.modules.update(modules, [name for name in loaded if name.startswith(BACKBONES)])
         with self._lock:
             kept = [name for name in loaded if name.partition(".")[0] in KEPT_PACKAGES]
             self._modules[kind] = list(dict.fromkeys([*modules, *kept]))
