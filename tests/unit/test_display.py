@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from worldgauge.display.markup import markdown
-from worldgauge.display.table import Column, Table
+from worldgauge.display.table import LEGEND, Column, Table
+from worldgauge.display.table_forms import as_latex, as_markdown
 
 
 def test_marks_follow_direction_and_ties_and_skip_controls():
@@ -12,6 +13,15 @@ def test_marks_follow_direction_and_ties_and_skip_controls():
     table = Table("T", cells, [Column("up"), Column("gap", 1, False)], controls=["control"])
     places = [[row[index].place for row in table.rows.values()] for index in (0, 1)]
     assert places == [[1, 1, 2, None], [2, 1, None, None]]
+
+
+def test_the_legend_of_marks_is_printed_only_with_marks():
+    def forms(values):
+        table = Table("T", pd.DataFrame(values, index=["a", "b"]), [Column("up")], [LEGEND])
+        return as_markdown(table), as_latex(table, "t")
+
+    assert all(LEGEND.text in form for form in forms([0.5, 0.3]))
+    assert not any(LEGEND.text in form for form in forms([0.5, 0.5]))
 
 
 @given(st.text(st.sampled_from(r"ab \`*_[]()<>|&~$#!;:/"), min_size=1).map(lambda text: " ".join(text.split())))

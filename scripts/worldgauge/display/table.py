@@ -92,6 +92,12 @@ class Table:
                 rows[name].append(cell)
         return rows
 
+    @property
+    def printed_notes(self) -> list[Note]:
+        """A table in which nothing is marked needs no legend of the marks."""
+        has_marks = any(cell.place for row in self.rows.values() for cell in row)
+        return [note for note in self.notes if has_marks or note != LEGEND]
+
     def style_of(self, name: str) -> RowStyle:
         return self.styles.get(name) or RowStyle()
 

@@ -61,7 +61,8 @@ def as_markdown(table: Table) -> str:
         is_under_heading = bool(block.heading)
         grid += [_row(table, name, MARKDOWN) for name in block.names]
     body = "\n".join(f"| {' | '.join(row)} |" for row in grid)
-    return "\n\n".join([f"**{markdown(table.title)}**", body, *(markdown(note.text) for note in table.notes)]) + "\n"
+    notes = [markdown(note.text) for note in table.printed_notes]
+    return "\n\n".join([f"**{markdown(table.title)}**", body, *notes]) + "\n"
 
 
 def as_latex(table: Table, label: str) -> str:
@@ -73,7 +74,7 @@ def as_latex(table: Table, label: str) -> str:
         for name in block.names:
             shading = SHADING if table.style_of(name).highlight else ""
             body.append(shading + " & ".join(_row(table, name, LATEX)) + r" \\")
-    notes = latex(" ".join(note.text for note in table.notes))
+    notes = latex(" ".join(note.text for note in table.printed_notes))
     lines = [
         r"% Needs \usepackage{booktabs}.",
         r"\begin{table*}",
