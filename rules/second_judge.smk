@@ -11,6 +11,7 @@ rule judge_again:
     input:
         clips=results / "{target}/{generator}/.clips.json",
         features=lambda wildcards: project.benchmark(wildcards).judge_features,
+        weights=lambda wildcards: project.benchmark(wildcards).second_judge_weights,
         clips_checked=results / "{target}/check.txt",
         together=lambda wildcards: project.judging.asked_together("second_judge", wildcards.target),
     output:

@@ -90,6 +90,19 @@ def test_controls_a_second_judge_and_ratings_that_never_vary(tmp_path, server):
     assert project.rows("worldreasonbench/leaderboard.csv", "Model")["control-black"]["source"] == "control"
 
 
+def test_an_embedded_second_judges_weights_are_checked_and_fetched_ahead(tmp_path, server):
+    judges = {"judge": server.judge(), "second_judge": {"provider": "embedded", "model": str(tmp_path / "model")}}
+    project = Project(tmp_path, two_generators(tmp_path, 1) | judges)
+    output = project.run("videoscience", fails=True)
+    assert "(for the second judge)" in output and "no such file or folder" in output and not server.seen
+
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model/config.json").write_text("{}")
+    project.run("weights")
+    fetched = json.loads((project.results / "videoscience/weights/second_judge.json").read_text())
+    assert fetched["path"] == str(tmp_path / "model")
+
+
 def test_a_spot_check_from_a_blind_sheet_to_corrected_scores(tmp_path, server):
     config = two_generators(tmp_path) | {"judge": server.judge(max_frames=2), "spot_check": {"videos": 9}}
     project, folder = Project(tmp_path, config), tmp_path / "results/spot_check/videoscience"

@@ -22,6 +22,7 @@ from worldgauge.benchmarks.single_clip import SingleCase, SingleClip
 from worldgauge.benchmarks.views import Curve, Exhibit, ExhibitInputs, Phase, Remark
 from worldgauge.importing.formats import Importer
 from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats
+from worldgauge.judge.description import second_judge_weights
 from worldgauge.judge.prompts import Prompts
 from worldgauge.media.clip import Caveat, Clip
 from worldgauge.scoring.evaluation import Evaluation
@@ -120,6 +121,10 @@ class Benchmark(ABC, Generic[CaseType]):
     def weights(self, settings: Settings) -> dict[str, Source]:
         """All that its rules load, the embedded judge's included."""
         return {}
+
+    def all_weights(self, settings: Settings) -> dict[str, Source]:
+        """With a second judge's. Not meant to be overridden."""
+        return self.weights(settings) | (second_judge_weights(settings) if self.is_judged(settings) else {})
 
     def weightless_backbones(self, settings: Settings) -> list[str]:
         """For `doctor`, which otherwise finds backbones by their weights."""

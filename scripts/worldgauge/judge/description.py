@@ -21,6 +21,14 @@ def judge_weights(settings: Settings, target: str) -> dict[str, Source]:
     return {"smolvlm": replace(embedded_source(settings, judge), needed_by="the embedded judge")}
 
 
+def second_judge_weights(settings: Settings) -> dict[str, Source]:
+    """Under a name of their own, since the first judge may be another size of the same model."""
+    judge = settings.second_judge
+    if judge is None or judge.provider != "embedded":
+        return {}
+    return {"second_judge": replace(embedded_source(settings, judge), needed_by="the second judge")}
+
+
 def wording_deviations(in_use: Iterable[str], replaced: Mapping[Any, str]) -> Iterator[str]:
     """`in_use` names the templates that this run's requests are made from."""
     built_in = [name for name in in_use if name not in replaced]

@@ -56,7 +56,7 @@ def judge_videos(
 
 
 def judge_models(settings: Settings, target: str, means: Means) -> Models:
-    """The audit and a second judge have no rule that fetches their weights."""
+    """Weights that no file names are looked up here: the audit's, and a second judge's, which its rule has fetched."""
     weights = read_weights(means.weight_files)
     weights |= {name: fetch(source) for name, source in judge_weights(settings, target).items() if name not in weights}
     return Models(settings.backbones, weights, means.threads, settings.run_state().encoded_frames)

@@ -23,13 +23,13 @@ WAYS_FORWARD = """Ways forward:
 
 
 def check_weights(settings: Settings, target: str, uses_conda: bool, output: Path) -> None:
-    needed = BENCHMARKS[target].weights(settings)
+    needed = BENCHMARKS[target].all_weights(settings)
     problems = _problems(needed, uses_conda)
     if problems:
         # The other benchmarks' problems too, so that one round of fixes is enough.
         for other, benchmark in BENCHMARKS.items():
             if other != target and benchmark.clip_owners(settings):
-                problems += _problems(benchmark.weights(settings), uses_conda)
+                problems += _problems(benchmark.all_weights(settings), uses_conda)
         raise UserError("\n".join(["These weights cannot be loaded:", *sorted(set(problems)), WAYS_FORWARD]))
     listing = "".join(f"{name}: {source.origin}\n" for name, source in needed.items())
     write_text(output, listing)
@@ -37,7 +37,7 @@ def check_weights(settings: Settings, target: str, uses_conda: bool, output: Pat
 
 def fetch_weights(settings: Settings, target: str, name: str, output: Path) -> None:
     """Each benchmark has a record of its own, but weights that several use are fetched and announced once."""
-    source = replace(BENCHMARKS[target].weights(settings)[name], needed_by="")
+    source = replace(BENCHMARKS[target].all_weights(settings)[name], needed_by="")
     shared = settings.run_state().weights_file(asdict(source))
     with turn_at(shared.with_suffix(".lock")):
         if not shared.exists():

@@ -8,7 +8,7 @@ from pathlib import Path
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.errors import UserError
 from worldgauge.hashing import stat_signature
-from worldgauge.judge.description import judge_weights
+from worldgauge.judge.description import judge_weights, second_judge_weights
 from worldgauge.settings.names import is_control
 from worldgauge.settings.root import Settings
 from worldgauge.stages.generation import inputs_signature
@@ -34,7 +34,7 @@ class BenchmarkFiles:
             self.shards = self.sources.shards if self.clip_owners else []
         except UserError as error:
             self._unreadable = str(error)
-        self.weights = benchmark.weights(settings) if self.clip_owners else {}
+        self.weights = benchmark.all_weights(settings) if self.clip_owners else {}
         self.has_judge = bool(self.clip_owners) and benchmark.is_judged(settings)
         self.prompt_digests = benchmark.prompts(settings).hashes if self.has_judge else {}
         self.ratings_file = benchmark.ratings_file(settings)
@@ -154,6 +154,10 @@ class BenchmarkFiles:
     def judge_weights(self) -> list[str]:
         """Only the embedded judge has any."""
         return self.weight_files(judge_weights(self.settings, self.target))
+
+    @property
+    def second_judge_weights(self) -> list[str]:
+        return self.weight_files(second_judge_weights(self.settings))
 
     @property
     def judge_features(self) -> list[str]:
