@@ -1,5 +1,8 @@
 """The memory score on real clips: the ground truths, edits of them with known verdicts, and labelled generators."""
 
+import re
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -89,10 +92,15 @@ def test_generated_clips_get_their_labels(tmp_path):
     project = scored(
         tmp_path, {row["generator"]: MEMOBENCH / "output" / row["generator"] for row in labels}, mode="real"
     )
-    right = 0
+    right, remembered = 0, []
     for label in labels:
         row = project.rows(f"memobench/{label['generator']}/eval_real.csv")[label["id"]]
         right += row["looked_away"] == label["looked_away"]
         value = float(row["memory_score"])
         assert value >= 0.4 if label["remembered"] == "1" else value < 0.15, label
+        if label["remembered"] == "1":
+            remembered.append(value)
     assert right >= len(labels) - 1
+    manual = (Path(__file__).parents[2] / "docs/metrics.md").read_text(encoding="utf-8")
+    stated = re.search(r"The two that remember get ([\d.]+) and ([\d.]+),", manual).groups()
+    assert sorted(remembered) == pytest.approx(sorted(map(float, stated)), abs=0.05)
