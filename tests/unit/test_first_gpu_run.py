@@ -79,6 +79,16 @@ def test_psnr_and_ssim_on_the_device_equal_the_torch_free_ones():
         assert on_device.compare(*map(on_device.upload, pair)) == pytest.approx(expected, abs=2e-5)
 
 
+def test_ssim_of_flat_frames_is_the_ratio_of_their_brightnesses():
+    on_device = models_with({}).get(PixelsOnDevice)
+    for first in range(256):
+        second = max(first - 7, 0)
+        frames = [np.full((24, 24, 3), level, np.uint8) for level in (first, second)]
+        exact = (2 * first * second + pixel.C1) / (first**2 + second**2 + pixel.C1)
+        assert on_device.compare(*map(on_device.upload, frames))["SSIM"] == pytest.approx(exact, abs=1e-8)
+        assert pixel.ssim(*map(pixel.FrameStatistics.of, frames)) == pytest.approx(exact, abs=1e-6)
+
+
 @pytest.mark.parametrize(
     ("device", "visible", "env"), [("auto", "", "media"), ("auto", "0", "vision"), ("cpu", "0", "media")]
 )

@@ -8,8 +8,6 @@ import numpy as np
 
 PSNR_IF_IDENTICAL = 99.0
 C1, C2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
-# Variances are taken about mid-grey, which keeps float32 accurate.
-CENTRE = np.float32(128)
 
 
 @dataclass(frozen=True)
@@ -23,9 +21,12 @@ class FrameStatistics:
 
     @classmethod
     def of(cls, frame: np.ndarray) -> "FrameStatistics":
-        grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) - CENTRE
+        levels = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+        # Variances are taken about the frame's mean level, which keeps float32 accurate.
+        centre = np.float32(round(cv2.mean(levels)[0]))
+        grey = levels - centre
         mean = _blur(grey)
-        brightness = mean + CENTRE
+        brightness = mean + centre
         contrast = _blur(grey * grey)
         contrast -= mean * mean
         contrast += C2 / 2

@@ -27,6 +27,14 @@ class PixelsOnDevice:
 
     def compare(self, first: torch.Tensor, second: torch.Tensor) -> dict[str, float]:
         psnr = kornia.metrics.psnr(first[:, :3], second[:, :3], max_val=255.0)
-        ssim = kornia.metrics.ssim(first[:, 3:], second[:, 3:], WINDOW, max_val=255.0).mean()
-        decibels, similarity = torch.stack([psnr, ssim]).tolist()
-        return {"PSNR": decibels if math.isfinite(decibels) else PSNR_IF_IDENTICAL, "SSIM": similarity}
+        ssim = kornia.metrics.ssim(_precise_grey(first), _precise_grey(second), WINDOW, max_val=255.0).mean()
+        decibels = psnr.item()
+        return {"PSNR": decibels if math.isfinite(decibels) else PSNR_IF_IDENTICAL, "SSIM": ssim.item()}
+
+
+def _precise_grey(frame: torch.Tensor) -> torch.Tensor:
+    """kornia takes variances about zero, which in float32 puts the SSIM of bright, flat frames off by 0.0002."""
+    grey = frame[:, 3:]
+    if grey.device.type == "mps":  # which has no float64
+        grey = grey.cpu()
+    return grey.double()
