@@ -11,7 +11,7 @@ test: setup
 	$(BIN)/python -m compileall -q scripts/worldgauge # or each of a thousand jobs may compile it again
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
-slow-test: setup  ## The few tests that take a minute or more each
+slow-test: setup  ## Tests that take half a minute or more each
 	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 parity: setup  ## The backbones against their makers' values, and the memory score on real clips; skips where the sample data is absent

@@ -3,6 +3,8 @@
 import json
 import threading
 
+import pytest
+
 from batch_server import BatchServer
 from harness import Project, kill
 from judging import worldreason_config
@@ -20,6 +22,7 @@ def graded_by_question(seen):
     return well_behaved(seen)
 
 
+@pytest.mark.slow
 def test_a_run_killed_at_each_step_buys_each_answer_once(tmp_path):
     config = worldreason_config(tmp_path)
     config["generators"]["twin"] = config["generators"]["gen"]

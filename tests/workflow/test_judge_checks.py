@@ -30,6 +30,7 @@ def ranks(project):
     return {name: row["rank"] for name, row in project.rows("videoscience/leaderboard.csv", "Model").items()}
 
 
+@pytest.mark.slow
 def test_a_judge_loses_its_ranks_by_failing_the_audit_and_wins_them_back_by_passing(tmp_path, server):
     server.script = seeing(share_seen=0.5)
     project = Project(tmp_path, two_generators(tmp_path, 2) | {"judge": server.judge(max_frames=4)})
@@ -103,6 +104,7 @@ def test_an_embedded_second_judges_weights_are_checked_and_fetched_ahead(tmp_pat
     assert fetched["path"] == str(tmp_path / "model")
 
 
+@pytest.mark.slow
 def test_a_spot_check_from_a_blind_sheet_to_corrected_scores(tmp_path, server):
     config = two_generators(tmp_path) | {"judge": server.judge(max_frames=2), "spot_check": {"videos": 9}}
     project, folder = Project(tmp_path, config), tmp_path / "results/spot_check/videoscience"

@@ -51,6 +51,7 @@ def test_all_fourteen_metrics_and_their_average(tmp_path, weights, server):
     )
 
 
+@pytest.mark.slow
 def test_other_weights_are_used_at_once(tmp_path, weights):
     project = Project(tmp_path, memobench_config(tmp_path, clips=1, metrics=["identity"]))
     project.config["backbones"]["weights"] = {"dinov2": weights["dinov2"]}
@@ -59,6 +60,7 @@ def test_other_weights_are_used_at_once(tmp_path, weights):
     assert "depth_anything: " in project.run("memobench", fails=True)
 
 
+@pytest.mark.slow
 def test_vision_evidence_reaches_the_judge(tmp_path, weights, server):
     config = videoscience_config(tmp_path, [])
     for name in ("science/1", "science/2", "references/vid_1_ref"):

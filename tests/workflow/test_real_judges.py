@@ -63,6 +63,7 @@ def test_questions_asked_together_and_frames_from_an_earlier_job_give_the_same_a
         later.look([RED[::2]])
 
 
+@pytest.mark.slow
 def test_the_embedded_judge_is_the_default_and_is_listed_as_a_deviation(tmp_path):
     project = Project(tmp_path, worldreason_config(tmp_path, cases=1) | {"judge": {"max_frames": 1}})
     project.run("worldreasonbench")
@@ -87,6 +88,7 @@ def served(weights, tmp_path):
     return shlex.join([str(program), "serve", str(folder), *options])
 
 
+@pytest.mark.slow
 def test_a_real_server_is_started_asked_and_stopped(served, tmp_path):
     """The probe shows that it receives the frames."""
     config = worldreason_config(tmp_path, cases=1, protocols=["qa"], qa_mode="binary")

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from clips import frame_folder, memobench_config, panning, video
 from harness import Project
 
@@ -44,6 +46,7 @@ def test_changes_made_together_are_all_seen_even_if_snakemake_has_lost_its_recor
     assert output.count("rule probe_clips:") == 1 and len(project.stored("features")) == 8
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_no_sharding_or_company_changes_a_number(tmp_path):
     config = memobench_config(tmp_path, ["a", "b"], clips=8, metrics=["pixel", "camera"])
     killed = Project(tmp_path / "killed", config)

@@ -34,6 +34,7 @@ def survivors(folder):
     return [pid for pid in pids if psutil.pid_exists(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE]
 
 
+@pytest.mark.slow
 def test_one_start_serves_a_whole_run_and_stored_answers_need_none(tmp_path):
     config = merged(videoscience_config(tmp_path), worldreason_config(tmp_path, cases=1))
     config["generators"]["other"] = {"videoscience": str(tmp_path / "other")}
