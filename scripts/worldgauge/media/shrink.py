@@ -5,7 +5,7 @@ rounded the other way.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import cv2
@@ -15,7 +15,9 @@ from worldgauge.media.resize import Size, resized
 
 # Of the output, per product. Larger bands multiply more zeros, and smaller ones cost more calls.
 BAND_ROWS = 8
-STRIP_ROWS = 48
+BAND_COLUMNS = 5
+STRIP_ROWS = 16
+LEAST_ROWS_PER_PRODUCT = 512  # where the weights seldom repeat, strips are taller
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,8 @@ def at_sizes(frame: np.ndarray, sizes: Sequence[Size]) -> list[np.ndarray]:
     """An RGB frame at each (width, height). Sizes of one width, as `max_side` gives, share most of their work."""
     results = {size: resized(frame, size) for size in sizes if not _is_slow_in_opencv(frame, size)}
     remaining = [size for size in sizes if size not in results]
-    if remaining:
-        planes = _planes(frame)
-        narrow = {width: _narrowed(planes, width) for width in {width for width, _ in remaining}}
-        results |= {(width, height): _lowered(narrow[width], height) for width, height in remaining}
+    narrow = {width: _narrowed(frame, width) for width in {width for width, _ in remaining}}
+    results |= {(width, height): _lowered(narrow[width], height) for width, height in remaining}
     return [results[size] for size in sizes]
 
 
@@ -43,31 +43,25 @@ def _is_slow_in_opencv(frame: np.ndarray, size: Size) -> bool:
     return new_width < width and new_height < height and not is_halved
 
 
-def _planes(frame: np.ndarray) -> np.ndarray:
-    """(height, 3, width). With the channels apart, no product is spent on the zeros between them."""
-    planes = np.empty((frame.shape[0], 3, frame.shape[1]), np.uint8)
-    cv2.split(frame, [planes[:, channel] for channel in range(3)])
-    return planes
-
-
-def _narrowed(planes: np.ndarray, new_width: int) -> np.ndarray:
+def _narrowed(frame: np.ndarray, new_width: int) -> np.ndarray:
     """Rows of floats. It goes strip by strip, so that the wide ones stay in the processor's cache."""
-    height, _, width = planes.shape
+    height, width, _ = frame.shape
     repeats, bands = _column_bands(width, new_width)
+    rows = max(STRIP_ROWS, LEAST_ROWS_PER_PRODUCT // repeats)
     narrow = np.empty((height, 3 * new_width), np.float32)
-    for start in range(0, height, STRIP_ROWS):
-        source = planes[start : start + STRIP_ROWS].reshape(-1, width // repeats).astype(np.float32)
-        target = narrow[start : start + STRIP_ROWS].reshape(len(source), -1)
+    for start in range(0, height, rows):
+        source = frame[start : start + rows].reshape(-1, 3 * width // repeats).astype(np.float32)
+        target = narrow[start : start + rows].reshape(len(source), -1)
         for band in bands:
             np.matmul(source[:, band.source], band.weights, out=target[:, band.target])
     return narrow
 
 
 def _lowered(rows: np.ndarray, new_height: int) -> np.ndarray:
-    small = np.empty((new_height, rows.shape[1]), np.float32)
+    small = np.empty((new_height, rows.shape[1]), np.uint8)
     for band in _row_bands(len(rows), new_height):
-        np.matmul(band.weights, rows[band.source], out=small[band.target])
-    return cv2.merge(np.hsplit(cv2.convertScaleAbs(small), 3))
+        cv2.convertScaleAbs(band.weights @ rows[band.source], small[band.target])
+    return small.reshape(new_height, -1, 3)
 
 
 @cache
@@ -78,10 +72,15 @@ def _row_bands(old: int, new: int) -> list[_Band]:
 @cache
 def _column_bands(old: int, new: int) -> tuple[int, list[_Band]]:
     """How often the weights repeat along a row, and one repeat's bands. One product serves a band in every repeat."""
-    length = 16 if old < 2 * new else 8  # so that a band covers some 24 old columns
-    repeats = max((count for count in range(2, new // length + 1) if old % count == 0 and new % count == 0), default=1)
-    bands = _bands(old // repeats, new // repeats, length)
-    return repeats, [replace(band, weights=np.ascontiguousarray(band.weights.T)) for band in bands]
+    counts = range(2, new // BAND_COLUMNS + 1)
+    repeats = max((count for count in counts if old % count == 0 and new % count == 0), default=1)
+    return repeats, [_for_colours(band) for band in _bands(old // repeats, new // repeats, BAND_COLUMNS)]
+
+
+def _for_colours(band: _Band) -> _Band:
+    """For a row of red, green and blue in turn. The zeros between the colours cost less than taking them apart."""
+    source, target = (slice(3 * pixels.start, 3 * pixels.stop) for pixels in (band.source, band.target))
+    return _Band(source, target, np.kron(band.weights.T, np.eye(3, dtype=np.float32)))
 
 
 def _bands(old: int, new: int, length: int) -> list[_Band]:
