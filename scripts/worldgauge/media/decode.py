@@ -23,6 +23,7 @@ from worldgauge.settings.root import MediaSettings
 CONTAINERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,gif,apng,webp_anim"
 MOST_SELECTED = 48  # ffmpeg's expression parser has a depth limit
 SDR_WHITE_NITS = 203  # the reference white of ITU-R BT.2408
+RAW_RGB = ["-pix_fmt", "rgb24", "-avioflags", "direct", "-f", "rawvideo", "-"]  # direct: one write for each frame
 
 ffmpeg = cache(imageio_ffmpeg.get_ffmpeg_exe)
 Numbered = tuple[int, np.ndarray]
@@ -65,7 +66,7 @@ def _video_frames(clip: Clip, limits: MediaSettings, wanted: list[int], colours:
     output = every_frame(clip.stream)
     if filters:
         output += ["-vf", ",".join(filters)]
-    with video_decoder(clip.path, [*output, "-pix_fmt", "rgb24", "-f", "rawvideo", "-"], limits) as child:
+    with video_decoder(clip.path, [*output, *RAW_RGB], limits) as child:
         yield from _receive(child, clip, emitted, wanted)
 
 

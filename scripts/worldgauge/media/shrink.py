@@ -16,8 +16,8 @@ from worldgauge.media.resize import Size, resized
 # Of the output, per product. Larger bands multiply more zeros, and smaller ones cost more calls.
 BAND_ROWS = 8
 BAND_COLUMNS = 5
-STRIP_ROWS = 16
-LEAST_ROWS_PER_PRODUCT = 512  # where the weights seldom repeat, strips are taller
+STRIP_ROWS = 48
+LEAST_ROWS_PER_PRODUCT = 1024  # where the weights seldom repeat, strips are taller
 
 
 @dataclass(frozen=True)
