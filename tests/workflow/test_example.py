@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from harness import ROOT, Project, read_rows
+from harness import ROOT, Project
 
 
 @pytest.fixture(scope="module")
@@ -33,19 +33,6 @@ def test_memory_puts_the_faithful_generator_far_above_each_mistake(example):
     assert value(example, "faithful", "memory_score") >= 0.8
     assert [value(example, generator, "looked_away") for generator in ("faithful", "never-turns")] == [1, 0]
     assert value(example, "faithful", "CorrectedSmoothness") > value(example, "faithful", "MotionSmoothness")
-
-
-def test_the_values_are_those_of_the_first_release(example):
-    """It agreed with the references' own code on real clips, which a clean clone does not have."""
-    pinned = read_rows(ROOT / "tests/frozen/rendered-example.csv")
-    assert len(pinned) == 4
-    for row in pinned:
-        generator = row.pop("generator")
-        for column, expected in row.items():
-            if column.startswith("memory_"):  # that release's formula could be fooled
-                continue
-            tolerance = 0.01 if "PSNR" in column else 0.0005  # as for the real clips
-            assert value(example, generator, column) == pytest.approx(float(expected), abs=tolerance), column
 
 
 def test_the_estimated_rotation_is_near_the_true_one(example):

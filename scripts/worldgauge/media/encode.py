@@ -31,7 +31,10 @@ def write_video(
     timeout: float = 60,
     options: Sequence[str] = (),
 ) -> None:
-    """`quality` is x264's CRF. One encoder thread keeps the bytes the same from run to run."""
+    """`quality` is x264's CRF. One encoder thread keeps the bytes the same from run to run, on one kind of processor.
+
+    x264's `cpu-independent` would give other bytes, and so strand stored answers about controls and the audit's clips.
+    """
     frames = iter(frames)
     first = next(frames)
     command = [ffmpeg(), "-loglevel", "error", "-f", "rawvideo", "-pix_fmt", "rgb24", "-r", str(fps)]

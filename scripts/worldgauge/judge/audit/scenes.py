@@ -88,7 +88,7 @@ def frames_of(scene: str) -> list[np.ndarray]:
 
 
 def rendered(folder: Path, store: Store) -> dict[str, Clip]:
-    """Their bytes are the same each time, and so are the keys of the answers."""
+    """On one kind of processor their bytes are the same each time, and so are the keys of the answers."""
     clips = {}
     for scene in SCENES:
         write_video(folder / f"{scene}.mp4", frames_of(scene), FPS)
