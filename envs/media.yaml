@@ -32,6 +32,8 @@ dependencies:
       - annotated-types==0.8.0
       - et-xmlfile==2.0.0
       - imageio-ffmpeg==0.8.2
+      - llvmlite==0.50.0
+      - numba==0.68.1
       - numpy==2.4.6
       - opencv-python-headless==5.1.0.95
       - openpyxl==3.1.5
@@ -39,7 +41,6 @@ dependencies:
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - pyyaml==6.0.5
-      - threadpoolctl==3.8.0
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5
       - xlrd==2.0.2

@@ -41,7 +41,7 @@ ENVS = {
         "Checks, formulas, scorecards, tables and figures. No torch.",
         "huggingface-hub jinja2 matplotlib pandas scipy",
     ),
-    "media": Env("Decoding, the features that need no network, and previews. No torch.", f"{DECODING} threadpoolctl"),
+    "media": Env("Decoding, the features that need no network, and previews. No torch.", f"{DECODING} numba"),
     "judge": Env("Judges behind an API. No torch.", f"{DECODING} anthropic google-genai httpx2 openai"),
     "vision": Env(
         "Vision backbones, the embedded judge and plugins.",

@@ -13,12 +13,14 @@ from clips import panning
 from features import formula
 from harness import ROOT
 from random_weights import models_with, write_weights
-from worldgauge.backbones import cuda_driver, hub_code, pixel, raft
+from worldgauge.backbones import cuda_driver, hub_code, raft
 from worldgauge.backbones.fetch import fetch, obstacle
 from worldgauge.backbones.gpus import planned_device
 from worldgauge.backbones.map_anything import MapAnything
 from worldgauge.backbones.pixel_on_device import PixelsOnDevice
 from worldgauge.backbones.preprocess import unit_range
+from worldgauge.backbones.psnr import psnr
+from worldgauge.backbones.ssim import FrameStatistics, ssim
 from worldgauge.backbones.weights import SOURCES
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.memobench.groups.motion import warp_errors
@@ -74,8 +76,8 @@ def test_psnr_and_ssim_on_the_device_equal_the_torch_free_ones():
         (bright, bright[::-1].copy()),
         (bright * 0, FRAMES[0]),
     ]:
-        first, second = map(pixel.FrameStatistics.of, pair)
-        expected = {"PSNR": pixel.psnr(first, second), "SSIM": pixel.ssim(first, second)}
+        first, second = map(FrameStatistics.of, pair)
+        expected = {"PSNR": psnr(*pair), "SSIM": ssim(first, second)}
         assert on_device.compare(*map(on_device.upload, pair)) == pytest.approx(expected, abs=2e-5)
 
 
@@ -84,9 +86,9 @@ def test_ssim_of_flat_frames_is_the_ratio_of_their_brightnesses():
     for first in range(256):
         second = max(first - 7, 0)
         frames = [np.full((24, 24, 3), level, np.uint8) for level in (first, second)]
-        exact = (2 * first * second + pixel.C1) / (first**2 + second**2 + pixel.C1)
+        exact = (2 * first * second + 2.55**2) / (first**2 + second**2 + 2.55**2)
         assert on_device.compare(*map(on_device.upload, frames))["SSIM"] == pytest.approx(exact, abs=1e-8)
-        assert pixel.ssim(*map(pixel.FrameStatistics.of, frames)) == pytest.approx(exact, abs=1e-6)
+        assert ssim(*map(FrameStatistics.of, frames)) == pytest.approx(exact, abs=1e-6)
 
 
 @pytest.mark.parametrize(

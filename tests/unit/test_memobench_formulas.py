@@ -12,7 +12,8 @@ from scipy.spatial.transform import Rotation
 from clips import panning
 from features import formula
 from worldgauge.backbones.flow_rotation import Lens, camera_rotations
-from worldgauge.backbones.pixel import FrameStatistics, psnr, ssim
+from worldgauge.backbones.psnr import psnr
+from worldgauge.backbones.ssim import FrameStatistics, ssim
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.groups.motion import warp_errors
 from worldgauge.benchmarks.memobench.percentages import percent
@@ -61,8 +62,8 @@ def test_psnr_and_ssim_equal_a_float64_textbook_version(seed, brightness):
     expected = (2 * mx * my + c1) * (2 * (xy - mx * my) + c2) / (mx**2 + my**2 + c1) / (xx + yy - mx**2 - my**2 + c2)
     first, second = FrameStatistics.of(a), FrameStatistics.of(b)
     assert ssim(first, second) == pytest.approx(expected.mean(), abs=5e-5)
-    assert psnr(first, second) == pytest.approx(10 * math.log10(255**2 / np.mean((a.astype(float) - b) ** 2)))
-    assert (psnr(first, first), ssim(first, first)) == (99, pytest.approx(1))
+    assert psnr(a, b) == pytest.approx(10 * math.log10(255**2 / np.mean((a.astype(float) - b) ** 2)))
+    assert (psnr(a, a), ssim(first, first)) == (99, pytest.approx(1))
 
 
 def test_the_published_warp_punishes_a_perfect_pan_and_the_corrected_one_does_not():

@@ -1,13 +1,18 @@
 """The quick area resize against OpenCV's own."""
 
+import platform
+
 import cv2
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from worldgauge.media.shrink import at_sizes
 
 sides = st.integers(1, 120)
+# On other processors OpenCV may round a product and a sum as one, which can tip a value that lies halfway.
+LEVELS_APART = 0 if platform.machine() == "x86_64" else 1
 
 
 def noise(width, height):
@@ -20,14 +25,20 @@ def differences(frame, sizes):
 
 
 @given(sides, sides, st.lists(st.tuples(st.sampled_from([7, 20, 60]) | sides, sides), max_size=4))
-def test_any_sizes_differ_by_rounding_alone(width, height, sizes):
-    assert all(difference.max() <= 1 for difference in differences(noise(width, height), sizes))
+def test_any_sizes_equal_opencvs(width, height, sizes):
+    assert all(difference.max() <= LEVELS_APART for difference in differences(noise(width, height), sizes))
 
 
-def test_usual_sizes_hardly_ever_differ():
-    sizes = [(640, 369), (640, 360), (640, 352), (592, 336), (960, 540), (1920, 1080), (2000, 100)]
-    shares = [difference.mean() for difference in differences(noise(1920, 1080), sizes)]
-    assert max(shares) < 0.003 and shares[-3:] == [0, 0, 0]
+@pytest.mark.parametrize("size", [(640, 369), (640, 360), (640, 352), (592, 336), (1919, 1079)])
+def test_full_frames_equal_opencvs(size):
+    [difference] = differences(noise(1920, 1080), [size])
+    assert difference.max() <= LEVELS_APART and difference.mean() < 0.003
+
+
+@pytest.mark.parametrize("size", [(960, 540), (320, 180), (1920, 1080), (2000, 100)])
+def test_even_blocks_and_enlargements_are_exact_on_every_processor(size):
+    [difference] = differences(noise(1920, 1080), [size])
+    assert not difference.any()
 
 
 def test_a_size_does_not_depend_on_the_others():

@@ -1,96 +1,75 @@
-"""OpenCV's area resize as matrix products, which processors do faster.
-
-The weights are the same. Only the order of the sums differs, so a value that lies halfway between two levels can be
-rounded the other way.
-"""
+"""OpenCV's area resize, several times faster: the same weights and order of sums, but on whole rows at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 
 import cv2
 import numpy as np
 
+from worldgauge.compiling import compiled
 from worldgauge.media.resize import Size, resized
 
-# Of the output, per product. Larger bands multiply more zeros, and smaller ones cost more calls.
-BAND_ROWS = 8
-BAND_COLUMNS = 5
-STRIP_ROWS = 48
-LEAST_ROWS_PER_PRODUCT = 1024  # where the weights seldom repeat, strips are taller
-
-
-@dataclass(frozen=True)
-class _Band:
-    source: slice
-    target: slice
-    weights: np.ndarray
+LEAST_OVERLAP = 1e-3  # of an old pixel with a new one; OpenCV leaves out anything less
 
 
 def at_sizes(frame: np.ndarray, sizes: Sequence[Size]) -> list[np.ndarray]:
     """An RGB frame at each (width, height). Sizes of one width, as `max_side` gives, share most of their work."""
-    results = {size: resized(frame, size) for size in sizes if not _is_slow_in_opencv(frame, size)}
+    results = {size: resized(frame, size) for size in sizes if _is_left_to_opencv(frame, size)}
     remaining = [size for size in sizes if size not in results]
-    narrow = {width: _narrowed(frame, width) for width in {width for width, _ in remaining}}
-    results |= {(width, height): _lowered(narrow[width], height) for width, height in remaining}
+    if remaining:
+        results |= _shrunk(frame, remaining)
     return [results[size] for size in sizes]
 
 
-def _is_slow_in_opencv(frame: np.ndarray, size: Size) -> bool:
-    """It enlarges by another method, and has a quick one, with its own rounding, for halving."""
-    (height, width), (new_width, new_height) = frame.shape[:2], size
-    is_halved = (2 * new_width, 2 * new_height) == (width, height)
-    return new_width < width and new_height < height and not is_halved
-
-
-def _narrowed(frame: np.ndarray, new_width: int) -> np.ndarray:
-    """Rows of floats. It goes strip by strip, so that the wide ones stay in the processor's cache."""
+def _shrunk(frame: np.ndarray, sizes: list[Size]) -> dict[Size, np.ndarray]:
+    """First to each width, by merging the rows of the transposed frame, and from there to each height."""
     height, width, _ = frame.shape
-    repeats, bands = _column_bands(width, new_width)
-    rows = max(STRIP_ROWS, LEAST_ROWS_PER_PRODUCT // repeats)
-    narrow = np.empty((height, 3 * new_width), np.float32)
-    for start in range(0, height, rows):
-        source = frame[start : start + rows].reshape(-1, 3 * width // repeats).astype(np.float32)
-        target = narrow[start : start + rows].reshape(len(source), -1)
-        for band in bands:
-            np.matmul(source[:, band.source], band.weights, out=target[:, band.target])
-    return narrow
+    columns = cv2.transpose(frame.reshape(height, -1)).reshape(width, -1)
+    narrowed: dict[int, np.ndarray] = {}
+    results = {}
+    for new_width, new_height in sizes:
+        if new_width not in narrowed:
+            narrowed[new_width] = cv2.transpose(_merged(columns, new_width).reshape(-1, height))
+        levels = cv2.convertScaleAbs(_merged(narrowed[new_width], new_height))
+        results[new_width, new_height] = levels.reshape(-1, new_width, 3)
+    return results
 
 
-def _lowered(rows: np.ndarray, new_height: int) -> np.ndarray:
-    small = np.empty((new_height, rows.shape[1]), np.uint8)
-    for band in _row_bands(len(rows), new_height):
-        cv2.convertScaleAbs(band.weights @ rows[band.source], small[band.target])
-    return small.reshape(new_height, -1, 3)
+def _is_left_to_opencv(frame: np.ndarray, size: Size) -> bool:
+    """It has other methods for enlarging and for whole blocks of pixels. Only an even block's mean can lie halfway
+    between two levels, where the methods round differently."""
+    (height, width), (new_width, new_height) = frame.shape[:2], size
+    if new_width >= width or new_height >= height:
+        return True
+    has_whole_blocks = width % new_width == 0 and height % new_height == 0
+    return has_whole_blocks and (width // new_width) * (height // new_height) % 2 == 0
+
+
+def _merged(rows: np.ndarray, count: int) -> np.ndarray:
+    return _weighted_sums(rows, *_weights(len(rows), count))
 
 
 @cache
-def _row_bands(old: int, new: int) -> list[_Band]:
-    return _bands(old, new, BAND_ROWS)
+def _weights(old: int, new: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each new row: the old rows that it may cover, and their shares of it."""
+    scale = 1 / (new / old)
+    starts = np.arange(new)[:, None] * scale
+    sources = starts.astype(np.int64) + np.arange(int(scale) + 2)
+    overlaps = np.minimum(starts + scale, sources + 1) - np.maximum(starts, sources)
+    overlaps[(overlaps <= LEAST_OVERLAP) | (sources >= old)] = 0
+    shares = overlaps / np.minimum(scale, old - starts)
+    return sources.clip(max=old - 1), shares.astype(np.float32)
 
 
-@cache
-def _column_bands(old: int, new: int) -> tuple[int, list[_Band]]:
-    """How often the weights repeat along a row, and one repeat's bands. One product serves a band in every repeat."""
-    counts = range(2, new // BAND_COLUMNS + 1)
-    repeats = max((count for count in counts if old % count == 0 and new % count == 0), default=1)
-    return repeats, [_for_colours(band) for band in _bands(old // repeats, new // repeats, BAND_COLUMNS)]
-
-
-def _for_colours(band: _Band) -> _Band:
-    """For a row of red, green and blue in turn. The zeros between the colours cost less than taking them apart."""
-    source, target = (slice(3 * pixels.start, 3 * pixels.stop) for pixels in (band.source, band.target))
-    return _Band(source, target, np.kron(band.weights.T, np.eye(3, dtype=np.float32)))
-
-
-def _bands(old: int, new: int, length: int) -> list[_Band]:
-    """A weight is the share of a new pixel that an old one covers."""
-    bands = []
-    for start in range(0, new, length):
-        stop = min(start + length, new)
-        edges = np.arange(start, stop + 1)[:, None] * old / new
-        pixels = np.arange(int(edges[0, 0]), int(np.ceil(edges[-1, 0])))
-        covered = (np.minimum(edges[1:], pixels + 1) - np.maximum(edges[:-1], pixels)).clip(0)
-        source = slice(int(pixels[0]), int(pixels[-1]) + 1)
-        bands.append(_Band(source, slice(start, stop), (covered * new / old).astype(np.float32)))
-    return bands
+@compiled("(uint8[:, ::1], int64[:, ::1], float32[:, ::1])", "(float32[:, ::1], int64[:, ::1], float32[:, ::1])")
+def _weighted_sums(rows: np.ndarray, sources: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    sums = np.empty((len(sources), rows.shape[1]), np.float32)
+    for y in range(len(sums)):
+        total = sums[y]
+        total[:] = 0
+        for term in range(sources.shape[1]):
+            row, share = rows[sources[y, term]], shares[y, term]
+            if share:
+                for x in range(len(total)):
+                    total[x] += share * row[x]
+    return sums

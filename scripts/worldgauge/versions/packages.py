@@ -19,7 +19,7 @@ DISTRIBUTIONS = {
 }
 # The modules whose arithmetic reaches a feature, a score or a table.
 NUMERIC_MODULES = (
-    *("numpy", "scipy", "pandas", "matplotlib", "cv2", "PIL", "imageio_ffmpeg", "torch", "torchvision"),
+    *("numpy", "numba", "scipy", "pandas", "matplotlib", "cv2", "PIL", "imageio_ffmpeg", "torch", "torchvision"),
     *("transformers", "tokenizers", "safetensors", "kornia", "open_clip", "lpips", "cjm_byte_track", "mapanything"),
 )
 

@@ -16,20 +16,16 @@ from worldgauge.scoring.metric import Metric
 
 def extract(tasks: list[Task], context: Context) -> Results[PairedValues]:
     import cv2
-    from threadpoolctl import threadpool_limits
 
-    from worldgauge.backbones.pixel import FrameStatistics, psnr, ssim
+    from worldgauge.backbones.psnr import psnr
+    from worldgauge.backbones.ssim import FrameStatistics, ssim
     from worldgauge.media.shrink import at_sizes
 
-    def compare(frame: FrameStatistics, truth: FrameStatistics) -> dict[str, float]:
-        return {"PSNR": psnr(frame, truth), "SSIM": ssim(frame, truth)}
+    def compare(generated: FrameStatistics, truth: FrameStatistics) -> dict[str, float]:
+        return {"PSNR": psnr(generated.frame, truth.frame), "SSIM": ssim(generated, truth)}
 
-    # The threads go to whole clips instead.
-    cv2.setNumThreads(1)
-    with threadpool_limits(1, "blas"):
-        yield from compare_with_truth(
-            tasks, context, Comparison(FrameStatistics.of, compare, context.pool.map, at_sizes)
-        )
+    cv2.setNumThreads(1)  # the threads go to whole clips instead
+    return compare_with_truth(tasks, context, Comparison(FrameStatistics.of, compare, context.pool.map, at_sizes))
 
 
 def extract_on_device(tasks: list[Task], context: Context) -> Results[PairedValues]:
