@@ -48,3 +48,8 @@ def some_of(names: list[str], most: int = 5) -> str:
     """A list short enough for a message."""
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def not_installed(error: ModuleNotFoundError) -> str:
+    remedy = "After an update, install worldgauge again: `make setup` in a clone, or else with pip."
+    return f"The Python module {error.name} is not installed. {remedy}"

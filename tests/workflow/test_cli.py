@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from clips import memobench_config
-from harness import ROOT
+from harness import ROOT, Project
 from judging import videoscience_config, worldreason_config, write_pairs
 from random_weights import write_weights
 from worldgauge.benchmarks.config import validate
@@ -186,9 +186,18 @@ def test_doctor_passes_what_works_and_fails_random_or_absent_weights(tmp_path):
     (tmp_path / "my.yaml").write_text(json.dumps(config))
     done = worldgauge(tmp_path, "doctor", "--configfile", "my.yaml")
     assert done.returncode == 1 and "FAILED  raft: a shift" in done.stdout and "MISSING lpips" in done.stdout
-    (tmp_path / "my.yaml").write_text("memobench: {metrics: [motion, camera, identity]}")
+    (tmp_path / "my.yaml").write_text("memobench: {metrics: [pixel, motion, camera, identity]}")
     done = worldgauge(tmp_path, "doctor", "--configfile", "my.yaml", "--preset", "portable")
-    assert (done.returncode, done.stdout.count("\nok ")) == (0, 3), done.stdout
+    assert (done.returncode, done.stdout.count("\nok ")) == (0, 4), done.stdout
+
+
+def test_a_missing_package_is_named_with_its_remedy(tmp_path):
+    (tmp_path / "numba.py").write_text("raise ModuleNotFoundError(name='numba')")
+    project = Project(tmp_path / "work", memobench_config(tmp_path, clips=1), env={"PYTHONPATH": str(tmp_path)})
+    message = "The Python module numba is not installed. After an update"
+    assert message in project.run("memobench", fails=True)
+    done = worldgauge(project.folder, "doctor", "--configfile", "my.yaml", **project.env)
+    assert done.returncode == 1 and message in done.stderr and "Traceback" not in done.stderr
 
 
 def test_the_wheel_built_from_the_sdist_scores_a_clip_outside_the_checkout(tmp_path):

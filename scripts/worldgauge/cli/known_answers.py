@@ -42,6 +42,16 @@ def _noisy(strength: float) -> np.ndarray:
     return (SCENE + np.random.default_rng(0).normal(0, strength, SCENE.shape)).clip(0, 255).astype(np.uint8)
 
 
+def _pixel() -> Outcome:
+    """It also compiles the loops, which later jobs then find ready."""
+    from worldgauge.backbones.ssim import FrameStatistics, ssim
+    from worldgauge.media.shrink import at_sizes
+
+    flat = [np.full((50, 70, 3), level, np.uint8) for level in (100, 200)]
+    found = ssim(*(FrameStatistics.of(*at_sizes(frame, [(30, 20)])) for frame in flat))
+    return abs(found - 0.8) < 0.001, f"the SSIM of a flat frame and one twice as bright, 0.8, is found as {found:.3f}"
+
+
 def _flow(flows: Callable[..., Iterator[np.ndarray]]) -> Outcome:
     [flow] = flows([SCENE[:, SHIFT:], SCENE[:, :-SHIFT]])
     x, y = np.median(flow, axis=(0, 1))
@@ -122,6 +132,7 @@ def _smolvlm(models: Models) -> Outcome:
 
 # By the name of the weights that each tests. CLIP RN50 and the tokenizer are tested through their users.
 PROBES: dict[str, Callable[[Models], Outcome]] = {
+    "pixel": lambda _: _pixel(),
     "dis_flow": lambda _: _flow(dis_flows),
     "flow_rotation": lambda _: _turn(lambda frames: camera_rotations(frames, Lens(FOCAL / WIDTH, FOCAL / HEIGHT))),
     "raft": lambda models: _flow(models.get(Raft).flows),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from worldgauge.cli.foundry_flags import add_flags
 from worldgauge.cli.score_flags import add_score_flags
-from worldgauge.errors import UserError
+from worldgauge.errors import UserError, not_installed
 from worldgauge.release import __version__
 
 if TYPE_CHECKING:
@@ -57,6 +57,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"worldgauge: {error}", file=sys.stderr)
     except OSError as error:
         print(f"worldgauge: {error.filename}: {error.strerror}.", file=sys.stderr)
+    except ModuleNotFoundError as error:
+        print(f"worldgauge: {not_installed(error)}", file=sys.stderr)
     except KeyboardInterrupt:
         return 130
     return 1

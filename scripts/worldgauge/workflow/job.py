@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from worldgauge.allocator import keep_freed_memory
 from worldgauge.benchmarks.config import Config, validate
-from worldgauge.errors import UserError
+from worldgauge.errors import UserError, not_installed
 from worldgauge.settings.root import Settings
 from worldgauge.workflow import status_line
 from worldgauge.workflow.aliases import real_path
@@ -55,6 +55,9 @@ def job(snakemake: Any) -> Iterator[Settings]:
         _stop(settings, log_file, f"{cause}. Finished work is kept; fix this and rerun.")
     except MemoryError:
         _stop(settings, log_file, f"The machine ran out of memory in {snakemake.rule}. Finished work is kept; rerun.")
+    except ModuleNotFoundError as error:
+        log.exception("A failed import")
+        _stop(settings, log_file, not_installed(error))
     except Exception as error:
         log.exception("Unexpected error")
         _stop(settings, log_file, f"Unexpected {type(error).__name__}: {error}\nThe traceback is in {log_file}.")
