@@ -14,7 +14,7 @@ from torchvision.models.optical_flow._utils import make_coords_grid, upsample_fl
 
 from worldgauge.backbones.checkpoints import filled, read_state
 from worldgauge.backbones.models import Models
-from worldgauge.backbones.preprocess import unit_range
+from worldgauge.backbones.preprocess import SIGNED, normalised, unit_range
 from worldgauge.errors import ClipError
 
 REFINEMENTS = 12
@@ -31,7 +31,7 @@ class Raft:
 
     def flows(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """For each pair of neighbouring frames, the (H, W, 2) flow from the first to the second."""
-        images = (unit_range(frame) * 2 - 1 for frame in frames)
+        images = (normalised(frame, SIGNED) for frame in frames)
         return (flow.permute(1, 2, 0).cpu().numpy() for flow in self._over_pairs(images, lambda _, flow: flow))
 
     def warp_errors(self, frames: Iterable[np.ndarray]) -> Iterator[tuple[float, float]]:
