@@ -7,6 +7,7 @@ import torch
 from torch.nn import functional
 from transformers import Dinov2Model
 
+from worldgauge.backbones import fast_attention
 from worldgauge.backbones.checkpoints import pretrained
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.preprocess import IMAGENET, centre_224, normalised
@@ -16,7 +17,7 @@ GRID = 16
 
 class Dinov2:
     def __init__(self, models: Models) -> None:
-        network = pretrained(Dinov2Model, models.path("dinov2"))
+        network = pretrained(Dinov2Model, models.path("dinov2"), attn_implementation=fast_attention.NAME)
         embeddings = network.embeddings
         embeddings.position_embeddings = torch.nn.Parameter(_resampled(embeddings.position_embeddings.data))
         self._runtime = models.runtime

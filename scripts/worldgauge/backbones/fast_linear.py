@@ -1,13 +1,11 @@
 """Linear layers through oneDNN, in float32, on the processors where that is faster than torch's default.
 
 The default goes through MKL, which leaves AVX-512 unused on AMD. oneDNN's packed weights are not public in torch, and
-the public ways to it (`to_mkldnn`, a 1x1 convolution) are slower. So nothing is assumed: for each shape the two race
-once, oneDNN is used only where it wins with the same values, and a torch without these calls keeps its default.
+the public ways to it (`to_mkldnn`, a 1x1 convolution) are slower. So nothing is assumed: for each shape the two
+race, oneDNN is used only where it wins with the same values, and a torch without these calls keeps its default.
 """
 
 import logging
-import time
-from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any
 
@@ -15,16 +13,12 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from worldgauge.backbones.racing import Race
+
 log = logging.getLogger(__name__)
 
 SMALLEST_WEIGHT = 256 * 256  # below this, a call's overhead is most of its time
-# A race runs on at most this many rows, and stands for all inputs up to the next size.
-RACE_ROWS = (1, 16, 256)
-RACE_ROUNDS = 4
 USES_BEFORE_PACKING = 32
-TOLERANCE = 1e-4  # relative to the largest output; the two differ only in the order of their sums
-
-_onednn_wins: dict[tuple[torch.Size, int], bool] = {}
 
 
 def use_fast_linear(network: nn.Module) -> None:
@@ -58,39 +52,31 @@ class _Weight(nn.Parameter):
     @classmethod
     def __torch_function__(cls, function: Any, types: Any, arguments: Any = (), options: Any = None) -> Any:
         if function is functional.linear and not options and len(arguments) == 3 and _suits_onednn(*arguments):
-            inputs, weight, bias = arguments
-            return _onednn_linear(inputs, weight.for_onednn(), bias)
+            return _faster_linear(*arguments)
         if function is torch.Tensor.chunk and arguments[1:] == (3,) and options == {"dim": 0}:
             return arguments[0].thirds
         return super().__torch_function__(function, types, arguments, options or {})
 
 
 def _suits_onednn(inputs: torch.Tensor, weight: torch.Tensor, _bias: torch.Tensor | None) -> bool:
-    if not isinstance(weight, _Weight) or inputs.dtype != torch.float32 or inputs.dim() < 2 or not inputs.numel():
-        return False
+    return isinstance(weight, _Weight) and inputs.dtype == torch.float32 and inputs.dim() >= 2 and inputs.numel() > 0
+
+
+def _faster_linear(inputs: torch.Tensor, weight: _Weight, bias: torch.Tensor | None) -> torch.Tensor:
+    plain = weight.data
     rows = inputs.numel() // inputs.shape[-1]
-    race = weight.shape, max(size for size in RACE_ROWS if size <= rows)
-    if race not in _onednn_wins:
-        _onednn_wins[race] = _race(weight.data, race[1])
-        if not _onednn_wins[race]:
-            log.info("oneDNN gains nothing here on %d row(s) by %dx%d weights; torch's default is used", rows, *race[0])
-    return _onednn_wins[race]
+    return _race(plain.shape, rows.bit_length()).run(
+        onednn=lambda: _onednn_linear(inputs, weight.for_onednn(), bias),
+        default=lambda: functional.linear(inputs, plain, bias),
+        size=rows,
+    )
 
 
-def _race(weight: torch.Tensor, rows: int) -> bool:
-    inputs = torch.randn(rows, weight.shape[1], generator=torch.Generator().manual_seed(0))
-    ours, default = lambda: _onednn_linear(inputs, weight, None), lambda: functional.linear(inputs, weight)
-    expected = default()
-    if not (ours() - expected).abs().max() <= TOLERANCE * expected.abs().max():
-        return False
-    rounds = [(_seconds(ours), _seconds(default)) for _ in range(RACE_ROUNDS)]
-    return min(own for own, _ in rounds) < min(other for _, other in rounds)
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+@cache
+def _race(weight_shape: torch.Size, row_bits: int) -> Race:
+    """The winner depends on the number of rows, so each doubling of it has its own race."""
+    outputs, inputs = weight_shape
+    return Race(f"{2 ** (row_bits - 1)} to {2**row_bits - 1} rows by {outputs}x{inputs} weights")
 
 
 def _packed(weight: torch.Tensor) -> torch.Tensor:

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCache
 
+from worldgauge.backbones import fast_attention
 from worldgauge.backbones.checkpoints import pretrained, reading
 from worldgauge.backbones.encoded_frames import EncodedFrames
 from worldgauge.backbones.models import Models
@@ -31,6 +32,7 @@ class SmolVlm:
         self._network = self._runtime.place(pretrained(AutoModelForImageTextToText, folder))
         if self._network.config.model_type not in FAMILIES:
             raise UserError(f"{folder}: the embedded judge runs SmolVLM models. Serve others, with provider: openai.")
+        self._network.set_attn_implementation({"vision_config": fast_attention.NAME})
         with reading(folder, "a processor"):
             self._processor = AutoProcessor.from_pretrained(folder)
         self._tokenizer = self._processor.tokenizer
