@@ -3,7 +3,9 @@
 from contextlib import closing, nullcontext
 
 import pytest
+from snakemake.benchmark import BenchmarkRecord
 
+from worldgauge.workflow import job_timing
 from worldgauge.workflow.warm_start import WarmStarts
 
 
@@ -17,7 +19,7 @@ def starts():
 def run(starts, tmp_path):
     def run_code(code, kind="job.py", threads=1):
         (tmp_path / "job.py").write_text(f"import os, sys\nassert __name__ == '__main__'\n{code}")
-        return starts.run(str(tmp_path / "job.py"), kind, threads, str(tmp_path), nullcontext)
+        return starts.run(str(tmp_path / "job.py"), kind, threads, str(tmp_path), nullcontext).code
 
     return run_code
 
@@ -49,19 +51,20 @@ def test_a_backbone_that_a_job_imports_is_ready_for_the_next_of_any_kind(run):
 
 
 def test_the_next_job_of_a_kind_goes_to_the_server_that_has_its_backbone(tmp_path):
-    """Or a second server would import torch while the job waits."""
-    (tmp_path / "idle.py").write_text("")
+    """Or a second server, which has more of the job's small modules, would import torch while the job waits."""
+    (tmp_path / "idle.py").write_text("import jinja2")
     note_server = f"print(os.getppid(), file=open({str(tmp_path / 'servers')!r}, 'a'), flush=True)"
-    (tmp_path / "flow.py").write_text(f"import os, worldgauge.backbones.dis_flow; {note_server}")
+    (tmp_path / "flow.py").write_text(f"import os, jinja2, worldgauge.backbones.dis_flow; {note_server}")
 
     with closing(WarmStarts()) as starts:
 
         def run_beside_another(_process):
-            assert starts.run(str(tmp_path / "idle.py"), "idle.py", 1, None, nullcontext) == 0
+            for _ in range(2):
+                assert starts.run(str(tmp_path / "idle.py"), "idle.py", 1, None, nullcontext).code == 0
             return nullcontext()
 
-        assert starts.run(str(tmp_path / "flow.py"), "flow.py", 1, None, run_beside_another) == 0
-        assert starts.run(str(tmp_path / "flow.py"), "flow.py", 1, None, nullcontext) == 0
+        assert starts.run(str(tmp_path / "flow.py"), "flow.py", 1, None, run_beside_another).code == 0
+        assert starts.run(str(tmp_path / "flow.py"), "flow.py", 1, None, nullcontext).code == 0
     first, second = (tmp_path / "servers").read_text().split()
     assert first == second
 
@@ -69,3 +72,26 @@ def test_the_next_job_of_a_kind_goes_to_the_server_that_has_its_backbone(tmp_pat
 def test_a_killed_server_fails_its_job_and_is_replaced(run):
     assert run("os.kill(os.getppid(), 9)") != 0
     assert run("pass") == 0
+
+
+def test_a_job_cleans_up_after_itself_but_leaves_torchs_operators(run, tmp_path):
+    code = (
+        "import tempfile, weakref\n"
+        "kept = tempfile.TemporaryDirectory(prefix='scratch')\n"
+        "def unregister(): open(os.path.join(tempfile.gettempdir(), 'unregistered'), 'w')\n"
+        "unregister.__module__ = 'torch.library'\n"
+        "weakref.finalize(kept, unregister)"
+    )
+    assert run(code) == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["job.py"]
+    assert run(code.replace("torch.library", "another")) == 0 and (tmp_path / "unregistered").exists()
+
+
+@pytest.mark.parametrize("megabytes", [0, 300])
+def test_a_peak_between_two_samples_is_recorded(starts, tmp_path, megabytes):
+    (tmp_path / "job.py").write_text(f"b'x' * {megabytes} * 2**20")
+    record = BenchmarkRecord()
+    ending = starts.run(str(tmp_path / "job.py"), "peak.py", 1, None, lambda job: job_timing.sampling(job, record))
+    job_timing.complete(record, ending.usage)
+    row = dict(zip(record.get_header(), record.to_tsv(False).split("\t"), strict=True))
+    assert megabytes < float(row["max_rss"]) < megabytes + 300 and record.cpu_time > 0 and float(row["s"]) >= 0

@@ -7,6 +7,7 @@ job starts from the same clean state. `python -m worldgauge.workflow.job_server 
 import atexit
 import gc
 import importlib
+import logging
 import os
 import signal
 import sys
@@ -14,6 +15,7 @@ import tempfile
 import threading
 import traceback
 import types
+import weakref
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -31,8 +33,21 @@ class JobRequest:
     modules: list[str]  # to import first, and keep
 
 
+@dataclass(frozen=True)
+class Usage:
+    cpu_seconds: float  # with the job's decoders
+    peak_megabytes: float  # of its largest process
+
+
+@dataclass(frozen=True)
+class Ending:
+    code: int
+    modules: list[str]  # that the job loaded
+    usage: Usage | None  # unknown if the server was killed
+
+
 def serve(connection: Connection) -> None:
-    """Answers each request with the job's process id, and then with its exit code and the modules that it loaded."""
+    """Answers each request with the job's process id, and then with its `Ending`."""
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the run and its jobs
     while True:
         try:
@@ -57,14 +72,18 @@ def serve(connection: Connection) -> None:
                     _import_all(names)
                 else:
                     modules = names
-            connection.send((os.waitstatus_to_exitcode(os.waitpid(job, 0)[1]), modules))
+            _, status, used = os.wait4(job, 0)
+            usage = Usage(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+            connection.send(Ending(os.waitstatus_to_exitcode(status), modules, usage))
 
 
 def _import_all(modules: list[str]) -> None:
+    logging.disable(logging.WARNING)  # the job that first imported these has given their warnings
     for name in modules:
         if name not in sys.modules:
             with suppress(Exception):  # a job that needs it will say what is wrong
                 importlib.import_module(name)
+    logging.disable(logging.NOTSET)
     gc.freeze()  # or each job's first collection would copy every page
 
 
@@ -102,11 +121,21 @@ def _run(request: JobRequest, reporting: int) -> NoReturn:
     finally:
         with suppress(BaseException):
             threading._shutdown()  # type: ignore[attr-defined]
+            _drop_torch_finalizers()
             atexit._run_exitfuncs()
             with open(reporting, "w") as report:
                 print("loaded", *(name for name in list(sys.modules) if name not in known), file=report)
             sys.stdout.flush()
         os._exit(code)
+
+
+def _drop_torch_finalizers() -> None:
+    """They only unregister its operators, one by one, which takes a third of a second."""
+    for finalizer in list(weakref.finalize._registry):  # type: ignore[attr-defined]
+        if pending := finalizer.peek():
+            _, function, _, _ = pending
+            if getattr(function, "__module__", "") == "torch.library":
+                finalizer.atexit = False
 
 
 if __name__ == "__main__":

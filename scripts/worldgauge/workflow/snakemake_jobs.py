@@ -9,6 +9,7 @@ from typing import Any
 from snakemake.script import PythonScript
 
 from worldgauge.run_state import RunState
+from worldgauge.workflow import job_timing
 from worldgauge.workflow.status_line import JobStatus
 from worldgauge.workflow.warm_start import WarmStarts
 
@@ -25,9 +26,11 @@ def starting_warm(own_rules: set[str]) -> Iterator[None]:
             cold_start(script, file_name, edit)
             return
         kind, temporary_folder = _kind_of(script), script.resources.get("tmpdir")
-        code = starts.run(file_name, kind, script.threads, temporary_folder, lambda pid: _timed(script, pid))
-        if code:
-            raise subprocess.CalledProcessError(code, f"{sys.executable} {file_name}")
+        ending = starts.run(file_name, kind, script.threads, temporary_folder, lambda pid: _timed(script, pid))
+        if script.bench_record is not None and ending.usage:
+            job_timing.complete(script.bench_record, ending.usage)
+        if ending.code:
+            raise subprocess.CalledProcessError(ending.code, f"{sys.executable} {file_name}")
 
     with closing(WarmStarts()) as starts:
         PythonScript.execute_script = execute_script
@@ -71,9 +74,7 @@ def _kind_of(script: Any) -> str:
 def _timed(script: Any, pid: int) -> AbstractContextManager[object]:
     if script.bench_record is None:
         return nullcontext()
-    from snakemake.benchmark import benchmarked
-
-    return benchmarked(pid, script.bench_record)
+    return job_timing.sampling(pid, script.bench_record)
 
 
 def _stage_of(job: Any) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from multiprocessing.connection import Connection
 
-from worldgauge.workflow.job_server import BACKBONES, JobRequest
+from worldgauge.workflow.job_server import BACKBONES, Ending, JobRequest
 
 # Snakemake sets these to a job's threads. A server keeps them at one, since a pool of threads does not survive a fork.
 THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")]
@@ -31,6 +31,11 @@ class _Server:
             )
         self.connection = Connection(ours.detach())
         self.modules: set[str] = set()
+
+    def readiness(self, modules: list[str]) -> tuple[int, int, int]:
+        """Backbones count first, since one of them can stand for all of torch. Then the smaller server is better."""
+        loaded = self.modules.intersection(modules)
+        return sum(name.startswith(BACKBONES) for name in loaded), len(loaded), -len(self.modules)
 
     def close(self) -> None:
         self.connection.close()
@@ -54,8 +59,8 @@ class WarmStarts:
         threads: int,
         temporary_folder: str | None,
         watching: Callable[[int], AbstractContextManager[object]],
-    ) -> int:
-        """Returns the exit code of `file`, a script as Snakemake wrote it. `watching` gets the process id."""
+    ) -> Ending:
+        """Runs `file`, a script as Snakemake wrote it. `watching` gets the process id."""
         environment = dict.fromkeys(THREAD_VARIABLES, str(threads))
         if temporary_folder:
             environment["TMPDIR"] = temporary_folder
@@ -64,16 +69,16 @@ class WarmStarts:
         try:
             server.connection.send(JobRequest(file, environment, modules))
             with watching(server.connection.recv()):
-                code, loaded = server.connection.recv()
+                ending: Ending = server.connection.recv()
         except (EOFError, OSError):  # it was killed, as for lack of memory
             server.close()
-            return server.process.returncode or 1
-        server.modules.update(modules, [name for name in loaded if name.startswith(BACKBONES)])
+            return Ending(server.process.returncode or 1, [], None)
+        server.modules.update(modules, [name for name in ending.modules if name.startswith(BACKBONES)])
         with self._lock:
-            kept = [name for name in loaded if name.partition(".")[0] in KEPT_PACKAGES]
+            kept = [name for name in ending.modules if name.partition(".")[0] in KEPT_PACKAGES]
             self._modules[kind] = list(dict.fromkeys([*modules, *kept]))
             self._idle.append(server)
-        return code
+        return ending
 
     def close(self) -> None:
         with self._lock:
@@ -84,6 +89,6 @@ class WarmStarts:
         with self._lock:
             if not self._idle:
                 return _Server()
-            best = max(self._idle, key=lambda server: (len(server.modules.intersection(modules)), -len(server.modules)))
+            best = max(self._idle, key=lambda server: server.readiness(modules))
             self._idle.remove(best)
             return best
