@@ -110,6 +110,15 @@ def test_the_first_page_says_who_leads_and_what_each_number_rests_on(page):
     page.wait_for_function("() => document.images[0].naturalWidth > 0")
 
 
+def test_on_a_phone_a_name_is_broken_only_if_it_is_too_long_for_its_column(page):
+    page.set_viewport_size({"width": 420, "height": 900})
+    page.visit("index.html")
+    link = page.locator("#memobench-1 td.name a").first
+    link.evaluate("(link) => { link.style.font = '14px monospace' }")
+    lines = "(link, name) => { link.textContent = name; return link.getClientRects().length }"
+    assert link.evaluate(lines, "x" * 14) == 1 and link.evaluate(lines, "x" * 60) > 1
+
+
 def test_sorting_shows_its_direction_and_survives_back(page):
     page.visit("index.html")
     header = page.locator("#memobench-1 th", has_text="PSNR")
