@@ -30,7 +30,7 @@ def probe(path: str, limits: MediaSettings, store: Store) -> Clip:
         with blaming_machine():
             clip = _probe_folder(path, limits) if os.path.isdir(path) else probe_video(path, limits)
         if min(clip.width, clip.height) < MIN_SIDE:
-            raise ClipError(f"its frames are only {clip.width}x{clip.height}")
+            raise ClipError(f"its frames are only {clip.width}x{clip.height}, and each side needs {MIN_SIDE} pixels")
     except ClipError as error:
         return Clip(path, "failed", str(error))
     except (PermissionError, FileNotFoundError) as error:
