@@ -10,4 +10,4 @@ from perf.release import checkout, compared
 
 def run(_config: dict[str, Any], folder: Path) -> Iterator[str]:
     workflow(folder / "download", None, "weights")
-    yield compared(checkout(folder / "release"), folder, None, "all", rounds=1)
+    yield compared(checkout(folder / "release"), folder, None, "all", rounds=3)

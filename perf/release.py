@@ -14,7 +14,7 @@ from perf.measure import ROOT, Run, workflow
 from worldgauge.settings.validation import merged
 
 RELEASE = "334a40f"
-ROUNDS = {"pixel": 5, "identity": 3, "memory": 1}  # short runs vary more
+ROUNDS = {"pixel": 15, "identity": 3, "memory": 1}  # short runs vary more
 REDEFINED = ("memory_score", "looked_away_rate")  # since that release, so their values are not compared
 
 
