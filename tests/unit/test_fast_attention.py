@@ -100,9 +100,9 @@ def test_it_is_not_taken_for_text_or_in_half_precision(way):
     assert not way.calls
 
 
-@pytest.mark.parametrize(("fault", "reason"), [({"seconds": 2}, "gains nothing"), ({"error": 1.01}, "other values")])
+@pytest.mark.parametrize(("fault", "reason"), [({"seconds": 2}, "Using torch"), ({"error": 1.01}, "other values")])
 def test_it_is_not_taken_where_it_is_slower_or_wrong(way, caplog, fault, reason):
     vars(way).update(fault)
-    with caplog.at_level(logging.INFO, "worldgauge"):
+    with caplog.at_level(logging.DEBUG, "worldgauge"):
         assert torch.equal(*both(way)) and not way.calls
     assert reason in caplog.text

@@ -70,9 +70,9 @@ def test_weights_are_packed_once_they_have_been_used_enough_and_give_the_same_va
 def test_it_is_not_taken_where_it_is_slower_or_in_half_precision(way, caplog):
     assert difference(way, "bfloat16") == 0 and not way.calls
     way.seconds = lambda rows: 2
-    with caplog.at_level(logging.INFO, "worldgauge"):
+    with caplog.at_level(logging.DEBUG, "worldgauge"):
         assert difference(way) == 0 and not way.calls
-    assert "gains nothing here on 32 to 63 rows by 256x256 weights" in caplog.text
+    assert "Using torch's default for 256x256 linear layers on 32 to 63 tokens" in caplog.text
 
 
 def test_a_win_on_few_rows_does_not_stand_for_many(way):

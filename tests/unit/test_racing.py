@@ -17,7 +17,7 @@ def ways_taken(monkeypatch, caplog):
     clock = ScriptedClock()
     monkeypatch.setattr(racing, "time", clock)
     monkeypatch.setattr(logging.getLogger("worldgauge"), "propagate", True)
-    caplog.set_level(logging.INFO, "worldgauge")
+    caplog.set_level(logging.DEBUG, "worldgauge")
 
     def run(onednn_seconds, onednn_value=1.0, sizes=(1,) * 12):
         race, taken, seconds = racing.Race("a product"), [], iter(onednn_seconds)
@@ -41,13 +41,13 @@ def ways_taken(monkeypatch, caplog):
 
 def test_a_clear_winner_does_the_rest_even_after_a_slow_start(ways_taken, caplog):
     assert ways_taken([9] + [0.9] * 12) == TURNS + "ooooo"
-    assert not caplog.text
+    assert caplog.messages == ["Using oneDNN for a product: oneDNN took 0.90 of the default's time"]
 
 
 @pytest.mark.parametrize("seconds", [0.97, 1, 2])
 def test_without_a_clear_gain_the_default_does_the_rest(ways_taken, caplog, seconds):
     assert ways_taken([seconds] * 12) == TURNS + "ddddd"
-    assert caplog.text.count("gains nothing here on a product") == 1
+    assert caplog.text.count("Using torch's default for a product") == 1
 
 
 def test_getting_the_smaller_calls_is_no_win(ways_taken):

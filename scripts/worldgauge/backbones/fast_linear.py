@@ -76,7 +76,7 @@ def _faster_linear(inputs: torch.Tensor, weight: _Weight, bias: torch.Tensor | N
 def _race(weight_shape: torch.Size, row_bits: int) -> Race:
     """The winner depends on the number of rows, so each doubling of it has its own race."""
     outputs, inputs = weight_shape
-    return Race(f"{2 ** (row_bits - 1)} to {2**row_bits - 1} rows by {outputs}x{inputs} weights")
+    return Race(f"{outputs}x{inputs} linear layers on {2 ** (row_bits - 1)} to {2**row_bits - 1} tokens")
 
 
 def _packed(weight: torch.Tensor) -> torch.Tensor:

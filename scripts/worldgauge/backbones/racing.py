@@ -48,9 +48,10 @@ class Race:
             log.warning("oneDNN gives other values on %s; torch's default is used", self._subject)
 
     def _decide(self) -> None:
-        self._onednn_wins = min(self._onednn_times) * LEAST_GAIN < min(self._default_times)
-        if not self._onednn_wins:
-            log.info("oneDNN gains nothing here on %s; torch's default is used", self._subject)
+        share = min(self._onednn_times) / min(self._default_times)
+        self._onednn_wins = share * LEAST_GAIN < 1
+        winner = "oneDNN" if self._onednn_wins else "torch's default"
+        log.debug("Using %s for %s: oneDNN took %.2f of the default's time", winner, self._subject, share)
 
 
 def _timed(way: Way, size: int, times: list[float]) -> torch.Tensor:
