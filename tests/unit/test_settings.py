@@ -25,6 +25,7 @@ def test_generated_files_are_up_to_date(tool):
         ),
         ({"memobench": {"metrics": ["pixels"]}}, "'pixels' is not allowed. Did you mean `pixel`?"),
         ({"backbones": {"weights": {"dino": "x"}}}, "Did you mean `dinov2`?"),
+        ({"backbones": {"device": "gpu"}}, "backbones.device: expected `auto` (a CUDA GPU if there is one"),
         ({"generators": {2.10: {}}}, "put the name in quotes"),
         ({"generators": {"../up": {}}}, "must work as a folder name"),
         ({"generators": {"features": {}}}, "worldgauge's own results"),

@@ -49,6 +49,8 @@ def _describe(root: type[Section], problem: Mapping[str, Any]) -> str:
     elif problem["type"] == "literal_error":
         choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
         message = f"{problem['input']!r} is not allowed." + _suggestion(str(problem["input"]), choices)
+    elif problem["type"] == "string_pattern_mismatch":
+        message = f"expected {_section_of(root, path).model_fields[path[-1]].description}"
     elif problem["type"] == "dict_type":
         message = "expected indented `key: value` lines here"
     elif problem["type"] == "model_type":
@@ -62,11 +64,15 @@ def _names_a_branch(part: str) -> bool:
 
 
 def _keys_beside(root: type[Section], path: list[str]) -> list[str]:
+    return list(_section_of(root, path).model_fields)
+
+
+def _section_of(root: type[Section], path: list[str]) -> type[Section]:
     section = root
     for part in path[:-1]:
         if part in section.model_fields:
             section = next(sections_in(section.model_fields[part].annotation), section)
-    return list(section.model_fields)
+    return section
 
 
 def _suggestion(typed: str, choices: list[str]) -> str:

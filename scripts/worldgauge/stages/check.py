@@ -75,7 +75,8 @@ def _reasons_to_stop(listing: Listing[Any], shard: Shard[Any]) -> list[str]:
         f"{generator}: nothing in {listing.folders[generator]} has an expected name.\n"
         f"  expected: {some_of(listing.expected_names)}\n"
         f"  found:    {some_of(listing.unrecognised.get(generator, [])) or 'nothing'}\n"
-        "  For other names, give the generator `names`. A seed or step that has no videos yet should have no folder."
+        "  If the path is one folder too deep or too high, correct it. For other names, give the generator `names`.\n"
+        "  A seed or step that has no videos yet should have no folder."
         for generator in listing.generators_without_clips()
     ]
     # With controls alone, the reference clips are all that there is.
