@@ -8,7 +8,7 @@ run: setup  ## Render the example and score it
 	$(BIN)/worldgauge run
 
 test: setup
-	$(BIN)/python -m compileall -q scripts/worldgauge # or each of a thousand jobs may compile it again
+	$(BIN)/python -m compileall -q src/worldgauge # or each of a thousand jobs may compile it again
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
 slow-test: setup  ## Tests that take half a minute or more each

@@ -6,10 +6,10 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 home = Path(workflow.snakefile).parent.absolute()
-# A clone needs no install: this process and its jobs take the library from beside the scripts.
-if (home / "scripts" / "worldgauge").is_dir():
-    sys.path.insert(0, str(home / "scripts"))
-    search_path = [str(home / "scripts"), *os.getenv("PYTHONPATH", "").split(os.pathsep)]
+# A clone needs no install: this process and its jobs take the library from the clone.
+if (home / "src" / "worldgauge").is_dir():
+    sys.path.insert(0, str(home / "src"))
+    search_path = [str(home / "src"), *os.getenv("PYTHONPATH", "").split(os.pathsep)]
     os.environ.update(PYTHONPATH=os.pathsep.join(folder for folder in search_path if folder))
 
 from worldgauge.workflow.project import load_project

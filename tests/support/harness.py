@@ -75,7 +75,7 @@ class Project:
 
 def copy_of_checkout(folder):
     """A clone to edit."""
-    for name in ("scripts", "rules", "envs", "config", "profiles", "captions"):
+    for name in ("src", "scripts", "rules", "envs", "config", "profiles", "captions"):
         shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "Snakefile", folder)
     return folder

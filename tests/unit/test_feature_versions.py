@@ -30,12 +30,12 @@ def versions(library):
 
 @pytest.fixture(scope="module")
 def today(tmp_path_factory):
-    return versions(copy_of_checkout(tmp_path_factory.mktemp("today")) / "scripts/worldgauge")
+    return versions(copy_of_checkout(tmp_path_factory.mktemp("today")) / "src/worldgauge")
 
 
 @pytest.fixture
 def library(tmp_path):
-    return copy_of_checkout(tmp_path) / "scripts/worldgauge"
+    return copy_of_checkout(tmp_path) / "src/worldgauge"
 
 
 def outdated(today, library):

@@ -222,5 +222,5 @@ def test_the_wheel_built_from_the_sdist_scores_a_clip_outside_the_checkout(tmp_p
         [own / "bin/worldgauge", "run", "--configfile", "my.yaml"], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    assert str(own) in done.stderr and str(ROOT / "scripts") not in done.stderr
+    assert str(own) in done.stderr and str(ROOT / "src") not in done.stderr
     assert json.loads((tmp_path / "results/memobench/gen/scorecard.json").read_text())["coverage"]["scored"] == 1

@@ -55,7 +55,7 @@ def paper(tmp_path_factory):
 
         def pin(checksums, path, checksum):
             file = "checksums.txt" if path.startswith("data/") else "repository.py"
-            edit(home / "scripts/worldgauge/benchmarks/memobench" / file, checksums[path], checksum)
+            edit(home / "src/worldgauge/benchmarks/memobench" / file, checksums[path], checksum)
 
         hosts.publish("memobench", tables, pin)
         env = {"HF_ENDPOINT": hosts.url, "HF_HUB_OFFLINE": "0", "HF_TOKEN": ""}

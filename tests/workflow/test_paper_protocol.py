@@ -45,7 +45,7 @@ def publish(hosts, home):
         contents |= {f"data/data_with_qa_gemini/qa_{category}.json": cases, f"data/{category}_with_prompts.json": cases}
     for target in TARGETS:
 
-        def pin(checksums, path, checksum, package=home / "scripts/worldgauge/benchmarks" / target):
+        def pin(checksums, path, checksum, package=home / "src/worldgauge/benchmarks" / target):
             edit(
                 package / ("checksums.txt" if path.startswith("data/") else "repository.py"), checksums[path], checksum
             )
@@ -85,7 +85,7 @@ def test_a_short_config_leads_from_data_to_the_papers_protocols(tmp_path, server
 
         one = ["score", str(next(project.folder.glob("out/videoscience/*.mp4"))), "--prompt", "Ice.", "--expected", "X"]
         command = [sys.executable, "-m", "worldgauge", *one, "--configfile", "my.yaml", "--json"]
-        in_copy = os.environ | {"PYTHONPATH": str(home / "scripts")}
+        in_copy = os.environ | {"PYTHONPATH": str(home / "src")}
         shown = json.loads(subprocess.check_output(command, cwd=project.folder, env=in_copy))["videoscience"]
         assert json.loads((project.folder / shown["scorecard"]).read_text())["provenance"]["protocol"] == "paper"
 

@@ -18,4 +18,4 @@ rule toy_evaluate:
     params:
         code=project.code,
     script:
-        "../scripts/worldgauge/benchmarks/toy/toy_evaluate.py"
+        "../src/worldgauge/benchmarks/toy/toy_evaluate.py"

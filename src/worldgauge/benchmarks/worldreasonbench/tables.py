@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from worldgauge.benchmarks.worldreasonbench.categories import CATEGORIES
+from worldgauge.benchmarks.worldreasonbench.diagnostics import grouped
 from worldgauge.benchmarks.worldreasonbench.elo import NO_INTERVAL, PUBLISHED_GAP
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
-from worldgauge.benchmarks.worldreasonbench.qa_summary import grouped
 from worldgauge.display.entries import Entry
 from worldgauge.display.models import interval_within
 from worldgauge.display.score_table import metric_table, score_frame, score_table
