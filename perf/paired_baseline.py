@@ -7,7 +7,7 @@ import numpy as np
 from perf.workload import plain_read
 from worldgauge.benchmarks.memobench.phases import PHASE_NAMES
 from worldgauge.benchmarks.memobench.task import Task
-from worldgauge.media.resize import capped_size
+from worldgauge.media.images import capped_size
 
 
 def phase_by_phase(task: Task, compare: Callable[[np.ndarray, np.ndarray], dict[str, float]]) -> dict[str, float]:

@@ -17,8 +17,8 @@ from worldgauge.benchmarks.memobench.group_table import write_group_table
 from worldgauge.benchmarks.memobench.selection import Selection
 from worldgauge.benchmarks.memobench.task import Task
 from worldgauge.benchmarks.shards import read_shards
-from worldgauge.media.clip import Clip
-from worldgauge.media.sources import frame_files
+from worldgauge.media.clip import ProbedClip
+from worldgauge.media.clip_files import frame_files
 from worldgauge.outputs import read_csv
 from worldgauge.settings.root import Settings
 from worldgauge.settings.validation import merged
@@ -101,7 +101,7 @@ def with_seeded(config: dict[str, Any], name: str, state: object, folder: Path) 
     return merged(config, {"backbones": backbones, "memobench": {"limit": 1}})
 
 
-def plain_read(clip: Clip, indices: list[int], size: tuple[int, int]) -> list[np.ndarray]:
+def plain_read(clip: ProbedClip, indices: list[int], size: tuple[int, int]) -> list[np.ndarray]:
     """How the baselines read: open the clip afresh, convert and resize only the wanted frames, as RGB."""
 
     def shrunk(frame: np.ndarray) -> np.ndarray:

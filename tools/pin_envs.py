@@ -7,7 +7,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from worldgauge.backbones.packages import REQUIREMENTS
+from worldgauge.backbones.weights import REQUIREMENTS
 
 ROOT = Path(__file__).parent.parent
 # Python, pip and what conda-forge installs for them on Linux, except the linker, whose name holds the architecture.

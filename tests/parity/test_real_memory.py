@@ -7,8 +7,8 @@ import pytest
 from harness import SAMPLES, Project, needs_samples, read_rows
 from worldgauge.media.decode import read_frames
 from worldgauge.media.encode import write_video
+from worldgauge.media.images import capped
 from worldgauge.media.probe import probe
-from worldgauge.media.resize import capped
 from worldgauge.settings.root import MediaSettings
 from worldgauge.store import Store
 

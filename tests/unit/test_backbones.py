@@ -14,7 +14,7 @@ from clips import panning
 from features import formula
 from random_weights import image_reward_state, models_with, write_weights
 from worldgauge.backbones.bytetrack import tracks
-from worldgauge.backbones.clip import Clip, load_clip
+from worldgauge.backbones.clip_encoder import ClipEncoder, load_clip
 from worldgauge.backbones.clip_iqa import BAD, DOTS, END, GOOD, PHOTO, START, ClipIqa, encode_prompts
 from worldgauge.backbones.dinov2 import Dinov2
 from worldgauge.backbones.image_reward import ImageReward
@@ -26,7 +26,7 @@ from worldgauge.benchmarks.memobench.groups.geometry import depth_cosine
 from worldgauge.benchmarks.memobench.groups.ors import best_confidence
 from worldgauge.benchmarks.videoscience.vision_modules import sample
 from worldgauge.errors import ClipError, UserError
-from worldgauge.media.clip import Clip as Video
+from worldgauge.media.clip import ProbedClip
 
 FRAMES = panning(count=4, size=(140, 132))
 
@@ -58,7 +58,7 @@ def test_lpips_equals_the_packages_with_the_given_trunk(weights, name):
 
 def test_the_clip_activation_changes_the_embedding_and_the_key(weights):
     both = [models_with({"clip_b32": weights["clip_b32"]}, clip_activation=name) for name in ("gelu", "quick_gelu")]
-    assert not torch.equal(*(next(models.get(Clip, "clip_b32").embeddings(FRAMES[:1])) for models in both))
+    assert not torch.equal(*(next(models.get(ClipEncoder, "clip_b32").embeddings(FRAMES[:1])) for models in both))
     assert both[0].identity(["clip_b32"]) != both[1].identity(["clip_b32"])
 
 
@@ -110,7 +110,7 @@ def test_wrong_checkpoints_are_errors_that_name_the_file(weights, tmp_path):
             models_with({"raft": str(path)}).get(Raft)
     assert not (tmp_path / "ran").exists()
     with pytest.raises(UserError, match="wrong shape"):
-        models_with({"clip_l14": weights["clip_b32"]}).get(Clip, "clip_l14")
+        models_with({"clip_l14": weights["clip_b32"]}).get(ClipEncoder, "clip_l14")
     with pytest.raises(UserError, match="lacks net.slice1"):
         models_with({"lpips": weights["raft"]}).get(Lpips, "lpips")
     torch.save({k: v for k, v in image_reward_state().items() if "crossattention" not in k}, path)
@@ -168,5 +168,5 @@ def test_formulas_of_the_official_groups_by_hand():
     assert formula("quality", quality={"aesthetic": [4, 6], "quality": [0.2, 0.4]})["VisualQuality"] == 40
     assert formula("reward", reward={"reward": [0, math.log(3)]})["ImageRewardScore"] == 62.5
     assert depth_cosine(np.array([5.0, 7, 7]), np.array([1.0, 1, 9])) == pytest.approx(0.5**0.5)
-    assert sample(Video(frames=31, fps=8), 16) == list(range(16))
-    assert sample(Video(frames=31, fps=8), 32, rate=1) == [0, 8, 16, 24]
+    assert sample(ProbedClip(frames=31, fps=8), 16) == list(range(16))
+    assert sample(ProbedClip(frames=31, fps=8), 32, rate=1) == [0, 8, 16, 24]

@@ -29,10 +29,10 @@ from worldgauge.benchmarks.shards import read_generator_clips
 from worldgauge.judge.attachments import Attachments
 from worldgauge.judge.keys import described
 from worldgauge.judge.query import Frames, Video
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import read_frames
+from worldgauge.media.discovery import best_paths, clips_under
 from worldgauge.media.probe import probe
-from worldgauge.media.search import best_paths, clips_under
 from worldgauge.outputs import read_csv
 from worldgauge.records import read_record
 from worldgauge.settings.root import MediaSettings
@@ -209,8 +209,8 @@ def test_a_single_image_is_noted(tmp_path, examine):
 
 def test_mismatches_are_measured_against_the_ground_truth():
     def kinds(truth_held=1, **changed):
-        truth = Clip(frames=81, width=1920, height=1080, fps=16, held=truth_held)
-        clip = replace(Clip(frames=81, width=832, height=480, fps=16, held=3), **changed)
+        truth = ProbedClip(frames=81, width=1920, height=1080, fps=16, held=truth_held)
+        clip = replace(ProbedClip(frames=81, width=832, height=480, fps=16, held=3), **changed)
         return [caveat.kind for caveat in mismatches(clip, truth)]
 
     assert kinds() == kinds(held=30, truth_held=28) == kinds(held=81, flag="frozen") == []

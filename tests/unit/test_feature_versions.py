@@ -58,7 +58,7 @@ def test_moving_files_outdates_nothing(today, library):
 
 
 def test_remarks_formulas_labels_and_settings_outdate_nothing(today, library):
-    edit(library / "backbones/psnr.py", "def psnr(", "# A remark.\ndef psnr(")
+    edit(library / "backbones/pixel.py", "def psnr(", "# A remark.\ndef psnr(")
     edit(library / "media/resize.py", "never larger than it was", "never any larger")
     edit(library / "benchmarks/memobench/groups/identity.py", 'min(likeness["min"])', 'max(likeness["min"])')
     edit(library / "benchmarks/memobench/groups/identity.py", '"Object identity"', '"Sameness"')
@@ -69,7 +69,7 @@ def test_remarks_formulas_labels_and_settings_outdate_nothing(today, library):
 @pytest.mark.parametrize(
     ("file", "old", "new", "expected"),
     [
-        ("backbones/psnr.py", "10 * math.log10", "20 * math.log10", {"pixel/pixel"}),
+        ("backbones/pixel.py", "10 * math.log10", "20 * math.log10", {"pixel/pixel"}),
         ("benchmarks/memobench/groups/identity.py", "TOP_PATCHES = 102", "TOP_PATCHES = 9", {"identity/dinov2"}),
         ("backbones/dinov2.py", "GRID + 0.1", "GRID + 0.2", {"identity/dinov2", "memory/dinov2"}),
         (

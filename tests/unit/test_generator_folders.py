@@ -23,12 +23,11 @@ from worldgauge.benchmarks.unfinished import failing_unfinished
 from worldgauge.benchmarks.videoscience.evaluate import _count_by_prompt
 from worldgauge.errors import UserError
 from worldgauge.example.shots import BEAKER
-from worldgauge.media.clip import LEFTOVER_FRAMES, Caveat, Clip
+from worldgauge.media.clip import LEFTOVER_FRAMES, Caveat, ProbedClip
+from worldgauge.media.clip_files import frame_files, leftover_frames, numbering_warnings
 from worldgauge.media.decode import read_frames
-from worldgauge.media.grids import is_grid
 from worldgauge.media.probe import probe
-from worldgauge.media.sketches import is_copy, likeness, sketch_of
-from worldgauge.media.sources import frame_files, leftover_frames, numbering_warnings
+from worldgauge.media.thumbnails import is_copy, is_grid, likeness, sketch_of
 from worldgauge.records import read_record
 from worldgauge.settings.root import MediaSettings
 from worldgauge.stages.check import admit_clips, check_clips
@@ -259,9 +258,9 @@ def test_an_unfinished_folder_is_unscored_whatever_its_shard(target):
 
 
 def unfinished(lengths, truths=(), path=".", overwritten=()):
-    clips = {str(index): Clip(path, frames=frames) for index, frames in enumerate(lengths)}
+    clips = {str(index): ProbedClip(path, frames=frames) for index, frames in enumerate(lengths)}
     clips |= {name: clips[name].noting(Caveat(LEFTOVER_FRAMES, "")) for name in overwritten}
-    references = {str(index): Clip(frames=frames) for index, frames in enumerate(truths)}
+    references = {str(index): ProbedClip(frames=frames) for index, frames in enumerate(truths)}
     own = failing_unfinished(GeneratorClips("g", clips, {name: name for name in clips}, {}, references))
     return [clip.frames for clip in own.clips.values() if not clip.ok]
 

@@ -23,7 +23,7 @@ from worldgauge.judge.providers import gemini, gemini_files
 from worldgauge.judge.providers.openai_chat import Provider
 from worldgauge.judge.query import Frames, Request, Sampling, Video
 from worldgauge.judge.wrapper import FIXED_SAMPLING
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.media.probe import probe
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import MediaSettings
@@ -185,7 +185,7 @@ def test_a_request_states_the_rate_only_where_the_server_may_have_another(serve,
         media="video",
         fps=fps,
     )
-    shown = as_shown(judge, Clip())
+    shown = as_shown(judge, ProbedClip())
     body = Provider(judge).body(
         Request("m", [], [], Sampling(1)), [Blob("video/mp4", b"", shown.fps, shown.is_usual_rate)]
     )

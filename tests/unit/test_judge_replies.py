@@ -19,7 +19,7 @@ from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Video
 from worldgauge.judge.showing import frame_indices
 from worldgauge.judge.values import Unreadable
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.records import as_json
 
 BANK = [
@@ -103,13 +103,13 @@ def test_vqa_takes_dimension_and_polarity_from_the_bank():
 def test_dataset_text_in_a_prompt_stays_text(tmp_path_factory, text):
     folder = tmp_path_factory.mktemp("prompts")
     (folder / "ask.txt").write_text("See <video> and [<prompt>] <unknown> {0}")
-    video = Video(Clip(), None)
+    video = Video(ProbedClip(), None)
     parts = Prompts(folder, {}).parts("ask", video=[video], prompt=text, other="never used")
     assert parts == ["See ", video, f" and [{text}] <unknown> {{0}}"]
 
 
 def test_frames_are_those_of_the_protocol():
-    clip = Clip(frames=96, fps=24)
+    clip = ProbedClip(frames=96, fps=24)
     assert frame_indices(clip, 24) == tuple(range(0, 96, 4))
     assert frame_indices(clip, 24, fps=1) == (0, 24, 48, 95)
 
@@ -118,7 +118,7 @@ def test_frames_are_those_of_the_protocol():
     st.integers(1, 2000), st.sampled_from([8, 24, 29.97]), st.integers(1, 64), st.sampled_from([None, 0.1, 1, 4, 60])
 )
 def test_the_last_tenth_is_always_shown(frames, rate, most, fps):
-    indices = frame_indices(Clip(frames=frames, fps=rate), most, fps)
+    indices = frame_indices(ProbedClip(frames=frames, fps=rate), most, fps)
     assert len(indices) <= most and list(indices) == sorted(set(indices))
     assert 0.9 * frames - 1 <= indices[-1] < frames
 

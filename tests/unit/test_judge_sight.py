@@ -23,14 +23,14 @@ from worldgauge.judge.query import Frames, Query, Request, Sampling, Steps, Vide
 from worldgauge.judge.sender import Sender
 from worldgauge.judge.session import Session
 from worldgauge.judge.sight import Sight, count_of
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.media.probe import probe
 from worldgauge.scoring.provenance import JudgeIdentity
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import MediaSettings
 
 TEXT = "word " * 340  # about 425 tokens
-CLIP = Clip(frames=81, width=1280, height=720, fps=16)
+CLIP = ProbedClip(frames=81, width=1280, height=720, fps=16)
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from clips import convert, frame_folder, index_of, numbered, panning, video
 from worldgauge.errors import UserError
 from worldgauge.media.decode import read_frames
 from worldgauge.media.encode import write_video
+from worldgauge.media.images import capped_size
 from worldgauge.media.probe import probe
-from worldgauge.media.resize import capped_size
 from worldgauge.settings.root import MediaSettings
 
 LIMITS = MediaSettings()

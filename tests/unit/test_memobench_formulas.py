@@ -11,9 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from clips import panning
 from features import formula
-from worldgauge.backbones.flow_rotation import Lens, camera_rotations
-from worldgauge.backbones.psnr import psnr
-from worldgauge.backbones.ssim import FrameStatistics, ssim
+from worldgauge.backbones.dis_flow import Lens, camera_rotations
+from worldgauge.backbones.pixel import FrameStatistics, psnr, ssim
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.groups.motion import warp_errors
 from worldgauge.benchmarks.memobench.percentages import percent

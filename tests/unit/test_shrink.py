@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worldgauge.media.shrink import at_sizes
+from worldgauge.media.fast_resize import at_sizes
 
 sides = st.integers(1, 120)
 # On other processors OpenCV may round a product and a sum as one, which can tip a value that lies halfway.

@@ -14,8 +14,7 @@ from harness import ROOT, Project
 from judging import videoscience_config, worldreason_config
 from worldgauge.backbones import hub_code
 from worldgauge.backbones.fetch import fetch, obstacle
-from worldgauge.backbones.packages import REQUIREMENTS
-from worldgauge.backbones.weights import SOURCES, Source
+from worldgauge.backbones.weights import REQUIREMENTS, SOURCES, Source
 from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
 from worldgauge.settings.backbones import WeightName

@@ -8,7 +8,7 @@ from pathlib import Path
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.display.entries import Entry, read_entries
 from worldgauge.errors import UserError, some_of
-from worldgauge.media.frame_numbers import natural_key
+from worldgauge.media.clip_files import natural_key
 from worldgauge.outputs import read_csv
 from worldgauge.reporting.bundle.manifest import SAMPLES, SCORECARD
 from worldgauge.reporting.bundle.opening import is_bundle, open_bundle

@@ -8,7 +8,7 @@ import numpy as np
 from torch import nn
 
 from worldgauge.backbones.checkpoints import State, filled, read_state, under
-from worldgauge.backbones.clip import Clip
+from worldgauge.backbones.clip_encoder import ClipEncoder
 from worldgauge.backbones.models import Models
 
 
@@ -24,7 +24,7 @@ class Aesthetic:
     def __init__(self, models: Models) -> None:
         path, self._runtime = models.path("aesthetic"), models.runtime
         self._head = self._runtime.place(score_head(under(read_state(path), "layers."), path))
-        self._clip = models.get(Clip, "clip_l14")
+        self._clip = models.get(ClipEncoder, "clip_l14")
 
     def scores(self, frames: Iterable[np.ndarray]) -> list[float]:
         """About 0 to 10."""

@@ -10,7 +10,7 @@ from transformers import AutoTokenizer, CLIPTextModelWithProjection, CLIPVisionM
 from worldgauge.backbones.checkpoints import pretrained, reading
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.preprocess import CLIP, normalised
-from worldgauge.media.resize import resized
+from worldgauge.media.images import resized
 
 
 class Clip4Clip:

@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional
 
 from worldgauge.backbones.checkpoints import read_checkpoint
-from worldgauge.backbones.clip import load_clip
+from worldgauge.backbones.clip_encoder import load_clip
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.preprocess import CLIP, normalised
 from worldgauge.errors import UserError

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from worldgauge.backbones.models import Models
-from worldgauge.backbones.psnr import PSNR_IF_IDENTICAL
+from worldgauge.backbones.pixel import PSNR_IF_IDENTICAL
 
 WINDOW = 11
 # OpenCV's fixed-point weights, since the reference's grey frames are rounded to bytes by them.

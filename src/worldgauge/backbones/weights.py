@@ -1,7 +1,10 @@
 """The table of weights: where each file comes from, and on what terms."""
 
+import importlib.util
 import os
 import re
+import shlex
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -168,3 +171,19 @@ def weight_deviations(used: Mapping[str, Source], settings: BackboneSettings) ->
         yield f"Backbones run in {settings.precision}, where the paper has float32."
     if settings.clip_activation != "gelu" and not used.keys().isdisjoint(ACTIVATION_APPLIES_TO):
         yield "CLIP runs with QuickGELU, as it was trained; a fresh install of the reference runs it with GELU."
+
+
+# MERGED: The packages that some weights need, and that worldgauge cannot depend on since they have no release.
+REQUIREMENTS = {"mapanything": "mapanything @ https://github.com/facebookresearch/map-anything/archive/f7ebafb.tar.gz"}
+
+
+def missing_package(source: Source) -> str | None:
+    """What is missing and how to get it, if anything is."""
+    if not source.package or importlib.util.find_spec(source.package):
+        return None
+    command = shlex.join([sys.executable, "-m", "pip", "install", REQUIREMENTS[source.package]])
+    return (
+        f"the {source.package} package is not installed. Pass `--sdm conda`, which gives it an env of its own, or run\n"
+        f"    {command}\n"
+        "    That also sets OpenCV to 4.10, so stored features that use OpenCV are computed again."
+    )

@@ -25,7 +25,7 @@ from worldgauge.importing.formats import Importer
 from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats
 from worldgauge.judge.description import second_judge_weights
 from worldgauge.judge.prompts import Prompts
-from worldgauge.media.clip import Caveat, Clip
+from worldgauge.media.clip import Caveat, ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.metric import Scheme
 from worldgauge.scoring.published import PublishedResults
@@ -105,11 +105,11 @@ class Benchmark(ABC, Generic[CaseType]):
     def listing(self, settings: Settings) -> Listing[CaseType]:
         """Reads the benchmark's tables, and looks for each clip that they expect."""
 
-    def why_unusable(self, case: CaseType, clip: Clip, reference: Clip | None) -> str | None:
+    def why_unusable(self, case: CaseType, clip: ProbedClip, reference: ProbedClip | None) -> str | None:
         """Why the protocol cannot use a clip that decodes well."""
         return None
 
-    def caveats(self, case: CaseType, clip: Clip, reference: Clip | None) -> list[Caveat]:
+    def caveats(self, case: CaseType, clip: ProbedClip, reference: ProbedClip | None) -> list[Caveat]:
         """What may distort a usable clip's scores under this protocol."""
         return []
 
@@ -117,7 +117,9 @@ class Benchmark(ABC, Generic[CaseType]):
         """Whether generators, and so controls, make a video for it."""
         return True
 
-    def control(self, settings: Settings, kind: str, case: CaseType, reference: Clip | None) -> ControlVideo | Clip:
+    def control(
+        self, settings: Settings, kind: str, case: CaseType, reference: ProbedClip | None
+    ) -> ControlVideo | ProbedClip:
         """For a control among its `clip_owners`: the video to write, or one that exists. May raise ClipError."""
         raise NotImplementedError
 
@@ -163,7 +165,7 @@ class Benchmark(ABC, Generic[CaseType]):
         """The models of its judge's service that give verdicts, each on requests of its own. None is `judge.model`."""
         return [None]
 
-    def shown(self, settings: Settings, clip: Clip) -> "Part":
+    def shown(self, settings: Settings, clip: ProbedClip) -> "Part":
         """How the audit sends a clip: like a generated one, but to its end even where the protocol stops short."""
         from worldgauge.judge.showing import frame_cap, show
 
@@ -240,14 +242,16 @@ class Benchmark(ABC, Generic[CaseType]):
     def input_image(self, case: CaseType) -> str:
         return ""
 
-    def phases(self, case: CaseType, reference: Clip) -> list[Phase]:
+    def phases(self, case: CaseType, reference: ProbedClip) -> list[Phase]:
         return []
 
     def curve_backbones(self, settings: Settings) -> list[str]:
         """Those whose features `curves` is given."""
         return []
 
-    def curves(self, case: CaseType, clip: Clip, reference: Clip | None, features: Mapping[str, Any]) -> list[Curve]:
+    def curves(
+        self, case: CaseType, clip: ProbedClip, reference: ProbedClip | None, features: Mapping[str, Any]
+    ) -> list[Curve]:
         return []
 
 

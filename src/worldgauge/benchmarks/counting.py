@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from worldgauge.errors import UserError
-from worldgauge.media.search import id_key
+from worldgauge.media.discovery import id_key
 
 NUMBERED = re.compile(r"(?P<series>.*?)(?P<number>[0-9]{1,18})")
 REMEDY = (

@@ -7,10 +7,8 @@ from typing import Any
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.name_patterns import SUFFIXES
 from worldgauge.hashing import files_under
-from worldgauge.media.formats import is_unread
-from worldgauge.media.frame_numbers import NUMBER
-from worldgauge.media.layouts import stem
-from worldgauge.media.sources import IMAGE_SUFFIXES
+from worldgauge.media.clip_files import IMAGE_SUFFIXES, NUMBER, is_unread
+from worldgauge.media.discovery import stem
 from worldgauge.settings.root import Settings
 
 

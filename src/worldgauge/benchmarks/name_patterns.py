@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from worldgauge.media.formats import LESSER_SUFFIXES, STILL_OR_ANIMATED_SUFFIXES, VIDEO_SUFFIXES
+from worldgauge.media.clip_files import LESSER_SUFFIXES, STILL_OR_ANIMATED_SUFFIXES, VIDEO_SUFFIXES
 
 KEYS = ("{id}", "{prompt}")
 SUFFIXES = VIDEO_SUFFIXES + LESSER_SUFFIXES + STILL_OR_ANIMATED_SUFFIXES

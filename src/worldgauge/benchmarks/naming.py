@@ -12,8 +12,7 @@ from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.name_patterns import NamePattern, Reading, is_pattern, letters_of, without_suffix
 from worldgauge.errors import UserError, some_of
 from worldgauge.inputs.tables import read_table
-from worldgauge.media.layouts import stem
-from worldgauge.media.search import Found, clips_under
+from worldgauge.media.discovery import Found, clips_under, stem
 from worldgauge.settings.root import Settings
 
 # A name that is cut short must keep this many of its prompt's letters and digits.

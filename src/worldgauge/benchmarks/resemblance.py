@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from worldgauge.errors import ClipError
-from worldgauge.media.clip import COPY, Caveat, Clip
-from worldgauge.media.images import read_input_image
-from worldgauge.media.resize import resized
-from worldgauge.media.sketches import ALIKE, HEIGHT, WIDTH, Sketch, is_copy, likeness
+from worldgauge.media.clip import COPY, Caveat, ProbedClip
+from worldgauge.media.images import read_input_image, resized
+from worldgauge.media.thumbnails import ALIKE, HEIGHT, WIDTH, Sketch, is_copy, likeness
 
 IMAGE_SIDE = 256
 
@@ -20,7 +19,7 @@ class FirstFrame:
     aspect: float
 
     @classmethod
-    def of_clip(cls, clip: Clip, sketch: Sketch) -> "FirstFrame":
+    def of_clip(cls, clip: ProbedClip, sketch: Sketch) -> "FirstFrame":
         return cls(sketch[0], clip.width / clip.height)
 
     @classmethod
@@ -39,6 +38,8 @@ def other_start(own: FirstFrame, given: FirstFrame) -> Iterator[Caveat]:
         yield Caveat("other_start", f"its first frame {relation} the one that generators are given")
 
 
-def copying(clip: Clip, sketch: Sketch, reference: Clip, reference_sketch: Sketch, label: str) -> Iterator[Caveat]:
+def copying(
+    clip: ProbedClip, sketch: Sketch, reference: ProbedClip, reference_sketch: Sketch, label: str
+) -> Iterator[Caveat]:
     if clip.digest == reference.digest or is_copy(sketch, reference_sketch):
         yield Caveat(COPY, f"it is a copy of its {label}")

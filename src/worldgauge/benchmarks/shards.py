@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from worldgauge.benchmarks.listing import REFERENCE, CaseType
-from worldgauge.media.clip import Caveat, Clip
-from worldgauge.media.frame_numbers import natural_key
+from worldgauge.media.clip import Caveat, ProbedClip
+from worldgauge.media.clip_files import natural_key
 from worldgauge.outputs import write_json
 from worldgauge.records import read_record
 
@@ -19,15 +19,15 @@ class GeneratorClips(Generic[CaseType]):
     """One generator's clips, over all shards."""
 
     generator: str
-    clips: dict[str, Clip]  # by clip id
+    clips: dict[str, ProbedClip]  # by clip id
     case_of: dict[str, str]  # clip id to case key
     cases: dict[str, CaseType]  # by case key
-    references: dict[str, Clip]  # by case key
+    references: dict[str, ProbedClip]  # by case key
 
     def case(self, clip_id: str) -> CaseType:
         return self.cases[self.case_of[clip_id]]
 
-    def reference(self, clip_id: str) -> Clip | None:
+    def reference(self, clip_id: str) -> ProbedClip | None:
         return self.references.get(self.case_of[clip_id])
 
     def caveats(self, clip_id: str) -> list[Caveat]:
@@ -39,7 +39,7 @@ class GeneratorClips(Generic[CaseType]):
         return clip.caveats + of_reference
 
     @property
-    def usable(self) -> dict[str, Clip]:
+    def usable(self) -> dict[str, ProbedClip]:
         return {name: clip for name, clip in self.clips.items() if clip.ok}
 
     def write(self, path: Path) -> None:
@@ -51,11 +51,11 @@ class Shard(Generic[CaseType]):
     """Some cases, for all generators."""
 
     cases: dict[str, CaseType] = field(default_factory=dict)
-    clips: dict[str, dict[str, Clip]] = field(default_factory=dict)  # by owner, then by clip id
+    clips: dict[str, dict[str, ProbedClip]] = field(default_factory=dict)  # by owner, then by clip id
     case_of: dict[str, str] = field(default_factory=dict)  # clip id to case key
 
     @property
-    def references(self) -> dict[str, Clip]:
+    def references(self) -> dict[str, ProbedClip]:
         return self.clips.get(REFERENCE, {})
 
     @property

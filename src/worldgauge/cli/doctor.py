@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from worldgauge.backbones.fetch import Weights, fetch, obstacles
 from worldgauge.backbones.gpus import planned_device
 from worldgauge.backbones.models import Models
-from worldgauge.backbones.packages import missing_package
-from worldgauge.backbones.weights import Source
+from worldgauge.backbones.weights import Source, missing_package
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.cli.known_answers import PROBES
 from worldgauge.errors import UserError

@@ -10,13 +10,12 @@ import numpy as np
 import open_clip
 
 from worldgauge.backbones.aesthetic import Aesthetic
-from worldgauge.backbones.clip import Clip
 from worldgauge.backbones.clip4clip import Clip4Clip
+from worldgauge.backbones.clip_encoder import ClipEncoder
 from worldgauge.backbones.clip_iqa import ClipIqa
 from worldgauge.backbones.depth_anything import DepthAnything
 from worldgauge.backbones.dinov2 import Dinov2
-from worldgauge.backbones.dis_flow import dis_flows
-from worldgauge.backbones.flow_rotation import Lens, camera_rotations
+from worldgauge.backbones.dis_flow import Lens, camera_rotations, dis_flows
 from worldgauge.backbones.grounding_dino import GroundingDino
 from worldgauge.backbones.image_reward import ImageReward
 from worldgauge.backbones.lpips_distance import Lpips
@@ -44,8 +43,8 @@ def _noisy(strength: float) -> np.ndarray:
 
 def _pixel() -> Outcome:
     """It also compiles the loops, which later jobs then find ready."""
-    from worldgauge.backbones.ssim import FrameStatistics, ssim
-    from worldgauge.media.shrink import at_sizes
+    from worldgauge.backbones.pixel import FrameStatistics, ssim
+    from worldgauge.media.fast_resize import at_sizes
 
     flat = [np.full((50, 70, 3), level, np.uint8) for level in (100, 200)]
     found = ssim(*(FrameStatistics.of(*at_sizes(frame, [(30, 20)])) for frame in flat))
@@ -91,7 +90,7 @@ def _dinov2(models: Models) -> Outcome:
 
 
 def _clip(models: Models, name: str) -> Outcome:
-    model = models.get(Clip, name)
+    model = models.get(ClipEncoder, name)
 
     def match(frame: np.ndarray, text: str) -> float:
         tokens = open_clip.tokenize([text]).to(models.runtime.device)

@@ -13,8 +13,7 @@ from worldgauge.judge.keys import described
 from worldgauge.judge.query import Frames, Link, Part, Picture, Video
 from worldgauge.media.decode import read_frames
 from worldgauge.media.encode import jpeg, write_as_played
-from worldgauge.media.images import input_image_file, read_input_image
-from worldgauge.media.resize import capped
+from worldgauge.media.images import capped, input_image_file, read_input_image
 from worldgauge.settings.root import MediaSettings
 
 PICTURE_QUALITY = 90

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from worldgauge.judge.query import Frames, Link, Part, Picture, Request
 from worldgauge.judge.showing import USUAL_SIDE
-from worldgauge.media.resize import capped_size
+from worldgauge.media.images import capped_size
 from worldgauge.settings.judge import JudgeSettings
 
 # Rough on purpose: services count images differently, and thinking can multiply a reply's length.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.records import Record
 
 USUAL_TRIES = 3
@@ -16,7 +16,7 @@ Finish = Literal["stop", "length", "refusal", "interrupted", "blind"]
 class Frames:
     """Frames as JPEG images, each followed by its time."""
 
-    clip: Clip
+    clip: ProbedClip
     indices: tuple[int, ...]
     max_side: int
     quality: int = 80
@@ -33,7 +33,7 @@ class Frames:
 
 @dataclass(frozen=True)
 class Video:
-    clip: Clip
+    clip: ProbedClip
     fps: float | None
     is_usual_rate: bool = False  # the protocol's own, which a compatible server is started with
 

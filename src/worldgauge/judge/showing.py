@@ -7,7 +7,7 @@ from pathlib import Path
 from worldgauge.errors import ClipError, blaming_machine
 from worldgauge.hashing import file_digest
 from worldgauge.judge.query import Frames, Picture, Video
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings
 
 EMBEDDED_FRAMES = 8
@@ -20,7 +20,7 @@ def frame_cap(judge: JudgeSettings, usual: int = USUAL_FRAMES) -> int:
     return judge.max_frames or (EMBEDDED_FRAMES if judge.provider == "embedded" else usual)
 
 
-def frame_indices(clip: Clip, most: int, fps: float | None = None) -> tuple[int, ...]:
+def frame_indices(clip: ProbedClip, most: int, fps: float | None = None) -> tuple[int, ...]:
     """At i * duration / most, or every 1 / fps seconds, but always up to the end, where the outcome is."""
     starts = [clip.time_of(index) for index in range(clip.frames)]
     at_rate = math.ceil(clip.duration * fps - 1e-9) if fps else math.inf
@@ -35,7 +35,7 @@ def frame_indices(clip: Clip, most: int, fps: float | None = None) -> tuple[int,
     return tuple(sorted({bisect_right(starts, time + 1e-6) - 1 for time in times}))[-most:]
 
 
-def show(judge: JudgeSettings, clip: Clip, most: int, fps: float | None) -> Frames | Video:
+def show(judge: JudgeSettings, clip: ProbedClip, most: int, fps: float | None) -> Frames | Video:
     if judge.sends_video:
         return Video(clip, fps)
     return Frames(clip, frame_indices(clip, most, fps), judge.max_side or USUAL_SIDE)

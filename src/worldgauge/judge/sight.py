@@ -13,7 +13,7 @@ from worldgauge.hashing import digest
 from worldgauge.judge.keys import endpoint
 from worldgauge.judge.prices import CHARACTERS_PER_TOKEN
 from worldgauge.judge.query import Frames, Link, Picture, Request, Video
-from worldgauge.media.resize import capped_size
+from worldgauge.media.images import capped_size
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.store import Store
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from worldgauge.errors import UserError
-from worldgauge.media.sources import clip_signature
+from worldgauge.media.clip_files import clip_signature
 
 Flag = Literal["", "frozen", "black"]
 HDR_TRANSFERS = {"smpte2084": "PQ", "arib-std-b67": "HLG"}
@@ -44,7 +44,7 @@ class ColourSpan:
 
 
 @dataclass(frozen=True)
-class Clip:
+class ProbedClip:
     path: str = ""
     status: Literal["ok", "missing", "failed"] = "ok"
     reason: str = ""
@@ -96,7 +96,7 @@ class Clip:
     def has_caveat(self, kind: str) -> bool:
         return any(caveat.kind == kind for caveat in self.caveats)
 
-    def noting(self, *caveats: Caveat) -> "Clip":
+    def noting(self, *caveats: Caveat) -> "ProbedClip":
         return replace(self, caveats=[*self.caveats, *caveats])
 
     def require_unchanged(self) -> None:

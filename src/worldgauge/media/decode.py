@@ -13,10 +13,9 @@ import numpy as np
 
 from worldgauge.errors import ClipError, MachineFault
 from worldgauge.media import image_pipe
-from worldgauge.media.child import Child, spawn
-from worldgauge.media.clip import Clip, Colours
-from worldgauge.media.messages import complaint
-from worldgauge.media.sources import frame_files
+from worldgauge.media.clip import Colours, ProbedClip
+from worldgauge.media.clip_files import frame_files
+from worldgauge.media.ffmpeg import Child, complaint, spawn
 from worldgauge.settings.root import MediaSettings
 
 # Real containers only: a playlist renamed to .mp4 must not make ffmpeg open other files.
@@ -30,7 +29,7 @@ Numbered = tuple[int, np.ndarray]
 
 
 def read_frames(
-    clip: Clip, limits: MediaSettings, indices: Iterable[int] | None = None
+    clip: ProbedClip, limits: MediaSettings, indices: Iterable[int] | None = None
 ) -> Generator[Numbered, None, None]:
     """Yields (index, RGB frame) for each distinct index, in rising order: upright, in SDR, with square pixels."""
     if not clip.ok:
@@ -50,7 +49,9 @@ def read_frames(
             yield from _video_frames(clip, limits, list(within), colours)
 
 
-def _video_frames(clip: Clip, limits: MediaSettings, wanted: list[int], colours: Colours | None) -> Iterator[Numbered]:
+def _video_frames(
+    clip: ProbedClip, limits: MediaSettings, wanted: list[int], colours: Colours | None
+) -> Iterator[Numbered]:
     emitted: Sequence[int] = range(wanted[-1] + 1)
     filters = []
     # `select` saves converting the other frames, but it counts from 0 again wherever the stream changes.
@@ -88,7 +89,7 @@ def _to_sdr(hdr: Colours) -> list[str]:
     ]
 
 
-def _receive(child: Child, clip: Clip, emitted: Iterable[int], wanted: list[int]) -> Iterator[Numbered]:
+def _receive(child: Child, clip: ProbedClip, emitted: Iterable[int], wanted: list[int]) -> Iterator[Numbered]:
     keep = set(wanted)
     for index in emitted:
         frame = child.read(clip.height, clip.width, 3)

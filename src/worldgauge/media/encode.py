@@ -14,9 +14,9 @@ import numpy as np
 from PIL import Image
 
 from worldgauge.errors import UserError
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import ffmpeg, read_frames
-from worldgauge.media.messages import machine_trouble
+from worldgauge.media.ffmpeg import machine_trouble
 from worldgauge.outputs import replacing
 from worldgauge.settings.root import MediaSettings
 
@@ -58,7 +58,7 @@ def write_video(
             raise UserError(f"{path}: cannot be written: {said}")
 
 
-def write_as_played(path: Path, clip: Clip, limits: MediaSettings) -> None:
+def write_as_played(path: Path, clip: ProbedClip, limits: MediaSettings) -> None:
     """The clip's frames at a steady rate. Where its own rate varies, frames are repeated to keep their times."""
     rate = clip.rate
     if clip.times:
@@ -67,7 +67,7 @@ def write_as_played(path: Path, clip: Clip, limits: MediaSettings) -> None:
     write_video(path, _repeated(clip, limits, rate), rate, timeout=limits.timeout_seconds)
 
 
-def _repeated(clip: Clip, limits: MediaSettings, rate: float) -> Iterator[np.ndarray]:
+def _repeated(clip: ProbedClip, limits: MediaSettings, rate: float) -> Iterator[np.ndarray]:
     written = 0
     for index, frame in read_frames(clip, limits):
         end = clip.time_of(index + 1) if index + 1 < clip.frames else clip.duration

@@ -11,8 +11,7 @@ from pathlib import Path
 from worldgauge.errors import UserError
 from worldgauge.hashing import digest, file_digest
 from worldgauge.inputs.text import read_bytes
-from worldgauge.versions.definitions import imported_names, is_own
-from worldgauge.versions.packages import package_versions
+from worldgauge.versions.computation import imported_names, is_own, package_versions
 
 LIMIT_MB = 16
 

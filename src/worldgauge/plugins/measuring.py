@@ -22,7 +22,7 @@ from worldgauge.benchmarks.feature_files import (
 from worldgauge.benchmarks.shards import Shard, read_shards
 from worldgauge.errors import ClipError, MachineFault, UserError, blaming_machine
 from worldgauge.hashing import digest
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import read_frames
 from worldgauge.plugins.content import PluginContent, defined_names, env_content, plugin_content
 from worldgauge.plugins.loading import LoadedMetric, describe_failure, load_metrics
@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 class PluginClip:
     """Fulfils `worldgauge.Clip`. It offers nothing that is not part of a stored value's key."""
 
-    _clip: Clip
+    _clip: ProbedClip
     _limits: MediaSettings
     prompt: str
     truth: "PluginClip | None" = None
@@ -55,8 +55,8 @@ class PluginClip:
 class _Subject:
     generator: str
     name: str
-    clip: Clip
-    reference: Clip | None
+    clip: ProbedClip
+    reference: ProbedClip | None
     prompt: str
 
 

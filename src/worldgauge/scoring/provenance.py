@@ -10,8 +10,7 @@ from worldgauge.backbones.fetch import Weights
 from worldgauge.records import Record
 from worldgauge.release import __version__
 from worldgauge.scoring.metric import PluginMetric
-from worldgauge.versions.computation import MadeWith
-from worldgauge.versions.packages import package_versions
+from worldgauge.versions.computation import MadeWith, package_versions
 
 RECORDED_MODULES = ("snakemake", "torch", "transformers", "cv2", "imageio_ffmpeg", "numpy")
 # By feature: each version of code and packages that made one of its entries.

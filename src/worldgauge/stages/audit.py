@@ -16,7 +16,7 @@ from worldgauge.judge.audit.questions import questions
 from worldgauge.judge.audit.scenes import rendered
 from worldgauge.judge.server import JudgeServer
 from worldgauge.judge.wrapper import Judge
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.outputs import write_csv, write_text
 from worldgauge.records import write_record
 from worldgauge.scoring.judge_checks import AUDIT_FORMAT, Audit, AuditResult
@@ -56,7 +56,7 @@ def audit(settings: Settings, targets: Sequence[str], means: Means, gpus: int, f
 
 
 def audit_tasks(
-    settings: Settings, benchmark: AnyBenchmark, judge: Judge, clips: Mapping[str, Clip]
+    settings: Settings, benchmark: AnyBenchmark, judge: Judge, clips: Mapping[str, ProbedClip]
 ) -> list[Callable[[], Any]]:
     shown = {scene: benchmark.shown(settings, clip) for scene, clip in clips.items()}
     temperature = benchmark.judge_temperature
@@ -75,7 +75,7 @@ def _graded(outcomes: Sequence[Outcome]) -> AuditResult:
     return worst.model_copy(update={"answered_by": sorted({name for each in results for name in each.answered_by})})
 
 
-def _outcomes(settings: Settings, target: str, clips: Mapping[str, Clip], means: Means) -> list[Outcome]:
+def _outcomes(settings: Settings, target: str, clips: Mapping[str, ProbedClip], means: Means) -> list[Outcome]:
     benchmark = BENCHMARKS[target]
     with session_for(settings, target, means, judge_models(settings, target, means)) as asking:
         tasks = audit_tasks(settings, benchmark, asking.judge, clips)

@@ -13,7 +13,7 @@ from worldgauge.benchmarks.unfinished import failing_unfinished
 from worldgauge.errors import UserError, some_of
 from worldgauge.hashing import file_digest
 from worldgauge.judge.protocol import protocol_in_words
-from worldgauge.media.clip import COPY, Clip
+from worldgauge.media.clip import COPY, ProbedClip
 from worldgauge.outputs import write_text
 from worldgauge.progress import announcements
 from worldgauge.records import read_record, write_record
@@ -62,7 +62,7 @@ def admit_clips(report_file: Path, strict: bool, output: Path) -> None:
     write_text(output, report.summary + "\n")
 
 
-def _describe(owner: str, clips: dict[str, Clip], unrecognised: list[str]) -> list[str]:
+def _describe(owner: str, clips: dict[str, ProbedClip], unrecognised: list[str]) -> list[str]:
     usable = {name: clip for name, clip in clips.items() if clip.ok}
     lists = {
         "missing": [name for name, clip in clips.items() if clip.status == "missing"],
@@ -81,7 +81,7 @@ def _describe(owner: str, clips: dict[str, Clip], unrecognised: list[str]) -> li
     return lines + [f"    {remark}" for remark in remarks]
 
 
-def _remarks(generator: str, listing: Listing[Any], clips: dict[str, dict[str, Clip]]) -> Iterator[str]:
+def _remarks(generator: str, listing: Listing[Any], clips: dict[str, dict[str, ProbedClip]]) -> Iterator[str]:
     yield from listing.remarks.get(generator, [])
     if generator in listing.unread:
         yield _unread_formats(listing.unread[generator])

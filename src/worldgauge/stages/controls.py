@@ -8,7 +8,7 @@ from urllib.parse import quote
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.shards import Shard, read_shards
 from worldgauge.errors import ClipError
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.media.encode import write_video
 from worldgauge.media.probe import probe
 from worldgauge.settings.names import CONTROL_PREFIX, is_control
@@ -39,16 +39,16 @@ def make_controls(
 
 
 def _control(
-    settings: Settings, benchmark: AnyBenchmark, kind: str, case: Any, reference: Clip | None, path: Path
-) -> Clip:
+    settings: Settings, benchmark: AnyBenchmark, kind: str, case: Any, reference: ProbedClip | None, path: Path
+) -> ProbedClip:
     try:
         video = benchmark.control(settings, kind, case, reference)
-        if isinstance(video, Clip):
+        if isinstance(video, ProbedClip):
             return video
         if video.shared_name:
             path = path.with_stem(video.shared_name)
         if not (video.shared_name and path.exists()):
             write_video(path, video.frames, video.rate, QUALITY, settings.media.timeout_seconds)
     except ClipError as error:
-        return Clip(str(path), "failed", str(error))
+        return ProbedClip(str(path), "failed", str(error))
     return probe(str(path), settings.media, settings.store())

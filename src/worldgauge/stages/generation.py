@@ -10,7 +10,7 @@ from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.generation import VideosToMake, VideoToMake
 from worldgauge.errors import ClipError
 from worldgauge.hashing import digest, stat_signature
-from worldgauge.media.formats import VIDEO_SUFFIXES
+from worldgauge.media.clip_files import VIDEO_SUFFIXES
 from worldgauge.outputs import replacing, write_csv, write_text
 from worldgauge.settings.root import Settings
 

@@ -16,7 +16,7 @@ from worldgauge.judge.batches.records import SentBatches
 from worldgauge.judge.prices import Usage
 from worldgauge.judge.protocol import protocol_in_words
 from worldgauge.judge.wrapper import Judge
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.names import is_control
 from worldgauge.settings.root import Settings
@@ -25,7 +25,7 @@ from worldgauge.stages.generation import before_any_video
 from worldgauge.stages.judging import model_key, model_name, tasks_of
 
 NO_PRICES = "set judge.input_price and output_price for a cost"
-STAND_IN = Clip(frames=81, width=1280, height=720, fps=16)
+STAND_IN = ProbedClip(frames=81, width=1280, height=720, fps=16)
 
 
 @dataclass
@@ -108,7 +108,7 @@ def _without_videos(settings: Settings, benchmark: AnyBenchmark) -> list[Generat
     listing = benchmark.listing(settings)
     shard = Shard[Any](cases=listing.cases)
     for slot in listing.slots:
-        clip = _stand_in(slot.owner, slot.id) if slot.owner == REFERENCE else Clip(status="missing")
+        clip = _stand_in(slot.owner, slot.id) if slot.owner == REFERENCE else ProbedClip(status="missing")
         shard.clips.setdefault(slot.owner, {})[slot.id] = clip
         shard.case_of[slot.id] = slot.case
     for owner in filter(is_control, benchmark.clip_owners(settings)):
@@ -118,7 +118,7 @@ def _without_videos(settings: Settings, benchmark: AnyBenchmark) -> list[Generat
     return [shard.of_generator(owner) for owner in shard.generators]
 
 
-def _stand_in(owner: str, name: str) -> Clip:
+def _stand_in(owner: str, name: str) -> ProbedClip:
     return replace(STAND_IN, digest=digest([owner, name]))
 
 

@@ -15,11 +15,11 @@ from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.shards import read_shards
 from worldgauge.errors import ClipError
 from worldgauge.hashing import digest, file_digest
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import read_frames
 from worldgauge.media.encode import write_video
+from worldgauge.media.images import capped
 from worldgauge.media.previews import Preview, ShardPreviews
-from worldgauge.media.resize import capped
 from worldgauge.outputs import replacing
 from worldgauge.progress import Progress
 from worldgauge.records import write_record
@@ -48,7 +48,7 @@ def make_previews(
     log.info("%s: %d made, %d reused", label, len(maker.made), len(clips) + len(images) - len(maker.made))
 
 
-def preview_of(settings: Settings, clip: Clip) -> tuple[str, int]:
+def preview_of(settings: Settings, clip: ProbedClip) -> tuple[str, int]:
     """Its name in the store, and its number of frames."""
     count = min(clip.frames, settings.report.preview_frames)
     return f"{digest([_version(settings), clip.digest, count])[:24]}.mp4", count
@@ -65,7 +65,7 @@ class _Maker:
         self._version = _version(settings)
         self.made: list[str] = []
 
-    def of_clip(self, clip: Clip) -> Preview:
+    def of_clip(self, clip: ProbedClip) -> Preview:
         name, count = preview_of(self._settings, clip)
         rate = round(clip.rate * count / clip.frames, 4)
         try:
@@ -91,7 +91,7 @@ class _Maker:
         return f"{self._folder.parent.name}/{self._folder.name}/{name}"
 
 
-def _write_video(settings: Settings, clip: Clip, count: int, rate: float, path: Path) -> None:
+def _write_video(settings: Settings, clip: ProbedClip, count: int, rate: float, path: Path) -> None:
     indices = np.linspace(0, clip.frames - 1, count).round().astype(int).tolist()
     frames = (capped(frame, settings.report.preview_side) for _, frame in read_frames(clip, settings.media, indices))
     clip.require_unchanged()

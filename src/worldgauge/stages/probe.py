@@ -10,15 +10,14 @@ from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.listing import REFERENCE, Slot
 from worldgauge.benchmarks.resemblance import FirstFrame, copying, other_start
 from worldgauge.benchmarks.shards import Shard
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.media.probe import SKETCHED_FRAMES, probe_and_sketch
-from worldgauge.media.sketches import Sketch
-from worldgauge.media.thumbnails import MOST_KEPT
+from worldgauge.media.thumbnails import MOST_KEPT, Sketch
 from worldgauge.progress import Progress
 from worldgauge.settings.root import Settings
 from worldgauge.stages.sharding import slots_by_shard
 
-Probed = tuple[Clip, Sketch | None]
+Probed = tuple[ProbedClip, Sketch | None]
 
 
 def probe_shard(settings: Settings, benchmark: AnyBenchmark, name: str, output: Path, threads: int) -> None:
@@ -48,10 +47,10 @@ def probe_shard(settings: Settings, benchmark: AnyBenchmark, name: str, output: 
 
 def _probe_slot(settings: Settings, slot: Slot) -> Probed:
     if not slot.paths:
-        return Clip(status="missing", reason="not found"), None
+        return ProbedClip(status="missing", reason="not found"), None
     if len(slot.paths) > 1:
         reason = f"several files claim this id: {', '.join(slot.paths)}. Keep one, or choose it with `names`"
-        return Clip(slot.paths[0], "failed", reason), None
+        return ProbedClip(slot.paths[0], "failed", reason), None
     frames = MOST_KEPT if slot.owner == REFERENCE else SKETCHED_FRAMES  # a copy may show any of a reference's
     return probe_and_sketch(slot.paths[0], settings.media, settings.store(), frames)
 
@@ -61,7 +60,7 @@ class _Review:
         self._benchmark = benchmark
         self._first_frame_of_image = cache(FirstFrame.of_image)  # all generators share it
 
-    def against_case(self, case: Any, clip: Clip, sketch: Sketch, probed_reference: Probed | None) -> Clip:
+    def against_case(self, case: Any, clip: ProbedClip, sketch: Sketch, probed_reference: Probed | None) -> ProbedClip:
         """A clip that decodes, as failed or with all that its case shows to be suspect."""
         benchmark = self._benchmark
         reference, reference_sketch = probed_reference or (None, None)

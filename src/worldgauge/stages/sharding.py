@@ -4,7 +4,7 @@ from typing import Any
 
 from worldgauge.benchmarks.listing import Listing, Slot
 from worldgauge.hashing import digest
-from worldgauge.media.sources import clip_signature
+from worldgauge.media.clip_files import clip_signature
 from worldgauge.settings.root import Settings
 
 MOST_SHARDS = 128

@@ -5,8 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from worldgauge.backbones.fetch import Weights, fetch, obstacles
-from worldgauge.backbones.packages import missing_package
-from worldgauge.backbones.weights import Source
+from worldgauge.backbones.weights import Source, missing_package
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
 from worldgauge.locks import turn_at

@@ -9,7 +9,7 @@ from pathlib import Path
 from worldgauge import unfinished
 from worldgauge.errors import some_of
 from worldgauge.locks import ResultsBusy, locked
-from worldgauge.media.sources import entries
+from worldgauge.media.clip_files import entries
 from worldgauge.ownership.records import RECORDS, OwnFiles
 from worldgauge.settings.names import RESERVED_NAMES
 from worldgauge.settings.root import Settings

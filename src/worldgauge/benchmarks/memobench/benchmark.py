@@ -36,7 +36,7 @@ from worldgauge.importing.formats import Importer
 from worldgauge.judge.description import judge_weights
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import authors_wording, judge_deviations
-from worldgauge.media.clip import Caveat, Clip
+from worldgauge.media.clip import Caveat, ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.settings.root import Settings
 from worldgauge.settings.section import PathText
@@ -84,7 +84,9 @@ class MemoBench(Benchmark[Case]):
     def clip_owners(self, settings: Settings) -> list[str]:
         return settings.generators_of(self.target) + control_names(own_settings(settings).controls)
 
-    def control(self, settings: Settings, kind: str, case: Case, reference: Clip | None) -> ControlVideo | Clip:
+    def control(
+        self, settings: Settings, kind: str, case: Case, reference: ProbedClip | None
+    ) -> ControlVideo | ProbedClip:
         from worldgauge.benchmarks.memobench.controls import control_frames
 
         assert reference
@@ -98,7 +100,7 @@ class MemoBench(Benchmark[Case]):
     def listing(self, settings: Settings) -> Listing[Case]:
         return list_clips(settings)
 
-    def why_unusable(self, case: Case, clip: Clip, reference: Clip | None) -> str | None:
+    def why_unusable(self, case: Case, clip: ProbedClip, reference: ProbedClip | None) -> str | None:
         assert reference
         if not reference.ok:
             return f"its ground truth is unusable: {reference.path or case.id}: {reference.reason}"
@@ -110,7 +112,7 @@ class MemoBench(Benchmark[Case]):
             return f"it has {clip.frames} frame(s), and three phases need at least {MIN_FRAMES}"
         return None
 
-    def caveats(self, case: Case, clip: Clip, reference: Clip | None) -> list[Caveat]:
+    def caveats(self, case: Case, clip: ProbedClip, reference: ProbedClip | None) -> list[Caveat]:
         assert reference
         return list(mismatches(clip, reference))
 
@@ -196,7 +198,7 @@ class MemoBench(Benchmark[Case]):
     def prompt_of(self, case: Case) -> str:
         return case.prompt or case.given_prompt
 
-    def phases(self, case: Case, reference: Clip) -> list[Phase]:
+    def phases(self, case: Case, reference: ProbedClip) -> list[Phase]:
         phases = case.phases(reference)
         shares = [min(1.0, frame / max(1, phases.last)) for frame in phases.boundaries]
         return [Phase(name, *span) for name, span in zip(PHASE_LABELS, pairwise(shares), strict=True)]
@@ -205,7 +207,9 @@ class MemoBench(Benchmark[Case]):
         selection = Selection(settings)
         return [name for group in curves.GROUPS if group in selection.groups for name in selection.backbones_of(group)]
 
-    def curves(self, case: Case, clip: Clip, reference: Clip | None, features: Mapping[str, Any]) -> list[Curve]:
+    def curves(
+        self, case: Case, clip: ProbedClip, reference: ProbedClip | None, features: Mapping[str, Any]
+    ) -> list[Curve]:
         assert reference
         truth = case.phases(reference)
         return curves.curves(features, truth.scaled_to(clip.frames), truth)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from worldgauge.benchmarks.listing import BaseCase
 from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.errors import ClipError
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 
 AFFECTS_FEATURES = False
 SPLIT_FOLDERS = {"synthetic": "Synthetic", "real": "Real"}
@@ -50,5 +50,5 @@ class Case(BaseCase):
             raise ClipError(f"sam3_metadata/{self.split}_metadata.csv names no subject for it")
         return self.subject
 
-    def phases(self, truth: Clip) -> Phases:
+    def phases(self, truth: ProbedClip) -> Phases:
         return Phases(truth.frames, self.exit, self.reenter)

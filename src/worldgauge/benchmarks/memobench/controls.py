@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from worldgauge.benchmarks.memobench.phases import Phases
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import read_frames
-from worldgauge.media.resize import capped, capped_size
+from worldgauge.media.images import capped, capped_size
 from worldgauge.settings.root import MediaSettings
 
 LAST_SIGHT = 0.8  # of the way to the hidden phase, where the subject is still in view
@@ -35,7 +35,7 @@ def frame_order(kind: str, phases: Phases, seed: int) -> list[int | None]:
 
 
 def control_frames(
-    kind: str, truth: Clip, phases: Phases, max_side: int, limits: MediaSettings
+    kind: str, truth: ProbedClip, phases: Phases, max_side: int, limits: MediaSettings
 ) -> Iterator[np.ndarray]:
     order = frame_order(kind, phases, seed=int(truth.digest[:8], 16))
     width, height = capped_size(truth.width, truth.height, max_side)

@@ -15,7 +15,7 @@ from worldgauge.errors import UserError, some_of
 from worldgauge.hashing import stat_signature
 from worldgauge.inputs.rows import Row
 from worldgauge.inputs.tables import find_table, read_table
-from worldgauge.media.sources import entries, frame_files
+from worldgauge.media.clip_files import entries, frame_files
 from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
 

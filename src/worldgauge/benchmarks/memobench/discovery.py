@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS
 from worldgauge.benchmarks.memobench.settings import SplitFolders
 from worldgauge.inputs.rows import plain_id
-from worldgauge.media.layouts import FRAME_FOLDERS, Layout, frames_layout, named_layout, other_layout, stem
-from worldgauge.media.sources import entries, videos_in
+from worldgauge.media.clip_files import entries, videos_in
+from worldgauge.media.discovery import FRAME_FOLDERS, Layout, frames_layout, named_layout, other_layout, stem
 
 
 def name_key(name: str, split: str) -> str:

@@ -18,7 +18,7 @@ from worldgauge.benchmarks.memobench.selection import Selection, groups_in
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
 from worldgauge.errors import ClipError, some_of
 from worldgauge.inputs.rows import Row
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.outputs import read_csv, write_csv
 from worldgauge.records import read_record, write_record
 from worldgauge.scoring.evaluation import Evaluation, Sample
@@ -83,7 +83,7 @@ def _score_clips(own: GeneratorClips[Case], tables: Mapping[str, Rows], evaluati
     return eval_rows
 
 
-def _clip_columns(case: Case, clip: Clip, truth: Clip) -> Columns:
+def _clip_columns(case: Case, clip: ProbedClip, truth: ProbedClip) -> Columns:
     """The columns that no group owns."""
     row: Columns = {"id": case.id, "scene": case.scene, "data_type": case.split}
     if not clip.ok:

@@ -12,7 +12,7 @@ from worldgauge.benchmarks.memobench.splits import README_FOLDERS
 from worldgauge.errors import some_of
 from worldgauge.inputs.rows import column_key
 from worldgauge.inputs.tables import find_table, read_table
-from worldgauge.media.sources import frame_files
+from worldgauge.media.clip_files import frame_files
 
 FIRST_FRAME = ("exr_path", "full_image_path")
 

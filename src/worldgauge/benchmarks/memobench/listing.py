@@ -18,9 +18,8 @@ from worldgauge.benchmarks.name_patterns import without_suffix
 from worldgauge.benchmarks.naming import Names
 from worldgauge.errors import UserError
 from worldgauge.inputs.rows import column_key
-from worldgauge.media.layouts import Layout
-from worldgauge.media.search import best_paths, id_key
-from worldgauge.media.sources import entries
+from worldgauge.media.clip_files import entries
+from worldgauge.media.discovery import Layout, best_paths, id_key
 from worldgauge.settings.root import Settings
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from worldgauge.media.clip import Caveat, Clip
+from worldgauge.media.clip import Caveat, ProbedClip
 
 SHAPE_TOLERANCE = 0.05  # generators round 16:9 to sizes such as 832x480
 TIME_TOLERANCE = 0.1  # as a share of the clip
 FEWEST_FRAMES_OFF = 4
 
 
-def mismatches(clip: Clip, truth: Clip) -> Iterator[Caveat]:
+def mismatches(clip: ProbedClip, truth: ProbedClip) -> Iterator[Caveat]:
     stretch = (clip.width / clip.height) / (truth.width / truth.height)
     if max(stretch, 1 / stretch) > 1 + SHAPE_TOLERANCE:
         yield Caveat(

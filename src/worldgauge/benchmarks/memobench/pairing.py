@@ -38,7 +38,7 @@ def phase_means(clip: ClipFeatures, feature: str, quantities: tuple[str, ...]) -
 
 
 def _resized_by_opencv(frame: np.ndarray, sizes: Sequence[Size]) -> list[np.ndarray]:
-    from worldgauge.media.resize import resized
+    from worldgauge.media.images import resized
 
     return [resized(frame, size) for size in sizes]
 
@@ -68,7 +68,7 @@ class _Follower:
     """One generated clip on the walk."""
 
     def __init__(self, task: Task, context: Context, stack: ExitStack) -> None:
-        from worldgauge.media.resize import capped_size
+        from worldgauge.media.images import capped_size
 
         self.task = task
         self.size = capped_size(task.clip.width, task.clip.height, task.options.max_side)

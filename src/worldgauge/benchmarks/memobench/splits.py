@@ -5,7 +5,7 @@ from pathlib import Path
 
 from worldgauge.errors import UserError
 from worldgauge.inputs.tables import find_table
-from worldgauge.media.sources import entries
+from worldgauge.media.clip_files import entries
 
 PHASE_TABLES = {"synthetic": "Synthetic_ExitReenter", "real": "Real_ExitReenter"}
 README_FOLDERS = {"synthetic": "Synthetic_processed", "real": "Real_Raw"}  # the metadata tables use these too

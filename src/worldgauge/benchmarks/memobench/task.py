@@ -14,7 +14,7 @@ from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.errors import ClipError
 from worldgauge.hashing import digest
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.root import MediaSettings
 from worldgauge.store import Store
 
@@ -38,8 +38,8 @@ class Options:
 @dataclass(frozen=True, eq=False)
 class Task:
     case: Case
-    clip: Clip
-    truth: Clip
+    clip: ProbedClip
+    truth: ProbedClip
     options: Options
 
     @property
@@ -62,20 +62,20 @@ class Context:
     scratch: dict[Any, Any]  # shared by the job's extractors, and emptied after each case
     parts: set[str] = field(default_factory=set)  # keys of the entries that `stored` touched
 
-    def frames(self, clip: Clip, indices: Iterable[int] | None = None) -> Iterator[np.ndarray]:
+    def frames(self, clip: ProbedClip, indices: Iterable[int] | None = None) -> Iterator[np.ndarray]:
         """Each distinct index once, in rising order, shrunk to `max_side`."""
-        from worldgauge.media.resize import capped
+        from worldgauge.media.images import capped
 
         return (capped(frame, self.options.max_side) for frame in self.full_frames(clip, indices))
 
-    def full_frames(self, clip: Clip, indices: Iterable[int] | None = None) -> Generator[np.ndarray, None, None]:
+    def full_frames(self, clip: ProbedClip, indices: Iterable[int] | None = None) -> Generator[np.ndarray, None, None]:
         from worldgauge.media.decode import read_frames
 
         with closing(read_frames(clip, self.limits, indices)) as decoded:
             for _, frame in decoded:
                 yield frame
 
-    def stored(self, clip: Clip, request: object, compute: Callable[[], Any]) -> Any:
+    def stored(self, clip: ProbedClip, request: object, compute: Callable[[], Any]) -> Any:
         """A result of one clip alone, which other generators and later runs share."""
         key = digest([self.identity, "part", clip.digest, request])
         self.parts.add(key)

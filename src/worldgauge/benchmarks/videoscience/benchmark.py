@@ -30,7 +30,7 @@ from worldgauge.importing.formats import Importer
 from worldgauge.judge.description import judge_weights
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import authors_wording
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.outputs import write_jsonl
 from worldgauge.settings.root import Settings
 
@@ -91,13 +91,13 @@ class VideoScience(Benchmark[Experiment]):
         generators = settings.generators_of(self.target)
         return generators + control_names(own_settings(settings).controls) if generators else []
 
-    def control(self, settings: Settings, kind: str, case: Experiment, reference: Clip | None) -> ControlVideo:
+    def control(self, settings: Settings, kind: str, case: Experiment, reference: ProbedClip | None) -> ControlVideo:
         return black_video()
 
     def listing(self, settings: Settings) -> Listing[Experiment]:
         return list_clips(settings)
 
-    def why_unusable(self, case: Experiment, clip: Clip, reference: Clip | None) -> str | None:
+    def why_unusable(self, case: Experiment, clip: ProbedClip, reference: ProbedClip | None) -> str | None:
         if reference and not reference.ok:
             return f"its reference is unusable: {reference.path}: {reference.reason}"
         return None
@@ -134,7 +134,7 @@ class VideoScience(Benchmark[Experiment]):
 
         return deviations(settings, model)
 
-    def shown(self, settings: Settings, clip: Clip) -> "Part":
+    def shown(self, settings: Settings, clip: ProbedClip) -> "Part":
         from worldgauge.benchmarks.videoscience.judging import as_audited
 
         return as_audited(own_settings(settings), settings.judge_of(self.target), clip)

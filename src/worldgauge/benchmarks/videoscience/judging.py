@@ -26,7 +26,7 @@ from worldgauge.judge.replies import last_object, plain_keys
 from worldgauge.judge.showing import frame_cap, show
 from worldgauge.judge.values import rating
 from worldgauge.judge.wrapper import Judge
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
 
@@ -111,8 +111,8 @@ def _current_evidence(
 
 @dataclass(frozen=True)
 class _Shown:
-    clip: Clip
-    reference: Clip | None
+    clip: ProbedClip
+    reference: ProbedClip | None
     cv_metrics: CvMetrics | None
 
 
@@ -197,7 +197,7 @@ class _Rater:
         return _section(EVIDENCE_HEADING, hints(cv_metrics) if cv_metrics else "pending")
 
 
-def as_shown(settings: VideoScienceSettings, judge: JudgeSettings, clip: Clip, share: int = 1) -> Part:
+def as_shown(settings: VideoScienceSettings, judge: JudgeSettings, clip: ProbedClip, share: int = 1) -> Part:
     """A clip that gets one in `share` of the frames."""
     most = settings.max_frames or frame_cap(judge, paper.FRAMES)
     shown = show(judge, clip, max(1, most // share), settings.fps or judge.fps)
@@ -206,7 +206,7 @@ def as_shown(settings: VideoScienceSettings, judge: JudgeSettings, clip: Clip, s
     return shown
 
 
-def as_audited(settings: VideoScienceSettings, judge: JudgeSettings, clip: Clip) -> Part:
+def as_audited(settings: VideoScienceSettings, judge: JudgeSettings, clip: ProbedClip) -> Part:
     """`max_images` cuts a clip short. The audit keeps to their number, which a server may need, but spreads them."""
     most = settings.max_frames or frame_cap(judge, paper.FRAMES)
     if settings.max_images:

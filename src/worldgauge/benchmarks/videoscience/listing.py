@@ -16,9 +16,8 @@ from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, ow
 from worldgauge.errors import UserError, some_of
 from worldgauge.inputs.documents import read_document
 from worldgauge.inputs.rows import plain_id
-from worldgauge.media.layouts import Layout
-from worldgauge.media.search import Found, best_paths, clips_under, id_key
-from worldgauge.media.sources import entries
+from worldgauge.media.clip_files import entries
+from worldgauge.media.discovery import Found, Layout, best_paths, clips_under, id_key
 from worldgauge.settings.root import Settings
 
 VIDEO_NAME = re.compile(r"(?P<prefix>vid_)?(?P<id>.+?)(?:_run_(?P<run>[0-9]+)|(?P<ref>_ref))?", re.IGNORECASE)

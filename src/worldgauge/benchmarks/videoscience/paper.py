@@ -11,7 +11,7 @@ from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings
 from worldgauge.judge.query import Frames, Part, Video
 from worldgauge.judge.values import Unreadable, any_number, strict_json
 from worldgauge.judge.wording import Wording
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings
 
 FRAMES, IMAGES = 24, 20  # so the end of a clip goes unseen
@@ -72,7 +72,7 @@ def _evidence_text(authors: Wording, results: dict[str, dict[str, Any]]) -> str:
 
 
 def shown(
-    authors: Wording, settings: VideoScienceSettings, judge: JudgeSettings, clip: Clip, is_reference: bool = False
+    authors: Wording, settings: VideoScienceSettings, judge: JudgeSettings, clip: ProbedClip, is_reference: bool = False
 ) -> list[Part]:
     """A reference video comes under a heading, and gets half as many frames."""
     fps = settings.fps or judge.fps
@@ -91,7 +91,7 @@ def shown(
     return [authors.text("before_reference_frames"), frames] if is_reference else [frames]
 
 
-def _moments(clip: Clip, most: int, fps: float | None) -> list[tuple[float, int]]:
+def _moments(clip: ProbedClip, most: int, fps: float | None) -> list[tuple[float, int]]:
     """Each time, with the frame that OpenCV seeks to: the nearest. So a short clip repeats frames, and ends early."""
     if fps:
         times = [i * (1 / fps) for i in range(int(clip.duration // (1 / fps)) + 1)]

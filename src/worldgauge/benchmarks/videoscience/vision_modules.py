@@ -9,7 +9,7 @@ import numpy as np
 
 from worldgauge.backbones.models import Models
 from worldgauge.errors import ClipError
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import read_frames
 from worldgauge.settings.root import MediaSettings
 
@@ -19,16 +19,16 @@ Result = dict[str, Any]
 
 @dataclass(frozen=True)
 class Subject:
-    clip: Clip
-    reference: Clip | None
+    clip: ProbedClip
+    reference: ProbedClip | None
     prompt: str
     limits: MediaSettings
 
-    def frames(self, indices: list[int], clip: Clip | None = None) -> Iterator[np.ndarray]:
+    def frames(self, indices: list[int], clip: ProbedClip | None = None) -> Iterator[np.ndarray]:
         return (frame for _, frame in read_frames(clip or self.clip, self.limits, indices))
 
 
-def sample(clip: Clip, most: int, rate: float | None = None) -> list[int]:
+def sample(clip: ProbedClip, most: int, rate: float | None = None) -> list[int]:
     """The reference's rule, which can drop almost the second half of a clip."""
     indices = list(range(0, clip.frames, max(1, round(clip.rate / rate)) if rate else 1))
     return indices[:: max(1, len(indices) // most)][:most]

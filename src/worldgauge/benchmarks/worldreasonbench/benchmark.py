@@ -29,7 +29,7 @@ from worldgauge.importing.formats import Importer
 from worldgauge.judge.description import judge_weights
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import authors_wording
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.settings.names import is_control
 from worldgauge.settings.root import Settings
@@ -91,7 +91,7 @@ class WorldReasonBench(Benchmark[Case]):
     def is_generated(self, case: Case) -> bool:
         return not case.pairs
 
-    def control(self, settings: Settings, kind: str, case: Case, reference: Clip | None) -> ControlVideo:
+    def control(self, settings: Settings, kind: str, case: Case, reference: ProbedClip | None) -> ControlVideo:
         if kind == "black":
             return black_video()
         from worldgauge.media.images import read_input_image
@@ -130,7 +130,7 @@ class WorldReasonBench(Benchmark[Case]):
         models = {None if protocol == "qa" else own.rating_model for protocol in own.protocols}
         return sorted(models, key=bool)
 
-    def shown(self, settings: Settings, clip: Clip) -> "Part":
+    def shown(self, settings: Settings, clip: ProbedClip) -> "Part":
         from worldgauge.benchmarks.worldreasonbench.judging import as_shown
 
         return as_shown(settings.judge_of(self.target), clip)

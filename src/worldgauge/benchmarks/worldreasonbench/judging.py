@@ -19,7 +19,7 @@ from worldgauge.judge.protocol import PaperJudge, is_same_model, judge_deviation
 from worldgauge.judge.query import Part, Video
 from worldgauge.judge.showing import frame_cap, show
 from worldgauge.judge.wrapper import Judge
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
 
@@ -64,7 +64,7 @@ def _qa_deviations(own: WorldReasonBenchSettings) -> Iterator[str]:
 
 
 def _task_assignments(
-    protocols: Sequence[str], case: Case, clips: dict[str, Clip], rater: Rater
+    protocols: Sequence[str], case: Case, clips: dict[str, ProbedClip], rater: Rater
 ) -> Iterator[Assignment]:
     """For one task of the pairs file. A video that is in several pairs has the human score of its first."""
     videos: dict[str, RatedVideo] = {}
@@ -83,13 +83,13 @@ def _task_assignments(
                 yield Assignment("pairwise", pair.id, [task])
 
 
-def as_shown(judge: JudgeSettings, clip: Clip) -> Part:
+def as_shown(judge: JudgeSettings, clip: ProbedClip) -> Part:
     if judge.sends_video and not judge.fps:
         return Video(clip, PAPER_JUDGE.fps, is_usual_rate=True)
     return show(judge, clip, frame_cap(judge), judge.fps or PAPER_JUDGE.fps)
 
 
-def _qa_record(name: str, case: Case, clip: Clip, questions: list[QuestionRecord]) -> QaRecord:
+def _qa_record(name: str, case: Case, clip: ProbedClip, questions: list[QuestionRecord]) -> QaRecord:
     return QaRecord(
         id=name,
         video_path=clip.path,

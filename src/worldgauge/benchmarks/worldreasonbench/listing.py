@@ -23,8 +23,8 @@ from worldgauge.benchmarks.worldreasonbench.settings import (
     own_settings,
 )
 from worldgauge.errors import UserError, some_of
-from worldgauge.media.search import Found, best_paths, id_key
-from worldgauge.media.sources import entries
+from worldgauge.media.clip_files import entries
+from worldgauge.media.discovery import Found, best_paths, id_key
 from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from worldgauge.benchmarks.worldreasonbench.categories import category_in
 from worldgauge.benchmarks.worldreasonbench.settings import own_settings
-from worldgauge.media.sources import entries
+from worldgauge.media.clip_files import entries
 from worldgauge.settings.root import Settings
 
 LEVELS = {"easy": "video_prompt_easy", "difficult": "video_prompt_difficult"}

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.media.encode import write_video
 from worldgauge.media.probe import probe
 from worldgauge.settings.root import MediaSettings
@@ -87,7 +87,7 @@ def frames_of(scene: str) -> list[np.ndarray]:
     return frames
 
 
-def rendered(folder: Path, store: Store) -> dict[str, Clip]:
+def rendered(folder: Path, store: Store) -> dict[str, ProbedClip]:
     """On one kind of processor their bytes are the same each time, and so are the keys of the answers."""
     clips = {}
     for scene in SCENES:

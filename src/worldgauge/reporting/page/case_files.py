@@ -10,7 +10,7 @@ from worldgauge.benchmarks.feature_files import Entries, read_features
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
 from worldgauge.benchmarks.views import Curve, Phase, Remark
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.media.previews import Preview, ShardPreviews
 from worldgauge.records import read_record
 from worldgauge.reporting.paths import PathHider
@@ -76,7 +76,7 @@ class CaseFiles:
                 self.by_case[own.case_of[name]] = self._case_file(case, reference)
             self.by_case[own.case_of[name]].videos.append(video)
 
-    def _case_file(self, case: Any, reference: Clip | None) -> CaseFile:
+    def _case_file(self, case: Any, reference: ProbedClip | None) -> CaseFile:
         image = self._benchmark.input_image(case)
         return CaseFile(
             prompt=self._benchmark.prompt_of(case),
@@ -86,7 +86,7 @@ class CaseFiles:
             phases=self._benchmark.phases(case, reference) if reference and reference.ok else [],
         )
 
-    def _video(self, generator: str, name: str, clip: Clip) -> Video:
+    def _video(self, generator: str, name: str, clip: ProbedClip) -> Video:
         if not clip.ok:
             state = "The clip is missing." if clip.status == "missing" else f"The clip is unusable: {clip.reason}."
             return Video(generator, name, 0, Preview(error=self._shown(state)), [])

@@ -11,7 +11,7 @@ from worldgauge.benchmarks.judged_values import SpotQuestion
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
 from worldgauge.errors import ClipError, UserError
 from worldgauge.hashing import digest, file_digest
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.media.encode import write_as_played
 from worldgauge.outputs import write_csv, write_text
 from worldgauge.progress import Progress
@@ -94,7 +94,7 @@ def _scale(metric: Metric) -> str:
     return f"{metric.low:g} (not at all) to {metric.high:g} (fully)"
 
 
-def _copy(settings: Settings, clips: dict[str, Clip], folder: Path, threads: int) -> None:
+def _copy(settings: Settings, clips: dict[str, ProbedClip], folder: Path, threads: int) -> None:
     """Encoded afresh, so that no tag in a file names its generator."""
     folder.mkdir(parents=True, exist_ok=True)
     progress = Progress("Copying the videos to check", len(clips))

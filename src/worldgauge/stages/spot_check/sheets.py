@@ -6,7 +6,7 @@ from pathlib import Path
 from worldgauge.errors import UserError
 from worldgauge.inputs.rows import BLANKS, Row, column_key
 from worldgauge.inputs.tables import TABLE_SUFFIXES, read_table
-from worldgauge.media.sources import entries
+from worldgauge.media.clip_files import entries
 
 VIDEO, ITEM, ANSWER = "video", "item", "your answer"
 UNREADABLE_SUFFIXES = (".ods", ".numbers")

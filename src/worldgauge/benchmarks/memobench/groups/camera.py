@@ -12,11 +12,11 @@ from worldgauge.benchmarks.memobench.percentages import overwritten_by_percent
 from worldgauge.benchmarks.memobench.poses import read_poses
 from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_one
 from worldgauge.hashing import digest
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
 
 if TYPE_CHECKING:
-    from worldgauge.backbones.flow_rotation import Lens
+    from worldgauge.backbones.dis_flow import Lens
 
 LEAST_TURN_DEGREES = 10.0
 Matrix = list[list[float]]
@@ -42,7 +42,7 @@ def request_with_lens(task: Task) -> Request:
 def extract_with_mapanything(task: Task, context: Context) -> Trajectory:
     from worldgauge.backbones.map_anything import MapAnything
 
-    def estimate(clip: Clip) -> np.ndarray:
+    def estimate(clip: ProbedClip) -> np.ndarray:
         return context.models.get(MapAnything).camera_rotations(context.frames(clip))
 
     return _trajectory(task, context, estimate)
@@ -50,7 +50,7 @@ def extract_with_mapanything(task: Task, context: Context) -> Trajectory:
 
 @one_by_one
 def extract_from_flow(task: Task, context: Context) -> Trajectory:
-    from worldgauge.backbones.flow_rotation import camera_rotations
+    from worldgauge.backbones.dis_flow import camera_rotations
 
     lens = _lens(task)
     return _trajectory(task, context, lambda clip: camera_rotations(context.frames(clip), lens), asdict(lens))
@@ -58,7 +58,7 @@ def extract_from_flow(task: Task, context: Context) -> Trajectory:
 
 def _lens(task: Task) -> "Lens":
     """A generated frame shows the ground truth's view at another size, so one lens serves both."""
-    from worldgauge.backbones.flow_rotation import Lens
+    from worldgauge.backbones.dis_flow import Lens
 
     intrinsics = read_poses(task.case).intrinsics
     if intrinsics is None:
@@ -69,11 +69,11 @@ def _lens(task: Task) -> "Lens":
 
 
 def _trajectory(
-    task: Task, context: Context, estimate: Callable[[Clip], np.ndarray], lens: object = None
+    task: Task, context: Context, estimate: Callable[[ProbedClip], np.ndarray], lens: object = None
 ) -> Trajectory:
     """Without true poses, the ground-truth video goes through the same estimator, once for all generators."""
 
-    def rotations_of(clip: Clip) -> list[Matrix]:
+    def rotations_of(clip: ProbedClip) -> list[Matrix]:
         asked = [lens, task.options.max_side]
         return context.stored(clip, asked, lambda: estimate(clip).astype(float).round(7).tolist())
 

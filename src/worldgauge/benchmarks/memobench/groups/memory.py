@@ -9,7 +9,7 @@ from worldgauge.benchmarks.memobench.memory.score import Evidence, memory_column
 from worldgauge.benchmarks.memobench.percentages import percent
 from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_one
 from worldgauge.errors import some_of
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.metric import Metric
 
@@ -32,7 +32,7 @@ def extract(task: Task, context: Context) -> Evidence:
     return evidence_of(_footage(task.clip, context), context.scratch["memory"])
 
 
-def _footage(clip: Clip, context: Context) -> "Footage":
+def _footage(clip: ProbedClip, context: Context) -> "Footage":
     from worldgauge.backbones.dinov2 import Dinov2
     from worldgauge.benchmarks.memobench.memory.footage import Footage, followed_frames
 

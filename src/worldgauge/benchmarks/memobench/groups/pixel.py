@@ -17,9 +17,8 @@ from worldgauge.scoring.metric import Metric
 def extract(tasks: list[Task], context: Context) -> Results[PairedValues]:
     import cv2
 
-    from worldgauge.backbones.psnr import psnr
-    from worldgauge.backbones.ssim import FrameStatistics, ssim
-    from worldgauge.media.shrink import at_sizes
+    from worldgauge.backbones.pixel import FrameStatistics, psnr, ssim
+    from worldgauge.media.fast_resize import at_sizes
 
     def compare(generated: FrameStatistics, truth: FrameStatistics) -> dict[str, float]:
         return {"PSNR": psnr(generated.frame, truth.frame), "SSIM": ssim(generated, truth)}

@@ -36,10 +36,10 @@ def _sampled_frames(first: int, last: int) -> list[int]:
 
 @one_by_one
 def extract(task: Task, context: Context) -> Similarities:
-    from worldgauge.backbones.clip import Clip
+    from worldgauge.backbones.clip_encoder import ClipEncoder
 
     def embedded(frames: Iterable[np.ndarray], indices: list[int]) -> list[list[float]]:
-        rows = context.models.get(Clip, "clip_b32").embeddings(frames)
+        rows = context.models.get(ClipEncoder, "clip_b32").embeddings(frames)
         by_index = dict(zip(sorted(set(indices)), rows, strict=True))
         return [by_index[index].tolist() for index in indices]
 

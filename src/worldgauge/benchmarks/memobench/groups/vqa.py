@@ -22,7 +22,7 @@ from worldgauge.judge.query import Part, Query, Reading, RequestRecord, Said, Sa
 from worldgauge.judge.replies import last_list
 from worldgauge.judge.showing import frame_cap, show
 from worldgauge.judge.values import Unreadable, firm_yes_or_no, strict_json
-from worldgauge.media.clip import Clip
+from worldgauge.media.clip import ProbedClip
 from worldgauge.outputs import write_csv
 from worldgauge.records import Record, as_json
 from worldgauge.scoring.evaluation import Evaluation, QuestionOutcome
@@ -74,7 +74,7 @@ def assignments(own: GeneratorClips[Case], judge: "Judge", prompts: Prompts) -> 
             yield Assignment("vqa", name, [partial(_ask, judge, prompts, name, clip, bank)])
 
 
-def _ask(judge: "Judge", prompts: Prompts, name: str, clip: Clip, bank: QuestionBank) -> VqaRecord:
+def _ask(judge: "Judge", prompts: Prompts, name: str, clip: ProbedClip, bank: QuestionBank) -> VqaRecord:
     shown = [_as_shown(question) for question in bank.questions]
 
     def compose(answers: list[Said]) -> str:

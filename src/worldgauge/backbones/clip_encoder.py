@@ -39,7 +39,7 @@ def sized_config(name: str, state: State, path: Path) -> dict[str, Any]:
     return config
 
 
-class Clip:
+class ClipEncoder:
     def __init__(self, models: Models, name: str) -> None:
         self._name, self._runtime = name, models.runtime
         self.network = self._runtime.place(load_clip(models, name, models.settings.clip_activation == "quick_gelu"))

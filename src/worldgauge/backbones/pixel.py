@@ -1,5 +1,6 @@
-"""SSIM of two frames in grey, with the part of the work that depends on one frame alone done once."""
+"""PSNR of two frames, over all their colours."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -7,6 +8,15 @@ import numpy as np
 
 from worldgauge.compiling import compiled
 
+PSNR_IF_IDENTICAL = 99.0
+
+
+def psnr(first: np.ndarray, second: np.ndarray) -> float:
+    mean_square = cv2.norm(first, second, cv2.NORM_L2SQR) / first.size
+    return 10 * math.log10(255**2 / mean_square) if mean_square else PSNR_IF_IDENTICAL
+
+
+# MERGED: SSIM of two frames in grey, with the part of the work that depends on one frame alone done once.
 RADIUS = 5
 WINDOW = cv2.getGaussianKernel(2 * RADIUS + 1, 1.5, cv2.CV_32F).ravel()
 C1, C2 = np.float32((0.01 * 255) ** 2), np.float32((0.03 * 255) ** 2)

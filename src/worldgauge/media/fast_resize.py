@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from worldgauge.compiling import compiled
-from worldgauge.media.resize import Size, resized
+from worldgauge.media.images import Size, resized
 
 LEAST_OVERLAP = 1e-3  # of an old pixel with a new one; OpenCV leaves out anything less
 
