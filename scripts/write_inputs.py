@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.stages.generation import write_inputs
+from worldgauge.stages.generator_inputs import write_inputs
 from worldgauge.workflow.job import job, path
 
 snakemake: Any

@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.stages.manifest import write_manifest
+from worldgauge.stages.check import write_manifest
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

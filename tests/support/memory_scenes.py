@@ -3,9 +3,7 @@
 import cv2
 import numpy as np
 
-from worldgauge.example.scenery import HEIGHT, WIDTH, panorama, view
-from worldgauge.example.shots import BEAKER, EXIT, FRAMES, REENTER
-from worldgauge.example.subjects import beaker
+from worldgauge.example.shots import BEAKER, EXIT, FRAMES, HEIGHT, REENTER, WIDTH, beaker, panorama, view
 
 SCENERY = panorama(BEAKER.seed)
 TIMES = range(FRAMES)

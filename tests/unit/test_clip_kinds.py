@@ -20,12 +20,11 @@ from clips import (
     video,
 )
 from judging import videoscience_config
-from worldgauge.benchmarks.check_report import CheckReport, begin_evaluation
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.memobench.discovery import find_clips
 from worldgauge.benchmarks.memobench.mismatches import mismatches
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.shards import read_generator_clips
+from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_generator_clips
 from worldgauge.judge.attachments import Attachments
 from worldgauge.judge.keys import described
 from worldgauge.judge.query import Frames, Video
@@ -36,8 +35,7 @@ from worldgauge.media.probe import probe
 from worldgauge.outputs import read_csv
 from worldgauge.records import read_record
 from worldgauge.settings.root import MediaSettings
-from worldgauge.stages.check import check_clips
-from worldgauge.stages.manifest import write_manifest
+from worldgauge.stages.check import check_clips, write_manifest
 from worldgauge.stages.probe import probe_shard
 
 LIMITS = MediaSettings()

@@ -14,12 +14,16 @@ from PIL import Image
 from clips import frame_folder, index_of, numbered, panning, video
 from harness import SAMPLES, needs_samples
 from judging import qa_case
-from worldgauge.benchmarks.check_report import CheckReport, begin_evaluation
+from worldgauge.benchmarks.clip_names import require_same_count
 from worldgauge.benchmarks.config import validate
-from worldgauge.benchmarks.counting import require_same_count
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
-from worldgauge.benchmarks.unfinished import failing_unfinished
+from worldgauge.benchmarks.shards import (
+    CheckReport,
+    GeneratorClips,
+    begin_evaluation,
+    read_generator_clips,
+    slots_by_shard,
+)
 from worldgauge.benchmarks.videoscience.evaluate import _count_by_prompt
 from worldgauge.errors import UserError
 from worldgauge.example.shots import BEAKER
@@ -30,10 +34,8 @@ from worldgauge.media.probe import probe
 from worldgauge.media.thumbnails import is_copy, is_grid, likeness, sketch_of
 from worldgauge.records import read_record
 from worldgauge.settings.root import MediaSettings
-from worldgauge.stages.check import admit_clips, check_clips
-from worldgauge.stages.manifest import write_manifest
+from worldgauge.stages.check import admit_clips, check_clips, failing_unfinished, write_manifest
 from worldgauge.stages.probe import probe_shard
-from worldgauge.stages.sharding import slots_by_shard
 
 TARGETS = ("memobench", "videoscience", "worldreasonbench")
 IDS = (1, 2, 3, 4)

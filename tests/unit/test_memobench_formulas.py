@@ -19,8 +19,7 @@ from worldgauge.benchmarks.memobench.percentages import percent
 from worldgauge.benchmarks.memobench.phases import PHASE_NAMES, Phases, spread
 from worldgauge.benchmarks.memobench.poses import read_poses
 from worldgauge.errors import ClipError
-from worldgauge.example.scenery import FOCAL, HEIGHT, WIDTH, rotation
-from worldgauge.example.shots import BEAKER
+from worldgauge.example.shots import BEAKER, FOCAL, HEIGHT, WIDTH, rotation
 
 
 def camera(estimated, true):

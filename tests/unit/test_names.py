@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judging import qa_case
+from worldgauge.benchmarks.clip_names import NamePattern
 from worldgauge.benchmarks.config import validate
-from worldgauge.benchmarks.name_patterns import NamePattern
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
 

@@ -14,10 +14,10 @@ from harness import SAMPLES, needs_samples
 from judging import qa_case, videoscience_config
 from paper_scripts import judged, write_scripts
 from scripted_server import Ended
-from worldgauge.benchmarks.check_report import CheckReport
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.listing import checksum_of
 from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.benchmarks.shards import CheckReport
 from worldgauge.benchmarks.worldreasonbench import listing, paper
 from worldgauge.benchmarks.worldreasonbench.evaluate import evaluate_own_videos
 from worldgauge.benchmarks.worldreasonbench.repository import CHECKSUMS

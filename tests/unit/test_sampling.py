@@ -5,8 +5,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worldgauge.benchmarks.listing import Listing
-from worldgauge.benchmarks.sampling import sampled
+from worldgauge.benchmarks.listing import Listing, sampled
 from worldgauge.settings.root import Settings
 
 

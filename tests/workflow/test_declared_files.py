@@ -12,7 +12,7 @@ from harness import ROOT, Project, read_rows
 from importing import imported
 from judging import videoscience_config, worldreason_config, write_pairs
 from scripted_server import RUBRIC, ScriptedServer
-from worldgauge.example.judged import write_memobench_texts
+from worldgauge.example.render import write_memobench_texts
 from worldgauge.ownership.names import fits_its_folder
 from worldgauge.ownership.records import OwnFiles
 from worldgauge.settings.validation import merged

@@ -8,7 +8,7 @@ import pytest
 
 from harness import ROOT, Project, read_rows
 from worldgauge.example.files import GENERATORS
-from worldgauge.example.memobench import write_data
+from worldgauge.example.render import write_data
 
 CLIPS = ROOT / "tests/frozen/example-clips"
 GROUPS = ["pixel", "identity", "motion", "camera", "memory"]

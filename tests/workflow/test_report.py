@@ -15,7 +15,7 @@ from harness import Project
 from judging import videoscience_config, worldreason_config
 from scripted_server import RUBRIC, ScriptedServer, well_behaved
 from worldgauge.benchmarks.videoscience.metrics import RATED
-from worldgauge.example.judged import write_memobench_texts
+from worldgauge.example.render import write_memobench_texts
 from worldgauge.outputs import write_jsonl
 from worldgauge.settings.validation import merged
 

@@ -11,16 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic
 
 from worldgauge.backbones.weights import Source
-from worldgauge.benchmarks.controls import ControlVideo
+from worldgauge.benchmarks.abilities import ControlVideo, SingleCase, SingleClip, VideosToMake
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.feature_files import Versions
-from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
 from worldgauge.benchmarks.judged_values import JudgedValue, SpotQuestion
 from worldgauge.benchmarks.listing import CaseType, Listing
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
-from worldgauge.benchmarks.single_clip import SingleCase, SingleClip
-from worldgauge.benchmarks.views import Curve, Exhibit, ExhibitInputs, Phase, Remark
+from worldgauge.benchmarks.views import Curve, JudgeComment, Phase, ViewInputs, ViewSpec
 from worldgauge.importing.formats import Importer
 from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats
 from worldgauge.judge.description import second_judge_weights
@@ -203,15 +201,15 @@ class Benchmark(ABC, Generic[CaseType]):
 
     # Tables, figures and the report
 
-    def tables(self, settings: Settings) -> list[Exhibit]:
-        return [Exhibit(self.target, f"Every score of {self.scheme.name}.")]
+    def tables(self, settings: Settings) -> list[ViewSpec]:
+        return [ViewSpec(self.target, f"Every score of {self.scheme.name}.")]
 
-    def build_table(self, name: str, inputs: ExhibitInputs) -> "Table":
+    def build_table(self, name: str, inputs: ViewInputs) -> "Table":
         from worldgauge.display.score_table import metric_table
 
         return metric_table(inputs.standings, self.scheme.name, inputs.standings.own_metrics)
 
-    def figures(self, settings: Settings) -> list[Exhibit]:
+    def figures(self, settings: Settings) -> list[ViewSpec]:
         """Besides the figure of all scores, which every benchmark has."""
         return []
 
@@ -219,13 +217,13 @@ class Benchmark(ABC, Generic[CaseType]):
         """For a figure with `backbones`: the little of their features that it shows, as JSON. Bundles carry this."""
         raise NotImplementedError
 
-    def draw_figure(self, name: str, inputs: ExhibitInputs) -> "Figure":
+    def draw_figure(self, name: str, inputs: ViewInputs) -> "Figure":
         raise NotImplementedError
 
     def people_table(self, ratings_table: Path) -> "Table":
         raise NotImplementedError
 
-    def remarks(self, judge: JudgeFolder, clip_id: str) -> list[Remark]:
+    def remarks(self, judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
         return []
 
     def facet_values(self, label: str) -> list[str]:

@@ -1,13 +1,15 @@
 """What a benchmark's tables expect, matched against the generators' folders. No clip has been opened yet."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from worldgauge.hashing import digest
 from worldgauge.notes import Note
+from worldgauge.settings.root import Settings
 
 # Owns the ground-truth and reference clips. No generator can be called this.
 REFERENCE = "/reference"
@@ -80,3 +82,39 @@ class Listing(Generic[CaseType]):
 def checksum_of(texts: Iterable[object]) -> str:
     """Of what was read, and not of a file, so that neither the order of rows nor the way it was saved counts."""
     return digest(sorted(map(digest, texts)))[:16]
+
+
+# MERGED: A seeded subset of a benchmark's cases.
+Item = TypeVar("Item")
+
+
+def sampled(
+    settings: Settings,
+    cases: Mapping[str, Item],
+    categories_of: Callable[[Item], Sequence[str]],
+    listing: Listing[Any],
+    noun: str = "cases",
+) -> dict[str, Item]:
+    """In their own order. `categories_of` gives the broadest category first, and as many for every case."""
+    if settings.sample is None or settings.sample >= len(cases):
+        return dict(cases)
+    order = sampling_order({key: categories_of(case) for key, case in cases.items()}, settings.sample_seed)
+    chosen = set(order[: settings.sample])
+    listing.is_cut_short = True
+    text = f"Only a sample of {len(chosen)} of the {len(cases)} {noun} is scored (sample_seed {settings.sample_seed})."
+    listing.deviations.append(Note(text))
+    return {key: case for key, case in cases.items() if key in chosen}
+
+
+def sampling_order(categories: Mapping[str, Sequence[str]], seed: int) -> list[str]:
+    """Every start of this order is a sample: one case of each category first, then in proportion to their sizes."""
+    if not any(categories.values()):
+        return sorted(categories, key=lambda key: digest([seed, key]))
+    members: dict[str, dict[str, Sequence[str]]] = {}
+    for key, (broadest, *finer) in categories.items():
+        members.setdefault(broadest, {})[key] = finer
+    turns = {}
+    for category, own in members.items():
+        for position, key in enumerate(sampling_order(own, seed)):
+            turns[key] = (Fraction(position, len(own)), digest([seed, category]))
+    return sorted(turns, key=turns.__getitem__)

@@ -5,11 +5,18 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from worldgauge.benchmarks.listing import REFERENCE, CaseType
-from worldgauge.media.clip import Caveat, ProbedClip
-from worldgauge.media.clip_files import natural_key
+from worldgauge.benchmarks.listing import REFERENCE, CaseType, Listing, Slot
+from worldgauge.errors import some_of
+from worldgauge.hashing import digest
+from worldgauge.media.clip import COPY, Caveat, ProbedClip
+from worldgauge.media.clip_files import clip_signature, natural_key
+from worldgauge.notes import Note
 from worldgauge.outputs import write_json
 from worldgauge.records import read_record
+from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.scoring.provenance import Provenance
+from worldgauge.settings.names import is_control
+from worldgauge.settings.root import Settings
 
 Item = TypeVar("Item")
 
@@ -101,3 +108,84 @@ def _in_order(by_id: dict[str, Item]) -> dict[str, Item]:
     """Named clips first, then numbered ones."""
     names = sorted(by_id, key=lambda name: (name[0].isdigit(), natural_key(name), name))
     return {name: by_id[name] for name in names}
+
+
+# MERGED: Shards, not clips, are jobs: loading a model per clip would cost more than the work.
+MOST_SHARDS = 128
+FIRST_SHARD = "000"
+
+
+def slots_by_shard(settings: Settings, listing: Listing[Any]) -> dict[str, list[Slot]]:
+    """A case's shard follows from its id, and the count is a power of two, so one more case disturbs one shard."""
+    if settings.example:  # its cases are rendered during the run, when the jobs are already planned
+        return {FIRST_SHARD: listing.slots}
+    count = 1
+    while count * settings.clips_per_shard < len(listing.cases) and count < MOST_SHARDS:
+        count *= 2
+    names = {case: f"{int(digest(case)[:8], 16) % count:03d}" for case in listing.cases}
+    shards: dict[str, list[Slot]] = {}
+    for slot in listing.slots:
+        shards.setdefault(names[slot.case], []).append(slot)
+    return dict(sorted(shards.items()))
+
+
+def shard_signature(listing: Listing[Any], slots: list[Slot]) -> str:
+    """Changes when one of the shard's cases or files does."""
+    cases = [repr(listing.cases[key]) for key in dict.fromkeys(slot.case for slot in slots)]
+    clips = [(slot.owner, slot.id, [clip_signature(path) for path in slot.paths]) for slot in slots]
+    return digest([cases, clips])[:16]
+
+
+# MERGED: What the check of the clips found, and how an evaluation starts from it.
+@dataclass(frozen=True)
+class CheckReport:
+    summary: str
+    stops: list[str]  # reasons why the run cannot go on
+    incomplete: int  # clips that are missing or broken
+    folders: dict[str, str]  # by generator
+    tables: dict[str, str]  # each table's digest
+    notes: list[str]
+    deviations: list[Note]
+
+
+def begin_evaluation(check: CheckReport, own: GeneratorClips[Any]) -> Evaluation:
+    """Coverage so far, suspect clips, and how the case list departs from the paper's."""
+    evaluation = Evaluation(
+        expected=len(own.clips),
+        missing=[name for name, clip in own.clips.items() if clip.status == "missing"],
+        failed={name: clip.reason for name, clip in own.clips.items() if clip.status == "failed"},
+        deviations=[deviation.text for deviation in check.deviations],
+        notes=[Note(text) for text in check.notes],
+        provenance=Provenance(
+            inputs=check.tables, videos={name: clip.digest[:16] for name, clip in own.usable.items()}
+        ),
+        folder=check.folders.get(own.generator, ""),
+    )
+    if is_control(own.generator):
+        evaluation.deviations.append("This is a control, not a generator.")
+    for flag in ("frozen", "black"):
+        flagged = [name for name, clip in own.usable.items() if clip.flag == flag]
+        if flagged:
+            text = f"{len(flagged)} clip(s) are {flag}, and scored as they are: {some_of(flagged)}."
+            evaluation.notes.append(Note(text, "suspect_clips"))
+    copies = [name for name, clip in own.usable.items() if clip.has_caveat(COPY)]
+    if copies:
+        text = f"{len(copies)} clip(s) are copies of their ground truth or reference: {some_of(copies)}."
+        evaluation.notes.append(Note(text, "not_generated"))
+        evaluation.deviations.append("Some of its clips were not generated.")
+    evaluation.notes += _caveat_notes(own)
+    return evaluation
+
+
+def _caveat_notes(own: GeneratorClips[Any]) -> list[Note]:
+    """One for each kind, so that many clips of one kind do not crowd out another."""
+    by_kind: dict[str, dict[str, list[str]]] = {}
+    for name in own.usable:
+        for caveat in own.caveats(name):
+            if caveat.kind != COPY:
+                by_kind.setdefault(caveat.kind, {}).setdefault(name, []).append(caveat.text)
+    notes = []
+    for by_clip in by_kind.values():
+        warned = [f"{name} ({'; '.join(texts)})" for name, texts in by_clip.items()]
+        notes.append(Note(f"{len(warned)} clip(s) are scored with a warning: {some_of(warned, 3)}.", "suspect_clips"))
+    return notes

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class ViewSpec:
     """A table or a figure. The config alone decides whether it exists, so that a rule can declare it."""
 
     name: str  # of its files, without the suffix
@@ -22,7 +22,7 @@ class Exhibit:
 
 
 @dataclass(frozen=True)
-class ExhibitInputs:
+class ViewInputs:
     standings: "Standings"  # of the models, each at the step that stands for it
     models: Sequence["Model"] = ()
     others: Sequence["Entry"] = ()
@@ -39,7 +39,7 @@ class PeopleFiles:
 
 
 @dataclass(frozen=True)
-class Remark:
+class JudgeComment:
     """One thing that the judge said about a clip."""
 
     question: str

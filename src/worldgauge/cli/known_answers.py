@@ -24,7 +24,7 @@ from worldgauge.backbones.models import Models
 from worldgauge.backbones.raft import Raft
 from worldgauge.backbones.sam3 import Sam3
 from worldgauge.backbones.smolvlm import SmolVlm
-from worldgauge.example.scenery import FOCAL, HEIGHT, WIDTH, panorama, view
+from worldgauge.example.shots import FOCAL, HEIGHT, WIDTH, panorama, view
 
 Outcome = tuple[bool, str]
 WORLD = panorama(seed=3)

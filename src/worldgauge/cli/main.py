@@ -119,7 +119,7 @@ def _dispatch(arguments: argparse.Namespace) -> int:
 
 
 def _store(settings: "Settings", prune: bool, drop_answers: bool) -> int:
-    from worldgauge.stages.upkeep import describe_store, prune_store
+    from worldgauge.stages.pruning import describe_store, prune_store
 
     if drop_answers and not prune:
         raise UserError("--drop-answers goes with --prune.")

@@ -7,9 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from worldgauge.benchmarks.abilities import SingleClip
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.single_clip import SingleClip
 from worldgauge.errors import UserError
 from worldgauge.hashing import digest
 from worldgauge.inputs.config_files import read_config

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from worldgauge.benchmarks.views import Exhibit
+from worldgauge.benchmarks.views import ViewSpec
 from worldgauge.errors import UserError
 from worldgauge.settings.layout import Layout
 
@@ -13,8 +13,8 @@ FIGURE_SUFFIXES = ("pdf", "png")
 @dataclass(frozen=True)
 class BenchmarkContents:
     ranked: list[str] = field(default_factory=list)
-    tables: list[Exhibit] = field(default_factory=list)
-    figures: list[Exhibit] = field(default_factory=list)
+    tables: list[ViewSpec] = field(default_factory=list)
+    figures: list[ViewSpec] = field(default_factory=list)
     has_ratings: bool = False
 
     @property

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.benchmarks.views import Exhibit, ExhibitInputs
+from worldgauge.benchmarks.views import ViewInputs, ViewSpec
 from worldgauge.errors import UserError
 from worldgauge.settings.layout import Layout
 from worldgauge.settings.root import Settings
@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from worldgauge.display.table import Table
 
 
-def tables_of(benchmark: AnyBenchmark, settings: Settings, generators: Sequence[str]) -> list[Exhibit]:
+def tables_of(benchmark: AnyBenchmark, settings: Settings, generators: Sequence[str]) -> list[ViewSpec]:
     tables = benchmark.tables(settings)
     if settings.plugins and benchmark.clip_owners(settings):
         tables.append(
-            Exhibit(f"{benchmark.target}_plugins", "Your own metrics, which are outside the official scores.")
+            ViewSpec(f"{benchmark.target}_plugins", "Your own metrics, which are outside the official scores.")
         )
     if settings.tables.ablation in [settings.model_of(name) for name in generators]:
-        tables.append(Exhibit(ablation_name(benchmark), "Each model's difference from the chosen one."))
+        tables.append(ViewSpec(ablation_name(benchmark), "Each model's difference from the chosen one."))
     return tables
 
 
@@ -30,10 +30,12 @@ def ablation_name(benchmark: AnyBenchmark) -> str:
     return f"{benchmark.target}_ablation"
 
 
-def figures_of(benchmark: AnyBenchmark, settings: Settings) -> list[Exhibit]:
-    figures = [Exhibit(f"{benchmark.target}_scores", f"Every score of {benchmark.scheme.name}, with its 95% interval.")]
+def figures_of(benchmark: AnyBenchmark, settings: Settings) -> list[ViewSpec]:
+    figures = [
+        ViewSpec(f"{benchmark.target}_scores", f"Every score of {benchmark.scheme.name}, with its 95% interval.")
+    ]
     if any(settings.generators[name].step is not None for name in settings.generators_of(benchmark.target)):
-        figures.append(Exhibit(f"{benchmark.target}_steps", "Every score over the training steps."))
+        figures.append(ViewSpec(f"{benchmark.target}_steps", "Every score over the training steps."))
     return figures + benchmark.figures(settings)
 
 
@@ -43,7 +45,7 @@ def exhibit_inputs(
     layout: Layout,
     others: Sequence["Entry"] = (),
     data: Any = None,
-) -> ExhibitInputs:
+) -> ViewInputs:
     """Entries of other benchmarks are left out."""
     from worldgauge.display.models import models_of
     from worldgauge.display.standings import Standings
@@ -51,12 +53,12 @@ def exhibit_inputs(
     models = models_of(benchmark.scheme, entries, layout)
     paper = benchmark.published if layout.baselines else None
     standings = Standings(benchmark.scheme, [model.in_tables for model in models], layout.tables, paper)
-    return ExhibitInputs(standings, models, others, data)
+    return ViewInputs(standings, models, others, data)
 
 
 def read_exhibit_inputs(
     benchmark: AnyBenchmark, name: str, files: Mapping[str, Sequence[Path]], layout: Layout
-) -> ExhibitInputs:
+) -> ViewInputs:
     """`files` are a rule's inputs, by their names."""
     from worldgauge.display.entries import read_entries
 
@@ -66,7 +68,7 @@ def read_exhibit_inputs(
     return exhibit_inputs(benchmark, entries, layout, others, data)
 
 
-def build_table(benchmark: AnyBenchmark, name: str, inputs: ExhibitInputs) -> "Table":
+def build_table(benchmark: AnyBenchmark, name: str, inputs: ViewInputs) -> "Table":
     from worldgauge.display.score_table import metric_table
     from worldgauge.reporting.ablation import ablation_table
 
@@ -87,13 +89,13 @@ def build_table(benchmark: AnyBenchmark, name: str, inputs: ExhibitInputs) -> "T
     return table.with_columns(wanted, f"tables.columns.{name}")
 
 
-def write_table(benchmark: AnyBenchmark, name: str, inputs: ExhibitInputs, outputs: Sequence[Path]) -> None:
+def write_table(benchmark: AnyBenchmark, name: str, inputs: ViewInputs, outputs: Sequence[Path]) -> None:
     from worldgauge.display.table_forms import write_forms
 
     write_forms(build_table(benchmark, name, inputs), outputs, label=name)
 
 
-def write_figure(benchmark: AnyBenchmark, name: str, inputs: ExhibitInputs, outputs: Sequence[Path]) -> None:
+def write_figure(benchmark: AnyBenchmark, name: str, inputs: ViewInputs, outputs: Sequence[Path]) -> None:
     from worldgauge.display.figures import save_figure
     from worldgauge.reporting.scores_figure import scores_figure
     from worldgauge.reporting.steps_figure import steps_figure

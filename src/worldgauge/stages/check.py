@@ -1,23 +1,56 @@
 """One summary of what is missing, broken or unrecognised, and the decision whether the run can go on."""
 
+import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from worldgauge.benchmarks.check_report import CheckReport
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.listing import Listing
-from worldgauge.benchmarks.shards import Shard, read_shards
-from worldgauge.benchmarks.unfinished import failing_unfinished
+from worldgauge.benchmarks.shards import CheckReport, GeneratorClips, Shard, read_shards
 from worldgauge.errors import UserError, some_of
 from worldgauge.hashing import file_digest
 from worldgauge.judge.protocol import protocol_in_words
-from worldgauge.media.clip import COPY, ProbedClip
-from worldgauge.outputs import write_text
+from worldgauge.media.clip import COPY, LEFTOVER_FRAMES, ProbedClip
+from worldgauge.outputs import write_csv, write_text
 from worldgauge.progress import announcements
 from worldgauge.records import read_record, write_record
 from worldgauge.settings.root import Settings
+
+# MERGED: A video that is still being written does not decode, but a folder of frames does. Only its length gives it away.
+SAME_SHARE = 0.1  # generators round a length, as to 4n + 1 frames
+
+
+def failing_unfinished(own: GeneratorClips[Any]) -> GeneratorClips[Any]:
+    """Fails each folder with under half the frames that all the longer clips share. `own` must be of all shards."""
+    lengths = {name: clip.frames for name, clip in own.usable.items() if not clip.has_caveat(LEFTOVER_FRAMES)}
+    full = max(lengths.values(), default=0)
+    longer = [name for name, frames in lengths.items() if frames >= full / 2]
+    if len(longer) < max(2, len(lengths) / 2) or any(lengths[name] != full for name in longer):
+        return own  # its clips vary in length
+    clips = dict(own.clips)
+    for name in lengths.keys() - longer:
+        if os.path.isdir(clips[name].path) and not _follows_reference(own, name, longer):
+            reason = (
+                f"unfinished: it has {lengths[name]} frame(s), where the generator's longer clips all have {full}. "
+                "If it is whole, save it as a video"
+            )
+            clips[name] = replace(clips[name], status="failed", reason=reason)
+    return replace(own, clips=clips)
+
+
+def _follows_reference(own: GeneratorClips[Any], name: str, longer: list[str]) -> bool:
+    """Whether it is short only because its ground truth is."""
+    shares = {}
+    for each in (name, *longer):
+        reference = own.reference(each)
+        if not reference or not reference.ok:
+            return False
+        shares[each] = own.clips[each].frames / reference.frames
+    return all(abs(shares[name] / shares[each] - 1) < SAME_SHARE for each in longer)
+
 
 MOST_LISTED = 8
 
@@ -117,3 +150,20 @@ def _reasons_to_stop(listing: Listing[Any], shard: Shard[Any]) -> list[str]:
     if not reasons and not any(clip.ok for owner in owners for clip in shard.clips[owner].values()):
         reasons.append("No clip is usable, so there is nothing to score.")
     return reasons
+
+
+# MERGED: Gathers one generator's clips from all shards: as manifest.csv for people, and as a file for the later rules.
+FIELDS = ("path", "frames", "width", "height", "fps", "status", "reason", "flag")
+
+
+def write_manifest(
+    benchmark: AnyBenchmark, generator: str, shard_files: Sequence[Path], manifest: Path, clips_file: Path
+) -> None:
+    own = failing_unfinished(read_shards(shard_files, benchmark.case_type).of_generator(generator))
+    rows = []
+    for name, clip in own.clips.items():
+        known = {field: getattr(clip, field) or None for field in FIELDS}
+        warnings = "; ".join(caveat.text for caveat in own.caveats(name))
+        rows.append({"id": name, **known, "warnings": warnings, "sha256": clip.digest})
+    write_csv(manifest, rows, ["id", *FIELDS])
+    own.write(clips_file)

@@ -21,7 +21,7 @@ from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.names import is_control
 from worldgauge.settings.root import Settings
 from worldgauge.stages.audit import audit_tasks
-from worldgauge.stages.generation import before_any_video
+from worldgauge.stages.generator_inputs import before_any_video
 from worldgauge.stages.judging import model_key, model_name, tasks_of
 
 NO_PRICES = "set judge.input_price and output_price for a cost"

@@ -12,7 +12,7 @@ from worldgauge.judge.description import judge_weights, second_judge_weights
 from worldgauge.judge.protocol import protocol_in_words
 from worldgauge.settings.names import is_control
 from worldgauge.settings.root import Settings
-from worldgauge.stages.generation import inputs_signature
+from worldgauge.stages.generator_inputs import inputs_signature
 from worldgauge.stages.imports import named_imports
 from worldgauge.workflow.aliases import generator_wildcard
 from worldgauge.workflow.sources import ClipSources

@@ -4,7 +4,7 @@ import sys
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from worldgauge.benchmarks.views import Exhibit
+from worldgauge.benchmarks.views import ViewSpec
 from worldgauge.errors import UserError
 from worldgauge.reporting.contents import BenchmarkContents, Contents, check_layout, file_names
 from worldgauge.reporting.exhibits import figures_of, tables_of
@@ -19,7 +19,7 @@ CAPTION = "../captions/exhibit.rst"
 
 @dataclass(frozen=True)
 class OwnedExhibit:
-    exhibit: Exhibit
+    exhibit: ViewSpec
     owner: BenchmarkFiles
 
     @property

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from worldgauge.backbones.weights import Source
+from worldgauge.benchmarks.abilities import ControlVideo, SingleCase, SingleClip, VideosToMake, control_names
 from worldgauge.benchmarks.contract import Benchmark
-from worldgauge.benchmarks.controls import ControlVideo, control_names
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.feature_files import Versions
-from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
 from worldgauge.benchmarks.judged_values import JudgedValue
 from worldgauge.benchmarks.listing import Listing
@@ -30,8 +29,7 @@ from worldgauge.benchmarks.memobench.published import PUBLISHED
 from worldgauge.benchmarks.memobench.selection import Selection
 from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, SplitFolders, own_settings
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
-from worldgauge.benchmarks.single_clip import SingleCase, SingleClip
-from worldgauge.benchmarks.views import Curve, Exhibit, ExhibitInputs, Phase, Remark
+from worldgauge.benchmarks.views import Curve, JudgeComment, Phase, ViewInputs, ViewSpec
 from worldgauge.importing.formats import Importer
 from worldgauge.judge.description import judge_weights
 from worldgauge.judge.prompts import Prompts
@@ -156,43 +154,43 @@ class MemoBench(Benchmark[Case]):
     def importer(self, settings: Settings) -> Importer:
         return Importer(importer.FORMATS, partial(importer.read, own_settings(settings).mode))
 
-    def tables(self, settings: Settings) -> list[Exhibit]:
+    def tables(self, settings: Settings) -> list[ViewSpec]:
         own = own_settings(settings)
-        tables = [Exhibit("memobench", "The metrics of the published leaderboard, and their average.")]
-        tables.append(Exhibit("memobench_submission", "The 15 columns that the benchmark's leaderboard takes."))
+        tables = [ViewSpec("memobench", "The metrics of the published leaderboard, and their average.")]
+        tables.append(ViewSpec("memobench_submission", "The 15 columns that the benchmark's leaderboard takes."))
         for split in SPLIT_FOLDERS:
             if own.mode in ("both", split):
-                tables.append(Exhibit(f"memobench_{split}", f"The leaderboard's metrics on the {split} clips alone."))
+                tables.append(ViewSpec(f"memobench_{split}", f"The leaderboard's metrics on the {split} clips alone."))
         if "memory" in Selection(settings).groups or settings.imports_of(self.target):
             tables.append(
-                Exhibit("memobench_memory", "How often the subject leaves the view, and corrected smoothness.")
+                ViewSpec("memobench_memory", "How often the subject leaves the view, and corrected smoothness.")
             )
         if own.controls:
-            tables.append(Exhibit("memobench_controls", "What trivial videos score, beside the best generator."))
+            tables.append(ViewSpec("memobench_controls", "What trivial videos score, beside the best generator."))
         return tables
 
-    def build_table(self, name: str, inputs: ExhibitInputs) -> "Table":
+    def build_table(self, name: str, inputs: ViewInputs) -> "Table":
         from worldgauge.benchmarks.memobench.tables import TABLES
 
         return TABLES[name](inputs.standings)
 
-    def figures(self, settings: Settings) -> list[Exhibit]:
+    def figures(self, settings: Settings) -> list[ViewSpec]:
         backbones = tuple(name for name in ("pixel", "lpips") if name in Selection(settings).groups)
         if not backbones or not self.clip_owners(settings):
             return []
-        return [Exhibit("memobench_phases", "Likeness to the ground truth, through the three phases.", backbones)]
+        return [ViewSpec("memobench_phases", "Likeness to the ground truth, through the three phases.", backbones)]
 
     def figure_data(self, name: str, clip_files: Sequence[Path], feature_files: Sequence[Path]) -> Any:
         from worldgauge.benchmarks.memobench.figures import mean_curves
 
         return mean_curves(clip_files, feature_files)
 
-    def draw_figure(self, name: str, inputs: ExhibitInputs) -> "Figure":
+    def draw_figure(self, name: str, inputs: ViewInputs) -> "Figure":
         from worldgauge.benchmarks.memobench.figures import phases_figure
 
         return phases_figure(inputs)
 
-    def remarks(self, judge: JudgeFolder, clip_id: str) -> list[Remark]:
+    def remarks(self, judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
         return vqa.remarks(judge, clip_id)
 
     def prompt_of(self, case: Case) -> str:

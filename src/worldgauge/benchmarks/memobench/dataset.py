@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from worldgauge.benchmarks.listing import Listing
+from worldgauge.benchmarks.listing import Listing, sampled
 from worldgauge.benchmarks.locating import Locator
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.settings import own_settings
 from worldgauge.benchmarks.memobench.splits import PHASE_TABLES, candidate_tables, phase_table, splits_in
-from worldgauge.benchmarks.sampling import sampled
 from worldgauge.errors import UserError, some_of
 from worldgauge.hashing import stat_signature
 from worldgauge.inputs.rows import Row

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from worldgauge.backbones.models import read_weights
 from worldgauge.backbones.weights import weight_deviations
-from worldgauge.benchmarks.check_report import CheckReport, begin_evaluation
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.group import Columns, Rows
@@ -15,7 +14,7 @@ from worldgauge.benchmarks.memobench.groups import GROUPS, ors, vqa
 from worldgauge.benchmarks.memobench.per_clip import clip_values
 from worldgauge.benchmarks.memobench.poses import read_poses
 from worldgauge.benchmarks.memobench.selection import Selection, groups_in
-from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
+from worldgauge.benchmarks.shards import CheckReport, GeneratorClips, begin_evaluation, read_generator_clips
 from worldgauge.errors import ClipError, some_of
 from worldgauge.inputs.rows import Row
 from worldgauge.media.clip import ProbedClip

@@ -10,7 +10,7 @@ from worldgauge.benchmarks.feature_files import FeatureEntry, read_features
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.curves import LIKENESS, likeness_by_frame
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
-from worldgauge.benchmarks.views import ExhibitInputs
+from worldgauge.benchmarks.views import ViewInputs
 from worldgauge.display.figures import colour_of, empty_figure, label_of, titled_figure
 from worldgauge.settings.names import TRUTH_CONTROL
 
@@ -20,7 +20,7 @@ CONTROL_DASHES = (":", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 TITLE = "likeness to the ground truth, frame by frame"
 
 
-def phases_figure(inputs: ExhibitInputs) -> Figure:
+def phases_figure(inputs: ViewInputs) -> Figure:
     standings, curves = inputs.standings, _over_seeds(inputs)
     with_curves = {name for by_generator in curves.values() for name in by_generator}
     # The ground truth's own PSNR of 99 would flatten every other curve.
@@ -47,7 +47,7 @@ def phases_figure(inputs: ExhibitInputs) -> Figure:
     return figure
 
 
-def _over_seeds(inputs: ExhibitInputs) -> dict[str, dict[str, np.ndarray]]:
+def _over_seeds(inputs: ViewInputs) -> dict[str, dict[str, np.ndarray]]:
     curves: dict[str, dict[str, np.ndarray]] = {}
     for quantity, by_generator in inputs.data.items():
         for entry in inputs.standings.entries:

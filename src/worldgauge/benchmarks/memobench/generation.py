@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from worldgauge.benchmarks.generation import VideosToMake, VideoToMake
+from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.locating import Locator
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case

@@ -3,8 +3,7 @@
 from dataclasses import astuple, replace
 from pathlib import Path
 
-from worldgauge.benchmarks.counting import require_same_count
-from worldgauge.benchmarks.lacking_clips import explain_lacking_clips
+from worldgauge.benchmarks.clip_names import Names, explain_lacking_clips, require_same_count, without_suffix
 from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot
 from worldgauge.benchmarks.memobench.annotations import with_questions, with_real_prompts, with_subjects
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
@@ -14,8 +13,6 @@ from worldgauge.benchmarks.memobench.generation import read_given
 from worldgauge.benchmarks.memobench.repository import CHECKSUMS
 from worldgauge.benchmarks.memobench.selection import Selection
 from worldgauge.benchmarks.memobench.settings import SplitFolders, own_settings
-from worldgauge.benchmarks.name_patterns import without_suffix
-from worldgauge.benchmarks.naming import Names
 from worldgauge.errors import UserError
 from worldgauge.inputs.rows import column_key
 from worldgauge.media.clip_files import entries

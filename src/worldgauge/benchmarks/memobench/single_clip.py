@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from worldgauge.benchmarks.abilities import SingleCase, SingleClip, link
 from worldgauge.benchmarks.memobench.selection import groups_in
 from worldgauge.benchmarks.memobench.splits import PHASE_TABLES, README_FOLDERS
-from worldgauge.benchmarks.single_clip import SingleCase, SingleClip, link
 from worldgauge.errors import UserError
 from worldgauge.media.probe import probe
 from worldgauge.outputs import write_csv

@@ -5,16 +5,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from worldgauge.backbones.weights import Source
+from worldgauge.benchmarks.abilities import (
+    ControlVideo,
+    SingleCase,
+    SingleClip,
+    VideosToMake,
+    black_video,
+    control_names,
+    link,
+)
 from worldgauge.benchmarks.contract import Benchmark
-from worldgauge.benchmarks.controls import ControlVideo, black_video, control_names
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.feature_files import Versions
-from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
 from worldgauge.benchmarks.judged_values import JudgedValue, SpotQuestion
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
-from worldgauge.benchmarks.single_clip import SingleCase, SingleClip, link
 from worldgauge.benchmarks.videoscience import checking
 from worldgauge.benchmarks.videoscience.downloads import downloads
 from worldgauge.benchmarks.videoscience.evidence_table import evidence_sources
@@ -25,7 +31,7 @@ from worldgauge.benchmarks.videoscience.metrics import SCHEME
 from worldgauge.benchmarks.videoscience.published import PUBLISHED
 from worldgauge.benchmarks.videoscience.repository import REPOSITORY
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
-from worldgauge.benchmarks.views import Remark
+from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.importing.formats import Importer
 from worldgauge.judge.description import judge_weights
 from worldgauge.judge.prompts import Prompts
@@ -164,7 +170,7 @@ class VideoScience(Benchmark[Experiment]):
     def expected_result(self, case: Experiment) -> str:
         return case.expected
 
-    def remarks(self, judge: JudgeFolder, clip_id: str) -> list[Remark]:
+    def remarks(self, judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
         from worldgauge.benchmarks.videoscience.records import remarks
 
         return remarks(judge, clip_id)

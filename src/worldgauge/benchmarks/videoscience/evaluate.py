@@ -8,10 +8,9 @@ from statistics import fmean
 from urllib.parse import quote
 
 from worldgauge.backbones.models import read_weights
-from worldgauge.benchmarks.check_report import CheckReport, begin_evaluation
 from worldgauge.benchmarks.feature_files import read_features, versions_of
 from worldgauge.benchmarks.judge_records import JudgeFolder
-from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
+from worldgauge.benchmarks.shards import CheckReport, GeneratorClips, begin_evaluation, read_generator_clips
 from worldgauge.benchmarks.videoscience.experiments import Experiment
 from worldgauge.benchmarks.videoscience.listing import run_of
 from worldgauge.benchmarks.videoscience.means import Rating, by_field, prompt_samples, with_overall

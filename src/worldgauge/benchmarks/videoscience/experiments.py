@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from worldgauge.benchmarks.listing import BaseCase, Listing
-from worldgauge.benchmarks.sampling import sampled
+from worldgauge.benchmarks.listing import BaseCase, Listing, sampled
 from worldgauge.benchmarks.videoscience.repository import ALL_PROMPTS, CHECKSUMS
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.errors import UserError, some_of

@@ -6,11 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from worldgauge.benchmarks.counting import require_same_count
-from worldgauge.benchmarks.generation import VideosToMake, VideoToMake
-from worldgauge.benchmarks.lacking_clips import explain_lacking_clips
+from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
+from worldgauge.benchmarks.clip_names import Names, explain_lacking_clips, require_same_count
 from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot
-from worldgauge.benchmarks.naming import Names
 from worldgauge.benchmarks.videoscience.experiments import Checklist, Experiment, read_experiments
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.errors import UserError, some_of

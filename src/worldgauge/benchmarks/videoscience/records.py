@@ -6,7 +6,7 @@ from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.videoscience.evidence_table import CvMetrics
 from worldgauge.benchmarks.videoscience.experiments import Checklist
 from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
-from worldgauge.benchmarks.views import Remark
+from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.judge.query import RequestRecord
 from worldgauge.records import Record
 
@@ -33,14 +33,14 @@ class RubricRecord(Rubric):
     request: RequestRecord | None = None
 
 
-def remarks(judge: JudgeFolder, clip_id: str) -> list[Remark]:
+def remarks(judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
     record = judge.record("rubric", clip_id, RubricRecord)
     if record is None:
         return []
     if record.error:
-        return [Remark("The ratings", record.reply, "unscored", record.error)]
+        return [JudgeComment("The ratings", record.reply, "unscored", record.error)]
     ratings = "\n".join(f"{dimension.metric.name}: {record.rubric[dimension.key]}" for dimension in DIMENSIONS)
-    return [Remark("Ratings from 1 to 4", ratings, "", _flattened(record.explanations))]
+    return [JudgeComment("Ratings from 1 to 4", ratings, "", _flattened(record.explanations))]
 
 
 def _flattened(value: object) -> str:

@@ -5,15 +5,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from worldgauge.backbones.weights import Source
+from worldgauge.benchmarks.abilities import (
+    STILL_SIDE,
+    ControlVideo,
+    VideosToMake,
+    black_video,
+    control_names,
+    held_still,
+)
 from worldgauge.benchmarks.contract import Benchmark
-from worldgauge.benchmarks.controls import STILL_SIDE, ControlVideo, black_video, control_names, held_still
 from worldgauge.benchmarks.downloads import Downloads
-from worldgauge.benchmarks.generation import VideosToMake
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
 from worldgauge.benchmarks.judged_values import JudgedValue, SpotQuestion
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.shards import GeneratorClips
-from worldgauge.benchmarks.views import Exhibit, ExhibitInputs, Remark
+from worldgauge.benchmarks.views import JudgeComment, ViewInputs, ViewSpec
 from worldgauge.benchmarks.worldreasonbench.cases import Case
 from worldgauge.benchmarks.worldreasonbench.downloads import downloads
 from worldgauge.benchmarks.worldreasonbench.generation import videos_to_make
@@ -166,22 +172,22 @@ class WorldReasonBench(Benchmark[Case]):
 
         return Importer(FORMATS, read)
 
-    def tables(self, settings: Settings) -> list[Exhibit]:
+    def tables(self, settings: Settings) -> list[ViewSpec]:
         tables = []
         if self._may_have(settings, "qa"):
-            tables.append(Exhibit("worldreasonbench", "Score PR, overall and by category."))
-            tables.append(Exhibit("worldreasonbench_diagnostics", "QA accuracy, and its share by kind of question."))
+            tables.append(ViewSpec("worldreasonbench", "Score PR, overall and by category."))
+            tables.append(ViewSpec("worldreasonbench_diagnostics", "QA accuracy, and its share by kind of question."))
         if self._may_have(settings, "pointwise"):
-            tables.append(Exhibit("worldreasonbench_pointwise", "The point-wise score, on the paper's scale."))
+            tables.append(ViewSpec("worldreasonbench_pointwise", "The point-wise score, on the paper's scale."))
         levels = tuple(level_owners(settings))
         if levels:
-            tables.append(Exhibit("worldreasonbench_delta_rg", "What the hints in a prompt are worth.", others=levels))
+            tables.append(ViewSpec("worldreasonbench_delta_rg", "What the hints in a prompt are worth.", others=levels))
         if judges_pairs(settings):
             caption = "How far the judge agrees with people, by category."
-            tables.append(Exhibit("worldreasonbench_judge", caption, others=(PAIRS_OWNER,)))
+            tables.append(ViewSpec("worldreasonbench_judge", caption, others=(PAIRS_OWNER,)))
         return tables
 
-    def build_table(self, name: str, inputs: ExhibitInputs) -> "Table":
+    def build_table(self, name: str, inputs: ViewInputs) -> "Table":
         from worldgauge.benchmarks.worldreasonbench.judge_table import judge_table
         from worldgauge.benchmarks.worldreasonbench.prompt_gap_table import prompt_gap_table
         from worldgauge.benchmarks.worldreasonbench.tables import TABLES
@@ -192,12 +198,12 @@ class WorldReasonBench(Benchmark[Case]):
             return judge_table(inputs)
         return TABLES[name](inputs.standings)
 
-    def figures(self, settings: Settings) -> list[Exhibit]:
+    def figures(self, settings: Settings) -> list[ViewSpec]:
         if not self._may_have(settings, "qa"):
             return []
-        return [Exhibit("worldreasonbench_static_dynamic", "Right outcomes against right processes.")]
+        return [ViewSpec("worldreasonbench_static_dynamic", "Right outcomes against right processes.")]
 
-    def draw_figure(self, name: str, inputs: ExhibitInputs) -> "Figure":
+    def draw_figure(self, name: str, inputs: ViewInputs) -> "Figure":
         from worldgauge.benchmarks.worldreasonbench.figures import reasoning_figure
 
         return reasoning_figure(inputs.standings)
@@ -207,7 +213,7 @@ class WorldReasonBench(Benchmark[Case]):
 
         return people_table(ratings_table)
 
-    def remarks(self, judge: JudgeFolder, clip_id: str) -> list[Remark]:
+    def remarks(self, judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
         from worldgauge.benchmarks.worldreasonbench.records import remarks
 
         return remarks(judge, clip_id)

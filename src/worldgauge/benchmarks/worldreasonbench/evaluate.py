@@ -6,10 +6,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from worldgauge.benchmarks.check_report import CheckReport, begin_evaluation
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.listing import checksum_of
-from worldgauge.benchmarks.shards import read_generator_clips
+from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_generator_clips
 from worldgauge.benchmarks.worldreasonbench.cases import Case
 from worldgauge.benchmarks.worldreasonbench.diagnostics import Mark, video_scores
 from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from worldgauge.benchmarks.generation import VideosToMake, VideoToMake
+from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
 from worldgauge.benchmarks.worldreasonbench.cases import Case
 from worldgauge.benchmarks.worldreasonbench.categories import CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.prompt_levels import LEVELS

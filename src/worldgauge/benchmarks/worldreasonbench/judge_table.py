@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from worldgauge.benchmarks.views import ExhibitInputs
+from worldgauge.benchmarks.views import ViewInputs
 from worldgauge.benchmarks.worldreasonbench.categories import CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
 from worldgauge.benchmarks.worldreasonbench.preferences import rank_correlation
@@ -19,7 +19,7 @@ ACCURACIES = {
 }
 
 
-def judge_table(inputs: ExhibitInputs) -> Table:
+def judge_table(inputs: ViewInputs) -> Table:
     [pairs] = inputs.others
     present = {sample.labels.get("category") for sample in pairs.samples}
     protocol = pairs.card.provenance.protocol

@@ -4,10 +4,8 @@ import os
 import typing
 from dataclasses import astuple
 
-from worldgauge.benchmarks.lacking_clips import explain_lacking_clips
-from worldgauge.benchmarks.listing import Listing, Slot
-from worldgauge.benchmarks.naming import Names
-from worldgauge.benchmarks.sampling import sampled
+from worldgauge.benchmarks.clip_names import Names, explain_lacking_clips
+from worldgauge.benchmarks.listing import Listing, Slot, sampled
 from worldgauge.benchmarks.worldreasonbench import paper
 from worldgauge.benchmarks.worldreasonbench.cases import Case, note_missing_images, read_cases
 from worldgauge.benchmarks.worldreasonbench.categories import category_in

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
-from worldgauge.benchmarks.listing import Listing, Slot
+from worldgauge.benchmarks.listing import Listing, Slot, sampled
 from worldgauge.benchmarks.locating import Locator, files_named
-from worldgauge.benchmarks.sampling import sampled
 from worldgauge.benchmarks.worldreasonbench.cases import Case, note_missing_images, read_prompt_file
 from worldgauge.benchmarks.worldreasonbench.categories import CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.checkout import DATA_FOLDER, PROMPT_FILES, Images, roots_around, stated_path

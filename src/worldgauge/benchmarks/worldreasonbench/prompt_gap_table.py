@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from worldgauge.benchmarks.views import ExhibitInputs
+from worldgauge.benchmarks.views import ViewInputs
 from worldgauge.benchmarks.worldreasonbench.categories import CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
 from worldgauge.benchmarks.worldreasonbench.prompt_levels import LEVELS, owner_name
@@ -22,7 +22,7 @@ GAP = "Δ_RG"
 TITLE = "WorldReasonBench: QA accuracy (%) with the easy (hinted) and the difficult prompts, and their difference"
 
 
-def prompt_gap_table(inputs: ExhibitInputs) -> Table:
+def prompt_gap_table(inputs: ViewInputs) -> Table:
     others = {entry.name: entry for entry in inputs.others}
     cases = {run.name: _both_levels(run.name, others) for run in inputs.standings.runs}
     keys = [*LEVELS, GAP, *CATEGORIES]

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from worldgauge.benchmarks.judge_records import JudgeFolder
-from worldgauge.benchmarks.views import Remark
+from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.benchmarks.worldreasonbench.cases import Question
 from worldgauge.judge.query import RequestRecord
 from worldgauge.records import Record
@@ -73,23 +73,25 @@ class PairwiseRecord(RatingRecord):
     parsed_verdict: str | None
 
 
-def remarks(judge: JudgeFolder, clip_id: str) -> list[Remark]:
+def remarks(judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
     found = []
     rated = judge.record("pointwise", clip_id, PointwiseRecord)
     if rated and rated.parsed_scores:
         scores = "Reasoning: {}\nContent: {}\nLooks: {}".format(*rated.parsed_scores)
-        found.append(Remark("Ratings from 1 to 5", scores, "", rated.reasoning or ""))
+        found.append(JudgeComment("Ratings from 1 to 5", scores, "", rated.reasoning or ""))
     elif rated:
-        found.append(Remark("The point-wise rating", rated.reply, "unscored", rated.error))
+        found.append(JudgeComment("The point-wise rating", rated.reply, "unscored", rated.error))
     examined = judge.record("qa", clip_id, QaRecord)
     if examined:
         found += [_question_remark(question) for question in examined.questions]
     return found
 
 
-def _question_remark(asked: QuestionRecord) -> Remark:
+def _question_remark(asked: QuestionRecord) -> JudgeComment:
     outcome: Literal["right", "wrong", "unscored"] = "unscored"
     if asked.score is not None:
         outcome = "right" if asked.score else "wrong"
     answer, reasoning = asked.predicted_answer or "", asked.error or asked.judge_reason
-    return Remark(asked.question, answer, outcome, reasoning, asked.ground_truth, asked.question_type, asked.difficulty)
+    return JudgeComment(
+        asked.question, answer, outcome, reasoning, asked.ground_truth, asked.question_type, asked.difficulty
+    )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.views import Exhibit
+from worldgauge.benchmarks.views import ViewSpec
 from worldgauge.display.entries import Entry
 from worldgauge.display.table_forms import write_forms
 from worldgauge.errors import some_of
@@ -69,7 +69,7 @@ def _with_ablation(bundle: Bundle, target: str, entries: list[Entry]) -> Benchma
     own, name = bundle.manifest.contents[target], ablation_name(BENCHMARKS[target])
     tables = [table for table in own.tables if table.name != name]
     if bundle.layout.tables.ablation in [entry.card.as_variant.model for entry in entries]:
-        tables.append(Exhibit(name, ""))
+        tables.append(ViewSpec(name, ""))
     return replace(own, tables=tables)
 
 

@@ -9,7 +9,7 @@ from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.feature_files import Entries, read_features
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
-from worldgauge.benchmarks.views import Curve, Phase, Remark
+from worldgauge.benchmarks.views import Curve, JudgeComment, Phase
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.previews import Preview, ShardPreviews
 from worldgauge.records import read_record
@@ -27,7 +27,7 @@ class Video:
     preview: Preview
     warnings: list[str]
     curves: list[Curve] = field(default_factory=list)
-    remarks: list[Remark] = field(default_factory=list)
+    remarks: list[JudgeComment] = field(default_factory=list)
 
 
 @dataclass
@@ -97,7 +97,7 @@ class CaseFiles:
         preview = previews.get(key) or Preview(error=NO_PREVIEWS)
         return replace(preview, error=self._shown(preview.error))
 
-    def _fit(self, remark: Remark) -> Remark:
+    def _fit(self, remark: JudgeComment) -> JudgeComment:
         """Only an unscored item's reason is ours, and so may hold a path."""
         reasoning = self._shown(remark.reasoning) if remark.outcome == "unscored" else remark.reasoning
         return replace(remark, answer=_shortened(remark.answer), reasoning=_shortened(reasoning))

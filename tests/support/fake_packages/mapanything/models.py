@@ -3,7 +3,7 @@ from pathlib import Path
 
 import torch
 
-from worldgauge.example.scenery import rotation
+from worldgauge.example.shots import rotation
 
 
 class MapAnything(torch.nn.Module):

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from worldgauge.benchmarks.check_report import CheckReport, begin_evaluation
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.listing import BaseCase, Listing, Slot
-from worldgauge.benchmarks.shards import read_generator_clips
+from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_generator_clips
 from worldgauge.inputs.tables import read_table
 from worldgauge.records import read_record, write_record
 from worldgauge.scoring.evaluation import Sample

@@ -14,7 +14,7 @@ from worldgauge.benchmarks.judged_values import JudgedValue
 from worldgauge.benchmarks.memobench.case import Case, Question, QuestionBank
 from worldgauge.benchmarks.memobench.group import Group, Rows, in_both_presets, percent_metric
 from worldgauge.benchmarks.shards import GeneratorClips
-from worldgauge.benchmarks.views import Remark
+from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.inputs.rows import column_key, plain_id
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import PaperJudge
@@ -230,17 +230,17 @@ def review(rows: Rows, evaluation: Evaluation) -> None:
         evaluation.unavailable |= dict.fromkeys(DIMENSIONS.values(), "no usable clip has a question bank")
 
 
-def remarks(judge: JudgeFolder, clip_id: str) -> list[Remark]:
+def remarks(judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
     record = judge.record("vqa", clip_id, VqaRecord)
     if record is None:
         return []
     if record.answers is None:
-        return [Remark("All of its questions", record.reply, "unscored", record.error)]
+        return [JudgeComment("All of its questions", record.reply, "unscored", record.error)]
     found = []
     for each in record.answers:
         key = "Yes" if each.polarity == "Positive" else "No"
         outcome: Literal["right", "wrong"] = "right" if each.has_passed else "wrong"
-        found.append(Remark(each.question, each.answer, outcome, each.reasoning, key, each.dimension))
+        found.append(JudgeComment(each.question, each.answer, outcome, each.reasoning, key, each.dimension))
     return found
 
 

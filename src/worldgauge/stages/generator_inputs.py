@@ -5,9 +5,9 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from urllib.parse import quote
 
+from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.benchmarks.generation import VideosToMake, VideoToMake
 from worldgauge.errors import ClipError
 from worldgauge.hashing import digest, stat_signature
 from worldgauge.media.clip_files import VIDEO_SUFFIXES

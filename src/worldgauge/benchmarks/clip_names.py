@@ -1,19 +1,147 @@
 """Finds a generator's clips by its `names`, and gives each the name that the benchmark would have given it."""
 
 import os
+import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from worldgauge.benchmarks.counting import require_same_count
 from worldgauge.benchmarks.listing import Listing
-from worldgauge.benchmarks.name_patterns import NamePattern, Reading, is_pattern, letters_of, without_suffix
 from worldgauge.errors import UserError, some_of
+from worldgauge.hashing import files_under
 from worldgauge.inputs.tables import read_table
-from worldgauge.media.discovery import Found, clips_under, stem
+from worldgauge.media.clip_files import (
+    IMAGE_SUFFIXES,
+    LESSER_SUFFIXES,
+    NUMBER,
+    STILL_OR_ANIMATED_SUFFIXES,
+    VIDEO_SUFFIXES,
+    is_unread,
+)
+from worldgauge.media.discovery import Found, clips_under, id_key, stem
 from worldgauge.settings.root import Settings
+
+# MERGED: Stops at names that count from 0, or count a table's rows, in place of the ids. Clips would meet the wrong cases.
+NUMBERED = re.compile(r"(?P<series>.*?)(?P<number>[0-9]{1,18})")
+REMEDY = (
+    "So clips would be scored against the wrong case. Name each by its id, as the target `inputs` lists them, or give "
+    "the generator a `names` table of `file` and `id`."
+)
+
+
+def require_same_count(where: str, ids: Iterable[str], names: Mapping[str, str]) -> None:
+    """`ids` are those of every case. `names` maps each id that a file's name spells, known or not, to that file."""
+    expected, found = _by_series(ids), _by_series(names)
+    for series in expected.keys() & found.keys():
+        wanted, given = expected[series], found[series]
+        by_row = [set(range(first, first + len(wanted))) for first in (0, 1)]
+        has_gaps = max(wanted) - min(wanted) >= len(wanted)
+        if has_gaps and set(given) in by_row and given.keys() & wanted.keys():
+            raise UserError(
+                f"{where}: the names count the {len(wanted)} cases from {min(given)} to {max(given)}, but an id is no "
+                f"row number: the ids have gaps, and go up to {wanted[max(wanted)]}. {REMEDY}"
+            )
+        # If both end at the same number, the 0 is one file too many, and shifts nothing.
+        if 0 in given and 0 not in wanted and given.keys() & wanted.keys() and max(given) != max(wanted):
+            raise UserError(
+                f"{where}: the names count from 0, as {names[given[0]]} shows, but the ids start at "
+                f"{wanted[min(wanted)]}. {REMEDY} If only that one is misnamed, move it away."
+            )
+
+
+def _by_series(names: Iterable[str]) -> dict[str, dict[int, str]]:
+    """`Barnyard_001` is number 1 of the series `barnyard_`."""
+    series: dict[str, dict[int, str]] = {}
+    for name in names:
+        if parts := NUMBERED.fullmatch(id_key(name)):
+            series.setdefault(parts["series"], {})[int(parts["number"])] = name
+    return series
+
+
+# MERGED: Patterns such as `{id}_*`, which say where a file's name holds its case.
+KEYS = ("{id}", "{prompt}")
+SUFFIXES = VIDEO_SUFFIXES + LESSER_SUFFIXES + STILL_OR_ANIMATED_SUFFIXES
+WILDCARDS = {"*": "[^/]*", "?": "[^/]", "{run}": "(?P<run>[0-9]+)"}
+MOST_STARS = 4  # matching takes time to the power of their number
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to see a name."""
+
+    text: str  # what stands in the place of {id} or {prompt}
+    start: int
+    stop: int
+    run: int | None
+
+    def lies_within(self, other: "Reading") -> bool:
+        return self != other and other.start <= self.start and self.stop <= other.stop
+
+
+def is_pattern(text: str) -> bool:
+    return any(key in text for key in KEYS)
+
+
+def without_suffix(name: str) -> str:
+    return name.rpartition(".")[0] if name.lower().endswith(SUFFIXES) else name
+
+
+class NamePattern:
+    def __init__(self, text: str, numbers: dict[str, int | None]) -> None:
+        """`numbers` are the generator's seed and step. Raises ValueError for a pattern that cannot work."""
+        if sum(text.count(key) for key in KEYS) != 1 or text.count("{run}") > 1:
+            raise ValueError("it must hold {id} or {prompt} once, and {run} at most once")
+        if text.count("*") > MOST_STARS:
+            raise ValueError(f"it can hold at most {MOST_STARS} stars")
+        text = unicodedata.normalize("NFC", text)
+        self.holds_prompt = "{prompt}" in text
+        self.depth = text.count("/") + 1
+        before, after = without_suffix(text).split("{prompt}" if self.holds_prompt else "{id}")
+        self._before, self._after = (re.compile(_as_regex(side, numbers), re.IGNORECASE) for side in (before, after))
+
+    def readings(self, name: str) -> Iterator[Reading]:
+        """None of them cuts a number or a word in two, so 17 is never read as 1."""
+        name = unicodedata.normalize("NFC", name)
+        edges = [position for position in range(len(name) + 1) if _is_edge(name, position)]
+        starts = [(start, found) for start in edges if (found := self._before.fullmatch(name[:start]))]
+        stops = [(stop, found) for stop in edges if (found := self._after.fullmatch(name[stop:]))]
+        for start, before in starts:
+            for stop, after in stops:
+                run = (before.groupdict() | after.groupdict()).get("run")
+                if start < stop and "/" not in name[start:stop]:
+                    yield Reading(name[start:stop], start, stop, int(run) if run else None)
+
+
+def letters_of(text: str) -> str:
+    """Scripts that name files after prompts drop or replace spaces and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+def _as_regex(text: str, numbers: dict[str, int | None]) -> str:
+    parts = []
+    for piece in re.split(r"(\*|\?|\{\w*\})", text):
+        name = piece[1:-1] if re.fullmatch(r"\{\w*\}", piece) else None
+        if piece in WILDCARDS:
+            parts.append(WILDCARDS[piece])
+        elif name is None:
+            parts.append(re.escape(piece))
+        elif numbers.get(name) is not None:
+            parts.append(f"0*{numbers[name]}(?![0-9])")
+        elif name in numbers:
+            raise ValueError(f"{piece} needs a generator with a `{name}`, or with {piece} in its folder; or use *")
+        else:
+            raise ValueError(f"{piece} is none of {{id}}, {{prompt}}, {{run}}, {{seed}} and {{step}}")
+    return "".join(parts)
+
+
+def _is_edge(name: str, position: int) -> bool:
+    if position in (0, len(name)):
+        return True
+    pair = name[position - 1 : position + 1]
+    return not (pair.isdigit() or pair.isalpha())
+
 
 # A name that is cut short must keep this many of its prompt's letters and digits.
 SHORTEST_START = 20
@@ -172,3 +300,40 @@ def _ids_by_prompt(prompts: Mapping[str, Sequence[str]]) -> dict[str, list[str]]
 def _file_key(path: str) -> str:
     plain = os.path.normpath(unicodedata.normalize("NFC", path).replace("\\", "/"))
     return without_suffix(plain).casefold().lstrip("/")
+
+
+# MERGED: Why a generator lacks clips: it has not written any yet, or has written them in a format that is not read.
+def explain_lacking_clips(settings: Settings, generator: str, roots: Sequence[str], listing: Listing[Any]) -> None:
+    """Once its slots are listed."""
+    slots = [slot for slot in listing.slots if slot.owner == generator]
+    if generator in listing.absent or all(slot.paths for slot in slots):
+        return
+    files = [file for root in dict.fromkeys(roots) for file in files_under(root)]
+    clips = [path for slot in slots for path in slot.paths]
+    # Named like a clip, so that a checkpoint is none; and not beside one, as its latents or poses would be.
+    shapes = {_shape(name) for name in [*(slot.id for slot in slots), *map(stem, [*listing.expected_names, *clips])]}
+    taken = {place for path in map(Path, clips) for place in (path, path.with_suffix(""))}
+    taken |= {Path(path).parent for path in clips if _shape(Path(path).parent.name) in shapes}
+    unread = [
+        str(file)
+        for file in files
+        if is_unread(file.name)
+        and not shapes.isdisjoint(map(_shape, _own_names(file, roots)))
+        and taken.isdisjoint({file.with_suffix(""), file.parent})
+    ]
+    if unread:
+        listing.unread[generator] = unread
+    own = settings.generators[generator]
+    has_pictures = any(file.name.lower().endswith(SUFFIXES + IMAGE_SUFFIXES) for file in files)
+    is_bare = not (clips or unread or has_pictures)
+    if is_bare and (own.seed is not None or own.step is not None):
+        listing.empty_runs.append(generator)
+
+
+def _shape(name: str) -> str:
+    return NUMBER.sub("#", name.casefold())
+
+
+def _own_names(file: Path, roots: Sequence[str]) -> list[str]:
+    """A file may take its folder's name, but not the generator's folder's, which may be the number of a step."""
+    return [file.stem] if file.parent in map(Path, roots) else [file.stem, file.parent.name]
