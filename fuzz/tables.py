@@ -20,9 +20,9 @@ import openpyxl
 
 with atheris.instrument_imports(include=["worldgauge"]):
     from worldgauge.errors import UserError
-    from worldgauge.inputs import text
-    from worldgauge.inputs.documents import nested_row, nested_rows, read_records
-    from worldgauge.inputs.rows import Row
+    from worldgauge.io import text
+    from worldgauge.io.documents import nested_row, nested_rows, read_records
+    from worldgauge.io.rows import Row
 
 HEADER = ["id", "Re-Enter", "score", "ok", "parts"]
 ROWS: list[list[object]] = [

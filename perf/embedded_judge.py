@@ -12,6 +12,7 @@ from worldgauge.backbones.fetch import fetch
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.smolvlm import SmolVlm
 from worldgauge.backbones.weights import SOURCES
+from worldgauge.io.store import Store
 from worldgauge.judge.attachments import Attachments
 from worldgauge.judge.audit.asking import Outcome
 from worldgauge.judge.audit.grading import graded
@@ -20,7 +21,6 @@ from worldgauge.judge.audit.scenes import rendered
 from worldgauge.judge.showing import EMBEDDED_FRAMES, show
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
-from worldgauge.store import Store
 
 MODELS = ("HuggingFaceTB/SmolVLM2-256M-Video-Instruct", "HuggingFaceTB/SmolVLM2-500M-Video-Instruct")
 Piece = str | np.ndarray

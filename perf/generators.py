@@ -9,7 +9,7 @@ import numpy as np
 from perf.measure import workflow
 from perf.scale import CASES
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.outputs import write_jsonl
+from worldgauge.io.outputs import write_jsonl
 from worldgauge.scoring.metric import Metric
 
 FEW, MANY = 8, 80

@@ -31,7 +31,7 @@ from worldgauge.backbones.fetch import Weights
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.raft import Raft
 from worldgauge.backbones.runtime import Runtime
-from worldgauge.settings.backbones import BackboneSettings
+from worldgauge.settings.root import BackboneSettings
 
 PRODUCTS = [(1024, 1024, 1024), (1285, 768, 3072), (1285, 3072, 768), (256, 768, 768)]  # rows, inputs and outputs
 LEAST_SECONDS = 1.5  # of passes, of which the fastest counts

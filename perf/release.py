@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from perf.measure import ROOT, Run, workflow
-from worldgauge.settings.validation import merged
+from worldgauge.settings.section import merged
 
 RELEASE = "334a40f"
 ROUNDS = {"pixel": 15, "identity": 3, "memory": 1}  # short runs vary more

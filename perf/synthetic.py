@@ -10,7 +10,7 @@ import numpy as np
 
 from perf.measure import ROOT
 from worldgauge.media.encode import write_video
-from worldgauge.settings.validation import merged
+from worldgauge.settings.section import merged
 
 
 class TinyClips:

@@ -17,11 +17,11 @@ from worldgauge.benchmarks.memobench.group_table import write_group_table
 from worldgauge.benchmarks.memobench.selection import Selection
 from worldgauge.benchmarks.memobench.task import Task
 from worldgauge.benchmarks.shards import read_shards
+from worldgauge.io.outputs import read_csv
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.clip_files import frame_files
-from worldgauge.outputs import read_csv
 from worldgauge.settings.root import Settings
-from worldgauge.settings.validation import merged
+from worldgauge.settings.section import merged
 from worldgauge.stages.probe import probe_shard
 from worldgauge.stages.weights import fetch_weights
 

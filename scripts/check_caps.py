@@ -1,6 +1,6 @@
 from typing import Any
 
-from worldgauge.outputs import write_text
+from worldgauge.io.outputs import write_text
 from worldgauge.stages.cap_check import require_caps
 from worldgauge.stages.judging_together import Inputs
 from worldgauge.workflow.job import job, path, paths

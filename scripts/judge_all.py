@@ -1,6 +1,6 @@
 from typing import Any
 
-from worldgauge.outputs import write_text
+from worldgauge.io.outputs import write_text
 from worldgauge.stages.judging_together import Inputs, SetUp, judge_together
 from worldgauge.workflow.job import job, path, paths
 

@@ -1,6 +1,6 @@
 from typing import Any
 
-from worldgauge.records import from_json
+from worldgauge.io.records import from_json
 from worldgauge.reporting.bundle.packing import write_bundle
 from worldgauge.reporting.contents import Contents
 from worldgauge.workflow.job import job, path, paths

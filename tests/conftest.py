@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from scripted_server import ScriptedServer
-from worldgauge.store import Store
+from worldgauge.io.store import Store
 
 # Two workers share the cores, and torch threads that spin while idle would starve each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

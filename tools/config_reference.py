@@ -8,8 +8,7 @@ from pathlib import Path
 import yaml
 
 from worldgauge.benchmarks.config import Config
-from worldgauge.settings.section import Section
-from worldgauge.settings.validation import sections_in
+from worldgauge.settings.section import Section, sections_in
 
 NOTICE = "Generated from the settings classes by `make generated`."
 INTRODUCTION = """# Configuration

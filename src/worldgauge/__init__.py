@@ -4,10 +4,26 @@ The stable interface is the command line, the targets, the config keys, the resu
 Every module in this package is internal.
 """
 
-from worldgauge.api.results import Results, load
-from worldgauge.api.running import run
+from typing import TYPE_CHECKING, Any
+
 from worldgauge.errors import UserError
 from worldgauge.plugin_api import Clip, metric
 from worldgauge.release import __version__
 
+if TYPE_CHECKING:
+    from worldgauge.api import Results, load, run
+
 __all__ = ["Clip", "Results", "UserError", "__version__", "load", "metric", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    """Every job imports this package, so `api`, which needs pandas and the whole workflow, loads on first use."""
+    if name not in ("Results", "load", "run"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from worldgauge import api
+
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

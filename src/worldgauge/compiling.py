@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 import numba
 from llvmlite import binding
 
-from worldgauge.hashing import digest, file_digest
+from worldgauge.io.hashing import digest, file_digest
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from worldgauge.outputs import write_json
+from worldgauge.io.outputs import write_json
 
 AFFECTS_FEATURES = False
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from worldgauge.hashing import digest, stat_signature
-from worldgauge.outputs import read_json, write_json, write_text
+from worldgauge.io.hashing import digest, stat_signature
+from worldgauge.io.outputs import read_json, write_json, write_text
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from worldgauge.outputs import read_json, write_json
+from worldgauge.io.outputs import read_json, write_json
 
 SCORECARD = "scorecard.json"
 _MARK, _OUTDATED = ".unfinished", ".outdated.json"

@@ -8,13 +8,13 @@ import pytest
 from harness import SAMPLES, needs_samples
 from sample_tasks import MAKERS, measured, sample_task
 from seeded_weights import write_seeded
-from worldgauge.backbones.fetch import fetch, obstacle
+from worldgauge.backbones.fetch import fetch, why_unavailable
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.weights import SOURCES
 from worldgauge.benchmarks.memobench.groups import GROUPS
 from worldgauge.benchmarks.memobench.percentages import percent
 from worldgauge.cli.known_answers import PROBES
-from worldgauge.settings.backbones import BackboneSettings
+from worldgauge.settings.root import BackboneSettings
 
 pytestmark = needs_samples
 HEAD = MAKERS / "sac+logos+ava1-l14-linearMSE.pth"
@@ -26,7 +26,7 @@ def published(name):
         if not HEAD.exists():
             pytest.skip("the sample data lacks the published aesthetic head")
         return fetch(replace(SOURCES[name], url="", path=str(HEAD)))  # still held to the pinned checksum
-    if reason := obstacle(SOURCES[name]):
+    if reason := why_unavailable(SOURCES[name]):
         pytest.skip(f"{SOURCES[name].origin}: {reason}")
     return fetch(SOURCES[name])
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from harness import SAMPLES, Project, needs_samples, read_rows
+from worldgauge.io.store import Store
 from worldgauge.media.decode import read_frames
 from worldgauge.media.encode import write_video
 from worldgauge.media.images import capped
 from worldgauge.media.probe import probe
 from worldgauge.settings.root import MediaSettings
-from worldgauge.store import Store
 
 pytestmark = needs_samples
 MEMOBENCH = SAMPLES / "memobench"

@@ -2,7 +2,7 @@
 
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.outputs import read_json
+from worldgauge.io.outputs import read_json
 from worldgauge.scoring.scorecard import ScorecardFiles
 from worldgauge.stages.imports import import_results
 from worldgauge.stages.scorecard import ScoreSources, make_scorecard

@@ -14,7 +14,7 @@ from torchvision.models.optical_flow import raft_large
 from worldgauge.backbones.fetch import fetch
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.weights import source_of
-from worldgauge.settings.backbones import BackboneSettings
+from worldgauge.settings.root import BackboneSettings
 
 SMALL = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
 LETTERS = list(string.ascii_lowercase + ".,()")

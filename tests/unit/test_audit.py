@@ -12,13 +12,13 @@ from harness import read_rows
 from scripted_server import Raw
 from seeing_judge import seeing
 from worldgauge.benchmarks.config import validate
+from worldgauge.io.store import Store
 from worldgauge.judge.audit import scenes
 from worldgauge.judge.audit.asking import Outcome, choice_in
 from worldgauge.judge.audit.grading import graded
 from worldgauge.judge.audit.questions import PAIRS, questions
 from worldgauge.stages import audit as stage
 from worldgauge.stages.judging import Means
-from worldgauge.store import Store
 
 YES_OR_NO, PAIR = questions()[0], next(each for each in questions() if each.kind == PAIRS)
 

@@ -23,7 +23,7 @@ from worldgauge.reporting.scores_figure import scores_figure
 from worldgauge.scoring.evaluation import Evaluation, Total
 from worldgauge.scoring.metric import Metric, PluginMetric, Scheme
 from worldgauge.scoring.provenance import Provenance
-from worldgauge.settings.layout import Layout
+from worldgauge.settings.root import Layout
 
 MEMOBENCH, REASONING = BENCHMARKS["memobench"], BENCHMARKS["worldreasonbench"]
 PSNR, SSIM, AVERAGE = "gt_all_psnr", "gt_all_ssim", "memobench_average"

@@ -25,6 +25,8 @@ from worldgauge.benchmarks.memobench.discovery import find_clips
 from worldgauge.benchmarks.memobench.mismatches import mismatches
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_generator_clips
+from worldgauge.io.outputs import read_csv
+from worldgauge.io.records import read_record
 from worldgauge.judge.attachments import Attachments
 from worldgauge.judge.keys import described
 from worldgauge.judge.query import Frames, Video
@@ -32,8 +34,6 @@ from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import read_frames
 from worldgauge.media.discovery import best_paths, clips_under
 from worldgauge.media.probe import probe
-from worldgauge.outputs import read_csv
-from worldgauge.records import read_record
 from worldgauge.settings.root import MediaSettings
 from worldgauge.stages.check import check_clips, write_manifest
 from worldgauge.stages.probe import probe_shard

@@ -30,7 +30,7 @@ from worldgauge.scoring.judge_checks import AuditResult
 from worldgauge.scoring.provenance import JudgeIdentity, Provenance
 from worldgauge.scoring.scorecard import Scorecard, Variant
 from worldgauge.scoring.write_scorecard import scorecard_of
-from worldgauge.settings.layout import Layout
+from worldgauge.settings.root import Layout
 
 SCIENCE, MEMOBENCH, REASONING = (BENCHMARKS[name] for name in ("videoscience", "memobench", "worldreasonbench"))
 PSNR, SSIM, MOTION, VQA = "gt_all_psnr", "gt_all_ssim", "motion_smoothness", "physics_adherence"

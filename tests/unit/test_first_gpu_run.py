@@ -13,8 +13,9 @@ from clips import panning
 from features import formula
 from harness import ROOT
 from random_weights import models_with, write_weights
-from worldgauge.backbones import hub_code, raft, runtime
-from worldgauge.backbones.fetch import fetch, obstacle, obstacles
+from worldgauge.backbones import fetch as hub_code
+from worldgauge.backbones import raft, runtime
+from worldgauge.backbones.fetch import fetch, fetch_problems, why_unavailable
 from worldgauge.backbones.gpus import planned_device
 from worldgauge.backbones.map_anything import MapAnything
 from worldgauge.backbones.pixel import FrameStatistics, psnr, ssim
@@ -150,10 +151,10 @@ def test_a_model_that_another_program_cached_in_part_is_completed(tmp_path, monk
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     for name in ("config.json", "sam3.pt", "model.safetensors"):
         (snapshot / name).write_text(name)
-        assert "not downloaded yet" in obstacle(SOURCES["sam3"])
+        assert "not downloaded yet" in why_unavailable(SOURCES["sam3"])
     fetched = fetch(SOURCES["sam3"])
     (snapshot / "sam3.pt").unlink()
-    assert fetch(SOURCES["sam3"]) == fetched and len(downloads) == 1 and obstacle(SOURCES["sam3"]) is None
+    assert fetch(SOURCES["sam3"]) == fetched and len(downloads) == 1 and why_unavailable(SOURCES["sam3"]) is None
 
 
 def test_mapanything_gets_its_code_ahead_and_downloads_no_second_model(tmp_path, monkeypatch):
@@ -166,13 +167,13 @@ def test_mapanything_gets_its_code_ahead_and_downloads_no_second_model(tmp_path,
     with pytest.raises(UserError, match="DINOv2's code"):
         models_with({"mapanything": str(folder)})
     source = SOURCES["mapanything"].overridden(str(folder))
-    [reason] = obstacles(source)
+    [reason] = fetch_problems(source)
     assert "DINOv2's code" in reason
     monkeypatch.delenv("HF_HUB_OFFLINE")
     monkeypatch.setattr(hub_code, "ARCHIVE", (tmp_path / "code.zip").as_uri())
     models = models_with({"mapanything": str(folder)})
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    assert obstacles(source) == []
+    assert fetch_problems(source) == []
     assert torch.hub.load("facebookresearch/dinov2:main", "dinov2_vitg14", verbose=False) == "built"
     monkeypatch.syspath_prepend(ROOT / "tests/support/fake_packages")
     models.get(MapAnything)  # the stand-in refuses an encoder that would download

@@ -6,9 +6,8 @@ import pytest
 
 from judging import write_pairs
 from worldgauge.benchmarks.config import validate
-from worldgauge.cli.foundry_config import config_from
+from worldgauge.cli.foundry_config import config_from, require_judge
 from worldgauge.cli.foundry_flags import add_flags, idle_flag_notes
-from worldgauge.cli.foundry_judge import require_judge
 from worldgauge.errors import UserError
 from worldgauge.judge.credentials import lacks_cap
 

@@ -27,12 +27,12 @@ from worldgauge.benchmarks.shards import (
 from worldgauge.benchmarks.videoscience.evaluate import _count_by_prompt
 from worldgauge.errors import UserError
 from worldgauge.example.shots import BEAKER
+from worldgauge.io.records import read_record
 from worldgauge.media.clip import LEFTOVER_FRAMES, Caveat, ProbedClip
 from worldgauge.media.clip_files import frame_files, leftover_frames, numbering_warnings
 from worldgauge.media.decode import read_frames
 from worldgauge.media.probe import probe
 from worldgauge.media.thumbnails import is_copy, is_grid, likeness, sketch_of
-from worldgauge.records import read_record
 from worldgauge.settings.root import MediaSettings
 from worldgauge.stages.check import admit_clips, check_clips, failing_unfinished, write_manifest
 from worldgauge.stages.probe import probe_shard

@@ -15,12 +15,12 @@ from worldgauge.benchmarks.videoscience.judging import parse_rating
 from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer, parse_binary, parse_grade
 from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, parse_scores
 from worldgauge.errors import UserError
+from worldgauge.io.records import as_json
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Video
 from worldgauge.judge.showing import frame_indices
 from worldgauge.judge.values import Unreadable
 from worldgauge.media.clip import ProbedClip
-from worldgauge.records import as_json
 
 BANK = [
     Question("1", "Does it fall?", "Physics Adherence", "Positive"),

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from judging import ask_all
 from scripted_server import Ended, Raw
 from worldgauge.errors import UserError
+from worldgauge.io.outputs import write_json
 from worldgauge.judge.account import Account, CapReached
 from worldgauge.judge.answers import note_caps_of_results
 from worldgauge.judge.dispatch import dispatch
 from worldgauge.judge.failures import Transient
 from worldgauge.judge.query import Reply, Request, Sampling
 from worldgauge.judge.sender import Sender
-from worldgauge.outputs import write_json
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import MediaSettings
 

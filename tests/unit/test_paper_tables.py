@@ -16,7 +16,7 @@ from worldgauge.display.table_forms import as_latex, as_markdown, write_forms
 from worldgauge.errors import UserError
 from worldgauge.reporting.exhibits import build_table, exhibit_inputs
 from worldgauge.scoring.scorecard import Variant
-from worldgauge.settings.layout import Layout
+from worldgauge.settings.root import Layout
 
 MEMOBENCH = BENCHMARKS["memobench"]
 PSNR, SSIM = "gt_all_psnr", "gt_all_ssim"

@@ -21,10 +21,10 @@ from worldgauge.benchmarks.shards import CheckReport
 from worldgauge.benchmarks.worldreasonbench import listing, paper
 from worldgauge.benchmarks.worldreasonbench.evaluate import evaluate_own_videos
 from worldgauge.benchmarks.worldreasonbench.repository import CHECKSUMS
-from worldgauge.records import read_record
+from worldgauge.io.records import read_record
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.write_scorecard import scorecard_of
-from worldgauge.settings.validation import merged
+from worldgauge.settings.section import merged
 from worldgauge.stages.check import check_clips
 
 REASON, DIFFICULT = BENCHMARKS["worldreasonbench"], "video_prompt_difficult"

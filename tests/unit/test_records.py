@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from worldgauge.benchmarks.videoscience.records import RubricRecord
 from worldgauge.errors import UserError
+from worldgauge.io.records import read_record, write_record
 from worldgauge.notes import Note
-from worldgauge.records import read_record, write_record
 from worldgauge.scoring.evaluation import Evaluation, Sample
 
 # Half of a surrogate pair comes from a reply that is cut mid-character, or from a file name in another encoding.

@@ -14,7 +14,7 @@ from worldgauge.reporting.page.index import IndexInputs, write_index
 from worldgauge.reporting.paths import PathHider
 from worldgauge.scoring.evaluation import Evaluation, Total
 from worldgauge.scoring.scorecard import Variant
-from worldgauge.settings.layout import Layout
+from worldgauge.settings.root import Layout
 
 MEMOBENCH = BENCHMARKS["memobench"]
 PSNR, VQA = "gt_all_psnr", "physics_adherence"

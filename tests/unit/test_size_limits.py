@@ -9,10 +9,10 @@ import openpyxl
 import pytest
 
 from worldgauge.errors import UserError
-from worldgauge.inputs import limits, text
-from worldgauge.inputs.config_files import read_config, require_small
-from worldgauge.inputs.documents import read_records
-from worldgauge.inputs.rows import Row, plain_id
+from worldgauge.io import limits, text
+from worldgauge.io.config_files import read_config, require_small
+from worldgauge.io.documents import read_records
+from worldgauge.io.rows import Row, plain_id
 
 HEADER = b"id,x\n1,2\n"
 

@@ -1,6 +1,6 @@
 from dataclasses import asdict
 
-from worldgauge.outputs import write_json
+from worldgauge.io.outputs import write_json
 from worldgauge.progress import Count
 from worldgauge.workflow.status_line import JobStatus, Status, _fitted
 

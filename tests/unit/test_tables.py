@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from worldgauge.errors import UserError
-from worldgauge.inputs import limits, text
-from worldgauge.inputs.config_files import read_config
-from worldgauge.inputs.documents import read_records
-from worldgauge.inputs.rows import Row, plain_id
-from worldgauge.inputs.tables import find_table, read_table
-from worldgauge.outputs import write_csv
+from worldgauge.io import limits, text
+from worldgauge.io.config_files import read_config
+from worldgauge.io.documents import read_records
+from worldgauge.io.outputs import write_csv
+from worldgauge.io.rows import Row, plain_id
+from worldgauge.io.tables import find_table, read_table
 
 CLEAN = [("7", "café, with milk", 0.5), ("20", "two\nlines", 1.25)]
 TEXT = 'id,re-enter,score\n7,"café, with milk",0.5\n20,"two\nlines",1.25\n'

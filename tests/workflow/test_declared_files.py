@@ -15,7 +15,7 @@ from scripted_server import RUBRIC, ScriptedServer
 from worldgauge.example.render import write_memobench_texts
 from worldgauge.ownership.names import fits_its_folder
 from worldgauge.ownership.records import OwnFiles
-from worldgauge.settings.validation import merged
+from worldgauge.settings.section import merged
 
 TARGETS = ("memobench", "videoscience", "worldreasonbench")
 VQA = ("instruction_following", "object_background", "continuity_of_memory", "physics_adherence")

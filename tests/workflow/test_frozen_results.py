@@ -20,9 +20,9 @@ from worldgauge.benchmarks.worldreasonbench.records import PointwiseRecord, QaRe
 from worldgauge.cli.main import main
 from worldgauge.display.entries import read_entries
 from worldgauge.display.standings import Standings
-from worldgauge.outputs import write_jsonl
-from worldgauge.records import as_json, read_record
-from worldgauge.store import Store
+from worldgauge.io.outputs import write_jsonl
+from worldgauge.io.records import as_json, read_record
+from worldgauge.io.store import Store
 
 
 @pytest.fixture(params=["format-1"])

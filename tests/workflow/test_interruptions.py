@@ -15,7 +15,7 @@ from harness import Project, kill
 from judging import worldreason_config
 from scripted_server import ScriptedServer, well_behaved
 from worldgauge.cli.main import main
-from worldgauge.settings.validation import merged
+from worldgauge.settings.section import merged
 
 TARGETS = ("memobench", "worldreasonbench")
 CONCURRENCY = 2

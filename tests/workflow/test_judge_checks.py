@@ -13,7 +13,7 @@ from harness import Project, edit, read_rows
 from judging import videoscience_config, worldreason_config
 from scripted_server import RUBRIC, ScriptedServer
 from seeing_judge import seeing, varied
-from worldgauge.settings.validation import merged
+from worldgauge.settings.section import merged
 
 PROMPTS = 10
 

@@ -7,7 +7,7 @@ import pytest
 from harness import Project
 from judging import videoscience_config, worldreason_config
 from scripted_server import Ended, well_behaved
-from worldgauge.settings.validation import merged
+from worldgauge.settings.section import merged
 
 SECRET = "hunter2-hunter2"
 

@@ -11,7 +11,7 @@ from harness import Project, read_rows
 from importing import assert_imports_back
 from judging import videoscience_config, worldreason_config, write_pairs
 from scripted_server import RUBRIC, Ended, Raw, well_behaved
-from worldgauge.settings.validation import merged
+from worldgauge.settings.section import merged
 
 KEY = "sk-not-a-real-key-0123456789"
 READ_ONLY_HOME = {"HOME": "/proc/self", "XDG_CACHE_HOME": ""}

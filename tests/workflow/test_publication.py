@@ -7,7 +7,7 @@ from harness import Project
 from judging import worldreason_config
 from latex import compiled
 from scripted_server import ScriptedServer
-from worldgauge.settings.validation import merged
+from worldgauge.settings.section import merged
 
 ODD = r"=[a]|*b* <img src=x onerror=alert(1)> $x^2$ \input{c}_#%&~ é水α"
 

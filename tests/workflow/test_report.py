@@ -16,8 +16,8 @@ from judging import videoscience_config, worldreason_config
 from scripted_server import RUBRIC, ScriptedServer, well_behaved
 from worldgauge.benchmarks.videoscience.metrics import RATED
 from worldgauge.example.render import write_memobench_texts
-from worldgauge.outputs import write_jsonl
-from worldgauge.settings.validation import merged
+from worldgauge.io.outputs import write_jsonl
+from worldgauge.settings.section import merged
 
 ODD = r"=[a]|*b* <img src=x onerror=alert(1)> &show=#x é水"
 SAID = "</td></script><script>alert('taken')</script>"

@@ -12,7 +12,7 @@ import pytest
 from clips import video
 from harness import ROOT, Project, kill
 from judging import videoscience_config, worldreason_config
-from worldgauge.settings.validation import merged
+from worldgauge.settings.section import merged
 
 TARGET = "videoscience_score"
 

@@ -12,13 +12,13 @@ import pytest
 from clips import memobench_config
 from harness import ROOT, Project
 from judging import videoscience_config, worldreason_config
-from worldgauge.backbones import hub_code
-from worldgauge.backbones.fetch import fetch, obstacle
+from worldgauge.backbones import fetch as hub_code
+from worldgauge.backbones.fetch import fetch, why_unavailable
 from worldgauge.backbones.weights import REQUIREMENTS, SOURCES, Source
 from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
-from worldgauge.settings.backbones import WeightName
-from worldgauge.settings.validation import merged
+from worldgauge.settings.root import WeightName
+from worldgauge.settings.section import merged
 from worldgauge.stages import weights
 from worldgauge.stages.judging import model_key
 
@@ -63,7 +63,7 @@ def test_a_newer_snapshot_in_the_cache_does_not_replace_the_pinned_one(tmp_path,
     (repository / "refs").mkdir(parents=True)
     (repository / "refs/main").write_text("1" * 40)
     for revision in ("1" * 40, source.revision):
-        assert "not downloaded yet" in obstacle(source)
+        assert "not downloaded yet" in why_unavailable(source)
         (repository / "snapshots" / revision).mkdir(parents=True)
         (repository / "snapshots" / revision / source.file).write_text(revision)
     assert fetch(source).revision == source.revision
@@ -89,8 +89,8 @@ def test_a_download_is_checked_and_then_kept(file_server, tmp_path):
     checksum = hashlib.sha256(b"weights").hexdigest()
     assert fetch(source(sha256=checksum[:8])).sha256 == checksum
     (tmp_path / "net.pth").unlink()
-    assert obstacle(source()) is None
-    assert "HTTP 404" in obstacle(Source("Other", "MIT", url=f"{file_server}/other.pth"))
+    assert why_unavailable(source()) is None
+    assert "HTTP 404" in why_unavailable(Source("Other", "MIT", url=f"{file_server}/other.pth"))
 
 
 def test_all_missing_weights_are_listed_in_one_message_before_any_clip_is_opened(file_server, tmp_path):

@@ -1,21 +1,50 @@
 """Finds out quickly whether weights can be had, and fetches them."""
 
 import errno
+import io
+import json
 import os
 import shutil
+import tempfile
 import urllib.request
+import zipfile
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
+from typing import Any
 
-from worldgauge.backbones import hub_code
 from worldgauge.backbones.weights import Source
 from worldgauge.errors import UserError
-from worldgauge.hashing import digest, file_digest, files_under
-from worldgauge.outputs import replacing
+from worldgauge.io.hashing import digest, file_digest, files_under
+from worldgauge.io.outputs import replacing
 from worldgauge.progress import announcements
 
+# MERGED: DINOv2's code, which MapAnything's encoder takes from torch.hub. Fetched ahead, it needs no internet in the job.
 AFFECTS_FEATURES = False
+
+ARCHIVE = "https://github.com/facebookresearch/dinov2/archive/b8931f7.zip"
+FOLDER = "facebookresearch_dinov2_main"  # where torch.hub looks before it downloads
+
+
+def dinov2_encoder(model_folder: Path) -> dict[str, Any] | None:
+    """The settings of a MapAnything model's encoder, if that is DINOv2."""
+    try:
+        encoder = json.loads((model_folder / "config.json").read_bytes())["encoder_config"]
+        return encoder if encoder["encoder_str"] == "dinov2" else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None  # loading the model says what is wrong with the folder
+
+
+def download_code(hub_folder: Path) -> None:
+    hub_folder.mkdir(parents=True, exist_ok=True)
+    with urllib.request.urlopen(ARCHIVE, timeout=60) as response:
+        archive = zipfile.ZipFile(io.BytesIO(response.read()))
+    with tempfile.TemporaryDirectory(dir=hub_folder) as scratch:
+        archive.extractall(scratch)
+        [entry_point] = Path(scratch).glob("*/hubconf.py")
+        shutil.rmtree(hub_folder / FOLDER, ignore_errors=True)
+        entry_point.parent.rename(hub_folder / FOLDER)
+
 
 TIMEOUT_SECONDS = 10
 UNWRITABLE = (errno.EACCES, errno.EROFS, errno.EPERM, errno.ENOTDIR)
@@ -34,7 +63,7 @@ class Weights:
     is_default: bool
 
 
-def obstacle(source: Source) -> str | None:
+def why_unavailable(source: Source) -> str | None:
     """Why the weights cannot be had, if they cannot. Downloads nothing."""
     if source.path:
         return _local_obstacle(source.path)
@@ -55,14 +84,14 @@ def obstacle(source: Source) -> str | None:
     return None
 
 
-def obstacles(source: Source) -> list[str]:
+def fetch_problems(source: Source) -> list[str]:
     """Also what would stop the run once the first obstacle is out of the way, each with where it comes from."""
     found = []
-    if reason := obstacle(source):
+    if reason := why_unavailable(source):
         is_gate_unsaid = source.gated and source.hub and _gate(source) not in reason
         found.append(f"{source.origin}: {reason}" + (f". It is also {_gate(source)}" if is_gate_unsaid else ""))
-    if _lacks_hub_code(source) and (reason := obstacle(_hub_code())):
-        found.append(f"{_hub_code().title} from {hub_code.ARCHIVE}: {reason}")
+    if _lacks_hub_code(source) and (reason := why_unavailable(_hub_code())):
+        found.append(f"{_hub_code().title} from {ARCHIVE}: {reason}")
     return found
 
 
@@ -78,7 +107,7 @@ def fetch(source: Source) -> Weights:
     if not sha256.startswith(source.sha256):
         raise UserError(f"{path}: its SHA-256 should start with {source.sha256}, but is {sha256}. Delete it and rerun.")
     revision = path.parts[path.parts.index("snapshots") + 1] if source.hub and "snapshots" in path.parts else ""
-    if source.package == "mapanything" and hub_code.dinov2_encoder(path):
+    if source.package == "mapanything" and dinov2_encoder(path):
         _fetch_hub_code()
     return Weights(str(path.absolute()), sha256, source.origin, revision, source.is_default)
 
@@ -91,18 +120,18 @@ def _is_read(file: Path, source: Source) -> bool:
 
 
 def _hub_code() -> Source:
-    return Source("DINOv2's code, for MapAnything,", "Apache-2.0", url=hub_code.ARCHIVE)
+    return Source("DINOv2's code, for MapAnything,", "Apache-2.0", url=ARCHIVE)
 
 
 def _has_hub_code() -> bool:
-    return (_torch_hub() / hub_code.FOLDER / "hubconf.py").exists()
+    return (_torch_hub() / FOLDER / "hubconf.py").exists()
 
 
 def _lacks_hub_code(source: Source) -> bool:
     """The published MapAnything needs it, and a user's folder says whether it does."""
     if source.package != "mapanything" or _has_hub_code():
         return False
-    return bool(hub_code.dinov2_encoder(Path(source.path))) if source.path else source.is_default
+    return bool(dinov2_encoder(Path(source.path))) if source.path else source.is_default
 
 
 def _fetch_hub_code() -> None:
@@ -113,7 +142,7 @@ def _fetch_hub_code() -> None:
         raise UserError(f"{code.title} is not in {_torch_hub()} yet, and HF_HUB_OFFLINE is set.")
     announcements.info("Downloading %s from %s", code.title, code.url)
     try:
-        hub_code.download_code(_torch_hub())
+        download_code(_torch_hub())
     except Exception as error:
         raise UserError(f"{code.title} from {code.url}: {_explain(error, code)}.") from None
 

@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 
 from worldgauge.backbones.checkpoints import reading
-from worldgauge.backbones.hub_code import dinov2_encoder
+from worldgauge.backbones.fetch import dinov2_encoder
 from worldgauge.backbones.models import Models
 from worldgauge.errors import UserError
 

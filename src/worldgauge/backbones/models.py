@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from worldgauge.backbones.fetch import Weights
 from worldgauge.backbones.weights import ACTIVATION_APPLIES_TO
 from worldgauge.errors import UserError
-from worldgauge.records import read_record
-from worldgauge.settings.backbones import BackboneSettings
+from worldgauge.io.records import read_record
+from worldgauge.settings.root import BackboneSettings
 
 if TYPE_CHECKING:
     from worldgauge.backbones.runtime import Runtime

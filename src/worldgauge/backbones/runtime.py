@@ -14,7 +14,7 @@ import torch
 from worldgauge.backbones.fast_linear import use_fast_linear
 from worldgauge.backbones.gpus import claim_gpu, visible_gpus
 from worldgauge.errors import UserError
-from worldgauge.settings.backbones import BackboneSettings
+from worldgauge.settings.root import BackboneSettings
 
 # MERGED: Tries one small operation on a GPU. torch may list a GPU for which it has no kernels, and only running one tells.
 REMEDY = (

@@ -16,8 +16,8 @@ from worldgauge.backbones import fast_attention
 from worldgauge.backbones.checkpoints import pretrained, reading
 from worldgauge.backbones.models import Models
 from worldgauge.errors import UserError
-from worldgauge.hashing import digest, frame_digest
-from worldgauge.outputs import replacing
+from worldgauge.io.hashing import digest, frame_digest
+from worldgauge.io.outputs import replacing
 
 # MERGED: Frames that a vision model has encoded, kept for the job and for the later jobs of the same run.
 KEPT_FRAMES = 512  # in memory, and as many again on disk

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from worldgauge.settings.backbones import BackboneSettings
+from worldgauge.settings.root import BackboneSettings
 
 AFFECTS_FEATURES = False
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from worldgauge.settings.names import CONTROL_PREFIX
+from worldgauge.settings.generators import CONTROL_PREFIX
 
 STILL_FRAMES, STILL_RATE = 81, 16.0  # as most generators make them
 STILL_SIDE = 832

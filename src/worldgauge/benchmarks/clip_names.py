@@ -10,8 +10,8 @@ from typing import Any
 
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.errors import UserError, some_of
-from worldgauge.hashing import files_under
-from worldgauge.inputs.tables import read_table
+from worldgauge.io.hashing import files_under
+from worldgauge.io.tables import read_table
 from worldgauge.media.clip_files import (
     IMAGE_SUFFIXES,
     LESSER_SUFFIXES,

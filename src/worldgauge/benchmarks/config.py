@@ -6,11 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, create_model, model_validator
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.settings.generators import GeneratorSettings
-from worldgauge.settings.imports import Import
-from worldgauge.settings.names import GeneratorName, as_generator_name, reserved_name_error
-from worldgauge.settings.root import Settings
-from worldgauge.settings.validation import validated
+from worldgauge.settings.generators import GeneratorName, GeneratorSettings, as_generator_name, reserved_name_error
+from worldgauge.settings.root import Import, Settings
+from worldgauge.settings.section import validated
 
 
 def validate(config: Mapping[str, Any], source: str = "The config") -> Settings:

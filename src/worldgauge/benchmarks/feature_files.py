@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from worldgauge.outputs import read_json, write_json
-from worldgauge.records import Record, as_json, from_json
-from worldgauge.store import Store
+from worldgauge.io.outputs import read_json, write_json
+from worldgauge.io.records import Record, as_json, from_json
+from worldgauge.io.store import Store
 from worldgauge.versions.computation import MadeWith
 
 FORMAT = 1

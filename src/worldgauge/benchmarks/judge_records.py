@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from worldgauge.records import Record, read_record, write_record
+from worldgauge.io.records import Record, read_record, write_record
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.provenance import JudgeIdentity
 

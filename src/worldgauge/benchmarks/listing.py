@@ -7,7 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
 from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
 

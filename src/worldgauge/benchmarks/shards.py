@@ -7,15 +7,15 @@ from typing import Any, Generic, TypeVar
 
 from worldgauge.benchmarks.listing import REFERENCE, CaseType, Listing, Slot
 from worldgauge.errors import some_of
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
+from worldgauge.io.outputs import write_json
+from worldgauge.io.records import read_record
 from worldgauge.media.clip import COPY, Caveat, ProbedClip
 from worldgauge.media.clip_files import clip_signature, natural_key
 from worldgauge.notes import Note
-from worldgauge.outputs import write_json
-from worldgauge.records import read_record
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.provenance import Provenance
-from worldgauge.settings.names import is_control
+from worldgauge.settings.generators import is_control
 from worldgauge.settings.root import Settings
 
 Item = TypeVar("Item")

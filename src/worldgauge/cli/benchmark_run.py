@@ -14,15 +14,14 @@ from typing import Any
 from worldgauge.benchmarks.config import usable_name, validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
-from worldgauge.cli.foundry_config import config_from, results_path
+from worldgauge.cli.foundry_config import KEY_VARIABLE, config_from, require_judge, results_path
 from worldgauge.cli.foundry_flags import BENCHMARK_IDS, idle_flag_notes
-from worldgauge.cli.foundry_judge import KEY_VARIABLE, require_judge
 from worldgauge.errors import UserError
+from worldgauge.io.outputs import write_json
+from worldgauge.io.records import as_json, write_record
 from worldgauge.locks import locked
-from worldgauge.outputs import write_json
 from worldgauge.ownership.copies import MAKER, copy_in, overwriting, require_own
 from worldgauge.ownership.records import OwnFiles
-from worldgauge.records import as_json, write_record
 from worldgauge.scoring.scorecard import Artifacts, Scorecard, ScorecardFiles, read_scorecard
 from worldgauge.settings.root import Settings
 from worldgauge.workflow.launching import QUIET, snakemake_command, workflow_home

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from worldgauge.backbones.fetch import Weights, fetch, obstacles
+from worldgauge.backbones.fetch import Weights, fetch, fetch_problems
 from worldgauge.backbones.gpus import planned_device
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.weights import Source, missing_package
@@ -37,7 +37,7 @@ def _examine(settings: Settings, sources: dict[str, Source], stand_ins: list[str
         if missing := missing_package(source):
             yield name, "skipped", missing
         try:
-            if reasons := obstacles(source):
+            if reasons := fetch_problems(source):
                 raise UserError("; ".join(reasons))
             if not missing:
                 weights[name] = fetch(source)

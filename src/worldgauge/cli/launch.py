@@ -4,7 +4,7 @@ import os
 from itertools import takewhile
 from pathlib import Path
 
-from worldgauge.inputs.config_files import read_config
+from worldgauge.io.config_files import read_config
 from worldgauge.ownership.records import OwnFiles
 from worldgauge.workflow.launching import QUIET, readable_config, snakemake_command, workflow_home
 

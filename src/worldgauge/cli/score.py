@@ -11,14 +11,14 @@ from worldgauge.benchmarks.abilities import SingleClip
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
-from worldgauge.hashing import digest
-from worldgauge.inputs.config_files import read_config
-from worldgauge.outputs import write_json, write_text
+from worldgauge.io.config_files import read_config
+from worldgauge.io.hashing import digest
+from worldgauge.io.outputs import write_json, write_text
 from worldgauge.ownership.copies import overwriting
 from worldgauge.scoring.scorecard import Scorecard, read_scorecard
 from worldgauge.settings.root import JudgedSection, Settings
 from worldgauge.settings.secrets import concealed
-from worldgauge.settings.validation import merged
+from worldgauge.settings.section import merged
 from worldgauge.workflow.launching import QUIET, run_to_end
 
 GENERATOR = "video"

@@ -7,7 +7,7 @@ the fullest has is out, so losing one never helps. A few cases that the judge le
 from collections.abc import Callable, Hashable, Sequence
 
 from worldgauge.display.entries import Entry
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
 from worldgauge.scoring.metric import Metric, Scheme
 from worldgauge.scoring.resampling import leaves
 

@@ -10,8 +10,8 @@ from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.metric import Metric, Scheme
 from worldgauge.scoring.scorecard import Scorecard, read_samples, read_scorecard
-from worldgauge.settings.layout import RowStyle
-from worldgauge.settings.names import is_control
+from worldgauge.settings.generators import is_control
+from worldgauge.settings.root import RowStyle
 
 
 @dataclass(eq=False)

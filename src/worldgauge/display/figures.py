@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from worldgauge.display.coverage import apart_notes, coverage_notes, interval_notes, omission_notes
 from worldgauge.display.entries import Entry
 from worldgauge.display.standings import Standings
+from worldgauge.io.outputs import replacing
 from worldgauge.notes import Note
-from worldgauge.outputs import replacing
 from worldgauge.scoring.metric import Metric
 
 # Names are text, never mathematics; fonts are embedded as TrueType, which publishers ask for.

@@ -12,7 +12,7 @@ from worldgauge.scoring.metric import Metric, Scheme
 from worldgauge.scoring.resampling import FEWEST_UNITS, UnitTable, intervals, leaves
 from worldgauge.scoring.scorecard import MetricScore, Variant
 from worldgauge.scoring.seeds import Bounds, mean_over_seeds
-from worldgauge.settings.layout import Layout, RowStyle
+from worldgauge.settings.root import Layout, RowStyle
 
 NO_INTERVAL = f"the items are too few or all alike, where an interval needs {FEWEST_UNITS} for each seed"
 FINISHED = 0.9  # of the cases that a model's fullest run has

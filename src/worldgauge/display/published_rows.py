@@ -6,7 +6,7 @@ from worldgauge.scoring.evaluation import Evaluation, Total
 from worldgauge.scoring.metric import Scheme
 from worldgauge.scoring.published import PublishedResults
 from worldgauge.scoring.write_scorecard import scorecard_of
-from worldgauge.settings.layout import RowStyle
+from worldgauge.settings.root import RowStyle
 
 MARK, STAND_IN_MARK = "†", "‡"
 

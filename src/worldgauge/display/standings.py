@@ -13,8 +13,8 @@ from worldgauge.notes import Note
 from worldgauge.scoring.metric import Metric, Scheme
 from worldgauge.scoring.published import PublishedResults
 from worldgauge.scoring.resampling import UnitTable, leaves
-from worldgauge.settings.layout import TableSettings
-from worldgauge.settings.names import CONTROL_PREFIX, TRUTH_CONTROL
+from worldgauge.settings.generators import CONTROL_PREFIX, TRUTH_CONTROL
+from worldgauge.settings.root import TableSettings
 
 BESIDE_SMOLVLM = "published scores are not set beside SmolVLM's"
 

@@ -7,9 +7,9 @@ from functools import cached_property
 import pandas as pd
 
 from worldgauge.errors import UserError
-from worldgauge.inputs.rows import column_key
+from worldgauge.io.rows import column_key
 from worldgauge.notes import Note
-from worldgauge.settings.layout import RowStyle
+from worldgauge.settings.root import RowStyle
 
 LEGEND = Note("Best in bold, second best underlined.", "legend")
 COVERAGE_LABEL = "Scored"

@@ -7,7 +7,7 @@ from pathlib import Path
 from worldgauge.display.markup import latex, markdown
 from worldgauge.display.published_rows import MARK, STAND_IN_MARK
 from worldgauge.display.table import Cell, Table
-from worldgauge.outputs import write_csv, write_text
+from worldgauge.io.outputs import write_csv, write_text
 
 WARNING_KINDS = ("not_comparable", "coverage", "inexact", "judge")  # these notes also reach the CSV form
 # Rows are shaded only if the document loads colortbl.

@@ -1,17 +1,182 @@
 """Puts what the config needs of a Hugging Face data set in its places, and checks that a run will find it."""
 
+import hashlib
+import io
 import os
+import posixpath
 import shutil
-from collections.abc import Mapping
+import tarfile
+import zipfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
+from typing import IO
 
 from worldgauge.benchmarks.downloads import HubDataSet
-from worldgauge.downloading.hub_revision import HubRevision
-from worldgauge.downloading.outcome import Outcome, cause_of
-from worldgauge.downloading.packs import ARCHIVES, PACK_SUFFIXES, PARQUET, members, require_reader
 from worldgauge.errors import UserError, some_of
-from worldgauge.hashing import digest
-from worldgauge.outputs import read_json, replacing, write_json, write_text
+from worldgauge.io.hashing import digest, file_digest
+from worldgauge.io.outputs import read_json, replacing, write_json, write_text
+from worldgauge.progress import Progress, announcements
+
+
+# MERGED: What became of one benchmark's files.
+@dataclass
+class Outcome:
+    fetched: int = 0
+    present: int = 0
+    remarks: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)  # what could not be had, and where it lives
+
+
+def cause_of(error: Exception) -> str:
+    status = getattr(getattr(error, "response", None), "status_code", None) or getattr(error, "code", None)
+    if status:
+        return f"HTTP {status}"
+    if any(value for name, value in os.environ.items() if name.lower() in ("https_proxy", "all_proxy")):
+        return f"{type(error).__name__}, through a proxy"  # the message may quote its password
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:160]
+
+
+def is_plain(path: str) -> bool:
+    """A listed path must not lead out of its folder, nor be hidden, as are the twins that macOS adds to an archive."""
+    return not os.path.isabs(path) and not any(part.startswith(".") and part != "." for part in path.split("/"))
+
+
+# MERGED: One revision of a Hugging Face data set: its files, each checked against the hash in the hub's listing.
+CONNECTIONS = 8
+
+
+class HubRevision:
+    def __init__(self, name: str, revision: str | None, folder: Path) -> None:
+        """Downloads go to `folder`, under their names."""
+        from huggingface_hub import HfApi, RepoFile
+        from huggingface_hub.utils import disable_progress_bars
+
+        disable_progress_bars()  # they would fill a log, and draw over the status line
+        self._api, self._name, self.folder = HfApi(), name, folder
+        try:
+            self.commit = str(self._api.dataset_info(name, revision=revision, expand=["sha"]).sha)
+            # This listing comes in pages, whereas the `siblings` of `dataset_info` can be cut short.
+            tree = list(self._api.list_repo_tree(name, repo_type="dataset", revision=self.commit, recursive=True))
+        except Exception as error:  # each HTTP stack has its own family of errors
+            raise UserError(f"it cannot be listed ({_explain(error)}).") from None
+        self.files = {file.path: file for file in tree if isinstance(file, RepoFile) and is_plain(file.path)}
+
+    def download(self, names: Sequence[str], on_arrival: Callable[[str], None]) -> None:
+        """Says the size first. Tries every file before it gives up on any."""
+        if not names:
+            return
+        size = _in_words(sum(self.files[name].size for name in names))
+        announcements.info("Downloading %d file(s) of %s: %s", len(names), self._name, size)
+        progress = Progress(f"Downloading {self._name} ({size})", len(names))
+
+        def problem_with(name: str) -> str:
+            try:
+                self._download(name)
+                on_arrival(name)
+            except Exception as error:
+                return f"{name} ({_explain(error)})"
+            finally:
+                progress.advance()
+            return ""
+
+        with ThreadPoolExecutor(CONNECTIONS) as pool:
+            problems = [problem for problem in pool.map(problem_with, names) if problem]
+        if problems:
+            raise UserError(f"{some_of(problems, 3)}.")
+
+    def _download(self, name: str) -> None:
+        # The library checks only the size. The second try passes over any copy in its own cache.
+        for is_forced in (False, True):
+            self._api.hf_hub_download(
+                self._name,
+                name,
+                repo_type="dataset",
+                revision=self.commit,
+                local_dir=self.folder,
+                force_download=is_forced,
+            )
+            if self._is_as_listed(name):
+                return
+            (self.folder / name).unlink()
+        raise ValueError("what arrived does not have the listed checksum")
+
+    def _is_as_listed(self, name: str) -> bool:
+        listed, file = self.files[name], self.folder / name
+        if listed.lfs:
+            return file_digest(file) == listed.lfs.sha256
+        blob = b"blob %d\0" % listed.size + file.read_bytes()  # as git hashes it; such a file is small
+        return listed.blob_id in (hashlib.sha1(blob).hexdigest(), hashlib.sha256(blob).hexdigest())
+
+
+def _explain(error: Exception) -> str:
+    cause = cause_of(error)
+    if cause in ("HTTP 401", "HTTP 403"):
+        return f"{cause}: if it is gated, ask for access on its page, then run `hf auth login`"
+    return cause
+
+
+def _in_words(size: int) -> str:
+    unit, scale = ("GB", 1e9) if size >= 1e9 else ("MB", 1e6) if size >= 1e6 else ("kB", 1e3)
+    return f"{size / scale:.1f} {unit}"
+
+
+# MERGED: Reads the files in an archive, or the pictures in a Parquet file. It writes nothing.
+ARCHIVES, PARQUET = (".zip", ".tar", ".tar.gz", ".tgz"), (".parquet",)
+PACK_SUFFIXES = ARCHIVES + PARQUET
+ROWS_AT_ONCE = 16
+
+Members = Iterator[tuple[str, IO[bytes]]]
+
+
+def require_reader(pack: str) -> None:
+    """PyArrow is large, and few users would ever load it."""
+    if pack.endswith(PARQUET) and not find_spec("pyarrow"):
+        raise UserError(f"{pack} may hold what is lacking, and reading it takes PyArrow: `pip install pyarrow`.")
+
+
+def members(pack: str, file: Path) -> Members:
+    """Each is named as if the pack were a folder without a suffix, and can be read until the next is asked for."""
+    suffix = next(suffix for suffix in PACK_SUFFIXES if pack.endswith(suffix))
+    read = {".zip": _zipped, ".parquet": _embedded}.get(suffix, _tarred)
+    for inner, content in read(file):
+        if is_plain(inner):
+            yield posixpath.normpath(f"{pack.removesuffix(suffix)}/{inner}"), content
+
+
+def _zipped(file: Path) -> Members:
+    with zipfile.ZipFile(file) as archive:
+        for member in archive.infolist():
+            if not member.is_dir():
+                with archive.open(member) as content:
+                    yield member.filename, content
+
+
+def _tarred(file: Path) -> Members:
+    with tarfile.open(file) as archive:
+        for member in archive:
+            if member.isfile() and (content := archive.extractfile(member)):
+                yield member.name, content
+
+
+def _embedded(file: Path) -> Members:
+    """The `datasets` library stores a picture as a cell of `bytes` and `path`."""
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(file) as table:
+        for row in (row for batch in table.iter_batches(ROWS_AT_ONCE) for row in batch.to_pylist()):
+            for column, cell in row.items():
+                if isinstance(cell, dict) and (suffix := _picture_suffix(cell.get("bytes") or b"")):
+                    name = row.get("id") or row.get("task_id") or Path(cell.get("path") or "").stem
+                    yield f"{column}/{row.get('category') or ''}/{name}{suffix}", io.BytesIO(cell["bytes"])
+
+
+def _picture_suffix(content: bytes) -> str:
+    """Empty if it is no picture."""
+    starts = {".png": (b"\x89PNG", 0), ".jpg": (b"\xff\xd8\xff", 0), ".webp": (b"WEBP", 8)}
+    return next((suffix for suffix, (mark, offset) in starts.items() if content.startswith(mark, offset)), "")
 
 
 def fetch_from_hub(data_set: HubDataSet, outcome: Outcome) -> None:

@@ -10,8 +10,8 @@ from PIL import Image
 
 from worldgauge.example.files import GENERATORS, JUDGED_GENERATORS
 from worldgauge.example.shots import BALLOON, BEAKER, EXIT, FOCAL, FPS, FRAMES, HEIGHT, REENTER, WIDTH, Shot, rotation
+from worldgauge.io.outputs import write_csv, write_json
 from worldgauge.media.encode import write_video
-from worldgauge.outputs import write_csv, write_json
 
 CLIPS = {"Synthetic/Street_001.mp4": BEAKER, "Real/001.mp4": BALLOON}
 BEAKER_PROMPT = (

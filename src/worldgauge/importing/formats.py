@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from worldgauge.errors import UserError, some_of
-from worldgauge.inputs.documents import read_records
-from worldgauge.inputs.rows import Row
-from worldgauge.inputs.tables import TABLE_SUFFIXES, Column, MissingColumns
+from worldgauge.io.documents import read_records
+from worldgauge.io.rows import Row
+from worldgauge.io.tables import TABLE_SUFFIXES, Column, MissingColumns
 from worldgauge.scoring.evaluation import Evaluation
 
 log = logging.getLogger(__name__)

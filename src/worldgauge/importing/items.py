@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from worldgauge.errors import UserError, some_of
-from worldgauge.inputs.rows import Row
+from worldgauge.io.rows import Row
 
 Item = TypeVar("Item")
 ROUNDING = 0.006  # a summary may round what a per-clip file has in full

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from worldgauge.inputs.rows import column_key
+from worldgauge.io.rows import column_key
 from worldgauge.scoring.evaluation import Evaluation, Sample
 from worldgauge.scoring.metric import Scheme, with_derived
 

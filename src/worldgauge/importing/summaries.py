@@ -7,10 +7,10 @@ from worldgauge.errors import UserError, some_of
 from worldgauge.importing.formats import Format, Found, ResultFile
 from worldgauge.importing.items import Once, chosen_model
 from worldgauge.importing.merge import derivable
-from worldgauge.inputs.documents import nested_row, nested_rows
-from worldgauge.inputs.rows import Row
+from worldgauge.io.documents import nested_row, nested_rows
+from worldgauge.io.records import from_json
+from worldgauge.io.rows import Row
 from worldgauge.notes import Note
-from worldgauge.records import from_json
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
 from worldgauge.scoring.judge_checks import AuditResult
 from worldgauge.scoring.metric import PLUGIN_GROUP, Metric, Scheme

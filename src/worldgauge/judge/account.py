@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from worldgauge.errors import UserError
+from worldgauge.io.records import read_record, write_record
 from worldgauge.judge.prices import Kind, Prices, Size, Usage, size_of
 from worldgauge.judge.query import NO_TOKENS, Reply, Request, Tokens
-from worldgauge.records import read_record, write_record
 from worldgauge.settings.judge import JudgeSettings
 
 

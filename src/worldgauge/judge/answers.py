@@ -8,12 +8,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from worldgauge.io.outputs import read_json, write_text
+from worldgauge.io.store import Store
 from worldgauge.judge.endings import finish_of, finish_word
 from worldgauge.judge.keys import answer_key
 from worldgauge.judge.query import Finish, Reply, Request
-from worldgauge.outputs import read_json, write_text
 from worldgauge.settings.judge import JudgeSettings
-from worldgauge.store import Store
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.errors import UserError
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
+from worldgauge.io.store import Store
 from worldgauge.judge.failures import Transient
 from worldgauge.judge.keys import endpoint
 from worldgauge.judge.sender import Sender, Stopped
 from worldgauge.locks import turn_at
 from worldgauge.progress import Progress, announcements
 from worldgauge.settings.judge import JudgeSettings
-from worldgauge.store import Store
 
 RESUME = "Every answer so far is stored; the next run asks only for the rest, which `plan` counts."
 FEWEST_FAILURES_TO_GIVE_UP = 4

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from itertools import pairwise
 from typing import Any
 
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
 from worldgauge.judge.query import Frames, Link, Part, Picture, Request
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.secrets import revealed

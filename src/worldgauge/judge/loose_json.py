@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from worldgauge.inputs.rows import column_key
+from worldgauge.io.rows import column_key
 
 MOST_STRUCTURES = 2_000  # bounds the work on a reply that repeats itself
 DEEPEST = 32

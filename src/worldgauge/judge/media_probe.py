@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from worldgauge.errors import UserError
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
+from worldgauge.io.store import Store
 from worldgauge.judge.keys import endpoint
 from worldgauge.judge.query import Frames, Request, Video
 from worldgauge.judge.sender import Sender
@@ -18,7 +19,6 @@ from worldgauge.media.encode import write_video
 from worldgauge.media.probe import probe
 from worldgauge.scoring.provenance import plain_model_name
 from worldgauge.settings.root import MediaSettings
-from worldgauge.store import Store
 
 QUESTION = "One flat colour is shown, and then another. Name the two colours, in order, and say nothing else."
 COLOURS = {"green": (0, 170, 0), "yellow": (255, 235, 0)}

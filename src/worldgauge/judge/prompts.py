@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.errors import UserError
-from worldgauge.hashing import digest
-from worldgauge.inputs.text import read_text
+from worldgauge.io.hashing import digest
+from worldgauge.io.text import read_text
 from worldgauge.judge.query import Part
 from worldgauge.judge.wording import Wording
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
+from worldgauge.io.records import Record
 from worldgauge.media.clip import ProbedClip
-from worldgauge.records import Record
 
 USUAL_TRIES = 3
 Value = TypeVar("Value")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from worldgauge.inputs.rows import column_key
+from worldgauge.io.rows import column_key
 from worldgauge.judge.drafts import require_last_word, require_no_other_value
 from worldgauge.judge.loose_json import Structure, structures
 from worldgauge.judge.thinking import after_thinking

@@ -9,6 +9,7 @@ from typing import Any
 
 from worldgauge.backbones.models import Models
 from worldgauge.errors import UserError
+from worldgauge.io.store import Store
 from worldgauge.judge.account import Account
 from worldgauge.judge.batches.records import SentBatches
 from worldgauge.judge.dispatch import RESUME, dispatch, sole_user
@@ -19,7 +20,6 @@ from worldgauge.judge.wrapper import Deferred, Judge
 from worldgauge.progress import announcements
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import MediaSettings
-from worldgauge.store import Store
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from pathlib import Path
 
 from worldgauge.errors import ClipError, blaming_machine
-from worldgauge.hashing import file_digest
+from worldgauge.io.hashing import file_digest
 from worldgauge.judge.query import Frames, Picture, Video
 from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings

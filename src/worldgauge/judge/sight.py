@@ -9,13 +9,13 @@ import threading
 from bisect import insort
 from dataclasses import astuple, dataclass
 
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
+from worldgauge.io.store import Store
 from worldgauge.judge.keys import endpoint
 from worldgauge.judge.prices import CHARACTERS_PER_TOKEN
 from worldgauge.judge.query import Frames, Link, Picture, Request, Video
 from worldgauge.media.images import capped_size
 from worldgauge.settings.judge import JudgeSettings
-from worldgauge.store import Store
 
 FAR_BELOW = 0.5
 CLEARLY_BELOW = 0.8

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from worldgauge.errors import ClipError, MachineFault, UserError
+from worldgauge.io.store import Store
 from worldgauge.judge.account import CapReached
 from worldgauge.judge.answers import Answer, Answers
 from worldgauge.judge.endings import finish_word
@@ -33,7 +34,6 @@ from worldgauge.judge.tokens import tokens_in
 from worldgauge.judge.values import Unreadable
 from worldgauge.scoring.provenance import plain_model_name
 from worldgauge.settings.judge import JudgeSettings
-from worldgauge.store import Store
 
 # Their current models reject sampling parameters, so a protocol's own are not sent to them.
 FIXED_SAMPLING = ("openai-responses", "anthropic")

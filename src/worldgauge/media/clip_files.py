@@ -11,7 +11,7 @@ from statistics import median
 from typing import BinaryIO
 
 from worldgauge.errors import ClipError, UserError, some_of
-from worldgauge.hashing import stat_signature
+from worldgauge.io.hashing import stat_signature
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".mpeg", ".mpg")
 # Often a preview or a second copy of the clip, so these count only where there is nothing better.

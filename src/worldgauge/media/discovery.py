@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from worldgauge.errors import UserError
-from worldgauge.inputs.rows import plain_id
+from worldgauge.io.rows import plain_id
 from worldgauge.media.clip_files import VIDEO_SUFFIXES, entries, images_in, videos_in
 
 FRAME_FOLDERS = ("frames", "samples-rgb")

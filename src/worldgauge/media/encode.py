@@ -14,10 +14,10 @@ import numpy as np
 from PIL import Image
 
 from worldgauge.errors import UserError
+from worldgauge.io.outputs import replacing
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import ffmpeg, read_frames
 from worldgauge.media.ffmpeg import machine_trouble
-from worldgauge.outputs import replacing
 from worldgauge.settings.root import MediaSettings
 
 FASTEST_RATE = 60.0

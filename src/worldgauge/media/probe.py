@@ -10,7 +10,9 @@ from itertools import groupby, pairwise
 from pathlib import Path
 
 from worldgauge.errors import ClipError, MachineFault, blaming_machine, some_of
-from worldgauge.hashing import digest, file_digest
+from worldgauge.io.hashing import digest, file_digest
+from worldgauge.io.records import from_json
+from worldgauge.io.store import Store
 from worldgauge.media.clip import HDR_TRANSFERS, LEFTOVER_FRAMES, Caveat, Colours, ColourSpan, ProbedClip
 from worldgauge.media.clip_files import (
     clip_signature,
@@ -37,9 +39,7 @@ from worldgauge.media.thumbnails import (
     too_large,
     watch,
 )
-from worldgauge.records import from_json
 from worldgauge.settings.root import MediaSettings
-from worldgauge.store import Store
 from worldgauge.versions.computation import made_with
 
 

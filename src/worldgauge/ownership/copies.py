@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from worldgauge.outputs import replacing
+from worldgauge.io.outputs import replacing
 from worldgauge.ownership.records import OwnFiles, content_of, making, refuse
 
 MAKER = "command"

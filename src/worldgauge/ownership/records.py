@@ -12,8 +12,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from worldgauge.errors import UserError, some_of
-from worldgauge.hashing import digest, file_digest
-from worldgauge.outputs import read_json, write_json
+from worldgauge.io.hashing import digest, file_digest
+from worldgauge.io.outputs import read_json, write_json
 from worldgauge.ownership.names import BY_NAME, files_in, fits_its_folder, listed_by_commands, of_earlier_releases
 
 RECORDS = ".made"

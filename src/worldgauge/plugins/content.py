@@ -9,8 +9,8 @@ from importlib import metadata
 from pathlib import Path
 
 from worldgauge.errors import UserError
-from worldgauge.hashing import digest, file_digest
-from worldgauge.inputs.text import read_bytes
+from worldgauge.io.hashing import digest, file_digest
+from worldgauge.io.text import read_bytes
 from worldgauge.versions.computation import imported_names, is_own, package_versions
 
 LIMIT_MB = 16

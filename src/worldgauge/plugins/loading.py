@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.errors import UserError
-from worldgauge.inputs.rows import column_key
+from worldgauge.io.records import write_record
+from worldgauge.io.rows import column_key
 from worldgauge.plugin_api import DECLARATION, Declaration
 from worldgauge.plugins.content import PluginContent, plugin_content, refuse_ambiguous_imports
 from worldgauge.progress import announcements
-from worldgauge.records import write_record
 from worldgauge.scoring.metric import PluginMetric, Scheme
 
 # The other columns of the files that a plugin metric gets a column in.

@@ -21,14 +21,14 @@ from worldgauge.benchmarks.feature_files import (
 )
 from worldgauge.benchmarks.shards import Shard, read_shards
 from worldgauge.errors import ClipError, MachineFault, UserError, blaming_machine
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
+from worldgauge.io.store import Store
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import read_frames
 from worldgauge.plugins.content import PluginContent, defined_names, env_content, plugin_content
 from worldgauge.plugins.loading import LoadedMetric, describe_failure, load_metrics
 from worldgauge.progress import Progress
 from worldgauge.settings.root import MediaSettings, Settings
-from worldgauge.store import Store
 from worldgauge.versions.computation import MadeWith, made_with
 
 log = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ from statistics import fmean
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.feature_files import read_features, versions_of
 from worldgauge.benchmarks.shards import read_generator_clips
-from worldgauge.outputs import write_csv
-from worldgauge.records import read_record, write_record
+from worldgauge.io.outputs import write_csv
+from worldgauge.io.records import read_record, write_record
 from worldgauge.scoring.evaluation import Evaluation, Sample
 from worldgauge.scoring.metric import PluginMetric
 from worldgauge.scoring.provenance import FeatureVersions

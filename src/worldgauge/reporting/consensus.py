@@ -15,7 +15,7 @@ from worldgauge.errors import some_of
 from worldgauge.notes import Note
 from worldgauge.reporting.exhibits import exhibit_inputs
 from worldgauge.scoring.kemeny import MOST_EXACT, kemeny
-from worldgauge.settings.layout import Layout
+from worldgauge.settings.root import Layout
 
 INEXACT = Note(
     f"This consensus is not exact: the benchmarks disagree in a cycle of more than {MOST_EXACT} generators. "

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from worldgauge.benchmarks.views import ViewSpec
 from worldgauge.errors import UserError
-from worldgauge.settings.layout import Layout
+from worldgauge.settings.root import Layout
 
 TABLE_SUFFIXES = ("csv", "md", "tex")
 FIGURE_SUFFIXES = ("pdf", "png")

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.views import ViewInputs, ViewSpec
 from worldgauge.errors import UserError
-from worldgauge.settings.layout import Layout
-from worldgauge.settings.root import Settings
+from worldgauge.settings.root import Layout, Settings
 
 if TYPE_CHECKING:
     from worldgauge.display.entries import Entry

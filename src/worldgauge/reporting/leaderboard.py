@@ -14,7 +14,7 @@ from worldgauge.display.standings import Standings
 from worldgauge.display.table import COVERAGE_LABEL, Column, Table
 from worldgauge.display.table_forms import write_forms
 from worldgauge.errors import UserError
-from worldgauge.outputs import write_csv, write_text
+from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.reporting.ranking import Ranking, write_comparisons
 from worldgauge.reporting.summary import summary_text
 from worldgauge.scoring.metric import Metric

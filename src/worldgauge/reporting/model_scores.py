@@ -10,9 +10,9 @@ from worldgauge.display.differences import Difference, all_differences
 from worldgauge.display.entries import Entry
 from worldgauge.display.models import Model, models_of, seed_values, spread_of
 from worldgauge.display.standings import Standings
-from worldgauge.outputs import write_csv, write_text
+from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.scoring.metric import Scheme
-from worldgauge.settings.layout import Layout
+from worldgauge.settings.root import Layout
 
 SCORE_COLUMNS = ("model", "step", "metric", "mean", "sd", "seeds", "low", "high", "n", "warning", "not_ranked")
 DIFFERENCE_COLUMNS = ("metric", "first", "second", "units", "difference", "low", "high", "p", "p_holm", "apart")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
 from worldgauge.settings.root import Settings
 
 # The folders of an absolute path, or of one that leads out of the working folder. A URL's are not.

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from worldgauge.display.table import Column, Table, numbers_in
+from worldgauge.io.outputs import read_csv
 from worldgauge.notes import Note
-from worldgauge.outputs import read_csv
 from worldgauge.scoring.metric import Scheme
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from worldgauge.display.coverage import coverage_warnings
 from worldgauge.display.entries import Entry
 from worldgauge.display.standings import Standings
+from worldgauge.io.outputs import read_csv, write_csv
+from worldgauge.io.records import from_json
 from worldgauge.notes import Note
-from worldgauge.outputs import read_csv, write_csv
-from worldgauge.records import from_json
 from worldgauge.scoring.paired import LEVEL, Comparison, smallest_p
 
 COMPARISON_COLUMNS = ("metric", "first", "second", "units", "difference", "p", "p_holm", "apart", "fewest_units")

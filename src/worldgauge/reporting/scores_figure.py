@@ -9,7 +9,7 @@ from worldgauge.display.entries import Entry
 from worldgauge.display.figures import colour_of, empty_figure, label_of, titled_figure
 from worldgauge.display.standings import Standings
 from worldgauge.scoring.metric import Metric
-from worldgauge.settings.names import TRUTH_CONTROL
+from worldgauge.settings.generators import TRUTH_CONTROL
 
 PANELS_PER_ROW = 4
 TITLE = "scores, with 95% intervals where the clips are enough"

@@ -11,7 +11,7 @@ from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.judged_values import JudgedValue, case_scores, mean_scores, with_whole_derived
 from worldgauge.errors import some_of
-from worldgauge.outputs import write_csv, write_text
+from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.scoring.correlation import kendall
 from worldgauge.scoring.metric import Metric, Scheme
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from worldgauge.outputs import write_csv
+from worldgauge.io.outputs import write_csv
 
 Numbers = Sequence[float] | np.ndarray
 

@@ -1,6 +1,6 @@
 """What a scorecard keeps of the checks on its judge."""
 
-from worldgauge.records import Record
+from worldgauge.io.records import Record
 
 AUDIT_FORMAT = 1
 

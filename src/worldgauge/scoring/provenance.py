@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ConfigDict
 
 from worldgauge.backbones.fetch import Weights
-from worldgauge.records import Record
+from worldgauge.io.records import Record
 from worldgauge.release import __version__
 from worldgauge.scoring.metric import PluginMetric
 from worldgauge.versions.computation import MadeWith, package_versions

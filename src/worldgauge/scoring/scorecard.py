@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from worldgauge.errors import UserError
+from worldgauge.io.outputs import read_json
+from worldgauge.io.records import Record, from_json
 from worldgauge.notes import Note, NoteKind
-from worldgauge.outputs import read_json
-from worldgauge.records import Record, from_json
 from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.judge_checks import AuditResult, CorrectedScore
 from worldgauge.scoring.provenance import Provenance

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from worldgauge.io.outputs import write_jsonl
+from worldgauge.io.records import as_json, write_record
 from worldgauge.notes import Note
-from worldgauge.outputs import write_jsonl
-from worldgauge.records import as_json, write_record
 from worldgauge.scoring.aggregate import aggregate
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
 from worldgauge.scoring.metric import Metric, Scheme

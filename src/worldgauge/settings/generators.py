@@ -1,11 +1,77 @@
 """What the config says about one generator, besides its folders."""
 
-from typing import Annotated
+import re
+import typing
+from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt
 
-from worldgauge.settings.names import GeneratorName
 from worldgauge.settings.section import OneOrMore, PathText, Section
+
+# MERGED: A generator's name is also the name of its folder of results.
+# A generator's folder lies beside these in every benchmark's results, so it cannot take their names.
+RESERVED_NAMES = frozenset(
+    {"clips", "weights", "features", "controls", "check.json", "check.txt", "summary.txt", "imports.json"}
+    | {"leaderboard.csv", "leaderboard.md", "leaderboard.tex", "comparisons.csv", "human_agreement.csv", "people.txt"}
+    | {"models.csv", "models.txt", "model_comparisons.csv"}
+)
+LONGEST_BYTES = 200
+CONTROL_PREFIX = "control-"
+ControlName = Literal["frozen", "black", "shuffled", "ground_truth", "rewound", "paused", "stays_away", "blackout"]
+CONTROLS = {
+    "frozen": "the first frame, held still",
+    "black": "a black video",
+    "shuffled": "the ground truth's frames in random order",
+    "ground_truth": "the ground truth itself, which shows each metric's ceiling",
+    "rewound": "the ground truth until the subject is out of view, and then backwards to its first state",
+    "paused": "the ground truth until the subject is out of view, and then backwards to the state in which it left",
+    "stays_away": "the ground truth until the subject is out of view, and then held still",
+    "blackout": "the ground truth's first frame, then black, and then its last frame",
+}
+TRUTH_CONTROL = f"{CONTROL_PREFIX}ground_truth"
+
+
+def is_control(name: str) -> bool:
+    return name.startswith(CONTROL_PREFIX) and name.removeprefix(CONTROL_PREFIX) in typing.get_args(ControlName)
+
+
+def control_meaning(name: str) -> str:
+    """Empty for a generator."""
+    return f"It is a control: {CONTROLS[name.removeprefix(CONTROL_PREFIX)]}." if is_control(name) else ""
+
+
+def is_reserved(name: str) -> bool:
+    return name.casefold() in RESERVED_NAMES or is_control(name.casefold())
+
+
+def as_generator_name(text: str) -> str:
+    """The nearest usable name to one that comes from a file or a flag."""
+    name = "".join(letter if letter.isprintable() and letter != "/" else "_" for letter in text.strip())
+    name = re.sub(r"^\.", "_", name) or "_"
+    name = name.encode()[:LONGEST_BYTES].decode(errors="ignore")
+    return f"{name}_" if is_reserved(name) else name
+
+
+def reserved_name_error(name: str) -> ValueError:
+    return ValueError(f"{name!r} is the name of one of worldgauge's own results; choose another")
+
+
+def _is_text(name: object) -> object:
+    if not isinstance(name, str):
+        raise ValueError(f"YAML read this name as the value {name!r}; put the name in quotes")
+    return name
+
+
+def _is_usable(name: str) -> str:
+    if is_reserved(name):
+        raise reserved_name_error(name)
+    if as_generator_name(name) != name:
+        raise ValueError(f"{name!r} must work as a folder name, such as {as_generator_name(name)!r}")
+    return name
+
+
+GeneratorName = Annotated[str, BeforeValidator(_is_text), AfterValidator(_is_usable)]
+
 
 Text = Annotated[str, Field(min_length=1)]
 

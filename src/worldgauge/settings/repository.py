@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from worldgauge.errors import UserError
-from worldgauge.inputs.text import read_bytes
+from worldgauge.io.text import read_bytes
 
 LIMIT_MB = 1
 DATA_DEPTH = 2  # no repository keeps a table more than two folders below its root

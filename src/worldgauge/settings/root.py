@@ -6,18 +6,88 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from worldgauge.errors import UserError
+from worldgauge.io.store import Store
 from worldgauge.run_state import RunState
 from worldgauge.settings import serve_command
-from worldgauge.settings.backbones import BackboneSettings
-from worldgauge.settings.download import DownloadSettings
-from worldgauge.settings.generators import GeneratorSettings
-from worldgauge.settings.imports import Import
+from worldgauge.settings.generators import GeneratorName, GeneratorSettings
 from worldgauge.settings.judge import JUDGE_CHOICES, OWN_URLS, JudgeSettings, Role
-from worldgauge.settings.layout import Baselines, Layout, RowStyle, TableSettings
-from worldgauge.settings.names import GeneratorName
 from worldgauge.settings.repository import Repository
-from worldgauge.settings.section import OneOrMore, PathText, Section
-from worldgauge.store import Store
+from worldgauge.settings.section import CommaSeparated, OneOrMore, PathText, Section
+
+WeightName = Literal[
+    "raft", "lpips", "lpips_vgg", "dinov2", "clip_l14", "clip_b32", "clip_rn50", "aesthetic", "clipiqa", "image_reward",
+    "bert_tokenizer", "depth_anything", "sam3", "mapanything", "grounding_dino", "clip4clip", "smolvlm",
+]  # fmt: skip
+
+
+class BackboneSettings(Section):
+    preset: Literal["official", "portable"] = "official"
+    """`official` uses the papers' models. `portable` needs no GPU and no gated download."""
+    weights: dict[WeightName, PathText] = {}
+    """Per backbone: a local file or folder, or a hub id (`owner/name`, optionally `@revision`)."""
+    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    """`auto` (a CUDA GPU if there is one, else the CPU), `cpu`, `cuda`, `cuda:N` or `mps`."""
+    batch_size: PositiveInt | None = None
+    """Frames per forward pass, halved after running out of memory. Unset: 16 on a GPU, less on a CPU."""
+    precision: Literal["float32", "float16", "bfloat16"] = "float32"
+    """Half precision is faster on a GPU, and is listed as a deviation."""
+    clip_activation: Literal["gelu", "quick_gelu"] = "gelu"
+    """For CLIP L/14 and B/32. `gelu` is what a fresh install of MemoBench runs; they were trained with `quick_gelu`."""
+
+
+class DownloadSettings(Section):
+    github_files: str = "https://raw.githubusercontent.com"
+    """Where the `data` target gets a repository's files. For Hugging Face, set `HF_ENDPOINT`."""
+    github_api: str = "https://api.github.com"
+    """Unused."""
+
+
+class Import(Section):
+    benchmark: str
+    """Whose results these are."""
+    path: PathText
+    """A result file, or a folder of them."""
+    generator: GeneratorName | None = None
+    """The name to list them under. If that generator is also computed, they fill in the metrics that it lacks.
+    Unset: `model`, or each model of a leaderboard, or the file's name."""
+    model: str | None = None
+    """The one to take from a file that holds several."""
+    metrics: Annotated[list[str], CommaSeparated] = []
+    """Take only these metric ids or groups. Empty: all."""
+
+
+# MERGED: How scores are laid out in tables and figures. Nothing here can change a score.
+Baselines = Literal["published"]
+
+
+class TableSettings(Section):
+    columns: dict[str, Annotated[list[str], Field(min_length=1), CommaSeparated]] = {}
+    """By table: the columns to keep, in order, as in `{memobench: [PSNR, SSIM]}`. Headings and metric ids both work."""
+    intervals: bool = False
+    """Print each score's 95% interval beside it."""
+    ablation: str | None = None
+    """A model. Each of its benchmarks gets a table of the other models' differences from it."""
+    bold_published: bool = False
+    """Let the published rows compete for bold and underline. The table then says how they differ from yours."""
+
+
+class RowStyle(Section):
+    label: str | None = None
+    highlight: bool = False
+    group: str | None = None
+    table_step: NonNegativeInt | None = None
+
+
+class Layout(Section):
+    """All that tables and figures take from the config."""
+
+    rows: dict[str, RowStyle] = {}  # by model
+    baselines: Baselines | None = None
+    tables: TableSettings = Field(default_factory=TableSettings)
+
+    def style_of(self, model: str) -> RowStyle:
+        return self.rows.get(model) or RowStyle()
+
 
 Protocol = Literal["paper", "builtin"]
 OwnSection = TypeVar("OwnSection", bound=Section)

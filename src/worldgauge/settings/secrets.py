@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from worldgauge.errors import UserError
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
 
 VARIABLE_PREFIX = "WORLDGAUGE_HIDDEN_"
 STAND_IN = re.compile(r"\(hidden ([0-9a-f]{12})\)")

@@ -10,6 +10,8 @@ from typing import Any
 
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.io.outputs import write_csv, write_text
+from worldgauge.io.records import write_record
 from worldgauge.judge.audit.asking import Outcome, ask
 from worldgauge.judge.audit.grading import graded
 from worldgauge.judge.audit.questions import questions
@@ -17,8 +19,6 @@ from worldgauge.judge.audit.scenes import rendered
 from worldgauge.judge.server import JudgeServer
 from worldgauge.judge.wrapper import Judge
 from worldgauge.media.clip import ProbedClip
-from worldgauge.outputs import write_csv, write_text
-from worldgauge.records import write_record
 from worldgauge.scoring.judge_checks import AUDIT_FORMAT, Audit, AuditResult
 from worldgauge.settings.root import Settings
 from worldgauge.stages.judging import Means, judge_models, model_name, session_for

@@ -11,12 +11,12 @@ from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.shards import CheckReport, GeneratorClips, Shard, read_shards
 from worldgauge.errors import UserError, some_of
-from worldgauge.hashing import file_digest
+from worldgauge.io.hashing import file_digest
+from worldgauge.io.outputs import write_csv, write_text
+from worldgauge.io.records import read_record, write_record
 from worldgauge.judge.protocol import protocol_in_words
 from worldgauge.media.clip import COPY, LEFTOVER_FRAMES, ProbedClip
-from worldgauge.outputs import write_csv, write_text
 from worldgauge.progress import announcements
-from worldgauge.records import read_record, write_record
 from worldgauge.settings.root import Settings
 
 # MERGED: A video that is still being written does not decode, but a folder of frames does. Only its length gives it away.

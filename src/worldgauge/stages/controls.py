@@ -11,7 +11,7 @@ from worldgauge.errors import ClipError
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.encode import write_video
 from worldgauge.media.probe import probe
-from worldgauge.settings.names import CONTROL_PREFIX, is_control
+from worldgauge.settings.generators import CONTROL_PREFIX, is_control
 from worldgauge.settings.root import Settings
 
 QUALITY = 10  # near lossless, and still an H.264 file that any judge can read

@@ -9,9 +9,9 @@ from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.errors import ClipError
-from worldgauge.hashing import digest, stat_signature
+from worldgauge.io.hashing import digest, stat_signature
+from worldgauge.io.outputs import replacing, write_csv, write_text
 from worldgauge.media.clip_files import VIDEO_SUFFIXES
-from worldgauge.outputs import replacing, write_csv, write_text
 from worldgauge.settings.root import Settings
 
 ANY_GENERATOR = "any-generator"

@@ -13,12 +13,12 @@ from worldgauge.backbones.models import Models, read_weights
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.judge_records import FORMAT, Assignment, JudgeDescription, JudgeFolder
 from worldgauge.benchmarks.shards import read_generator_clips
+from worldgauge.io.records import write_record
 from worldgauge.judge.description import embedded_source, judge_weights
 from worldgauge.judge.protocol import is_same_model
 from worldgauge.judge.server import JudgeServer
 from worldgauge.judge.session import Session, session
 from worldgauge.judge.wrapper import Judge
-from worldgauge.records import write_record
 from worldgauge.scoring.provenance import JudgeIdentity, plain_model_name
 from worldgauge.settings.judge import OPERATIONAL_KEYS, Role
 from worldgauge.settings.root import Settings

@@ -10,15 +10,15 @@ from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.listing import REFERENCE
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import GeneratorClips, Shard, read_generator_clips
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
 from worldgauge.judge.audit.scenes import rendered
 from worldgauge.judge.batches.records import SentBatches
 from worldgauge.judge.prices import Usage
 from worldgauge.judge.protocol import protocol_in_words
 from worldgauge.judge.wrapper import Judge
 from worldgauge.media.clip import ProbedClip
+from worldgauge.settings.generators import is_control
 from worldgauge.settings.judge import JudgeSettings
-from worldgauge.settings.names import is_control
 from worldgauge.settings.root import Settings
 from worldgauge.stages.audit import audit_tasks
 from worldgauge.stages.generator_inputs import before_any_video

@@ -14,15 +14,15 @@ from PIL import Image, ImageOps
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.shards import read_shards
 from worldgauge.errors import ClipError
-from worldgauge.hashing import digest, file_digest
+from worldgauge.io.hashing import digest, file_digest
+from worldgauge.io.outputs import replacing
+from worldgauge.io.records import write_record
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import read_frames
 from worldgauge.media.encode import write_video
 from worldgauge.media.images import capped
 from worldgauge.media.previews import Preview, ShardPreviews
-from worldgauge.outputs import replacing
 from worldgauge.progress import Progress
-from worldgauge.records import write_record
 from worldgauge.settings.root import Settings
 from worldgauge.versions.computation import made_with
 

@@ -16,14 +16,14 @@ from worldgauge.benchmarks.feature_files import read_features
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import Shard, read_shards, slots_by_shard
 from worldgauge.errors import UserError
+from worldgauge.io.store import Store
 from worldgauge.locks import ResultsBusy, locked
 from worldgauge.plugins.measuring import plugin_keys
-from worldgauge.settings.names import is_control
+from worldgauge.settings.generators import is_control
 from worldgauge.settings.root import Settings
 from worldgauge.stages.controls import make_controls
 from worldgauge.stages.previews import preview_of
 from worldgauge.stages.probe import probe_shard
-from worldgauge.store import Store
 from worldgauge.unfinished import is_unfinished
 from worldgauge.versions.computation import MadeWith
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.importing.merge import complete_with_imported
+from worldgauge.io.outputs import read_json
+from worldgauge.io.records import from_json, read_record
 from worldgauge.judge.audit.vouching import vouching_for
-from worldgauge.outputs import read_json
 from worldgauge.plugins.scores import PluginScores
-from worldgauge.records import from_json, read_record
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.judge_checks import Audit, Corrections
 from worldgauge.scoring.scorecard import ScorecardFiles, Variant

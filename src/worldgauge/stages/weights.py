@@ -4,14 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from worldgauge.backbones.fetch import Weights, fetch, obstacles
+from worldgauge.backbones.fetch import Weights, fetch, fetch_problems
 from worldgauge.backbones.weights import Source, missing_package
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
+from worldgauge.io.outputs import write_text
+from worldgauge.io.records import read_record, write_record
 from worldgauge.locks import turn_at
-from worldgauge.outputs import write_text
 from worldgauge.progress import announcements
-from worldgauge.records import read_record, write_record
 from worldgauge.settings.root import Settings
 
 WAYS_FORWARD = """Ways forward:
@@ -47,7 +47,7 @@ def fetch_weights(settings: Settings, target: str, name: str, output: Path) -> N
 
 def _problems(needed: dict[str, Source], uses_conda: bool) -> list[str]:
     with ThreadPoolExecutor(16) as pool:
-        found = dict(zip(needed, pool.map(obstacles, needed.values()), strict=True))
+        found = dict(zip(needed, pool.map(fetch_problems, needed.values()), strict=True))
     problems = []
     for name, source in needed.items():
         label = f"  {name}, {source.title}" + (f" (for {source.needed_by})" if source.needed_by else "")

@@ -17,7 +17,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
 
 # MERGED: Reads the library's modules as top-level definitions and imported names, without running them.
 PACKAGE = Path(__file__).parent.parent

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
 from worldgauge.versions.computation import NUMERIC_MODULES, package_versions
 
 PACKAGE = Path(__file__).parent.parent

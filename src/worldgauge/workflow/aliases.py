@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
 
 ALIASES = ".aliases"
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.errors import UserError
-from worldgauge.hashing import stat_signature
+from worldgauge.io.hashing import stat_signature
 from worldgauge.judge.description import judge_weights, second_judge_weights
 from worldgauge.judge.protocol import protocol_in_words
-from worldgauge.settings.names import is_control
+from worldgauge.settings.generators import is_control
 from worldgauge.settings.root import Settings
 from worldgauge.stages.generator_inputs import inputs_signature
 from worldgauge.stages.imports import named_imports

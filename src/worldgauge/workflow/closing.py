@@ -11,7 +11,7 @@ from worldgauge.errors import some_of
 from worldgauge.locks import ResultsBusy, locked
 from worldgauge.media.clip_files import entries
 from worldgauge.ownership.records import RECORDS, OwnFiles
-from worldgauge.settings.names import RESERVED_NAMES
+from worldgauge.settings.generators import RESERVED_NAMES
 from worldgauge.settings.root import Settings
 from worldgauge.workflow.aliases import real_path
 from worldgauge.workflow.configuration import OWN_RESULTS_MARKER

@@ -9,9 +9,9 @@ import yaml
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
-from worldgauge.inputs.config_files import read_config, require_small
+from worldgauge.io.config_files import read_config, require_small
 from worldgauge.settings.root import Settings
-from worldgauge.settings.validation import merged
+from worldgauge.settings.section import merged
 
 EXAMPLE_FOLDER = "results/example"
 NOTHING_TO_SCORE = (

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.errors import UserError
-from worldgauge.hashing import stat_signature
+from worldgauge.io.hashing import stat_signature
+from worldgauge.io.outputs import read_json
 from worldgauge.judge.credentials import lacks_cap
-from worldgauge.outputs import read_json
 from worldgauge.settings import serve_command
 from worldgauge.settings.judge import OPERATIONAL_KEYS, JudgeSettings, Role
 from worldgauge.settings.root import Settings

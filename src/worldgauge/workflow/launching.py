@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.errors import UserError
-from worldgauge.hashing import digest
-from worldgauge.inputs.config_files import read_config
-from worldgauge.outputs import write_text
+from worldgauge.io.config_files import read_config
+from worldgauge.io.hashing import digest
+from worldgauge.io.outputs import write_text
 from worldgauge.settings.secrets import concealed
 
 QUIET = ["--quiet", "rules", "host", "progress"]

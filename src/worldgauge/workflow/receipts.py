@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.errors import MachineFault
-from worldgauge.hashing import digest, file_digest
-from worldgauge.outputs import read_json, write_json
+from worldgauge.io.hashing import digest, file_digest
+from worldgauge.io.outputs import read_json, write_json
 
 DIGITS = 16
 ORDER_ONLY = "/.order/"  # a file in here only says which job goes first

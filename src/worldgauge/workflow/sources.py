@@ -15,7 +15,7 @@ from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot
 from worldgauge.benchmarks.shards import FIRST_SHARD, shard_signature, slots_by_shard
 from worldgauge.example.files import FRAME_FOLDER, example_files
-from worldgauge.hashing import digest, files_under, stat_signature
+from worldgauge.io.hashing import digest, files_under, stat_signature
 from worldgauge.settings.root import Settings
 
 

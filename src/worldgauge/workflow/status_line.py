@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from worldgauge.outputs import read_json
+from worldgauge.io.outputs import read_json
 from worldgauge.progress import Count, in_words
 
 SHOWN_VARIABLE = "WORLDGAUGE_STATUS_LINE"

@@ -8,9 +8,9 @@ from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.memobench.case import Case, Question, QuestionBank
 from worldgauge.benchmarks.memobench.groups.vqa import DIMENSIONS
 from worldgauge.errors import UserError
-from worldgauge.inputs.documents import nested_rows
-from worldgauge.inputs.rows import Row, column_key
-from worldgauge.inputs.tables import find_table, read_table
+from worldgauge.io.documents import nested_rows
+from worldgauge.io.rows import Row, column_key
+from worldgauge.io.tables import find_table, read_table
 
 SUBJECT_PHRASE = re.compile(r"sees\s+(.*?\(subject\)[^,.]*)", re.IGNORECASE)
 

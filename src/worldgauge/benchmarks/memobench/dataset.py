@@ -11,9 +11,9 @@ from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.settings import own_settings
 from worldgauge.benchmarks.memobench.splits import PHASE_TABLES, candidate_tables, phase_table, splits_in
 from worldgauge.errors import UserError, some_of
-from worldgauge.hashing import stat_signature
-from worldgauge.inputs.rows import Row
-from worldgauge.inputs.tables import find_table, read_table
+from worldgauge.io.hashing import stat_signature
+from worldgauge.io.rows import Row
+from worldgauge.io.tables import find_table, read_table
 from worldgauge.media.clip_files import entries, frame_files
 from worldgauge.notes import Note
 from worldgauge.settings.root import Settings

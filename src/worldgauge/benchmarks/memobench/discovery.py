@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS
 from worldgauge.benchmarks.memobench.settings import SplitFolders
-from worldgauge.inputs.rows import plain_id
+from worldgauge.io.rows import plain_id
 from worldgauge.media.clip_files import entries, videos_in
 from worldgauge.media.discovery import FRAME_FOLDERS, Layout, frames_layout, named_layout, other_layout, stem
 

@@ -16,10 +16,10 @@ from worldgauge.benchmarks.memobench.poses import read_poses
 from worldgauge.benchmarks.memobench.selection import Selection, groups_in
 from worldgauge.benchmarks.shards import CheckReport, GeneratorClips, begin_evaluation, read_generator_clips
 from worldgauge.errors import ClipError, some_of
-from worldgauge.inputs.rows import Row
+from worldgauge.io.outputs import read_csv, write_csv
+from worldgauge.io.records import read_record, write_record
+from worldgauge.io.rows import Row
 from worldgauge.media.clip import ProbedClip
-from worldgauge.outputs import read_csv, write_csv
-from worldgauge.records import read_record, write_record
 from worldgauge.scoring.evaluation import Evaluation, Sample
 from worldgauge.scoring.provenance import FeatureVersions
 from worldgauge.settings.root import Settings

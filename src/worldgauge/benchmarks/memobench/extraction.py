@@ -25,7 +25,7 @@ from worldgauge.benchmarks.memobench.selection import Selection
 from worldgauge.benchmarks.memobench.task import Context, Options, Task
 from worldgauge.benchmarks.shards import Shard, read_shards
 from worldgauge.errors import ClipError
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
 from worldgauge.progress import Progress
 from worldgauge.settings.root import Settings
 from worldgauge.versions.computation import MadeWith, made_with

@@ -10,8 +10,8 @@ from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
 from worldgauge.benchmarks.memobench.dataset import real_id, truth_path
 from worldgauge.benchmarks.memobench.splits import README_FOLDERS
 from worldgauge.errors import some_of
-from worldgauge.inputs.rows import column_key
-from worldgauge.inputs.tables import find_table, read_table
+from worldgauge.io.rows import column_key
+from worldgauge.io.tables import find_table, read_table
 from worldgauge.media.clip_files import frame_files
 
 FIRST_FRAME = ("exr_path", "full_image_path")

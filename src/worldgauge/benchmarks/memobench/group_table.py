@@ -9,8 +9,8 @@ from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Group
 from worldgauge.benchmarks.memobench.groups import GROUPS
 from worldgauge.benchmarks.memobench.selection import Selection
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
-from worldgauge.outputs import write_csv
-from worldgauge.records import write_record
+from worldgauge.io.outputs import write_csv
+from worldgauge.io.records import write_record
 from worldgauge.scoring.provenance import FeatureVersions
 from worldgauge.settings.root import Settings
 

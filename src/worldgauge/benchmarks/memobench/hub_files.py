@@ -10,7 +10,7 @@ from worldgauge.benchmarks.memobench.dataset import DATA_SET, SELECTION, listed_
 from worldgauge.benchmarks.memobench.settings import MemoBenchSettings
 from worldgauge.benchmarks.memobench.splits import PHASE_TABLES, README_FOLDERS, phase_table, splits_in
 from worldgauge.errors import UserError, some_of
-from worldgauge.inputs.tables import TABLE_SUFFIXES, find_table
+from worldgauge.io.tables import TABLE_SUFFIXES, find_table
 
 # How the paths of a clip's files end. Depth maps and the other estimate of the poses are never read.
 CLIP_FILES = {

@@ -9,8 +9,8 @@ from worldgauge.benchmarks.memobench.per_clip import SHARE_COLUMNS, clip_values
 from worldgauge.importing.formats import Format, Found
 from worldgauge.importing.items import Once
 from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats
-from worldgauge.inputs.documents import as_row, parse_json
-from worldgauge.inputs.rows import Row, column_key
+from worldgauge.io.documents import as_row, parse_json
+from worldgauge.io.rows import Row, column_key
 from worldgauge.scoring.evaluation import Evaluation, Sample
 
 _STEP_ONE_COLUMNS = tuple(m.column for m in METRICS.values() if m.column and m.id not in SHARE_COLUMNS)

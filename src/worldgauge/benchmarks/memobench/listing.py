@@ -14,7 +14,7 @@ from worldgauge.benchmarks.memobench.repository import CHECKSUMS
 from worldgauge.benchmarks.memobench.selection import Selection
 from worldgauge.benchmarks.memobench.settings import SplitFolders, own_settings
 from worldgauge.errors import UserError
-from worldgauge.inputs.rows import column_key
+from worldgauge.io.rows import column_key
 from worldgauge.media.clip_files import entries
 from worldgauge.media.discovery import Layout, best_paths, id_key
 from worldgauge.settings.root import Settings

@@ -2,7 +2,7 @@
 
 from worldgauge.benchmarks.memobench.groups.vqa import DIMENSIONS
 from worldgauge.benchmarks.memobench.metrics import METRICS
-from worldgauge.inputs.rows import Row
+from worldgauge.io.rows import Row
 
 # Per clip these run from 0 to 1, though the leaderboard shows them from 0 to 100.
 SHARE_COLUMNS = {"object_revisit_score": "ors"} | {metric: dimension for dimension, metric in DIMENSIONS.items()}

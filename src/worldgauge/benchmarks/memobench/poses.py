@@ -8,7 +8,7 @@ import numpy as np
 
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.errors import ClipError, UserError, blaming_machine
-from worldgauge.inputs.tables import read_table
+from worldgauge.io.tables import read_table
 
 ANGLES, INTRINSICS = ("rot_x", "rot_y", "rot_z"), ("fx", "fy", "cx", "cy")
 

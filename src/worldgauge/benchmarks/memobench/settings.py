@@ -4,7 +4,7 @@ from pydantic import Field, PositiveInt
 
 from worldgauge.benchmarks.memobench.groups import GROUPS
 from worldgauge.benchmarks.memobench.repository import REPOSITORY
-from worldgauge.settings.names import ControlName
+from worldgauge.settings.generators import ControlName
 from worldgauge.settings.root import JudgedSection, Settings
 from worldgauge.settings.section import CommaSeparated, PathText, Section
 

@@ -6,8 +6,8 @@ from worldgauge.benchmarks.abilities import SingleCase, SingleClip, link
 from worldgauge.benchmarks.memobench.selection import groups_in
 from worldgauge.benchmarks.memobench.splits import PHASE_TABLES, README_FOLDERS
 from worldgauge.errors import UserError
+from worldgauge.io.outputs import write_csv
 from worldgauge.media.probe import probe
-from worldgauge.outputs import write_csv
 from worldgauge.settings.root import Settings
 
 ID = "001"

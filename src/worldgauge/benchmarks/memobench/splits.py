@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from worldgauge.errors import UserError
-from worldgauge.inputs.tables import find_table
+from worldgauge.io.tables import find_table
 from worldgauge.media.clip_files import entries
 
 PHASE_TABLES = {"synthetic": "Synthetic_ExitReenter", "real": "Real_ExitReenter"}

@@ -17,8 +17,8 @@ from worldgauge.notes import Note
 from worldgauge.scoring.metric import Metric
 from worldgauge.scoring.resampling import UnitTable
 from worldgauge.scoring.seeds import Bounds
-from worldgauge.settings.layout import RowStyle
-from worldgauge.settings.names import CONTROL_PREFIX
+from worldgauge.settings.generators import CONTROL_PREFIX
+from worldgauge.settings.root import RowStyle
 
 LEADERBOARD = [*OFFICIAL, AVERAGE]
 

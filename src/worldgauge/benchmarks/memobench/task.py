@@ -13,10 +13,10 @@ from worldgauge.backbones.models import Models
 from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.errors import ClipError
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
+from worldgauge.io.store import Store
 from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.root import MediaSettings
-from worldgauge.store import Store
 
 Feature = TypeVar("Feature")
 Request = dict[str, Any]  # all that a feature depends on, besides the clip, the code and the weights

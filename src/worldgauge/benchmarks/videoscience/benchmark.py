@@ -33,11 +33,11 @@ from worldgauge.benchmarks.videoscience.repository import REPOSITORY
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.importing.formats import Importer
+from worldgauge.io.outputs import write_jsonl
 from worldgauge.judge.description import judge_weights
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import authors_wording
 from worldgauge.media.clip import ProbedClip
-from worldgauge.outputs import write_jsonl
 from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:

@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field, ValidationError, create_model
 from worldgauge.benchmarks.videoscience.experiments import Checklist, Experiment
 from worldgauge.benchmarks.videoscience.sources import fetched_page, stored_page
 from worldgauge.errors import UserError
-from worldgauge.inputs.rows import column_key
+from worldgauge.io.rows import column_key
+from worldgauge.io.store import Store
 from worldgauge.judge.account import CapReached
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Link, Query, Reading, Said, Sampling, Step, Steps, Verdict
@@ -18,7 +19,6 @@ from worldgauge.judge.replies import last_object
 from worldgauge.judge.values import Unreadable
 from worldgauge.judge.wording import Wording
 from worldgauge.judge.wrapper import Judge
-from worldgauge.store import Store
 
 PAPER_MODEL = "gemini-flash-latest"
 ASPECTS = {

@@ -16,8 +16,8 @@ from worldgauge.benchmarks.videoscience.listing import run_of
 from worldgauge.benchmarks.videoscience.means import Rating, by_field, prompt_samples, with_overall
 from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS, METRICS, SCHEME, by_metric
 from worldgauge.benchmarks.videoscience.records import RubricRecord
-from worldgauge.outputs import write_csv, write_json
-from worldgauge.records import as_json, read_record, write_record
+from worldgauge.io.outputs import write_csv, write_json
+from worldgauge.io.records import as_json, read_record, write_record
 from worldgauge.scoring.evaluation import Evaluation
 
 

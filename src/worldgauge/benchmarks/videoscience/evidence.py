@@ -12,11 +12,11 @@ from worldgauge.benchmarks.videoscience.evidence_table import MODULES, CvMetrics
 from worldgauge.benchmarks.videoscience.experiments import Experiment
 from worldgauge.benchmarks.videoscience.vision_modules import NETWORKS, SAMPLED_FRAMES, Subject, bytetrack, sample
 from worldgauge.errors import ClipError, MachineFault, UserError
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
+from worldgauge.io.records import as_json
+from worldgauge.io.store import Store
 from worldgauge.progress import Progress
-from worldgauge.records import as_json
 from worldgauge.settings.root import Settings
-from worldgauge.store import Store
 from worldgauge.versions.computation import MadeWith, made_with
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from worldgauge.backbones.weights import Source, source_of
 from worldgauge.benchmarks.videoscience.settings import own_settings
-from worldgauge.records import Record
+from worldgauge.io.records import Record
 from worldgauge.settings.root import Settings
 
 

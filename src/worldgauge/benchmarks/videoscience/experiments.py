@@ -9,8 +9,8 @@ from worldgauge.benchmarks.listing import BaseCase, Listing, sampled
 from worldgauge.benchmarks.videoscience.repository import ALL_PROMPTS, CHECKSUMS
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.errors import UserError, some_of
-from worldgauge.inputs.documents import read_records
-from worldgauge.inputs.rows import Row, column_key
+from worldgauge.io.documents import read_records
+from worldgauge.io.rows import Row, column_key
 from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
 

@@ -9,8 +9,8 @@ from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS, RATED, SCHEME
 from worldgauge.importing.formats import Format, Found, ResultFile
 from worldgauge.importing.items import Once
 from worldgauge.importing.summaries import normalised_values, raw_values, read_summaries, summary_formats, totals_of
-from worldgauge.inputs.documents import nested_row, nested_rows
-from worldgauge.inputs.rows import Row, plain_id
+from worldgauge.io.documents import nested_row, nested_rows
+from worldgauge.io.rows import Row, plain_id
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.provenance import JudgeIdentity
 

@@ -18,7 +18,7 @@ from worldgauge.benchmarks.videoscience.listing import run_of
 from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
 from worldgauge.benchmarks.videoscience.records import Rubric, RubricRecord
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
-from worldgauge.inputs.rows import column_key
+from worldgauge.io.rows import column_key
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import PaperJudge, is_same_model, judge_deviations
 from worldgauge.judge.query import Frames, Part, Query, Reading, Said, Sampling, Spelling, Step, Steps

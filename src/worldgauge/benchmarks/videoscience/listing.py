@@ -12,8 +12,8 @@ from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot
 from worldgauge.benchmarks.videoscience.experiments import Checklist, Experiment, read_experiments
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.errors import UserError, some_of
-from worldgauge.inputs.documents import read_document
-from worldgauge.inputs.rows import plain_id
+from worldgauge.io.documents import read_document
+from worldgauge.io.rows import plain_id
 from worldgauge.media.clip_files import entries
 from worldgauge.media.discovery import Found, Layout, best_paths, clips_under, id_key
 from worldgauge.settings.root import Settings

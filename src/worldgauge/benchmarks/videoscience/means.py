@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from worldgauge.benchmarks.videoscience.metrics import AVERAGE, RATED, overall
-from worldgauge.inputs.rows import column_key
+from worldgauge.io.rows import column_key
 from worldgauge.scoring.evaluation import Sample
 
 

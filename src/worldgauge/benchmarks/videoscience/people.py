@@ -9,9 +9,9 @@ from worldgauge.benchmarks.videoscience.means import with_overall
 from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS, METRICS, RATED, by_metric
 from worldgauge.benchmarks.views import PeopleFiles
 from worldgauge.errors import UserError, some_of
-from worldgauge.inputs.documents import as_row, read_document
-from worldgauge.inputs.rows import plain_id
-from worldgauge.outputs import write_csv, write_text
+from worldgauge.io.documents import as_row, read_document
+from worldgauge.io.outputs import write_csv, write_text
+from worldgauge.io.rows import plain_id
 from worldgauge.scoring.correlation import Agreement, agreement, no_agreement, write_agreement
 from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.scorecard import read_samples

@@ -7,8 +7,8 @@ from worldgauge.benchmarks.videoscience.evidence_table import CvMetrics
 from worldgauge.benchmarks.videoscience.experiments import Checklist
 from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
 from worldgauge.benchmarks.views import JudgeComment
+from worldgauge.io.records import Record
 from worldgauge.judge.query import RequestRecord
-from worldgauge.records import Record
 
 
 class Rubric(Record):

@@ -4,8 +4,8 @@ import requests
 from bs4 import BeautifulSoup
 
 from worldgauge.errors import UserError
-from worldgauge.hashing import digest
-from worldgauge.store import Store
+from worldgauge.io.hashing import digest
+from worldgauge.io.store import Store
 
 TIMEOUT_SECONDS = 60
 TOO_MANY_REQUESTS = 429

@@ -7,8 +7,8 @@ import pandas as pd
 from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
 from worldgauge.display.score_table import column_of
 from worldgauge.display.table import LEGEND, Table, span_of
+from worldgauge.io.outputs import read_csv
 from worldgauge.notes import Note
-from worldgauge.outputs import read_csv
 
 
 def people_table(means_file: Path) -> Table:

@@ -37,7 +37,7 @@ from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import authors_wording
 from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.settings.names import is_control
+from worldgauge.settings.generators import is_control
 from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:

@@ -13,9 +13,9 @@ from worldgauge.benchmarks.worldreasonbench.checkout import PROMPT_FILES, QA_FIL
 from worldgauge.benchmarks.worldreasonbench.pairs import Pair
 from worldgauge.benchmarks.worldreasonbench.settings import PLAIN_FIELD, PromptField, WorldReasonBenchSettings
 from worldgauge.errors import UserError, some_of
-from worldgauge.hashing import stat_signature
-from worldgauge.inputs.documents import nested_rows, read_records
-from worldgauge.inputs.rows import Row, column_key, plain_id
+from worldgauge.io.documents import nested_rows, read_records
+from worldgauge.io.hashing import stat_signature
+from worldgauge.io.rows import Row, column_key, plain_id
 from worldgauge.judge.values import Unreadable, yes_or_no
 
 QUESTION_TYPES = ("factual", "temporal", "detail", "reasoning")

@@ -1,6 +1,6 @@
 """The benchmark's four categories."""
 
-from worldgauge.inputs.rows import column_key
+from worldgauge.io.rows import column_key
 
 CATEGORIES = ("World-Knowledge", "Human-Centric", "Logic-Reasoning", "Information-based-reasoning")
 

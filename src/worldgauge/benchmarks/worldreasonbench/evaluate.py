@@ -25,10 +25,10 @@ from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, Point
 from worldgauge.benchmarks.worldreasonbench.repository import CHECKSUMS
 from worldgauge.benchmarks.worldreasonbench.settings import PLAIN_FIELD, PUBLISHED_FIELD, PromptField
 from worldgauge.errors import some_of
-from worldgauge.outputs import write_csv, write_json, write_jsonl
-from worldgauge.records import as_json, read_record, write_record
+from worldgauge.io.outputs import write_csv, write_json, write_jsonl
+from worldgauge.io.records import as_json, read_record, write_record
 from worldgauge.scoring.evaluation import Evaluation, QuestionOutcome
-from worldgauge.settings.names import is_control
+from worldgauge.settings.generators import is_control
 
 Outputs = Mapping[str, Path]  # by the names that the rules give them; the protocols decide which there are
 PAIR_COLUMNS = ("pair_id", "category", "parsed_verdict", "expected_verdict")

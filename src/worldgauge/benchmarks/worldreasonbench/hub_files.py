@@ -17,7 +17,7 @@ from worldgauge.benchmarks.worldreasonbench.checkout import PROMPT_FILES, QA_FIL
 from worldgauge.benchmarks.worldreasonbench.pair_listing import root_of_videos
 from worldgauge.benchmarks.worldreasonbench.pairs import read_pairs
 from worldgauge.benchmarks.worldreasonbench.settings import PromptField, WorldReasonBenchSettings
-from worldgauge.inputs.rows import column_key
+from worldgauge.io.rows import column_key
 
 PROMPT_FIELDS = {column_key(field) for field in typing.get_args(PromptField)}
 

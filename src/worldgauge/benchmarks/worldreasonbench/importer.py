@@ -19,8 +19,8 @@ from worldgauge.benchmarks.worldreasonbench.qa_summary import BREAKDOWNS, SAMPLE
 from worldgauge.importing.formats import Format, Found, ResultFile
 from worldgauge.importing.items import Once, chosen_model
 from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats, totals_of
-from worldgauge.inputs.documents import as_row, nested_row, nested_rows, parse_json
-from worldgauge.inputs.rows import BLANKS, Row
+from worldgauge.io.documents import as_row, nested_row, nested_rows, parse_json
+from worldgauge.io.rows import BLANKS, Row
 from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.provenance import JudgeIdentity

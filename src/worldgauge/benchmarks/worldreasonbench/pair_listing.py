@@ -12,8 +12,8 @@ from worldgauge.benchmarks.worldreasonbench.checkout import DATA_FOLDER, PROMPT_
 from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER, Pair, model_named, read_pairs
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
 from worldgauge.errors import UserError, some_of
-from worldgauge.hashing import stat_signature
-from worldgauge.inputs.rows import plain_id
+from worldgauge.io.hashing import stat_signature
+from worldgauge.io.rows import plain_id
 from worldgauge.settings.root import Settings
 
 

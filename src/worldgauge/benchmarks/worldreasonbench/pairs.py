@@ -6,8 +6,8 @@ from pathlib import Path
 
 from worldgauge.benchmarks.worldreasonbench.categories import category_in
 from worldgauge.errors import UserError
-from worldgauge.inputs.documents import read_records
-from worldgauge.inputs.rows import Row, column_key
+from worldgauge.io.documents import read_records
+from worldgauge.io.rows import Row, column_key
 
 # Stands in for a generator as the owner of the pairs' videos, whoever made them.
 PAIRS_OWNER = "worldrewardbench"

@@ -5,8 +5,8 @@ from functools import partial
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS, SCHEME
 from worldgauge.importing.formats import Found
 from worldgauge.importing.summaries import METRIC_LIST, raw_value, stated_values
-from worldgauge.inputs.documents import as_row
-from worldgauge.inputs.rows import Row
+from worldgauge.io.documents import as_row
+from worldgauge.io.rows import Row
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.metric import Metric
 

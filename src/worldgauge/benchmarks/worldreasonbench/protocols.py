@@ -6,7 +6,7 @@ from pathlib import Path
 
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
 from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER, model_named
-from worldgauge.outputs import write_json
+from worldgauge.io.outputs import write_json
 from worldgauge.scoring.aggregate import aggregate
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.scorecard import read_scorecard

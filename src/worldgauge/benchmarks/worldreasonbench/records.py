@@ -5,8 +5,8 @@ from typing import Literal
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.benchmarks.worldreasonbench.cases import Question
+from worldgauge.io.records import Record
 from worldgauge.judge.query import RequestRecord
-from worldgauge.records import Record
 
 
 class Grade(Record):

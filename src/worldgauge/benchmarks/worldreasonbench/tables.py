@@ -15,8 +15,8 @@ from worldgauge.display.models import interval_within
 from worldgauge.display.score_table import metric_table, score_frame, score_table
 from worldgauge.display.standings import Standings
 from worldgauge.display.table import LEGEND, Column, Table, numbers_in
+from worldgauge.io.outputs import read_csv
 from worldgauge.notes import Note
-from worldgauge.outputs import read_csv
 from worldgauge.scoring.metric import Metric
 from worldgauge.scoring.resampling import UnitTable
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from worldgauge.io.store import Store
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.encode import write_video
 from worldgauge.media.probe import probe
 from worldgauge.settings.root import MediaSettings
-from worldgauge.store import Store
 
 SIDE, FRAMES, FPS = 224, 64, 8
 MIDDLE = SIDE // 2

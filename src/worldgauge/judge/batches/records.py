@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from worldgauge.errors import UserError
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
+from worldgauge.io.outputs import read_json, write_text
+from worldgauge.io.records import Record, from_json
+from worldgauge.io.store import Store
 from worldgauge.judge.keys import endpoint
-from worldgauge.outputs import read_json, write_text
-from worldgauge.records import Record, from_json
 from worldgauge.settings.judge import JudgeSettings
-from worldgauge.store import Store
 
 FORMAT = 1
 

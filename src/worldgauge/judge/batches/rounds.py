@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 from openai.types import Batch, BatchError
 
 from worldgauge.errors import UserError, some_of
+from worldgauge.io.store import Store
 from worldgauge.judge.account import Reservation
 from worldgauge.judge.batches import packing
 from worldgauge.judge.batches.queue_limit import QueueLimit
@@ -28,7 +29,6 @@ from worldgauge.judge.query import Reply
 from worldgauge.judge.sender import Sender
 from worldgauge.judge.wrapper import Judge
 from worldgauge.progress import announcements
-from worldgauge.store import Store
 
 log = logging.getLogger(__name__)
 

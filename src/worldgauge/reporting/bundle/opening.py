@@ -13,12 +13,12 @@ from pathlib import Path
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.display.entries import Entry, read_entries
 from worldgauge.errors import UserError, some_of
-from worldgauge.hashing import file_digest
-from worldgauge.inputs.config_files import read_config
-from worldgauge.records import from_json
+from worldgauge.io.config_files import read_config
+from worldgauge.io.hashing import file_digest
+from worldgauge.io.records import from_json
 from worldgauge.reporting.bundle import manifest
-from worldgauge.settings.layout import Layout
-from worldgauge.settings.validation import validated
+from worldgauge.settings.root import Layout
+from worldgauge.settings.section import validated
 
 MOST_MEGABYTES = 4096  # when unpacked
 REMEDY = "Ask for a new copy; the target `bundle` writes one."

@@ -11,8 +11,8 @@ from pathlib import Path
 import yaml
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.hashing import digest
-from worldgauge.outputs import read_json, replacing
+from worldgauge.io.hashing import digest
+from worldgauge.io.outputs import read_json, replacing
 from worldgauge.release import __version__
 from worldgauge.reporting.bundle import manifest
 from worldgauge.reporting.contents import Contents

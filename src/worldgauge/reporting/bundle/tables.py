@@ -10,7 +10,7 @@ from worldgauge.benchmarks.views import ViewSpec
 from worldgauge.display.entries import Entry
 from worldgauge.display.table_forms import write_forms
 from worldgauge.errors import some_of
-from worldgauge.outputs import read_json, write_text
+from worldgauge.io.outputs import read_json, write_text
 from worldgauge.ownership.copies import MAKER, copy_in
 from worldgauge.ownership.records import RECORDS, OwnFiles
 from worldgauge.reporting.bundle import manifest

@@ -14,7 +14,7 @@ from worldgauge.reporting.page.lead import lead_in_words
 from worldgauge.reporting.ranking import Ranking
 from worldgauge.scoring.metric import Metric
 from worldgauge.scoring.resampling import leaves
-from worldgauge.settings.names import control_meaning
+from worldgauge.settings.generators import control_meaning
 
 METRICS_PER_TABLE = 7  # as many as a window of 1280 pixels shows
 

@@ -10,9 +10,9 @@ from worldgauge.benchmarks.feature_files import Entries, read_features
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
 from worldgauge.benchmarks.views import Curve, JudgeComment, Phase
+from worldgauge.io.records import read_record
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.previews import Preview, ShardPreviews
-from worldgauge.records import read_record
 from worldgauge.reporting.paths import PathHider
 
 LONGEST_TEXT = 4_000

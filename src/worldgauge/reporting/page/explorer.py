@@ -18,8 +18,8 @@ from worldgauge.reporting.page.rendering import write_data, write_page
 from worldgauge.reporting.paths import PathHider
 from worldgauge.scoring.paired import Comparison
 from worldgauge.scoring.resampling import FEWEST_UNITS
-from worldgauge.settings.layout import Layout
-from worldgauge.settings.names import control_meaning
+from worldgauge.settings.generators import control_meaning
+from worldgauge.settings.root import Layout
 
 
 @dataclass

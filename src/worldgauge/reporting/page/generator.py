@@ -10,8 +10,8 @@ from worldgauge.reporting.page.names import run_label
 from worldgauge.reporting.page.rendering import write_page
 from worldgauge.reporting.paths import PathHider
 from worldgauge.scoring.metric import Scheme
-from worldgauge.settings.layout import Layout
-from worldgauge.settings.names import control_meaning
+from worldgauge.settings.generators import control_meaning
+from worldgauge.settings.root import Layout
 
 FEATURED = 3  # at each end
 

@@ -16,7 +16,7 @@ from worldgauge.reporting.page.rendering import write_page
 from worldgauge.reporting.paths import PathHider
 from worldgauge.reporting.people import agreement_table
 from worldgauge.reporting.ranking import Ranking, read_comparisons
-from worldgauge.settings.layout import Layout
+from worldgauge.settings.root import Layout
 
 
 @dataclass(frozen=True)

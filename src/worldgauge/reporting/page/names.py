@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
-from worldgauge.hashing import digest
-from worldgauge.settings.layout import Layout
+from worldgauge.io.hashing import digest
+from worldgauge.settings.root import Layout
 
 if TYPE_CHECKING:
     from worldgauge.display.entries import Entry

@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from worldgauge.outputs import write_text
+from worldgauge.io.outputs import write_text
 from worldgauge.release import __version__
 from worldgauge.reporting.page.names import explorer_link, page_name
 

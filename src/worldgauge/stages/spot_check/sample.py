@@ -10,12 +10,12 @@ from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.judged_values import SpotQuestion
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
 from worldgauge.errors import ClipError, UserError
-from worldgauge.hashing import digest, file_digest
+from worldgauge.io.hashing import digest, file_digest
+from worldgauge.io.outputs import write_csv, write_text
+from worldgauge.io.records import write_record
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.encode import write_as_played
-from worldgauge.outputs import write_csv, write_text
 from worldgauge.progress import Progress
-from worldgauge.records import write_record
 from worldgauge.scoring.metric import Metric
 from worldgauge.settings.root import Settings, SpotCheckSettings
 from worldgauge.stages.spot_check import sheets

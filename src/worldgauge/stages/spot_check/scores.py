@@ -11,9 +11,9 @@ from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.judged_values import JudgedValue, case_scores, clip_scores, with_whole_derived
 from worldgauge.errors import some_of
-from worldgauge.inputs.rows import Row
-from worldgauge.outputs import write_csv, write_text
-from worldgauge.records import read_record, write_record
+from worldgauge.io.outputs import write_csv, write_text
+from worldgauge.io.records import read_record, write_record
+from worldgauge.io.rows import Row
 from worldgauge.scoring.correction import corrected_mean
 from worldgauge.scoring.judge_checks import CorrectedScore, Corrections
 from worldgauge.scoring.metric import Metric, Scheme

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from worldgauge.errors import UserError
-from worldgauge.inputs.rows import BLANKS, Row, column_key
-from worldgauge.inputs.tables import TABLE_SUFFIXES, read_table
+from worldgauge.io.rows import BLANKS, Row, column_key
+from worldgauge.io.tables import TABLE_SUFFIXES, read_table
 from worldgauge.media.clip_files import entries
 
 VIDEO, ITEM, ANSWER = "video", "item", "your answer"

@@ -7,8 +7,8 @@ from statistics import fmean
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.listing import BaseCase, Listing, Slot
 from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_generator_clips
-from worldgauge.inputs.tables import read_table
-from worldgauge.records import read_record, write_record
+from worldgauge.io.records import read_record, write_record
+from worldgauge.io.tables import read_table
 from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.metric import Metric, Scheme
 from worldgauge.settings.section import PathText, Section

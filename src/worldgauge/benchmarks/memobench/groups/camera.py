@@ -11,7 +11,7 @@ from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Extract
 from worldgauge.benchmarks.memobench.percentages import overwritten_by_percent
 from worldgauge.benchmarks.memobench.poses import read_poses
 from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_one
-from worldgauge.hashing import digest
+from worldgauge.io.hashing import digest
 from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
 

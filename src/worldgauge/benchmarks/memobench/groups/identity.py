@@ -19,7 +19,7 @@ from worldgauge.benchmarks.memobench.percentages import mean_and_minimum
 from worldgauge.benchmarks.memobench.phases import spread
 from worldgauge.benchmarks.memobench.task import Context, Request, Results, Task
 from worldgauge.errors import ClipError
-from worldgauge.hashing import frame_digest
+from worldgauge.io.hashing import frame_digest
 
 SAMPLES = 9
 TOP_PATCHES = 102

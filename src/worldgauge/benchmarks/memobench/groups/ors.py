@@ -8,7 +8,7 @@ from typing import TypedDict
 from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Extractor, Group, Rows, percent_metric
 from worldgauge.benchmarks.memobench.phases import spread
 from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_one
-from worldgauge.outputs import write_csv
+from worldgauge.io.outputs import write_csv
 
 SMALLEST, USUAL_LARGEST, LARGEST = 0.0005, 0.5, 0.7  # shares of the frame
 OFFICIAL_COLUMNS = (

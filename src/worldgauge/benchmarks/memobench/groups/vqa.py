@@ -15,7 +15,9 @@ from worldgauge.benchmarks.memobench.case import Case, Question, QuestionBank
 from worldgauge.benchmarks.memobench.group import Group, Rows, in_both_presets, percent_metric
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.views import JudgeComment
-from worldgauge.inputs.rows import column_key, plain_id
+from worldgauge.io.outputs import write_csv
+from worldgauge.io.records import Record, as_json
+from worldgauge.io.rows import column_key, plain_id
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import PaperJudge
 from worldgauge.judge.query import Part, Query, Reading, RequestRecord, Said, Sampling, Step, Steps
@@ -23,8 +25,6 @@ from worldgauge.judge.replies import last_list
 from worldgauge.judge.showing import frame_cap, show
 from worldgauge.judge.values import Unreadable, firm_yes_or_no, strict_json
 from worldgauge.media.clip import ProbedClip
-from worldgauge.outputs import write_csv
-from worldgauge.records import Record, as_json
 from worldgauge.scoring.evaluation import Evaluation, QuestionOutcome
 
 if TYPE_CHECKING:

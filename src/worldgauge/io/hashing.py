@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import numpy as np
 
-AFFECTS_FEATURES = False
-
 
 def digest(value: object) -> str:
     """Stored judge answers are named by this encoding, so it must never change."""

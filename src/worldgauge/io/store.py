@@ -8,10 +8,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from worldgauge.errors import UserError
-from worldgauge.hashing import digest
-from worldgauge.outputs import write_text
-
-AFFECTS_FEATURES = False
+from worldgauge.io.hashing import digest
+from worldgauge.io.outputs import write_text
 
 FORMAT = 1
 Kind = Literal["probes", "features", "answers", "pages"]

@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from worldgauge.errors import UserError
-from worldgauge.inputs.limits import NAME_CHARACTERS
-from worldgauge.outputs import unescaped
+from worldgauge.io.limits import NAME_CHARACTERS
+from worldgauge.io.outputs import unescaped
 
 BLANKS = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "\u2013", "\u2014"})
 NUMBER = re.compile(r"[+-]?(\d++(\.\d*+)?|\.\d++)([eE][+-]?\d++)?")

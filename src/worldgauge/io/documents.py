@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.errors import UserError
-from worldgauge.inputs import limits
-from worldgauge.inputs.limits import require_at_most
-from worldgauge.inputs.rows import Row, column_key
-from worldgauge.inputs.tables import TABLE_SUFFIXES, Column, read_table
-from worldgauge.inputs.text import TextFile
+from worldgauge.io import limits
+from worldgauge.io.limits import require_at_most
+from worldgauge.io.rows import Row, column_key
+from worldgauge.io.tables import TABLE_SUFFIXES, Column, read_table
+from worldgauge.io.text import TextFile
 
 CONTAINERS = (dict, list)
 FIRST_LINE = re.compile(r"\s*+([^\n]++)\n\s*+\S")  # of several

@@ -11,8 +11,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-AFFECTS_FEATURES = False
-
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from worldgauge.errors import UserError
-from worldgauge.inputs import limits
+from worldgauge.io import limits
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from typing import Any
 import yaml
 
 from worldgauge.errors import UserError
-from worldgauge.inputs.documents import parse_json
-from worldgauge.inputs.limits import DEPTH, NAME_CHARACTERS, require_at_most, too_deep
-from worldgauge.inputs.text import read_text
+from worldgauge.io.documents import parse_json
+from worldgauge.io.limits import DEPTH, NAME_CHARACTERS, require_at_most, too_deep
+from worldgauge.io.text import read_text
 
 LIMIT_MB = 1
 LIMIT_VALUES = 100_000  # counted with aliases expanded

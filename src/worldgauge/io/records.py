@@ -6,9 +6,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from worldgauge.errors import UserError
-from worldgauge.outputs import read_json, write_json
+from worldgauge.io.outputs import read_json, write_json
 
-AFFECTS_FEATURES = False
 Value = TypeVar("Value")
 _ADAPTERS: dict[Any, TypeAdapter[Any]] = {}
 
