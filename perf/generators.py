@@ -10,7 +10,7 @@ from perf.measure import workflow
 from perf.scale import CASES
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.io.outputs import write_jsonl
-from worldgauge.scoring.metric import Metric
+from worldgauge.scoring.metrics import Metric
 
 FEW, MANY = 8, 80
 TARGETS = ("memobench", "videoscience", "worldreasonbench")

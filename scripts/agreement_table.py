@@ -1,8 +1,8 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.display.table_forms import write_forms
-from worldgauge.reporting.people import agreement_table
+from worldgauge.leaderboard.table_writers import write_forms
+from worldgauge.report.shared_tables import agreement_table
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

@@ -1,7 +1,7 @@
 from typing import Any
 
-from worldgauge.display.entries import read_entries
-from worldgauge.reporting.consensus import write_consensus
+from worldgauge.report.consensus import write_consensus
+from worldgauge.scoring.entries import read_entries
 from worldgauge.workflow.job import job, paths
 
 snakemake: Any

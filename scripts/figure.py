@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.reporting.exhibits import read_exhibit_inputs, write_figure
+from worldgauge.report.tables import read_exhibit_inputs, write_figure
 from worldgauge.workflow.job import job, paths
 
 snakemake: Any

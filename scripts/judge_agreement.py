@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.reporting.second_judge import AgreementFiles, compare_judges
+from worldgauge.report.second_judge import AgreementFiles, compare_judges
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

@@ -1,8 +1,8 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.display.entries import read_entries
-from worldgauge.reporting.leaderboard import LeaderboardFiles, write_leaderboard
+from worldgauge.leaderboard.files import LeaderboardFiles, write_leaderboard
+from worldgauge.scoring.entries import read_entries
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

@@ -1,8 +1,8 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.display.entries import read_entries
-from worldgauge.reporting.model_scores import ModelFiles, write_model_scores
+from worldgauge.leaderboard.files import ModelFiles, write_model_scores
+from worldgauge.scoring.entries import read_entries
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

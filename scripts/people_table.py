@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.display.table_forms import write_forms
+from worldgauge.leaderboard.table_writers import write_forms
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

@@ -1,11 +1,11 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.display.entries import read_entries
-from worldgauge.reporting.page.case_files import CaseFiles, CaseSources
-from worldgauge.reporting.page.explorer import ExplorerFiles, write_explorer
-from worldgauge.reporting.paths import hider_for
-from worldgauge.reporting.ranking import read_comparisons
+from worldgauge.leaderboard.significance import read_comparisons
+from worldgauge.report.hidden_paths import hider_for
+from worldgauge.report.html.case_files import CaseFiles, CaseSources
+from worldgauge.report.html.explorer import ExplorerFiles, write_explorer
+from worldgauge.scoring.entries import read_entries
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

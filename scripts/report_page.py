@@ -1,9 +1,9 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.display.entries import read_entries
-from worldgauge.reporting.page.generator import write_generator_page
-from worldgauge.reporting.paths import hider_for
+from worldgauge.report.hidden_paths import hider_for
+from worldgauge.report.html.generator_page import write_generator_page
+from worldgauge.scoring.entries import read_entries
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

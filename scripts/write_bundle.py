@@ -1,8 +1,8 @@
 from typing import Any
 
 from worldgauge.io.records import from_json
-from worldgauge.reporting.bundle.packing import write_bundle
-from worldgauge.reporting.contents import Contents
+from worldgauge.report.bundle import write_bundle
+from worldgauge.report.contents import Contents
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

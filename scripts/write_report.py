@@ -1,8 +1,8 @@
 from typing import Any
 
-from worldgauge.display.entries import read_entries
-from worldgauge.reporting.page.index import IndexInputs, write_index
-from worldgauge.reporting.paths import hider_for
+from worldgauge.report.hidden_paths import hider_for
+from worldgauge.report.html.index import IndexInputs, write_index
+from worldgauge.scoring.entries import read_entries
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

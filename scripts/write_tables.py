@@ -2,7 +2,7 @@ from typing import Any
 
 from worldgauge.io.outputs import write_text
 from worldgauge.io.records import from_json
-from worldgauge.reporting.contents import Contents, as_text
+from worldgauge.report.contents import Contents, as_text
 from worldgauge.workflow.job import job, path
 
 snakemake: Any

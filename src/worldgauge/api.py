@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.display.entries import Entry, read_entries
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.outputs import read_csv
 from worldgauge.media.clip_files import natural_key
-from worldgauge.reporting.bundle.manifest import SAMPLES, SCORECARD
-from worldgauge.reporting.bundle.opening import is_bundle, open_bundle
-from worldgauge.scoring.metric import Scheme
+from worldgauge.report.bundle import SAMPLES, SCORECARD, is_bundle, open_bundle
+from worldgauge.scoring.entries import Entry, read_entries
+from worldgauge.scoring.metrics import Scheme
 from worldgauge.settings.root import Settings
 from worldgauge.unfinished import is_unfinished, outdated_scores
 

@@ -1,9 +1,9 @@
 """Scorecards from made-up values, without any video."""
 
-from worldgauge.display.entries import read_entries
+from worldgauge.scoring.aggregate import write_scorecard
+from worldgauge.scoring.entries import read_entries
 from worldgauge.scoring.evaluation import Evaluation, Sample
 from worldgauge.scoring.scorecard import ScorecardFiles
-from worldgauge.scoring.write_scorecard import write_scorecard
 
 
 def computed(columns, expected=None):

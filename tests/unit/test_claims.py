@@ -11,17 +11,17 @@ from worldgauge.benchmarks.memobench.tables import TABLES as MEMOBENCH_TABLES
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.worldreasonbench.figures import reasoning_figure
 from worldgauge.benchmarks.worldreasonbench.tables import TABLES as REASONING_TABLES
-from worldgauge.display.score_table import metric_table
-from worldgauge.display.standings import Standings
-from worldgauge.display.table_forms import as_markdown, write_forms
-from worldgauge.reporting.consensus import consensus_table
-from worldgauge.reporting.leaderboard import LeaderboardFiles, write_leaderboard
-from worldgauge.reporting.page.generator import write_generator_page
-from worldgauge.reporting.page.index import IndexInputs, write_index
-from worldgauge.reporting.paths import PathHider
-from worldgauge.reporting.scores_figure import scores_figure
+from worldgauge.leaderboard.files import LeaderboardFiles, write_leaderboard
+from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.score_table import metric_table
+from worldgauge.leaderboard.table_writers import as_markdown, write_forms
+from worldgauge.report.consensus import consensus_table
+from worldgauge.report.hidden_paths import PathHider
+from worldgauge.report.html.generator_page import write_generator_page
+from worldgauge.report.html.index import IndexInputs, write_index
+from worldgauge.report.shared_figures import scores_figure
 from worldgauge.scoring.evaluation import Evaluation, Total
-from worldgauge.scoring.metric import Metric, PluginMetric, Scheme
+from worldgauge.scoring.metrics import Metric, PluginMetric, Scheme
 from worldgauge.scoring.provenance import Provenance
 from worldgauge.settings.root import Layout
 

@@ -14,22 +14,19 @@ from scores import computed, entry_of
 from worldgauge.benchmarks.memobench.metrics import OFFICIAL
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.metrics import RATED
-from worldgauge.display.entries import Entry
-from worldgauge.display.table_forms import as_latex, as_markdown, write_forms
+from worldgauge.leaderboard.files import LeaderboardFiles, ModelFiles, write_leaderboard, write_model_scores
+from worldgauge.leaderboard.table_writers import as_latex, as_markdown, write_forms
 from worldgauge.notes import Note
-from worldgauge.reporting.consensus import consensus_table
-from worldgauge.reporting.exhibits import build_table, exhibit_inputs
-from worldgauge.reporting.leaderboard import LeaderboardFiles, write_leaderboard
-from worldgauge.reporting.model_scores import ModelFiles, write_model_scores
-from worldgauge.reporting.page.index import IndexInputs, write_index
-from worldgauge.reporting.paths import PathHider
-from worldgauge.reporting.scores_figure import scores_figure
-from worldgauge.reporting.steps_figure import steps_figure
+from worldgauge.report.consensus import consensus_table
+from worldgauge.report.hidden_paths import PathHider
+from worldgauge.report.html.index import IndexInputs, write_index
+from worldgauge.report.shared_figures import scores_figure, steps_figure
+from worldgauge.report.tables import build_table, exhibit_inputs
+from worldgauge.scoring.aggregate import scorecard_of
+from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
-from worldgauge.scoring.judge_checks import AuditResult
-from worldgauge.scoring.provenance import JudgeIdentity, Provenance
+from worldgauge.scoring.provenance import AuditResult, JudgeIdentity, Provenance
 from worldgauge.scoring.scorecard import Scorecard, Variant
-from worldgauge.scoring.write_scorecard import scorecard_of
 from worldgauge.settings.root import Layout
 
 SCIENCE, MEMOBENCH, REASONING = (BENCHMARKS[name] for name in ("videoscience", "memobench", "worldreasonbench"))

@@ -3,9 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from worldgauge.display.markup import markdown
-from worldgauge.display.table import LEGEND, Column, Table
-from worldgauge.display.table_forms import as_latex, as_markdown
+from worldgauge.leaderboard.table import LEGEND, Column, Table
+from worldgauge.leaderboard.table_writers import as_latex, as_markdown, markdown
 
 
 def test_marks_follow_direction_and_ties_and_skip_controls():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from worldgauge.reporting.paths import PathHider
+from worldgauge.report.hidden_paths import PathHider
 
 
 @pytest.mark.parametrize(

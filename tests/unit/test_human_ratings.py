@@ -20,9 +20,9 @@ from worldgauge.benchmarks.worldreasonbench import people as worldreasonbench
 from worldgauge.benchmarks.worldreasonbench.elo import DAVIDSON_UNBOUNDED, elo_table, fit, fit_davidson
 from worldgauge.benchmarks.worldreasonbench.pairs import Pair
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
-from worldgauge.display.table_forms import as_markdown, write_forms
-from worldgauge.reporting.people import agreement_table
-from worldgauge.scoring.correlation import agreement
+from worldgauge.leaderboard.table_writers import as_markdown, write_forms
+from worldgauge.report.shared_tables import agreement_table
+from worldgauge.scoring.human_agreement import agreement
 
 
 def test_davidsons_model_recovers_known_strengths_that_half_wins_shrink():

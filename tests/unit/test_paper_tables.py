@@ -12,9 +12,9 @@ from scores import computed, entry_of
 from worldgauge.benchmarks.memobench.metrics import OFFICIAL
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
-from worldgauge.display.table_forms import as_latex, as_markdown, write_forms
 from worldgauge.errors import UserError
-from worldgauge.reporting.exhibits import build_table, exhibit_inputs
+from worldgauge.leaderboard.table_writers import as_latex, as_markdown, write_forms
+from worldgauge.report.tables import build_table, exhibit_inputs
 from worldgauge.scoring.scorecard import Variant
 from worldgauge.settings.root import Layout
 

@@ -22,8 +22,8 @@ from worldgauge.benchmarks.worldreasonbench import listing, paper
 from worldgauge.benchmarks.worldreasonbench.evaluate import evaluate_own_videos
 from worldgauge.benchmarks.worldreasonbench.repository import CHECKSUMS
 from worldgauge.io.records import read_record
+from worldgauge.scoring.aggregate import scorecard_of
 from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.scoring.write_scorecard import scorecard_of
 from worldgauge.settings.section import merged
 from worldgauge.stages.check import check_clips
 

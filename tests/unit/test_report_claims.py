@@ -7,11 +7,10 @@ import pytest
 
 from scores import computed, entry_of
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.reporting.leaderboard import LeaderboardFiles, write_leaderboard
-from worldgauge.reporting.model_scores import ModelFiles, write_model_scores
-from worldgauge.reporting.page.generator import write_generator_page
-from worldgauge.reporting.page.index import IndexInputs, write_index
-from worldgauge.reporting.paths import PathHider
+from worldgauge.leaderboard.files import LeaderboardFiles, ModelFiles, write_leaderboard, write_model_scores
+from worldgauge.report.hidden_paths import PathHider
+from worldgauge.report.html.generator_page import write_generator_page
+from worldgauge.report.html.index import IndexInputs, write_index
 from worldgauge.scoring.evaluation import Evaluation, Total
 from worldgauge.scoring.scorecard import Variant
 from worldgauge.settings.root import Layout

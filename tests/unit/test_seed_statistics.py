@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from worldgauge.scoring.metric import Metric
-from worldgauge.scoring.resampling import UnitTable
+from worldgauge.scoring.bootstrap import UnitTable
+from worldgauge.scoring.metrics import Metric
 from worldgauge.scoring.seeds import difference_over_seeds, mean_over_seeds
 
 METRICS = {

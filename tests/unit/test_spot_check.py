@@ -14,8 +14,8 @@ from worldgauge.benchmarks.judged_values import SpotQuestion
 from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS, SCHEME
 from worldgauge.errors import UserError
-from worldgauge.reporting.second_judge import cohens_kappa
-from worldgauge.scoring.correction import corrected_mean
+from worldgauge.report.second_judge import cohens_kappa
+from worldgauge.scoring.human_agreement import corrected_mean
 from worldgauge.stages.spot_check.key import Drawn
 from worldgauge.stages.spot_check.sample import write_lacking
 from worldgauge.stages.spot_check.scores import read_answers

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from worldgauge.benchmarks.worldreasonbench.elo import fit
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
-from worldgauge.scoring import kemeny as search
-from worldgauge.scoring import paired, resampling
+from worldgauge.report import consensus as search
+from worldgauge.report.consensus import kemeny
+from worldgauge.scoring import bootstrap
+from worldgauge.scoring import paired_tests as paired
+from worldgauge.scoring.bootstrap import FEWEST_UNITS, UnitTable, intervals
 from worldgauge.scoring.evaluation import Sample
-from worldgauge.scoring.kemeny import kemeny
-from worldgauge.scoring.paired import compare_all, holm
-from worldgauge.scoring.resampling import FEWEST_UNITS, UnitTable, intervals
-from worldgauge.scoring.sign_flips import sign_flip_p
+from worldgauge.scoring.paired_tests import compare_all, holm, sign_flip_p
 
 QA = {name: metric for name, metric in METRICS.items() if metric.group == "qa"}
 
@@ -45,8 +45,8 @@ def test_intervals_cover_the_truth_about_95_percent_of_the_time(cases):
 @pytest.mark.parametrize(("cases", "is_enough"), [(4, False), (FEWEST_UNITS, True)])
 def test_intervals_start_where_they_cover_even_a_skewed_score_nine_times_in_ten(cases, is_enough):
     scores = np.random.default_rng(0).exponential(size=(1500, cases))
-    means = scores @ resampling.unit_draws(cases).T / cases
-    lows, highs = np.transpose([resampling.percentile_interval(each, cases) for each in means])
+    means = scores @ bootstrap.unit_draws(cases).T / cases
+    lows, highs = np.transpose([bootstrap.percentile_interval(each, cases) for each in means])
     assert (np.mean((lows <= 1) & (highs >= 1)) >= 0.9) == is_enough
 
 

@@ -12,7 +12,7 @@ from worldgauge.benchmarks.worldreasonbench.diagnostics import Mark, video_score
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
 from worldgauge.benchmarks.worldreasonbench.preferences import induced_verdict, weighted
 from worldgauge.benchmarks.worldreasonbench.qa_summary import summarise
-from worldgauge.scoring.correlation import spearman
+from worldgauge.scoring.human_agreement import spearman
 
 questions = st.lists(
     st.fixed_dictionaries(

@@ -82,7 +82,7 @@ def test_an_import_loads_no_torch_and_a_failed_one_leaves_no_scorecard(tmp_path)
     assert outcome["notes"][0].startswith("--workdir has no effect") and outcome["notes"][0] in outcome["stderr"]
     assert (outcome["card"]["generator"], outcome["metrics"]["gt_all_psnr"]) == ("org/a {1}", 0.14)
     modules = imported_modules(outcome["stderr"])
-    assert "worldgauge.importing.merge" in modules and "torch" not in modules
+    assert "worldgauge.scoring.importing" in modules and "torch" not in modules
     outcome = benchmark_run(
         tmp_path, "memobench", "--official-results-path", "board.csv", "--model-name", "c", ok=False
     )

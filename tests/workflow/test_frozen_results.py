@@ -18,11 +18,11 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.records import RubricRecord
 from worldgauge.benchmarks.worldreasonbench.records import PointwiseRecord, QaRecord
 from worldgauge.cli.main import main
-from worldgauge.display.entries import read_entries
-from worldgauge.display.standings import Standings
 from worldgauge.io.outputs import write_jsonl
 from worldgauge.io.records import as_json, read_record
 from worldgauge.io.store import Store
+from worldgauge.leaderboard.ranking import Standings
+from worldgauge.scoring.entries import read_entries
 
 
 @pytest.fixture(params=["format-1"])

@@ -7,12 +7,11 @@ from harness import SAMPLES, Project, needs_samples
 from importing import imported
 from worldgauge.benchmarks.worldreasonbench.metrics import SCHEME
 from worldgauge.benchmarks.worldreasonbench.tables import TABLES
-from worldgauge.display.entries import read_entries
-from worldgauge.display.standings import Standings
 from worldgauge.errors import UserError
-from worldgauge.importing.merge import complete_with_imported
-from worldgauge.importing.summaries import totals_of
+from worldgauge.leaderboard.ranking import Standings
+from worldgauge.scoring.entries import read_entries
 from worldgauge.scoring.evaluation import Evaluation, Sample
+from worldgauge.scoring.importing import complete_with_imported, totals_of
 
 EXPECTED = SAMPLES / "imports/expected.json"
 EVAL = "id,scene,data_type,CameraControllability,GT_ALL_PSNR,error\n7,real,real,0.8,20,\nA_001,A,synthetic,0.4,10,\n"

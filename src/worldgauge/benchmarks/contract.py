@@ -19,14 +19,13 @@ from worldgauge.benchmarks.judged_values import JudgedValue, SpotQuestion
 from worldgauge.benchmarks.listing import CaseType, Listing
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
 from worldgauge.benchmarks.views import Curve, JudgeComment, Phase, ViewInputs, ViewSpec
-from worldgauge.importing.formats import Importer
-from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats
 from worldgauge.judge.description import second_judge_weights
 from worldgauge.judge.prompts import Prompts
 from worldgauge.media.clip import Caveat, ProbedClip
-from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.scoring.metric import Scheme
-from worldgauge.scoring.published import PublishedResults
+from worldgauge.scoring.evaluation import Evaluation, PublishedResults
+from worldgauge.scoring.importing import raw_values, read_summaries, summary_formats
+from worldgauge.scoring.metrics import Scheme
+from worldgauge.scoring.result_formats import Importer
 from worldgauge.settings.root import Settings
 from worldgauge.settings.section import PathText, Section
 
@@ -34,9 +33,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from worldgauge.backbones.models import Models
-    from worldgauge.display.table import Table
     from worldgauge.judge.query import Part
     from worldgauge.judge.wrapper import Judge
+    from worldgauge.leaderboard.table import Table
 
 
 class Benchmark(ABC, Generic[CaseType]):
@@ -205,7 +204,7 @@ class Benchmark(ABC, Generic[CaseType]):
         return [ViewSpec(self.target, f"Every score of {self.scheme.name}.")]
 
     def build_table(self, name: str, inputs: ViewInputs) -> "Table":
-        from worldgauge.display.score_table import metric_table
+        from worldgauge.leaderboard.score_table import metric_table
 
         return metric_table(inputs.standings, self.scheme.name, inputs.standings.own_metrics)
 

@@ -6,8 +6,8 @@ from statistics import fmean
 
 import numpy as np
 
-from worldgauge.scoring.metric import Scheme
-from worldgauge.scoring.resampling import leaves
+from worldgauge.scoring.bootstrap import leaves
+from worldgauge.scoring.metrics import Scheme
 
 
 @dataclass(frozen=True)

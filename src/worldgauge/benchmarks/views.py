@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
-    from worldgauge.display.entries import Entry
-    from worldgauge.display.models import Model
-    from worldgauge.display.standings import Standings
+    from worldgauge.leaderboard.ranking import Standings
+    from worldgauge.scoring.checkpoints import Model
+    from worldgauge.scoring.entries import Entry
 
 
 @dataclass(frozen=True)

@@ -149,8 +149,8 @@ def _store(settings: "Settings", prune: bool, drop_answers: bool) -> int:
 
 
 def _tables(path: Path, output: Path) -> int:
-    from worldgauge.reporting.bundle.opening import open_bundle
-    from worldgauge.reporting.bundle.tables import write_tables
+    from worldgauge.report.bundle import open_bundle
+    from worldgauge.report.bundle_tables import write_tables
 
     with open_bundle(path) as bundle:
         if bundle.manifest.version != __version__:

@@ -15,7 +15,7 @@ from worldgauge.io.rows import column_key
 from worldgauge.plugin_api import DECLARATION, Declaration
 from worldgauge.plugins.content import PluginContent, plugin_content, refuse_ambiguous_imports
 from worldgauge.progress import announcements
-from worldgauge.scoring.metric import PluginMetric, Scheme
+from worldgauge.scoring.metrics import PluginMetric, Scheme
 
 # The other columns of the files that a plugin metric gets a column in.
 TAKEN_COLUMNS = (

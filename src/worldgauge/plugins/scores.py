@@ -11,7 +11,7 @@ from worldgauge.benchmarks.shards import read_generator_clips
 from worldgauge.io.outputs import write_csv
 from worldgauge.io.records import read_record, write_record
 from worldgauge.scoring.evaluation import Evaluation, Sample
-from worldgauge.scoring.metric import PluginMetric
+from worldgauge.scoring.metrics import PluginMetric
 from worldgauge.scoring.provenance import FeatureVersions
 
 

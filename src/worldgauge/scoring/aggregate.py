@@ -2,13 +2,33 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from worldgauge.errors import UserError
-from worldgauge.scoring.evaluation import Evaluation, Total
-from worldgauge.scoring.metric import Metric, with_derived
-from worldgauge.scoring.resampling import FEWEST_UNITS, UnitTable, has_width, intervals, leaves
+from worldgauge.io.outputs import write_jsonl
+from worldgauge.io.records import as_json, write_record
+from worldgauge.notes import Note
+from worldgauge.scoring.bootstrap import FEWEST_UNITS, UnitTable, has_width, intervals, leaves
+from worldgauge.scoring.evaluation import Evaluation, Sample, Total
+from worldgauge.scoring.metrics import Metric, Scheme, with_derived
+from worldgauge.scoring.scorecard import (
+    FORMAT,
+    Artifacts,
+    BenchmarkName,
+    Coverage,
+    Dataset,
+    EvaluationKind,
+    Failure,
+    MetricCounts,
+    MetricScore,
+    RunOutcome,
+    Scorecard,
+    ScorecardFiles,
+    Scores,
+    Variant,
+)
 
 RANGE_SLACK = 1e-6
 
@@ -64,3 +84,140 @@ def _too_few(units: int, is_part: bool) -> str:
 def _require_in_range(metric: Metric, value: float, sample: str) -> None:
     if metric.is_bounded and not metric.low - RANGE_SLACK <= value <= metric.high + RANGE_SLACK:
         raise UserError(f"{sample}: {metric.id} is {value}, outside its range of {metric.low:g} to {metric.high:g}.")
+
+
+# MERGED: Aggregates an evaluation into its scorecard.
+def write_scorecard(
+    scheme: Scheme,
+    generator: str,
+    evaluation: Evaluation,
+    files: ScorecardFiles,
+    *,
+    strict: bool,
+    started_at: str,
+    variant: Variant | None = None,
+) -> None:
+    scheme = scheme.with_plugins(evaluation.provenance.plugins)
+    card = scorecard_of(scheme, generator, evaluation, strict=strict, started_at=started_at)
+    card.artifacts = Artifacts.of(files)
+    card.provenance = card.provenance.with_versions()
+    if variant:
+        card.variant = variant
+    if evaluation.judge_audit:
+        card.judge_audit = evaluation.judge_audit
+    if evaluation.corrected:
+        card.corrected = evaluation.corrected
+    write_jsonl(files.metric_table, (as_json(score) for score in card.metrics.per_metric.values()))
+    write_jsonl(files.samples, (_sample_row(scheme, sample) for sample in evaluation.samples))
+    write_record(files.scorecard, card)
+
+
+def scorecard_of(
+    scheme: Scheme, generator: str, evaluation: Evaluation, *, strict: bool = False, started_at: str = ""
+) -> Scorecard:
+    totals = aggregate(scheme.metrics, evaluation)
+    has_scores = any(not scheme.metrics[name].is_plugin for name in totals)
+    succeeded = has_scores and not (strict and evaluation.unscored)
+    is_imported = evaluation.folder is None
+    has_own_scores = has_scores and not is_imported
+    is_official = has_own_scores and not evaluation.deviations and not evaluation.imported
+    notes = [*evaluation.notes, *_interval_notes(scheme, totals)]
+    return Scorecard(
+        schema_version="worldfoundry-scorecard",
+        format=FORMAT,
+        benchmark=BenchmarkName(benchmark_id=scheme.id, name=scheme.name),
+        generator=generator,
+        primary=scheme.primary,
+        metrics=_scores(scheme, totals, evaluation),
+        normalization_ok=has_scores,
+        normalizer_only=is_imported,
+        run=RunOutcome(
+            status="succeeded" if succeeded else "failed",
+            returncode=0 if succeeded else 1,
+            started_at=started_at,
+            runner="worldgauge",
+        ),
+        evaluation=EvaluationKind(available=has_scores, kind="imported" if is_imported else "computed"),
+        dataset=Dataset(
+            upstream_results=", ".join(dict.fromkeys(evaluation.imported.values())) or None,
+            generated_artifact_dir=evaluation.folder,
+        ),
+        artifacts=Artifacts(scorecard="", raw_metric_table="", per_sample_scores=""),
+        notes=[note.text for note in notes],
+        note_kinds=[note.kind for note in notes],
+        integration_evidence=has_own_scores,
+        official_benchmark_verified=is_official,
+        leaderboard_valid=is_official and not evaluation.unscored,
+        coverage=Coverage(
+            expected=evaluation.expected,
+            scored=evaluation.expected - evaluation.unscored,
+            missing=evaluation.missing,
+            failed=[Failure(id=item, reason=reason) for item, reason in evaluation.failed.items()],
+            unjudged=[item for item in evaluation.unjudged if item in evaluation.failed],
+        ),
+        deviations=list(dict.fromkeys(evaluation.deviations)),
+        provenance=evaluation.provenance,
+        details=evaluation.details,
+    )
+
+
+def _interval_notes(scheme: Scheme, totals: dict[str, Total]) -> list[Note]:
+    by_reason: dict[str, list[str]] = {}
+    for metric, total in totals.items():
+        if total.why_no_interval:
+            by_reason.setdefault(total.why_no_interval, []).append(scheme.metrics[metric].name)
+    return [Note(f"No interval for {', '.join(names)}, since {why}.", "few_items") for why, names in by_reason.items()]
+
+
+def _scores(scheme: Scheme, totals: dict[str, Total], evaluation: Evaluation) -> Scores:
+    per_metric = {
+        name: _metric_score(scheme, metric, totals.get(name), evaluation) for name, metric in scheme.metrics.items()
+    }
+    return Scores(
+        leaderboard={name: each.score for name, each in per_metric.items() if each.score is not None},
+        per_metric=per_metric,
+        summary=MetricCounts(available_metric_count=len(totals), declared_metric_count=len(per_metric)),
+    )
+
+
+def _metric_score(scheme: Scheme, metric: Metric, total: Total | None, evaluation: Evaluation) -> MetricScore:
+    score = round(metric.normalised(total.value), 10) if total else None
+    interval = None
+    if total and total.interval:
+        interval = sorted(round(metric.normalised(bound), 10) for bound in total.interval)
+    return MetricScore(
+        metric_id=metric.id,
+        name=metric.name,
+        group=metric.group,
+        available=total is not None,
+        raw_score=round(total.value, 10) if total else None,
+        normalized_score=score,
+        score=score,
+        higher_is_better=metric.higher_is_better,
+        sample_count=total.count if total else 0,
+        source=_source(scheme, metric, evaluation) if total else None,
+        reason=None if total else _why_unavailable(metric, evaluation),
+        interval=interval,
+        interval_reason=total.why_no_interval if total else None,
+    )
+
+
+def _source(scheme: Scheme, metric: Metric, evaluation: Evaluation) -> str:
+    if metric.parts and evaluation.folder:
+        return "derived"
+    parts = [metric.id, *leaves(scheme.metrics, metric.id)]
+    files = dict.fromkeys(evaluation.imported[part] for part in parts if part in evaluation.imported)
+    return f"imported from {', '.join(files)}" if files else "computed"
+
+
+def _why_unavailable(metric: Metric, evaluation: Evaluation) -> str:
+    if metric.id in evaluation.unavailable:
+        return evaluation.unavailable[metric.id]
+    if metric.parts:
+        return "its components are unavailable"
+    return "not in the imported results" if evaluation.folder is None else "no item could be scored"
+
+
+def _sample_row(scheme: Scheme, sample: Sample) -> dict[str, Any]:
+    scores = {name: round(scheme.metrics[name].normalised(value), 10) for name, value in sample.values.items()}
+    return {"sample_id": sample.id, "unit": sample.unit, **sample.labels, "metrics": scores, "raw": sample.values}

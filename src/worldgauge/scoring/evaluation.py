@@ -5,8 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from worldgauge.notes import Note
-from worldgauge.scoring.judge_checks import AuditResult, CorrectedScore
-from worldgauge.scoring.provenance import Provenance
+from worldgauge.scoring.provenance import AuditResult, CorrectedScore, Provenance
 
 
 @dataclass(frozen=True)
@@ -81,3 +80,19 @@ class Evaluation:
 
     def remark(self, text: str) -> None:
         self.notes.append(Note(text))
+
+
+# MERGED: A paper's own results.
+@dataclass(frozen=True)
+class PublishedRow:
+    name: str
+    group: str
+    scores: dict[str, float]  # raw, by metric id
+    details: dict[str, Any] = field(default_factory=dict)  # as in a scorecard
+
+
+@dataclass(frozen=True)
+class PublishedResults:
+    source: str
+    method: str  # sentences on how they were measured
+    rows: list[PublishedRow]

@@ -10,8 +10,7 @@ from worldgauge.io.outputs import read_json
 from worldgauge.io.records import Record, from_json
 from worldgauge.notes import Note, NoteKind
 from worldgauge.scoring.evaluation import Sample
-from worldgauge.scoring.judge_checks import AuditResult, CorrectedScore
-from worldgauge.scoring.provenance import Provenance
+from worldgauge.scoring.provenance import AuditResult, CorrectedScore, Provenance
 
 FORMAT = 1
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from worldgauge.scoring.metric import with_derived
-from worldgauge.scoring.paired import LEVEL, NO_DIFFERENCE, STEP, smallest_p
-from worldgauge.scoring.resampling import FEWEST_UNITS, UnitTable, has_width, leaves
+from worldgauge.scoring.bootstrap import FEWEST_UNITS, UnitTable, has_width, leaves
+from worldgauge.scoring.metrics import with_derived
+from worldgauge.scoring.paired_tests import LEVEL, NO_DIFFERENCE, STEP, smallest_p
 
 Bounds = tuple[float, float]
 SMALLEST_P = 1e-12

@@ -19,7 +19,7 @@ from worldgauge.judge.audit.scenes import rendered
 from worldgauge.judge.server import JudgeServer
 from worldgauge.judge.wrapper import Judge
 from worldgauge.media.clip import ProbedClip
-from worldgauge.scoring.judge_checks import AUDIT_FORMAT, Audit, AuditResult
+from worldgauge.scoring.provenance import AUDIT_FORMAT, Audit, AuditResult
 from worldgauge.settings.root import Settings
 from worldgauge.stages.judging import Means, judge_models, model_name, session_for
 

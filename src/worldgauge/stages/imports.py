@@ -5,15 +5,14 @@ from pathlib import Path
 from worldgauge.benchmarks.config import usable_name
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.errors import UserError
-from worldgauge.importing.formats import Importer, candidate_files, find_results
-from worldgauge.importing.merge import fill_in
-from worldgauge.importing.summaries import leaderboards, listed_models, scorecard_context
 from worldgauge.io.hashing import digest, file_digest, stat_signature
 from worldgauge.io.outputs import write_json
 from worldgauge.io.records import as_json
+from worldgauge.scoring.bootstrap import leaves
 from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.scoring.metric import Scheme
-from worldgauge.scoring.resampling import leaves
+from worldgauge.scoring.importing import fill_in, leaderboards, listed_models, scorecard_context
+from worldgauge.scoring.metrics import Scheme
+from worldgauge.scoring.result_formats import Importer, candidate_files, find_results
 from worldgauge.settings.root import Import, Settings
 
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.importing.merge import complete_with_imported
 from worldgauge.io.outputs import read_json
 from worldgauge.io.records import from_json, read_record
 from worldgauge.judge.audit.vouching import vouching_for
 from worldgauge.plugins.scores import PluginScores
+from worldgauge.scoring.aggregate import write_scorecard
 from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.scoring.judge_checks import Audit, Corrections
+from worldgauge.scoring.importing import complete_with_imported
+from worldgauge.scoring.provenance import Audit, Corrections
 from worldgauge.scoring.scorecard import ScorecardFiles, Variant
-from worldgauge.scoring.write_scorecard import write_scorecard
 from worldgauge.settings.root import Settings
 
 

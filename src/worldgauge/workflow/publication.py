@@ -6,9 +6,9 @@ from typing import Any
 
 from worldgauge.benchmarks.views import ViewSpec
 from worldgauge.errors import UserError
-from worldgauge.reporting.contents import BenchmarkContents, Contents, check_layout, file_names
-from worldgauge.reporting.exhibits import figures_of, tables_of
-from worldgauge.reporting.page.names import page_id, page_name
+from worldgauge.report.contents import BenchmarkContents, Contents, check_layout, file_names
+from worldgauge.report.html.links import page_id, page_name
+from worldgauge.report.tables import figures_of, tables_of
 from worldgauge.stages.scorecard import variant_of
 from worldgauge.workflow.benchmark_files import BenchmarkFiles
 from worldgauge.workflow.project import Project

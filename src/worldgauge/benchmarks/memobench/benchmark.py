@@ -30,12 +30,12 @@ from worldgauge.benchmarks.memobench.selection import Selection
 from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, SplitFolders, own_settings
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
 from worldgauge.benchmarks.views import Curve, JudgeComment, Phase, ViewInputs, ViewSpec
-from worldgauge.importing.formats import Importer
 from worldgauge.judge.description import judge_weights
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import authors_wording, judge_deviations
 from worldgauge.media.clip import Caveat, ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.scoring.result_formats import Importer
 from worldgauge.settings.root import Settings
 from worldgauge.settings.section import PathText
 
@@ -43,8 +43,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from worldgauge.backbones.models import Models
-    from worldgauge.display.table import Table
     from worldgauge.judge.wrapper import Judge
+    from worldgauge.leaderboard.table import Table
 
 PHASE_LABELS = ("visible", "disappeared", "reappear")
 

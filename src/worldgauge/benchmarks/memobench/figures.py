@@ -11,7 +11,7 @@ from worldgauge.benchmarks.memobench.case import Case
 from worldgauge.benchmarks.memobench.curves import LIKENESS, likeness_by_frame
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
 from worldgauge.benchmarks.views import ViewInputs
-from worldgauge.display.figures import colour_of, empty_figure, label_of, titled_figure
+from worldgauge.leaderboard.plotting import colour_of, empty_figure, label_of, titled_figure
 from worldgauge.settings.generators import TRUTH_CONTROL
 
 TIMES = np.linspace(0, 3, 61)

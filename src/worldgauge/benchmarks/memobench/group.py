@@ -7,7 +7,7 @@ from typing import Any
 from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.benchmarks.memobench.task import Context, Request, Results, Task
 from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.scoring.metric import Metric
+from worldgauge.scoring.metrics import Metric
 
 Columns = dict[str, float | str | None]  # of the reference's per-clip file
 Rows = Sequence[Mapping[str, str]]  # a group's CSV

@@ -6,12 +6,11 @@ from worldgauge.benchmarks.memobench.dataset import real_id, synthetic_parts
 from worldgauge.benchmarks.memobench.groups.vqa import DIMENSIONS
 from worldgauge.benchmarks.memobench.metrics import AVERAGE, METRICS, SCHEME
 from worldgauge.benchmarks.memobench.per_clip import SHARE_COLUMNS, clip_values
-from worldgauge.importing.formats import Format, Found
-from worldgauge.importing.items import Once
-from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats
 from worldgauge.io.documents import as_row, parse_json
 from worldgauge.io.rows import Row, column_key
 from worldgauge.scoring.evaluation import Evaluation, Sample
+from worldgauge.scoring.importing import raw_values, read_summaries, summary_formats
+from worldgauge.scoring.result_formats import Format, Found, Once
 
 _STEP_ONE_COLUMNS = tuple(m.column for m in METRICS.values() if m.column and m.id not in SHARE_COLUMNS)
 STEP_ONE = Format("eval_<mode>.csv", "eval_.*", ("id", _STEP_ONE_COLUMNS))

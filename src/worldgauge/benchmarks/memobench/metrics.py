@@ -4,7 +4,7 @@ import numpy as np
 
 from worldgauge.benchmarks.memobench.dataset import PUBLISHED_CLIPS
 from worldgauge.benchmarks.memobench.groups import GROUPS
-from worldgauge.scoring.metric import Metric, Scheme, Values
+from worldgauge.scoring.metrics import Metric, Scheme, Values
 
 # In the leaderboard's order. Any other group stands beside the official average.
 OFFICIAL_GROUPS = ("quality", "motion", "identity", "geometry", "camera", "reward", "ors", "pixel", "lpips", "vqa")

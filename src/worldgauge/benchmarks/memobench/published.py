@@ -1,7 +1,7 @@
 """The leaderboard of MemoBench's authors."""
 
 from worldgauge.benchmarks.memobench.metrics import OFFICIAL
-from worldgauge.scoring.published import PublishedResults, PublishedRow
+from worldgauge.scoring.evaluation import PublishedResults, PublishedRow
 
 # In the order of OFFICIAL.
 GROUPS = {

@@ -6,16 +6,16 @@ from functools import partial
 import pandas as pd
 
 from worldgauge.benchmarks.memobench.metrics import ADDITIONAL, AVERAGE, METRICS, OFFICIAL
-from worldgauge.display.coverage import coverage_notes
-from worldgauge.display.entries import Entry
-from worldgauge.display.models import interval_within
-from worldgauge.display.score_table import column_of, metric_table, score_table
-from worldgauge.display.standings import Standings
-from worldgauge.display.table import Column, Table, span_of
 from worldgauge.errors import some_of
+from worldgauge.leaderboard.caveats import coverage_notes
+from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.score_table import column_of, metric_table, score_table
+from worldgauge.leaderboard.table import Column, Table, span_of
 from worldgauge.notes import Note
-from worldgauge.scoring.metric import Metric
-from worldgauge.scoring.resampling import UnitTable
+from worldgauge.scoring.bootstrap import UnitTable
+from worldgauge.scoring.checkpoints import interval_within
+from worldgauge.scoring.entries import Entry
+from worldgauge.scoring.metrics import Metric
 from worldgauge.scoring.seeds import Bounds
 from worldgauge.settings.generators import CONTROL_PREFIX
 from worldgauge.settings.root import RowStyle

@@ -32,19 +32,19 @@ from worldgauge.benchmarks.videoscience.published import PUBLISHED
 from worldgauge.benchmarks.videoscience.repository import REPOSITORY
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.benchmarks.views import JudgeComment
-from worldgauge.importing.formats import Importer
 from worldgauge.io.outputs import write_jsonl
 from worldgauge.judge.description import judge_weights
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import authors_wording
 from worldgauge.media.clip import ProbedClip
+from worldgauge.scoring.result_formats import Importer
 from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:
     from worldgauge.backbones.models import Models
-    from worldgauge.display.table import Table
     from worldgauge.judge.query import Part
     from worldgauge.judge.wrapper import Judge
+    from worldgauge.leaderboard.table import Table
 
 
 class VideoScience(Benchmark[Experiment]):

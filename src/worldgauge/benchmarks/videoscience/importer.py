@@ -6,13 +6,12 @@ from functools import partial
 
 from worldgauge.benchmarks.videoscience.means import Rating, by_field, prompt_samples
 from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS, RATED, SCHEME
-from worldgauge.importing.formats import Format, Found, ResultFile
-from worldgauge.importing.items import Once
-from worldgauge.importing.summaries import normalised_values, raw_values, read_summaries, summary_formats, totals_of
 from worldgauge.io.documents import nested_row, nested_rows
 from worldgauge.io.rows import Row, plain_id
 from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.scoring.importing import normalised_values, raw_values, read_summaries, summary_formats, totals_of
 from worldgauge.scoring.provenance import JudgeIdentity
+from worldgauge.scoring.result_formats import Format, Found, Once, ResultFile
 
 JUDGE_RESULTS = Format(
     "videoscience_judge_results.json", "videoscience_judge_results", (("results", "evaluated_count"),)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from worldgauge.benchmarks.videoscience.experiments import RELEASED_PROMPTS
-from worldgauge.scoring.metric import Metric, Scheme
+from worldgauge.scoring.metrics import Metric, Scheme
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from worldgauge.errors import UserError, some_of
 from worldgauge.io.documents import as_row, read_document
 from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.io.rows import plain_id
-from worldgauge.scoring.correlation import Agreement, agreement, no_agreement, write_agreement
 from worldgauge.scoring.evaluation import Sample
+from worldgauge.scoring.human_agreement import Agreement, agreement, no_agreement, write_agreement
 from worldgauge.scoring.scorecard import read_samples
 
 RUNS = 3

@@ -1,7 +1,7 @@
 """The mean ratings by the expert raters of VideoScience's authors, who publish no table of the judge's scores."""
 
 from worldgauge.benchmarks.videoscience.metrics import RATED
-from worldgauge.scoring.published import PublishedResults, PublishedRow
+from worldgauge.scoring.evaluation import PublishedResults, PublishedRow
 
 # In the order of RATED.
 MEANS = {

@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
-from worldgauge.display.score_table import column_of
-from worldgauge.display.table import LEGEND, Table, span_of
 from worldgauge.io.outputs import read_csv
+from worldgauge.leaderboard.score_table import column_of
+from worldgauge.leaderboard.table import LEGEND, Table, span_of
 from worldgauge.notes import Note
 
 

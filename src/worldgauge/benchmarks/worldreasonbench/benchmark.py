@@ -31,21 +31,21 @@ from worldgauge.benchmarks.worldreasonbench.prompt_levels import is_level_owner,
 from worldgauge.benchmarks.worldreasonbench.published import PUBLISHED
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
 from worldgauge.errors import ClipError, UserError
-from worldgauge.importing.formats import Importer
 from worldgauge.judge.description import judge_weights
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import authors_wording
 from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.scoring.result_formats import Importer
 from worldgauge.settings.generators import is_control
 from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from worldgauge.display.table import Table
     from worldgauge.judge.query import Part
     from worldgauge.judge.wrapper import Judge
+    from worldgauge.leaderboard.table import Table
 
 
 class WorldReasonBench(Benchmark[Case]):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from worldgauge.benchmarks.worldreasonbench.pairs import Pair
-from worldgauge.scoring.resampling import FEWEST_UNITS, has_width, percentile_interval, unit_draws
+from worldgauge.scoring.bootstrap import FEWEST_UNITS, has_width, percentile_interval, unit_draws
 
 CENTRE, SCALE = 1000, 400
 RESAMPLES = 1_000

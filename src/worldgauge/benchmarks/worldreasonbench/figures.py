@@ -3,8 +3,8 @@
 from matplotlib.figure import Figure
 
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
-from worldgauge.display.figures import colour_of, empty_figure, label_of, titled_figure
-from worldgauge.display.standings import Standings
+from worldgauge.leaderboard.plotting import colour_of, empty_figure, label_of, titled_figure
+from worldgauge.leaderboard.ranking import Standings
 
 STATIC, DYNAMIC = METRICS["static_outcome_score"], METRICS["dynamic_reasoning_score"]
 MARKERS = "os^Dv"

@@ -16,14 +16,13 @@ from worldgauge.benchmarks.worldreasonbench.preferences import (
     weighted,
 )
 from worldgauge.benchmarks.worldreasonbench.qa_summary import BREAKDOWNS, SAMPLE_FIELDS, add_qa
-from worldgauge.importing.formats import Format, Found, ResultFile
-from worldgauge.importing.items import Once, chosen_model
-from worldgauge.importing.summaries import raw_values, read_summaries, summary_formats, totals_of
 from worldgauge.io.documents import as_row, nested_row, nested_rows, parse_json
 from worldgauge.io.rows import BLANKS, Row
 from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.scoring.importing import raw_values, read_summaries, summary_formats, totals_of
 from worldgauge.scoring.provenance import JudgeIdentity
+from worldgauge.scoring.result_formats import Format, Found, Once, ResultFile, chosen_model
 
 _RATED = ("video_id", ("parsed_scores", "score_weighted"))
 _JUDGED = (("parsed_verdict", "is_correct"), ("expected_verdict", "is_correct"))

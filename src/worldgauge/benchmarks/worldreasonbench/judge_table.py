@@ -6,10 +6,10 @@ from worldgauge.benchmarks.views import ViewInputs
 from worldgauge.benchmarks.worldreasonbench.categories import CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
 from worldgauge.benchmarks.worldreasonbench.preferences import rank_correlation
-from worldgauge.display.table import Column, Table
+from worldgauge.leaderboard.table import Column, Table
 from worldgauge.notes import Note
+from worldgauge.scoring.bootstrap import UnitTable
 from worldgauge.scoring.evaluation import Sample
-from worldgauge.scoring.resampling import UnitTable
 
 TITLE = "WorldRewardBench: the judge against people, by category"
 ACCURACIES = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from worldgauge.scoring.metric import Metric, Scheme
+from worldgauge.scoring.metrics import Metric, Scheme
 
 PAPER_CASES, RELEASED_CASES = 436, 428
 

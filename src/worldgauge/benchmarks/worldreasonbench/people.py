@@ -8,7 +8,7 @@ from worldgauge.benchmarks.worldreasonbench.elo import PUBLISHED_GAP, elo_table
 from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER, read_pairs
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
 from worldgauge.io.outputs import write_csv, write_text
-from worldgauge.scoring.correlation import agreement, no_agreement, write_agreement
+from worldgauge.scoring.human_agreement import agreement, no_agreement, write_agreement
 from worldgauge.scoring.scorecard import read_samples
 
 METRIC = "pointwise_score"

@@ -3,12 +3,12 @@
 from functools import partial
 
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS, SCHEME
-from worldgauge.importing.formats import Found
-from worldgauge.importing.summaries import METRIC_LIST, raw_value, stated_values
 from worldgauge.io.documents import as_row
 from worldgauge.io.rows import Row
 from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.scoring.metric import Metric
+from worldgauge.scoring.importing import METRIC_LIST, raw_value, stated_values
+from worldgauge.scoring.metrics import Metric
+from worldgauge.scoring.result_formats import Found
 
 _NAMES = {name: (f"{name}_pct",) for name in METRICS} | {"pointwise_score": ("pointwise_score_pct", "S(v)")}
 PERCENT_COLUMNS = [column for columns in _NAMES.values() for column in columns]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS
-from worldgauge.scoring.correlation import spearman
+from worldgauge.scoring.bootstrap import percentile_interval, unit_draws
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
-from worldgauge.scoring.resampling import percentile_interval, unit_draws
+from worldgauge.scoring.human_agreement import spearman
 
 TIE_MARGIN = 0.1
 CORRELATION_RESAMPLES = 1_000

@@ -9,12 +9,12 @@ from worldgauge.benchmarks.views import ViewInputs
 from worldgauge.benchmarks.worldreasonbench.categories import CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
 from worldgauge.benchmarks.worldreasonbench.prompt_levels import LEVELS, owner_name
-from worldgauge.display.entries import Entry
-from worldgauge.display.score_table import score_table
-from worldgauge.display.table import Column, Table, span_of
+from worldgauge.leaderboard.score_table import score_table
+from worldgauge.leaderboard.table import Column, Table, span_of
 from worldgauge.notes import Note
+from worldgauge.scoring.bootstrap import UnitTable
+from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import Sample
-from worldgauge.scoring.resampling import UnitTable
 from worldgauge.scoring.seeds import mean_over_seeds
 
 ACCURACY = "qa_accuracy"

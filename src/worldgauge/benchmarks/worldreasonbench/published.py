@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from worldgauge.benchmarks.worldreasonbench.categories import CATEGORIES
-from worldgauge.scoring.published import PublishedResults, PublishedRow
+from worldgauge.scoring.evaluation import PublishedResults, PublishedRow
 
 # Score PR and S(v), in percent: overall, then in the order of CATEGORIES.
 FAMILIES = {

@@ -10,7 +10,7 @@ import numpy as np
 from worldgauge.benchmarks.worldreasonbench.diagnostics import SHARE_FIELDS, grouped, mean, rounded
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS, SHARES
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
-from worldgauge.scoring.metric import with_derived
+from worldgauge.scoring.metrics import with_derived
 
 Video = Mapping[str, Any]
 AVERAGED = ("weighted_score", *SHARE_FIELDS.values(), "chain_score", "bottleneck_score")

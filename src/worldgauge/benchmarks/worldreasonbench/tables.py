@@ -10,15 +10,15 @@ from worldgauge.benchmarks.worldreasonbench.categories import CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.diagnostics import grouped
 from worldgauge.benchmarks.worldreasonbench.elo import NO_INTERVAL, PUBLISHED_GAP
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
-from worldgauge.display.entries import Entry
-from worldgauge.display.models import interval_within
-from worldgauge.display.score_table import metric_table, score_frame, score_table
-from worldgauge.display.standings import Standings
-from worldgauge.display.table import LEGEND, Column, Table, numbers_in
 from worldgauge.io.outputs import read_csv
+from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.score_table import metric_table, score_frame, score_table
+from worldgauge.leaderboard.table import LEGEND, Column, Table, numbers_in
 from worldgauge.notes import Note
-from worldgauge.scoring.metric import Metric
-from worldgauge.scoring.resampling import UnitTable
+from worldgauge.scoring.bootstrap import UnitTable
+from worldgauge.scoring.checkpoints import interval_within
+from worldgauge.scoring.entries import Entry
+from worldgauge.scoring.metrics import Metric
 
 
 def _score_pr_table(standings: Standings) -> Table:

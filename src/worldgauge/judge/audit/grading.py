@@ -7,7 +7,7 @@ from statistics import fmean
 
 from worldgauge.judge.audit.asking import Outcome
 from worldgauge.judge.audit.questions import LAST_FRAMES, PAIRS
-from worldgauge.scoring.judge_checks import AuditResult
+from worldgauge.scoring.provenance import AuditResult
 
 CHANCE = 0.5
 LEAST_READABLE = 0.9

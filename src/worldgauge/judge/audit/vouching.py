@@ -1,7 +1,6 @@
 """Whether an audit is of the model that gave a generator's verdicts."""
 
-from worldgauge.scoring.judge_checks import AuditResult
-from worldgauge.scoring.provenance import JudgeIdentity, plain_model_name
+from worldgauge.scoring.provenance import AuditResult, JudgeIdentity, plain_model_name
 
 
 def vouching_for(judge: JudgeIdentity, audit: AuditResult) -> AuditResult:

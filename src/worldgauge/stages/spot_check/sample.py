@@ -16,7 +16,7 @@ from worldgauge.io.records import write_record
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.encode import write_as_played
 from worldgauge.progress import Progress
-from worldgauge.scoring.metric import Metric
+from worldgauge.scoring.metrics import Metric
 from worldgauge.settings.root import Settings, SpotCheckSettings
 from worldgauge.stages.spot_check import sheets
 from worldgauge.stages.spot_check.key import Drawn, Key

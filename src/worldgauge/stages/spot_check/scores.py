@@ -14,10 +14,10 @@ from worldgauge.errors import some_of
 from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.io.records import read_record, write_record
 from worldgauge.io.rows import Row
-from worldgauge.scoring.correction import corrected_mean
-from worldgauge.scoring.judge_checks import CorrectedScore, Corrections
-from worldgauge.scoring.metric import Metric, Scheme
-from worldgauge.scoring.resampling import FEWEST_UNITS
+from worldgauge.scoring.bootstrap import FEWEST_UNITS
+from worldgauge.scoring.human_agreement import corrected_mean
+from worldgauge.scoring.metrics import Metric, Scheme
+from worldgauge.scoring.provenance import CorrectedScore, Corrections
 from worldgauge.stages.spot_check import sheets
 from worldgauge.stages.spot_check.key import Drawn, Key
 

@@ -11,7 +11,7 @@ from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_
 from worldgauge.errors import some_of
 from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.scoring.metric import Metric
+from worldgauge.scoring.metrics import Metric
 
 if TYPE_CHECKING:
     from worldgauge.benchmarks.memobench.memory.footage import Footage

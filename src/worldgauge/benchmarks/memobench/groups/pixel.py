@@ -11,7 +11,7 @@ from worldgauge.benchmarks.memobench.pairing import (
     phase_means,
 )
 from worldgauge.benchmarks.memobench.task import Context, Results, Task
-from worldgauge.scoring.metric import Metric
+from worldgauge.scoring.metrics import Metric
 
 
 def extract(tasks: list[Task], context: Context) -> Results[PairedValues]:

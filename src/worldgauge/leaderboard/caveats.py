@@ -1,0 +1,117 @@
+"""How many items each score rests on, and the sentences that say so."""
+
+from collections.abc import Sequence
+
+from worldgauge.errors import some_of
+from worldgauge.leaderboard.ranking import Standings
+from worldgauge.notes import Note
+from worldgauge.scoring.bootstrap import FEWEST_UNITS, leaves
+from worldgauge.scoring.entries import Entry
+from worldgauge.scoring.metrics import Metric
+
+SMALL_PART = 0.5  # of the items
+MOST_NAMED = 8
+
+
+def is_uneven(entries: Sequence[Entry]) -> bool:
+    """Whether each row needs its own count."""
+    return any(entry.is_partial for entry in entries) or len({entry.coverage for entry in entries}) > 1
+
+
+def coverage_warnings(entries: Sequence[Entry]) -> list[Note]:
+    """Nothing if every row has all items, as far as is known."""
+    most = max((entry.card.coverage.expected for entry in entries), default=0)
+    short = [entry for entry in entries if entry.is_partial or 0 < entry.card.coverage.expected < most]
+    if not short:
+        return []
+    counts = [
+        f"{entry.label} {entry.card.coverage.scored} of {entry.card.coverage.expected if entry.is_partial else most}"
+        for entry in short
+    ]
+    return [Note(f"Incomplete coverage, in items scored in full: {some_of(counts, MOST_NAMED)}.", "coverage")]
+
+
+def coverage_notes(
+    standings: Standings, entries: Sequence[Entry], metrics: Sequence[Metric] = (), beside_published: bool = False
+) -> list[Note]:
+    """For a table or figure of these entries and metrics."""
+    notes = coverage_warnings(entries)
+    unknown = [entry.label for entry in entries if entry.item_count is None]
+    known = [entry for entry in entries if entry.item_count is not None]
+    if known and not is_uneven(known):
+        rows = "row measured here" if beside_published else "row"
+        if unknown:
+            rows = "other row"
+        notes.append(Note(f"Coverage of every {rows}: {known[0].coverage} items."))
+    if unknown:
+        notes.insert(0, Note(f"Coverage is unknown for {some_of(unknown, MOST_NAMED) if known else 'every row'}."))
+    published = standings.scheme.published_items
+    if known and all(max(entry.card.coverage.expected, entry.item_count or 0) < published for entry in known):
+        notes.append(Note(f"The whole benchmark has {published} items."))
+    about_seeds = [note for entry in entries for note in entry.notes]
+    return about_seeds + notes + _sparse_metrics(standings, known, metrics)
+
+
+def interval_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
+    """Names the scores that have per-item data, and still no interval."""
+    lacking = []
+    for entry in entries:
+        scored = [metric for metric in metrics if entry.raw(metric) is not None]
+        names = [metric.name for metric in scored if entry.why_no_interval(metric)]
+        if names:
+            lacking.append(entry.label if len(names) == len(scored) else f"{entry.label} ({some_of(names, 2)})")
+    if not lacking:
+        return []
+    rule = f"under {FEWEST_UNITS} for the score or one of its parts, or all alike"
+    return [Note(f"No interval where the items are too few ({rule}): {some_of(lacking, MOST_NAMED)}.", "few_items")]
+
+
+def apart_notes(standings: Standings) -> list[Note]:
+    """For what has no headings to show rows apart under."""
+    labels: dict[str, list[str]] = {}
+    for entry in standings.rivals:
+        if entry.name in standings.apart():
+            labels.setdefault(standings.reason(entry), []).append(entry.label)
+    return [
+        Note(f"Not ranked: {some_of(own, MOST_NAMED)} ({reason}).", "not_comparable") for reason, own in labels.items()
+    ]
+
+
+def omission_notes(standings: Standings, shown: Sequence[Entry]) -> list[Note]:
+    omitted = [entry.label for entry in standings.rivals if entry not in shown and not entry.pools_models]
+    return [Note(f"Not shown, for lack of these scores: {', '.join(omitted)}.")] if omitted else []
+
+
+def _sparse_metrics(standings: Standings, entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
+    """A clip counts as scored in full even if a metric does not apply to it, so a full row can hold a thin score."""
+    scheme, sparse = standings.scheme, []
+    parts = [part for metric in metrics if not metric.describes_judge for part in leaves(scheme.metrics, metric.id)]
+    for part in dict.fromkeys(parts):
+        counts = [
+            count
+            for entry in entries
+            if (count := entry.sample_count(part)) and count < SMALL_PART * (entry.item_count or 0)
+        ]
+        if counts:
+            sparse.append(f"{scheme.metrics[part].name} (as few as {min(counts)})")
+    if not sparse:
+        return []
+    return [Note(f"Some scores cover under half of their row's items: {some_of(sparse, MOST_NAMED)}.", "coverage")]
+
+
+# MERGED: The scores that a spot check has corrected, as notes under a table.
+def corrected_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
+    """One for each generator, on its overall score if that is among these. Its scorecard has them all."""
+    notes = []
+    for entry in entries:
+        for run in entry.runs:
+            corrected = [metric for metric in metrics if metric.id in run.card.corrected]
+            if corrected:
+                metric = max(corrected, key=lambda each: len(each.parts))
+                who = entry.label if len(entry.runs) == 1 else run.name
+                notes.append(
+                    Note(
+                        f"{who}: {metric.name} is {run.card.corrected[metric.id].in_words(metric.digits)}.", "corrected"
+                    )
+                )
+    return notes

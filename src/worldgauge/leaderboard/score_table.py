@@ -1,0 +1,159 @@
+"""Scorecards as a table."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from worldgauge.leaderboard.caveats import corrected_notes, coverage_notes, interval_notes, is_uneven, omission_notes
+from worldgauge.leaderboard.ranking import STAND_IN_MARK, Standings, published_note
+from worldgauge.leaderboard.table import COVERAGE_LABEL, LEGEND, Column, Table
+from worldgauge.notes import Note
+from worldgauge.scoring.entries import Entry
+from worldgauge.scoring.metrics import Metric
+
+IntervalOf = Callable[[Entry, str], Sequence[float] | None]  # for a row, and a column's key in the cells
+SPREAD = Note("After ± stands the standard deviation between seeds.", "legend")
+INTERVALS = Note("In brackets: the 95% interval, over the items and any seeds.", "legend")
+STAND_INS = Note(f"{STAND_IN_MARK} By a stand-in for the paper's model, so not comparable.", "not_comparable")
+
+
+def column_of(metric: Metric) -> Column:
+    direction = None if metric.describes_judge else metric.higher_is_better
+    return Column(metric.short or metric.name, metric.digits, direction, metric=metric.id)
+
+
+def score_frame(standings: Standings, metrics: Sequence[Metric]) -> pd.DataFrame:
+    """Raw scores by generator and metric id."""
+    return pd.DataFrame(
+        [[run.raw(metric) for metric in metrics] for run in standings.runs],
+        index=[run.name for run in standings.runs],
+        columns=[metric.id for metric in metrics],
+        dtype=float,
+    )
+
+
+def metric_table(standings: Standings, title: str, metrics: Sequence[Metric]) -> Table:
+    def interval_of(entry: Entry, metric: str) -> list[float] | None:
+        return entry.interval(standings.scheme.metrics[metric])
+
+    columns = [column_of(metric) for metric in metrics]
+    return score_table(standings, title, score_frame(standings, metrics), columns, interval_of=interval_of)
+
+
+def score_table(
+    standings: Standings,
+    title: str,
+    cells: pd.DataFrame,
+    columns: Sequence[Column],
+    order: Sequence[Entry] | None = None,
+    interval_of: IntervalOf | None = None,
+) -> Table:
+    """In the config's order, unless another is given. Empty rows and columns go; warnings about the rest stay.
+
+    `cells` has a row for each of `standings.runs`, and a model's seeds are averaged here. A column that is named by a
+    metric's id is contested on that metric, and any other on the table's main one.
+    """
+    generators = [entry for entry in standings.rivals if not entry.pools_models]
+    ordered = [*standings.published, *generators, *standings.controls] if order is None else order
+    cells, spreads = _over_seeds(cells, ordered)
+    has_value = cells.notna()
+    listed = [entry for entry in ordered if has_value.loc[entry.name].any()]
+    kept, empty, keys = [], [], []
+    named = [standings.scheme.metrics[key] for key in cells if key in standings.scheme.metrics and has_value[key].any()]
+    main = standings.ranked_by if standings.ranked_by in named or not named else named[0]
+    for key, column in zip(cells.columns, columns, strict=True):
+        scored = [entry for entry in listed if has_value.at[entry.name, key]]
+        if not scored:
+            empty.append(column)
+            continue
+        column = replace(column, spreads=spreads.get(key, {}))
+        if column.higher_is_better is not None:
+            column = _contested(standings, column, standings.scheme.metrics.get(key, main), scored)
+        if interval_of and standings.options.intervals:
+            found = {entry.name: interval_of(entry, key) for entry in scored}
+            column = replace(column, intervals={name: bounds for name, bounds in found.items() if bounds})
+        kept.append(column)
+        keys.append(key)
+    cells = cells.loc[[entry.name for entry in listed], keys]
+    notes = _notes(standings, listed, named, kept)
+    own = [entry for entry in listed if not entry.is_published]
+    if is_uneven(own) and COVERAGE_LABEL not in [column.label for column in kept]:
+        cells = cells.assign(**{COVERAGE_LABEL: ["" if entry.is_published else entry.coverage for entry in listed]})
+        kept.append(Column.unmarked(COVERAGE_LABEL))
+    return Table(
+        title,
+        cells,
+        kept,
+        notes,
+        controls=[entry.name for entry in standings.controls],
+        styles={entry.name: entry.style for entry in listed},
+        published=[entry.name for entry in listed if entry.is_published],
+        apart={name: reason for name, reason in standings.apart(main).items() if name in cells.index},
+        empty_columns=empty,
+    )
+
+
+def _over_seeds(cells: pd.DataFrame, entries: Sequence[Entry]) -> tuple[pd.DataFrame, dict[str, dict[str, float]]]:
+    """A row for each entry; and by column and row, the standard deviation between seeds."""
+    pooled = cells.loc[[entry.runs[0].name for entry in entries]].set_axis([entry.name for entry in entries])
+    spreads: dict[str, dict[str, float]] = {}
+    for entry in entries:
+        if len(entry.runs) > 1:
+            seeds = cells.loc[[run.name for run in entry.runs]]
+            pooled.loc[entry.name] = seeds.mean()
+            for key, spread in seeds.std().dropna().items():
+                spreads.setdefault(key, {})[entry.name] = spread
+    return pooled, spreads
+
+
+def _contested(standings: Standings, column: Column, metric: Metric, scored: list[Entry]) -> Column:
+    stand_ins = [entry for entry in scored if standings.is_stand_in(entry, metric)]
+    competing = [entry for entry in scored if standings.competes(entry, metric)]
+    published = [entry for entry in scored if entry.is_published]
+    if published and standings.options.bold_published:
+        whole = [entry for entry in competing if (entry.item_count or math.inf) >= standings.scheme.published_items]
+        competing = published + [entry for entry in whole if entry not in stand_ins]
+    return replace(
+        column,
+        out_of_contest={entry.name for entry in scored if entry not in competing},
+        stand_ins={entry.name for entry in stand_ins} if len(stand_ins) < len(scored) else (),
+    )
+
+
+def _notes(standings: Standings, listed: list[Entry], metrics: list[Metric], columns: list[Column]) -> list[Note]:
+    if not listed:
+        return [Note("No generator has any of these scores.")]
+    own = [entry for entry in listed if not entry.is_published]
+    notes = [LEGEND]
+    if any(column.spreads for column in columns):
+        notes.append(SPREAD)
+    if any(column.intervals for column in columns):
+        notes.append(INTERVALS)
+    if standings.options.intervals:
+        notes += interval_notes(own, metrics)
+    if standings.paper and len(own) < len(listed):
+        notes.append(published_note(standings.paper, standings.options.bold_published))
+    if any(column.stand_ins for column in columns):
+        notes.append(STAND_INS)
+    for average in [metric for metric in metrics if metric.is_average]:
+        count = len(standings.parts_of(average))
+        if 0 < count < len(average.parts):
+            notes.append(
+                Note(f"In every row, {average.short} is over the same {count} of its {len(average.parts)} metrics.")
+            )
+    notes += [*standings.notes(metrics), *corrected_notes(own, metrics or standings.metrics)]
+    winners = standings.trivial_winners(standings.ranked_by) if standings.ranked_by in metrics else []
+    if winners:
+        notes.append(Note(f"A control beats every generator on {standings.ranked_by.name}: {', '.join(winners)}."))
+    notes += coverage_notes(standings, own, metrics, len(own) < len(listed))
+    notes += omission_notes(standings, own)
+    imported = [entry.label for entry in own if entry.source == "imported"]
+    if len(imported) == len(listed):
+        notes.append(Note("All rows are imported."))
+    elif imported:
+        notes.append(Note(f"Imported: {', '.join(imported)}."))
+    if any(entry.card.deviations and entry.source != "imported" for entry in own):
+        notes.append(Note("The computed rows depart from the published protocol, as their scorecards list."))
+    return notes

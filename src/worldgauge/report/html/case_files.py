@@ -1,0 +1,111 @@
+"""All that the report shows of one case. Each is a file of its own, which is loaded only when it is opened."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.feature_files import Entries, read_features
+from worldgauge.benchmarks.judge_records import JudgeFolder
+from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
+from worldgauge.benchmarks.views import Curve, JudgeComment, Phase
+from worldgauge.io.records import read_record
+from worldgauge.media.clip import ProbedClip
+from worldgauge.media.previews import Preview, ShardPreviews
+from worldgauge.report.hidden_paths import PathHider
+
+LONGEST_TEXT = 4_000
+NO_PREVIEWS = "Previews are turned off (report.previews)."
+
+
+@dataclass(frozen=True)
+class Video:
+    generator: str  # empty for the reference
+    id: str
+    frames: int
+    preview: Preview
+    warnings: list[str]
+    curves: list[Curve] = field(default_factory=list)
+    remarks: list[JudgeComment] = field(default_factory=list)
+
+
+@dataclass
+class CaseFile:
+    prompt: str = ""
+    expected: str = ""
+    image: Preview | None = None
+    reference: Video | None = None
+    phases: list[Phase] = field(default_factory=list)
+    videos: list[Video] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class CaseSources:
+    clips: Sequence[Path]  # one for each generator with videos
+    judges: Sequence[Path]  # likewise, or none
+    previews: Sequence[Path]
+    features: Sequence[Path]
+
+
+class CaseFiles:
+    def __init__(self, benchmark: AnyBenchmark, sources: CaseSources, hider: PathHider) -> None:
+        self._benchmark, self._shown = benchmark, hider.in_text
+        shards = [read_record(path, ShardPreviews) for path in sources.previews]
+        self._videos = {key: preview for shard in shards for key, preview in shard.videos.items()}
+        self._images = {key: preview for shard in shards for key, preview in shard.images.items()}
+        self.owners = [read_generator_clips(path, benchmark.case_type) for path in sources.clips]
+        self.by_case: dict[str, CaseFile] = {}
+        features = read_features(sources.features)
+        for position, own in enumerate(self.owners):
+            self._add(own, JudgeFolder(sources.judges[position]) if sources.judges else None, features)
+
+    def _add(self, own: GeneratorClips[Any], judge: JudgeFolder | None, features: Entries) -> None:
+        for name, clip in own.clips.items():
+            case, reference = own.case(name), own.reference(name)
+            video = self._video(own.generator, name, clip)
+            if clip.ok:
+                entries = {feature: by_owner.get(own.generator, {}).get(name) for feature, by_owner in features.items()}
+                values = {feature: entry.values for feature, entry in entries.items() if entry and entry.values}
+                curves = self._benchmark.curves(case, clip, reference, values)
+                remarks = self._benchmark.remarks(judge, name) if judge else []
+                video = replace(
+                    video, curves=[_rounded(each) for each in curves], remarks=[self._fit(r) for r in remarks]
+                )
+            if own.case_of[name] not in self.by_case:
+                self.by_case[own.case_of[name]] = self._case_file(case, reference)
+            self.by_case[own.case_of[name]].videos.append(video)
+
+    def _case_file(self, case: Any, reference: ProbedClip | None) -> CaseFile:
+        image = self._benchmark.input_image(case)
+        return CaseFile(
+            prompt=self._benchmark.prompt_of(case),
+            expected=self._benchmark.expected_result(case),
+            image=self._preview(self._images, image) if image else None,
+            reference=self._video("", case.id, reference) if reference else None,
+            phases=self._benchmark.phases(case, reference) if reference and reference.ok else [],
+        )
+
+    def _video(self, generator: str, name: str, clip: ProbedClip) -> Video:
+        if not clip.ok:
+            state = "The clip is missing." if clip.status == "missing" else f"The clip is unusable: {clip.reason}."
+            return Video(generator, name, 0, Preview(error=self._shown(state)), [])
+        warnings = [*([f"It is {clip.flag}."] if clip.flag else []), *map(self._shown, clip.warnings)]
+        return Video(generator, name, clip.frames, self._preview(self._videos, clip.digest), warnings)
+
+    def _preview(self, previews: Mapping[str, Preview], key: str) -> Preview:
+        preview = previews.get(key) or Preview(error=NO_PREVIEWS)
+        return replace(preview, error=self._shown(preview.error))
+
+    def _fit(self, remark: JudgeComment) -> JudgeComment:
+        """Only an unscored item's reason is ours, and so may hold a path."""
+        reasoning = self._shown(remark.reasoning) if remark.outcome == "unscored" else remark.reasoning
+        return replace(remark, answer=_shortened(remark.answer), reasoning=_shortened(reasoning))
+
+
+def _rounded(curve: Curve) -> Curve:
+    return replace(curve, values=[round(value, 3) for value in curve.values])
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]} … (the rest is in the judge's records)"

@@ -1,0 +1,136 @@
+"""How far two judges agree: question by question, and on the order of the generators."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+
+from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.judge_records import JudgeFolder
+from worldgauge.benchmarks.judged_values import JudgedValue, case_scores, mean_scores, with_whole_derived
+from worldgauge.errors import some_of
+from worldgauge.io.outputs import write_csv, write_text
+from worldgauge.scoring.human_agreement import kendall
+from worldgauge.scoring.metrics import Metric, Scheme
+
+DIFFERENCE_COLUMNS = ("generator", "clip", "question", "text", "first", "second", "first_said", "second_said")
+Both = tuple[JudgedValue, JudgedValue]
+Scores = dict[str, tuple[float, float]]  # by generator: the first judge's and the second's
+
+
+@dataclass(frozen=True)
+class AgreementFiles:
+    agreement: Path
+    ranks: Path
+    differences: Path
+    summary: Path
+
+
+@dataclass(frozen=True)
+class MetricAgreement:
+    """A derived metric has no questions of its own."""
+
+    metric: str
+    questions: int
+    same: float | None  # the share with equal verdicts
+    kappa: float | None
+    kendall: float | None  # between the two orders of the generators
+    reversed: str
+
+
+def compare_judges(benchmark: AnyBenchmark, folders: Mapping[str, tuple[Path, Path]], files: AgreementFiles) -> None:
+    """`folders` are each generator's two judge folders. Only questions that both judges scored count."""
+    scheme, shared, unshared = benchmark.scheme, {}, 0
+    for generator, both in folders.items():
+        first, second = ({(v.clip, v.question): v for v in benchmark.judged_values(JudgeFolder(each))} for each in both)
+        shared[generator] = [(first[key], second[key]) for key in first if key in second]
+        unshared += len(first.keys() ^ second.keys())
+    scores = _scores(scheme, shared)
+    every_pair = [pair for pairs in shared.values() for pair in pairs]
+    agreements = [_agreement(scheme.metrics[metric], every_pair, own) for metric, own in scores.items()]
+    differences = [
+        _difference(name, *pair) for name, own in shared.items() for pair in own if pair[0].value != pair[1].value
+    ]
+    write_csv(files.agreement, [asdict(each) for each in agreements], MetricAgreement.__annotations__)
+    write_csv(
+        files.ranks, [row for metric, own in scores.items() for row in _ranks(scheme.metrics[metric], own)], ["metric"]
+    )
+    write_csv(files.differences, differences, DIFFERENCE_COLUMNS)
+    models = " and ".join(JudgeFolder(each).description.judge.model for each in next(iter(folders.values())))
+    lines = [f"{scheme.name}: {models} differ on {len(differences)} of {len(every_pair)} verdicts"]
+    lines += [f"{scheme.metrics[each.metric].name}: {_in_words(each, len(scores[each.metric]))}" for each in agreements]
+    if unshared:
+        lines.append(f"Left out: {unshared} verdict(s) that only one judge gave.")
+    write_text(files.summary, "\n  ".join([*lines, f"Files: {files.summary.parent}/"]) + "\n")
+
+
+def cohens_kappa(pairs: Sequence[tuple[float, float]]) -> float | None:
+    """Agreement beyond chance. None if both always give one and the same verdict."""
+    first, second = (Counter(side) for side in zip(*pairs, strict=True))
+    by_chance = sum(first[value] * second[value] for value in first) / len(pairs) ** 2
+    return None if by_chance == 1 else (fmean(one == other for one, other in pairs) - by_chance) / (1 - by_chance)
+
+
+def _scores(scheme: Scheme, shared: Mapping[str, list[Both]]) -> dict[str, Scores]:
+    """By metric."""
+    scores: dict[str, Scores] = {metric: {} for metric in scheme.metrics}
+    for generator, pairs in shared.items():
+        first, second = (
+            with_whole_derived(scheme, mean_scores(case_scores([pair[side] for pair in pairs]))) for side in (0, 1)
+        )
+        for metric in first:
+            scores[metric][generator] = round(first[metric], 6), round(second[metric], 6)
+    return {metric: own for metric, own in scores.items() if own}
+
+
+def _agreement(metric: Metric, every_pair: list[Both], scores: Scores) -> MetricAgreement:
+    verdicts = [(first.value, second.value) for first, second in every_pair if metric.id in first.metrics]
+    reversed_pairs = [
+        f"{one} and {other}"
+        for one, other in combinations(scores, 2)
+        if (scores[one][0] - scores[other][0]) * (scores[one][1] - scores[other][1]) < 0
+    ]
+    return MetricAgreement(
+        metric.id,
+        len(verdicts),
+        _rounded(fmean(one == other for one, other in verdicts)) if verdicts else None,
+        _rounded(cohens_kappa(verdicts)) if verdicts else None,
+        _rounded(kendall(*zip(*scores.values(), strict=True))),
+        "; ".join(reversed_pairs),
+    )
+
+
+def _ranks(metric: Metric, scores: Scores) -> list[dict[str, object]]:
+    def rank(generator: str, side: int) -> int:
+        return 1 + sum(metric.merit(other[side]) > metric.merit(scores[generator][side]) for other in scores.values())
+
+    return [
+        {"metric": metric.id, "generator": name, "first": first, "second": second}
+        | {"first_rank": rank(name, 0), "second_rank": rank(name, 1)}
+        for name, (first, second) in scores.items()
+    ]
+
+
+def _difference(generator: str, first: JudgedValue, second: JudgedValue) -> dict[str, object]:
+    cells = generator, first.clip, first.question, first.text, first.value, second.value, first.said, second.said
+    return dict(zip(DIFFERENCE_COLUMNS, cells, strict=True))
+
+
+def _in_words(agreement: MetricAgreement, generators: int) -> str:
+    parts = []
+    if agreement.same is not None:
+        kappa = "" if agreement.kappa is None else f" (kappa {agreement.kappa:.2f})"
+        parts.append(f"{agreement.same:.0%} of {agreement.questions} verdicts equal{kappa}")
+    if agreement.reversed:
+        parts.append(f"they order {some_of(agreement.reversed.split('; '), 3)} the other way round")
+    elif generators > 1:
+        parts.append(
+            "one judge ties all generators" if agreement.kendall is None else "no two generators change places"
+        )
+    return "; ".join(parts) or "one generator, so no order to compare"
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, 4)

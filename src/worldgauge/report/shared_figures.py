@@ -1,0 +1,126 @@
+"""The figure that every benchmark has: one panel per metric, with each generator's score and interval."""
+
+import math
+from collections.abc import Sequence
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from worldgauge.leaderboard.plotting import colour_of, empty_figure, label_of, titled_figure
+from worldgauge.leaderboard.ranking import Standings
+from worldgauge.scoring.checkpoints import Model, spread_of
+from worldgauge.scoring.entries import Entry
+from worldgauge.scoring.metrics import Metric
+from worldgauge.settings.generators import TRUTH_CONTROL
+
+PANELS_PER_ROW = 4
+TITLE = "scores, with 95% intervals where the clips are enough"
+
+
+def scores_figure(standings: Standings) -> Figure:
+    metrics = [metric for metric in standings.metrics if not metric.describes_judge]
+    metrics.sort(key=lambda metric: metric is not standings.ranked_by)
+    if not metrics:
+        return empty_figure(standings, TITLE)
+    entries = standings.in_order
+    columns = min(len(metrics), PANELS_PER_ROW)
+    rows = math.ceil(len(metrics) / PANELS_PER_ROW)
+    figure = titled_figure(
+        standings, entries, 2 + 2.3 * columns, 0.6 + rows * (0.8 + 0.22 * len(entries)), TITLE, metrics
+    )
+    panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
+    for panel, metric in zip(panels, metrics, strict=False):
+        _draw_metric(panel, standings, metric)
+    for panel in panels[len(metrics) :]:
+        panel.set_axis_off()
+    panels[0].set_yticks(range(len(entries)), [label_of(standings, entry) for entry in entries])
+    panels[0].set_ylim(len(entries) - 0.5, -0.5)
+    return figure
+
+
+def _draw_metric(panel: Axes, standings: Standings, metric: Metric) -> None:
+    points: dict[Entry, tuple[float, int]] = {}
+    for position, entry in enumerate(standings.in_order):
+        value = entry.raw(metric)
+        if value is None:
+            continue
+        # On a metric without a ceiling, such as PSNR, the ground truth's own score would flatten the rest.
+        if entry.name == TRUTH_CONTROL and metric.high == math.inf and not metric.is_plugin:
+            panel.text(1, position, f"{value:.0f} →", transform=panel.get_yaxis_transform(), ha="right")
+            continue
+        points[entry] = (value, position)
+    # One call for all points and one for all bars: an artist for each is slow with many generators.
+    bars = {entry: bounds for entry in points if (bounds := entry.interval(metric))}
+    if bars:
+        lows, highs = zip(*bars.values(), strict=True)
+        colours = [colour_of(standings, entry) for entry in bars]
+        panel.hlines([points[entry][1] for entry in bars], lows, highs, colors=colours, linewidth=1.5)
+    apart = standings.apart(metric)
+    ranked = [entry for entry in standings.rivals if entry.name not in apart]
+    others = [entry for entry in standings.rivals if entry.name in apart]
+    for marker, group in {"o": ranked, "x": others, "s": standings.controls}.items():
+        if shown := [entry for entry in group if entry in points]:
+            values, positions = zip(*(points[entry] for entry in shown), strict=True)
+            panel.scatter(values, positions, 25, [colour_of(standings, entry) for entry in shown], marker=marker)
+    panel.set_title(f"{metric.name} {'↑' if metric.higher_is_better else '↓'}", fontsize=9)
+    low, high = panel.get_xlim()
+    slack = 10 ** (1 - metric.digits) - (high - low)
+    if slack > 0:  # never magnify digits that are not even printed
+        panel.set_xlim(low - slack / 2, high + slack / 2)
+    panel.grid(axis="x", alpha=0.3)
+    panel.locator_params(axis="x", nbins=4)
+
+
+# MERGED: Scores over training steps: one panel per metric, and one curve per model.
+STEP_PANELS_PER_ROW = 3
+STEPS_TITLE = (
+    "scores over steps; a band is ± one standard deviation between seeds, and a dashed line a model without steps"
+)
+
+
+def steps_figure(standings: Standings, models: Sequence[Model]) -> Figure:
+    metrics = [metric for metric in standings.metrics if not metric.describes_judge]
+    metrics.sort(key=lambda metric: metric is not standings.ranked_by)
+    if not metrics:
+        return empty_figure(standings, "scores over steps")
+    rivals = [model for model in models if not model.in_tables.is_control]
+    rows = math.ceil(len(metrics) / STEP_PANELS_PER_ROW)
+    figure = titled_figure(standings, standings.rivals, 11, 0.6 + 2.3 * rows, STEPS_TITLE, metrics=())
+    panels = figure.subplots(rows, min(len(metrics), STEP_PANELS_PER_ROW), squeeze=False).ravel()
+    lines: dict[str, Artist] = {}
+    for panel, metric in zip(panels, metrics, strict=False):
+        for model in rivals:
+            line = _draw_model(panel, standings, model, metric)
+            if line:
+                lines[model.name] = line
+        panel.set_title(f"{metric.name} {'↑' if metric.higher_is_better else '↓'}", fontsize=9)
+        panel.set_xlabel("Step")
+        panel.locator_params(axis="x", nbins=4, integer=True)
+        panel.grid(alpha=0.3)
+    for panel in panels[len(metrics) :]:
+        panel.set_axis_off()
+    shown = [model for model in rivals if model.name in lines]
+    labels = [label_of(standings, model.in_tables) for model in shown]
+    figure.legend([lines[model.name] for model in shown], labels, loc="outside right center", frameon=False)
+    return figure
+
+
+def _draw_model(panel: Axes, standings: Standings, model: Model, metric: Metric) -> Artist | None:
+    colour = colour_of(standings, model.in_tables)
+    if not model.steps:
+        level = model.in_tables.raw(metric)
+        return None if level is None else panel.axhline(level, color=colour, linestyle="--", linewidth=1)
+    steps, means, lows, highs = [], [], [], []
+    for step in model.steps:
+        mean, spread = model.checkpoints[step].raw(metric), spread_of(model.checkpoints[step], metric) or 0.0
+        if mean is not None:
+            steps.append(step)
+            means.append(mean)
+            lows.append(mean - spread)
+            highs.append(mean + spread)
+    if not steps:
+        return None
+    panel.fill_between(steps, lows, highs, color=colour, alpha=0.2, linewidth=0)
+    width = 2.5 if model.in_tables.style.highlight else 1.5
+    return panel.plot(steps, means, "o-", color=colour, markersize=4, linewidth=width)[0]

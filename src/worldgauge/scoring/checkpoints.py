@@ -1,0 +1,184 @@
+"""Joins the generators that are seeds of one model into one entry for each checkpoint, without unfinished runs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from statistics import fmean, stdev
+
+from worldgauge.errors import UserError, some_of
+from worldgauge.notes import Note
+from worldgauge.scoring.bootstrap import FEWEST_UNITS, UnitTable, intervals, leaves
+from worldgauge.scoring.entries import Entry
+from worldgauge.scoring.metrics import Metric, Scheme
+from worldgauge.scoring.scorecard import MetricScore, Variant
+from worldgauge.scoring.seeds import Bounds, mean_over_seeds
+from worldgauge.settings.root import Layout, RowStyle
+
+NO_INTERVAL = f"the items are too few or all alike, where an interval needs {FEWEST_UNITS} for each seed"
+FINISHED = 0.9  # of the cases that a model's fullest run has
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    checkpoints: dict[int | None, Entry]  # by rising step; None for a model without steps
+    in_tables: Entry
+
+    @property
+    def steps(self) -> list[int]:
+        return [step for step in self.checkpoints if step is not None]
+
+    @property
+    def has_variants(self) -> bool:
+        return any(entry.seeds for entry in self.checkpoints.values())
+
+
+def models_of(scheme: Scheme, entries: Iterable[Entry], layout: Layout) -> list[Model]:
+    """In the order of their first generators. Entries of other benchmarks are left out."""
+    own = [entry for entry in entries if entry.card.benchmark.benchmark_id == scheme.id]
+    scheme = scheme.with_plugins(plugin for entry in own for plugin in entry.card.provenance.plugins)
+    by_model: dict[str, list[Entry]] = {}
+    for entry in own:
+        by_model.setdefault(entry.card.as_variant.model, []).append(entry)
+    return [_model(scheme, name, runs, layout) for name, runs in by_model.items()]
+
+
+def spread_of(entry: Entry, metric: Metric) -> float | None:
+    """The standard deviation between its seeds."""
+    values = seed_values(entry, metric)
+    return stdev(values) if len(values) > 1 else None
+
+
+def seed_values(entry: Entry, metric: Metric) -> list[float]:
+    return [value for run in entry.runs if (value := run.raw(metric)) is not None]
+
+
+def interval_within(scheme: Scheme, entry: Entry, metric: Metric, label: str, value: str) -> Bounds | None:
+    """On the samples with this value of a label."""
+    tables = [
+        UnitTable.of(scheme.metrics, [sample for sample in run.samples if sample.labels.get(label) == value])
+        for run in entry.runs
+    ]
+    return _interval(tables, metric) if len(tables) > 1 else intervals(tables[0]).get(metric.id)
+
+
+def is_measured_by_item(scheme: Scheme, metric: Metric, entry: Entry) -> bool:
+    """False if a part of the score came as a total alone."""
+    parts = [part for part in leaves(scheme.metrics, metric.id) if part in entry.card.metrics.leaderboard]
+    return bool(parts) and all(part in entry.units_by_metric for part in parts)
+
+
+def _model(scheme: Scheme, name: str, runs: list[Entry], layout: Layout) -> Model:
+    style = layout.style_of(name)
+    if len(runs) == 1 and runs[0].card.variant is None:
+        alone = replace(runs[0], style=style)
+        return Model(name, {None: alone}, alone)
+    runs = sorted(runs, key=lambda run: (run.card.as_variant.step or 0, run.card.as_variant.seed or 0))
+    left_out = _left_out(runs)
+    checkpoints = {}
+    for step, seeds in _by_step([run for run in runs if run not in left_out]).items():
+        checkpoints[step] = _checkpoint(scheme, Variant(model=name, step=step), seeds, style)
+    shown = list(checkpoints)[-1] if style.table_step is None or list(checkpoints) == [None] else style.table_step
+    if shown in checkpoints:
+        in_tables = checkpoints[shown]
+    elif shown in _by_step(runs):
+        in_tables = _checkpoint(scheme, Variant(model=name, step=shown), _by_step(runs)[shown], style)
+        in_tables.why_unfinished = f"its table_step, {shown}, is unfinished"
+    else:
+        steps = some_of([str(step) for step in _by_step(runs)], 12)
+        raise UserError(f"The table_step of {name} is {shown}, but on {scheme.name} it has only these steps: {steps}.")
+    lacking = {run.card.as_variant.seed for run in runs} - {run.card.as_variant.seed for run in _by_step(runs)[shown]}
+    if lacking:
+        seeds_lacking = some_of(sorted(map(str, lacking)))
+        text = (
+            f"{in_tables.label} at step {shown} is missing the folder of seed {seeds_lacking}, which other steps have."
+        )
+        in_tables.notes.append(Note(text, "coverage"))
+    if left_out:
+        named = [f"{_run_in_words(run)} ({reason})" for run, reason in left_out.items()]
+        in_tables.notes.append(Note(f"Left out of {in_tables.label}: {some_of(named, 6)}.", "coverage"))
+    return Model(name, checkpoints, in_tables)
+
+
+def _left_out(runs: list[Entry]) -> dict[Entry, str]:
+    """The runs that are unfinished, or that repeat another seed's videos, each with its reason."""
+    counts = {run: run.card.coverage.expected - len(run.lost_cases) for run in runs}
+    reasons = {}
+    for run, count in counts.items():
+        if count < FINISHED * max(counts.values()):
+            reasons[run] = f"unfinished, with {count} of {run.card.coverage.expected} cases"
+    for seeds in _by_step([run for run in runs if run not in reasons]).values():
+        for first, later in combinations(seeds, 2):
+            if first not in reasons and _is_copy(later, first):
+                reasons[later] = f"a copy of {_run_in_words(first)}"
+    return reasons
+
+
+def _is_copy(one: Entry, other: Entry) -> bool:
+    own, others = one.card.provenance.videos, other.card.provenance.videos
+    shared = own.keys() & others.keys()
+    return bool(shared) and all(own[name] == others[name] for name in shared)
+
+
+def _by_step(runs: Iterable[Entry]) -> dict[int | None, list[Entry]]:
+    by_step: dict[int | None, list[Entry]] = {}
+    for run in runs:
+        by_step.setdefault(run.card.as_variant.step, []).append(run)
+    return by_step
+
+
+def _checkpoint(scheme: Scheme, variant: Variant, seeds: list[Entry], style: RowStyle) -> Entry:
+    entry = replace(pooled(scheme, variant, seeds), style=style)
+    who = entry.label if variant.step is None else f"{entry.label} at step {variant.step}"
+    numbers = [str(run.card.as_variant.seed) for run in seeds if run.card.as_variant.seed is not None]
+    if numbers:
+        entry.notes = [Note(f"{who}: {'the mean of seeds' if len(numbers) > 1 else 'seed'} {some_of(numbers, 8)}.")]
+    elif variant.step is not None:
+        entry.notes = [Note(f"{entry.label} is at step {variant.step}.")]
+    return entry
+
+
+def _run_in_words(run: Entry) -> str:
+    numbers = run.card.as_variant.model_dump(include={"step", "seed"}, exclude_none=True)
+    return " ".join(f"{kind} {number}" for kind, number in numbers.items()) or run.name
+
+
+def pooled(scheme: Scheme, variant: Variant, seeds: list[Entry]) -> Entry:
+    """Its coverage is that of its least complete seed."""
+    card = min(seeds, key=lambda seed: seed.card.coverage.scored).card.model_copy(deep=True)
+    card.generator, card.variant = variant.model, variant
+    card.deviations = list(dict.fromkeys(text for seed in seeds for text in seed.card.deviations))
+    if len(seeds) > 1:
+        tables = {seed: UnitTable.of(scheme.metrics, seed.samples) for seed in seeds}
+        for metric in scheme.metrics.values():
+            scored = {seed: table for seed, table in tables.items() if seed.raw(metric) is not None}
+            if scored:
+                score = card.metrics.per_metric[metric.id] = _mean_score(scheme, metric, scored)
+                card.metrics.leaderboard[metric.id] = score.score or 0.0
+    return Entry(card, [sample for seed in seeds for sample in seed.samples], seeds=seeds)
+
+
+def _mean_score(scheme: Scheme, metric: Metric, seeds: dict[Entry, UnitTable]) -> MetricScore:
+    scores = [seed.card.metrics.per_metric[metric.id] for seed in seeds]
+    if len(scores) == 1:
+        return scores[0]
+    mean = round(fmean(score.raw_score or 0.0 for score in scores), 10)
+    has_items = all(is_measured_by_item(scheme, metric, seed) for seed in seeds)
+    bounds = _interval(list(seeds.values()), metric) if has_items else None
+    changes = {
+        "raw_score": mean,
+        "score": metric.normalised(mean),
+        "normalized_score": metric.normalised(mean),
+        "sample_count": min(score.sample_count or 0 for score in scores) or None,
+        "interval": sorted(map(metric.normalised, bounds)) if bounds else None,
+        "interval_reason": NO_INTERVAL if has_items and not bounds else None,
+    }
+    return scores[0].model_copy(update=changes)
+
+
+def _interval(seeds: Sequence[UnitTable], metric: Metric) -> Bounds | None:
+    estimate = mean_over_seeds(seeds, metric.id)
+    if estimate is None or estimate.interval is None:
+        return None
+    low, high = estimate.interval
+    return max(low, metric.low), min(high, metric.high)

@@ -1,0 +1,293 @@
+"""The one rule of what may be compared. Every rank, mark, test and figure follows from it.
+
+Rows compete on a metric only if they were measured alike and on the same cases. A row that lacks a clip which one of
+the fullest has is out, so losing one never helps. A few cases that the judge left unscored are set aside for all rows.
+"""
+
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from worldgauge.io.hashing import digest
+from worldgauge.scoring.aggregate import scorecard_of
+from worldgauge.scoring.bootstrap import leaves
+from worldgauge.scoring.checkpoints import pooled
+from worldgauge.scoring.entries import Entry
+from worldgauge.scoring.evaluation import Evaluation, Total
+from worldgauge.scoring.metrics import Metric, Scheme, with_derived
+from worldgauge.scoring.scorecard import MetricScore
+
+MOST_UNJUDGED = 0.1  # of a row's cases; one is always allowed
+# Those that change answers. `rated_by` names the model that rated, where that is another than the one that answered.
+JUDGE_SETTINGS = ("media", "fps", "max_frames", "temperature", "max_tokens", "extra_body", "rated_by")
+
+# Each reason completes "Not ranked: ...". These three hold for all rows of one judge alike.
+WEAK_JUDGE = "the judge is SmolVLM, which is too weak to rank by"
+FAILED_AUDIT = "the judge failed its audit"
+CONSTANT_JUDGE = "the judge gives every clip the same score"
+ABOUT_THE_JUDGE = (WEAK_JUDGE, FAILED_AUDIT, CONSTANT_JUDGE)
+ALONE = "no other row was measured in the same way"
+Reasons = dict[str, str]  # by row
+
+
+class Contest:
+    def __init__(self, scheme: Scheme, rivals: Sequence[Entry]) -> None:
+        self._scheme, self._rivals = scheme, {entry.name: entry for entry in rivals}
+        self._out: Reasons = {entry.name: reason for entry in rivals if (reason := _why_no_rival(entry))}
+        self._alike = [entry for entry in rivals if entry.name not in self._out]
+        for trait, reason in SET_UP:
+            self._alike = _largest_alike(self._alike, trait, reason, self._out)
+        self._alike = _on_as_many_items(self._alike, self._out)
+        self.set_aside: dict[str, frozenset[str]] = {}  # by metric: the cases that count for no competing row
+        measured = [metric for metric in scheme.metrics.values() if not metric.parts and not metric.describes_judge]
+        self._out_of = {metric.id: self._reasons_on(metric) for metric in measured}
+        self._constant = _constant_metrics(scheme, self._alike)
+        self._parts = {name: self._parts_of(metric) for name, metric in scheme.metrics.items()}
+        self._reasons = {
+            (name, metric.id): self._reason(name, metric) for name in self._rivals for metric in scheme.metrics.values()
+        }
+
+    def reason(self, name: str, metric: Metric) -> str:
+        """Why a row does not compete on a metric. Empty if it does."""
+        return self._reasons[name, metric.id]
+
+    def parts_of(self, metric: Metric) -> list[str]:
+        """The metrics that it rests on. For an average, those that it is over in every row."""
+        return self._parts[metric.id]
+
+    def _reason(self, name: str, metric: Metric) -> str:
+        if name in self._out:
+            return self._out[name]
+        entry = self._rivals[name]
+        parts = self.parts_of(metric)
+        if not metric.is_average:
+            if entry.raw(metric) is None:
+                return f"it has no {metric.name}"
+            parts = [part for part in parts if entry.has(part)]  # a derived score can be imported without its parts
+        reasons = [reason for part in parts if (reason := self._out_of.get(part, {}).get(name))]
+        if reasons:
+            return min(reasons, key=lambda reason: reason in ABOUT_THE_JUDGE)
+        if not parts:
+            return f"it has no {metric.name}" if entry.raw(metric) is None else self._distrust(entry, metric)
+        # A constant part cannot reorder a score that has other parts.
+        return CONSTANT_JUDGE if set(parts) <= self._constant else ""
+
+    def _parts_of(self, metric: Metric) -> list[str]:
+        """An average leaves out a part that only a few rows import."""
+        parts = list(dict.fromkeys(leaves(self._scheme.metrics, metric.id)))
+        if not metric.is_average:
+            return parts
+        return [
+            part
+            for part in parts
+            if any(entry.has(part) and not entry.imports(part) for entry in self._alike)
+            or 2 * sum(entry.has(part) for entry in self._alike) > len(self._alike)
+        ]
+
+    def _distrust(self, entry: Entry, metric: Metric) -> str:
+        judge = entry.card.provenance.judge
+        if judge is None or metric.group not in self._scheme.judged_groups:
+            return ""
+        if judge.is_smolvlm:
+            return WEAK_JUDGE
+        if any(run.card.judge_audit and not run.card.judge_audit.passed for run in entry.runs):
+            return FAILED_AUDIT
+        return "more than one model answered as its judge" if len(_answering_models(entry)) > 1 else ""
+
+    def _reasons_on(self, metric: Metric) -> Reasons:
+        reasons = {entry.name: f"it has no {metric.name}" for entry in self._alike if not entry.has(metric.id)}
+        for entry in self._alike:
+            if entry.name not in reasons and (distrust := self._distrust(entry, metric)):
+                reasons[entry.name] = distrust
+        rows = [entry for entry in self._alike if entry.name not in reasons]
+        rows = _largest_alike(
+            rows, lambda entry: entry.imports(metric.id), f"its {metric.name} has another origin", reasons
+        )
+        if metric.group in self._scheme.judged_groups:
+            rows = _largest_alike(rows, _judging, "it had another judge or protocol", reasons)
+        self._hold_to_the_same_cases([entry for entry in rows if metric.id in entry.units_by_metric], metric, reasons)
+        return reasons
+
+    def _hold_to_the_same_cases(self, rows: list[Entry], metric: Metric, reasons: Reasons) -> None:
+        whole = {run: run.whole_cases(self._scheme, metric.id) for entry in rows for run in entry.runs}
+        made = [whole[run] | set(run.card.coverage.unjudged) for run in whole]
+        most = max(map(len, made), default=0)
+        # A row with fewer cases is out anyway, and a stray one of its own must not put the fullest rows out.
+        of_fullest = frozenset().union(*(own for own in made if len(own) == most))
+        cases = of_fullest & frozenset().union(*whole.values())
+        refused = of_fullest & {case for run in whole for case in run.card.coverage.unjudged}
+        for entry in rows:
+            lacking: set[str] = set()
+            unjudged = 0
+            for run in entry.runs:
+                lacking |= (cases - whole[run] - set(run.card.coverage.unjudged)) | (run.lost_cases & refused)
+                unjudged = max(unjudged, len(cases - whole[run]))
+            if lacking:
+                reasons[entry.name] = f"it lacks {len(lacking)} of the {len(cases | lacking)} cases"
+            elif unjudged > max(1, MOST_UNJUDGED * len(cases)):
+                reasons[entry.name] = f"the judge left {unjudged} of the {len(cases)} cases unscored"
+        competing = [entry for entry in rows if entry.name not in reasons]
+        runs = [run for entry in competing for run in entry.runs]
+        if len(runs) < 2:
+            return
+        shared = frozenset.intersection(*(whole[run] for run in runs))
+        scored = frozenset().union(*(run.units_by_metric.get(metric.id, ()) for run in runs))
+        if not shared:
+            reasons |= {entry.name: "no case is scored for every row" for entry in competing}
+        elif scored - shared:
+            self.set_aside[metric.id] = scored - shared
+
+
+def _why_no_rival(entry: Entry) -> str:
+    if entry.why_unfinished:
+        return entry.why_unfinished
+    if not entry.card.metrics.leaderboard:
+        return "nothing of it is scored"
+    if any(run.card.notes_of("not_generated") for run in entry.runs):
+        return "it has copies of the truth among its clips"
+    return "it pools several models' videos" if entry.pools_models else ""
+
+
+def _origin(entry: Entry) -> Hashable:
+    """An imported scorecard of ours says how it was made, as a computed one does. Other imports do not."""
+    provenance = entry.card.provenance
+    is_known = not entry.card.normalizer_only or bool(provenance.preset or provenance.prompts)
+    return is_known, bool(entry.units_by_metric)
+
+
+def _backbones(entry: Entry) -> Hashable:
+    provenance = entry.card.provenance
+    weights = frozenset((name, each.sha256) for name, each in provenance.weights.items())
+    return weights, provenance.preset, provenance.precision, provenance.clip_activation
+
+
+def _generation_prompts(entry: Entry) -> Hashable:
+    return frozenset(run.card.provenance.prompt_field for run in entry.runs)
+
+
+SET_UP: list[tuple[Callable[[Entry], Hashable], str]] = [
+    (_origin, "imported and computed rows, or totals and per-item scores, were not measured alike"),
+    (_backbones, "it has other backbones"),
+    (_generation_prompts, "its videos were made from other prompts"),
+]
+
+
+def _answering_models(entry: Entry) -> frozenset[str]:
+    judges = [run.card.provenance.judge for run in entry.runs]
+    return frozenset(model for judge in judges if judge for model in judge.models)
+
+
+def _judging(entry: Entry) -> Hashable:
+    provenance = entry.card.provenance
+    settings = [getattr(provenance.judge, key, None) or None for key in JUDGE_SETTINGS]
+    return _answering_models(entry), digest([provenance.prompts, settings])
+
+
+def _largest_alike(rows: list[Entry], trait: Callable[[Entry], Hashable], reason: str, out: Reasons) -> list[Entry]:
+    """The rows that go on: two or more that were computed here, or else the most. The rest are put `out`."""
+    groups: dict[Hashable, list[Entry]] = {}
+    for entry in rows:
+        groups.setdefault(trait(entry), []).append(entry)
+    if len(groups) < 2:
+        return rows
+
+    def standing(group: list[Entry]) -> tuple[bool, int, bool]:
+        computed = sum(not entry.card.normalizer_only for entry in group)
+        return computed > 1, len(group), computed > 0
+
+    largest = max(groups.values(), key=standing)
+    out |= {entry.name: reason for entry in rows if entry not in largest}
+    if len(largest) == 1:  # a first place would read as a win over the others
+        out[largest[0].name] = ALONE
+    return largest
+
+
+def _on_as_many_items(rows: list[Entry], out: Reasons) -> list[Entry]:
+    """Totals do not name their cases, so their counts must do. A row that is mostly missing leads nothing either."""
+    most = max((entry.item_count or 0 for entry in rows), default=0)
+    for entry in rows:
+        count, expected = entry.item_count, entry.card.coverage.expected
+        if count and not entry.units_by_metric and count < most:
+            out.setdefault(entry.name, f"it lacks {most - count} of the {most} cases")
+        elif count and len(rows) == 1 and 2 * count < expected:
+            out.setdefault(entry.name, f"it lacks {expected - count} of the {expected} cases")
+    return rows
+
+
+def _constant_metrics(scheme: Scheme, rows: list[Entry]) -> set[str]:
+    """Those of each judged group in which no score varies at all."""
+    samples = [sample for entry in rows for sample in entry.samples]
+    constant: set[str] = set()
+    for group in scheme.judged_groups:
+        names = [metric.id for metric in scheme.metrics.values() if metric.group == group and not metric.parts]
+        values = [[sample.values[name] for sample in samples if name in sample.values] for name in names]
+        if all(len(set(own)) < 2 for own in values) and any(len(own) > 1 for own in values):
+            constant.update(names)
+    return constant
+
+
+# MERGED: Scores a row again on what the contest leaves, so that one column holds one kind of number.
+def without_cases(scheme: Scheme, entry: Entry, cases: Mapping[str, frozenset[str]]) -> Entry:
+    """`cases` are by metric."""
+    changed = {metric for metric, units in entry.units_by_metric.items() if units & cases.get(metric, frozenset())}
+    if not changed:
+        return entry
+    if entry.seeds:
+        return _with_seeds(scheme, entry, [without_cases(scheme, seed, cases) for seed in entry.seeds])
+    samples = [
+        replace(
+            each, values={name: value for name, value in each.values.items() if each.unit not in cases.get(name, ())}
+        )
+        for each in entry.samples
+    ]
+    stated = [
+        metric for metric in scheme.metrics.values() if not metric.parts and metric.id not in entry.units_by_metric
+    ]
+    totals = {metric.id: Total(value) for metric in stated if (value := entry.raw(metric)) is not None}
+    scores = scorecard_of(scheme, entry.name, Evaluation(samples, totals)).metrics.per_metric
+    affected = {name: score for name, score in scores.items() if not changed.isdisjoint(leaves(scheme.metrics, name))}
+    rescored = _with_scores(entry, affected)
+    rescored.card.details = {}  # its breakdowns were over all cases
+    return replace(rescored, samples=samples)
+
+
+def averaged_over(scheme: Scheme, entry: Entry, average: Metric, parts: Collection[str]) -> Entry:
+    """A row that lacks one of the parts has no average."""
+    own = {part for part in average.parts if entry.has(part)}
+    if not parts or own == set(parts) or entry.raw(average) is None:
+        return entry
+    if entry.seeds:
+        return _with_seeds(scheme, entry, [averaged_over(scheme, seed, average, parts) for seed in entry.seeds])
+    if not own.issuperset(parts):
+        return without_scores(entry, [average.id], "it lacks some of the metrics that the column averages")
+    values = {name: np.array(entry.raw(each) if name in parts else np.nan) for name, each in scheme.metrics.items()}
+    value = round(float(with_derived(scheme.metrics, values)[average.id]), 10)
+    score = average.normalised(value)
+    changes = {"raw_score": value, "score": score, "normalized_score": score, "interval": None}
+    return _with_scores(entry, {average.id: entry.card.metrics.per_metric[average.id].model_copy(update=changes)})
+
+
+def without_scores(entry: Entry, metrics: Collection[str], reason: str) -> Entry:
+    absent = dict.fromkeys(["raw_score", "score", "normalized_score", "interval"]) | {
+        "available": False,
+        "reason": reason,
+    }
+    return _with_scores(
+        entry, {name: entry.card.metrics.per_metric[name].model_copy(update=absent) for name in metrics}
+    )
+
+
+def _with_scores(entry: Entry, scores: Mapping[str, MetricScore]) -> Entry:
+    card = entry.card.model_copy(deep=True)
+    for name, score in scores.items():
+        card.metrics.per_metric[name] = score.model_copy(update={"source": card.metrics.per_metric[name].source})
+        card.metrics.leaderboard.pop(name, None)
+        if score.score is not None:
+            card.metrics.leaderboard[name] = score.score
+    return replace(entry, card=card)
+
+
+def _with_seeds(scheme: Scheme, entry: Entry, seeds: list[Entry]) -> Entry:
+    again = pooled(scheme, entry.card.as_variant, seeds)
+    return replace(entry, card=again.card, samples=again.samples, seeds=seeds)

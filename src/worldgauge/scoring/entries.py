@@ -1,0 +1,135 @@
+"""A row of a table: one generator, one model over its seeds, or a paper's result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from worldgauge.notes import Note
+from worldgauge.scoring.evaluation import Sample
+from worldgauge.scoring.metrics import Metric, Scheme
+from worldgauge.scoring.scorecard import Scorecard, read_samples, read_scorecard
+from worldgauge.settings.generators import is_control
+from worldgauge.settings.root import RowStyle
+
+
+@dataclass(eq=False)
+class Entry:
+    card: Scorecard
+    samples: list[Sample]
+    style: RowStyle = field(default_factory=RowStyle)
+    seeds: list["Entry"] = field(default_factory=list)  # for a model: the generators whose mean it is
+    notes: list[Note] = field(default_factory=list)  # about those
+    is_published: bool = False
+    why_unfinished: str = ""  # for a step that stands for its model only because the config says so
+
+    @property
+    def name(self) -> str:
+        return self.card.generator
+
+    @property
+    def label(self) -> str:
+        return self.style.label or self.name
+
+    @property
+    def runs(self) -> list["Entry"]:
+        """The generators behind this row."""
+        return self.seeds or [self]
+
+    @property
+    def is_control(self) -> bool:
+        return is_control(self.name)
+
+    @property
+    def source(self) -> Literal["control", "imported", "mixed", "computed", "published"]:
+        if self.is_published:
+            return "published"
+        if self.is_control:
+            return "control"
+        if self.card.normalizer_only:
+            return "imported"
+        return "mixed" if self.card.dataset.upstream_results else "computed"
+
+    def raw(self, metric: Metric) -> float | None:
+        score = self.card.metrics.per_metric.get(metric.id)
+        return score.raw_score if score else None
+
+    def has(self, metric_id: str) -> bool:
+        return metric_id in self.card.metrics.leaderboard
+
+    def imports(self, metric_id: str) -> bool:
+        """Whether an imported score fills a gap among computed ones."""
+        source = self.card.metrics.per_metric[metric_id].source if self.has(metric_id) else None
+        return self.source == "mixed" and bool(source and source.startswith("imported"))
+
+    @cached_property
+    def pools_models(self) -> bool:
+        """As the videos of a file of pairs do. Such a row describes the judge, and is no generator."""
+        if self.seeds:
+            return any(seed.pools_models for seed in self.seeds)
+        return len({sample.labels["model"] for sample in self.samples if "model" in sample.labels}) > 1
+
+    def whole_cases(self, scheme: Scheme, metric_id: str) -> frozenset[str]:
+        """Those on which a metric is scored in full."""
+        cases = self.units_by_metric.get(metric_id, frozenset())
+        return cases - {failure.id for failure in self.card.coverage.failed} if scheme.averages_within_items else cases
+
+    @cached_property
+    def lost_cases(self) -> frozenset[str]:
+        """Those whose clips are missing or broken."""
+        coverage = self.card.coverage
+        return frozenset([*coverage.missing, *(failure.id for failure in coverage.failed)]) - set(coverage.unjudged)
+
+    def sample_count(self, metric_id: str) -> int | None:
+        """None if it is unknown, or there is no score."""
+        score = self.card.metrics.per_metric.get(metric_id)
+        return (score.sample_count or None) if score else None
+
+    @cached_property
+    def item_count(self) -> int | None:
+        """How many items have any score. None if that is unknown, as for a row of a paper's table."""
+        coverage = self.card.coverage
+        if units := {sample.unit for sample in self.samples if sample.values}:
+            return max(len(units), coverage.scored)
+        if coverage.expected:
+            return coverage.scored
+        return max(filter(None, map(self.sample_count, self.card.metrics.per_metric)), default=None)
+
+    @property
+    def is_partial(self) -> bool:
+        coverage = self.card.coverage
+        return coverage.expected > 0 and coverage.scored < coverage.expected
+
+    @property
+    def coverage(self) -> str:
+        """The items scored in full: `6 of 428`, just `6` if none are said to be expected, or `unknown`."""
+        if self.card.coverage.expected or self.item_count is None:
+            return self.card.coverage.in_words
+        return str(self.item_count)
+
+    @cached_property
+    def units_by_metric(self) -> dict[str, frozenset[str]]:
+        units: dict[str, set[str]] = {}
+        for sample in self.samples:
+            for metric in sample.values:
+                units.setdefault(metric, set()).add(sample.unit)
+        return {metric: frozenset(own) for metric, own in units.items()}
+
+    def why_no_interval(self, metric: Metric) -> str | None:
+        score = self.card.metrics.per_metric.get(metric.id)
+        return score.interval_reason if score else None
+
+    def interval(self, metric: Metric) -> list[float] | None:
+        """On the raw scale."""
+        score = self.card.metrics.per_metric.get(metric.id)
+        if not score or not score.interval:
+            return None
+        return sorted(round(metric.raw(bound), 6) for bound in score.interval)
+
+
+def read_entries(scorecards: Sequence[Path], sample_files: Sequence[Path]) -> list[Entry]:
+    return [
+        Entry(read_scorecard(card), read_samples(samples))
+        for card, samples in zip(scorecards, sample_files, strict=True)
+    ]

@@ -1,0 +1,100 @@
+"""Rank correlations. They are None where a side is constant, or there are under two values."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from worldgauge.io.outputs import write_csv
+from worldgauge.scoring.bootstrap import FEWEST_UNITS
+from worldgauge.scoring.metrics import Metric
+from worldgauge.scoring.provenance import CorrectedScore
+
+Numbers = Sequence[float] | np.ndarray
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """A row of human_agreement.csv."""
+
+    metric: str
+    level: str
+    kendall: float | None
+    spearman: float | None
+    n: int
+    note: str = ""  # why there is no correlation
+
+
+def spearman(first: Numbers, second: Numbers) -> float | None:
+    """With average ranks for ties. In NumPy, since importing scipy.stats would double the time of an import."""
+    return float(np.corrcoef(_ranks(first), _ranks(second))[0, 1]) if _both_vary(first, second) else None
+
+
+def kendall(first: Numbers, second: Numbers) -> float | None:
+    """Tau-b."""
+    from scipy.stats import kendalltau
+
+    return float(kendalltau(first, second).statistic) if _both_vary(first, second) else None
+
+
+def _both_vary(first: Numbers, second: Numbers) -> bool:
+    return len(first) > 1 and bool(np.ptp(first)) and bool(np.ptp(second))
+
+
+def _ranks(values: Numbers) -> np.ndarray:
+    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(sizes) - (sizes - 1) / 2)[group]
+
+
+def agreement(metric: str, observed: Sequence[tuple[str, float, float]]) -> list[Agreement]:
+    """From (generator, judge's score, people's score): agreement over items, and over generators' means."""
+    names = sorted({name for name, *_ in observed})
+    means = [np.mean([scores for who, *scores in observed if who == name], axis=0).tolist() for name in names]
+    levels = {"item": [scores for _, *scores in observed], "generator": means}
+    return [_agreement_at(level, metric, pairs) for level, pairs in levels.items() if pairs]
+
+
+def no_agreement(metric: str, reason: str) -> Agreement:
+    """The only row of a file with nothing to compare."""
+    return Agreement(metric, "item", None, None, 0, reason)
+
+
+def write_agreement(path: Path, rows: Sequence[Agreement]) -> None:
+    write_csv(path, [asdict(row) for row in rows])
+
+
+def _agreement_at(level: str, metric: str, pairs: Sequence[Sequence[float]]) -> Agreement:
+    judge, people = np.round(pairs, 8).T
+    tau, rho = kendall(judge, people), spearman(judge, people)
+    if tau is not None and rho is not None:
+        return Agreement(metric, level, round(tau, 4), round(rho, 4), len(pairs))
+    if len(pairs) < 2:
+        return Agreement(metric, level, None, None, len(pairs), f"A correlation needs two {level}s or more.")
+    return Agreement(metric, level, None, None, len(pairs), "The judge's or the people's scores do not vary.")
+
+
+# MERGED: Prediction-powered inference: the judge's mean on all items, corrected by people's scores on a random few.
+# MERGED: It is the power-tuned form (Angelopoulos, Duchi and Zrnic, 2023), so a useless judge does no harm.
+UNSEEN_ERROR = 1 / 3  # of the scale. One such error is assumed, since a few checks can miss rare ones
+
+
+def corrected_mean(
+    metric: Metric, all_judged: np.ndarray, judged: np.ndarray, people: np.ndarray
+) -> CorrectedScore | None:
+    """The last two are for the checked items. The interval covers the judge's errors and the choice of the items."""
+    from scipy.special import stdtrit
+
+    checked, total = len(people), len(all_judged)
+    if checked < FEWEST_UNITS:
+        return None
+    spread = judged.var(ddof=1)
+    reliance = np.clip(np.cov(judged, people)[0, 1] / spread, 0, 1) if spread > 1e-12 else 0.0
+    errors = people - reliance * judged
+    value = reliance * all_judged.mean() + errors.mean()
+    unseen = (UNSEEN_ERROR * (metric.high - metric.low)) ** 2
+    of_errors = (((errors - errors.mean()) ** 2).sum() + unseen) / (checked - 2)
+    of_items = max(people.var(ddof=1), of_errors)
+    margin = stdtrit(checked - 2, 0.975) * np.sqrt(of_errors * (1 / checked - 1 / total) + of_items / total)
+    low, middle, high = np.clip([value - margin, value, value + margin], metric.low, metric.high).round(6).tolist()
+    return CorrectedScore(value=middle, low=low, high=high, checked=checked)
