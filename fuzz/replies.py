@@ -13,7 +13,7 @@ import atheris
 
 with atheris.instrument_imports(include=["worldgauge"]):
     from fuzz.reply_parsers import reply_parsers
-    from worldgauge.benchmarks.memobench.case import Question
+    from worldgauge.benchmarks.memobench.data import Question
     from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
     from worldgauge.io.records import as_json
     from worldgauge.judge.thinking import after_thinking

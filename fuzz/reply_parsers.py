@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from worldgauge.benchmarks.memobench.case import Question
-from worldgauge.benchmarks.memobench.groups.vqa import parse_answers
+from worldgauge.benchmarks.memobench.data import Question
+from worldgauge.benchmarks.memobench.judge import parse_answers
 from worldgauge.benchmarks.videoscience.checklists import parse_checklist
 from worldgauge.benchmarks.videoscience.judging import parse_rating
 from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer, parse_binary, parse_grade

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from perf.workload import plain_read
+from worldgauge.benchmarks.memobench.group import Task
 from worldgauge.benchmarks.memobench.phases import PHASE_NAMES
-from worldgauge.benchmarks.memobench.task import Task
 from worldgauge.media.images import capped_size
 
 

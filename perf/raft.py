@@ -13,7 +13,7 @@ from torchvision.models.optical_flow import raft_large
 from perf.measure import timed
 from perf.workload import Workload, plain_read, with_seeded
 from worldgauge.backbones.preprocess import unit_range
-from worldgauge.benchmarks.memobench.task import Task
+from worldgauge.benchmarks.memobench.group import Task
 from worldgauge.media.images import capped_size
 
 GENERATORS = 2  # nothing is shared between them, and a pair takes seconds on a CPU

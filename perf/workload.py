@@ -11,11 +11,11 @@ import numpy as np
 from worldgauge.allocator import keep_freed_memory
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.memobench.benchmark import MemoBench
-from worldgauge.benchmarks.memobench.case import Case
+from worldgauge.benchmarks.memobench.data import Case
+from worldgauge.benchmarks.memobench.evaluate import write_group_table
 from worldgauge.benchmarks.memobench.extraction import extract_shard, tasks_of
-from worldgauge.benchmarks.memobench.group_table import write_group_table
-from worldgauge.benchmarks.memobench.selection import Selection
-from worldgauge.benchmarks.memobench.task import Task
+from worldgauge.benchmarks.memobench.group import Task
+from worldgauge.benchmarks.memobench.settings import Selection
 from worldgauge.benchmarks.shards import read_shards
 from worldgauge.io.outputs import read_csv
 from worldgauge.media.clip import ProbedClip

@@ -1,7 +1,7 @@
 from dataclasses import asdict
 
 from worldgauge.benchmarks.memobench.groups import GROUPS
-from worldgauge.benchmarks.memobench.selection import Selection
+from worldgauge.benchmarks.memobench.settings import Selection
 
 memobench = project.benchmarks["memobench"]
 selected = Selection(project.settings.on_device(project.device))

@@ -1,6 +1,6 @@
 from typing import Any
 
-from worldgauge.benchmarks.memobench.group_table import write_group_table
+from worldgauge.benchmarks.memobench.evaluate import write_group_table
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

@@ -13,8 +13,8 @@ from harness import SAMPLES, needs_samples, read_rows
 from random_weights import models_with
 from sample_tasks import MAKERS, measured, sample_task
 from seeded_weights import write_seeded, write_tokenizer
+from worldgauge.benchmarks.memobench.group import percent
 from worldgauge.benchmarks.memobench.groups import GROUPS, geometry
-from worldgauge.benchmarks.memobench.percentages import percent
 
 pytestmark = needs_samples
 RAW_TOLERANCE = 1e-5

@@ -11,8 +11,8 @@ from seeded_weights import write_seeded
 from worldgauge.backbones.fetch import fetch, why_unavailable
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.weights import SOURCES
+from worldgauge.benchmarks.memobench.group import percent
 from worldgauge.benchmarks.memobench.groups import GROUPS
-from worldgauge.benchmarks.memobench.percentages import percent
 from worldgauge.cli.known_answers import PROBES
 from worldgauge.settings.root import BackboneSettings
 

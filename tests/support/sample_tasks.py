@@ -7,10 +7,9 @@ from pathlib import Path
 from harness import SAMPLES
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.listing import REFERENCE
-from worldgauge.benchmarks.memobench.group import ClipFeatures
+from worldgauge.benchmarks.memobench.group import ClipFeatures, Context, Task
 from worldgauge.benchmarks.memobench.listing import list_clips
-from worldgauge.benchmarks.memobench.selection import Selection
-from worldgauge.benchmarks.memobench.task import Context, Task
+from worldgauge.benchmarks.memobench.settings import Selection
 from worldgauge.media.probe import probe
 
 MAKERS = SAMPLES / "makers"

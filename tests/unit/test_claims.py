@@ -7,7 +7,7 @@ import pytest
 
 from harness import read_rows
 from scores import computed, entry_of
-from worldgauge.benchmarks.memobench.tables import TABLES as MEMOBENCH_TABLES
+from worldgauge.benchmarks.memobench.views import TABLES as MEMOBENCH_TABLES
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.worldreasonbench.figures import reasoning_figure
 from worldgauge.benchmarks.worldreasonbench.tables import TABLES as REASONING_TABLES

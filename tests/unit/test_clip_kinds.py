@@ -21,8 +21,8 @@ from clips import (
 )
 from judging import videoscience_config
 from worldgauge.benchmarks.config import validate
-from worldgauge.benchmarks.memobench.discovery import find_clips
-from worldgauge.benchmarks.memobench.mismatches import mismatches
+from worldgauge.benchmarks.memobench.listing import find_clips
+from worldgauge.benchmarks.memobench.phases import mismatches
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_generator_clips
 from worldgauge.io.outputs import read_csv

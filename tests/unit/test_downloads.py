@@ -7,7 +7,7 @@ import pytest
 
 from data_hosts import hosts_in_process, write_files
 from worldgauge.benchmarks.config import validate
-from worldgauge.benchmarks.memobench import downloads as memory
+from worldgauge.benchmarks.memobench import sources as memory
 from worldgauge.benchmarks.videoscience import downloads as science
 from worldgauge.benchmarks.worldreasonbench import downloads as reasoning
 from worldgauge.errors import UserError

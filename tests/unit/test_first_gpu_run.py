@@ -24,7 +24,7 @@ from worldgauge.backbones.preprocess import unit_range
 from worldgauge.backbones.weights import SOURCES
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.memobench.groups.motion import warp_errors
-from worldgauge.benchmarks.memobench.selection import Selection
+from worldgauge.benchmarks.memobench.settings import Selection
 from worldgauge.errors import UserError
 
 FRAMES = panning(count=6, size=(140, 132))

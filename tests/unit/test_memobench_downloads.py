@@ -8,8 +8,9 @@ import pytest
 from data_hosts import hosts_in_process, tarred, write_files, zipped
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.listing import Listing
-from worldgauge.benchmarks.memobench import downloads
-from worldgauge.benchmarks.memobench.dataset import DATA_SET, read_cases, truth_path
+from worldgauge.benchmarks.memobench import sources
+from worldgauge.benchmarks.memobench.data import DATA_SET, truth_path
+from worldgauge.benchmarks.memobench.listing import read_cases
 from worldgauge.errors import UserError
 
 REAL = {
@@ -45,7 +46,7 @@ LOOSE = under("Real", REAL) | under("Synthetic", SYNTHETIC)
 
 @pytest.fixture
 def hosts(tmp_path, monkeypatch):
-    monkeypatch.setattr(downloads, "CHECKSUMS", {})
+    monkeypatch.setattr(sources, "CHECKSUMS", {})
     with hosts_in_process(tmp_path, monkeypatch) as running:
         running.hub[DATA_SET] = UNREAD | LOOSE
         yield running

@@ -13,11 +13,11 @@ from clips import panning
 from features import formula
 from worldgauge.backbones.dis_flow import Lens, camera_rotations
 from worldgauge.backbones.pixel import FrameStatistics, psnr, ssim
-from worldgauge.benchmarks.memobench.case import Case
+from worldgauge.benchmarks.memobench.data import Case
+from worldgauge.benchmarks.memobench.group import percent
+from worldgauge.benchmarks.memobench.groups.camera import read_poses
 from worldgauge.benchmarks.memobench.groups.motion import warp_errors
-from worldgauge.benchmarks.memobench.percentages import percent
 from worldgauge.benchmarks.memobench.phases import PHASE_NAMES, Phases, spread
-from worldgauge.benchmarks.memobench.poses import read_poses
 from worldgauge.errors import ClipError
 from worldgauge.example.shots import BEAKER, FOCAL, HEIGHT, WIDTH, rotation
 

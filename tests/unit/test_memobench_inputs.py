@@ -2,11 +2,8 @@ import pytest
 
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.listing import Listing
-from worldgauge.benchmarks.memobench.annotations import with_subjects
-from worldgauge.benchmarks.memobench.case import Case
-from worldgauge.benchmarks.memobench.dataset import read_cases, truth_path
-from worldgauge.benchmarks.memobench.discovery import find_clips
-from worldgauge.benchmarks.memobench.generation import videos_to_make
+from worldgauge.benchmarks.memobench.data import Case, truth_path, videos_to_make, with_subjects
+from worldgauge.benchmarks.memobench.listing import find_clips, read_cases
 from worldgauge.errors import UserError
 
 

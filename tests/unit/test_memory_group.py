@@ -15,9 +15,8 @@ from worldgauge.backbones.fetch import fetch
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.weights import source_of
 from worldgauge.benchmarks.memobench.controls import frame_order
-from worldgauge.benchmarks.memobench.memory.evidence import Truth, evidence_of
-from worldgauge.benchmarks.memobench.memory.footage import Footage
-from worldgauge.benchmarks.memobench.memory.score import memory_columns
+from worldgauge.benchmarks.memobench.groups.memory import memory_columns
+from worldgauge.benchmarks.memobench.groups.memory_evidence import Footage, Truth, evidence_of
 from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.errors import ClipError
 from worldgauge.example.shots import EXIT, FRAMES, REENTER

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worldgauge.benchmarks.memobench.case import Question, QuestionBank
-from worldgauge.benchmarks.memobench.groups.vqa import parse_as_authors, pass_rates
+from worldgauge.benchmarks.memobench.data import Question, QuestionBank
+from worldgauge.benchmarks.memobench.judge import parse_as_authors, pass_rates
 from worldgauge.benchmarks.videoscience.paper import SPELLINGS, parse_rating
 from worldgauge.benchmarks.worldreasonbench import paper
 from worldgauge.benchmarks.worldreasonbench.preferences import rank_correlation, weighted

@@ -7,11 +7,10 @@ import pytest
 from clips import memobench_config
 from harness import ROOT
 from worldgauge.benchmarks.config import validate
-from worldgauge.benchmarks.feature_files import read_features
+from worldgauge.benchmarks.features import read_features
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
-from worldgauge.plugins.content import plugin_content
-from worldgauge.plugins.loading import load_metrics
+from worldgauge.plugins.loading import load_metrics, plugin_content
 from worldgauge.plugins.measuring import measure_shard
 from worldgauge.stages.probe import probe_shard
 from worldgauge.workflow.project import Project

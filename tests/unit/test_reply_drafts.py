@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from harness import SAMPLES, needs_samples
 from scripted_server import RUBRIC
-from worldgauge.benchmarks.memobench.case import Question
-from worldgauge.benchmarks.memobench.groups.vqa import parse_answers
+from worldgauge.benchmarks.memobench.data import Question
+from worldgauge.benchmarks.memobench.judge import parse_answers
 from worldgauge.benchmarks.videoscience.judging import parse_rating
 from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer, parse_binary, parse_grade
 from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, parse_scores

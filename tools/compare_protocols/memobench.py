@@ -11,8 +11,9 @@ from pathlib import Path
 from tools.compare_protocols.clips import write_clip, write_image
 from tools.compare_protocols.recorder import Recorder
 from tools.compare_protocols.running import Outcome, Side, numbers_in, run_ours, run_theirs, spread
-from worldgauge.benchmarks.memobench.groups.vqa import DIMENSIONS, PAPER_JUDGE
-from worldgauge.benchmarks.memobench.repository import VQA_SCRIPT
+from worldgauge.benchmarks.memobench.data import DIMENSIONS
+from worldgauge.benchmarks.memobench.judge import PAPER_JUDGE
+from worldgauge.benchmarks.memobench.sources import VQA_SCRIPT
 
 
 def compare(copy: Path, judge: Recorder, count: int) -> Iterator[Outcome]:

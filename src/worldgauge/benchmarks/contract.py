@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Generic
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.abilities import ControlVideo, SingleCase, SingleClip, VideosToMake
 from worldgauge.benchmarks.downloads import Downloads
-from worldgauge.benchmarks.feature_files import Versions
+from worldgauge.benchmarks.features import Versions
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
 from worldgauge.benchmarks.judged_values import JudgedValue, SpotQuestion
 from worldgauge.benchmarks.listing import CaseType, Listing

@@ -9,7 +9,7 @@ from typing import Any
 
 from worldgauge.benchmarks.locating import nearest_files_named
 from worldgauge.benchmarks.memobench.groups import GROUPS
-from worldgauge.benchmarks.memobench.selection import groups_in
+from worldgauge.benchmarks.memobench.settings import groups_in
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.worldreasonbench.checkout import PROMPT_FILES, QA_FILES
 from worldgauge.benchmarks.worldreasonbench.pair_listing import root_of_videos

@@ -11,22 +11,22 @@ from typing import Any
 import numpy as np
 
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.benchmarks.feature_files import (
-    Entries,
-    FeatureEntry,
-    Versions,
-    store_entry,
-    stored_entry,
-    write_features,
-)
+from worldgauge.benchmarks.features import Entries, FeatureEntry, Versions, store_entry, stored_entry, write_features
 from worldgauge.benchmarks.shards import Shard, read_shards
 from worldgauge.errors import ClipError, MachineFault, UserError, blaming_machine
 from worldgauge.io.hashing import digest
 from worldgauge.io.store import Store
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import read_frames
-from worldgauge.plugins.content import PluginContent, defined_names, env_content, plugin_content
-from worldgauge.plugins.loading import LoadedMetric, describe_failure, load_metrics
+from worldgauge.plugins.loading import (
+    LoadedMetric,
+    PluginContent,
+    defined_names,
+    describe_failure,
+    env_content,
+    load_metrics,
+    plugin_content,
+)
 from worldgauge.progress import Progress
 from worldgauge.settings.root import MediaSettings, Settings
 from worldgauge.versions.computation import MadeWith, made_with

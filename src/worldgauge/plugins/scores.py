@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.benchmarks.feature_files import read_features, versions_of
+from worldgauge.benchmarks.features import read_features, versions_of
 from worldgauge.benchmarks.shards import read_generator_clips
 from worldgauge.io.outputs import write_csv
 from worldgauge.io.records import read_record, write_record

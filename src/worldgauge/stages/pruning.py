@@ -12,7 +12,7 @@ from typing import Any
 
 from worldgauge.backbones.models import Models, read_weights
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.benchmarks.feature_files import read_features
+from worldgauge.benchmarks.features import read_features
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import Shard, read_shards, slots_by_shard
 from worldgauge.errors import UserError

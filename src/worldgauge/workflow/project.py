@@ -11,7 +11,7 @@ from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
 from worldgauge.example.files import example_files
-from worldgauge.plugins.content import env_content, plugin_content
+from worldgauge.plugins.loading import env_content, plugin_content
 from worldgauge.settings.secrets import concealed
 from worldgauge.versions.library import workflow_version
 from worldgauge.workflow.aliases import declared_folder

@@ -10,24 +10,18 @@ from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.abilities import ControlVideo, SingleCase, SingleClip, VideosToMake, control_names
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
-from worldgauge.benchmarks.feature_files import Versions
+from worldgauge.benchmarks.features import Versions
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
 from worldgauge.benchmarks.judged_values import JudgedValue
 from worldgauge.benchmarks.listing import Listing
-from worldgauge.benchmarks.memobench import curves, importer
-from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
-from worldgauge.benchmarks.memobench.dataset import data_folder
-from worldgauge.benchmarks.memobench.downloads import downloads
-from worldgauge.benchmarks.memobench.generation import videos_to_make
-from worldgauge.benchmarks.memobench.glossary import GLOSSARY
-from worldgauge.benchmarks.memobench.groups import vqa
+from worldgauge.benchmarks.memobench import importer
+from worldgauge.benchmarks.memobench.data import SPLIT_FOLDERS, Case, data_folder, videos_to_make
+from worldgauge.benchmarks.memobench.judge import PAPER_JUDGE, PAPER_READING, assignments, judged_values, remarks
 from worldgauge.benchmarks.memobench.listing import list_clips
-from worldgauge.benchmarks.memobench.metrics import OFFICIAL, SCHEME
-from worldgauge.benchmarks.memobench.mismatches import mismatches
-from worldgauge.benchmarks.memobench.phases import MIN_FRAMES
-from worldgauge.benchmarks.memobench.published import PUBLISHED
-from worldgauge.benchmarks.memobench.selection import Selection
-from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, SplitFolders, own_settings
+from worldgauge.benchmarks.memobench.metrics import GLOSSARY, OFFICIAL, PUBLISHED, SCHEME
+from worldgauge.benchmarks.memobench.phases import MIN_FRAMES, mismatches
+from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, Selection, SplitFolders, own_settings
+from worldgauge.benchmarks.memobench.sources import downloads
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
 from worldgauge.benchmarks.views import Curve, JudgeComment, Phase, ViewInputs, ViewSpec
 from worldgauge.judge.description import judge_weights
@@ -138,13 +132,13 @@ class MemoBench(Benchmark[Case]):
     def assignments(
         self, settings: Settings, own: GeneratorClips[Case], judge: "Judge", feature_files: Sequence[Path]
     ) -> Iterable[Assignment]:
-        return vqa.assignments(own, judge, self.prompts(settings))
+        return assignments(own, judge, self.prompts(settings))
 
     def judge_deviations(self, settings: Settings, model: str) -> Iterable[str]:
-        return judge_deviations(settings, self.target, model, vqa.PAPER_JUDGE, {vqa.PAPER_READING.tries})
+        return judge_deviations(settings, self.target, model, PAPER_JUDGE, {PAPER_READING.tries})
 
     def judged_values(self, judge: JudgeFolder) -> list[JudgedValue]:
-        return vqa.judged_values(judge)
+        return judged_values(judge)
 
     def review(self, evaluation: Evaluation) -> None:
         count = len(evaluation.metrics & {metric.id for metric in OFFICIAL})
@@ -170,7 +164,7 @@ class MemoBench(Benchmark[Case]):
         return tables
 
     def build_table(self, name: str, inputs: ViewInputs) -> "Table":
-        from worldgauge.benchmarks.memobench.tables import TABLES
+        from worldgauge.benchmarks.memobench.views import TABLES
 
         return TABLES[name](inputs.standings)
 
@@ -181,17 +175,17 @@ class MemoBench(Benchmark[Case]):
         return [ViewSpec("memobench_phases", "Likeness to the ground truth, through the three phases.", backbones)]
 
     def figure_data(self, name: str, clip_files: Sequence[Path], feature_files: Sequence[Path]) -> Any:
-        from worldgauge.benchmarks.memobench.figures import mean_curves
+        from worldgauge.benchmarks.memobench.views import mean_curves
 
         return mean_curves(clip_files, feature_files)
 
     def draw_figure(self, name: str, inputs: ViewInputs) -> "Figure":
-        from worldgauge.benchmarks.memobench.figures import phases_figure
+        from worldgauge.benchmarks.memobench.views import phases_figure
 
         return phases_figure(inputs)
 
     def remarks(self, judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
-        return vqa.remarks(judge, clip_id)
+        return remarks(judge, clip_id)
 
     def prompt_of(self, case: Case) -> str:
         return case.prompt or case.given_prompt
@@ -202,12 +196,16 @@ class MemoBench(Benchmark[Case]):
         return [Phase(name, *span) for name, span in zip(PHASE_LABELS, pairwise(shares), strict=True)]
 
     def curve_backbones(self, settings: Settings) -> list[str]:
+        from worldgauge.benchmarks.memobench.views import CURVE_GROUPS
+
         selection = Selection(settings)
-        return [name for group in curves.GROUPS if group in selection.groups for name in selection.backbones_of(group)]
+        return [name for group in CURVE_GROUPS if group in selection.groups for name in selection.backbones_of(group)]
 
     def curves(
         self, case: Case, clip: ProbedClip, reference: ProbedClip | None, features: Mapping[str, Any]
     ) -> list[Curve]:
+        from worldgauge.benchmarks.memobench.views import curves
+
         assert reference
         truth = case.phases(reference)
-        return curves.curves(features, truth.scaled_to(clip.frames), truth)
+        return curves(features, truth.scaled_to(clip.frames), truth)

@@ -11,18 +11,10 @@ from typing import Any
 import cv2
 
 from worldgauge.backbones.models import Models, read_weights
-from worldgauge.benchmarks.feature_files import (
-    Entries,
-    FeatureEntry,
-    Versions,
-    store_entry,
-    stored_entry,
-    write_features,
-)
-from worldgauge.benchmarks.memobench.case import Case
-from worldgauge.benchmarks.memobench.group import Extractor
-from worldgauge.benchmarks.memobench.selection import Selection
-from worldgauge.benchmarks.memobench.task import Context, Options, Task
+from worldgauge.benchmarks.features import Entries, FeatureEntry, Versions, store_entry, stored_entry, write_features
+from worldgauge.benchmarks.memobench.data import Case
+from worldgauge.benchmarks.memobench.group import Context, Extractor, Options, Task
+from worldgauge.benchmarks.memobench.settings import Selection
 from worldgauge.benchmarks.shards import Shard, read_shards
 from worldgauge.errors import ClipError
 from worldgauge.io.hashing import digest

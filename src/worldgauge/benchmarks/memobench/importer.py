@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from worldgauge.benchmarks.memobench.dataset import real_id, synthetic_parts
-from worldgauge.benchmarks.memobench.groups.vqa import DIMENSIONS
-from worldgauge.benchmarks.memobench.metrics import AVERAGE, METRICS, SCHEME
-from worldgauge.benchmarks.memobench.per_clip import SHARE_COLUMNS, clip_values
+from worldgauge.benchmarks.memobench.data import DIMENSIONS, real_id, synthetic_parts
+from worldgauge.benchmarks.memobench.metrics import AVERAGE, METRICS, SCHEME, SHARE_COLUMNS, clip_values
 from worldgauge.io.documents import as_row, parse_json
 from worldgauge.io.rows import Row, column_key
 from worldgauge.scoring.evaluation import Evaluation, Sample

@@ -1,23 +1,113 @@
 """The clips that MemoBench expects, and where each generator has them."""
 
+import os
+import re
+import unicodedata
+from collections.abc import Collection, Iterator
 from dataclasses import astuple, replace
 from pathlib import Path
 
 from worldgauge.benchmarks.clip_names import Names, explain_lacking_clips, require_same_count, without_suffix
-from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot
-from worldgauge.benchmarks.memobench.annotations import with_questions, with_real_prompts, with_subjects
-from worldgauge.benchmarks.memobench.case import SPLIT_FOLDERS, Case
-from worldgauge.benchmarks.memobench.dataset import data_folder, read_cases, truth_path
-from worldgauge.benchmarks.memobench.discovery import find_clips, name_key, split_folders
-from worldgauge.benchmarks.memobench.generation import read_given
-from worldgauge.benchmarks.memobench.repository import CHECKSUMS
-from worldgauge.benchmarks.memobench.selection import Selection
-from worldgauge.benchmarks.memobench.settings import SplitFolders, own_settings
-from worldgauge.errors import UserError
-from worldgauge.io.rows import column_key
-from worldgauge.media.clip_files import entries
-from worldgauge.media.discovery import Layout, best_paths, id_key
+from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot, sampled
+from worldgauge.benchmarks.memobench.data import (
+    DATA_SET,
+    PHASE_TABLES,
+    PUBLISHED_CLIPS,
+    SPLIT_FOLDERS,
+    Case,
+    data_folder,
+    listed_cases,
+    phase_table,
+    read_given,
+    splits_in,
+    truth_path,
+    with_files,
+    with_questions,
+    with_real_prompts,
+    with_subjects,
+)
+from worldgauge.benchmarks.memobench.settings import Selection, SplitFolders, own_settings
+from worldgauge.benchmarks.memobench.sources import PUBLISHED_DIGESTS
+from worldgauge.errors import UserError, some_of
+from worldgauge.io.rows import column_key, plain_id
+from worldgauge.media.clip_files import entries, videos_in
+from worldgauge.media.discovery import (
+    FRAME_FOLDERS,
+    Layout,
+    best_paths,
+    frames_layout,
+    id_key,
+    named_layout,
+    other_layout,
+    stem,
+)
+from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
+
+
+# MERGED: Finds a generator's clips, in each of the layouts that generators' scripts write.
+def name_key(name: str, split: str) -> str:
+    """`real_007`, `007` and `7` name one real clip."""
+    name = unicodedata.normalize("NFC", name).casefold()
+    return plain_id(re.sub("^real_", "", name)) if split == "real" else name
+
+
+def split_folders(given: str | SplitFolders, mode: str) -> dict[str, str]:
+    if not isinstance(given, str):
+        return given.model_dump(exclude_none=True)
+    inside = {entry.name.casefold(): entry.path for entry in entries(given) if entry.is_dir()}
+    found = {split: inside[split] for split in SPLIT_FOLDERS if split in inside}
+    # With one split, the folder may be that split's own.
+    return found if found or mode == "both" else {mode: given}
+
+
+def find_clips(folder: str, split: str, keys: Collection[str]) -> tuple[dict[str, tuple[str, ...]], list[str]]:
+    """The best paths for each expected key, and the names that match none."""
+    candidates: dict[str, list[tuple[Layout, str]]] = {}
+
+    def claim_in(parent: str) -> list[os.DirEntry[str]]:
+        """Returns the entries that are no expected clip."""
+        videos, others = set(videos_in(parent)), []
+        for entry in entries(parent):
+            key = name_key(stem(entry.name) if entry.path in videos else entry.name, split)
+            if key in keys and entry.path in videos:
+                candidates.setdefault(key, []).append((named_layout(entry.path), entry.path))
+            elif key in keys and entry.is_dir():
+                candidates.setdefault(key, []).extend(_within(entry.path, key, split))
+            else:
+                others.append(entry)
+        return others
+
+    unrecognised = []
+    for entry in claim_in(folder):
+        is_scene = entry.is_dir() and entries(entry.path) and not _holds_only_frames(entry.path)
+        if is_scene:
+            unrecognised += [f"{entry.name}/{stray.name}" for stray in claim_in(entry.path)]
+        else:
+            unrecognised.append(entry.name)
+    best = {key: min(found)[0] for key, found in candidates.items()}
+    paths = {key: tuple(path for rank, path in found if rank == best[key]) for key, found in candidates.items()}
+    return paths, unrecognised
+
+
+def _holds_only_frames(folder: str) -> bool:
+    return frames_layout(folder) is not None and not videos_in(folder)
+
+
+def _within(folder: str, key: str, split: str) -> Iterator[tuple[Layout, str]]:
+    """All that could be the clip, in a folder that is named after it."""
+    for path in videos_in(folder):
+        if os.path.basename(path).casefold().startswith("video."):
+            yield named_layout(path, Layout.UNNAMED_VIDEO), path
+        elif name_key(stem(path), split) == key:
+            yield named_layout(path, Layout.NESTED_VIDEO), path
+        else:
+            yield other_layout(path), path
+    for place in (*(os.path.join(folder, name) for name in FRAME_FOLDERS), folder):
+        if layout := frames_layout(place):
+            yield layout, place
+            return
+    yield Layout.FEW_IMAGES, folder  # if there is nothing else, probing says what the folder lacks
 
 
 def list_clips(settings: Settings) -> Listing[Case]:
@@ -61,13 +151,13 @@ def _compare_with_published(cases: list[Case], groups: list[str], listing: Listi
     """The phase tables and the ground truth have no published checksum."""
     if groups != ["vqa"]:
         prompts = [[column_key(case.id), case.given_prompt] for case in cases]
-        listing.compare_with_published("clips and their prompts", prompts, CHECKSUMS["prompts"])
+        listing.compare_with_published("clips and their prompts", prompts, PUBLISHED_DIGESTS["prompts"])
     if "ors" in groups:
         subjects = [[column_key(case.id), case.subject] for case in cases]
-        listing.compare_with_published("subjects", subjects, CHECKSUMS["subjects"])
+        listing.compare_with_published("subjects", subjects, PUBLISHED_DIGESTS["subjects"])
     if "vqa" in groups:
         questions = [[case.id, *astuple(each)] for case in cases if case.bank for each in case.bank.questions]
-        listing.compare_with_published("VQA questions", questions, CHECKSUMS["questions"])
+        listing.compare_with_published("VQA questions", questions, PUBLISHED_DIGESTS["questions"])
 
 
 def _with_given_prompts(data: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
@@ -139,3 +229,40 @@ def _spelt_id(stray: str) -> str:
     """Of `000.mp4`, `000/video.mp4` or `Barnyard/Barnyard_000.mp4`."""
     first, _, inside = stray.partition("/")
     return without_suffix(inside if inside and not first[-1].isdigit() else first)
+
+
+def read_cases(all_settings: Settings, listing: Listing[Case]) -> list[Case]:
+    """Also records in `listing` the tables that were read, and what they leave out."""
+    settings = own_settings(all_settings)
+    data = data_folder(settings.data or "")
+    if not data.is_dir():
+        raise UserError(
+            f"memobench.data: {data} is not a folder. The target `data` downloads it. "
+            "Relative paths start at the folder that you run in."
+        )
+    names = {split: f"{PHASE_TABLES[split]}.xlsx" for split in splits_in(settings.mode)}
+    tables = {split: table for split in names if (table := phase_table(data, split))}
+    if not tables:
+        raise UserError(
+            f"memobench.data: found no {' or '.join(names.values())} in any folder of {data}. "
+            f"It holds: {some_of([entry.name for entry in entries(data)]) or 'nothing'}. The phase tables and "
+            f"the ground truth come from the Hugging Face data set {DATA_SET}, not from the repository."
+        )
+    listing.tables += tables.values()
+    listing.notes += [f"No {split} clips: no folder of {data} has {names[split]}." for split in names.keys() - tables]
+    cases: dict[str, Case] = {}
+    for split, table in tables.items():
+        for row, case in listed_cases(data, split, table, listing):
+            if cases.setdefault(case.id, case) != case:
+                raise row.error(f"clip {case.id} is listed twice, with different values.")
+    if not cases:
+        remarks = " ".join(listing.notes[-2:])
+        raise UserError(f"{' and '.join(map(str, tables.values()))}: no clips are listed. {remarks}".strip())
+    listing.prompts = {name: [case.prompt] for name, case in cases.items()}
+    first = dict(list(cases.items())[: settings.limit])
+    in_sample = sampled(all_settings, first, lambda case: (case.split, case.scene), listing)
+    chosen = [with_files(data, case) for case in in_sample.values()]
+    if len(chosen) < PUBLISHED_CLIPS:
+        text = f"{len(chosen)} clip(s) are expected, where the benchmark has {PUBLISHED_CLIPS}."
+        listing.deviations.append(Note(text, "case_count"))
+    return chosen

@@ -9,9 +9,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns
+from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Context, Request, Results, Task
 from worldgauge.benchmarks.memobench.phases import PHASE_NAMES
-from worldgauge.benchmarks.memobench.task import Context, Request, Results, Task
 from worldgauge.errors import ClipError
 
 MOST_DECODERS = 12

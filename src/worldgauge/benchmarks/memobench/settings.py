@@ -1,9 +1,17 @@
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt
 
+from worldgauge.backbones.weights import Source, source_of
+from worldgauge.benchmarks.memobench.group import Extractor, Group, Options
 from worldgauge.benchmarks.memobench.groups import GROUPS
-from worldgauge.benchmarks.memobench.repository import REPOSITORY
+from worldgauge.benchmarks.memobench.sources import REPOSITORY
+from worldgauge.errors import UserError
+from worldgauge.judge.description import embedded_source
+from worldgauge.judge.prompts import Prompts
 from worldgauge.settings.generators import ControlName
 from worldgauge.settings.root import JudgedSection, Settings
 from worldgauge.settings.section import CommaSeparated, PathText, Section
@@ -52,3 +60,77 @@ class MemoBenchSettings(JudgedSection):
 
 def own_settings(settings: Settings) -> MemoBenchSettings:
     return settings.section("memobench", MemoBenchSettings)
+
+
+# MERGED: Which groups, extractors and weights a config selects.
+def groups_in(preset: str) -> list[str]:
+    return [name for name, group in GROUPS.items() if preset in group.presets]
+
+
+def _visibility_prompt(settings: Settings) -> str:
+    prompts = Prompts(Path(__file__).parent / "prompts", own_settings(settings).prompts)
+    return prompts.text("visible", subject="<subject>")
+
+
+@dataclass(frozen=True)
+class Selection:
+    settings: Settings
+
+    @cached_property
+    def groups(self) -> dict[str, Group]:
+        preset = self.settings.backbones.preset
+        available = groups_in(preset)
+        asked = own_settings(self.settings).metrics or available
+        lacking = [name for name in asked if name not in available]
+        if lacking:
+            raise UserError(
+                f"memobench.metrics asks for {', '.join(lacking)}, which the {preset} preset does not have. "
+                "Drop them, or set backbones.preset: official."
+            )
+        return {name: GROUPS[name] for name in available if name in asked}
+
+    @cached_property
+    def options(self) -> Options:
+        own = own_settings(self.settings)
+        return Options(
+            max_side=own.max_side,
+            sample_step=own.sample_step,
+            field_of_view=own.field_of_view,
+            ors_frames=own.ors_frames,
+            has_real_prompts=bool(own.real_prompts),
+            visibility_prompt=_visibility_prompt(self.settings),
+        )
+
+    @cached_property
+    def extractors(self) -> list[Extractor]:
+        """Each once, though groups can share one."""
+        return list(dict.fromkeys(extractor for name in self.groups for extractor in self.extractors_of(name)))
+
+    def extractors_of(self, group: str) -> list[Extractor]:
+        extractors = GROUPS[group].presets.get(self.settings.backbones.preset, [])
+        if self.settings.backbones.device in ("auto", "cpu"):  # a job for which a GPU is booked says `cuda`
+            return list(extractors)
+        return [extractor.on_gpu or extractor for extractor in extractors]
+
+    def extractors_on(self, backbone: str) -> list[Extractor]:
+        return [extractor for extractor in self.extractors if extractor.backbone == backbone]
+
+    def backbones_of(self, group: str) -> list[str]:
+        return list(dict.fromkeys(extractor.backbone for extractor in self.extractors_of(group)))
+
+    def weights_on(self, backbone: str) -> list[str]:
+        return sorted({name for extractor in self.extractors_on(backbone) for name in extractor.weights})
+
+    @cached_property
+    def weights(self) -> dict[str, Source]:
+        needed_by: dict[str, list[str]] = {}
+        for group in self.groups:
+            for extractor in self.extractors_of(group):
+                for name in extractor.weights:
+                    needed_by.setdefault(name, []).append(group)
+        return {name: replace(self._source(name), needed_by=", ".join(groups)) for name, groups in needed_by.items()}
+
+    def _source(self, name: str) -> Source:
+        if name == "smolvlm":
+            return embedded_source(self.settings, self.settings.judge_of("memobench"))
+        return source_of(name, self.settings.backbones)

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from worldgauge.benchmarks.abilities import SingleCase, SingleClip, link
-from worldgauge.benchmarks.memobench.selection import groups_in
-from worldgauge.benchmarks.memobench.splits import PHASE_TABLES, README_FOLDERS
+from worldgauge.benchmarks.memobench.data import PHASE_TABLES, README_FOLDERS
+from worldgauge.benchmarks.memobench.settings import groups_in
 from worldgauge.errors import UserError
 from worldgauge.io.outputs import write_csv
 from worldgauge.media.probe import probe

@@ -16,7 +16,7 @@ from worldgauge.benchmarks.abilities import (
 )
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
-from worldgauge.benchmarks.feature_files import Versions
+from worldgauge.benchmarks.features import Versions
 from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
 from worldgauge.benchmarks.judged_values import JudgedValue, SpotQuestion
 from worldgauge.benchmarks.listing import Listing

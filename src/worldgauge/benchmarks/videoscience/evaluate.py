@@ -8,7 +8,7 @@ from statistics import fmean
 from urllib.parse import quote
 
 from worldgauge.backbones.models import read_weights
-from worldgauge.benchmarks.feature_files import read_features, versions_of
+from worldgauge.benchmarks.features import read_features, versions_of
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.shards import CheckReport, GeneratorClips, begin_evaluation, read_generator_clips
 from worldgauge.benchmarks.videoscience.experiments import Experiment

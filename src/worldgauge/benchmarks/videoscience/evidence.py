@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.backbones.models import Models, read_weights
-from worldgauge.benchmarks.feature_files import FeatureEntry, Versions, store_entry, stored_entry, write_features
+from worldgauge.benchmarks.features import FeatureEntry, Versions, store_entry, stored_entry, write_features
 from worldgauge.benchmarks.shards import Shard, read_shards
 from worldgauge.benchmarks.videoscience.evidence_table import MODULES, CvMetrics, chosen_modules
 from worldgauge.benchmarks.videoscience.experiments import Experiment

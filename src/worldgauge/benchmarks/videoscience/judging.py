@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from worldgauge.backbones.weights import weight_deviations
-from worldgauge.benchmarks.feature_files import read_features
+from worldgauge.benchmarks.features import read_features
 from worldgauge.benchmarks.judge_records import Assignment
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.videoscience import paper

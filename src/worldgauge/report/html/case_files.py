@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.benchmarks.feature_files import Entries, read_features
+from worldgauge.benchmarks.features import Entries, read_features
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
 from worldgauge.benchmarks.views import Curve, JudgeComment, Phase

@@ -5,10 +5,19 @@ from statistics import fmean
 
 import numpy as np
 
-from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Extractor, Group, percent_metric
-from worldgauge.benchmarks.memobench.percentages import mean_and_minimum
+from worldgauge.benchmarks.memobench.group import (
+    ClipFeatures,
+    Columns,
+    Context,
+    Extractor,
+    Group,
+    Request,
+    Task,
+    mean_and_minimum,
+    one_by_one,
+    percent_metric,
+)
 from worldgauge.benchmarks.memobench.phases import spread
-from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_one
 
 SAMPLES = 3
 CosinesByPhase = dict[str, list[float]]

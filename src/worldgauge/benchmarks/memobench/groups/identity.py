@@ -10,14 +10,17 @@ import numpy as np
 from worldgauge.benchmarks.memobench.group import (
     ClipFeatures,
     Columns,
+    Context,
     Extractor,
     Group,
+    Request,
+    Results,
+    Task,
     in_both_presets,
+    mean_and_minimum,
     percent_metric,
 )
-from worldgauge.benchmarks.memobench.percentages import mean_and_minimum
 from worldgauge.benchmarks.memobench.phases import spread
-from worldgauge.benchmarks.memobench.task import Context, Request, Results, Task
 from worldgauge.errors import ClipError
 from worldgauge.io.hashing import frame_digest
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Extractor, Group
+from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Context, Extractor, Group, Results, Task
 from worldgauge.benchmarks.memobench.pairing import (
     Comparison,
     PairedValues,
@@ -10,7 +10,6 @@ from worldgauge.benchmarks.memobench.pairing import (
     paired_request,
     phase_means,
 )
-from worldgauge.benchmarks.memobench.task import Context, Results, Task
 from worldgauge.scoring.metrics import Metric
 
 

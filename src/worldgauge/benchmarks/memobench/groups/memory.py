@@ -1,20 +1,61 @@
 """Whether the subject travelled out of view and came back, which no official metric asks."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict
 
-from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Extractor, Group, Rows, percent_metric
+from worldgauge.benchmarks.memobench.group import (
+    ClipFeatures,
+    Columns,
+    Context,
+    Extractor,
+    Group,
+    Request,
+    Rows,
+    Task,
+    one_by_one,
+    percent,
+    percent_metric,
+)
 from worldgauge.benchmarks.memobench.groups.motion import DIS, RAFT, smoothness
-from worldgauge.benchmarks.memobench.memory.score import Evidence, memory_columns
-from worldgauge.benchmarks.memobench.percentages import percent
-from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_one
 from worldgauge.errors import some_of
 from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.metrics import Metric
 
 if TYPE_CHECKING:
-    from worldgauge.benchmarks.memobench.memory.footage import Footage
+    from worldgauge.benchmarks.memobench.groups.memory_evidence import Footage
+
+
+# MERGED: From a clip's evidence to its columns: how surely the subject left, and how surely it returned.
+PRESENCE = (0.4, 0.8)  # as shares of the ground truth's own: where the subject counts as gone, and as there
+LOOKED_AWAY = 0.5
+
+
+class Evidence(TypedDict):
+    presence_when_away: float | None  # None if neither the subject nor its place travels out of the frame
+    presences_when_back: list[float]  # in each late frame into which something like the subject has travelled
+    breaks: int  # how often the view could not be followed from one frame to the next
+
+
+def is_in_view(presence: float) -> bool:
+    return _certainty(presence) > 1 - LOOKED_AWAY
+
+
+def memory_columns(evidence: Evidence) -> Columns:
+    away = evidence["presence_when_away"]
+    left = 0.0 if away is None else 1 - _certainty(away)
+    returned = max(map(_certainty, evidence["presences_when_back"]), default=0.0)
+    return {
+        "looked_away": int(left >= LOOKED_AWAY),
+        "memory_left": round(left, 4),
+        "memory_returned": round(returned, 4),
+        "memory_breaks": evidence["breaks"],
+    }
+
+
+def _certainty(presence: float) -> float:
+    gone, there = PRESENCE
+    return min(max((presence - gone) / (there - gone), 0.0), 1.0)
 
 
 def request(task: Task) -> Request:
@@ -23,7 +64,7 @@ def request(task: Task) -> Request:
 
 @one_by_one
 def extract(task: Task, context: Context) -> Evidence:
-    from worldgauge.benchmarks.memobench.memory.evidence import Truth, evidence_of
+    from worldgauge.benchmarks.memobench.groups.memory_evidence import Truth, evidence_of
 
     if "memory" not in context.scratch:
         footage = _footage(task.truth, context)
@@ -34,7 +75,7 @@ def extract(task: Task, context: Context) -> Evidence:
 
 def _footage(clip: ProbedClip, context: Context) -> "Footage":
     from worldgauge.backbones.dinov2 import Dinov2
-    from worldgauge.benchmarks.memobench.memory.footage import Footage, followed_frames
+    from worldgauge.benchmarks.memobench.groups.memory_evidence import Footage, followed_frames
 
     return Footage(context.full_frames(clip, followed_frames(clip.frames)), context.models.get(Dinov2).whole_frames)
 

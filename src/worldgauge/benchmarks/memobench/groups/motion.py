@@ -9,9 +9,18 @@ from typing import TypedDict
 
 import numpy as np
 
-from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Extractor, Group, percent_metric
-from worldgauge.benchmarks.memobench.percentages import with_percent
-from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_one
+from worldgauge.benchmarks.memobench.group import (
+    ClipFeatures,
+    Columns,
+    Context,
+    Extractor,
+    Group,
+    Request,
+    Task,
+    one_by_one,
+    percent_metric,
+    with_percent,
+)
 
 Flows = Callable[[Iterable[np.ndarray]], Iterator[np.ndarray]]
 WarpErrors = Callable[[Iterable[np.ndarray]], Iterator[tuple[float, float]]]

@@ -5,9 +5,19 @@ from pathlib import Path
 from statistics import fmean
 from typing import TypedDict
 
-from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Extractor, Group, Rows, percent_metric
+from worldgauge.benchmarks.memobench.group import (
+    ClipFeatures,
+    Columns,
+    Context,
+    Extractor,
+    Group,
+    Request,
+    Rows,
+    Task,
+    one_by_one,
+    percent_metric,
+)
 from worldgauge.benchmarks.memobench.phases import spread
-from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_one
 from worldgauge.io.outputs import write_csv
 
 SMALLEST, USUAL_LARGEST, LARGEST = 0.0005, 0.5, 0.7  # shares of the frame

@@ -2,7 +2,16 @@
 
 import math
 
-from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Extractor, Group, in_both_presets
+from worldgauge.benchmarks.memobench.group import (
+    ClipFeatures,
+    Columns,
+    Context,
+    Extractor,
+    Group,
+    Results,
+    Task,
+    in_both_presets,
+)
 from worldgauge.benchmarks.memobench.pairing import (
     Comparison,
     PairedValues,
@@ -10,7 +19,6 @@ from worldgauge.benchmarks.memobench.pairing import (
     paired_request,
     phase_means,
 )
-from worldgauge.benchmarks.memobench.task import Context, Results, Task
 from worldgauge.scoring.metrics import Metric
 
 

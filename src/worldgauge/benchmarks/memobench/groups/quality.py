@@ -5,9 +5,18 @@ from typing import TypedDict
 
 import numpy as np
 
-from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Extractor, Group, percent_metric
-from worldgauge.benchmarks.memobench.percentages import with_percent
-from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_one
+from worldgauge.benchmarks.memobench.group import (
+    ClipFeatures,
+    Columns,
+    Context,
+    Extractor,
+    Group,
+    Request,
+    Task,
+    one_by_one,
+    percent_metric,
+    with_percent,
+)
 
 WEIGHTS = ("clip_l14", "aesthetic", "clip_rn50", "clipiqa")
 

@@ -6,10 +6,18 @@ from typing import TypedDict
 
 import numpy as np
 
-from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Extractor, Group
-from worldgauge.benchmarks.memobench.percentages import overwritten_by_percent
+from worldgauge.benchmarks.memobench.group import (
+    ClipFeatures,
+    Columns,
+    Context,
+    Extractor,
+    Group,
+    Request,
+    Task,
+    one_by_one,
+    overwritten_by_percent,
+)
 from worldgauge.benchmarks.memobench.phases import spread
-from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_one
 
 SAMPLES = 3
 

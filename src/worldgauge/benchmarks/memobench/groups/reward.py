@@ -4,10 +4,20 @@ import math
 from statistics import fmean
 from typing import TypedDict
 
-from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Extractor, Group, Rows, percent_metric
-from worldgauge.benchmarks.memobench.percentages import overwritten_by_percent
+from worldgauge.benchmarks.memobench.group import (
+    ClipFeatures,
+    Columns,
+    Context,
+    Extractor,
+    Group,
+    Request,
+    Rows,
+    Task,
+    one_by_one,
+    overwritten_by_percent,
+    percent_metric,
+)
 from worldgauge.benchmarks.memobench.phases import spread
-from worldgauge.benchmarks.memobench.task import Context, Request, Task, one_by_one
 from worldgauge.errors import ClipError
 from worldgauge.scoring.evaluation import Evaluation
 

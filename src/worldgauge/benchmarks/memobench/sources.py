@@ -3,14 +3,35 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
-from worldgauge.benchmarks.downloads import WORK_FOLDER, HubDataSet, best_fitting
+from worldgauge.benchmarks.downloads import (
+    WORK_FOLDER,
+    Downloads,
+    GitHubFiles,
+    HubDataSet,
+    best_fitting,
+    read_checksums,
+)
 from worldgauge.benchmarks.listing import Listing
-from worldgauge.benchmarks.memobench.dataset import DATA_SET, SELECTION, listed_cases, truth_path
-from worldgauge.benchmarks.memobench.settings import MemoBenchSettings
-from worldgauge.benchmarks.memobench.splits import PHASE_TABLES, README_FOLDERS, phase_table, splits_in
+from worldgauge.benchmarks.memobench.data import (
+    DATA_SET,
+    PHASE_TABLES,
+    README_FOLDERS,
+    SELECTION,
+    data_folder,
+    listed_cases,
+    phase_table,
+    splits_in,
+    truth_path,
+)
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.tables import TABLE_SUFFIXES, find_table
+from worldgauge.settings.repository import Passage, Repository
+
+if TYPE_CHECKING:
+    from worldgauge.benchmarks.memobench.settings import MemoBenchSettings
+
 
 # How the paths of a clip's files end. Depth maps and the other estimate of the poses are never read.
 CLIP_FILES = {
@@ -22,9 +43,9 @@ CLIP_FILES = {
 class GroundTruth(HubDataSet):
     name = DATA_SET
 
-    def __init__(self, data: Path, settings: MemoBenchSettings) -> None:
-        self.revision = settings.revision
-        self._data, self._splits = data, splits_in(settings.mode)
+    def __init__(self, data: Path, mode: str, revision: str | None) -> None:
+        self.revision = revision
+        self._data, self._splits = data, splits_in(mode)
 
     def work_folder(self) -> Path:
         return self._data / WORK_FOLDER
@@ -95,3 +116,33 @@ def _clip_files(names: Sequence[str], split: str, source: PurePosixPath, folder:
             inner = Path(found.groupdict().get("scene", ""), found["path"])
             candidates.setdefault(folder / inner, {})[name] = name == str(source / inner)
     return {place: best_fitting(fits, place) for place, fits in candidates.items()}
+
+
+# MERGED: The authors' repository, and where in it their judge's wording stands. Comments name each passage's values.
+VQA_SCRIPT = "evaluation/vqa/llm-vqa.py"
+REPOSITORY = Repository(
+    "MemoBench-Team/MemoBench",
+    "f4edb0c4f9f1820bac837ee30d4957811cf275ff",
+    scripts={
+        VQA_SCRIPT: "50fc060f4666ebd05f15f480d688e9463ba00d6af9cf24195d469da1e9d4d6b1",
+    },
+    passages={
+        "vqa": Passage(VQA_SCRIPT, 211),  # the question bank
+    },
+    own_folder="evaluation/vqa",
+)
+# Of the published cases, as `Listing.compare_with_published` is given them.
+PUBLISHED_DIGESTS = {"prompts": "6ff480e63b00151b", "subjects": "3ca4bab2452b9fec", "questions": "8e59cf190f8ce7e7"}
+
+
+# MERGED: MemoBench's public files.
+CHECKSUMS = read_checksums(Path(__file__).with_name("checksums.txt"))
+
+
+def downloads(settings: "MemoBenchSettings") -> Downloads | None:
+    if not settings.data:
+        return None
+    data = data_folder(settings.data)
+    tables = {data / path.removeprefix("data/"): path for path in CHECKSUMS}
+    files = GitHubFiles(REPOSITORY, CHECKSUMS, tables, settings.place_for_scripts)
+    return Downloads(files, [GroundTruth(data, settings.mode, settings.revision)])

@@ -1,0 +1,325 @@
+"""Reads the benchmark's data/ folder. Its two phase tables define the expected clips."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
+from worldgauge.benchmarks.listing import BaseCase, Listing
+from worldgauge.benchmarks.locating import Locator
+from worldgauge.benchmarks.memobench.phases import Phases
+from worldgauge.errors import ClipError, UserError, some_of
+from worldgauge.io.documents import nested_rows
+from worldgauge.io.hashing import stat_signature
+from worldgauge.io.rows import Row, column_key
+from worldgauge.io.tables import find_table, read_table
+from worldgauge.media.clip import ProbedClip
+from worldgauge.media.clip_files import entries, frame_files
+
+# MERGED: One expected clip, as the benchmark's tables describe it.
+AFFECTS_FEATURES = False
+SPLIT_FOLDERS = {"synthetic": "Synthetic", "real": "Real"}
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    text: str
+    dimension: str
+    polarity: str  # a Positive question passes on Yes, a Negative one on No
+
+
+@dataclass(frozen=True)
+class QuestionBank:
+    scene: str
+    video_id: str
+    questions: list[Question]
+    as_written: str = ""  # the table's cell, which the authors' script sends as it is
+
+
+@dataclass(frozen=True)
+class Case(BaseCase):
+    scene: str
+    split: str
+    exit: int
+    reenter: int
+    subject: str = ""
+    given_prompt: str = ""  # from the metadata; for people alone, since the reference scores real clips without one
+    pose_files: dict[str, str] = field(default_factory=dict)  # by kind: npy, intrinsics, csv, npz
+    pose_signature: str = ""
+    other_frame_count: int | None = None  # in FRAMES/, which the reference's ORS counts instead of the video
+    bank: QuestionBank | None = None
+    split_folder: str = ""  # the name of the one in data/ that holds its phase table
+
+    @property
+    def number(self) -> int:
+        return int(self.id.rpartition("_")[2])
+
+    def required_subject(self) -> str:
+        if not self.subject:
+            raise ClipError(f"sam3_metadata/{self.split}_metadata.csv names no subject for it")
+        return self.subject
+
+    def phases(self, truth: ProbedClip) -> Phases:
+        return Phases(truth.frames, self.exit, self.reenter)
+
+
+# The banks' name for each dimension, and its metric.
+DIMENSIONS = {
+    "Instruction Following": "instruction_following",
+    "Object and Background": "object_background",
+    "Continuity of Memory": "continuity_of_memory",
+    "Physics Adherence": "physics_adherence",
+}
+
+
+# MERGED: Finds each split by its phase table, since the authors' README and the hub name its folder differently.
+PHASE_TABLES = {"synthetic": "Synthetic_ExitReenter", "real": "Real_ExitReenter"}
+README_FOLDERS = {"synthetic": "Synthetic_processed", "real": "Real_Raw"}  # the metadata tables use these too
+
+
+def splits_in(mode: str) -> list[str]:
+    return [split for split in PHASE_TABLES if mode in ("both", split)]
+
+
+def candidate_tables(data: Path, split: str) -> list[Path]:
+    """A folder and a link to it are one candidate."""
+    folders: dict[str, Path] = {}
+    for entry in entries(data):
+        if entry.is_dir() and os.access(entry.path, os.R_OK):
+            folders.setdefault(os.path.realpath(entry.path), Path(entry.path))
+    return [table for folder in folders.values() if (table := find_table(folder / PHASE_TABLES[split]))]
+
+
+def phase_table(data: Path, split: str) -> Path | None:
+    """The split's clips lie beside it."""
+    tables = candidate_tables(data, split)
+    if len(tables) > 1:
+        raise UserError(
+            f"{' and '.join(map(str, tables))} could each be the phase table of the {split} clips. "
+            "Keep one, and move or rename the rest."
+        )
+    return tables[0] if tables else None
+
+
+DATA_SET = "tonyc54/MemoBench"
+SELECTION = "Real_Selected"
+EXIT, REENTER = ("exit", "exits"), ("reenter",)
+PUBLISHED_CLIPS = 360
+
+
+def data_folder(given: str) -> Path:
+    """The config may name the benchmark's repository in place of its data/ folder."""
+    folder, inner = Path(given), Path(given, "data")
+    if inner.is_dir() and not any(candidate_tables(folder, split) for split in PHASE_TABLES):
+        return inner
+    return folder
+
+
+def listed_cases(data: Path, split: str, table: Path, listing: Listing[Case]) -> Iterator[tuple[Row, Case]]:
+    listed = _synthetic_cases(table, listing) if split == "synthetic" else _real_cases(data, table, listing)
+    return ((row, replace(case, split_folder=table.parent.name)) for row, case in listed)
+
+
+def real_id(plain: str) -> str:
+    return plain.zfill(3)
+
+
+def synthetic_parts(clip_id: str) -> tuple[str, int] | None:
+    """Scene names can hold underscores, so the number is what follows the last one."""
+    parts = re.fullmatch(r"([^/]+)_([0-9]+)", clip_id)
+    return (parts[1], int(parts[2])) if parts else None
+
+
+def truth_path(data: Path, case: Case) -> str | None:
+    folder = _clip_folder(data, case)
+    choices = [f"{case.id}.mp4", "FRAMES"] if case.split == "real" else [f"RGB{case.number}"]
+    locator = Locator()
+    return next((str(found) for name in choices if (found := locator.find(folder / name))), None)
+
+
+def _synthetic_cases(table: Path, listing: Listing[Case]) -> Iterator[tuple[Row, Case]]:
+    for row in read_table(table, ["video_folder", EXIT, REENTER]):
+        if not row.yes("skip") and _has_boundaries(row, "video_folder", listing):
+            clip_id = row.required("video_folder")
+            if not (parts := synthetic_parts(clip_id)):
+                raise row.error(f"`video_folder` should look like Barnyard_001, not {clip_id[:40]!r}.")
+            yield row, Case(clip_id, parts[0], "synthetic", *_boundaries(row), prompt=row.text("prompt"))
+
+
+def _real_cases(data: Path, table: Path, listing: Listing[Case]) -> Iterator[tuple[Row, Case]]:
+    available = None
+    if selection := find_table(data / SELECTION):
+        listing.tables.append(selection)
+        rows = read_table(selection, ["ID", "Availability"])
+        available = {row.count("ID") for row in rows if row.text("Availability").casefold() == "yes"}
+    for row in read_table(table, ["id", EXIT, REENTER]):
+        is_selected = available is None or not row.text("id") or row.count("id") in available
+        if is_selected and _has_boundaries(row, "id", listing):
+            yield row, Case(real_id(str(row.count("id"))), "real", "real", *_boundaries(row))
+
+
+def _has_boundaries(row: Row, id_column: str, listing: Listing[Case]) -> bool:
+    """The reference skips a clip that has none. So do we, and `listing` names it."""
+    blank = [names[0] for names in (EXIT, REENTER) if row.number(*names) is None]
+    if blank:
+        clip = f" (clip {row.text(id_column)})" if row.text(id_column) else ""
+        listing.notes.append(f"Skipped {row.where}{clip}: blank {' and '.join(blank)}.")
+    return not blank
+
+
+def _boundaries(row: Row) -> tuple[int, int]:
+    leaves, returns = row.count(*EXIT), row.count(*REENTER)
+    if returns < leaves:
+        raise row.error(f"the subject re-enters at frame {returns}, before it exits at frame {leaves}.")
+    return leaves, returns
+
+
+def _clip_folder(data: Path, case: Case) -> Path:
+    folder = data / case.split_folder
+    return folder / case.id if case.split == "real" else folder / case.scene / case.id
+
+
+def with_files(data: Path, case: Case) -> Case:
+    folder, number = _clip_folder(data, case), case.number
+    choices = [("npz", f"raw/{case.id}_mapanything.npz")]
+    if case.split == "synthetic":
+        choices = [("npy", "poses.npy"), ("intrinsics", "intrinsics.npy"), ("csv", f"camera_full{number}.csv")]
+        choices += [("npy", f"{number}/poses.npy"), ("intrinsics", f"{number}/intrinsics.npy")]  # these win
+    locator = Locator()
+    files = {kind: str(found) for kind, name in choices if (found := locator.find(folder / name))}
+    frames = locator.find(folder / "FRAMES")
+    extracted = (len(frame_files(frames)) or None) if frames else None
+    return replace(case, pose_files=files, pose_signature=stat_signature(files.values()), other_frame_count=extracted)
+
+
+# MERGED: The texts that go with a clip: the subject to look for, the prompt, and the question bank.
+SUBJECT_PHRASE = re.compile(r"sees\s+(.*?\(subject\)[^,.]*)", re.IGNORECASE)
+
+
+def with_subjects(data: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
+    subjects = {}
+    for split in dict.fromkeys(case.split for case in cases):
+        columns = ["video_id", "subject", *(["scene"] if split == "synthetic" else [])]
+        for row in _table(data / "sam3_metadata" / f"{split}_metadata", columns, "ors", listing):
+            scene = row.text("scene") if split == "synthetic" else "real"
+            subjects[column_key(scene), row.count("video_id")] = _subject(row, split)
+    return [replace(case, subject=subjects.get((column_key(case.scene), case.number), "")) for case in cases]
+
+
+def with_real_prompts(table: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
+    listing.tables.append(table)
+    rows = read_table(table, [("video_id", "id"), "prompt"])
+    prompts = {row.count("video_id", "id"): row.text("prompt") for row in rows}
+    return [replace(case, prompt=prompts.get(case.number, "")) if case.split == "real" else case for case in cases]
+
+
+def with_questions(data: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
+    folder = data / "vqa_questions"
+    by_id = {case.id: case for case in cases}
+    for row in _table(folder / "failure-cases", ["scene", "video_id", "folder"], "vqa", listing):
+        clip_id = row.required("folder")
+        if clip_id in by_id:
+            by_id[clip_id] = replace(by_id[clip_id], bank=_bank(folder, row, listing))
+    return list(by_id.values())
+
+
+def _bank(folder: Path, row: Row, listing: Listing[Case]) -> QuestionBank:
+    scene, number = row.required("scene"), row.id("video_id")
+    if "/" in scene + number:
+        raise row.error("`scene` and `video_id` name files, so they cannot hold a slash.")
+    rows = _table(folder / f"{scene}-{number}-questions", ["Final questions"], "vqa", listing)
+    questions = [_question(item) for item in nested_rows(rows[0], "Final questions")] if rows else []
+    if not questions or len({question.id for question in questions}) < len(questions):
+        raise UserError(f"{listing.tables[-1]}: `Final questions` must hold questions with distinct IDs.")
+    return QuestionBank(scene, number, questions, rows[0].value("Final questions"))
+
+
+def _table(stem: Path, columns: list[str], group: str, listing: Listing[Case]) -> list[Row]:
+    if not (table := find_table(stem)):
+        raise UserError(f"{stem}.csv is absent, and the {group} group needs it. Add it, or set memobench.metrics.")
+    listing.tables.append(table)
+    return read_table(table, columns)
+
+
+def _subject(row: Row, split: str) -> str:
+    phrase = SUBJECT_PHRASE.search(row.text("prompt")) if split == "synthetic" else None
+    return phrase[1].strip() if phrase else row.text("subject")
+
+
+def _question(row: Row) -> Question:
+    return Question(
+        row.id("ID"),
+        row.required("Question"),
+        _one_of(row, "Dimension", list(DIMENSIONS)),
+        _one_of(row, "Dimension Polarity", ["Positive", "Negative"]),
+    )
+
+
+def _one_of(row: Row, column: str, allowed: list[str]) -> str:
+    for name in allowed:
+        if column_key(name) == column_key(row.text(column)):
+            return name
+    raise row.error(f"`{column}` should be one of {', '.join(allowed)}, not {row.text(column)!r}.")
+
+
+# MERGED: The videos that MemoBench asks a generator for.
+FIRST_FRAME = ("exr_path", "full_image_path")
+
+
+@dataclass(frozen=True)
+class Given:
+    prompt: str
+    first_frame: str  # from the repository's root
+
+
+def read_given(data: Path, listing: Listing[Case]) -> dict[str, Given]:
+    """By `column_key` of a clip's id, from whichever of the two metadata tables exist."""
+    given = {}
+    for split in SPLIT_FOLDERS:
+        table = find_table(data / "sam3_metadata" / f"{split}_metadata")
+        if table:
+            listing.tables.append(table)
+            for row in read_table(table, ["video_id", "prompt", *(["scene"] if split == "synthetic" else [])]):
+                number = real_id(str(row.count("video_id")))
+                name = f"{row.text('scene')}_{number}" if split == "synthetic" else number
+                given[column_key(name)] = Given(row.text("prompt"), row.text(*FIRST_FRAME))
+    return given
+
+
+def videos_to_make(data: Path, listing: Listing[Case]) -> VideosToMake:
+    given, locator = read_given(data, listing), Locator()
+    videos = []
+    for case in listing.cases.values():
+        own, files = given.get(column_key(case.id), Given("", "")), case.pose_files
+        videos.append(
+            VideoToMake(
+                id=case.id,
+                prompt=own.prompt or case.prompt,
+                first_frame=_first_frame(data, case, own.first_frame, locator),
+                poses=files.get("npz") or files.get("npy") or files.get("csv", ""),
+                intrinsics=files.get("npz") or files.get("intrinsics") or files.get("csv", ""),
+                output=f"{SPLIT_FOLDERS[case.split]}/{case.id}.mp4",
+            )
+        )
+    lacking = {
+        "prompt (sam3_metadata/)": [video.id for video in videos if not video.prompt],
+        "first frame": [video.id for video in videos if not video.first_frame],
+        "camera poses": [video.id for video in videos if not video.poses],
+    }
+    notes = [f"{data} has no {what} for {some_of(ids)}." for what, ids in lacking.items() if ids]
+    return VideosToMake(videos, notes)
+
+
+def _first_frame(data: Path, case: Case, stated: str, locator: Locator) -> str:
+    """The image that the table names; failing that, the start of the ground truth."""
+    top, _, rest = stated.replace("\\", "/").removeprefix("data/").partition("/")
+    folder = case.split_folder if top.casefold() == README_FOLDERS[case.split].casefold() else top
+    found = locator.find(Path(data, f"{folder}/{rest}")) if stated else None
+    if found:
+        return str(found)
+    truth = truth_path(data, case) or ""
+    frames = frame_files(Path(truth).with_name("FRAMES") if Path(truth).is_file() else truth) if truth else []
+    return frames[0] if frames else truth
