@@ -16,8 +16,7 @@ with atheris.instrument_imports(include=["worldgauge"]):
     from worldgauge.benchmarks.memobench.data import Question
     from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
     from worldgauge.io.records import as_json
-    from worldgauge.judge.thinking import after_thinking
-    from worldgauge.judge.values import Unreadable
+    from worldgauge.judge.parsing import Unreadable, after_thinking
 
 LIMITS = ["-timeout=5", "-rss_limit_mb=1024", "-max_len=4096"]
 LONG_REPLY_LENGTH = 100_000  # about 25,000 tokens

@@ -13,12 +13,9 @@ from worldgauge.backbones.models import Models
 from worldgauge.backbones.smolvlm import SmolVlm
 from worldgauge.backbones.weights import SOURCES
 from worldgauge.io.store import Store
-from worldgauge.judge.attachments import Attachments
-from worldgauge.judge.audit.asking import Outcome
-from worldgauge.judge.audit.grading import graded
-from worldgauge.judge.audit.questions import OPPOSITES, Question, questions
-from worldgauge.judge.audit.scenes import rendered
-from worldgauge.judge.showing import EMBEDDED_FRAMES, show
+from worldgauge.judge.attachments import EMBEDDED_FRAMES, Attachments, show
+from worldgauge.judge.audit import OPPOSITES, Outcome, Question, graded, questions
+from worldgauge.judge.audit_scenes import rendered
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
 

@@ -1,8 +1,7 @@
 from typing import Any
 
 from worldgauge.io.outputs import write_text
-from worldgauge.stages.cap_check import require_caps
-from worldgauge.stages.judging_together import Inputs
+from worldgauge.stages.judging import Inputs, require_caps
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

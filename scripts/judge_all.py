@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.io.outputs import write_text
-from worldgauge.stages.judging_together import Inputs, SetUp, judge_together
+from worldgauge.stages.judging import Inputs, SetUp, judge_together
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.stages.spot_check.sample import SampleFiles, draw_sample
+from worldgauge.stages.spot_check import SampleFiles, draw_sample
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

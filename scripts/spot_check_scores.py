@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.stages.spot_check.scores import ScoreFiles, correct_scores
+from worldgauge.stages.spot_check import ScoreFiles, correct_scores
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

@@ -6,11 +6,11 @@ from functools import partial
 from clips import video
 from worldgauge.backbones.models import Models
 from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer
-from worldgauge.judge.account import Account
-from worldgauge.judge.dispatch import dispatch
+from worldgauge.judge.budget import Account
+from worldgauge.judge.client import Judge
 from worldgauge.judge.query import Query, Sampling, Steps
+from worldgauge.judge.runner import dispatch
 from worldgauge.judge.sender import Sender
-from worldgauge.judge.wrapper import Judge
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
 

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from scripted_server import RUBRIC, well_behaved
-from worldgauge.judge.audit.questions import COMPARISONS, OPPOSITES
-from worldgauge.judge.audit.scenes import FPS, SCENES, frames_of
+from worldgauge.judge.audit import COMPARISONS, OPPOSITES
+from worldgauge.judge.audit_scenes import FPS, SCENES, frames_of
 
 TRUE_OF = {text: scene for _, texts in OPPOSITES for scene, text in texts.items()}
 TRUE_OF |= {text: scene for text, scene, _ in COMPARISONS}

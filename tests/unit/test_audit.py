@@ -13,10 +13,8 @@ from scripted_server import Raw
 from seeing_judge import seeing
 from worldgauge.benchmarks.config import validate
 from worldgauge.io.store import Store
-from worldgauge.judge.audit import scenes
-from worldgauge.judge.audit.asking import Outcome, choice_in
-from worldgauge.judge.audit.grading import graded
-from worldgauge.judge.audit.questions import PAIRS, questions
+from worldgauge.judge import audit_scenes
+from worldgauge.judge.audit import PAIRS, Outcome, choice_in, graded, questions
 from worldgauge.stages import audit as stage
 from worldgauge.stages.judging import Means
 
@@ -26,7 +24,7 @@ YES_OR_NO, PAIR = questions()[0], next(each for each in questions() if each.kind
 @pytest.fixture(scope="module")
 def clips(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clips")
-    return scenes.rendered(folder, Store(folder / "store"))
+    return audit_scenes.rendered(folder, Store(folder / "store"))
 
 
 @pytest.fixture

@@ -11,11 +11,11 @@ from scripted_server import Ended, Raw
 from worldgauge.backbones.models import Models
 from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer
 from worldgauge.errors import UserError
-from worldgauge.judge.account import Account
-from worldgauge.judge.batches import packing
+from worldgauge.judge import batch as packing
+from worldgauge.judge.budget import Account
 from worldgauge.judge.query import Picture, Query, Sampling, Steps
+from worldgauge.judge.runner import Session
 from worldgauge.judge.sender import Sender
-from worldgauge.judge.session import Session
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
 

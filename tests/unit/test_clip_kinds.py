@@ -28,7 +28,7 @@ from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_gen
 from worldgauge.io.outputs import read_csv
 from worldgauge.io.records import read_record
 from worldgauge.judge.attachments import Attachments
-from worldgauge.judge.keys import described
+from worldgauge.judge.cache import described
 from worldgauge.judge.query import Frames, Video
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import read_frames

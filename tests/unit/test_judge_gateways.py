@@ -7,9 +7,8 @@ import pytest
 from judging import ask_all
 from scripted_server import Ended, Raw
 from worldgauge.errors import UserError
-from worldgauge.judge.failures import Transient, from_error
 from worldgauge.judge.query import Tokens
-from worldgauge.judge.tokens import tokens_in
+from worldgauge.judge.responses import Transient, from_error, tokens_in
 
 CHOICE = {"message": {"content": '{"answer": "red"}'}, "finish_reason": "stop"}
 PLAIN = {"prompt_tokens": 100, "completion_tokens": 50}

@@ -18,11 +18,12 @@ from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.worldreasonbench.judging import as_shown
 from worldgauge.errors import UserError
 from worldgauge.judge.attachments import Blob
-from worldgauge.judge.failures import from_error
-from worldgauge.judge.providers import gemini, gemini_files
-from worldgauge.judge.providers.openai_chat import Provider
+from worldgauge.judge.client import FIXED_SAMPLING
+from worldgauge.judge.providers import gemini
+from worldgauge.judge.providers import gemini as gemini_files
+from worldgauge.judge.providers.openai_api import Provider
 from worldgauge.judge.query import Frames, Request, Sampling, Video
-from worldgauge.judge.wrapper import FIXED_SAMPLING
+from worldgauge.judge.responses import from_error
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.probe import probe
 from worldgauge.settings.judge import JudgeSettings

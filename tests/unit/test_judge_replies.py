@@ -16,10 +16,10 @@ from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer, par
 from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, parse_scores
 from worldgauge.errors import UserError
 from worldgauge.io.records import as_json
+from worldgauge.judge.attachments import frame_indices
+from worldgauge.judge.parsing import Unreadable
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Video
-from worldgauge.judge.showing import frame_indices
-from worldgauge.judge.values import Unreadable
 from worldgauge.media.clip import ProbedClip
 
 BANK = [

@@ -14,15 +14,12 @@ from paper_scripts import judged
 from scripted_server import Raw, well_behaved
 from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer
 from worldgauge.errors import MachineFault, UserError
-from worldgauge.judge.account import Account
-from worldgauge.judge.audit.asking import Outcome
-from worldgauge.judge.audit.grading import graded
-from worldgauge.judge.audit.questions import questions
-from worldgauge.judge.audit.vouching import vouching_for
+from worldgauge.judge.audit import Outcome, graded, questions, vouching_for
+from worldgauge.judge.budget import Account
+from worldgauge.judge.media_check import Sight, count_of
 from worldgauge.judge.query import Frames, Query, Request, Sampling, Steps, Video
+from worldgauge.judge.runner import Session
 from worldgauge.judge.sender import Sender
-from worldgauge.judge.session import Session
-from worldgauge.judge.sight import Sight, count_of
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.probe import probe
 from worldgauge.scoring.provenance import JudgeIdentity

@@ -13,11 +13,11 @@ from judging import ask_all
 from scripted_server import Ended, Raw
 from worldgauge.errors import UserError
 from worldgauge.io.outputs import write_json
-from worldgauge.judge.account import Account, CapReached
-from worldgauge.judge.answers import note_caps_of_results
-from worldgauge.judge.dispatch import dispatch
-from worldgauge.judge.failures import Transient
+from worldgauge.judge.budget import Account, CapReached
+from worldgauge.judge.cache import note_caps_of_results
 from worldgauge.judge.query import Reply, Request, Sampling
+from worldgauge.judge.responses import Transient
+from worldgauge.judge.runner import dispatch
 from worldgauge.judge.sender import Sender
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import MediaSettings

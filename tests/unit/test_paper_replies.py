@@ -12,7 +12,7 @@ from worldgauge.benchmarks.memobench.judge import parse_as_authors, pass_rates
 from worldgauge.benchmarks.videoscience.paper import SPELLINGS, parse_rating
 from worldgauge.benchmarks.worldreasonbench import paper
 from worldgauge.benchmarks.worldreasonbench.preferences import rank_correlation, weighted
-from worldgauge.judge.values import Unreadable
+from worldgauge.judge.parsing import Unreadable
 
 PHYSICS, MEMORY = "Physics Adherence", "Continuity of Memory"
 BANK = QuestionBank(

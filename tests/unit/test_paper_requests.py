@@ -21,7 +21,7 @@ from worldgauge.benchmarks.videoscience.experiments import Experiment
 from worldgauge.benchmarks.videoscience.records import RubricRecord
 from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, QaRecord
 from worldgauge.errors import UserError
-from worldgauge.judge.wording import Wording
+from worldgauge.judge.prompts import Wording
 
 
 class WithPages(Handler):

@@ -17,7 +17,7 @@ from worldgauge.benchmarks.videoscience.judging import parse_rating
 from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer, parse_binary, parse_grade
 from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, parse_scores
 from worldgauge.judge.loose_json import structures
-from worldgauge.judge.values import Unreadable
+from worldgauge.judge.parsing import Unreadable
 
 BANK = [Question(str(number), "Does it?", "Physics Adherence", "Positive") for number in (1, 2)]
 THINKING = [

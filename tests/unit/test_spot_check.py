@@ -10,15 +10,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from harness import SAMPLES, needs_samples
-from worldgauge.benchmarks.judged_values import SpotQuestion
+from worldgauge.benchmarks.judge_records import SpotQuestion
 from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS, SCHEME
 from worldgauge.errors import UserError
 from worldgauge.report.second_judge import cohens_kappa
 from worldgauge.scoring.human_agreement import corrected_mean
-from worldgauge.stages.spot_check.key import Drawn
-from worldgauge.stages.spot_check.sample import write_lacking
-from worldgauge.stages.spot_check.scores import read_answers
+from worldgauge.stages.spot_check import Drawn, read_answers, write_lacking
 
 TRIALS = 400
 ACCURACY = METRICS["qa_accuracy"]

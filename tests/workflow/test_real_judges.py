@@ -21,9 +21,9 @@ from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.worldreasonbench.benchmark import WorldReasonBench
 from worldgauge.benchmarks.worldreasonbench.cases import Question
 from worldgauge.benchmarks.worldreasonbench.questioning import Examiner
-from worldgauge.judge.account import Account
+from worldgauge.judge.budget import Account
+from worldgauge.judge.client import Judge
 from worldgauge.judge.sender import Sender
-from worldgauge.judge.wrapper import Judge
 from worldgauge.settings.root import Settings
 
 RED = np.full((128, 128, 3), (220, 0, 0), np.uint8)

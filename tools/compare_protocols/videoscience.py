@@ -16,7 +16,7 @@ from worldgauge.benchmarks.videoscience.checklists import ASPECTS
 from worldgauge.benchmarks.videoscience.evidence_table import MODULES, CvMetrics
 from worldgauge.benchmarks.videoscience.experiments import Experiment
 from worldgauge.benchmarks.videoscience.repository import ALL_PROMPTS, CHECKLIST_SCRIPT, REPOSITORY
-from worldgauge.judge.wording import Wording
+from worldgauge.judge.prompts import Wording
 
 JUDGE_SCRIPT = "judge/vlm_as_a_judge.py"
 PROVIDERS = {"openai": "openai-responses", "gemini": "gemini", "anthropic": "anthropic"}  # their names, and ours

@@ -14,12 +14,11 @@ from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.abilities import ControlVideo, SingleCase, SingleClip, VideosToMake
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.features import Versions
-from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
-from worldgauge.benchmarks.judged_values import JudgedValue, SpotQuestion
+from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder, SpotQuestion
 from worldgauge.benchmarks.listing import CaseType, Listing
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
 from worldgauge.benchmarks.views import Curve, JudgeComment, Phase, ViewInputs, ViewSpec
-from worldgauge.judge.description import second_judge_weights
+from worldgauge.judge.identity import second_judge_weights
 from worldgauge.judge.prompts import Prompts
 from worldgauge.media.clip import Caveat, ProbedClip
 from worldgauge.scoring.evaluation import Evaluation, PublishedResults
@@ -33,8 +32,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from worldgauge.backbones.models import Models
+    from worldgauge.judge.client import Judge
     from worldgauge.judge.query import Part
-    from worldgauge.judge.wrapper import Judge
     from worldgauge.leaderboard.table import Table
 
 
@@ -164,7 +163,7 @@ class Benchmark(ABC, Generic[CaseType]):
 
     def shown(self, settings: Settings, clip: ProbedClip) -> "Part":
         """How the audit sends a clip: like a generated one, but to its end even where the protocol stops short."""
-        from worldgauge.judge.showing import frame_cap, show
+        from worldgauge.judge.attachments import frame_cap, show
 
         judge = settings.judge_of(self.target)
         return show(judge, clip, frame_cap(judge), judge.fps)

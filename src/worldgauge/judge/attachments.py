@@ -1,19 +1,21 @@
 """Turns a request's media into bytes, once for all the questions about them."""
 
+import math
 import os
 import tempfile
 import threading
+from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from worldgauge.errors import blaming_machine
-from worldgauge.judge.keys import described
+from worldgauge.errors import ClipError, blaming_machine
+from worldgauge.io.hashing import file_digest
+from worldgauge.judge.cache import described
 from worldgauge.judge.query import Frames, Link, Part, Picture, Video
-from worldgauge.media.decode import read_frames
-from worldgauge.media.encode import jpeg, write_as_played
-from worldgauge.media.images import capped, input_image_file, read_input_image
+from worldgauge.media.clip import ProbedClip
+from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import MediaSettings
 
 PICTURE_QUALITY = 90
@@ -54,6 +56,10 @@ class Attachments:
         return pieces
 
     def _encoded(self, part: Frames | Video | Picture | Link) -> Iterator[str | Blob]:
+        from worldgauge.media.decode import read_frames
+        from worldgauge.media.encode import jpeg
+        from worldgauge.media.images import capped
+
         if isinstance(part, Link):
             yield Blob("", b"", url=part.url)
             return
@@ -71,6 +77,8 @@ class Attachments:
 
     def _mp4(self, video: Video) -> bytes:
         """The file itself only where any decoder shows it as a player would; servers ignore rotation and the like."""
+        from worldgauge.media.encode import write_as_played
+
         clip = video.clip
         is_mp4 = clip.path.lower().endswith(".mp4") and os.path.isfile(clip.path)
         if is_mp4 and clip.ok and not (clip.is_converted or clip.is_rotated or clip.stream):
@@ -81,6 +89,49 @@ class Attachments:
 
 
 def _picture(picture: Picture) -> Blob:
+    from worldgauge.media.encode import jpeg
+    from worldgauge.media.images import input_image_file, read_input_image
+
     if picture.max_side is None:
         return Blob(*input_image_file(picture.path))
     return Blob("image/jpeg", jpeg(read_input_image(picture.path, picture.max_side), PICTURE_QUALITY))
+
+
+# MERGED: Decides what a judge sees of a clip.
+EMBEDDED_FRAMES = 8
+USUAL_FRAMES = 32
+USUAL_SIDE = 1280
+SEEN_SHARE = 0.95  # the last frame shown lies at least this far into the clip
+
+
+def frame_cap(judge: JudgeSettings, usual: int = USUAL_FRAMES) -> int:
+    return judge.max_frames or (EMBEDDED_FRAMES if judge.provider == "embedded" else usual)
+
+
+def frame_indices(clip: ProbedClip, most: int, fps: float | None = None) -> tuple[int, ...]:
+    """At i * duration / most, or every 1 / fps seconds, but always up to the end, where the outcome is."""
+    starts = [clip.time_of(index) for index in range(clip.frames)]
+    at_rate = math.ceil(clip.duration * fps - 1e-9) if fps else math.inf
+    if fps and at_rate <= most:
+        times = [i / fps for i in range(int(at_rate))]
+        if times[-1] < SEEN_SHARE * clip.duration:
+            times[max(1, len(times) - 1) :] = [starts[-1]]
+    elif (most - 1) / most >= SEEN_SHARE:
+        times = [i * clip.duration / most for i in range(most)]
+    else:
+        times = [starts[-1] * i / (most - 1) for i in range(most)] if most > 1 else [starts[-1]]
+    return tuple(sorted({bisect_right(starts, time + 1e-6) - 1 for time in times}))[-most:]
+
+
+def show(judge: JudgeSettings, clip: ProbedClip, most: int, fps: float | None) -> Frames | Video:
+    if judge.sends_video:
+        return Video(clip, fps)
+    return Frames(clip, frame_indices(clip, most, fps), judge.max_side or USUAL_SIDE)
+
+
+def picture(path: str, max_side: int | None) -> Picture:
+    try:
+        with blaming_machine():
+            return Picture(path, file_digest(Path(path)), max_side)
+    except OSError as error:
+        raise ClipError(f"{path}: {error.strerror}") from None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from worldgauge.errors import UserError
-from worldgauge.judge.wording import Wording
+from worldgauge.judge.prompts import Wording
 from worldgauge.scoring.provenance import plain_model_name, without_maker
 from worldgauge.settings.root import JudgedSection, Settings
 

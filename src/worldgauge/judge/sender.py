@@ -12,14 +12,13 @@ from typing import Any, TypeVar
 
 from worldgauge.backbones.models import Models
 from worldgauge.errors import ClipError, MachineFault, UserError
-from worldgauge.judge.account import Account, CapReached
 from worldgauge.judge.attachments import Attachments
-from worldgauge.judge.credentials import key_variable
-from worldgauge.judge.failures import Transient
+from worldgauge.judge.budget import Account, CapReached
+from worldgauge.judge.credentials import key_variable, proxy_variable
 from worldgauge.judge.providers import PROVIDER_MODULES
 from worldgauge.judge.query import NO_TOKENS, Reply, Request
-from worldgauge.judge.route import proxy_variable
-from worldgauge.judge.server import JudgeServer, ServerFailed
+from worldgauge.judge.responses import Transient
+from worldgauge.judge.serve import JudgeServer, ServerFailed
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import MediaSettings
 from worldgauge.settings.secrets import SECRET_NAME, hidden_texts, revealed
@@ -117,9 +116,8 @@ class Sender:
         with self._starting:
             if self._provider is None:
                 module = importlib.import_module(f"worldgauge.{PROVIDER_MODULES[str(self.judge.provider)]}")
-                self._provider = module.Provider(
-                    self._models if self.judge.provider == "embedded" else self._reachable()
-                )
+                provider = module.ResponsesProvider if self.judge.provider == "openai-responses" else module.Provider
+                self._provider = provider(self._models if self.judge.provider == "embedded" else self._reachable())
         return self._provider
 
     def _reachable(self) -> JudgeSettings:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
@@ -18,6 +17,8 @@ def capped_size(width: int, height: int, max_side: int) -> Size:
 
 
 def resized(frame: np.ndarray, size: Size) -> np.ndarray:
+    import cv2  # slow to import, and jobs that only need sizes do without it
+
     return frame if frame.shape[1::-1] == size else cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.benchmarks.judge_records import JudgeFolder
-from worldgauge.benchmarks.judged_values import JudgedValue, case_scores, mean_scores, with_whole_derived
+from worldgauge.benchmarks.judge_records import JudgedValue, JudgeFolder, case_scores, mean_scores, with_whole_derived
 from worldgauge.errors import some_of
 from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.scoring.human_agreement import kendall

@@ -12,12 +12,10 @@ from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.io.records import write_record
-from worldgauge.judge.audit.asking import Outcome, ask
-from worldgauge.judge.audit.grading import graded
-from worldgauge.judge.audit.questions import questions
-from worldgauge.judge.audit.scenes import rendered
-from worldgauge.judge.server import JudgeServer
-from worldgauge.judge.wrapper import Judge
+from worldgauge.judge.audit import Outcome, ask, graded, questions
+from worldgauge.judge.audit_scenes import rendered
+from worldgauge.judge.client import Judge
+from worldgauge.judge.serve import JudgeServer
 from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.provenance import AUDIT_FORMAT, Audit, AuditResult
 from worldgauge.settings.root import Settings

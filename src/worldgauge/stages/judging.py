@@ -1,24 +1,30 @@
 """Judges one generator's videos on one benchmark."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from worldgauge.backbones.fetch import fetch
 from worldgauge.backbones.models import Models, read_weights
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.judge_records import FORMAT, Assignment, JudgeDescription, JudgeFolder
+from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import read_generator_clips
+from worldgauge.errors import UserError
 from worldgauge.io.records import write_record
-from worldgauge.judge.description import embedded_source, judge_weights
+from worldgauge.judge.audit_scenes import rendered
+from worldgauge.judge.client import Judge
+from worldgauge.judge.credentials import lacks_cap
+from worldgauge.judge.identity import embedded_source, judge_weights
 from worldgauge.judge.protocol import is_same_model
-from worldgauge.judge.server import JudgeServer
-from worldgauge.judge.session import Session, session
-from worldgauge.judge.wrapper import Judge
+from worldgauge.judge.runner import Session, session
+from worldgauge.judge.serve import JudgeServer
 from worldgauge.scoring.provenance import JudgeIdentity, plain_model_name
 from worldgauge.settings.judge import OPERATIONAL_KEYS, Role
 from worldgauge.settings.root import Settings
@@ -126,3 +132,88 @@ def _who_answered(model: str, named: dict[str, list[str]]) -> dict[str, Any]:
     mixed = [name for names in others if len(set(map(plain_model_name, names))) > 1 for name in names]
     rating = {plain_model_name(name) for asked, names in named.items() if asked != model for name in names or [asked]}
     return {"answered_by": sorted({*first, *mixed})} | ({"rated_by": sorted(rating)} if rating else {})
+
+
+# MERGED: Fills the store with the answers for many generators in one job.
+# MERGED: A served judge then starts once, and batches go out together instead of waiting for each other. Each generator's own
+# MERGED: job finds its answers stored.
+@dataclass(frozen=True)
+class Inputs:
+    clips: Sequence[Path]  # each generator's
+    features: Sequence[Path]
+
+
+@dataclass(frozen=True)
+class SetUp:
+    audited: Sequence[str]  # the targets, if the run covers `audit_file`
+    audit_file: Path
+    gpus: int
+    server_log: Path
+
+
+def judge_together(settings: Settings, role: Role, inputs: Mapping[str, Inputs], set_up: SetUp) -> None:
+    """`inputs` are by target. Only what the run's targets cover is asked, and so paid for."""
+    from worldgauge.stages.audit import audit_tasks
+
+    covered = settings.run_state().outputs
+    settings = settings.judged_by(role)
+    config = settings.judge_of(next(iter(inputs)))
+    audited = []
+    if role == "judge" and set_up.audit_file.absolute() in covered:
+        served_alike = [
+            each for each in set_up.audited if config.serve and settings.judge_of(each).serve == config.serve
+        ]
+        audited = served_alike or list(inputs)
+    with closing(JudgeServer(config, set_up.gpus, set_up.server_log)) as server, TemporaryDirectory() as scratch:
+        means = Means(role=role, server=server if config.serve else None)
+        audit_clips = rendered(Path(scratch), settings.store()) if audited else {}
+        for target in dict.fromkeys([*inputs, *audited]):
+            benchmark, files = BENCHMARKS[target], inputs.get(target, Inputs([], []))
+            with session_for(settings, target, means, judge_models(settings, target, means)) as asking:
+                tasks = audit_tasks(settings, benchmark, asking.judge, audit_clips) if target in audited else []
+                for clips_file in files.clips:
+                    if clips_file.with_name(role).absolute() in covered:
+                        own = read_generator_clips(clips_file, benchmark.case_type)
+                        assignments = benchmark.assignments(settings, own, asking.judge, files.features)
+                        tasks += tasks_of(asking.judge, own.generator, assignments)
+                asking.run(tasks, f"Judging {benchmark.scheme.name}")
+
+
+# MERGED: Stops a run before it asks a paid judge for much, unless the config has a cap.
+MOST_WITHOUT_CAP = 200
+HEADROOM = 1.2  # of the cap that is suggested, for retries and the probe
+
+
+def require_caps(settings: Settings, inputs: Mapping[str, Inputs], audited: Sequence[str], audit_file: Path) -> None:
+    """`inputs` are by target. Only what the run's targets cover is counted."""
+    is_audited = audit_file.absolute() in settings.run_state().outputs
+    problems = [_problem(settings, "judge", inputs, audited if is_audited else [])]
+    if settings.second_judge:
+        problems.append(_problem(settings.judged_by("second_judge"), "second_judge", inputs, []))
+    if any(problems):
+        raise UserError("\n\n".join(filter(None, problems)))
+
+
+def _problem(settings: Settings, role: Role, inputs: Mapping[str, Inputs], audited: Sequence[str]) -> str:
+    from worldgauge.stages.plan import plan_of_run
+
+    covered = settings.run_state().outputs
+    owners = {
+        target: [
+            read_generator_clips(path, BENCHMARKS[target].case_type)
+            for path in files.clips
+            if path.with_name(role).absolute() in covered
+        ]
+        for target, files in inputs.items()
+        if lacks_cap(settings.judge_of(target))
+    }
+    features = {target: files.features for target, files in inputs.items()}
+    audited = [target for target in audited if lacks_cap(settings.judge_of(target))]
+    count, plan = plan_of_run(settings, {target: own for target, own in owners.items() if own}, features, audited)
+    if count <= MOST_WITHOUT_CAP:
+        return ""
+    return (
+        f"This run would make {count} new requests to a paid judge. Over {MOST_WITHOUT_CAP} need a cap, so none was "
+        f"made.\n{plan}\nTo go ahead, add this line under `{role}:` in the config, or max_cost with both prices:\n"
+        f"  max_requests: {math.ceil(count * HEADROOM / 50) * 50}"
+    )

@@ -11,11 +11,11 @@ from worldgauge.benchmarks.listing import REFERENCE
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import GeneratorClips, Shard, read_generator_clips
 from worldgauge.io.hashing import digest
-from worldgauge.judge.audit.scenes import rendered
-from worldgauge.judge.batches.records import SentBatches
-from worldgauge.judge.prices import Usage
+from worldgauge.judge.audit_scenes import rendered
+from worldgauge.judge.batch import SentBatches
+from worldgauge.judge.budget import Usage
+from worldgauge.judge.client import Judge
 from worldgauge.judge.protocol import protocol_in_words
-from worldgauge.judge.wrapper import Judge
 from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.generators import is_control
 from worldgauge.settings.judge import JudgeSettings

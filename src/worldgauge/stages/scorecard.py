@@ -7,7 +7,7 @@ from pathlib import Path
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.io.outputs import read_json
 from worldgauge.io.records import from_json, read_record
-from worldgauge.judge.audit.vouching import vouching_for
+from worldgauge.judge.audit import vouching_for
 from worldgauge.plugins.scores import PluginScores
 from worldgauge.scoring.aggregate import write_scorecard
 from worldgauge.scoring.evaluation import Evaluation

@@ -8,7 +8,7 @@ from pathlib import Path
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.errors import UserError
 from worldgauge.io.hashing import stat_signature
-from worldgauge.judge.description import judge_weights, second_judge_weights
+from worldgauge.judge.identity import judge_weights, second_judge_weights
 from worldgauge.judge.protocol import protocol_in_words
 from worldgauge.settings.generators import is_control
 from worldgauge.settings.root import Settings

@@ -14,7 +14,7 @@ from worldgauge.judge.credentials import lacks_cap
 from worldgauge.settings import serve_command
 from worldgauge.settings.judge import OPERATIONAL_KEYS, JudgeSettings, Role
 from worldgauge.settings.root import Settings
-from worldgauge.stages.spot_check.sheets import has_answers, sheet_files
+from worldgauge.stages.spot_check import has_answers, sheet_files
 from worldgauge.workflow.aliases import real_path
 from worldgauge.workflow.benchmark_files import BenchmarkFiles
 from worldgauge.workflow.receipts import ORDER_ONLY

@@ -19,7 +19,7 @@ from snakemake.settings.enums import Quietness
 
 from worldgauge import unfinished
 from worldgauge.errors import UserError, some_of
-from worldgauge.judge.answers import note_caps_of_results
+from worldgauge.judge.cache import note_caps_of_results
 from worldgauge.locks import locked
 from worldgauge.workflow import closing, guarding, status_line
 from worldgauge.workflow.aliases import real_path

@@ -11,8 +11,7 @@ from worldgauge.benchmarks.abilities import ControlVideo, SingleCase, SingleClip
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.features import Versions
-from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
-from worldgauge.benchmarks.judged_values import JudgedValue
+from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.memobench import importer
 from worldgauge.benchmarks.memobench.data import SPLIT_FOLDERS, Case, data_folder, videos_to_make
@@ -24,7 +23,7 @@ from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, Selectio
 from worldgauge.benchmarks.memobench.sources import downloads
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
 from worldgauge.benchmarks.views import Curve, JudgeComment, Phase, ViewInputs, ViewSpec
-from worldgauge.judge.description import judge_weights
+from worldgauge.judge.identity import judge_weights
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import authors_wording, judge_deviations
 from worldgauge.media.clip import Caveat, ProbedClip
@@ -37,7 +36,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from worldgauge.backbones.models import Models
-    from worldgauge.judge.wrapper import Judge
+    from worldgauge.judge.client import Judge
     from worldgauge.leaderboard.table import Table
 
 PHASE_LABELS = ("visible", "disappeared", "reappear")

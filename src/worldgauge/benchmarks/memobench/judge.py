@@ -8,23 +8,21 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
-from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
-from worldgauge.benchmarks.judged_values import JudgedValue
+from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder
 from worldgauge.benchmarks.memobench.data import DIMENSIONS, Case, Question, QuestionBank
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.io.records import Record
 from worldgauge.io.rows import column_key, plain_id
+from worldgauge.judge.attachments import frame_cap, show
+from worldgauge.judge.parsing import Unreadable, firm_yes_or_no, last_list, strict_json
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import PaperJudge
 from worldgauge.judge.query import Part, Query, Reading, RequestRecord, Said, Sampling, Step, Steps
-from worldgauge.judge.replies import last_list
-from worldgauge.judge.showing import frame_cap, show
-from worldgauge.judge.values import Unreadable, firm_yes_or_no, strict_json
 from worldgauge.media.clip import ProbedClip
 
 if TYPE_CHECKING:
-    from worldgauge.judge.wrapper import Judge
+    from worldgauge.judge.client import Judge
 
 PAPER_JUDGE = PaperJudge("gemini-3.1-pro-preview")
 PAPER_READING = Reading(tries=1, reads_cut_off=True)

@@ -17,8 +17,7 @@ from worldgauge.benchmarks.abilities import (
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.features import Versions
-from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
-from worldgauge.benchmarks.judged_values import JudgedValue, SpotQuestion
+from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder, SpotQuestion
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
 from worldgauge.benchmarks.videoscience import checking
@@ -33,7 +32,7 @@ from worldgauge.benchmarks.videoscience.repository import REPOSITORY
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.io.outputs import write_jsonl
-from worldgauge.judge.description import judge_weights
+from worldgauge.judge.identity import judge_weights
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import authors_wording
 from worldgauge.media.clip import ProbedClip
@@ -42,8 +41,8 @@ from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:
     from worldgauge.backbones.models import Models
+    from worldgauge.judge.client import Judge
     from worldgauge.judge.query import Part
-    from worldgauge.judge.wrapper import Judge
     from worldgauge.leaderboard.table import Table
 
 

@@ -1,7 +1,6 @@
 """VideoScience's ratings, as a second judge's or a person's are compared with them."""
 
-from worldgauge.benchmarks.judge_records import JudgeFolder
-from worldgauge.benchmarks.judged_values import JudgedValue, SpotQuestion
+from worldgauge.benchmarks.judge_records import JudgedValue, JudgeFolder, SpotQuestion
 from worldgauge.benchmarks.videoscience.experiments import Experiment
 from worldgauge.benchmarks.videoscience.listing import clip_id
 from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS

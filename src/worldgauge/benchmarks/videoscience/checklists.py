@@ -12,13 +12,11 @@ from worldgauge.benchmarks.videoscience.sources import fetched_page, stored_page
 from worldgauge.errors import UserError
 from worldgauge.io.rows import column_key
 from worldgauge.io.store import Store
-from worldgauge.judge.account import CapReached
-from worldgauge.judge.prompts import Prompts
+from worldgauge.judge.budget import CapReached
+from worldgauge.judge.client import Judge
+from worldgauge.judge.parsing import Unreadable, last_object
+from worldgauge.judge.prompts import Prompts, Wording
 from worldgauge.judge.query import Link, Query, Reading, Said, Sampling, Step, Steps, Verdict
-from worldgauge.judge.replies import last_object
-from worldgauge.judge.values import Unreadable
-from worldgauge.judge.wording import Wording
-from worldgauge.judge.wrapper import Judge
 
 PAPER_MODEL = "gemini-flash-latest"
 ASPECTS = {

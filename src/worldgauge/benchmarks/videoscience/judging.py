@@ -19,13 +19,12 @@ from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
 from worldgauge.benchmarks.videoscience.records import Rubric, RubricRecord
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.io.rows import column_key
+from worldgauge.judge.attachments import frame_cap, show
+from worldgauge.judge.client import Judge
+from worldgauge.judge.parsing import last_object, plain_keys, rating
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import PaperJudge, is_same_model, judge_deviations
 from worldgauge.judge.query import Frames, Part, Query, Reading, Said, Sampling, Spelling, Step, Steps
-from worldgauge.judge.replies import last_object, plain_keys
-from worldgauge.judge.showing import frame_cap, show
-from worldgauge.judge.values import rating
-from worldgauge.judge.wrapper import Judge
 from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings

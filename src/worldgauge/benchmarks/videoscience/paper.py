@@ -8,9 +8,9 @@ from worldgauge.benchmarks.videoscience.evidence_table import CvMetrics
 from worldgauge.benchmarks.videoscience.experiments import Checklist, Experiment
 from worldgauge.benchmarks.videoscience.records import Rubric
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings
+from worldgauge.judge.parsing import Unreadable, any_number, strict_json
+from worldgauge.judge.prompts import Wording
 from worldgauge.judge.query import Frames, Part, Video
-from worldgauge.judge.values import Unreadable, any_number, strict_json
-from worldgauge.judge.wording import Wording
 from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings
 

@@ -15,8 +15,7 @@ from worldgauge.benchmarks.abilities import (
 )
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
-from worldgauge.benchmarks.judge_records import Assignment, JudgeFolder
-from worldgauge.benchmarks.judged_values import JudgedValue, SpotQuestion
+from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder, SpotQuestion
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.views import JudgeComment, ViewInputs, ViewSpec
@@ -31,7 +30,7 @@ from worldgauge.benchmarks.worldreasonbench.prompt_levels import is_level_owner,
 from worldgauge.benchmarks.worldreasonbench.published import PUBLISHED
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
 from worldgauge.errors import ClipError, UserError
-from worldgauge.judge.description import judge_weights
+from worldgauge.judge.identity import judge_weights
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import authors_wording
 from worldgauge.media.clip import ProbedClip
@@ -43,8 +42,8 @@ from worldgauge.settings.root import Settings
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from worldgauge.judge.client import Judge
     from worldgauge.judge.query import Part
-    from worldgauge.judge.wrapper import Judge
     from worldgauge.leaderboard.table import Table
 
 

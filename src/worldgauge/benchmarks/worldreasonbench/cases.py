@@ -16,7 +16,7 @@ from worldgauge.errors import UserError, some_of
 from worldgauge.io.documents import nested_rows, read_records
 from worldgauge.io.hashing import stat_signature
 from worldgauge.io.rows import Row, column_key, plain_id
-from worldgauge.judge.values import Unreadable, yes_or_no
+from worldgauge.judge.parsing import Unreadable, yes_or_no
 
 QUESTION_TYPES = ("factual", "temporal", "detail", "reasoning")
 OTHER_FIELDS = [name for name in typing.get_args(PromptField) if name != PLAIN_FIELD]

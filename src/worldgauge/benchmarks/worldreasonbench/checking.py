@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from worldgauge.benchmarks.judge_records import JudgeFolder
-from worldgauge.benchmarks.judged_values import JudgedValue, SpotQuestion
+from worldgauge.benchmarks.judge_records import JudgedValue, JudgeFolder, SpotQuestion
 from worldgauge.benchmarks.worldreasonbench.cases import QUESTION_TYPES, Case
 from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS, METRICS, SHARES
 from worldgauge.benchmarks.worldreasonbench.preferences import weighted

@@ -14,11 +14,11 @@ from worldgauge.benchmarks.worldreasonbench.questioning import PAPER_RULES, Exam
 from worldgauge.benchmarks.worldreasonbench.rating import RatedVideo, Rater
 from worldgauge.benchmarks.worldreasonbench.records import QaRecord, QuestionRecord
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
+from worldgauge.judge.attachments import frame_cap, show
+from worldgauge.judge.client import Judge
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import PaperJudge, is_same_model, judge_deviations
 from worldgauge.judge.query import Part, Video
-from worldgauge.judge.showing import frame_cap, show
-from worldgauge.judge.wrapper import Judge
 from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from worldgauge.benchmarks.worldreasonbench.cases import Case, Question
-from worldgauge.judge.values import Unreadable, any_number
+from worldgauge.judge.parsing import Unreadable, any_number
 
 DIFFICULTIES = ("easy", "medium", "hard")
 FINAL_MARK = "Final JSON:"

@@ -9,11 +9,10 @@ from worldgauge.benchmarks.worldreasonbench import paper
 from worldgauge.benchmarks.worldreasonbench.cases import Case, Question
 from worldgauge.benchmarks.worldreasonbench.records import Grade, QuestionRecord
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
+from worldgauge.judge.client import Judge
+from worldgauge.judge.parsing import Unreadable, final_text, firm_yes_or_no, last_object, rating, yes_or_no
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Part, Query, Reading, Said, Sampling, Spelling, Step, Steps, Value, Verdict
-from worldgauge.judge.replies import final_text, last_object
-from worldgauge.judge.values import Unreadable, firm_yes_or_no, rating, yes_or_no
-from worldgauge.judge.wrapper import Judge
 
 UNCLEAR = "unclear from the video"
 NONSENSE = "Purple elephants."

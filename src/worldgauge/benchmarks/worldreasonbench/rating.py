@@ -11,13 +11,18 @@ from worldgauge.benchmarks.worldreasonbench.cases import Case
 from worldgauge.benchmarks.worldreasonbench.pairs import Pair
 from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, PointwiseRecord, RatingRecord
 from worldgauge.errors import ClipError
-from worldgauge.judge.drafts import require_last_word, require_no_other_value
+from worldgauge.judge.attachments import USUAL_SIDE, picture
+from worldgauge.judge.client import Judge
+from worldgauge.judge.parsing import (
+    Unreadable,
+    final_text,
+    last_object,
+    rating,
+    require_last_word,
+    require_no_other_value,
+)
 from worldgauge.judge.prompts import Prompts, filled
 from worldgauge.judge.query import Part, Query, Reading, Said, Sampling, Spelling, Step, Steps, Value, Verdict
-from worldgauge.judge.replies import final_text, last_object
-from worldgauge.judge.showing import USUAL_SIDE, picture
-from worldgauge.judge.values import Unreadable, rating
-from worldgauge.judge.wrapper import Judge
 
 SAMPLING = Sampling(max_tokens=16_384, temperature=0.1, top_p=0.8)
 PAPER_READING = Reading(tries=3, reads_cut_off=True, appends_reasoning=True)

@@ -2,8 +2,8 @@
 
 PROVIDER_MODULES = {
     "embedded": "judge.providers.embedded",
-    "openai": "judge.providers.openai_chat",
-    "openai-responses": "judge.providers.openai_responses",
+    "openai": "judge.providers.openai_api",
+    "openai-responses": "judge.providers.openai_api",
     "gemini": "judge.providers.gemini",
     "anthropic": "judge.providers.anthropic_messages",
 }

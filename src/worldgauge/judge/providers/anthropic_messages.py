@@ -6,10 +6,9 @@ import anthropic
 
 from worldgauge.judge.attachments import Blob
 from worldgauge.judge.credentials import api_key
-from worldgauge.judge.endings import finish_of, finish_word
-from worldgauge.judge.providers.connection import http_client
-from worldgauge.judge.providers.service import base64_of, through_sdk, without_nulls
+from worldgauge.judge.providers.connection import base64_of, http_client, through_sdk, without_nulls
 from worldgauge.judge.query import Reply, Request
+from worldgauge.judge.responses import finish_of, finish_word
 from worldgauge.settings.judge import JudgeSettings
 
 LONGEST_REPLY_TOKENS = 16_384  # where a protocol has no cap, since this API needs one

@@ -9,12 +9,10 @@ from typing import Any
 
 from worldgauge.errors import ClipError, MachineFault, UserError
 from worldgauge.io.store import Store
-from worldgauge.judge.account import CapReached
-from worldgauge.judge.answers import Answer, Answers
-from worldgauge.judge.endings import finish_word
-from worldgauge.judge.failures import Rejected, Transient, Unusable
-from worldgauge.judge.media_probe import confirm_media
-from worldgauge.judge.prices import Usage, estimate
+from worldgauge.judge.budget import CapReached, Usage, estimate
+from worldgauge.judge.cache import Answer, Answers
+from worldgauge.judge.media_check import Sight, confirm_media, count_of
+from worldgauge.judge.parsing import Unreadable
 from worldgauge.judge.query import (
     USUAL_TRIES,
     Finish,
@@ -27,11 +25,9 @@ from worldgauge.judge.query import (
     Value,
     Verdict,
 )
+from worldgauge.judge.responses import Rejected, Transient, Unusable, finish_word, tokens_in
 from worldgauge.judge.sender import Sender, Stopped
-from worldgauge.judge.server import ServerFailed
-from worldgauge.judge.sight import Sight, count_of
-from worldgauge.judge.tokens import tokens_in
-from worldgauge.judge.values import Unreadable
+from worldgauge.judge.serve import ServerFailed
 from worldgauge.scoring.provenance import plain_model_name
 from worldgauge.settings.judge import JudgeSettings
 

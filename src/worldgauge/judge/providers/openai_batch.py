@@ -10,21 +10,16 @@ import openai
 from openai.types import Batch
 
 from worldgauge.errors import UserError
-from worldgauge.judge.batches.records import SentBatch
-from worldgauge.judge.failures import Transient, from_error
+from worldgauge.judge.batch import ENDED, NotThere
 from worldgauge.judge.providers.connection import connection_failure
-from worldgauge.judge.providers.openai_chat import openai_client
+from worldgauge.judge.providers.openai_api import openai_client
+from worldgauge.judge.responses import Transient, from_error
 from worldgauge.settings.judge import JudgeSettings
 
 LARGEST_RESULTS_MB = 4000
 CLOCK_SLACK_SECONDS = 24 * 3600
 LONGEST_QUEUED_SECONDS = 24 * 3600
-ENDED = ("completed", "failed", "expired", "cancelled")
 NOT_THE_API = "a 200 reply that is not the Batch API's"
-
-
-class NotThere(UserError):
-    """The service has no such batch or file, or no Batch API."""
 
 
 class BatchService:
@@ -35,20 +30,18 @@ class BatchService:
         with _sorting_errors():
             return self._client.files.create(file=file, purpose="batch").id
 
-    def create(self, batch: SentBatch) -> str:
+    def create(self, file_id: str) -> str:
         with _sorting_errors():
-            made = self._client.batches.create(
-                input_file_id=batch.file_id, endpoint=self._path, completion_window="24h"
-            )
+            made = self._client.batches.create(input_file_id=file_id, endpoint=self._path, completion_window="24h")
             return made.id
 
-    def find(self, batch: SentBatch) -> str | None:
+    def find(self, file_id: str, uploaded_at: float) -> str | None:
         """For a batch whose id never arrived. The service lists the newest first."""
         with _sorting_errors():
             for listed in self._client.batches.list(limit=100):
-                if listed.input_file_id == batch.file_id:
+                if listed.input_file_id == file_id:
                     return listed.id
-                if listed.created_at < batch.uploaded_at - CLOCK_SLACK_SECONDS:
+                if listed.created_at < uploaded_at - CLOCK_SLACK_SECONDS:
                     break
         return None
 

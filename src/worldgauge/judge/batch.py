@@ -4,31 +4,169 @@ A batch is recorded before it is made, and forgotten only once its answers are s
 any step.
 """
 
+from __future__ import annotations
+
 import json
 import logging
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from openai.types import Batch, BatchError
-
-from worldgauge.errors import UserError, some_of
+from worldgauge.errors import ClipError, UserError, some_of
+from worldgauge.io.hashing import digest
+from worldgauge.io.outputs import read_json, write_text
+from worldgauge.io.records import Record, from_json
 from worldgauge.io.store import Store
-from worldgauge.judge.account import Reservation
-from worldgauge.judge.batches import packing
-from worldgauge.judge.batches.queue_limit import QueueLimit
-from worldgauge.judge.batches.records import FORMAT, Line, SentBatch, SentBatches
-from worldgauge.judge.batches.service import ENDED, BatchService, NotThere
-from worldgauge.judge.failures import Transient, from_error
-from worldgauge.judge.providers.service import read_body
+from worldgauge.judge.budget import CapReached, Reservation
+from worldgauge.judge.cache import endpoint
+from worldgauge.judge.client import Judge
 from worldgauge.judge.query import Reply
+from worldgauge.judge.responses import Transient, from_error
 from worldgauge.judge.sender import Sender
-from worldgauge.judge.wrapper import Judge
 from worldgauge.progress import announcements
+from worldgauge.settings.judge import JudgeSettings
+
+if TYPE_CHECKING:
+    from openai.types import Batch, BatchError
+
+    from worldgauge.judge.providers.openai_batch import BatchService
+
+ENDED = ("completed", "failed", "expired", "cancelled")
+
+
+class NotThere(UserError):
+    """The service has no such batch or file, or no Batch API."""
+
+
+# MERGED: Writes waiting requests into files that the Batch API takes, as far as the caps allow.
+MOST_LINES = 50_000
+MOST_BYTES = 200_000_000
+
+
+@dataclass
+class Packed:
+    """One model's requests."""
+
+    model: str
+    reservations: dict[str, Reservation] = field(default_factory=dict)  # by key
+    size: int = 0
+
+
+def packed_files(judge: Judge, sender: Sender, path: Path, most_lines: int, most_files: int | None) -> Iterator[Packed]:
+    """Each lies at `path` until the next is asked for. Raises CapReached only if not one request fits."""
+    current, files = Packed(""), 0
+    for key, waiting in sorted(judge.waiting.items(), key=lambda entry: entry[1].request.model):
+        try:
+            reservation = sender.account.reserve_now(waiting.request)
+        except CapReached:
+            if not files:
+                raise
+            break
+        line = _line(judge, sender, key) if reservation else b""
+        if reservation and not line:
+            sender.account.cancel(reservation)
+        if not (reservation and line):
+            continue
+        is_full = len(current.reservations) == most_lines or current.size + len(line) > MOST_BYTES
+        if is_full or current.model != waiting.request.model:
+            if files == most_files:
+                sender.account.cancel(reservation)
+                break
+            if current.reservations:
+                yield current
+            current, files = Packed(waiting.request.model), files + 1
+            path.write_bytes(b"")
+        with open(path, "ab") as file:
+            current.size += file.write(line)
+        current.reservations[key] = reservation
+    if current.reservations:
+        yield current
+
+
+def _line(judge: Judge, sender: Sender, key: str) -> bytes:
+    """Empty if the request cannot be sent, which the judge is then told."""
+    request, provider = judge.waiting[key].request, sender.provider()
+    try:
+        body = {"model": request.model} | provider.body(request, sender.attachments.flatten(request.parts))
+    except ClipError as error:
+        judge.unsendable[key] = str(error)
+        return b""
+    line = json.dumps({"custom_id": key, "method": "POST", "url": provider.batch_path, "body": body}).encode() + b"\n"
+    if len(line) > MOST_BYTES:
+        judge.unsendable[key] = f"its request is larger than a batch's {MOST_BYTES // 10**6} MB"
+        return b""
+    return line
+
+
+# MERGED: How much to send in one round, learnt from the service's refusals.
+# MERGED: The service limits the tokens of all of an account's queued batches together, and does not tell how many are left.
+class QueueLimit:
+    def __init__(self) -> None:
+        self.most_lines = MOST_LINES  # in one batch
+        self.most_batches: int | None = None  # in the queue at once
+
+    def note_all_accepted(self) -> None:
+        """The queue may only have been full of batches that this key cannot see, so a halving must not last."""
+        self.most_lines = min(2 * self.most_lines, MOST_LINES)
+
+    def note_some_refused(self, accepted: int) -> None:
+        """A batch that is refused beside others may well fit once they have ended, so its size is kept."""
+        self.most_batches = max(1, accepted)
+
+    def note_refused_alone(self, lines: int) -> None:
+        self.most_lines, self.most_batches = lines // 2, 1
+
+
+# MERGED: Batches that are paid for and not yet collected. They lie in the store, so that any later run finds them.
+FORMAT = 1
+
+
+class Line(Record):
+    """What its answer is stored with."""
+
+    cap: int
+    frame_times: list[list[float]]
+
+
+class SentBatch(Record):
+    format: int
+    file_id: str
+    uploaded_at: float
+    batch_id: str = ""  # empty while it is not known whether the service has made the batch
+    lines: dict[str, Line]  # by the answer's key, which is also the line's custom_id
+
+
+class SentBatches:
+    def __init__(self, judge: JudgeSettings, store: Store) -> None:
+        self._folder = store.root / "batches" / digest(endpoint(judge))[:16]
+
+    def path(self, batch: SentBatch) -> Path:
+        return self._folder / f"{digest(batch.file_id)[:16]}.json"
+
+    def save(self, batch: SentBatch) -> None:
+        write_text(self.path(batch), batch.model_dump_json(), durable=True)
+
+    def forget(self, batch: SentBatch) -> None:
+        self.path(batch).unlink()
+
+    def all(self) -> list[SentBatch]:
+        return [_read(path) for path in sorted(self._folder.glob("[!.]*.json"))]
+
+
+def _read(path: Path) -> SentBatch:
+    try:
+        saved = read_json(path)
+    except ValueError:
+        raise UserError(f"{path}: this record of a batch is damaged. Delete it to buy its requests again.") from None
+    if saved.get("format", FORMAT) > FORMAT:
+        raise UserError(f"{path}: a newer worldgauge sent this batch. Upgrade to collect it.")
+    return from_json(SentBatch, saved, path)
+
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +186,8 @@ class Rounds:
     @cached_property
     def _service(self) -> BatchService:
         """Made on first use, since a run whose answers are all stored needs no key."""
+        from worldgauge.judge.providers.openai_batch import BatchService
+
         return BatchService(self._judge.settings, self._sender.provider().batch_path)
 
     def collect_earlier(self) -> None:
@@ -65,7 +205,7 @@ class Rounds:
         sent, limit = [], self._limit
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch, "requests.jsonl")
-            for packed in packing.packed_files(self._judge, self._sender, path, limit.most_lines, limit.most_batches):
+            for packed in packed_files(self._judge, self._sender, path, limit.most_lines, limit.most_batches):
                 sent.append((self._send(path, packed), packed.reservations))
         problems, refused = [], []
         for batch, reservations in sent:
@@ -102,7 +242,7 @@ class Rounds:
             remedy = "Rerun later, have the account's batch queue limit raised, or set judge.batch: false."
             raise UserError(self._sender.scrubbed(f"{cause}. {remedy}\n{_why_failed(refused)}"))
 
-    def _send(self, path: Path, packed: packing.Packed) -> SentBatch:
+    def _send(self, path: Path, packed: Packed) -> SentBatch:
         requests = {key: self._judge.waiting[key].request for key in packed.reservations}
         lines = {
             key: Line(cap=each.sampling.max_tokens, frame_times=each.frame_times) for key, each in requests.items()
@@ -118,8 +258,10 @@ class Rounds:
         def create_once() -> str:
             nonlocal tries
             tries += 1
-            found = self._service.find(batch) if tries > 1 else None  # only the reply may have been lost
-            return found or self._service.create(batch)
+            found = (
+                self._service.find(file_id, batch.uploaded_at) if tries > 1 else None
+            )  # only the reply may have been lost
+            return found or self._service.create(file_id)
 
         batch.batch_id = self._sender.with_retries(create_once)
         self._sent.save(batch)
@@ -131,7 +273,7 @@ class Rounds:
         return batch
 
     def _collect_earlier(self, batch: SentBatch) -> None:
-        batch.batch_id = batch.batch_id or self._call(self._service.find, batch) or ""
+        batch.batch_id = batch.batch_id or self._call(self._service.find, batch.file_id, batch.uploaded_at) or ""
         ended = None
         if batch.batch_id:
             announcements.info("Collecting %s of an earlier run. To stop waiting, cancel it there.", batch.batch_id)
@@ -208,6 +350,8 @@ class Rounds:
         return outcomes
 
     def _reply_in(self, result: dict[str, Any]) -> Reply:
+        from worldgauge.judge.providers.connection import read_body
+
         response = result.get("response")
         if not isinstance(response, dict):
             raise Transient(f"it was not run: {json.dumps(result.get('error'))}")
@@ -220,8 +364,8 @@ class Rounds:
         for file_id in filter(None, [batch.file_id, *([ended.output_file_id, ended.error_file_id] if ended else [])]):
             self._service.delete(file_id)
 
-    def _call(self, method: Callable[[Any], Result], argument: object) -> Result:
-        return self._sender.with_retries(partial(method, argument))
+    def _call(self, method: Callable[..., Result], *arguments: object) -> Result:
+        return self._sender.with_retries(partial(method, *arguments))
 
 
 def _met_a_full_queue(ended: Batch) -> bool:

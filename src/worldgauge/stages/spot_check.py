@@ -1,0 +1,312 @@
+"""Draws the videos to check, copies them under codes, and writes the sheet."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.judge_records import (
+    JudgedValue,
+    JudgeFolder,
+    SpotQuestion,
+    case_scores,
+    clip_scores,
+    with_whole_derived,
+)
+from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
+from worldgauge.errors import ClipError, UserError, some_of
+from worldgauge.io.hashing import digest, file_digest
+from worldgauge.io.outputs import write_csv, write_text
+from worldgauge.io.records import read_record, write_record
+from worldgauge.io.rows import BLANKS, Row, column_key
+from worldgauge.io.tables import TABLE_SUFFIXES, read_table
+from worldgauge.media.clip import ProbedClip
+from worldgauge.media.clip_files import entries
+from worldgauge.progress import Progress
+from worldgauge.scoring.bootstrap import FEWEST_UNITS
+from worldgauge.scoring.human_agreement import corrected_mean
+from worldgauge.scoring.metrics import Metric, Scheme
+from worldgauge.scoring.provenance import CorrectedScore, Corrections
+from worldgauge.settings.root import Settings, SpotCheckSettings
+
+# MERGED: The sheets that people fill in. They are the user's files: no rule declares them, so that no rerun deletes them.
+VIDEO, ITEM, ANSWER = "video", "item", "your answer"
+UNREADABLE_SUFFIXES = (".ods", ".numbers")
+Cell = tuple[str, str]  # a video's code, and a question's id
+
+
+def sheet_files(folder: Path) -> list[Path]:
+    """A sheet may have been saved again in another format, or split between people."""
+    files = [Path(entry.path) for entry in entries(folder) if entry.name.casefold().startswith("sheet")]
+    return [file for file in files if file.suffix.lower() in (*TABLE_SUFFIXES, ".txt", *UNREADABLE_SUFFIXES)]
+
+
+def sheet_rows(folder: Path) -> Iterator[tuple[Cell, Row]]:
+    for file in sheet_files(folder):
+        if file.suffix.lower() in UNREADABLE_SUFFIXES:
+            raise UserError(f"{file}: save this sheet as .xlsx or .csv, and move this copy away.")
+        for row in read_table(file, [VIDEO, ITEM, ANSWER]):
+            if row.text(VIDEO) or is_answered(row):
+                yield cell_of(row.required(VIDEO), row.required(ITEM)), row
+
+
+def cell_of(code: str, question: str) -> Cell:
+    return column_key(code), column_key(question)
+
+
+def is_answered(row: Row) -> bool:
+    return row.text(ANSWER).casefold() not in BLANKS
+
+
+def of_another_sample(folder: Path) -> UserError:
+    return UserError(
+        f"{folder}: no answer is about a video of this sample. Restore the videos, the questions and the "
+        "spot_check.seed that the sheets were drawn with, or move the sheets away."
+    )
+
+
+def has_answers(folder: Path) -> bool:
+    """A sheet that cannot be read counts, so that the job that reads it says why."""
+    try:
+        return any(is_answered(row) for _, row in sheet_rows(folder))
+    except UserError:
+        return True
+
+
+# MERGED: Which video each code stands for. It lies in a hidden file, so that the checker stays blind.
+@dataclass(frozen=True)
+class Drawn:
+    generators: list[str]  # several, if they have the very same video
+    clip: str
+    questions: list[SpotQuestion]
+
+
+Key = dict[str, Drawn]  # by code
+
+
+FIRST_SHEET = "sheet.csv"
+AS_WRITTEN = ".sheet.sha256"  # tells whether anyone has edited it
+
+
+@dataclass(frozen=True)
+class SampleFiles:
+    key: Path
+    videos: Path  # a folder, beside which the sheets lie
+    summary: Path
+
+
+def draw_sample(
+    settings: Settings, benchmark: AnyBenchmark, clip_files: Sequence[Path], files: SampleFiles, threads: int
+) -> None:
+    key: Key = {}
+    clips, rows = {}, []
+    for own in (read_generator_clips(path, benchmark.case_type) for path in clip_files):
+        for name in chosen_clips(benchmark, own, settings.spot_check):
+            questions, prompt = benchmark.spot_questions(own.case(name)), benchmark.prompt_of(own.case(name))
+            # An answer holds for as long as all that the person saw. The letter keeps it text in a spreadsheet.
+            seen = [own.clips[name].digest, prompt, [asdict(question) for question in questions]]
+            code = f"v{digest([settings.spot_check.seed, name, seen])[:9]}"
+            if code not in key:
+                key[code], clips[code] = Drawn([], name, questions), own.clips[name]
+                rows += [_row(benchmark, code, own.case(name), question) for question in questions]
+            key[code].generators.append(own.generator)
+    folder = files.videos.parent
+    answered = {code for (code, _), row in sheet_rows(folder) if is_answered(row)}
+    if answered and answered.isdisjoint(key):
+        raise of_another_sample(folder)
+    _copy(settings, clips, files.videos, threads)
+    write_record(files.key, key)
+    # In the order of their codes, the generators are mixed, and a sheet that is filled from the top is a fair sample.
+    rows.sort(key=lambda row: row[VIDEO])
+    write_lacking(folder, rows)
+    names = ", ".join(str(file) for file in sheet_files(folder))
+    lines = [f"{benchmark.scheme.name}: {len(key)} video(s) to check, in {files.videos}/"]
+    lines.append(f"Fill in `{ANSWER}` from the top, in {names}. Then run `spot_check` again.")
+    write_text(files.summary, "\n  ".join(lines) + "\n")
+
+
+def chosen_clips(benchmark: AnyBenchmark, own: GeneratorClips[Any], options: SpotCheckSettings) -> list[str]:
+    """Cases are drawn, and then one run of each, since a score is a mean over cases."""
+
+    def lot(name: str) -> str:
+        return digest([options.seed, name])
+
+    by_case: dict[str, list[str]] = {}
+    for name in own.usable:
+        if benchmark.spot_questions(own.case(name)):
+            by_case.setdefault(own.case_of[name], []).append(name)
+    cases = sorted(by_case, key=lambda case: lot(f"case {case}"))[: options.videos]
+    return [min(by_case[case], key=lot) for case in cases]
+
+
+def _row(benchmark: AnyBenchmark, code: str, case: Any, question: SpotQuestion) -> dict[str, str]:
+    return {
+        VIDEO: code,
+        ITEM: question.id,
+        "prompt": benchmark.prompt_of(case),
+        "question": question.text,
+        "expected": question.expected,
+        "answer with": _scale(benchmark.scheme.metrics[question.metric]),
+        ANSWER: "",
+    }
+
+
+def _scale(metric: Metric) -> str:
+    if metric.high == 1:
+        return "yes if the video bears out the expected answer, or else no"
+    return f"{metric.low:g} (not at all) to {metric.high:g} (fully)"
+
+
+def _copy(settings: Settings, clips: dict[str, ProbedClip], folder: Path, threads: int) -> None:
+    """Encoded afresh, so that no tag in a file names its generator."""
+    from worldgauge.media.encode import write_as_played
+
+    folder.mkdir(parents=True, exist_ok=True)
+    progress = Progress("Copying the videos to check", len(clips))
+
+    def copy(code: str) -> None:
+        try:
+            write_as_played(folder / f"{code}.mp4", clips[code], settings.media)
+        except ClipError as error:
+            raise UserError(f"{clips[code].path}: {error}") from None
+        progress.advance()
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(copy, sorted(clips)))
+
+
+def write_lacking(folder: Path, rows: list[dict[str, str]]) -> None:
+    """A sheet that anyone has edited is never touched; rows that none has go into a new one."""
+    first, as_written = folder / FIRST_SHEET, folder / AS_WRITTEN
+    if sheet_files(folder) == [first] and as_written.exists() and as_written.read_text() == file_digest(first):
+        first.unlink()
+    listed = {cell for cell, _ in sheet_rows(folder)}
+    lacking = [row for row in rows if cell_of(row[VIDEO], row[ITEM]) not in listed]
+    path, number = first, 1
+    while path.exists():
+        number += 1
+        path = folder / f"sheet-{number}.csv"
+    if lacking:
+        write_csv(path, lacking, for_excel=True)
+        if path == first:
+            write_text(as_written, file_digest(first))
+
+
+# MERGED: Reads the filled sheets, and corrects each generator's scores.
+COLUMNS = ("generator", "metric", "judge", "corrected", "low", "high", "checked", "reason")
+
+
+@dataclass(frozen=True)
+class ScoreFiles:
+    corrections: Path
+    table: Path
+    summary: Path
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    generator: str
+    metric: Metric
+    judged: float
+    checked: int
+    corrected: CorrectedScore | None
+
+
+def correct_scores(benchmark: AnyBenchmark, key_file: Path, judges: Mapping[str, Path], files: ScoreFiles) -> None:
+    """`judges` are the generators' judge folders."""
+    scheme, key = benchmark.scheme, read_record(key_file, Key)
+    answers, strays = read_answers(scheme, key, key_file.parent)
+    estimates = []
+    for generator, folder in judges.items():
+        own = {code: drawn for code, drawn in key.items() if generator in drawn.generators}
+        estimates += _estimates(scheme, generator, own, answers, benchmark.judged_values(JudgeFolder(folder)))
+    corrections: Corrections = {generator: {} for generator in judges}
+    for each in estimates:
+        if each.corrected:
+            corrections[each.generator][each.metric.id] = each.corrected
+    write_record(files.corrections, corrections)
+    write_csv(files.table, [_estimate_row(each) for each in estimates], COLUMNS)
+    asked = sum(len(drawn.questions) for drawn in key.values())
+    lines = [f"{scheme.name}, corrected by the spot check ({len(answers)} of {asked} answers filled in)"]
+    lines += [_in_words(each) for each in {each.generator: each for each in estimates}.values()]
+    if strays:
+        lines.append(f"Left out, as the video or its questions have changed, or it left the sample: {some_of(strays)}.")
+    write_text(files.summary, "\n  ".join([*lines, f"File: {files.table}"]) + "\n")
+
+
+def read_answers(scheme: Scheme, key: Key, folder: Path) -> tuple[dict[Cell, float], list[str]]:
+    """Also the codes of answered videos that are not in the sample."""
+    asked = {cell_of(code, each.id): each for code, drawn in key.items() for each in drawn.questions}
+    answers: dict[Cell, float] = {}
+    places: dict[Cell, str] = {}
+    strays = []
+    for cell, row in sheet_rows(folder):
+        if not is_answered(row):
+            continue
+        if cell[0] not in key:
+            strays.append(row.text(VIDEO))
+            continue
+        if cell not in asked:
+            raise row.error(f"{cell[0]} has no item {row.text(ITEM)[:40]!r}.")
+        value = _value(row, scheme.metrics[asked[cell].metric])
+        if answers.setdefault(cell, value) != value:
+            raise row.error(f"this answer differs from the one in {places[cell]}. Keep one.")
+        places[cell] = row.where
+    if strays and not answers:
+        raise of_another_sample(folder)
+    return answers, list(dict.fromkeys(strays))
+
+
+def _value(row: Row, metric: Metric) -> float:
+    if metric.high == 1:
+        return float(row.yes(ANSWER))
+    return row.required_number(ANSWER, low=metric.low, high=metric.high)
+
+
+def _estimates(
+    scheme: Scheme, generator: str, own: Key, answers: Mapping[Cell, float], values: list[JudgedValue]
+) -> list[_Estimate]:
+    cases = [with_whole_derived(scheme, scores) for scores in case_scores(values)]
+    judged = {clip: with_whole_derived(scheme, scores) for clip, scores in clip_scores(values).items()}
+    people = {drawn.clip: _peoples_scores(scheme, code, drawn, answers) for code, drawn in own.items()}
+    asked = with_whole_derived(scheme, {each.metric: 0.0 for drawn in own.values() for each in drawn.questions})
+    estimates = []
+    for metric in asked:
+        all_judged = np.array([scores[metric] for scores in cases if metric in scores])
+        both = [clip for clip in people if metric in people[clip] and metric in judged.get(clip, {})]
+        if len(all_judged):
+            by_judge, by_people = (np.array([side[clip][metric] for clip in both]) for side in (judged, people))
+            corrected = corrected_mean(scheme.metrics[metric], all_judged, by_judge, by_people)
+            estimates.append(_Estimate(generator, scheme.metrics[metric], all_judged.mean(), len(both), corrected))
+    return estimates
+
+
+def _peoples_scores(scheme: Scheme, code: str, drawn: Drawn, answers: Mapping[Cell, float]) -> dict[str, float]:
+    """A metric counts only if all of its questions on the video are answered."""
+    scores = {}
+    for metric in dict.fromkeys(each.metric for each in drawn.questions):
+        cells = [cell_of(code, each.id) for each in drawn.questions if each.metric == metric]
+        if all(cell in answers for cell in cells):
+            scores[metric] = fmean(answers[cell] for cell in cells)
+    return with_whole_derived(scheme, scores)
+
+
+def _estimate_row(estimate: _Estimate) -> dict[str, object]:
+    row: dict[str, object] = {"generator": estimate.generator, "metric": estimate.metric.id}
+    row |= {"judge": round(float(estimate.judged), 6), "checked": estimate.checked}
+    if estimate.corrected is None:
+        return row | {"reason": f"it needs {FEWEST_UNITS} checked videos"}
+    return row | {"corrected": estimate.corrected.value, "low": estimate.corrected.low, "high": estimate.corrected.high}
+
+
+def _in_words(estimate: _Estimate) -> str:
+    metric = estimate.metric
+    start = f"{estimate.generator}: {metric.name} is {estimate.judged:.{metric.digits}f} by the judge"
+    if estimate.corrected is None:
+        return f"{start}; {estimate.checked} video(s) are checked in full, and a correction needs {FEWEST_UNITS}"
+    return f"{start}, and {estimate.corrected.in_words(metric.digits)}"
