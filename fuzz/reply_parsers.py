@@ -6,8 +6,8 @@ from functools import partial
 from worldgauge.benchmarks.memobench.data import Question
 from worldgauge.benchmarks.memobench.judge import parse_answers
 from worldgauge.benchmarks.videoscience.checklists import parse_checklist
-from worldgauge.benchmarks.videoscience.judging import parse_rating
-from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer, parse_binary, parse_grade
+from worldgauge.benchmarks.videoscience.judge import parse_rating
+from worldgauge.benchmarks.worldreasonbench.qa import parse_answer, parse_binary, parse_grade
 from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, parse_scores
 
 

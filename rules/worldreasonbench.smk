@@ -1,4 +1,4 @@
-from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
+from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER
 
 worldreasonbench = project.benchmarks["worldreasonbench"]
 protocols = project.settings.worldreasonbench.protocols

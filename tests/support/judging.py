@@ -5,7 +5,7 @@ from functools import partial
 
 from clips import video
 from worldgauge.backbones.models import Models
-from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer
+from worldgauge.benchmarks.worldreasonbench.qa import parse_answer
 from worldgauge.judge.budget import Account
 from worldgauge.judge.client import Judge
 from worldgauge.judge.query import Query, Sampling, Steps

@@ -9,7 +9,7 @@ import pytest
 from batch_server import EXPIRED, BatchServer
 from scripted_server import Ended, Raw
 from worldgauge.backbones.models import Models
-from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer
+from worldgauge.benchmarks.worldreasonbench.qa import parse_answer
 from worldgauge.errors import UserError
 from worldgauge.judge import batch as packing
 from worldgauge.judge.budget import Account

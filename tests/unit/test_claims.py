@@ -9,8 +9,8 @@ from harness import read_rows
 from scores import computed, entry_of
 from worldgauge.benchmarks.memobench.views import TABLES as MEMOBENCH_TABLES
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.worldreasonbench.figures import reasoning_figure
-from worldgauge.benchmarks.worldreasonbench.tables import TABLES as REASONING_TABLES
+from worldgauge.benchmarks.worldreasonbench.views import TABLES as REASONING_TABLES
+from worldgauge.benchmarks.worldreasonbench.views import reasoning_figure
 from worldgauge.leaderboard.files import LeaderboardFiles, write_leaderboard
 from worldgauge.leaderboard.ranking import Standings
 from worldgauge.leaderboard.score_table import metric_table

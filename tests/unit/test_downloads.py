@@ -8,8 +8,8 @@ import pytest
 from data_hosts import hosts_in_process, write_files
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.memobench import sources as memory
-from worldgauge.benchmarks.videoscience import downloads as science
-from worldgauge.benchmarks.worldreasonbench import downloads as reasoning
+from worldgauge.benchmarks.videoscience import sources as science
+from worldgauge.benchmarks.worldreasonbench import sources as reasoning
 from worldgauge.errors import UserError
 
 PROMPTS, BODY = science.PAPER_PROMPTS, b"one line\nanother\n"

@@ -17,8 +17,8 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience import people as videoscience
 from worldgauge.benchmarks.views import PeopleFiles
 from worldgauge.benchmarks.worldreasonbench import people as worldreasonbench
-from worldgauge.benchmarks.worldreasonbench.elo import DAVIDSON_UNBOUNDED, elo_table, fit, fit_davidson
-from worldgauge.benchmarks.worldreasonbench.pairs import Pair
+from worldgauge.benchmarks.worldreasonbench.data import Pair
+from worldgauge.benchmarks.worldreasonbench.people import DAVIDSON_UNBOUNDED, elo_table, fit, fit_davidson
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
 from worldgauge.leaderboard.table_writers import as_markdown, write_forms
 from worldgauge.report.shared_tables import agreement_table

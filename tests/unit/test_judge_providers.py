@@ -15,7 +15,7 @@ from harness import ROOT
 from judging import ask_all
 from scripted_server import PROVIDERS, Ended, Raw
 from worldgauge.benchmarks.config import validate
-from worldgauge.benchmarks.worldreasonbench.judging import as_shown
+from worldgauge.benchmarks.worldreasonbench.judge import as_shown
 from worldgauge.errors import UserError
 from worldgauge.judge.attachments import Blob
 from worldgauge.judge.client import FIXED_SAMPLING

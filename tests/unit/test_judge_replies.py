@@ -11,8 +11,8 @@ from fuzz.reply_parsers import reply_parsers
 from scripted_server import RUBRIC
 from worldgauge.benchmarks.memobench.data import Question
 from worldgauge.benchmarks.memobench.judge import parse_answers, pass_rates
-from worldgauge.benchmarks.videoscience.judging import parse_rating
-from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer, parse_binary, parse_grade
+from worldgauge.benchmarks.videoscience.judge import parse_rating
+from worldgauge.benchmarks.worldreasonbench.qa import parse_answer, parse_binary, parse_grade
 from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, parse_scores
 from worldgauge.errors import UserError
 from worldgauge.io.records import as_json

@@ -12,7 +12,7 @@ from clips import video
 from judging import videoscience_config, worldreason_config
 from paper_scripts import judged
 from scripted_server import Raw, well_behaved
-from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer
+from worldgauge.benchmarks.worldreasonbench.qa import parse_answer
 from worldgauge.errors import MachineFault, UserError
 from worldgauge.judge.audit import Outcome, graded, questions, vouching_for
 from worldgauge.judge.budget import Account

@@ -16,8 +16,8 @@ from paper_scripts import judged, repository_of, write_scripts
 from scripted_server import Ended, Handler, Raw, ScriptedServer
 from worldgauge.benchmarks.memobench.judge import VqaRecord
 from worldgauge.benchmarks.videoscience import paper
+from worldgauge.benchmarks.videoscience.data import Experiment
 from worldgauge.benchmarks.videoscience.evidence_table import CvMetrics
-from worldgauge.benchmarks.videoscience.experiments import Experiment
 from worldgauge.benchmarks.videoscience.records import RubricRecord
 from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, QaRecord
 from worldgauge.errors import UserError

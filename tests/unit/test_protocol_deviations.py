@@ -20,7 +20,7 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import CheckReport
 from worldgauge.benchmarks.worldreasonbench import listing, paper
 from worldgauge.benchmarks.worldreasonbench.evaluate import evaluate_own_videos
-from worldgauge.benchmarks.worldreasonbench.repository import CHECKSUMS
+from worldgauge.benchmarks.worldreasonbench.repository import CASE_CHECKSUMS
 from worldgauge.io.records import read_record
 from worldgauge.scoring.aggregate import scorecard_of
 from worldgauge.scoring.evaluation import Evaluation
@@ -47,9 +47,11 @@ def published(tmp_path, monkeypatch, server):
     }
     cases = REASON.listing(validate(config)).cases.values()
     monkeypatch.setattr(listing, "RELEASED_CASES", len(CASES))
-    monkeypatch.setitem(CHECKSUMS, "cases", checksum_of([c.id, c.category, c.prompt, c.other_prompts] for c in cases))
+    monkeypatch.setitem(
+        CASE_CHECKSUMS, "cases", checksum_of([c.id, c.category, c.prompt, c.other_prompts] for c in cases)
+    )
     questions = [[paper.described(case, each), astuple(each)] for case in cases for each in case.questions]
-    monkeypatch.setitem(CHECKSUMS, "questions", checksum_of(questions))
+    monkeypatch.setitem(CASE_CHECKSUMS, "questions", checksum_of(questions))
     return config
 
 

@@ -13,8 +13,8 @@ from harness import SAMPLES, needs_samples
 from scripted_server import RUBRIC
 from worldgauge.benchmarks.memobench.data import Question
 from worldgauge.benchmarks.memobench.judge import parse_answers
-from worldgauge.benchmarks.videoscience.judging import parse_rating
-from worldgauge.benchmarks.worldreasonbench.questioning import parse_answer, parse_binary, parse_grade
+from worldgauge.benchmarks.videoscience.judge import parse_rating
+from worldgauge.benchmarks.worldreasonbench.qa import parse_answer, parse_binary, parse_grade
 from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, parse_scores
 from worldgauge.judge.loose_json import structures
 from worldgauge.judge.parsing import Unreadable

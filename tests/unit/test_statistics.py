@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from worldgauge.benchmarks.worldreasonbench.elo import fit
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
+from worldgauge.benchmarks.worldreasonbench.people import fit
 from worldgauge.report import consensus as search
 from worldgauge.report.consensus import kemeny
 from worldgauge.scoring import bootstrap

@@ -8,7 +8,7 @@ import pytest
 from judging import qa_case
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
+from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER
 from worldgauge.benchmarks.worldreasonbench.protocols import combine
 from worldgauge.errors import UserError
 from worldgauge.scoring.evaluation import Evaluation, Sample

@@ -11,9 +11,9 @@ from data_hosts import hosts_in_process, tarred, write_files, zipped
 from judging import qa_case
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.worldreasonbench import downloads
+from worldgauge.benchmarks.worldreasonbench import sources
+from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER
 from worldgauge.benchmarks.worldreasonbench.pair_listing import root_of_videos
-from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
 from worldgauge.errors import UserError
 
 IMAGE_SET, VIDEO_SET = "WorldReasonBench/WorldReasonBench", "WorldReasonBench/WorldRewardBench"
@@ -40,12 +40,12 @@ def tables():
     files, pairs = {}, []
     for task, category in TASKS.items():
         cases = json.dumps([qa_case(task, category=category, image=f"../../data/{category}/{task}.png")]).encode()
-        files |= {downloads.QA_TABLES[category]: cases, downloads.PROMPT_TABLES[category]: cases}
+        files |= {sources.QA_TABLES[category]: cases, sources.PROMPT_TABLES[category]: cases}
         pairs.append({"task_id": task, "input_image_path": f"data/{category}/{task}.png"})
         for side, (model, folder) in enumerate(FOLDERS.items(), start=1):
             pairs[-1] |= {f"model_{side}": model, f"score_{side}": side}
             pairs[-1][f"model_{side}_video_path"] = f"videos/{folder}/{category}/{task}.mp4"
-    return files | {downloads.PAIRS_FILE: json.dumps(pairs).encode()}
+    return files | {sources.PAIRS_FILE: json.dumps(pairs).encode()}
 
 
 @pytest.fixture

@@ -8,10 +8,9 @@ from scipy.stats import spearmanr
 
 from harness import SAMPLES, needs_samples
 from judging import KINDS
-from worldgauge.benchmarks.worldreasonbench.diagnostics import Mark, video_scores
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
 from worldgauge.benchmarks.worldreasonbench.preferences import induced_verdict, weighted
-from worldgauge.benchmarks.worldreasonbench.qa_summary import summarise
+from worldgauge.benchmarks.worldreasonbench.qa_scores import Mark, summarise, video_scores
 from worldgauge.scoring.human_agreement import spearman
 
 questions = st.lists(

@@ -6,7 +6,7 @@ from clips import memobench_config
 from harness import SAMPLES, Project, needs_samples
 from importing import imported
 from worldgauge.benchmarks.worldreasonbench.metrics import SCHEME
-from worldgauge.benchmarks.worldreasonbench.tables import TABLES
+from worldgauge.benchmarks.worldreasonbench.views import TABLES
 from worldgauge.errors import UserError
 from worldgauge.leaderboard.ranking import Standings
 from worldgauge.scoring.entries import read_entries

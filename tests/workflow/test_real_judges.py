@@ -19,8 +19,8 @@ from worldgauge.backbones.smolvlm import SmolVlm
 from worldgauge.backbones.weights import SOURCES
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.worldreasonbench.benchmark import WorldReasonBench
-from worldgauge.benchmarks.worldreasonbench.cases import Question
-from worldgauge.benchmarks.worldreasonbench.questioning import Examiner
+from worldgauge.benchmarks.worldreasonbench.data import Question
+from worldgauge.benchmarks.worldreasonbench.qa import Examiner
 from worldgauge.judge.budget import Account
 from worldgauge.judge.client import Judge
 from worldgauge.judge.sender import Sender

@@ -13,9 +13,9 @@ from tools.compare_protocols.recorder import Recorder
 from tools.compare_protocols.running import Outcome, Side, numbers_in, run_ours, run_theirs, spread
 from worldgauge.benchmarks.videoscience import paper
 from worldgauge.benchmarks.videoscience.checklists import ASPECTS
+from worldgauge.benchmarks.videoscience.data import Experiment
 from worldgauge.benchmarks.videoscience.evidence_table import MODULES, CvMetrics
-from worldgauge.benchmarks.videoscience.experiments import Experiment
-from worldgauge.benchmarks.videoscience.repository import ALL_PROMPTS, CHECKLIST_SCRIPT, REPOSITORY
+from worldgauge.benchmarks.videoscience.sources import ALL_PROMPTS, CHECKLIST_SCRIPT, REPOSITORY
 from worldgauge.judge.prompts import Wording
 
 JUDGE_SCRIPT = "judge/vlm_as_a_judge.py"

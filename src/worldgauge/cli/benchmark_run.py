@@ -13,7 +13,7 @@ from typing import Any
 
 from worldgauge.benchmarks.config import usable_name, validate
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
+from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER
 from worldgauge.cli.foundry_config import KEY_VARIABLE, config_from, require_judge, results_path
 from worldgauge.cli.foundry_flags import BENCHMARK_IDS, idle_flag_notes
 from worldgauge.errors import UserError

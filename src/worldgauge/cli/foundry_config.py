@@ -11,8 +11,8 @@ from worldgauge.benchmarks.locating import nearest_files_named
 from worldgauge.benchmarks.memobench.groups import GROUPS
 from worldgauge.benchmarks.memobench.settings import groups_in
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.worldreasonbench.checkout import PROMPT_FILES, QA_FILES
 from worldgauge.benchmarks.worldreasonbench.pair_listing import root_of_videos
+from worldgauge.benchmarks.worldreasonbench.repository import PROMPT_FILES, QA_FILES
 from worldgauge.cli.foundry_flags import BENCHMARK_IDS, IMPORT_MODES, JUDGE_PROVIDERS, SPLIT_MODES
 from worldgauge.errors import UserError
 from worldgauge.io.config_files import read_config

@@ -20,16 +20,13 @@ from worldgauge.benchmarks.features import Versions
 from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder, SpotQuestion
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
-from worldgauge.benchmarks.videoscience import checking
-from worldgauge.benchmarks.videoscience.downloads import downloads
+from worldgauge.benchmarks.videoscience import records
+from worldgauge.benchmarks.videoscience.data import Experiment
 from worldgauge.benchmarks.videoscience.evidence_table import evidence_sources
-from worldgauge.benchmarks.videoscience.experiments import Experiment
-from worldgauge.benchmarks.videoscience.glossary import GLOSSARY
 from worldgauge.benchmarks.videoscience.listing import list_clips, videos_to_make
-from worldgauge.benchmarks.videoscience.metrics import SCHEME
-from worldgauge.benchmarks.videoscience.published import PUBLISHED
-from worldgauge.benchmarks.videoscience.repository import REPOSITORY
+from worldgauge.benchmarks.videoscience.metrics import GLOSSARY, PUBLISHED, SCHEME
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
+from worldgauge.benchmarks.videoscience.sources import REPOSITORY, downloads
 from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.io.outputs import write_jsonl
 from worldgauge.judge.identity import judge_weights
@@ -130,28 +127,28 @@ class VideoScience(Benchmark[Experiment]):
     def assignments(
         self, settings: Settings, own: GeneratorClips[Experiment], judge: "Judge", feature_files: Sequence[Path]
     ) -> Iterable[Assignment]:
-        from worldgauge.benchmarks.videoscience.judging import assignments
+        from worldgauge.benchmarks.videoscience.judge import assignments
 
         return assignments(settings, own, judge, self.prompts(settings), feature_files)
 
     def judge_deviations(self, settings: Settings, model: str) -> Iterable[str]:
-        from worldgauge.benchmarks.videoscience.judging import deviations
+        from worldgauge.benchmarks.videoscience.judge import deviations
 
         return deviations(settings, model)
 
     def shown(self, settings: Settings, clip: ProbedClip) -> "Part":
-        from worldgauge.benchmarks.videoscience.judging import as_audited
+        from worldgauge.benchmarks.videoscience.judge import as_audited
 
         return as_audited(own_settings(settings), settings.judge_of(self.target), clip)
 
     def judged_values(self, judge: JudgeFolder) -> list[JudgedValue]:
-        return checking.judged_values(judge)
+        return records.judged_values(judge)
 
     def has_spot_check(self, settings: Settings) -> bool:
         return True
 
     def spot_questions(self, case: Experiment) -> list[SpotQuestion]:
-        return checking.spot_questions(case)
+        return records.spot_questions(case)
 
     def importer(self, settings: Settings) -> Importer:
         from worldgauge.benchmarks.videoscience.importer import FORMATS, read
@@ -159,7 +156,7 @@ class VideoScience(Benchmark[Experiment]):
         return Importer(FORMATS, read)
 
     def people_table(self, ratings_table: Path) -> "Table":
-        from worldgauge.benchmarks.videoscience.tables import people_table
+        from worldgauge.benchmarks.videoscience.people import people_table
 
         return people_table(ratings_table)
 

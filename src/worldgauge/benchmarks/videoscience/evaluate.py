@@ -11,10 +11,19 @@ from worldgauge.backbones.models import read_weights
 from worldgauge.benchmarks.features import read_features, versions_of
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.shards import CheckReport, GeneratorClips, begin_evaluation, read_generator_clips
-from worldgauge.benchmarks.videoscience.experiments import Experiment
+from worldgauge.benchmarks.videoscience.data import Experiment
 from worldgauge.benchmarks.videoscience.listing import run_of
-from worldgauge.benchmarks.videoscience.means import Rating, by_field, prompt_samples, with_overall
-from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS, METRICS, SCHEME, by_metric
+from worldgauge.benchmarks.videoscience.metrics import (
+    AVERAGE,
+    DIMENSIONS,
+    METRICS,
+    SCHEME,
+    Rating,
+    by_field,
+    by_metric,
+    prompt_samples,
+    with_overall,
+)
 from worldgauge.benchmarks.videoscience.records import RubricRecord
 from worldgauge.io.outputs import write_csv, write_json
 from worldgauge.io.records import as_json, read_record, write_record

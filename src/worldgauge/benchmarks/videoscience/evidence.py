@@ -8,8 +8,8 @@ from typing import Any
 from worldgauge.backbones.models import Models, read_weights
 from worldgauge.benchmarks.features import FeatureEntry, Versions, store_entry, stored_entry, write_features
 from worldgauge.benchmarks.shards import Shard, read_shards
+from worldgauge.benchmarks.videoscience.data import Experiment
 from worldgauge.benchmarks.videoscience.evidence_table import MODULES, CvMetrics, chosen_modules
-from worldgauge.benchmarks.videoscience.experiments import Experiment
 from worldgauge.benchmarks.videoscience.vision_modules import NETWORKS, SAMPLED_FRAMES, Subject, bytetrack, sample
 from worldgauge.errors import ClipError, MachineFault, UserError
 from worldgauge.io.hashing import digest

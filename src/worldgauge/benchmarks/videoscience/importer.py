@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from worldgauge.benchmarks.videoscience.means import Rating, by_field, prompt_samples
-from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS, RATED, SCHEME
+from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS, RATED, SCHEME, Rating, by_field, prompt_samples
 from worldgauge.io.documents import nested_row, nested_rows
 from worldgauge.io.rows import Row, plain_id
 from worldgauge.scoring.evaluation import Evaluation

@@ -9,7 +9,7 @@ from pathlib import Path
 from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
 from worldgauge.benchmarks.clip_names import Names, explain_lacking_clips, require_same_count
 from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot
-from worldgauge.benchmarks.videoscience.experiments import Checklist, Experiment, read_experiments
+from worldgauge.benchmarks.videoscience.data import Checklist, Experiment, read_experiments
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.documents import read_document

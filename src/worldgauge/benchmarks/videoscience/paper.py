@@ -4,8 +4,8 @@ from bisect import bisect_left
 from typing import Any
 
 from worldgauge.benchmarks.videoscience.checklists import ASPECTS
+from worldgauge.benchmarks.videoscience.data import Checklist, Experiment
 from worldgauge.benchmarks.videoscience.evidence_table import CvMetrics
-from worldgauge.benchmarks.videoscience.experiments import Checklist, Experiment
 from worldgauge.benchmarks.videoscience.records import Rubric
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings
 from worldgauge.judge.parsing import Unreadable, any_number, strict_json

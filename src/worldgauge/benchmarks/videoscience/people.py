@@ -5,13 +5,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
 
-from worldgauge.benchmarks.videoscience.means import with_overall
-from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS, METRICS, RATED, by_metric
+import pandas as pd
+
+from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS, METRICS, RATED, by_metric, with_overall
 from worldgauge.benchmarks.views import PeopleFiles
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.documents import as_row, read_document
-from worldgauge.io.outputs import write_csv, write_text
+from worldgauge.io.outputs import read_csv, write_csv, write_text
 from worldgauge.io.rows import plain_id
+from worldgauge.leaderboard.score_table import column_of
+from worldgauge.leaderboard.table import LEGEND, Table, span_of
+from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.human_agreement import Agreement, agreement, no_agreement, write_agreement
 from worldgauge.scoring.scorecard import read_samples
@@ -127,3 +131,13 @@ def _mean_ratings(ratings: Ratings, generator: str, sample: Sample) -> dict[str,
             return None
         means[key] = fmean(given)
     return with_overall(by_metric(means))
+
+
+# MERGED: People's ratings as a table.
+def people_table(means_file: Path) -> Table:
+    ratings = pd.DataFrame(read_csv(means_file)).astype({"mean": float, "n": int})
+    means = ratings.pivot(index="generator", columns="dimension", values="mean")
+    cells = means[[dimension.key for dimension in DIMENSIONS]]
+    columns = [column_of(dimension.metric) for dimension in DIMENSIONS]
+    count = Note(f"Each mean rests on {span_of(ratings['n'].tolist())} ratings.", "legend")
+    return Table("VideoScience-Bench: people's mean ratings", cells, columns, [LEGEND, count])

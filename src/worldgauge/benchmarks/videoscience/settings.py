@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
-from worldgauge.benchmarks.videoscience.repository import REPOSITORY
+from worldgauge.benchmarks.videoscience.sources import REPOSITORY
 from worldgauge.settings.root import JudgedSection, Settings
 from worldgauge.settings.section import CommaSeparated, PathText
 

@@ -1,40 +1,79 @@
-"""The web page that the authors' checklist for an experiment is written from."""
+"""The authors' repository, and where in it their judge's wording stands. Comments name each passage's values."""
 
-import requests
-from bs4 import BeautifulSoup
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from worldgauge.errors import UserError
-from worldgauge.io.hashing import digest
-from worldgauge.io.store import Store
+from worldgauge.benchmarks.downloads import Downloads, GitHubFiles, read_checksums
+from worldgauge.settings.repository import Passage, Repository
 
-TIMEOUT_SECONDS = 60
-TOO_MANY_REQUESTS = 429
+if TYPE_CHECKING:
+    from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings
+
+RUBRIC_SCRIPT = "judge/api_manager.py"
+PROVIDERS_SCRIPT = "judge/api_providers.py"
+CHECKLIST_SCRIPT = "judge/checklist/generate_checklists.py"
+REPOSITORY = Repository(
+    "hao-ai-lab/VideoScience",
+    "0b3bb2da74388991bf842bca1096a6a25d3c9311",
+    scripts={
+        RUBRIC_SCRIPT: "1ea393d9b00c025f7a61233ab14b16dca2428c3c68f591b68a4bc250a2c3c329",
+        PROVIDERS_SCRIPT: "77d22a0bf39ace6468a04384c2fcd87600818e1ad624f01c74633dd7de0fd4a1",
+        CHECKLIST_SCRIPT: "e24b8c1464c069776d68c309ea94b01e65c048eff8d5267eaf0e3a986d09aea1",
+    },
+    passages={
+        "rubric": Passage(RUBRIC_SCRIPT, 18),
+        "reply_format": Passage(RUBRIC_SCRIPT, 28),
+        "expected": Passage(RUBRIC_SCRIPT, 51),  # the expected phenomenon
+        "before_prompt": Passage(RUBRIC_SCRIPT, 52),
+        "phenomenon_congruency": Passage(RUBRIC_SCRIPT, 73),
+        "correct_dynamism": Passage(RUBRIC_SCRIPT, 74),
+        "spatio_temporal_continuity": Passage(RUBRIC_SCRIPT, 75),
+        "immutability": Passage(RUBRIC_SCRIPT, 76),
+        "interaction_realism": Passage(RUBRIC_SCRIPT, 77),
+        "before_checklist": Passage(RUBRIC_SCRIPT, 82),
+        "after_checklist": Passage(RUBRIC_SCRIPT, 94),
+        "before_evidence": Passage(RUBRIC_SCRIPT, 115),
+        "detections": Passage(RUBRIC_SCRIPT, 133),  # the percentage of frames
+        "track_coherence": Passage(RUBRIC_SCRIPT, 144),  # the score
+        "track_count": Passage(RUBRIC_SCRIPT, 146),  # the count
+        "track_length": Passage(RUBRIC_SCRIPT, 148),  # the mean length
+        "before_tracks": Passage(RUBRIC_SCRIPT, 150),
+        "flow_size": Passage(RUBRIC_SCRIPT, 158),  # the mean magnitude
+        "flow_direction": Passage(RUBRIC_SCRIPT, 160),  # the mean angle
+        "before_flow": Passage(RUBRIC_SCRIPT, 163),
+        "text_similarity": Passage(RUBRIC_SCRIPT, 171),  # the cosine
+        "reference_distance": Passage(RUBRIC_SCRIPT, 181),  # the mean LPIPS
+        "after_evidence": Passage(RUBRIC_SCRIPT, 190),
+        "frame_caption": Passage(PROVIDERS_SCRIPT, 185),  # its time
+        "before_reference_frames": Passage(PROVIDERS_SCRIPT, 188),
+        "reference_caption": Passage(PROVIDERS_SCRIPT, 192),  # its time
+        "before_reference_video": Passage(PROVIDERS_SCRIPT, 274),
+        "checklist_schema": Passage(CHECKLIST_SCRIPT, 21),
+        "checklist": Passage(CHECKLIST_SCRIPT, 45),  # the prompt, the expected phenomenon, the source and its address
+        "source_video": Passage(CHECKLIST_SCRIPT, 155),
+        "source_page": Passage(CHECKLIST_SCRIPT, 170),  # the page's text
+    },
+)
+ALL_PROMPTS = "data/database/data.csv"  # the only table with the sources that checklists are written from
+# Of the published cases, as `Listing.compare_with_published` is given them.
+CASE_CHECKSUMS = {"prompts": "0471a66b9c73de77"}
 
 
-def stored_page(store: Store, url: str) -> str | None:
-    return store.get("pages", digest(url))
+# MERGED: VideoScience's public files.
+CHECKSUMS = read_checksums(Path(__file__).with_name("checksums.txt"))
+PAPER_PROMPTS = "data/database/data_filtered.jsonl"
+RATINGS = "data/database/annotations.json"
+IMAGE_CASES = "Its authors count 40 image-to-video cases too, but their images have not been found anywhere."
 
 
-def fetched_page(store: Store, url: str) -> str:
-    """Its visible text; empty if the page is gone. It is fetched once, so that all generators get one checklist."""
-    stored = stored_page(store, url)
-    if stored is not None:
-        return stored
-    try:
-        response = requests.get(url, timeout=TIMEOUT_SECONDS)
-        if response.status_code >= 500 or response.status_code == TOO_MANY_REQUESTS:
-            response.raise_for_status()
-    except requests.RequestException as error:
-        raise UserError(
-            f"The checklist's source, {url}, cannot be reached ({type(error).__name__}). Run again, or supply this "
-            "checklist in videoscience.checklists."
-        ) from None
-    text = _visible_text(response.text) if response.ok else ""
-    store.put("pages", digest(url), text)
-    return text
-
-
-def _visible_text(html: str) -> str:
-    """A line for each phrase, where two spaces end a phrase too. The library leaves out scripts and styles."""
-    lines = BeautifulSoup(html, "html.parser").get_text().replace("  ", "\n").splitlines()
-    return "\n".join(line.strip() for line in lines if line.strip())
+def downloads(settings: "VideoScienceSettings") -> Downloads | None:
+    tables = {}
+    if settings.experiments:
+        path = Path(settings.experiments)
+        tables[path] = ALL_PROMPTS if path.suffix.lower() == ".csv" else PAPER_PROMPTS
+    if settings.human_ratings:
+        tables[Path(settings.human_ratings)] = RATINGS
+    if not tables:
+        return None
+    files = GitHubFiles(REPOSITORY, CHECKSUMS, tables, settings.place_for_scripts, with_scripts=[ALL_PROMPTS])
+    return Downloads(files, elsewhere=[IMAGE_CASES])

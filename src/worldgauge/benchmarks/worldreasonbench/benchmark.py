@@ -19,16 +19,18 @@ from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFo
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.views import JudgeComment, ViewInputs, ViewSpec
-from worldgauge.benchmarks.worldreasonbench.cases import Case
-from worldgauge.benchmarks.worldreasonbench.downloads import downloads
-from worldgauge.benchmarks.worldreasonbench.generation import videos_to_make
-from worldgauge.benchmarks.worldreasonbench.glossary import GLOSSARY
-from worldgauge.benchmarks.worldreasonbench.listing import judges_pairs, list_clips, own_video_generators
-from worldgauge.benchmarks.worldreasonbench.metrics import SCHEME
-from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
-from worldgauge.benchmarks.worldreasonbench.prompt_levels import is_level_owner, level_owners
-from worldgauge.benchmarks.worldreasonbench.published import PUBLISHED
+from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, Case
+from worldgauge.benchmarks.worldreasonbench.listing import (
+    is_level_owner,
+    judges_pairs,
+    level_owners,
+    list_clips,
+    own_video_generators,
+    videos_to_make,
+)
+from worldgauge.benchmarks.worldreasonbench.metrics import GLOSSARY, PUBLISHED, SCHEME
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
+from worldgauge.benchmarks.worldreasonbench.sources import downloads
 from worldgauge.errors import ClipError, UserError
 from worldgauge.judge.identity import judge_weights
 from worldgauge.judge.prompts import Prompts
@@ -121,12 +123,12 @@ class WorldReasonBench(Benchmark[Case]):
     def assignments(
         self, settings: Settings, own: GeneratorClips[Case], judge: "Judge", feature_files: Sequence[Path]
     ) -> Iterable[Assignment]:
-        from worldgauge.benchmarks.worldreasonbench.judging import assignments
+        from worldgauge.benchmarks.worldreasonbench.judge import assignments
 
         return assignments(settings, own, judge, self.prompts(settings))
 
     def judge_deviations(self, settings: Settings, model: str) -> Iterable[str]:
-        from worldgauge.benchmarks.worldreasonbench.judging import deviations
+        from worldgauge.benchmarks.worldreasonbench.judge import deviations
 
         return deviations(settings, model)
 
@@ -136,12 +138,12 @@ class WorldReasonBench(Benchmark[Case]):
         return sorted(models, key=bool)
 
     def shown(self, settings: Settings, clip: ProbedClip) -> "Part":
-        from worldgauge.benchmarks.worldreasonbench.judging import as_shown
+        from worldgauge.benchmarks.worldreasonbench.judge import as_shown
 
         return as_shown(settings.judge_of(self.target), clip)
 
     def judged_values(self, judge: JudgeFolder) -> list[JudgedValue]:
-        from worldgauge.benchmarks.worldreasonbench.checking import judged_values
+        from worldgauge.benchmarks.worldreasonbench.records import judged_values
 
         return list(judged_values(judge))
 
@@ -149,7 +151,7 @@ class WorldReasonBench(Benchmark[Case]):
         return "qa" in own_settings(settings).protocols
 
     def spot_questions(self, case: Case) -> list[SpotQuestion]:
-        from worldgauge.benchmarks.worldreasonbench.checking import spot_questions
+        from worldgauge.benchmarks.worldreasonbench.records import spot_questions
 
         return spot_questions(case)
 
@@ -187,9 +189,7 @@ class WorldReasonBench(Benchmark[Case]):
         return tables
 
     def build_table(self, name: str, inputs: ViewInputs) -> "Table":
-        from worldgauge.benchmarks.worldreasonbench.judge_table import judge_table
-        from worldgauge.benchmarks.worldreasonbench.prompt_gap_table import prompt_gap_table
-        from worldgauge.benchmarks.worldreasonbench.tables import TABLES
+        from worldgauge.benchmarks.worldreasonbench.views import TABLES, judge_table, prompt_gap_table
 
         if name == "worldreasonbench_delta_rg":
             return prompt_gap_table(inputs)
@@ -203,12 +203,12 @@ class WorldReasonBench(Benchmark[Case]):
         return [ViewSpec("worldreasonbench_static_dynamic", "Right outcomes against right processes.")]
 
     def draw_figure(self, name: str, inputs: ViewInputs) -> "Figure":
-        from worldgauge.benchmarks.worldreasonbench.figures import reasoning_figure
+        from worldgauge.benchmarks.worldreasonbench.views import reasoning_figure
 
         return reasoning_figure(inputs.standings)
 
     def people_table(self, ratings_table: Path) -> "Table":
-        from worldgauge.benchmarks.worldreasonbench.tables import people_table
+        from worldgauge.benchmarks.worldreasonbench.views import people_table
 
         return people_table(ratings_table)
 

@@ -9,8 +9,7 @@ from typing import Any
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.listing import checksum_of
 from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_generator_clips
-from worldgauge.benchmarks.worldreasonbench.cases import Case
-from worldgauge.benchmarks.worldreasonbench.diagnostics import Mark, video_scores
+from worldgauge.benchmarks.worldreasonbench.data import Case
 from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS
 from worldgauge.benchmarks.worldreasonbench.preferences import (
     PairVerdict,
@@ -20,9 +19,9 @@ from worldgauge.benchmarks.worldreasonbench.preferences import (
     induced_verdict,
     weighted,
 )
-from worldgauge.benchmarks.worldreasonbench.qa_summary import BREAKDOWNS, add_qa, summarise
+from worldgauge.benchmarks.worldreasonbench.qa_scores import BREAKDOWNS, Mark, add_qa, summarise, video_scores
 from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, PointwiseRecord, QaRecord, RatingRecord
-from worldgauge.benchmarks.worldreasonbench.repository import CHECKSUMS
+from worldgauge.benchmarks.worldreasonbench.repository import CASE_CHECKSUMS
 from worldgauge.benchmarks.worldreasonbench.settings import PLAIN_FIELD, PUBLISHED_FIELD, PromptField
 from worldgauge.errors import some_of
 from worldgauge.io.outputs import write_csv, write_json, write_jsonl
@@ -64,7 +63,7 @@ def evaluate_pair_videos(
     judge.describe_in(evaluation)
     cases = list(own.cases.values())
     pairs = [[pair.id, pair.scores, pair.is_tie, case.prompt] for case in cases for pair in case.pairs]
-    if checksum_of(pairs) != CHECKSUMS["pairs"]:
+    if checksum_of(pairs) != CASE_CHECKSUMS["pairs"]:
         evaluation.deviations.append(f"The {len(pairs)} pair(s) are not the set that the authors published.")
     if "pointwise" in protocols:
         _induced(cases, _pointwise(judge, evaluation, outputs), evaluation, outputs)

@@ -1,12 +1,11 @@
 """Reads WorldReasonBench's result files."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
-from worldgauge.benchmarks.worldreasonbench.cases import difficulty_of, question_type_of
-from worldgauge.benchmarks.worldreasonbench.diagnostics import Mark, grouped, video_scores
-from worldgauge.benchmarks.worldreasonbench.metrics import SCHEME, SHARES
-from worldgauge.benchmarks.worldreasonbench.percent_columns import PERCENT_COLUMNS, leaderboard_values, note_scale
+from worldgauge.benchmarks.worldreasonbench.data import difficulty_of, question_type_of
+from worldgauge.benchmarks.worldreasonbench.metrics import METRICS, SCHEME, SHARES
 from worldgauge.benchmarks.worldreasonbench.preferences import (
     PairOutcome,
     PairVerdict,
@@ -15,14 +14,65 @@ from worldgauge.benchmarks.worldreasonbench.preferences import (
     add_pointwise,
     weighted,
 )
-from worldgauge.benchmarks.worldreasonbench.qa_summary import BREAKDOWNS, SAMPLE_FIELDS, add_qa
+from worldgauge.benchmarks.worldreasonbench.qa_scores import (
+    BREAKDOWNS,
+    SAMPLE_FIELDS,
+    Mark,
+    add_qa,
+    grouped,
+    video_scores,
+)
 from worldgauge.io.documents import as_row, nested_row, nested_rows, parse_json
 from worldgauge.io.rows import BLANKS, Row
 from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.scoring.importing import raw_values, read_summaries, summary_formats, totals_of
+from worldgauge.scoring.importing import (
+    METRIC_LIST,
+    raw_value,
+    raw_values,
+    read_summaries,
+    stated_values,
+    summary_formats,
+    totals_of,
+)
+from worldgauge.scoring.metrics import Metric
 from worldgauge.scoring.provenance import JudgeIdentity
 from worldgauge.scoring.result_formats import Format, Found, Once, ResultFile, chosen_model
+
+# MERGED: Leaderboard columns in the paper's percentages, which for ratings are not a scorecard's S / 5.
+_NAMES = {name: (f"{name}_pct",) for name in METRICS} | {"pointwise_score": ("pointwise_score_pct", "S(v)")}
+PERCENT_COLUMNS = [column for columns in _NAMES.values() for column in columns]
+
+
+def leaderboard_values(row: Row) -> dict[str, float]:
+    """Raw values. A percentage is told by its column's name or its own sign, never by its size."""
+    return stated_values(SCHEME, partial(_value, row))
+
+
+def note_scale(summary: Evaluation, found: Found) -> None:
+    """In a table of metric ids, a published percentage passes for S / 5."""
+    lists = [str(file.path) for file in found.get(METRIC_LIST, []) if not file.rows[0].has("raw_score")]
+    source = summary.imported.get("pointwise_score")
+    if source in lists:
+        rating = summary.totals["pointwise_score"].value
+        summary.remark(
+            f"pointwise_score in {source} is read as S / 5, so S is {rating:.2f}, and {25 * (rating - 1):.1f}% on the "
+            "paper's scale. To enter a percentage from the paper, use a table of Model and pointwise_score_pct."
+        )
+
+
+def _value(row: Row, metric: Metric) -> float | None:
+    column = next((name for name in _NAMES[metric.id] if row.text(name)), None)
+    if column is None and not row.text(metric.id).endswith("%"):
+        return raw_value(row, metric)
+    column = column or metric.id
+    cell = as_row({column: row.text(column).removesuffix("%")}, row.where)
+    if metric.group == "pointwise":
+        percent = cell.number(column, low=0, high=100)
+        return None if percent is None else metric.low + percent / 100 * (metric.high - metric.low)
+    percent = cell.number(column, low=100 * metric.low, high=100 * metric.high)
+    return None if percent is None else percent / 100
+
 
 _RATED = ("video_id", ("parsed_scores", "score_weighted"))
 _JUDGED = (("parsed_verdict", "is_correct"), ("expected_verdict", "is_correct"))

@@ -2,17 +2,17 @@
 
 import os
 import typing
-from dataclasses import astuple
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass
 
+from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
 from worldgauge.benchmarks.clip_names import Names, explain_lacking_clips
 from worldgauge.benchmarks.listing import Listing, Slot, sampled
 from worldgauge.benchmarks.worldreasonbench import paper
-from worldgauge.benchmarks.worldreasonbench.cases import Case, note_missing_images, read_cases
-from worldgauge.benchmarks.worldreasonbench.categories import category_in
+from worldgauge.benchmarks.worldreasonbench.data import Case, note_missing_images, read_cases
 from worldgauge.benchmarks.worldreasonbench.metrics import PAPER_CASES, RELEASED_CASES
 from worldgauge.benchmarks.worldreasonbench.pair_listing import list_pairs, require_pair_videos, root_of_videos
-from worldgauge.benchmarks.worldreasonbench.prompt_levels import level_owners
-from worldgauge.benchmarks.worldreasonbench.repository import CHECKSUMS
+from worldgauge.benchmarks.worldreasonbench.repository import CASE_CHECKSUMS, CATEGORIES, category_in
 from worldgauge.benchmarks.worldreasonbench.settings import (
     PLAIN_FIELD,
     PUBLISHED_FIELD,
@@ -25,6 +25,42 @@ from worldgauge.media.clip_files import entries
 from worldgauge.media.discovery import Found, best_paths, id_key
 from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
+
+# MERGED: Videos made from the easy (hinted) and the difficult prompts. Each level is judged like a generator of its own.
+LEVELS = {"easy": "video_prompt_easy", "difficult": "video_prompt_difficult"}
+
+
+@dataclass(frozen=True)
+class LevelOwner:
+    generator: str
+    prompt_field: str
+
+
+def owner_name(generator: str, level: str) -> str:
+    return f"{generator}.{level}-prompts"
+
+
+def is_level_owner(name: str) -> bool:
+    return name.endswith(tuple(owner_name("", level) for level in LEVELS))
+
+
+def level_owners(settings: Settings) -> dict[str, LevelOwner]:
+    own = own_settings(settings)
+    if own.delta_rg is False or not own.qa or "qa" not in own.protocols:
+        return {}
+    owners: dict[str, LevelOwner] = {}
+    for generator in settings.generators_of("worldreasonbench"):
+        folder = settings.folder_of(generator, "worldreasonbench")
+        is_planned = own.delta_rg and not entries(folder)
+        if is_planned or all(_has_level(folder, field) for field in LEVELS.values()):
+            owners |= {owner_name(generator, level): LevelOwner(generator, field) for level, field in LEVELS.items()}
+    return owners
+
+
+def _has_level(folder: str, field: str) -> bool:
+    """Its folder may lie above or below those of the categories."""
+    places = [folder, *(entry.path for entry in entries(folder) if category_in(entry.name))]
+    return any(entries(os.path.join(place, field)) for place in places)
 
 
 def own_video_generators(settings: Settings) -> list[str]:
@@ -96,10 +132,10 @@ def _choose_cases(all_settings: Settings, every_case: dict[str, Case], listing: 
 def _compare_with_published(settings: WorldReasonBenchSettings, listing: Listing[Case]) -> None:
     cases = listing.cases.values()
     prompts = [[case.id, case.category, case.prompt, case.other_prompts] for case in cases]
-    listing.compare_with_published("cases and their prompts", prompts, CHECKSUMS["cases"])
+    listing.compare_with_published("cases and their prompts", prompts, CASE_CHECKSUMS["cases"])
     if "qa" in settings.protocols and settings.qa_mode == "open_ended":
         questions = [[paper.described(case, each), astuple(each)] for case in cases for each in case.questions]
-        listing.compare_with_published("questions", questions, CHECKSUMS["questions"])
+        listing.compare_with_published("questions", questions, CASE_CHECKSUMS["questions"])
 
 
 def _categories_of(case: Case) -> tuple[str, str]:
@@ -169,3 +205,32 @@ def _paths_of(name: str, case: Case, clips: list[Found]) -> tuple[str, ...]:
         if name == case.id or not is_elsewhere:
             candidates.append(((is_elsewhere, clip.rank), clip.path))
     return best_paths(candidates)
+
+
+# MERGED: The videos that WorldReasonBench asks a generator for.
+def videos_to_make(settings: WorldReasonBenchSettings, cases: Mapping[str, Case]) -> VideosToMake:
+    has_published = any(PUBLISHED_FIELD in case.other_prompts for case in cases.values())
+    main_field = settings.prompt_field or (PUBLISHED_FIELD if has_published else PLAIN_FIELD)
+    fields = [main_field, *(LEVELS.values() if settings.delta_rg else [])]
+    videos, notes = [], []
+    for field in dict.fromkeys(fields):
+        unprompted = []
+        for name, case in cases.items():
+            prompt = case.prompt if field == PLAIN_FIELD else case.other_prompts.get(field)
+            if prompt:
+                videos.append(VideoToMake(id=name, prompt=prompt, first_frame=case.image, output=_output(field, case)))
+            else:
+                unprompted.append(name)
+        if unprompted:
+            notes.append(f"Left out, since they have no {field}: {some_of(unprompted)}.")
+    imageless = [name for name, case in cases.items() if not case.image]
+    if imageless:
+        notes.append(f"No first frame was found for {some_of(imageless)}. Set worldreasonbench.images.")
+    return VideosToMake(videos, notes)
+
+
+def _output(field: str, case: Case) -> str:
+    folders = [] if field == PLAIN_FIELD else [field]
+    if case.category in CATEGORIES:
+        folders.append(case.category)
+    return "/".join([*folders, f"{case.id}.mp4"])

@@ -6,10 +6,23 @@ from pathlib import Path
 
 from worldgauge.benchmarks.listing import Listing, Slot, sampled
 from worldgauge.benchmarks.locating import Locator, files_named
-from worldgauge.benchmarks.worldreasonbench.cases import Case, note_missing_images, read_prompt_file
-from worldgauge.benchmarks.worldreasonbench.categories import CATEGORIES
-from worldgauge.benchmarks.worldreasonbench.checkout import DATA_FOLDER, PROMPT_FILES, Images, roots_around, stated_path
-from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER, Pair, model_named, read_pairs
+from worldgauge.benchmarks.worldreasonbench.data import (
+    PAIRS_OWNER,
+    Case,
+    Pair,
+    model_named,
+    note_missing_images,
+    read_pairs,
+    read_prompt_file,
+)
+from worldgauge.benchmarks.worldreasonbench.repository import (
+    CATEGORIES,
+    DATA_FOLDER,
+    PROMPT_FILES,
+    Images,
+    roots_around,
+    stated_path,
+)
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.hashing import stat_signature

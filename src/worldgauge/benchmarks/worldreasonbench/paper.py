@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from worldgauge.benchmarks.worldreasonbench.cases import Case, Question
+from worldgauge.benchmarks.worldreasonbench.data import Case, Question
 from worldgauge.judge.parsing import Unreadable, any_number
 
 DIFFICULTIES = ("easy", "medium", "hard")

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
 
+from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, model_named
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
-from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER, model_named
 from worldgauge.io.outputs import write_json
 from worldgauge.scoring.aggregate import aggregate
 from worldgauge.scoring.evaluation import Evaluation

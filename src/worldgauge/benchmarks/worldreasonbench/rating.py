@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from worldgauge.benchmarks.worldreasonbench import paper
-from worldgauge.benchmarks.worldreasonbench.cases import Case
-from worldgauge.benchmarks.worldreasonbench.pairs import Pair
+from worldgauge.benchmarks.worldreasonbench.data import Case, Pair
 from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, PointwiseRecord, RatingRecord
 from worldgauge.errors import ClipError
 from worldgauge.judge.attachments import USUAL_SIDE, picture

@@ -6,11 +6,10 @@ from functools import partial
 
 from worldgauge.benchmarks.judge_records import Assignment
 from worldgauge.benchmarks.shards import GeneratorClips
-from worldgauge.benchmarks.worldreasonbench import questioning, rating
-from worldgauge.benchmarks.worldreasonbench.cases import Case
-from worldgauge.benchmarks.worldreasonbench.pairs import PAIRS_OWNER
-from worldgauge.benchmarks.worldreasonbench.prompt_levels import is_level_owner
-from worldgauge.benchmarks.worldreasonbench.questioning import PAPER_RULES, Examiner, rules_of
+from worldgauge.benchmarks.worldreasonbench import qa, rating
+from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, Case
+from worldgauge.benchmarks.worldreasonbench.listing import is_level_owner
+from worldgauge.benchmarks.worldreasonbench.qa import PAPER_RULES, Examiner, rules_of
 from worldgauge.benchmarks.worldreasonbench.rating import RatedVideo, Rater
 from worldgauge.benchmarks.worldreasonbench.records import QaRecord, QuestionRecord
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
@@ -47,7 +46,7 @@ def assignments(settings: Settings, own: GeneratorClips[Case], judge: Judge, pro
 
 def deviations(settings: Settings, model: str) -> Iterator[str]:
     own = own_settings(settings)
-    tries = {(questioning if protocol == "qa" else rating).PAPER_READING.tries for protocol in own.protocols}
+    tries = {(qa if protocol == "qa" else rating).PAPER_READING.tries for protocol in own.protocols}
     yield from judge_deviations(settings, "worldreasonbench", model, PAPER_JUDGE, tries)
     if own.rating_model and not is_same_model(own.rating_model, PAPER_JUDGE.model):
         yield f"Point-wise and pair-wise judging is by {own.rating_model}."

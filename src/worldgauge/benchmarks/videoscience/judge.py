@@ -12,8 +12,8 @@ from worldgauge.benchmarks.judge_records import Assignment
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.videoscience import paper
 from worldgauge.benchmarks.videoscience.checklists import PAPER_MODEL, ChecklistWriter
+from worldgauge.benchmarks.videoscience.data import Checklist, Experiment
 from worldgauge.benchmarks.videoscience.evidence_table import CvMetrics, chosen_modules, evidence_sources, hints
-from worldgauge.benchmarks.videoscience.experiments import Checklist, Experiment
 from worldgauge.benchmarks.videoscience.listing import run_of
 from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
 from worldgauge.benchmarks.videoscience.records import Rubric, RubricRecord

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.benchmarks.listing import BaseCase, Listing, sampled
-from worldgauge.benchmarks.videoscience.repository import ALL_PROMPTS, CHECKSUMS
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
+from worldgauge.benchmarks.videoscience.sources import ALL_PROMPTS, CASE_CHECKSUMS
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.documents import read_records
 from worldgauge.io.rows import Row, column_key
@@ -59,7 +59,7 @@ def read_experiments(all_settings: Settings, listing: Listing[Experiment]) -> li
         listing.deviations.append(Note(text, "case_count"))
     else:
         texts = [[each.id, each.prompt, each.expected] for each in chosen]
-        listing.compare_with_published("prompts and their expected phenomena", texts, CHECKSUMS["prompts"])
+        listing.compare_with_published("prompts and their expected phenomena", texts, CASE_CHECKSUMS["prompts"])
     if settings.generate_checklists and all_settings.protocol_of("videoscience") == "paper":
         return _with_sources(settings, chosen, listing)
     return chosen

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from worldgauge.benchmarks.worldreasonbench import paper
-from worldgauge.benchmarks.worldreasonbench.cases import Case, Question
+from worldgauge.benchmarks.worldreasonbench.data import Case, Question
 from worldgauge.benchmarks.worldreasonbench.records import Grade, QuestionRecord
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
 from worldgauge.judge.client import Judge
