@@ -30,7 +30,7 @@ def imported_scores(folder: Path, generators: int) -> dict[str, Any]:
     """Each benchmark ranks the generators in its own way, which is the hardest case for the consensus."""
     random, imports = np.random.default_rng(0), []
     for target, cases in zip(TARGETS, CASES, strict=True):
-        metrics = BENCHMARKS[target].scheme.metrics.values()
+        metrics = BENCHMARKS[target].metric_set.metrics.values()
         measured = [metric for metric in metrics if not metric.parts and not metric.describes_judge]
         ease = random.uniform(0.3, 0.7, (cases, 1))
         for number in range(generators):

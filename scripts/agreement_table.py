@@ -9,5 +9,5 @@ snakemake: Any
 
 if __name__ == "__main__":
     with job(snakemake):
-        table = agreement_table(BENCHMARKS[snakemake.wildcards.target].scheme, path(snakemake.input.agreement))
+        table = agreement_table(BENCHMARKS[snakemake.wildcards.target].metric_set, path(snakemake.input.agreement))
         write_forms(table, paths(snakemake.output.forms), label=f"{snakemake.wildcards.target}_agreement")

@@ -8,4 +8,6 @@ snakemake: Any
 
 if __name__ == "__main__":
     with job(snakemake) as settings:
-        check_plugins(settings.plugins, BENCHMARKS[snakemake.wildcards.target].scheme, path(snakemake.output.metrics))
+        check_plugins(
+            settings.plugins, BENCHMARKS[snakemake.wildcards.target].metric_set, path(snakemake.output.metrics)
+        )

@@ -13,4 +13,4 @@ if __name__ == "__main__":
         files = ModelFiles(
             path(snakemake.output.scores), path(snakemake.output.comparisons), path(snakemake.output.summary)
         )
-        write_model_scores(BENCHMARKS[snakemake.wildcards.target].scheme, entries, settings.layout(), files)
+        write_model_scores(BENCHMARKS[snakemake.wildcards.target].metric_set, entries, settings.layout(), files)

@@ -11,5 +11,5 @@ snakemake: Any
 if __name__ == "__main__":
     with job(snakemake) as settings:
         [entry] = read_entries(paths(snakemake.input.scorecards), paths(snakemake.input.samples))
-        scheme = BENCHMARKS[snakemake.wildcards.target].scheme
-        write_generator_page(scheme, entry, settings.layout(), hider_for(settings), path(snakemake.output.page))
+        metric_set = BENCHMARKS[snakemake.wildcards.target].metric_set
+        write_generator_page(metric_set, entry, settings.layout(), hider_for(settings), path(snakemake.output.page))

@@ -16,7 +16,7 @@ from worldgauge.io.outputs import read_csv
 from worldgauge.media.clip_files import natural_key
 from worldgauge.report.bundle import SAMPLES, SCORECARD, is_bundle, open_bundle
 from worldgauge.scoring.entries import Entry, read_entries
-from worldgauge.scoring.metrics import Scheme
+from worldgauge.scoring.metrics import MetricSet
 from worldgauge.settings.root import Settings
 from worldgauge.unfinished import is_unfinished, outdated_scores
 
@@ -92,11 +92,11 @@ def results_of(path: Path, entries: Mapping[str, Sequence[Entry]]) -> Results:
     scores, items = [], []
     for target, own in entries.items():
         for entry in own:
-            scheme = BENCHMARKS[target].scheme.with_plugins(entry.card.provenance.plugins)
+            metric_set = BENCHMARKS[target].metric_set.with_plugins(entry.card.provenance.plugins)
             variant = entry.card.as_variant
             who = [target, entry.name, variant.model, variant.step, variant.seed]
-            scores += [[*who, *row] for row in _scores(scheme, entry)]
-            items += [[*who, *row] for row in _items(scheme, entry)]
+            scores += [[*who, *row] for row in _scores(metric_set, entry)]
+            items += [[*who, *row] for row in _items(metric_set, entry)]
     return Results(path, _frame(scores, SCORES), _frame(items, ITEMS))
 
 
@@ -104,21 +104,21 @@ def _frame(rows: list[list[object]], columns: dict[str, str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(columns), dtype=object).astype(columns)
 
 
-def _scores(scheme: Scheme, entry: Entry) -> Iterator[list[object]]:
-    for metric in scheme.metrics.values():
+def _scores(metric_set: MetricSet, entry: Entry) -> Iterator[list[object]]:
+    for metric in metric_set.metrics.values():
         if entry.raw(metric) is not None:
             low, high = entry.interval(metric) or (None, None)
             yield [metric.id, entry.raw(metric), low, high, entry.sample_count(metric.id)]
 
 
-def _items(scheme: Scheme, entry: Entry) -> Iterator[list[object]]:
+def _items(metric_set: MetricSet, entry: Entry) -> Iterator[list[object]]:
     for sample in entry.samples:
         item = [
             sample.unit if sample.labels.get("model") else sample.id,
-            sample.labels.get(scheme.category_label) or None,
+            sample.labels.get(metric_set.category_label) or None,
         ]
         for metric, value in sample.values.items():
-            if metric not in scheme.removed_metrics:
+            if metric not in metric_set.removed_metrics:
                 yield [*item, None, None, None, metric, value]
         for question in sample.questions:
             if question.score is not None:

@@ -17,7 +17,7 @@ def computed(columns, expected=None):
     return Evaluation(samples, expected=expected or count, missing=missing, folder="videos")
 
 
-def entry_of(folder, scheme, name, evaluation, variant=None):
+def entry_of(folder, metric_set, name, evaluation, variant=None):
     files = ScorecardFiles(*(folder / name / file for file in ("card.json", "metrics.jsonl", "items.jsonl")))
-    write_scorecard(scheme, name, evaluation, files, strict=False, started_at="", variant=variant)
+    write_scorecard(metric_set, name, evaluation, files, strict=False, started_at="", variant=variant)
     return read_entries([files.scorecard], [files.samples])[0]

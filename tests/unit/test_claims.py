@@ -12,7 +12,7 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.worldreasonbench.views import TABLES as REASONING_TABLES
 from worldgauge.benchmarks.worldreasonbench.views import reasoning_figure
 from worldgauge.leaderboard.files import LeaderboardFiles, write_leaderboard
-from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.score_table import metric_table
 from worldgauge.leaderboard.table_writers import as_markdown, write_forms
 from worldgauge.report.consensus import consensus_table
@@ -21,7 +21,7 @@ from worldgauge.report.html.generator_page import write_generator_page
 from worldgauge.report.html.index import IndexInputs, write_index
 from worldgauge.report.shared_figures import scores_figure
 from worldgauge.scoring.evaluation import Evaluation, Total
-from worldgauge.scoring.metrics import Metric, PluginMetric, Scheme
+from worldgauge.scoring.metrics import Metric, MetricSet, PluginMetric
 from worldgauge.scoring.provenance import Provenance
 from worldgauge.settings.root import Layout
 
@@ -39,9 +39,11 @@ def around(level, count):
 
 
 @pytest.fixture
-def standings_of(tmp_path):
-    def make(scheme, evaluations):
-        return Standings(scheme, [entry_of(tmp_path, scheme, name, each) for name, each in evaluations.items()])
+def leaderboard_of(tmp_path):
+    def make(metric_set, evaluations):
+        return Leaderboard(
+            metric_set, [entry_of(tmp_path, metric_set, name, each) for name, each in evaluations.items()]
+        )
 
     return make
 
@@ -52,12 +54,12 @@ def forms(table, folder):
     return [path.read_text() for path in paths]
 
 
-def publish(benchmark, standings, folder):
+def publish(benchmark, leaderboard, folder):
     """The leaderboard's files and the report's first page."""
     for_reading = [folder / "board.md", folder / "board.tex"]
     files = LeaderboardFiles(folder / "board.csv", for_reading, folder / "comparisons.csv", folder / "summary.txt")
-    write_leaderboard(benchmark, standings.entries, [entry.name for entry in standings.entries], False, files)
-    inputs = IndexInputs(standings.entries, {benchmark.target: files.comparisons})
+    write_leaderboard(benchmark, leaderboard.entries, [entry.name for entry in leaderboard.entries], False, files)
+    inputs = IndexInputs(leaderboard.entries, {benchmark.target: files.comparisons})
     write_index(inputs, Layout(), PathHider([]), folder / "index.html", folder / "figures")
     return {path.name: path.read_text() for path in [files.csv, *for_reading, folder / "index.html"]}
 
@@ -67,16 +69,18 @@ def footer(figure):
 
 
 @pytest.mark.parametrize("rival", ["imported", "as incomplete", "full"])
-def test_coverage_is_in_every_form_of_every_table_and_in_every_figure(standings_of, tmp_path, rival):
+def test_coverage_is_in_every_form_of_every_table_and_in_every_figure(leaderboard_of, tmp_path, rival):
     def scored(level, count):
         return computed({**dict.fromkeys(QA, around(level, count)), "pointwise_score": around(4 * level, count)}, 428)
 
     rivals = {"imported": published(dict.fromkeys(QA, 0.4) | {"pointwise_score": 2}), "as incomplete": scored(0.4, 6)}
-    standings = standings_of(REASONING.scheme, {"ours": scored(0.9, 6), "rival": rivals.get(rival) or scored(0.4, 428)})
-    tables = [build(standings) for build in REASONING_TABLES.values()]
-    texts = [text for table in [*tables, consensus_table([standings])] for text in forms(table, tmp_path)]
-    pages = publish(REASONING, standings, tmp_path)
-    texts += [*pages.values(), footer(scores_figure(standings)), footer(reasoning_figure(standings))]
+    leaderboard = leaderboard_of(
+        REASONING.metric_set, {"ours": scored(0.9, 6), "rival": rivals.get(rival) or scored(0.4, 428)}
+    )
+    tables = [build(leaderboard) for build in REASONING_TABLES.values()]
+    texts = [text for table in [*tables, consensus_table([leaderboard])] for text in forms(table, tmp_path)]
+    pages = publish(REASONING, leaderboard, tmp_path)
+    texts += [*pages.values(), footer(scores_figure(leaderboard)), footer(reasoning_figure(leaderboard))]
     assert all("ours 6 of 428" in text for text in texts)
     for table in tables:
         assert table.rows["ours"][-1].text == "6 of 428"
@@ -84,35 +88,35 @@ def test_coverage_is_in_every_form_of_every_table_and_in_every_figure(standings_
     assert ('class="place-1"' in pages["index.html"]) == (rival == "as incomplete")
 
 
-def test_full_rows_are_marked_and_need_no_column_of_coverage(standings_of, tmp_path):
+def test_full_rows_are_marked_and_need_no_column_of_coverage(leaderboard_of, tmp_path):
     scores = {"a": computed({PSNR: around(30, 20)}), "b": computed({PSNR: around(20, 20)})}
-    csv, markdown, _ = forms(MEMOBENCH_TABLES["memobench"](standings_of(MEMOBENCH.scheme, scores)), tmp_path)
+    csv, markdown, _ = forms(MEMOBENCH_TABLES["memobench"](leaderboard_of(MEMOBENCH.metric_set, scores)), tmp_path)
     assert csv.splitlines()[0] == "Model,PSNR,Average"
     assert "| a | **30" in markdown and "Coverage of every row: 20 of 20 items." in markdown
 
 
 @pytest.mark.parametrize("count", [6, 360])
-def test_a_run_is_not_marked_against_a_papers_row_although_it_lacks_nothing(standings_of, count):
+def test_a_run_is_not_marked_against_a_papers_row_although_it_lacks_nothing(leaderboard_of, count):
     scores = {"ours": computed({PSNR: around(30, count)}), "paper": published({PSNR: 20})}
-    table = MEMOBENCH_TABLES["memobench"](standings_of(MEMOBENCH.scheme, scores))
+    table = MEMOBENCH_TABLES["memobench"](leaderboard_of(MEMOBENCH.metric_set, scores))
     assert table.rows["ours"][0].place is None and list(table.apart) == ["ours", "paper"]
     assert ("The whole benchmark has 360 items." in as_markdown(table)) == (count < 360)
 
 
-def test_the_split_and_control_tables_have_coverage_and_name_the_rows_that_they_lack(standings_of, tmp_path):
+def test_the_split_and_control_tables_have_coverage_and_name_the_rows_that_they_lack(leaderboard_of, tmp_path):
     scores = {"ours": computed({PSNR: around(30, 6)}, 40), "paper": published({PSNR: 20})}
-    standings = standings_of(MEMOBENCH.scheme, scores | {"control-frozen": computed({PSNR: around(10, 40)})})
+    leaderboard = leaderboard_of(MEMOBENCH.metric_set, scores | {"control-frozen": computed({PSNR: around(10, 40)})})
     for name in ("memobench_real", "memobench_controls"):
-        assert all("ours 6 of 40" in text for text in forms(MEMOBENCH_TABLES[name](standings), tmp_path))
-    assert "Not shown, for lack of these scores: paper." in as_markdown(MEMOBENCH_TABLES["memobench_real"](standings))
+        assert all("ours 6 of 40" in text for text in forms(MEMOBENCH_TABLES[name](leaderboard), tmp_path))
+    assert "Not shown, for lack of these scores: paper." in as_markdown(MEMOBENCH_TABLES["memobench_real"](leaderboard))
 
 
-def test_a_row_with_one_thin_metric_takes_no_mark(standings_of):
+def test_a_row_with_one_thin_metric_takes_no_mark(leaderboard_of):
     def scored(level, with_ssim):
         return computed({PSNR: around(30 * level, 20), SSIM: around(level, with_ssim)})
 
     scores = {"thin": scored(0.9, 1), "second": scored(0.8, 20), "third": scored(0.7, 20)}
-    table = MEMOBENCH_TABLES["memobench"](standings_of(MEMOBENCH.scheme, scores))
+    table = MEMOBENCH_TABLES["memobench"](leaderboard_of(MEMOBENCH.metric_set, scores))
     assert [[cell.place for cell in table.rows[name]] for name in ("thin", "second")] == [[None, None, None], [1, 1, 1]]
     assert "SSIM (as few as 1)" in as_markdown(table)
 
@@ -127,11 +131,11 @@ def test_a_row_with_one_thin_metric_takes_no_mark(standings_of):
         ({PSNR: [30.1] * 12}, "score alike"),
     ],
 )
-def test_too_few_items_give_a_sentence_in_place_of_an_interval(standings_of, tmp_path, columns, reason):
-    standings = standings_of(MEMOBENCH.scheme, {"gen": computed(columns)})
-    card, pages = standings.entries[0].card, publish(MEMOBENCH, standings, tmp_path)
+def test_too_few_items_give_a_sentence_in_place_of_an_interval(leaderboard_of, tmp_path, columns, reason):
+    leaderboard = leaderboard_of(MEMOBENCH.metric_set, {"gen": computed(columns)})
+    card, pages = leaderboard.entries[0].card, publish(MEMOBENCH, leaderboard, tmp_path)
     score = card.metrics.per_metric[AVERAGE]
-    texts = [" ".join(card.notes), *pages.values(), footer(scores_figure(standings))]
+    texts = [" ".join(card.notes), *pages.values(), footer(scores_figure(leaderboard))]
     assert ["too few" in text for text in texts] == [bool(reason)] * len(texts)
     if reason:
         assert score.interval is None and reason in score.interval_reason
@@ -143,45 +147,45 @@ def test_too_few_items_give_a_sentence_in_place_of_an_interval(standings_of, tmp
 @pytest.mark.parametrize(
     ("count", "bounds", "is_kept"), [(30, (0.1, 0.5), True), (3, (0.1, 0.5), False), (30, (1, 1), False)]
 )
-def test_an_interval_that_a_benchmark_made_itself_is_held_to_the_same_rule(standings_of, count, bounds, is_kept):
+def test_an_interval_that_a_benchmark_made_itself_is_held_to_the_same_rule(leaderboard_of, count, bounds, is_kept):
     evaluation = Evaluation(totals={"pointwise_spearman": Total(bounds[1], count, bounds)}, folder="videos")
-    [entry] = standings_of(REASONING.scheme, {"gen": evaluation}).entries
+    [entry] = leaderboard_of(REASONING.metric_set, {"gen": evaluation}).entries
     assert bool(entry.card.metrics.per_metric["pointwise_spearman"].interval) == is_kept
 
 
 @pytest.mark.parametrize(("count", "is_hopeless"), [(3, True), (12, False)])
-def test_a_leaderboard_says_when_the_test_could_not_have_found_anything(standings_of, tmp_path, count, is_hopeless):
-    standings = standings_of(MEMOBENCH.scheme, {name: computed({PSNR: around(30, count)}) for name in "ab"})
-    assert ("too few for the test" in publish(MEMOBENCH, standings, tmp_path)["board.md"]) == is_hopeless
+def test_a_leaderboard_says_when_the_test_could_not_have_found_anything(leaderboard_of, tmp_path, count, is_hopeless):
+    leaderboard = leaderboard_of(MEMOBENCH.metric_set, {name: computed({PSNR: around(30, count)}) for name in "ab"})
+    assert ("too few for the test" in publish(MEMOBENCH, leaderboard, tmp_path)["board.md"]) == is_hopeless
 
 
-def test_an_average_with_an_imported_total_in_it_is_not_tested(standings_of, tmp_path):
+def test_an_average_with_an_imported_total_in_it_is_not_tested(leaderboard_of, tmp_path):
     scores = {"a": computed({PSNR: around(30, 20)}), "b": computed({PSNR: around(20, 20)})}
     scores["b"].totals[SSIM] = Total(0.1)
-    publish(MEMOBENCH, standings_of(MEMOBENCH.scheme, scores), tmp_path)
+    publish(MEMOBENCH, leaderboard_of(MEMOBENCH.metric_set, scores), tmp_path)
     assert [row["metric"] for row in read_rows(tmp_path / "comparisons.csv")] == [PSNR]
 
 
 @pytest.mark.parametrize(("higher_is_better", "order"), [(True, ["high", "low"]), (False, ["low", "high"])])
-def test_every_order_follows_the_metrics_direction(standings_of, tmp_path, monkeypatch, higher_is_better, order):
+def test_every_order_follows_the_metrics_direction(leaderboard_of, tmp_path, monkeypatch, higher_is_better, order):
     metric = Metric("error", "Error", "all", high=100, higher_is_better=higher_is_better)
-    scheme = Scheme("memobench", "memobench", "Toy", {"error": metric}, "error")
-    monkeypatch.setattr(MEMOBENCH, "scheme", scheme)
+    metric_set = MetricSet("memobench", "memobench", "Toy", {"error": metric}, "error")
+    monkeypatch.setattr(MEMOBENCH, "metric_set", metric_set)
     levels = {"low": 10, "high": 20, "control-black": 5, "control-frozen": 30}
     scores = {name: computed({"error": around(level, 12)}) for name, level in levels.items()}
-    standings = standings_of(scheme, scores)
-    page = publish(MEMOBENCH, standings, tmp_path)["index.html"]
+    leaderboard = leaderboard_of(metric_set, scores)
+    page = publish(MEMOBENCH, leaderboard, tmp_path)["index.html"]
     board = read_rows(tmp_path / "board.csv")
     assert [(row["Model"], row["rank"], row["warning"]) for row in board[:2]] == [
         (order[0], "1", ""),
         (order[1], "2", ""),
     ]
-    assert list(consensus_table([standings]).rows) == order
-    assert metric_table(standings, "", [metric]).rows[order[0]][0].place == 1
-    assert standings.trivial_winners(metric) == ["frozen" if higher_is_better else "black"]
+    assert list(consensus_table([leaderboard]).rows) == order
+    assert metric_table(leaderboard, "", [metric]).rows[order[0]][0].place == 1
+    assert leaderboard.trivial_winners(metric) == ["frozen" if higher_is_better else "black"]
     assert ('data-key="error" data-ascending' in page) != higher_is_better
 
-    write_generator_page(scheme, standings.entries[0], Layout(), PathHider([]), tmp_path / "page.html")
+    write_generator_page(metric_set, leaderboard.entries[0], Layout(), PathHider([]), tmp_path / "page.html")
     best = re.search(r">(c\d+)</a>", (tmp_path / "page.html").read_text().partition("Best cases")[2])[1]
     assert best == ("c11" if higher_is_better else "c0")
 
@@ -189,23 +193,23 @@ def test_every_order_follows_the_metrics_direction(standings_of, tmp_path, monke
     looks_better = [10] * 12 if higher_is_better else [20] * 12
     is_better = [15] * 12 + [0 if higher_is_better else 90] * 12
     scores = {"easy": computed({"error": looks_better}), "full": computed({"error": is_better})}
-    publish(MEMOBENCH, standings_of(scheme, scores), tmp_path)
+    publish(MEMOBENCH, leaderboard_of(metric_set, scores), tmp_path)
     assert [(row["Model"], row["rank"]) for row in read_rows(tmp_path / "board.csv")] == [("full", "1"), ("easy", "")]
 
 
-def test_a_plugin_gets_an_interval_and_is_marked_in_its_own_direction(standings_of):
+def test_a_plugin_gets_an_interval_and_is_marked_in_its_own_direction(leaderboard_of):
     scores = {name: computed({"flicker": around(level, 12)}) for name, level in {"calm": 1, "wild": 9}.items()}
     for evaluation in scores.values():
         evaluation.provenance = Provenance(plugins=[PluginMetric("flicker", False, 3, "mine.py", "")])
-    standings = standings_of(MEMOBENCH.scheme, scores)
-    low, high = standings.entries[0].interval(standings.metrics[0])
-    assert low < 1 < high and metric_table(standings, "", standings.metrics).rows["calm"][0].place == 1
+    leaderboard = leaderboard_of(MEMOBENCH.metric_set, scores)
+    low, high = leaderboard.entries[0].interval(leaderboard.metrics[0])
+    assert low < 1 < high and metric_table(leaderboard, "", leaderboard.metrics).rows["calm"][0].place == 1
 
 
-def test_an_inexact_consensus_says_so_in_every_form(standings_of, tmp_path):
+def test_an_inexact_consensus_says_so_in_every_form(leaderboard_of, tmp_path):
     random = np.random.default_rng(0)
     benchmarks = [
-        standings_of(MEMOBENCH.scheme, {f"g{n}": published({PSNR: 10 + 20 * random.random()}) for n in range(30)})
+        leaderboard_of(MEMOBENCH.metric_set, {f"g{n}": published({PSNR: 10 + 20 * random.random()}) for n in range(30)})
         for _ in range(3)
     ]
     assert all("not exact" in text for text in forms(consensus_table(benchmarks), tmp_path))

@@ -55,7 +55,7 @@ def rated(name, ratings, variant=None, judge=None, **more):
 
 
 def row_of(benchmark, name, evaluation, variant=None):
-    card = scorecard_of(benchmark.scheme, name, evaluation)
+    card = scorecard_of(benchmark.metric_set, name, evaluation)
     card.variant, card.judge_audit = variant, evaluation.judge_audit
     return Entry(card, evaluation.samples)
 
@@ -74,8 +74,8 @@ def table_of(rows, name="videoscience", **layout):
 
 
 def ranks(rows, benchmark=SCIENCE):
-    standings = inputs_of(rows, benchmark).standings
-    return {entry.name: standings.rank(entry) for entry in standings.in_order}
+    leaderboard = inputs_of(rows, benchmark).leaderboard
+    return {entry.name: leaderboard.rank(entry) for entry in leaderboard.in_order}
 
 
 def column(table, label):
@@ -111,10 +111,10 @@ def varied(level, count=20):
 def test_a_row_that_cannot_compete_is_apart_with_its_reason_everywhere(tmp_path, ratings, more, reason):
     rows = [rated("odd", ratings, **more), rated("a", EASY_AND_HARD), rated("b", varied(2))]
     assert ranks(rows) == {"a": 1, "b": 2, "odd": None}
-    table, standings = table_of(rows), inputs_of(rows).standings
+    table, leaderboard = table_of(rows), inputs_of(rows).leaderboard
     assert marked(table) == {"a", "b"} and column(table, "Overall")["odd"].text == "4.00"
     assert (table.blocks[-1].heading, table.blocks[-1].names) == (f"Not ranked: {reason}", ["odd"])
-    consensus = consensus_table([standings, standings])
+    consensus = consensus_table([leaderboard, leaderboard])
     assert [cell.value for cell in column(consensus, "Consensus").values()] == [1, 2, None]
     ablation = column(table_of(rows, "videoscience_ablation", tables={"ablation": "a"}), "Overall")
     assert (ablation["odd"].text, ablation["b"].text) == ("", "-1.15")
@@ -128,7 +128,11 @@ def test_a_row_that_cannot_compete_is_apart_with_its_reason_everywhere(tmp_path,
     assert [row["rank"] for row in read_rows(files.csv)] == ["1", "2", ""]
     assert {(row["first"], row["second"]) for row in read_rows(files.comparisons)} == {("a", "b")}
     texts = [(tmp_path / name).read_text() for name in ("b.csv", "b.md", "s.txt", "i", "t.csv")]
-    texts += [as_latex(table, "t"), as_markdown(consensus), " ".join(scores_figure(standings).get_supxlabel().split())]
+    texts += [
+        as_latex(table, "t"),
+        as_markdown(consensus),
+        " ".join(scores_figure(leaderboard).get_supxlabel().split()),
+    ]
     assert all(reason in text for text in texts)
 
 
@@ -248,10 +252,10 @@ def test_an_unfinished_step_is_named_and_left_out_of_the_row_the_curve_and_the_s
     assert column(table, "Overall")["m"].text == "2.20" and "Left out of m: step 3 (unfinished, with" in as_markdown(
         table
     )
-    assert list(steps_figure(inputs.standings, inputs.models).axes[0].lines[0].get_xdata()) == [1, 2]
-    write_model_scores(SCIENCE.scheme, rows, Layout(), ModelFiles(*(tmp_path / name for name in "abc")))
+    assert list(steps_figure(inputs.leaderboard, inputs.models).axes[0].lines[0].get_xdata()) == [1, 2]
+    write_model_scores(SCIENCE.metric_set, rows, Layout(), ModelFiles(*(tmp_path / name for name in "abc")))
     assert {row["step"] for row in read_rows(tmp_path / "a")} == {"1", "2"} and "step 3" in (tmp_path / "c").read_text()
-    chosen = inputs_of(rows, rows={"m": {"table_step": 3}}).standings
+    chosen = inputs_of(rows, rows={"m": {"table_step": 3}}).leaderboard
     assert chosen.apart() == {"m": "its table_step, 3, is unfinished"}
 
 
@@ -260,7 +264,7 @@ def test_a_row_that_has_hardly_begun_puts_nobody_else_out(tmp_path, stray):
     rows = [rated(name, [*varied(level, 7), MISSING]) for name, level in (("a", 3), ("b", 2))]
     rows.append(rated("begun", [4] + [MISSING] * 6 + [stray]))
     assert ranks(rows) == {"a": 1, "b": 2, "begun": None}
-    write_model_scores(SCIENCE.scheme, rows, Layout(), ModelFiles(*(tmp_path / name for name in "abc")))
+    write_model_scores(SCIENCE.metric_set, rows, Layout(), ModelFiles(*(tmp_path / name for name in "abc")))
     reasons = {row["model"]: row["not_ranked"] for row in read_rows(tmp_path / "a")}
     assert reasons == {"a": "", "b": "", "begun": "it lacks 6 of the 7 cases"}
 
@@ -293,7 +297,7 @@ def test_score_pr_by_category_is_on_the_shared_cases_too(tmp_path):
         evaluation = Evaluation(samples, expected=3, folder="videos", details={"by_category": []})
         for case in refused:
             evaluation.fail(case, "1 of 5 questions unscored", by_judge=True)
-        return entry_of(tmp_path, REASONING.scheme, name, evaluation)
+        return entry_of(tmp_path, REASONING.metric_set, name, evaluation)
 
     table = table_of([row("a", ["c4"]), row("b", [])], "worldreasonbench")
     assert [[cell.text for cell in cells[:2]] for cells in table.rows.values()] == [["37.5", "37.5"]] * 2
@@ -330,18 +334,18 @@ def rows_of(board):
 @given(leaderboards())
 def test_a_generator_that_is_never_better_is_never_above_or_bold_in_the_others_place(board):
     inputs = inputs_of(rows_of(board))
-    standings, cells = inputs.standings, column(build_table(SCIENCE, "videoscience", inputs), "Overall")
+    leaderboard, cells = inputs.leaderboard, column(build_table(SCIENCE, "videoscience", inputs), "Overall")
     clips = {
         model.name: {each.unit: each.values[RATED[0]] for each in model.in_tables.samples} for model in inputs.models
     }
-    for worse in standings.rivals:
-        assert standings.rank(worse) or (standings.reason(worse) and not cells[worse.name].place)
-        for better in standings.rivals:
+    for worse in leaderboard.rivals:
+        assert leaderboard.rank(worse) or (leaderboard.reason(worse) and not cells[worse.name].place)
+        for better in leaderboard.rivals:
             gaps = [
                 clips[better.name][case] - own for case, own in clips[worse.name].items() if case in clips[better.name]
             ]
-            if gaps and min(gaps) >= 0 < max(gaps) and standings.rank(worse) and standings.rank(better):
-                assert standings.rank(better) <= standings.rank(worse)
+            if gaps and min(gaps) >= 0 < max(gaps) and leaderboard.rank(worse) and leaderboard.rank(better):
+                assert leaderboard.rank(better) <= leaderboard.rank(worse)
                 assert cells[better.name].place == 1 or cells[worse.name].place != 1
 
 

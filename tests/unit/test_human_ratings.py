@@ -88,7 +88,7 @@ def assert_says(files, target, reason):
     [row] = read_rows(files.agreement)
     assert (row["kendall"], row["n"]) == ("", "0") and reason in row["note"]
     forms = [files.agreement.with_name(f"table.{suffix}") for suffix in ("csv", "md", "tex")]
-    write_forms(agreement_table(BENCHMARKS[target].scheme, files.agreement), forms, "label")
+    write_forms(agreement_table(BENCHMARKS[target].metric_set, files.agreement), forms, "label")
     assert all(reason in path.read_text() for path in [*forms, files.summary])
 
 

@@ -30,7 +30,9 @@ def run(tmp_path):
         noise = np.random.default_rng([seed or 0, level]).normal(0, 0.3, 12)
         evaluation = computed({PSNR: (level + CLIPS + noise)[:clips], SSIM: (0.5 + noise / 9)[:clips]}, expected=12)
         variant = None if seed is None and step is None else Variant(model=model, seed=seed, step=step)
-        return entry_of(tmp_path, MEMOBENCH.scheme, f"{model}-{step}-{seed}" if variant else model, evaluation, variant)
+        return entry_of(
+            tmp_path, MEMOBENCH.metric_set, f"{model}-{step}-{seed}" if variant else model, evaluation, variant
+        )
 
     return make
 

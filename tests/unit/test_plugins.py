@@ -112,11 +112,14 @@ def test_no_plugin_gets_the_helper_of_another(tmp_path):
         (tmp_path / name / f"{name}_helper.py").write_text(f"K = {number}")
         source = METRIC.replace("mine", name) + f"import {name}_helper; return {name}_helper.K"
         (tmp_path / name / "metrics.py").write_text(source)
-    plugins, scheme = [f"{tmp_path}/first/metrics.py", f"{tmp_path}/second/metrics.py"], BENCHMARKS["memobench"].scheme
-    assert [each.function(None) for each in load_metrics(plugins, scheme)] == [0, 1]
+    plugins, metric_set = (
+        [f"{tmp_path}/first/metrics.py", f"{tmp_path}/second/metrics.py"],
+        BENCHMARKS["memobench"].metric_set,
+    )
+    assert [each.function(None) for each in load_metrics(plugins, metric_set)] == [0, 1]
     (tmp_path / "second/first_helper.py").write_text("K = 2")
     with pytest.raises(UserError, match=r"first/metrics.py: it imports first_helper, and could get .* beside .*second"):
-        load_metrics(plugins, scheme)
+        load_metrics(plugins, metric_set)
 
 
 def test_content_covers_the_files_beside_a_plugin_and_its_packages(tmp_path):

@@ -60,7 +60,7 @@ def card_of(folder, config):
     check_clips(validate(config), REASON, [folder / "shard.json"], folder / "check.json")
     outputs = defaultdict(lambda: folder / "other", evaluation=folder / "evaluation.json")
     evaluate_own_videos(["qa"], folder / "clips.json", folder / "check.json", judge, outputs)
-    return scorecard_of(REASON.scheme, "gen", read_record(outputs["evaluation"], Evaluation))
+    return scorecard_of(REASON.metric_set, "gen", read_record(outputs["evaluation"], Evaluation))
 
 
 def only_deviation(folder, config):

@@ -50,7 +50,7 @@ def test_a_lead_on_few_items_or_on_totals_is_not_called_real(tmp_path):
 
 
 def page_of_two(tmp_path, one, other):
-    entries = [entry_of(tmp_path, MEMOBENCH.scheme, *each) for each in (("a", one), ("b", other))]
+    entries = [entry_of(tmp_path, MEMOBENCH.metric_set, *each) for each in (("a", one), ("b", other))]
     files = LeaderboardFiles(tmp_path / "board.csv", [], tmp_path / "comparisons.csv", tmp_path / "summary.txt")
     write_leaderboard(MEMOBENCH, entries, ["a", "b"], False, files)
     return first_page(tmp_path, entries, files.comparisons)
@@ -58,19 +58,19 @@ def page_of_two(tmp_path, one, other):
 
 @pytest.mark.parametrize(("seed_gap", "expected"), [(0.01, "the lead is real"), (3, "may be chance")])
 def test_a_lead_within_the_spread_of_the_seeds_is_not_real(tmp_path, seed_gap, expected):
-    entries = [entry_of(tmp_path, MEMOBENCH.scheme, "b", computed({PSNR: CLIPS}))]
+    entries = [entry_of(tmp_path, MEMOBENCH.metric_set, "b", computed({PSNR: CLIPS}))]
     for seed in range(3):
         evaluation = computed({PSNR: CLIPS + 1 + seed_gap * seed + 0.1 * ZIGZAG})
-        entries.append(entry_of(tmp_path, MEMOBENCH.scheme, f"a{seed}", evaluation, Variant(model="a", seed=seed)))
+        entries.append(entry_of(tmp_path, MEMOBENCH.metric_set, f"a{seed}", evaluation, Variant(model="a", seed=seed)))
     files = ModelFiles(tmp_path / "models.csv", tmp_path / "comparisons.csv", tmp_path / "models.txt")
-    write_model_scores(MEMOBENCH.scheme, entries, Layout(), files)
+    write_model_scores(MEMOBENCH.metric_set, entries, Layout(), files)
     page = first_page(tmp_path, entries, files.comparisons)
     assert expected in page and "a, seed 2</a>" in page and "</span> ± " in page
 
 
 def featured(folder, evaluation):
-    entry = entry_of(folder, MEMOBENCH.scheme, "a", evaluation)
-    write_generator_page(MEMOBENCH.scheme, entry, Layout(), PathHider([]), folder / "page.html")
+    entry = entry_of(folder, MEMOBENCH.metric_set, "a", evaluation)
+    write_generator_page(MEMOBENCH.metric_set, entry, Layout(), PathHider([]), folder / "page.html")
     page = (folder / "page.html").read_text()
     return [
         re.findall(r">(c\d+)</a>", page.split(title)[1].split("</ul>")[0]) for title in ("Best cases", "Worst cases")

@@ -12,7 +12,7 @@ from scipy import stats
 from harness import SAMPLES, needs_samples
 from worldgauge.benchmarks.judge_records import SpotQuestion
 from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS
-from worldgauge.benchmarks.worldreasonbench.metrics import METRICS, SCHEME
+from worldgauge.benchmarks.worldreasonbench.metrics import METRIC_SET, METRICS
 from worldgauge.errors import UserError
 from worldgauge.report.second_judge import cohens_kappa
 from worldgauge.scoring.human_agreement import corrected_mean
@@ -107,7 +107,7 @@ HEADER = "video,item,your answer\n"
 def answers(folder, **sheets):
     for name, text in sheets.items():
         (folder / f"{name}.csv").write_text(text)
-    found, strays = read_answers(SCHEME, KEY, folder)
+    found, strays = read_answers(METRIC_SET, KEY, folder)
     return {question: value for (_, question), value in found.items()}, strays
 
 

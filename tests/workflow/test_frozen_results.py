@@ -21,7 +21,7 @@ from worldgauge.cli.main import main
 from worldgauge.io.outputs import write_jsonl
 from worldgauge.io.records import as_json, read_record
 from worldgauge.io.store import Store
-from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.scoring.entries import read_entries
 
 
@@ -39,9 +39,9 @@ def test_scorecards_open_and_import(frozen, tmp_path, target):
     folder = frozen / target / "gen"
     entries = read_entries([folder / "scorecard.json"], [folder / "per_sample_scores.jsonl"])
     assert as_json(entries[0].card) == json.loads((folder / "scorecard.json").read_text())
-    standings = Standings(BENCHMARKS[target].scheme, entries)
-    assert {metric.id for metric in standings.metrics} == saved_scores(frozen, target).keys()
-    assert standings.entries[0].samples
+    leaderboard = Leaderboard(BENCHMARKS[target].metric_set, entries)
+    assert {metric.id for metric in leaderboard.metrics} == saved_scores(frozen, target).keys()
+    assert leaderboard.entries[0].samples
     back = imported(tmp_path, target, frozen / target / "gen")["metrics"]["leaderboard"]
     assert back == pytest.approx(saved_scores(frozen, target))
 

@@ -5,10 +5,10 @@ import pytest
 from clips import memobench_config
 from harness import SAMPLES, Project, needs_samples
 from importing import imported
-from worldgauge.benchmarks.worldreasonbench.metrics import SCHEME
+from worldgauge.benchmarks.worldreasonbench.metrics import METRIC_SET
 from worldgauge.benchmarks.worldreasonbench.views import TABLES
 from worldgauge.errors import UserError
-from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.scoring.entries import read_entries
 from worldgauge.scoring.evaluation import Evaluation, Sample
 from worldgauge.scoring.importing import complete_with_imported, totals_of
@@ -123,7 +123,7 @@ def test_pairs_without_expected_verdicts_go_by_is_correct(tmp_path):
 def paper_table(tmp_path, name, text):
     scores(tmp_path, "worldreasonbench", {"in.csv": text})
     entries = read_entries([tmp_path / "imported/scorecard.json"], [tmp_path / "imported/samples.jsonl"])
-    table = TABLES[name](Standings(SCHEME, entries))
+    table = TABLES[name](Leaderboard(METRIC_SET, entries))
     return table.rows["back"][0].value, " ".join(entries[0].card.notes)
 
 
@@ -140,7 +140,7 @@ def test_an_imported_derived_score_never_passes_for_part_of_a_computed_one():
     parts = dict.fromkeys(["qa_accuracy", "process_score", "mechanism_score"], 0.5)
     for computed, taken in [(parts, {}), ({"pointwise_score": 3}, {"score_pr": "in.csv"})]:
         own = Evaluation([Sample("1", "1", computed)], folder="videos")
-        complete_with_imported(SCHEME, own, totals_of({"score_pr": 0.9}, "in.csv"))
+        complete_with_imported(METRIC_SET, own, totals_of({"score_pr": 0.9}, "in.csv"))
         assert own.imported == taken
 
 

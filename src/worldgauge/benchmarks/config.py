@@ -59,7 +59,7 @@ class _CheckedSettings(Settings):
 def _as_target(given: object) -> object:
     """A benchmark can also be named by the id in its scorecards."""
     for target, benchmark in BENCHMARKS.items():
-        if given == benchmark.scheme.id:
+        if given == benchmark.metric_set.id:
             return target
     return given
 

@@ -23,7 +23,7 @@ from worldgauge.judge.prompts import Prompts
 from worldgauge.media.clip import Caveat, ProbedClip
 from worldgauge.scoring.evaluation import Evaluation, PublishedResults
 from worldgauge.scoring.importing import raw_values, read_summaries, summary_formats
-from worldgauge.scoring.metrics import Scheme
+from worldgauge.scoring.metrics import MetricSet
 from worldgauge.scoring.result_formats import Importer
 from worldgauge.settings.root import Settings
 from worldgauge.settings.section import PathText, Section
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 
 class Benchmark(ABC, Generic[CaseType]):
-    scheme: Scheme
+    metric_set: MetricSet
     case_type: type[CaseType]
     settings_type: type[Section]  # its section of the config
     folder_type: Any = PathText  # of its key under each generator
@@ -55,7 +55,7 @@ class Benchmark(ABC, Generic[CaseType]):
 
     @property
     def target(self) -> str:
-        return self.scheme.target
+        return self.metric_set.target
 
     # Config
 
@@ -194,18 +194,18 @@ class Benchmark(ABC, Generic[CaseType]):
 
     def importer(self, settings: Settings) -> Importer:
         """By default only leaderboards, scorecards and lists of metrics can be imported."""
-        read = partial(read_summaries, self.scheme, row_values=partial(raw_values, self.scheme))
-        return Importer(summary_formats(self.scheme), read)
+        read = partial(read_summaries, self.metric_set, row_values=partial(raw_values, self.metric_set))
+        return Importer(summary_formats(self.metric_set), read)
 
     # Tables, figures and the report
 
     def tables(self, settings: Settings) -> list[ViewSpec]:
-        return [ViewSpec(self.target, f"Every score of {self.scheme.name}.")]
+        return [ViewSpec(self.target, f"Every score of {self.metric_set.name}.")]
 
     def build_table(self, name: str, inputs: ViewInputs) -> "Table":
         from worldgauge.leaderboard.score_table import metric_table
 
-        return metric_table(inputs.standings, self.scheme.name, inputs.standings.own_metrics)
+        return metric_table(inputs.leaderboard, self.metric_set.name, inputs.leaderboard.own_metrics)
 
     def figures(self, settings: Settings) -> list[ViewSpec]:
         """Besides the figure of all scores, which every benchmark has."""

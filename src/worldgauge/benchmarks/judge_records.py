@@ -13,7 +13,7 @@ import numpy as np
 from worldgauge.io.records import Record, read_record, write_record
 from worldgauge.scoring.bootstrap import leaves
 from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.scoring.metrics import Scheme
+from worldgauge.scoring.metrics import MetricSet
 from worldgauge.scoring.provenance import JudgeIdentity
 
 FORMAT = 1
@@ -125,10 +125,10 @@ def mean_scores(rows: list[dict[str, float]]) -> dict[str, float]:
     return {metric: fmean(row[metric] for row in rows if metric in row) for metric in metrics}
 
 
-def with_whole_derived(scheme: Scheme, scores: Mapping[str, float]) -> dict[str, float]:
+def with_whole_derived(metric_set: MetricSet, scores: Mapping[str, float]) -> dict[str, float]:
     """Adds the derived metrics that have every one of their parts."""
     values = dict(scores)
-    for metric in scheme.metrics.values():
-        if metric.combine and all(part in scores for part in leaves(scheme.metrics, metric.id)):
+    for metric in metric_set.metrics.values():
+        if metric.combine and all(part in scores for part in leaves(metric_set.metrics, metric.id)):
             values[metric.id] = float(metric.combine({part: np.array(values[part]) for part in metric.parts}))
     return values

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
-    from worldgauge.leaderboard.ranking import Standings
+    from worldgauge.leaderboard.ranking import Leaderboard
     from worldgauge.scoring.checkpoints import Model
     from worldgauge.scoring.entries import Entry
 
@@ -23,7 +23,7 @@ class ViewSpec:
 
 @dataclass(frozen=True)
 class ViewInputs:
-    standings: "Standings"  # of the models, each at the step that stands for it
+    leaderboard: "Leaderboard"  # of the models, each at the step that stands for it
     models: Sequence["Model"] = ()
     others: Sequence["Entry"] = ()
     data: Any = None  # what `figure_data` made of the features

@@ -33,8 +33,8 @@ REMEDY = "set another --output-dir"
 
 
 def benchmark_run(flags: Namespace) -> int:
-    scheme, output = BENCHMARKS[BENCHMARK_IDS[flags.benchmark_id]].scheme, Path(flags.output_dir)
-    outcome: dict[str, Any] = {"ok": False, "benchmark_id": scheme.id, "output_dir": str(output), "scorecard": None}
+    metric_set, output = BENCHMARKS[BENCHMARK_IDS[flags.benchmark_id]].metric_set, Path(flags.output_dir)
+    outcome: dict[str, Any] = {"ok": False, "benchmark_id": metric_set.id, "output_dir": str(output), "scorecard": None}
     outcome |= {"scorecard_path": None, "artifacts": {}, **dict.fromkeys(VERDICT_KEYS, False)}
     flag_notes = idle_flag_notes(flags)
     for note in flag_notes:

@@ -189,11 +189,11 @@ def _metrics(flags: Namespace) -> list[str]:
 def _groups(target: str, flags: Namespace, also: Mapping[str, list[str]]) -> list[str]:
     """The groups behind --metrics."""
     known = dict(also)
-    for metric in BENCHMARKS[target].scheme.metrics.values():
+    for metric in BENCHMARKS[target].metric_set.metrics.values():
         for name in filter(None, (metric.id, metric.group, metric.column, metric.short)):
             known.setdefault(name.casefold(), [metric.group])
     if unknown := [name for name in _metrics(flags) if name not in known]:
-        choices = [*also, *BENCHMARKS[target].scheme.metrics]
+        choices = [*also, *BENCHMARKS[target].metric_set.metrics]
         raise UserError(f"--metrics: {', '.join(unknown)} is not one of {', '.join(dict.fromkeys(choices))}.")
     return list(dict.fromkeys(group for name in _metrics(flags) for group in known[name]))
 

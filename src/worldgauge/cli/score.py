@@ -106,7 +106,7 @@ def _as_json(cards: dict[str, Scorecard], notes: list[str]) -> dict[str, object]
 def _as_text(cards: dict[str, Scorecard], notes: list[str]) -> str:
     lines = []
     for target, card in cards.items():
-        metrics = BENCHMARKS[target].scheme.with_plugins(card.provenance.plugins).metrics
+        metrics = BENCHMARKS[target].metric_set.with_plugins(card.provenance.plugins).metrics
         scores = [each for each in card.metrics.per_metric.values() if each.available]
         width = max((len(each.name) for each in scores), default=0)
         lines.append(card.benchmark.name)

@@ -102,7 +102,7 @@ def fetch_data(settings: Settings) -> str:
         failures = outcome.failures[:MOST_FAILURES]
         if len(outcome.failures) > MOST_FAILURES:
             failures.append(f"and {len(outcome.failures) - MOST_FAILURES} more")
-        lines.append(f"{benchmark.scheme.name}: {outcome.fetched} file(s) fetched, {outcome.present} already there")
+        lines.append(f"{benchmark.metric_set.name}: {outcome.fetched} file(s) fetched, {outcome.present} already there")
         lines += [f"  {remark}" for remark in outcome.remarks]
         lines += [f"  Not fetched: {text}" for text in [*failures, *downloads.elsewhere]]
     if not lines:

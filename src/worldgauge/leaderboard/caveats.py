@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from worldgauge.errors import some_of
-from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.notes import Note
 from worldgauge.scoring.bootstrap import FEWEST_UNITS, leaves
 from worldgauge.scoring.entries import Entry
@@ -32,7 +32,7 @@ def coverage_warnings(entries: Sequence[Entry]) -> list[Note]:
 
 
 def coverage_notes(
-    standings: Standings, entries: Sequence[Entry], metrics: Sequence[Metric] = (), beside_published: bool = False
+    leaderboard: Leaderboard, entries: Sequence[Entry], metrics: Sequence[Metric] = (), beside_published: bool = False
 ) -> list[Note]:
     """For a table or figure of these entries and metrics."""
     notes = coverage_warnings(entries)
@@ -45,11 +45,11 @@ def coverage_notes(
         notes.append(Note(f"Coverage of every {rows}: {known[0].coverage} items."))
     if unknown:
         notes.insert(0, Note(f"Coverage is unknown for {some_of(unknown, MOST_NAMED) if known else 'every row'}."))
-    published = standings.scheme.published_items
+    published = leaderboard.metric_set.published_items
     if known and all(max(entry.card.coverage.expected, entry.item_count or 0) < published for entry in known):
         notes.append(Note(f"The whole benchmark has {published} items."))
     about_seeds = [note for entry in entries for note in entry.notes]
-    return about_seeds + notes + _sparse_metrics(standings, known, metrics)
+    return about_seeds + notes + _sparse_metrics(leaderboard, known, metrics)
 
 
 def interval_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
@@ -66,26 +66,26 @@ def interval_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[
     return [Note(f"No interval where the items are too few ({rule}): {some_of(lacking, MOST_NAMED)}.", "few_items")]
 
 
-def apart_notes(standings: Standings) -> list[Note]:
+def apart_notes(leaderboard: Leaderboard) -> list[Note]:
     """For what has no headings to show rows apart under."""
     labels: dict[str, list[str]] = {}
-    for entry in standings.rivals:
-        if entry.name in standings.apart():
-            labels.setdefault(standings.reason(entry), []).append(entry.label)
+    for entry in leaderboard.rivals:
+        if entry.name in leaderboard.apart():
+            labels.setdefault(leaderboard.reason(entry), []).append(entry.label)
     return [
         Note(f"Not ranked: {some_of(own, MOST_NAMED)} ({reason}).", "not_comparable") for reason, own in labels.items()
     ]
 
 
-def omission_notes(standings: Standings, shown: Sequence[Entry]) -> list[Note]:
-    omitted = [entry.label for entry in standings.rivals if entry not in shown and not entry.pools_models]
+def omission_notes(leaderboard: Leaderboard, shown: Sequence[Entry]) -> list[Note]:
+    omitted = [entry.label for entry in leaderboard.rivals if entry not in shown and not entry.pools_models]
     return [Note(f"Not shown, for lack of these scores: {', '.join(omitted)}.")] if omitted else []
 
 
-def _sparse_metrics(standings: Standings, entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
+def _sparse_metrics(leaderboard: Leaderboard, entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
     """A clip counts as scored in full even if a metric does not apply to it, so a full row can hold a thin score."""
-    scheme, sparse = standings.scheme, []
-    parts = [part for metric in metrics if not metric.describes_judge for part in leaves(scheme.metrics, metric.id)]
+    metric_set, sparse = leaderboard.metric_set, []
+    parts = [part for metric in metrics if not metric.describes_judge for part in leaves(metric_set.metrics, metric.id)]
     for part in dict.fromkeys(parts):
         counts = [
             count
@@ -93,7 +93,7 @@ def _sparse_metrics(standings: Standings, entries: Sequence[Entry], metrics: Seq
             if (count := entry.sample_count(part)) and count < SMALL_PART * (entry.item_count or 0)
         ]
         if counts:
-            sparse.append(f"{scheme.metrics[part].name} (as few as {min(counts)})")
+            sparse.append(f"{metric_set.metrics[part].name} (as few as {min(counts)})")
     if not sparse:
         return []
     return [Note(f"Some scores cover under half of their row's items: {some_of(sparse, MOST_NAMED)}.", "coverage")]

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from worldgauge.io.outputs import replacing
 from worldgauge.leaderboard.caveats import apart_notes, coverage_notes, interval_notes, omission_notes
-from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.notes import Note
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric
@@ -35,7 +35,7 @@ matplotlib.rcParams.update(STYLE)
 
 
 def titled_figure(
-    standings: Standings,
+    leaderboard: Leaderboard,
     entries: list[Entry],
     width: float,
     height: float,
@@ -47,43 +47,43 @@ def titled_figure(
     `metrics` are those that it shows with their intervals; by default, any of the benchmark's own.
     """
     if metrics is None:
-        metrics = [metric for metric in standings.own_metrics if not metric.describes_judge]
+        metrics = [metric for metric in leaderboard.own_metrics if not metric.describes_judge]
     notes: list[Note] = []
     if entries:
-        notes += [*standings.notes(), *apart_notes(standings)]
-        notes += coverage_notes(standings, entries, metrics)
-        notes += interval_notes(entries, metrics) + omission_notes(standings, entries)
+        notes += [*leaderboard.notes(), *apart_notes(leaderboard)]
+        notes += coverage_notes(leaderboard, entries, metrics)
+        notes += interval_notes(entries, metrics) + omission_notes(leaderboard, entries)
     lines = [line for note in notes for line in textwrap.wrap(note.text, int(width * LETTERS_PER_INCH))]
     # A legend is centred on the whole figure, and has to clear the lines at both ends.
     height = max(height + 0.15 * len(lines), LEGEND_INCHES * len(entries) + 0.3 * len(lines) + 0.4)
     figure = Figure(figsize=(width, height), layout="constrained")
-    figure.suptitle(f"{standings.scheme.name}: {title}")
+    figure.suptitle(f"{leaderboard.metric_set.name}: {title}")
     if lines:
         is_warning = any(note.kind != "remark" for note in notes)
         figure.supxlabel("\n".join(lines), fontsize=7.5, color="darkred" if is_warning else "0.3")
     return figure
 
 
-def empty_figure(standings: Standings, title: str) -> Figure:
-    figure = titled_figure(standings, [], 6, 1.2, title)
+def empty_figure(leaderboard: Leaderboard, title: str) -> Figure:
+    figure = titled_figure(leaderboard, [], 6, 1.2, title)
     figure.text(0.5, 0.4, "No generator has any of these scores.", ha="center", color="0.4")
     return figure
 
 
-def colour_of(standings: Standings, entry: Entry) -> Any:
+def colour_of(leaderboard: Leaderboard, entry: Entry) -> Any:
     if entry.is_control:
         return "0.45"
     return matplotlib.colormaps["tab20"](
-        COLOURS[[rival.name for rival in standings.rivals].index(entry.name) % len(COLOURS)]
+        COLOURS[[rival.name for rival in leaderboard.rivals].index(entry.name) % len(COLOURS)]
     )
 
 
-def label_of(standings: Standings, entry: Entry) -> str:
+def label_of(leaderboard: Leaderboard, entry: Entry) -> str:
     name = entry.label if len(entry.label) <= LONGEST_LABEL else f"{entry.label[:15]}…{entry.label[-16:]}"
     remarks = []
     if entry.source == "imported":
         remarks.append("imported")
-    if not entry.is_control and entry.name in standings.apart():
+    if not entry.is_control and entry.name in leaderboard.apart():
         remarks.append("not ranked")
     if entry.is_partial:
         remarks.append(entry.coverage)

@@ -11,7 +11,7 @@ from worldgauge.scoring.checkpoints import is_measured_by_item
 from worldgauge.scoring.comparability import ABOUT_THE_JUDGE, Contest, averaged_over, without_cases, without_scores
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import Evaluation, PublishedResults, Total
-from worldgauge.scoring.metrics import Metric, Scheme
+from worldgauge.scoring.metrics import Metric, MetricSet
 from worldgauge.settings.generators import CONTROL_PREFIX, TRUTH_CONTROL
 from worldgauge.settings.root import RowStyle, TableSettings
 
@@ -19,12 +19,12 @@ from worldgauge.settings.root import RowStyle, TableSettings
 MARK, STAND_IN_MARK = "†", "‡"
 
 
-def published_entries(scheme: Scheme, paper: PublishedResults) -> list[Entry]:
+def published_entries(metric_set: MetricSet, paper: PublishedResults) -> list[Entry]:
     entries = []
     for row in paper.rows:
         totals = {metric: Total(value) for metric, value in row.scores.items()}
         # No generator can have a slash in its name.
-        card = scorecard_of(scheme, f"published/{row.name}", Evaluation(totals=totals, details=row.details))
+        card = scorecard_of(metric_set, f"published/{row.name}", Evaluation(totals=totals, details=row.details))
         entries.append(Entry(card, [], RowStyle(label=row.name, group=f"Published: {row.group}"), is_published=True))
     return entries
 
@@ -38,27 +38,27 @@ def published_note(paper: PublishedResults, competes: bool) -> Note:
 BESIDE_SMOLVLM = "published scores are not set beside SmolVLM's"
 
 
-class Standings:
+class Leaderboard:
     def __init__(
         self,
-        scheme: Scheme,
+        metric_set: MetricSet,
         entries: Iterable[Entry],
         options: TableSettings | None = None,
         paper: PublishedResults | None = None,
     ) -> None:
         """Entries of other benchmarks are left out. A paper's rows stand beside the entries, and take no rank."""
         self.options, self.paper = options or TableSettings(), paper
-        own = [entry for entry in entries if entry.card.benchmark.benchmark_id == scheme.id]
-        self.scheme = scheme.with_plugins(plugin for entry in own for plugin in entry.card.provenance.plugins)
-        self._contest = Contest(self.scheme, [entry for entry in own if not entry.is_control])
+        own = [entry for entry in entries if entry.card.benchmark.benchmark_id == metric_set.id]
+        self.metric_set = metric_set.with_plugins(plugin for entry in own for plugin in entry.card.provenance.plugins)
+        self._contest = Contest(self.metric_set, [entry for entry in own if not entry.is_control])
         self.entries = [self._on_equal_terms(entry) for entry in own]
-        self.published = [self._beside_ours(entry) for entry in published_entries(scheme, paper)] if paper else []
+        self.published = [self._beside_ours(entry) for entry in published_entries(metric_set, paper)] if paper else []
         self.rivals = [entry for entry in self.entries if not entry.is_control]
         self.controls = [entry for entry in self.entries if entry.is_control]
-        self.metrics = [metric for metric in self.scheme.metrics.values() if self._is_available(metric)]
+        self.metrics = [metric for metric in self.metric_set.metrics.values() if self._is_available(metric)]
         self.own_metrics = [metric for metric in self.metrics if not metric.is_plugin]
         # Without the primary metric, as in a point-wise run, the nearest thing to it decides.
-        choices = [scheme.metrics[name] for name in (scheme.primary, *scheme.fallbacks)]
+        choices = [metric_set.metrics[name] for name in (metric_set.primary, *metric_set.fallbacks)]
         self.ranked_by = next((metric for metric in choices if metric in self.metrics), choices[0])
 
     # Who competes
@@ -72,8 +72,8 @@ class Standings:
 
     def can_be_tested(self, entry: Entry, metric: Metric) -> bool:
         """A test is of per-item scores, so these must be what the score is made of."""
-        parts = {part for part in leaves(self.scheme.metrics, metric.id) if entry.has(part)}
-        is_by_item = is_measured_by_item(self.scheme, metric, entry) and parts <= set(self.parts_of(metric))
+        parts = {part for part in leaves(self.metric_set.metrics, metric.id) if entry.has(part)}
+        is_by_item = is_measured_by_item(self.metric_set, metric, entry) and parts <= set(self.parts_of(metric))
         return self.competes(entry, metric) and is_by_item
 
     def apart(self, metric: Metric | None = None) -> dict[str, str]:
@@ -88,13 +88,17 @@ class Standings:
 
     def is_stand_in(self, entry: Entry, metric: Metric) -> bool:
         """Whether a score rests on the portable preset's model, in place of the paper's."""
-        parts = [part for part in leaves(self.scheme.metrics, metric.id) if entry.has(part) and not entry.imports(part)]
-        has_stand_in = any(self.scheme.metrics[part].group in self.scheme.portable_groups for part in parts)
+        parts = [
+            part for part in leaves(self.metric_set.metrics, metric.id) if entry.has(part) and not entry.imports(part)
+        ]
+        has_stand_in = any(self.metric_set.metrics[part].group in self.metric_set.portable_groups for part in parts)
         return has_stand_in and entry.card.provenance.preset == "portable"
 
     def is_by_smolvlm(self, entry: Entry, metric: Metric) -> bool:
         judge = entry.card.provenance.judge
-        return bool(judge and judge.is_smolvlm) and metric.group in self.scheme.judged_groups and entry.has(metric.id)
+        return (
+            bool(judge and judge.is_smolvlm) and metric.group in self.metric_set.judged_groups and entry.has(metric.id)
+        )
 
     def notes(self, metrics: Sequence[Metric] = ()) -> list[Note]:
         """What holds for whole columns of these metrics, or else for the ranks."""
@@ -104,7 +108,7 @@ class Standings:
         for reason in ABOUT_THE_JUDGE:
             if any(reason in own and "" not in own for own in reasons):
                 notes.append(Note(f"No judged score is ranked or marked: {reason}.", "judge"))
-        parts = {part for metric in metrics for part in leaves(self.scheme.metrics, metric.id)}
+        parts = {part for metric in metrics for part in leaves(self.metric_set.metrics, metric.id)}
         cases = sorted({case for part in parts for case in self._contest.set_aside.get(part, ())})
         if cases:
             text = f"{len(cases)} case(s) count for no ranked row, since one of them has no full score there"
@@ -134,7 +138,7 @@ class Standings:
         return {name: 1 + sum(other > merit for other in merits.values()) for name, merit in merits.items()}
 
     def units(self, entry: Entry) -> UnitTable:
-        return UnitTable.of(self.scheme.metrics, entry.samples)
+        return UnitTable.of(self.metric_set.metrics, entry.samples)
 
     @property
     def audit_in_words(self) -> str:
@@ -161,7 +165,7 @@ class Standings:
 
     def _basis(self, metric: Metric, entry: Entry) -> dict[str, frozenset[str]]:
         """The components that a score rests on, each with its units."""
-        parts = leaves(self.scheme.metrics, metric.id)
+        parts = leaves(self.metric_set.metrics, metric.id)
         return {part: units for part, units in entry.units_by_metric.items() if part in parts}
 
     # Their scores
@@ -173,12 +177,12 @@ class Standings:
         set_aside = {
             name: cases
             for name, cases in self._contest.set_aside.items()
-            if entry.is_control or not self.reason(entry, self.scheme.metrics[name])
+            if entry.is_control or not self.reason(entry, self.metric_set.metrics[name])
         }
-        return self._averaged(without_cases(self.scheme, entry, set_aside))
+        return self._averaged(without_cases(self.metric_set, entry, set_aside))
 
     def _beside_ours(self, published: Entry) -> Entry:
-        metrics = self.scheme.metrics.values()
+        metrics = self.metric_set.metrics.values()
         weak = [metric.id for metric in metrics if any(self.is_by_smolvlm(entry, metric) for entry in self.entries)]
         if weak:
             published = without_scores(published, weak, BESIDE_SMOLVLM)
@@ -186,7 +190,7 @@ class Standings:
         return self._averaged(published)
 
     def _averaged(self, entry: Entry) -> Entry:
-        for metric in self.scheme.metrics.values():
+        for metric in self.metric_set.metrics.values():
             if metric.is_average:
-                entry = averaged_over(self.scheme, entry, metric, self.parts_of(metric))
+                entry = averaged_over(self.metric_set, entry, metric, self.parts_of(metric))
         return entry

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from worldgauge.leaderboard.caveats import corrected_notes, coverage_notes, interval_notes, is_uneven, omission_notes
-from worldgauge.leaderboard.ranking import STAND_IN_MARK, Standings, published_note
+from worldgauge.leaderboard.ranking import STAND_IN_MARK, Leaderboard, published_note
 from worldgauge.leaderboard.table import COVERAGE_LABEL, LEGEND, Column, Table
 from worldgauge.notes import Note
 from worldgauge.scoring.entries import Entry
@@ -24,26 +24,26 @@ def column_of(metric: Metric) -> Column:
     return Column(metric.short or metric.name, metric.digits, direction, metric=metric.id)
 
 
-def score_frame(standings: Standings, metrics: Sequence[Metric]) -> pd.DataFrame:
+def score_frame(leaderboard: Leaderboard, metrics: Sequence[Metric]) -> pd.DataFrame:
     """Raw scores by generator and metric id."""
     return pd.DataFrame(
-        [[run.raw(metric) for metric in metrics] for run in standings.runs],
-        index=[run.name for run in standings.runs],
+        [[run.raw(metric) for metric in metrics] for run in leaderboard.runs],
+        index=[run.name for run in leaderboard.runs],
         columns=[metric.id for metric in metrics],
         dtype=float,
     )
 
 
-def metric_table(standings: Standings, title: str, metrics: Sequence[Metric]) -> Table:
+def metric_table(leaderboard: Leaderboard, title: str, metrics: Sequence[Metric]) -> Table:
     def interval_of(entry: Entry, metric: str) -> list[float] | None:
-        return entry.interval(standings.scheme.metrics[metric])
+        return entry.interval(leaderboard.metric_set.metrics[metric])
 
     columns = [column_of(metric) for metric in metrics]
-    return score_table(standings, title, score_frame(standings, metrics), columns, interval_of=interval_of)
+    return score_table(leaderboard, title, score_frame(leaderboard, metrics), columns, interval_of=interval_of)
 
 
 def score_table(
-    standings: Standings,
+    leaderboard: Leaderboard,
     title: str,
     cells: pd.DataFrame,
     columns: Sequence[Column],
@@ -52,17 +52,21 @@ def score_table(
 ) -> Table:
     """In the config's order, unless another is given. Empty rows and columns go; warnings about the rest stay.
 
-    `cells` has a row for each of `standings.runs`, and a model's seeds are averaged here. A column that is named by a
+    `cells` has a row for each of `leaderboard.runs`, and a model's seeds are averaged here. A column that is named by a
     metric's id is contested on that metric, and any other on the table's main one.
     """
-    generators = [entry for entry in standings.rivals if not entry.pools_models]
-    ordered = [*standings.published, *generators, *standings.controls] if order is None else order
+    generators = [entry for entry in leaderboard.rivals if not entry.pools_models]
+    ordered = [*leaderboard.published, *generators, *leaderboard.controls] if order is None else order
     cells, spreads = _over_seeds(cells, ordered)
     has_value = cells.notna()
     listed = [entry for entry in ordered if has_value.loc[entry.name].any()]
     kept, empty, keys = [], [], []
-    named = [standings.scheme.metrics[key] for key in cells if key in standings.scheme.metrics and has_value[key].any()]
-    main = standings.ranked_by if standings.ranked_by in named or not named else named[0]
+    named = [
+        leaderboard.metric_set.metrics[key]
+        for key in cells
+        if key in leaderboard.metric_set.metrics and has_value[key].any()
+    ]
+    main = leaderboard.ranked_by if leaderboard.ranked_by in named or not named else named[0]
     for key, column in zip(cells.columns, columns, strict=True):
         scored = [entry for entry in listed if has_value.at[entry.name, key]]
         if not scored:
@@ -70,14 +74,14 @@ def score_table(
             continue
         column = replace(column, spreads=spreads.get(key, {}))
         if column.higher_is_better is not None:
-            column = _contested(standings, column, standings.scheme.metrics.get(key, main), scored)
-        if interval_of and standings.options.intervals:
+            column = _contested(leaderboard, column, leaderboard.metric_set.metrics.get(key, main), scored)
+        if interval_of and leaderboard.options.intervals:
             found = {entry.name: interval_of(entry, key) for entry in scored}
             column = replace(column, intervals={name: bounds for name, bounds in found.items() if bounds})
         kept.append(column)
         keys.append(key)
     cells = cells.loc[[entry.name for entry in listed], keys]
-    notes = _notes(standings, listed, named, kept)
+    notes = _notes(leaderboard, listed, named, kept)
     own = [entry for entry in listed if not entry.is_published]
     if is_uneven(own) and COVERAGE_LABEL not in [column.label for column in kept]:
         cells = cells.assign(**{COVERAGE_LABEL: ["" if entry.is_published else entry.coverage for entry in listed]})
@@ -87,10 +91,10 @@ def score_table(
         cells,
         kept,
         notes,
-        controls=[entry.name for entry in standings.controls],
+        controls=[entry.name for entry in leaderboard.controls],
         styles={entry.name: entry.style for entry in listed},
         published=[entry.name for entry in listed if entry.is_published],
-        apart={name: reason for name, reason in standings.apart(main).items() if name in cells.index},
+        apart={name: reason for name, reason in leaderboard.apart(main).items() if name in cells.index},
         empty_columns=empty,
     )
 
@@ -108,12 +112,14 @@ def _over_seeds(cells: pd.DataFrame, entries: Sequence[Entry]) -> tuple[pd.DataF
     return pooled, spreads
 
 
-def _contested(standings: Standings, column: Column, metric: Metric, scored: list[Entry]) -> Column:
-    stand_ins = [entry for entry in scored if standings.is_stand_in(entry, metric)]
-    competing = [entry for entry in scored if standings.competes(entry, metric)]
+def _contested(leaderboard: Leaderboard, column: Column, metric: Metric, scored: list[Entry]) -> Column:
+    stand_ins = [entry for entry in scored if leaderboard.is_stand_in(entry, metric)]
+    competing = [entry for entry in scored if leaderboard.competes(entry, metric)]
     published = [entry for entry in scored if entry.is_published]
-    if published and standings.options.bold_published:
-        whole = [entry for entry in competing if (entry.item_count or math.inf) >= standings.scheme.published_items]
+    if published and leaderboard.options.bold_published:
+        whole = [
+            entry for entry in competing if (entry.item_count or math.inf) >= leaderboard.metric_set.published_items
+        ]
         competing = published + [entry for entry in whole if entry not in stand_ins]
     return replace(
         column,
@@ -122,7 +128,7 @@ def _contested(standings: Standings, column: Column, metric: Metric, scored: lis
     )
 
 
-def _notes(standings: Standings, listed: list[Entry], metrics: list[Metric], columns: list[Column]) -> list[Note]:
+def _notes(leaderboard: Leaderboard, listed: list[Entry], metrics: list[Metric], columns: list[Column]) -> list[Note]:
     if not listed:
         return [Note("No generator has any of these scores.")]
     own = [entry for entry in listed if not entry.is_published]
@@ -131,24 +137,24 @@ def _notes(standings: Standings, listed: list[Entry], metrics: list[Metric], col
         notes.append(SPREAD)
     if any(column.intervals for column in columns):
         notes.append(INTERVALS)
-    if standings.options.intervals:
+    if leaderboard.options.intervals:
         notes += interval_notes(own, metrics)
-    if standings.paper and len(own) < len(listed):
-        notes.append(published_note(standings.paper, standings.options.bold_published))
+    if leaderboard.paper and len(own) < len(listed):
+        notes.append(published_note(leaderboard.paper, leaderboard.options.bold_published))
     if any(column.stand_ins for column in columns):
         notes.append(STAND_INS)
     for average in [metric for metric in metrics if metric.is_average]:
-        count = len(standings.parts_of(average))
+        count = len(leaderboard.parts_of(average))
         if 0 < count < len(average.parts):
             notes.append(
                 Note(f"In every row, {average.short} is over the same {count} of its {len(average.parts)} metrics.")
             )
-    notes += [*standings.notes(metrics), *corrected_notes(own, metrics or standings.metrics)]
-    winners = standings.trivial_winners(standings.ranked_by) if standings.ranked_by in metrics else []
+    notes += [*leaderboard.notes(metrics), *corrected_notes(own, metrics or leaderboard.metrics)]
+    winners = leaderboard.trivial_winners(leaderboard.ranked_by) if leaderboard.ranked_by in metrics else []
     if winners:
-        notes.append(Note(f"A control beats every generator on {standings.ranked_by.name}: {', '.join(winners)}."))
-    notes += coverage_notes(standings, own, metrics, len(own) < len(listed))
-    notes += omission_notes(standings, own)
+        notes.append(Note(f"A control beats every generator on {leaderboard.ranked_by.name}: {', '.join(winners)}."))
+    notes += coverage_notes(leaderboard, own, metrics, len(own) < len(listed))
+    notes += omission_notes(leaderboard, own)
     imported = [entry.label for entry in own if entry.source == "imported"]
     if len(imported) == len(listed):
         notes.append(Note("All rows are imported."))

@@ -10,7 +10,7 @@ from worldgauge.errors import some_of
 from worldgauge.io.outputs import read_csv, write_csv
 from worldgauge.io.records import from_json
 from worldgauge.leaderboard.caveats import coverage_warnings
-from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.notes import Note
 from worldgauge.scoring.bootstrap import UnitTable
 from worldgauge.scoring.entries import Entry
@@ -31,18 +31,18 @@ def read_comparisons(path: Path) -> list[Comparison]:
 
 
 class Ranking:
-    def __init__(self, standings: Standings, comparisons: Sequence[Comparison]) -> None:
+    def __init__(self, leaderboard: Leaderboard, comparisons: Sequence[Comparison]) -> None:
         """In each comparison, the first generator is the one ranked higher."""
-        self.standings = standings
-        ranked = {entry.name for entry in standings.entries if standings.rank(entry)}
+        self.leaderboard = leaderboard
+        ranked = {entry.name for entry in leaderboard.entries if leaderboard.rank(entry)}
         self._comparisons = [
             each
             for each in comparisons
-            if each.metric == standings.ranked_by.id and ranked >= {each.first, each.second}
+            if each.metric == leaderboard.ranked_by.id and ranked >= {each.first, each.second}
         ]
         self._by_pair = {frozenset((each.first, each.second)): each for each in self._comparisons}
         self._differ = {pair: each.apart for pair, each in self._by_pair.items()}
-        self._ranks = {entry.name: rank for entry in standings.in_order if (rank := standings.rank(entry))}
+        self._ranks = {entry.name: rank for entry in leaderboard.in_order if (rank := leaderboard.rank(entry))}
 
     @cached_property
     def test_notes(self) -> list[Note]:
@@ -64,7 +64,7 @@ class Ranking:
     @cached_property
     def warning(self) -> str:
         """What holds for all rows."""
-        notes = [*self.standings.notes(), *coverage_warnings(self.standings.rivals)]
+        notes = [*self.leaderboard.notes(), *coverage_warnings(self.leaderboard.rivals)]
         return " ".join(note.text for note in notes)
 
     def between(self, one: Entry, other: Entry) -> Comparison | None:
@@ -118,34 +118,36 @@ class Difference:
         return self.p_holm is not None and self.p_holm < LEVEL
 
 
-def all_differences(standings: Standings) -> list[Difference]:
-    return differences(standings, list(combinations([each for each in standings.in_order if not each.is_control], 2)))
+def all_differences(leaderboard: Leaderboard) -> list[Difference]:
+    return differences(
+        leaderboard, list(combinations([each for each in leaderboard.in_order if not each.is_control], 2))
+    )
 
 
-def differences(standings: Standings, pairs: Sequence[tuple[Entry, Entry]]) -> list[Difference]:
+def differences(leaderboard: Leaderboard, pairs: Sequence[tuple[Entry, Entry]]) -> list[Difference]:
     """On every metric on which both compete, with Holm's correction over the pairs of each."""
-    scheme = standings.scheme
+    metric_set = leaderboard.metric_set
     tables = {
-        entry: [UnitTable.of(scheme.metrics, run.samples) for run in entry.runs]
+        entry: [UnitTable.of(metric_set.metrics, run.samples) for run in entry.runs]
         for entry in {entry for pair in pairs for entry in pair}
     }
-    by_metric: dict[str, list[Difference]] = {metric: [] for metric in scheme.metrics}
+    by_metric: dict[str, list[Difference]] = {metric: [] for metric in metric_set.metrics}
     for first, second in pairs:
-        for difference in _of_pair(standings, first, second, tables):
+        for difference in _of_pair(leaderboard, first, second, tables):
             by_metric[difference.metric].append(difference)
     return [difference for family in by_metric.values() for difference in _corrected(family)]
 
 
 def _of_pair(
-    standings: Standings, first: Entry, second: Entry, tables: dict[Entry, list[UnitTable]]
+    leaderboard: Leaderboard, first: Entry, second: Entry, tables: dict[Entry, list[UnitTable]]
 ) -> list[Difference]:
     """Without seeds on either side, the test is the leaderboard's own."""
     permuted = {}
     if len(first.runs) == len(second.runs) == 1 and first.units_by_metric and second.units_by_metric:
         permuted = {each.metric: each.p for each in compare_all({"1": tables[first][0], "2": tables[second][0]})}
     found = []
-    for metric in standings.metrics:
-        if not all(standings.can_be_tested(side, metric) for side in (first, second)):
+    for metric in leaderboard.metrics:
+        if not all(leaderboard.can_be_tested(side, metric) for side in (first, second)):
             continue
         estimate = difference_over_seeds(tables[first], tables[second], metric.id)
         if estimate:
@@ -162,15 +164,15 @@ def _corrected(family: list[Difference]) -> list[Difference]:
 
 # MERGED: Who leads a benchmark, and whether the lead is real.
 def lead_in_words(ranking: Ranking) -> str:
-    standings, metric = ranking.standings, ranking.standings.ranked_by
-    ranked = [entry for entry in standings.in_order if standings.rank(entry)]
+    leaderboard, metric = ranking.leaderboard, ranking.leaderboard.ranked_by
+    ranked = [entry for entry in leaderboard.in_order if leaderboard.rank(entry)]
     if not ranked:
-        reasons = list(dict.fromkeys(standings.reason(entry) for entry in standings.rivals))
+        reasons = list(dict.fromkeys(leaderboard.reason(entry) for entry in leaderboard.rivals))
         return f"Nobody is ranked: {reasons[0]}." if len(reasons) == 1 else "Nobody is ranked."
     leader, score = ranked[0], f"{ranked[0].raw(metric):.{metric.digits}f}"
     if len(ranked) == 1:
         return f"{leader.label} is the only one ranked, with {score} on {metric.name}."
-    tied = [entry.label for entry in ranked if standings.rank(entry) == 1]
+    tied = [entry.label for entry in ranked if leaderboard.rank(entry) == 1]
     if len(tied) > 1:
         return f"Nobody leads: {some_of(tied, 4)} tie at {score} on {metric.name}."
     return f"{leader.label} leads with {score} on {metric.name}, {_verdict(ranking, leader, ranked[1:])}"

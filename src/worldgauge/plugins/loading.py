@@ -19,7 +19,7 @@ from worldgauge.io.rows import column_key
 from worldgauge.io.text import read_bytes
 from worldgauge.plugin_api import DECLARATION, Declaration
 from worldgauge.progress import announcements
-from worldgauge.scoring.metrics import PluginMetric, Scheme
+from worldgauge.scoring.metrics import MetricSet, PluginMetric
 from worldgauge.versions.computation import imported_names, is_own, package_versions
 
 # MERGED: What a plugin's values depend on: its file, the files beside it that it imports, and its packages.
@@ -131,11 +131,11 @@ class LoadedMetric:
     content: PluginContent
 
 
-def load_metrics(plugins: Sequence[str], scheme: Scheme) -> list[LoadedMetric]:
+def load_metrics(plugins: Sequence[str], metric_set: MetricSet) -> list[LoadedMetric]:
     owners = {column_key(name): "a column of the result files" for name in TAKEN_COLUMNS}
-    for metric in scheme.metrics.values():
+    for metric in metric_set.metrics.values():
         for name in (metric.id, metric.name, metric.column, metric.short):
-            owners[column_key(name)] = f"{scheme.name}'s {metric.id}"
+            owners[column_key(name)] = f"{metric_set.name}'s {metric.id}"
     refuse_ambiguous_imports([Path(file) for file in plugins])
     loaded = []
     for number, file in enumerate(dict.fromkeys(plugins)):
@@ -148,10 +148,10 @@ def load_metrics(plugins: Sequence[str], scheme: Scheme) -> list[LoadedMetric]:
     return loaded
 
 
-def check_plugins(plugins: Sequence[str], scheme: Scheme, output: Path) -> None:
+def check_plugins(plugins: Sequence[str], metric_set: MetricSet, output: Path) -> None:
     """Finds a plugin's mistakes before any long work, and lists its metrics for rules that do not run it."""
-    metrics = [each.metric for each in load_metrics(plugins, scheme)]
-    announcements.info("Plugin metrics on %s: %s", scheme.name, ", ".join(metric.id for metric in metrics))
+    metrics = [each.metric for each in load_metrics(plugins, metric_set)]
+    announcements.info("Plugin metrics on %s: %s", metric_set.name, ", ".join(metric.id for metric in metrics))
     write_record(output, metrics)
 
 

@@ -61,10 +61,10 @@ class _Subject:
 
 
 def measure_shard(settings: Settings, benchmark: AnyBenchmark, shard_files: list[Path], output: Path) -> None:
-    metrics = load_metrics(settings.plugins, benchmark.scheme)
+    metrics = load_metrics(settings.plugins, benchmark.metric_set)
     shard = read_shards(shard_files, benchmark.case_type)
     subjects, env = _subjects(benchmark, shard), env_content(settings.plugin_env)
-    label = f"Plugins on {benchmark.scheme.name}, shard {output.stem}"
+    label = f"Plugins on {benchmark.metric_set.name}, shard {output.stem}"
     total, computed = len(subjects) * len(metrics), 0
     progress = Progress(label, total)
     entries: Entries = {each.metric.id: {} for each in metrics}

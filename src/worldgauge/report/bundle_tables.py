@@ -87,7 +87,7 @@ def _write_benchmark(bundle: Bundle, target: str, own: BenchmarkContents, entrie
         people = benchmark.people_table(bundle.folder / target / manifest.RATINGS)
         write_forms(people, _forms(folder, f"{target}_people"), label=f"{target}_people")
     if own.has_ratings and own.ranked:
-        agreement = agreement_table(benchmark.scheme, bundle.folder / target / manifest.AGREEMENT)
+        agreement = agreement_table(benchmark.metric_set, bundle.folder / target / manifest.AGREEMENT)
         write_forms(agreement, _forms(folder, f"{target}_agreement"), label=f"{target}_agreement")
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import some_of
 from worldgauge.leaderboard.caveats import coverage_notes, is_uneven
-from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.table import Column, Table
 from worldgauge.leaderboard.table_writers import write_forms
 from worldgauge.notes import Note
@@ -126,39 +126,41 @@ INEXACT = Note(
 
 
 def write_consensus(targets: Sequence[str], entries: Sequence[Entry], layout: Layout, outputs: Sequence[Path]) -> None:
-    benchmarks = [exhibit_inputs(BENCHMARKS[target], entries, layout).standings for target in targets]
+    benchmarks = [exhibit_inputs(BENCHMARKS[target], entries, layout).leaderboard for target in targets]
     write_forms(consensus_table(benchmarks), outputs, label="consensus")
 
 
-def consensus_table(benchmarks: Sequence[Standings]) -> Table:
+def consensus_table(benchmarks: Sequence[Leaderboard]) -> Table:
     """Only a generator that is ranked on all of them has a place, so that dropping out of one never helps."""
-    entries = {entry.name: entry for standings in benchmarks for entry in standings.rivals if not entry.pools_models}
-    counted = [standings for standings in benchmarks if _has_contest(standings)]
+    entries = {
+        entry.name: entry for leaderboard in benchmarks for entry in leaderboard.rivals if not entry.pools_models
+    }
+    counted = [leaderboard for leaderboard in benchmarks if _has_contest(leaderboard)]
     apart = {name: reason for name in entries if (reason := _why_no_place(name, counted))}
     rankings = [{entry.name: rank for entry in each.rivals if (rank := each.rank(entry))} for each in benchmarks]
     contested = [
         {name: rank for name, rank in ranking.items() if name not in apart}
-        for standings, ranking in zip(benchmarks, rankings, strict=True)
-        if standings in counted
+        for leaderboard, ranking in zip(benchmarks, rankings, strict=True)
+        if leaderboard in counted
     ]
     consensus = kemeny(contested)
     ranks = [[ranking[name] for ranking in contested] for name in consensus.order]
     # Generators with the same rank everywhere share a place.
     places = {name: 1 + ranks.index(own) for name, own in zip(consensus.order, ranks, strict=True)}
     names = [*places, *apart]
-    labels = ["Consensus", *(standings.scheme.name for standings in benchmarks)]
+    labels = ["Consensus", *(leaderboard.metric_set.name for leaderboard in benchmarks)]
     rows = [[ranking.get(name) for ranking in [places, *rankings]] for name in names]
     cells = pd.DataFrame(rows, index=names, columns=labels, dtype=float)
     notes = [] if consensus.is_exact else [INEXACT]
     if consensus.tied:
         tied = some_of([entries[name].label for name in consensus.tied], 8)
         notes.append(Note(f"Another order of {tied} fits the benchmarks equally well, so theirs is a tie."))
-    for standings in benchmarks:
-        name, rivals = standings.scheme.name, [entry for entry in standings.rivals if entry.name in names]
-        for note in [*standings.notes(), *coverage_notes(standings, rivals, [standings.ranked_by])]:
+    for leaderboard in benchmarks:
+        name, rivals = leaderboard.metric_set.name, [entry for entry in leaderboard.rivals if entry.name in names]
+        for note in [*leaderboard.notes(), *coverage_notes(leaderboard, rivals, [leaderboard.ranked_by])]:
             notes.append(Note(f"{note.text.removesuffix('.')} (in {name}).", note.kind))
-        if standings in counted and standings.ranked_by.id != standings.scheme.primary:
-            notes.append(Note(f"{name} is ranked by {standings.ranked_by.name}, for lack of its usual score."))
+        if leaderboard in counted and leaderboard.ranked_by.id != leaderboard.metric_set.primary:
+            notes.append(Note(f"{name} is ranked by {leaderboard.ranked_by.name}, for lack of its usual score."))
         if is_uneven(rivals):
             cells[f"Scored in {name}"] = pd.Series({entry.name: entry.coverage for entry in rivals}, dtype=object)
     if not counted:
@@ -169,17 +171,17 @@ def consensus_table(benchmarks: Sequence[Standings]) -> Table:
     return Table(title, cells, [Column.unmarked(label) for label in cells.columns], notes, styles=styles, apart=apart)
 
 
-def _has_contest(standings: Standings) -> bool:
+def _has_contest(leaderboard: Leaderboard) -> bool:
     """False for a single generator, and for a judge that ranks nobody."""
-    is_contested = [bool(standings.rank(entry)) or entry.name in standings.apart() for entry in standings.rivals]
+    is_contested = [bool(leaderboard.rank(entry)) or entry.name in leaderboard.apart() for entry in leaderboard.rivals]
     return len(is_contested) > 1 and all(is_contested)
 
 
-def _why_no_place(name: str, benchmarks: Sequence[Standings]) -> str:
-    for standings in benchmarks:
-        own = [entry for entry in standings.rivals if entry.name == name]
+def _why_no_place(name: str, benchmarks: Sequence[Leaderboard]) -> str:
+    for leaderboard in benchmarks:
+        own = [entry for entry in leaderboard.rivals if entry.name == name]
         if not own:
-            return f"it has no {standings.scheme.name}"
-        if reason := standings.reason(own[0]):
-            return f"{reason} (in {standings.scheme.name})"
+            return f"it has no {leaderboard.metric_set.name}"
+        if reason := leaderboard.reason(own[0]):
+            return f"{reason} (in {leaderboard.metric_set.name})"
     return ""

@@ -12,7 +12,7 @@ from worldgauge.benchmarks.judge_records import JudgedValue, JudgeFolder, case_s
 from worldgauge.errors import some_of
 from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.scoring.human_agreement import kendall
-from worldgauge.scoring.metrics import Metric, Scheme
+from worldgauge.scoring.metrics import Metric, MetricSet
 
 DIFFERENCE_COLUMNS = ("generator", "clip", "question", "text", "first", "second", "first_said", "second_said")
 Both = tuple[JudgedValue, JudgedValue]
@@ -41,25 +41,29 @@ class MetricAgreement:
 
 def compare_judges(benchmark: AnyBenchmark, folders: Mapping[str, tuple[Path, Path]], files: AgreementFiles) -> None:
     """`folders` are each generator's two judge folders. Only questions that both judges scored count."""
-    scheme, shared, unshared = benchmark.scheme, {}, 0
+    metric_set, shared, unshared = benchmark.metric_set, {}, 0
     for generator, both in folders.items():
         first, second = ({(v.clip, v.question): v for v in benchmark.judged_values(JudgeFolder(each))} for each in both)
         shared[generator] = [(first[key], second[key]) for key in first if key in second]
         unshared += len(first.keys() ^ second.keys())
-    scores = _scores(scheme, shared)
+    scores = _scores(metric_set, shared)
     every_pair = [pair for pairs in shared.values() for pair in pairs]
-    agreements = [_agreement(scheme.metrics[metric], every_pair, own) for metric, own in scores.items()]
+    agreements = [_agreement(metric_set.metrics[metric], every_pair, own) for metric, own in scores.items()]
     differences = [
         _difference(name, *pair) for name, own in shared.items() for pair in own if pair[0].value != pair[1].value
     ]
     write_csv(files.agreement, [asdict(each) for each in agreements], MetricAgreement.__annotations__)
     write_csv(
-        files.ranks, [row for metric, own in scores.items() for row in _ranks(scheme.metrics[metric], own)], ["metric"]
+        files.ranks,
+        [row for metric, own in scores.items() for row in _ranks(metric_set.metrics[metric], own)],
+        ["metric"],
     )
     write_csv(files.differences, differences, DIFFERENCE_COLUMNS)
     models = " and ".join(JudgeFolder(each).description.judge.model for each in next(iter(folders.values())))
-    lines = [f"{scheme.name}: {models} differ on {len(differences)} of {len(every_pair)} verdicts"]
-    lines += [f"{scheme.metrics[each.metric].name}: {_in_words(each, len(scores[each.metric]))}" for each in agreements]
+    lines = [f"{metric_set.name}: {models} differ on {len(differences)} of {len(every_pair)} verdicts"]
+    lines += [
+        f"{metric_set.metrics[each.metric].name}: {_in_words(each, len(scores[each.metric]))}" for each in agreements
+    ]
     if unshared:
         lines.append(f"Left out: {unshared} verdict(s) that only one judge gave.")
     write_text(files.summary, "\n  ".join([*lines, f"Files: {files.summary.parent}/"]) + "\n")
@@ -72,12 +76,12 @@ def cohens_kappa(pairs: Sequence[tuple[float, float]]) -> float | None:
     return None if by_chance == 1 else (fmean(one == other for one, other in pairs) - by_chance) / (1 - by_chance)
 
 
-def _scores(scheme: Scheme, shared: Mapping[str, list[Both]]) -> dict[str, Scores]:
+def _scores(metric_set: MetricSet, shared: Mapping[str, list[Both]]) -> dict[str, Scores]:
     """By metric."""
-    scores: dict[str, Scores] = {metric: {} for metric in scheme.metrics}
+    scores: dict[str, Scores] = {metric: {} for metric in metric_set.metrics}
     for generator, pairs in shared.items():
         first, second = (
-            with_whole_derived(scheme, mean_scores(case_scores([pair[side] for pair in pairs]))) for side in (0, 1)
+            with_whole_derived(metric_set, mean_scores(case_scores([pair[side] for pair in pairs]))) for side in (0, 1)
         )
         for metric in first:
             scores[metric][generator] = round(first[metric], 6), round(second[metric], 6)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from worldgauge.leaderboard.plotting import colour_of, empty_figure, label_of, titled_figure
-from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.scoring.checkpoints import Model, spread_of
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric
@@ -18,30 +18,30 @@ PANELS_PER_ROW = 4
 TITLE = "scores, with 95% intervals where the clips are enough"
 
 
-def scores_figure(standings: Standings) -> Figure:
-    metrics = [metric for metric in standings.metrics if not metric.describes_judge]
-    metrics.sort(key=lambda metric: metric is not standings.ranked_by)
+def scores_figure(leaderboard: Leaderboard) -> Figure:
+    metrics = [metric for metric in leaderboard.metrics if not metric.describes_judge]
+    metrics.sort(key=lambda metric: metric is not leaderboard.ranked_by)
     if not metrics:
-        return empty_figure(standings, TITLE)
-    entries = standings.in_order
+        return empty_figure(leaderboard, TITLE)
+    entries = leaderboard.in_order
     columns = min(len(metrics), PANELS_PER_ROW)
     rows = math.ceil(len(metrics) / PANELS_PER_ROW)
     figure = titled_figure(
-        standings, entries, 2 + 2.3 * columns, 0.6 + rows * (0.8 + 0.22 * len(entries)), TITLE, metrics
+        leaderboard, entries, 2 + 2.3 * columns, 0.6 + rows * (0.8 + 0.22 * len(entries)), TITLE, metrics
     )
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
     for panel, metric in zip(panels, metrics, strict=False):
-        _draw_metric(panel, standings, metric)
+        _draw_metric(panel, leaderboard, metric)
     for panel in panels[len(metrics) :]:
         panel.set_axis_off()
-    panels[0].set_yticks(range(len(entries)), [label_of(standings, entry) for entry in entries])
+    panels[0].set_yticks(range(len(entries)), [label_of(leaderboard, entry) for entry in entries])
     panels[0].set_ylim(len(entries) - 0.5, -0.5)
     return figure
 
 
-def _draw_metric(panel: Axes, standings: Standings, metric: Metric) -> None:
+def _draw_metric(panel: Axes, leaderboard: Leaderboard, metric: Metric) -> None:
     points: dict[Entry, tuple[float, int]] = {}
-    for position, entry in enumerate(standings.in_order):
+    for position, entry in enumerate(leaderboard.in_order):
         value = entry.raw(metric)
         if value is None:
             continue
@@ -54,15 +54,15 @@ def _draw_metric(panel: Axes, standings: Standings, metric: Metric) -> None:
     bars = {entry: bounds for entry in points if (bounds := entry.interval(metric))}
     if bars:
         lows, highs = zip(*bars.values(), strict=True)
-        colours = [colour_of(standings, entry) for entry in bars]
+        colours = [colour_of(leaderboard, entry) for entry in bars]
         panel.hlines([points[entry][1] for entry in bars], lows, highs, colors=colours, linewidth=1.5)
-    apart = standings.apart(metric)
-    ranked = [entry for entry in standings.rivals if entry.name not in apart]
-    others = [entry for entry in standings.rivals if entry.name in apart]
-    for marker, group in {"o": ranked, "x": others, "s": standings.controls}.items():
+    apart = leaderboard.apart(metric)
+    ranked = [entry for entry in leaderboard.rivals if entry.name not in apart]
+    others = [entry for entry in leaderboard.rivals if entry.name in apart]
+    for marker, group in {"o": ranked, "x": others, "s": leaderboard.controls}.items():
         if shown := [entry for entry in group if entry in points]:
             values, positions = zip(*(points[entry] for entry in shown), strict=True)
-            panel.scatter(values, positions, 25, [colour_of(standings, entry) for entry in shown], marker=marker)
+            panel.scatter(values, positions, 25, [colour_of(leaderboard, entry) for entry in shown], marker=marker)
     panel.set_title(f"{metric.name} {'↑' if metric.higher_is_better else '↓'}", fontsize=9)
     low, high = panel.get_xlim()
     slack = 10 ** (1 - metric.digits) - (high - low)
@@ -79,19 +79,19 @@ STEPS_TITLE = (
 )
 
 
-def steps_figure(standings: Standings, models: Sequence[Model]) -> Figure:
-    metrics = [metric for metric in standings.metrics if not metric.describes_judge]
-    metrics.sort(key=lambda metric: metric is not standings.ranked_by)
+def steps_figure(leaderboard: Leaderboard, models: Sequence[Model]) -> Figure:
+    metrics = [metric for metric in leaderboard.metrics if not metric.describes_judge]
+    metrics.sort(key=lambda metric: metric is not leaderboard.ranked_by)
     if not metrics:
-        return empty_figure(standings, "scores over steps")
+        return empty_figure(leaderboard, "scores over steps")
     rivals = [model for model in models if not model.in_tables.is_control]
     rows = math.ceil(len(metrics) / STEP_PANELS_PER_ROW)
-    figure = titled_figure(standings, standings.rivals, 11, 0.6 + 2.3 * rows, STEPS_TITLE, metrics=())
+    figure = titled_figure(leaderboard, leaderboard.rivals, 11, 0.6 + 2.3 * rows, STEPS_TITLE, metrics=())
     panels = figure.subplots(rows, min(len(metrics), STEP_PANELS_PER_ROW), squeeze=False).ravel()
     lines: dict[str, Artist] = {}
     for panel, metric in zip(panels, metrics, strict=False):
         for model in rivals:
-            line = _draw_model(panel, standings, model, metric)
+            line = _draw_model(panel, leaderboard, model, metric)
             if line:
                 lines[model.name] = line
         panel.set_title(f"{metric.name} {'↑' if metric.higher_is_better else '↓'}", fontsize=9)
@@ -101,13 +101,13 @@ def steps_figure(standings: Standings, models: Sequence[Model]) -> Figure:
     for panel in panels[len(metrics) :]:
         panel.set_axis_off()
     shown = [model for model in rivals if model.name in lines]
-    labels = [label_of(standings, model.in_tables) for model in shown]
+    labels = [label_of(leaderboard, model.in_tables) for model in shown]
     figure.legend([lines[model.name] for model in shown], labels, loc="outside right center", frameon=False)
     return figure
 
 
-def _draw_model(panel: Axes, standings: Standings, model: Model, metric: Metric) -> Artist | None:
-    colour = colour_of(standings, model.in_tables)
+def _draw_model(panel: Axes, leaderboard: Leaderboard, model: Model, metric: Metric) -> Artist | None:
+    colour = colour_of(leaderboard, model.in_tables)
     if not model.steps:
         level = model.in_tables.raw(metric)
         return None if level is None else panel.axhline(level, color=colour, linestyle="--", linewidth=1)

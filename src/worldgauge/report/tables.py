@@ -31,7 +31,7 @@ def ablation_name(benchmark: AnyBenchmark) -> str:
 
 def figures_of(benchmark: AnyBenchmark, settings: Settings) -> list[ViewSpec]:
     figures = [
-        ViewSpec(f"{benchmark.target}_scores", f"Every score of {benchmark.scheme.name}, with its 95% interval.")
+        ViewSpec(f"{benchmark.target}_scores", f"Every score of {benchmark.metric_set.name}, with its 95% interval.")
     ]
     if any(settings.generators[name].step is not None for name in settings.generators_of(benchmark.target)):
         figures.append(ViewSpec(f"{benchmark.target}_steps", "Every score over the training steps."))
@@ -46,13 +46,13 @@ def exhibit_inputs(
     data: Any = None,
 ) -> ViewInputs:
     """Entries of other benchmarks are left out."""
-    from worldgauge.leaderboard.ranking import Standings
+    from worldgauge.leaderboard.ranking import Leaderboard
     from worldgauge.scoring.checkpoints import models_of
 
-    models = models_of(benchmark.scheme, entries, layout)
+    models = models_of(benchmark.metric_set, entries, layout)
     paper = benchmark.published if layout.baselines else None
-    standings = Standings(benchmark.scheme, [model.in_tables for model in models], layout.tables, paper)
-    return ViewInputs(standings, models, others, data)
+    leaderboard = Leaderboard(benchmark.metric_set, [model.in_tables for model in models], layout.tables, paper)
+    return ViewInputs(leaderboard, models, others, data)
 
 
 def read_exhibit_inputs(
@@ -71,20 +71,22 @@ def build_table(benchmark: AnyBenchmark, name: str, inputs: ViewInputs) -> "Tabl
     from worldgauge.leaderboard.score_table import metric_table
     from worldgauge.report.shared_tables import ablation_table
 
-    standings = inputs.standings
+    leaderboard = inputs.leaderboard
     if name == f"{benchmark.target}_plugins":
-        title = f"{benchmark.scheme.name}: plugin metrics, which are outside the official scores"
-        table = metric_table(standings, title, [each for each in standings.metrics if each.is_plugin])
+        title = f"{benchmark.metric_set.name}: plugin metrics, which are outside the official scores"
+        table = metric_table(leaderboard, title, [each for each in leaderboard.metrics if each.is_plugin])
     elif name == ablation_name(benchmark):
-        table = ablation_table(standings, standings.options.ablation or "")
+        table = ablation_table(leaderboard, leaderboard.options.ablation or "")
     else:
         table = benchmark.build_table(name, inputs)
-    if name not in standings.options.columns:
+    if name not in leaderboard.options.columns:
         return table
     if table.is_for_a_program:
         raise UserError(f"tables.columns.{name}: the columns of this table are fixed.")
     # A stored bundle's layout may ask for a metric that is no more.
-    wanted = [each for each in standings.options.columns[name] if each.lower() not in standings.scheme.removed_metrics]
+    wanted = [
+        each for each in leaderboard.options.columns[name] if each.lower() not in leaderboard.metric_set.removed_metrics
+    ]
     return table.with_columns(wanted, f"tables.columns.{name}")
 
 
@@ -99,9 +101,9 @@ def write_figure(benchmark: AnyBenchmark, name: str, inputs: ViewInputs, outputs
     from worldgauge.report.shared_figures import scores_figure, steps_figure
 
     if name == f"{benchmark.target}_scores":
-        figure = scores_figure(inputs.standings)
+        figure = scores_figure(inputs.leaderboard)
     elif name == f"{benchmark.target}_steps":
-        figure = steps_figure(inputs.standings, inputs.models)
+        figure = steps_figure(inputs.leaderboard, inputs.models)
     else:
         figure = benchmark.draw_figure(name, inputs)
     save_figure(figure, outputs)

@@ -12,7 +12,7 @@ from worldgauge.io.records import as_json, write_record
 from worldgauge.notes import Note
 from worldgauge.scoring.bootstrap import FEWEST_UNITS, UnitTable, has_width, intervals, leaves
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
-from worldgauge.scoring.metrics import Metric, Scheme, with_derived
+from worldgauge.scoring.metrics import Metric, MetricSet, with_derived
 from worldgauge.scoring.scorecard import (
     FORMAT,
     Artifacts,
@@ -88,7 +88,7 @@ def _require_in_range(metric: Metric, value: float, sample: str) -> None:
 
 # MERGED: Aggregates an evaluation into its scorecard.
 def write_scorecard(
-    scheme: Scheme,
+    metric_set: MetricSet,
     generator: str,
     evaluation: Evaluation,
     files: ScorecardFiles,
@@ -97,8 +97,8 @@ def write_scorecard(
     started_at: str,
     variant: Variant | None = None,
 ) -> None:
-    scheme = scheme.with_plugins(evaluation.provenance.plugins)
-    card = scorecard_of(scheme, generator, evaluation, strict=strict, started_at=started_at)
+    metric_set = metric_set.with_plugins(evaluation.provenance.plugins)
+    card = scorecard_of(metric_set, generator, evaluation, strict=strict, started_at=started_at)
     card.artifacts = Artifacts.of(files)
     card.provenance = card.provenance.with_versions()
     if variant:
@@ -108,27 +108,27 @@ def write_scorecard(
     if evaluation.corrected:
         card.corrected = evaluation.corrected
     write_jsonl(files.metric_table, (as_json(score) for score in card.metrics.per_metric.values()))
-    write_jsonl(files.samples, (_sample_row(scheme, sample) for sample in evaluation.samples))
+    write_jsonl(files.samples, (_sample_row(metric_set, sample) for sample in evaluation.samples))
     write_record(files.scorecard, card)
 
 
 def scorecard_of(
-    scheme: Scheme, generator: str, evaluation: Evaluation, *, strict: bool = False, started_at: str = ""
+    metric_set: MetricSet, generator: str, evaluation: Evaluation, *, strict: bool = False, started_at: str = ""
 ) -> Scorecard:
-    totals = aggregate(scheme.metrics, evaluation)
-    has_scores = any(not scheme.metrics[name].is_plugin for name in totals)
+    totals = aggregate(metric_set.metrics, evaluation)
+    has_scores = any(not metric_set.metrics[name].is_plugin for name in totals)
     succeeded = has_scores and not (strict and evaluation.unscored)
     is_imported = evaluation.folder is None
     has_own_scores = has_scores and not is_imported
     is_official = has_own_scores and not evaluation.deviations and not evaluation.imported
-    notes = [*evaluation.notes, *_interval_notes(scheme, totals)]
+    notes = [*evaluation.notes, *_interval_notes(metric_set, totals)]
     return Scorecard(
         schema_version="worldfoundry-scorecard",
         format=FORMAT,
-        benchmark=BenchmarkName(benchmark_id=scheme.id, name=scheme.name),
+        benchmark=BenchmarkName(benchmark_id=metric_set.id, name=metric_set.name),
         generator=generator,
-        primary=scheme.primary,
-        metrics=_scores(scheme, totals, evaluation),
+        primary=metric_set.primary,
+        metrics=_scores(metric_set, totals, evaluation),
         normalization_ok=has_scores,
         normalizer_only=is_imported,
         run=RunOutcome(
@@ -161,17 +161,18 @@ def scorecard_of(
     )
 
 
-def _interval_notes(scheme: Scheme, totals: dict[str, Total]) -> list[Note]:
+def _interval_notes(metric_set: MetricSet, totals: dict[str, Total]) -> list[Note]:
     by_reason: dict[str, list[str]] = {}
     for metric, total in totals.items():
         if total.why_no_interval:
-            by_reason.setdefault(total.why_no_interval, []).append(scheme.metrics[metric].name)
+            by_reason.setdefault(total.why_no_interval, []).append(metric_set.metrics[metric].name)
     return [Note(f"No interval for {', '.join(names)}, since {why}.", "few_items") for why, names in by_reason.items()]
 
 
-def _scores(scheme: Scheme, totals: dict[str, Total], evaluation: Evaluation) -> Scores:
+def _scores(metric_set: MetricSet, totals: dict[str, Total], evaluation: Evaluation) -> Scores:
     per_metric = {
-        name: _metric_score(scheme, metric, totals.get(name), evaluation) for name, metric in scheme.metrics.items()
+        name: _metric_score(metric_set, metric, totals.get(name), evaluation)
+        for name, metric in metric_set.metrics.items()
     }
     return Scores(
         leaderboard={name: each.score for name, each in per_metric.items() if each.score is not None},
@@ -180,7 +181,7 @@ def _scores(scheme: Scheme, totals: dict[str, Total], evaluation: Evaluation) ->
     )
 
 
-def _metric_score(scheme: Scheme, metric: Metric, total: Total | None, evaluation: Evaluation) -> MetricScore:
+def _metric_score(metric_set: MetricSet, metric: Metric, total: Total | None, evaluation: Evaluation) -> MetricScore:
     score = round(metric.normalised(total.value), 10) if total else None
     interval = None
     if total and total.interval:
@@ -195,17 +196,17 @@ def _metric_score(scheme: Scheme, metric: Metric, total: Total | None, evaluatio
         score=score,
         higher_is_better=metric.higher_is_better,
         sample_count=total.count if total else 0,
-        source=_source(scheme, metric, evaluation) if total else None,
+        source=_source(metric_set, metric, evaluation) if total else None,
         reason=None if total else _why_unavailable(metric, evaluation),
         interval=interval,
         interval_reason=total.why_no_interval if total else None,
     )
 
 
-def _source(scheme: Scheme, metric: Metric, evaluation: Evaluation) -> str:
+def _source(metric_set: MetricSet, metric: Metric, evaluation: Evaluation) -> str:
     if metric.parts and evaluation.folder:
         return "derived"
-    parts = [metric.id, *leaves(scheme.metrics, metric.id)]
+    parts = [metric.id, *leaves(metric_set.metrics, metric.id)]
     files = dict.fromkeys(evaluation.imported[part] for part in parts if part in evaluation.imported)
     return f"imported from {', '.join(files)}" if files else "computed"
 
@@ -218,6 +219,6 @@ def _why_unavailable(metric: Metric, evaluation: Evaluation) -> str:
     return "not in the imported results" if evaluation.folder is None else "no item could be scored"
 
 
-def _sample_row(scheme: Scheme, sample: Sample) -> dict[str, Any]:
-    scores = {name: round(scheme.metrics[name].normalised(value), 10) for name, value in sample.values.items()}
+def _sample_row(metric_set: MetricSet, sample: Sample) -> dict[str, Any]:
+    scores = {name: round(metric_set.metrics[name].normalised(value), 10) for name, value in sample.values.items()}
     return {"sample_id": sample.id, "unit": sample.unit, **sample.labels, "metrics": scores, "raw": sample.values}

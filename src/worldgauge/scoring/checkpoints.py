@@ -9,7 +9,7 @@ from worldgauge.errors import UserError, some_of
 from worldgauge.notes import Note
 from worldgauge.scoring.bootstrap import FEWEST_UNITS, UnitTable, intervals, leaves
 from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.metrics import Metric, Scheme
+from worldgauge.scoring.metrics import Metric, MetricSet
 from worldgauge.scoring.scorecard import MetricScore, Variant
 from worldgauge.scoring.seeds import Bounds, mean_over_seeds
 from worldgauge.settings.root import Layout, RowStyle
@@ -33,14 +33,14 @@ class Model:
         return any(entry.seeds for entry in self.checkpoints.values())
 
 
-def models_of(scheme: Scheme, entries: Iterable[Entry], layout: Layout) -> list[Model]:
+def models_of(metric_set: MetricSet, entries: Iterable[Entry], layout: Layout) -> list[Model]:
     """In the order of their first generators. Entries of other benchmarks are left out."""
-    own = [entry for entry in entries if entry.card.benchmark.benchmark_id == scheme.id]
-    scheme = scheme.with_plugins(plugin for entry in own for plugin in entry.card.provenance.plugins)
+    own = [entry for entry in entries if entry.card.benchmark.benchmark_id == metric_set.id]
+    metric_set = metric_set.with_plugins(plugin for entry in own for plugin in entry.card.provenance.plugins)
     by_model: dict[str, list[Entry]] = {}
     for entry in own:
         by_model.setdefault(entry.card.as_variant.model, []).append(entry)
-    return [_model(scheme, name, runs, layout) for name, runs in by_model.items()]
+    return [_model(metric_set, name, runs, layout) for name, runs in by_model.items()]
 
 
 def spread_of(entry: Entry, metric: Metric) -> float | None:
@@ -53,22 +53,22 @@ def seed_values(entry: Entry, metric: Metric) -> list[float]:
     return [value for run in entry.runs if (value := run.raw(metric)) is not None]
 
 
-def interval_within(scheme: Scheme, entry: Entry, metric: Metric, label: str, value: str) -> Bounds | None:
+def interval_within(metric_set: MetricSet, entry: Entry, metric: Metric, label: str, value: str) -> Bounds | None:
     """On the samples with this value of a label."""
     tables = [
-        UnitTable.of(scheme.metrics, [sample for sample in run.samples if sample.labels.get(label) == value])
+        UnitTable.of(metric_set.metrics, [sample for sample in run.samples if sample.labels.get(label) == value])
         for run in entry.runs
     ]
     return _interval(tables, metric) if len(tables) > 1 else intervals(tables[0]).get(metric.id)
 
 
-def is_measured_by_item(scheme: Scheme, metric: Metric, entry: Entry) -> bool:
+def is_measured_by_item(metric_set: MetricSet, metric: Metric, entry: Entry) -> bool:
     """False if a part of the score came as a total alone."""
-    parts = [part for part in leaves(scheme.metrics, metric.id) if part in entry.card.metrics.leaderboard]
+    parts = [part for part in leaves(metric_set.metrics, metric.id) if part in entry.card.metrics.leaderboard]
     return bool(parts) and all(part in entry.units_by_metric for part in parts)
 
 
-def _model(scheme: Scheme, name: str, runs: list[Entry], layout: Layout) -> Model:
+def _model(metric_set: MetricSet, name: str, runs: list[Entry], layout: Layout) -> Model:
     style = layout.style_of(name)
     if len(runs) == 1 and runs[0].card.variant is None:
         alone = replace(runs[0], style=style)
@@ -77,16 +77,18 @@ def _model(scheme: Scheme, name: str, runs: list[Entry], layout: Layout) -> Mode
     left_out = _left_out(runs)
     checkpoints = {}
     for step, seeds in _by_step([run for run in runs if run not in left_out]).items():
-        checkpoints[step] = _checkpoint(scheme, Variant(model=name, step=step), seeds, style)
+        checkpoints[step] = _checkpoint(metric_set, Variant(model=name, step=step), seeds, style)
     shown = list(checkpoints)[-1] if style.table_step is None or list(checkpoints) == [None] else style.table_step
     if shown in checkpoints:
         in_tables = checkpoints[shown]
     elif shown in _by_step(runs):
-        in_tables = _checkpoint(scheme, Variant(model=name, step=shown), _by_step(runs)[shown], style)
+        in_tables = _checkpoint(metric_set, Variant(model=name, step=shown), _by_step(runs)[shown], style)
         in_tables.why_unfinished = f"its table_step, {shown}, is unfinished"
     else:
         steps = some_of([str(step) for step in _by_step(runs)], 12)
-        raise UserError(f"The table_step of {name} is {shown}, but on {scheme.name} it has only these steps: {steps}.")
+        raise UserError(
+            f"The table_step of {name} is {shown}, but on {metric_set.name} it has only these steps: {steps}."
+        )
     lacking = {run.card.as_variant.seed for run in runs} - {run.card.as_variant.seed for run in _by_step(runs)[shown]}
     if lacking:
         seeds_lacking = some_of(sorted(map(str, lacking)))
@@ -127,8 +129,8 @@ def _by_step(runs: Iterable[Entry]) -> dict[int | None, list[Entry]]:
     return by_step
 
 
-def _checkpoint(scheme: Scheme, variant: Variant, seeds: list[Entry], style: RowStyle) -> Entry:
-    entry = replace(pooled(scheme, variant, seeds), style=style)
+def _checkpoint(metric_set: MetricSet, variant: Variant, seeds: list[Entry], style: RowStyle) -> Entry:
+    entry = replace(pooled(metric_set, variant, seeds), style=style)
     who = entry.label if variant.step is None else f"{entry.label} at step {variant.step}"
     numbers = [str(run.card.as_variant.seed) for run in seeds if run.card.as_variant.seed is not None]
     if numbers:
@@ -143,27 +145,27 @@ def _run_in_words(run: Entry) -> str:
     return " ".join(f"{kind} {number}" for kind, number in numbers.items()) or run.name
 
 
-def pooled(scheme: Scheme, variant: Variant, seeds: list[Entry]) -> Entry:
+def pooled(metric_set: MetricSet, variant: Variant, seeds: list[Entry]) -> Entry:
     """Its coverage is that of its least complete seed."""
     card = min(seeds, key=lambda seed: seed.card.coverage.scored).card.model_copy(deep=True)
     card.generator, card.variant = variant.model, variant
     card.deviations = list(dict.fromkeys(text for seed in seeds for text in seed.card.deviations))
     if len(seeds) > 1:
-        tables = {seed: UnitTable.of(scheme.metrics, seed.samples) for seed in seeds}
-        for metric in scheme.metrics.values():
+        tables = {seed: UnitTable.of(metric_set.metrics, seed.samples) for seed in seeds}
+        for metric in metric_set.metrics.values():
             scored = {seed: table for seed, table in tables.items() if seed.raw(metric) is not None}
             if scored:
-                score = card.metrics.per_metric[metric.id] = _mean_score(scheme, metric, scored)
+                score = card.metrics.per_metric[metric.id] = _mean_score(metric_set, metric, scored)
                 card.metrics.leaderboard[metric.id] = score.score or 0.0
     return Entry(card, [sample for seed in seeds for sample in seed.samples], seeds=seeds)
 
 
-def _mean_score(scheme: Scheme, metric: Metric, seeds: dict[Entry, UnitTable]) -> MetricScore:
+def _mean_score(metric_set: MetricSet, metric: Metric, seeds: dict[Entry, UnitTable]) -> MetricScore:
     scores = [seed.card.metrics.per_metric[metric.id] for seed in seeds]
     if len(scores) == 1:
         return scores[0]
     mean = round(fmean(score.raw_score or 0.0 for score in scores), 10)
-    has_items = all(is_measured_by_item(scheme, metric, seed) for seed in seeds)
+    has_items = all(is_measured_by_item(metric_set, metric, seed) for seed in seeds)
     bounds = _interval(list(seeds.values()), metric) if has_items else None
     changes = {
         "raw_score": mean,

@@ -15,7 +15,7 @@ from worldgauge.scoring.bootstrap import leaves
 from worldgauge.scoring.checkpoints import pooled
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import Evaluation, Total
-from worldgauge.scoring.metrics import Metric, Scheme, with_derived
+from worldgauge.scoring.metrics import Metric, MetricSet, with_derived
 from worldgauge.scoring.scorecard import MetricScore
 
 MOST_UNJUDGED = 0.1  # of a row's cases; one is always allowed
@@ -32,20 +32,22 @@ Reasons = dict[str, str]  # by row
 
 
 class Contest:
-    def __init__(self, scheme: Scheme, rivals: Sequence[Entry]) -> None:
-        self._scheme, self._rivals = scheme, {entry.name: entry for entry in rivals}
+    def __init__(self, metric_set: MetricSet, rivals: Sequence[Entry]) -> None:
+        self._metric_set, self._rivals = metric_set, {entry.name: entry for entry in rivals}
         self._out: Reasons = {entry.name: reason for entry in rivals if (reason := _why_no_rival(entry))}
         self._alike = [entry for entry in rivals if entry.name not in self._out]
         for trait, reason in SET_UP:
             self._alike = _largest_alike(self._alike, trait, reason, self._out)
         self._alike = _on_as_many_items(self._alike, self._out)
         self.set_aside: dict[str, frozenset[str]] = {}  # by metric: the cases that count for no competing row
-        measured = [metric for metric in scheme.metrics.values() if not metric.parts and not metric.describes_judge]
+        measured = [metric for metric in metric_set.metrics.values() if not metric.parts and not metric.describes_judge]
         self._out_of = {metric.id: self._reasons_on(metric) for metric in measured}
-        self._constant = _constant_metrics(scheme, self._alike)
-        self._parts = {name: self._parts_of(metric) for name, metric in scheme.metrics.items()}
+        self._constant = _constant_metrics(metric_set, self._alike)
+        self._parts = {name: self._parts_of(metric) for name, metric in metric_set.metrics.items()}
         self._reasons = {
-            (name, metric.id): self._reason(name, metric) for name in self._rivals for metric in scheme.metrics.values()
+            (name, metric.id): self._reason(name, metric)
+            for name in self._rivals
+            for metric in metric_set.metrics.values()
         }
 
     def reason(self, name: str, metric: Metric) -> str:
@@ -75,7 +77,7 @@ class Contest:
 
     def _parts_of(self, metric: Metric) -> list[str]:
         """An average leaves out a part that only a few rows import."""
-        parts = list(dict.fromkeys(leaves(self._scheme.metrics, metric.id)))
+        parts = list(dict.fromkeys(leaves(self._metric_set.metrics, metric.id)))
         if not metric.is_average:
             return parts
         return [
@@ -87,7 +89,7 @@ class Contest:
 
     def _distrust(self, entry: Entry, metric: Metric) -> str:
         judge = entry.card.provenance.judge
-        if judge is None or metric.group not in self._scheme.judged_groups:
+        if judge is None or metric.group not in self._metric_set.judged_groups:
             return ""
         if judge.is_smolvlm:
             return WEAK_JUDGE
@@ -104,13 +106,13 @@ class Contest:
         rows = _largest_alike(
             rows, lambda entry: entry.imports(metric.id), f"its {metric.name} has another origin", reasons
         )
-        if metric.group in self._scheme.judged_groups:
+        if metric.group in self._metric_set.judged_groups:
             rows = _largest_alike(rows, _judging, "it had another judge or protocol", reasons)
         self._hold_to_the_same_cases([entry for entry in rows if metric.id in entry.units_by_metric], metric, reasons)
         return reasons
 
     def _hold_to_the_same_cases(self, rows: list[Entry], metric: Metric, reasons: Reasons) -> None:
-        whole = {run: run.whole_cases(self._scheme, metric.id) for entry in rows for run in entry.runs}
+        whole = {run: run.whole_cases(self._metric_set, metric.id) for entry in rows for run in entry.runs}
         made = [whole[run] | set(run.card.coverage.unjudged) for run in whole]
         most = max(map(len, made), default=0)
         # A row with fewer cases is out anyway, and a stray one of its own must not put the fullest rows out.
@@ -215,12 +217,12 @@ def _on_as_many_items(rows: list[Entry], out: Reasons) -> list[Entry]:
     return rows
 
 
-def _constant_metrics(scheme: Scheme, rows: list[Entry]) -> set[str]:
+def _constant_metrics(metric_set: MetricSet, rows: list[Entry]) -> set[str]:
     """Those of each judged group in which no score varies at all."""
     samples = [sample for entry in rows for sample in entry.samples]
     constant: set[str] = set()
-    for group in scheme.judged_groups:
-        names = [metric.id for metric in scheme.metrics.values() if metric.group == group and not metric.parts]
+    for group in metric_set.judged_groups:
+        names = [metric.id for metric in metric_set.metrics.values() if metric.group == group and not metric.parts]
         values = [[sample.values[name] for sample in samples if name in sample.values] for name in names]
         if all(len(set(own)) < 2 for own in values) and any(len(own) > 1 for own in values):
             constant.update(names)
@@ -228,13 +230,13 @@ def _constant_metrics(scheme: Scheme, rows: list[Entry]) -> set[str]:
 
 
 # MERGED: Scores a row again on what the contest leaves, so that one column holds one kind of number.
-def without_cases(scheme: Scheme, entry: Entry, cases: Mapping[str, frozenset[str]]) -> Entry:
+def without_cases(metric_set: MetricSet, entry: Entry, cases: Mapping[str, frozenset[str]]) -> Entry:
     """`cases` are by metric."""
     changed = {metric for metric, units in entry.units_by_metric.items() if units & cases.get(metric, frozenset())}
     if not changed:
         return entry
     if entry.seeds:
-        return _with_seeds(scheme, entry, [without_cases(scheme, seed, cases) for seed in entry.seeds])
+        return _with_seeds(metric_set, entry, [without_cases(metric_set, seed, cases) for seed in entry.seeds])
     samples = [
         replace(
             each, values={name: value for name, value in each.values.items() if each.unit not in cases.get(name, ())}
@@ -242,27 +244,29 @@ def without_cases(scheme: Scheme, entry: Entry, cases: Mapping[str, frozenset[st
         for each in entry.samples
     ]
     stated = [
-        metric for metric in scheme.metrics.values() if not metric.parts and metric.id not in entry.units_by_metric
+        metric for metric in metric_set.metrics.values() if not metric.parts and metric.id not in entry.units_by_metric
     ]
     totals = {metric.id: Total(value) for metric in stated if (value := entry.raw(metric)) is not None}
-    scores = scorecard_of(scheme, entry.name, Evaluation(samples, totals)).metrics.per_metric
-    affected = {name: score for name, score in scores.items() if not changed.isdisjoint(leaves(scheme.metrics, name))}
+    scores = scorecard_of(metric_set, entry.name, Evaluation(samples, totals)).metrics.per_metric
+    affected = {
+        name: score for name, score in scores.items() if not changed.isdisjoint(leaves(metric_set.metrics, name))
+    }
     rescored = _with_scores(entry, affected)
     rescored.card.details = {}  # its breakdowns were over all cases
     return replace(rescored, samples=samples)
 
 
-def averaged_over(scheme: Scheme, entry: Entry, average: Metric, parts: Collection[str]) -> Entry:
+def averaged_over(metric_set: MetricSet, entry: Entry, average: Metric, parts: Collection[str]) -> Entry:
     """A row that lacks one of the parts has no average."""
     own = {part for part in average.parts if entry.has(part)}
     if not parts or own == set(parts) or entry.raw(average) is None:
         return entry
     if entry.seeds:
-        return _with_seeds(scheme, entry, [averaged_over(scheme, seed, average, parts) for seed in entry.seeds])
+        return _with_seeds(metric_set, entry, [averaged_over(metric_set, seed, average, parts) for seed in entry.seeds])
     if not own.issuperset(parts):
         return without_scores(entry, [average.id], "it lacks some of the metrics that the column averages")
-    values = {name: np.array(entry.raw(each) if name in parts else np.nan) for name, each in scheme.metrics.items()}
-    value = round(float(with_derived(scheme.metrics, values)[average.id]), 10)
+    values = {name: np.array(entry.raw(each) if name in parts else np.nan) for name, each in metric_set.metrics.items()}
+    value = round(float(with_derived(metric_set.metrics, values)[average.id]), 10)
     score = average.normalised(value)
     changes = {"raw_score": value, "score": score, "normalized_score": score, "interval": None}
     return _with_scores(entry, {average.id: entry.card.metrics.per_metric[average.id].model_copy(update=changes)})
@@ -288,6 +292,6 @@ def _with_scores(entry: Entry, scores: Mapping[str, MetricScore]) -> Entry:
     return replace(entry, card=card)
 
 
-def _with_seeds(scheme: Scheme, entry: Entry, seeds: list[Entry]) -> Entry:
-    again = pooled(scheme, entry.card.as_variant, seeds)
+def _with_seeds(metric_set: MetricSet, entry: Entry, seeds: list[Entry]) -> Entry:
+    again = pooled(metric_set, entry.card.as_variant, seeds)
     return replace(entry, card=again.card, samples=again.samples, seeds=seeds)

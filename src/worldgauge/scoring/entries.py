@@ -8,7 +8,7 @@ from typing import Literal
 
 from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Sample
-from worldgauge.scoring.metrics import Metric, Scheme
+from worldgauge.scoring.metrics import Metric, MetricSet
 from worldgauge.scoring.scorecard import Scorecard, read_samples, read_scorecard
 from worldgauge.settings.generators import is_control
 from worldgauge.settings.root import RowStyle
@@ -70,10 +70,12 @@ class Entry:
             return any(seed.pools_models for seed in self.seeds)
         return len({sample.labels["model"] for sample in self.samples if "model" in sample.labels}) > 1
 
-    def whole_cases(self, scheme: Scheme, metric_id: str) -> frozenset[str]:
+    def whole_cases(self, metric_set: MetricSet, metric_id: str) -> frozenset[str]:
         """Those on which a metric is scored in full."""
         cases = self.units_by_metric.get(metric_id, frozenset())
-        return cases - {failure.id for failure in self.card.coverage.failed} if scheme.averages_within_items else cases
+        return (
+            cases - {failure.id for failure in self.card.coverage.failed} if metric_set.averages_within_items else cases
+        )
 
     @cached_property
     def lost_cases(self) -> frozenset[str]:

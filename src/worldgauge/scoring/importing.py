@@ -11,16 +11,16 @@ from worldgauge.io.records import from_json
 from worldgauge.io.rows import Row, column_key
 from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
-from worldgauge.scoring.metrics import PLUGIN_GROUP, Metric, Scheme, with_derived
+from worldgauge.scoring.metrics import PLUGIN_GROUP, Metric, MetricSet, with_derived
 from worldgauge.scoring.provenance import AuditResult, Provenance
 from worldgauge.scoring.result_formats import Format, Found, Once, ResultFile, chosen_model
 
 
-def derivable(scheme: Scheme, present: Collection[str]) -> set[str]:
+def derivable(metric_set: MetricSet, present: Collection[str]) -> set[str]:
     """The derived metrics that follow from the present ones."""
-    stand_ins = {name: np.array(1.0 if name in present else np.nan) for name in scheme.metrics}
-    values = with_derived(scheme.metrics, stand_ins)
-    return {name for name, metric in scheme.metrics.items() if metric.parts and not np.isnan(values[name])}
+    stand_ins = {name: np.array(1.0 if name in present else np.nan) for name in metric_set.metrics}
+    values = with_derived(metric_set.metrics, stand_ins)
+    return {name for name, metric in metric_set.metrics.items() if metric.parts and not np.isnan(values[name])}
 
 
 def fill_in(base: Evaluation, extra: Evaluation, wanted: Collection[str] | None = None) -> set[str]:
@@ -38,8 +38,8 @@ def fill_in(base: Evaluation, extra: Evaluation, wanted: Collection[str] | None 
     return extra.metrics & present
 
 
-def complete_with_imported(scheme: Scheme, own: Evaluation, imported: Evaluation) -> None:
-    derived = derivable(scheme, own.metrics) & imported.metrics
+def complete_with_imported(metric_set: MetricSet, own: Evaluation, imported: Evaluation) -> None:
+    derived = derivable(metric_set, own.metrics) & imported.metrics
     both = fill_in(own, imported, imported.metrics - derived) | derived
     if both:
         own.remark(f"Computed here, so their imported values are not used: {', '.join(sorted(both))}.")
@@ -81,9 +81,9 @@ SCORECARD = Format("scorecard.json", "scorecard", ("schema_version", "metrics"))
 METRIC_LIST = Format("a table of metric_id and score", "raw_metric_table", ("metric_id", ("normalized_score", "score")))
 
 
-def summary_formats(scheme: Scheme, more_columns: Iterable[str] = ()) -> list[Format]:
+def summary_formats(metric_set: MetricSet, more_columns: Iterable[str] = ()) -> list[Format]:
     """`more_columns` are those of a leaderboard that the benchmark's own importer reads."""
-    columns = (*(name for metric in scheme.metrics.values() for name in _column_names(metric)), *more_columns)
+    columns = (*(name for metric in metric_set.metrics.values() for name in _column_names(metric)), *more_columns)
     leaderboard = Format("leaderboard.csv", "leaderboard", (MODEL, columns), lists_models=True)
     return [SAMPLES, SCORECARD, METRIC_LIST, leaderboard]
 
@@ -102,19 +102,19 @@ def raw_value(row: Row, metric: Metric) -> float | None:
     return row.number(*_column_names(metric), low=metric.low, high=metric.high)
 
 
-def raw_values(scheme: Scheme, row: Row) -> dict[str, float]:
-    return stated_values(scheme, partial(raw_value, row))
+def raw_values(metric_set: MetricSet, row: Row) -> dict[str, float]:
+    return stated_values(metric_set, partial(raw_value, row))
 
 
-def normalised_values(scheme: Scheme, row: Row) -> dict[str, float]:
-    return stated_values(scheme, lambda metric: _from_normalised(metric, row, metric.id))
+def normalised_values(metric_set: MetricSet, row: Row) -> dict[str, float]:
+    return stated_values(metric_set, lambda metric: _from_normalised(metric, row, metric.id))
 
 
-def stated_values(scheme: Scheme, value_of: Callable[[Metric], float | None]) -> dict[str, float]:
+def stated_values(metric_set: MetricSet, value_of: Callable[[Metric], float | None]) -> dict[str, float]:
     """A derived metric is taken as it is stated only if it cannot be worked out again from the stated parts."""
     values: dict[str, float] = {}
-    for metric in sorted(scheme.metrics.values(), key=lambda metric: bool(metric.parts)):
-        if not metric.parts or metric.id not in derivable(scheme, values):
+    for metric in sorted(metric_set.metrics.values(), key=lambda metric: bool(metric.parts)):
+        if not metric.parts or metric.id not in derivable(metric_set, values):
             value = value_of(metric)
             if value is not None:
                 values[metric.id] = value
@@ -127,18 +127,18 @@ def totals_of(values: dict[str, float], path: object, count: int | None = None) 
 
 
 def read_summaries(
-    scheme: Scheme, found: Found, model: str | None, row_values: Callable[[Row], dict[str, float]]
+    metric_set: MetricSet, found: Found, model: str | None, row_values: Callable[[Row], dict[str, float]]
 ) -> Iterator[Evaluation]:
     for file in _only(found, SAMPLES):
         samples = [
-            Sample(row.required("sample_id"), row.required("unit"), raw_values(scheme, nested_row(row, "raw")))
+            Sample(row.required("sample_id"), row.required("unit"), raw_values(metric_set, nested_row(row, "raw")))
             for row in file.rows
         ]
         yield Evaluation(samples, imported={name: str(file.path) for sample in samples for name in sample.values})
     for file in _only(found, SCORECARD):
-        yield _scorecard(scheme, file)
+        yield _scorecard(metric_set, file)
     for file in _only(found, METRIC_LIST):
-        yield totals_of(_metric_list(scheme, file), file.path)
+        yield totals_of(_metric_list(metric_set, file), file.path)
     for file in [file for kind in leaderboards(found) for file in _only(found, kind)]:
         names = [row.required(*MODEL) for row in file.rows]
         if (name := chosen_model(names, model, file.path)) is None and len(set(names)) > 1:
@@ -191,21 +191,21 @@ def _from_normalised(metric: Metric, row: Row, *columns: str) -> float | None:
     return None if value is None else metric.raw(value)
 
 
-def _metric_list(scheme: Scheme, file: ResultFile) -> dict[str, float]:
+def _metric_list(metric_set: MetricSet, file: ResultFile) -> dict[str, float]:
     once = Once[float | None]()
     for row in file.rows:
-        if row.text("group") == PLUGIN_GROUP or row.text("metric_id") in scheme.removed_metrics:
+        if row.text("group") == PLUGIN_GROUP or row.text("metric_id") in metric_set.removed_metrics:
             continue
-        metric = scheme.metrics.get(row.required("metric_id").casefold())
+        metric = metric_set.metrics.get(row.required("metric_id").casefold())
         if not metric:
-            raise row.error(f"{row.text('metric_id')!r} is not a metric of {scheme.name}.")
+            raise row.error(f"{row.text('metric_id')!r} is not a metric of {metric_set.name}.")
         value = _from_normalised(metric, row, "normalized_score", "score")
         once.add(metric.id, value, {} if value is None else {metric.id: value}, row)
     return {str(name): value for name, value in once.items.items() if value is not None}
 
 
-def _scorecard(scheme: Scheme, file: ResultFile) -> Evaluation:
+def _scorecard(metric_set: MetricSet, file: ResultFile) -> Evaluation:
     card = file.rows[0]
-    if (benchmark := nested_row(card, "benchmark").text("benchmark_id")) != scheme.id:
-        raise card.error(f"this scorecard is for {benchmark or 'no benchmark'}, not {scheme.id}.")
-    return totals_of(normalised_values(scheme, nested_row(nested_row(card, "metrics"), "leaderboard")), file.path)
+    if (benchmark := nested_row(card, "benchmark").text("benchmark_id")) != metric_set.id:
+        raise card.error(f"this scorecard is for {benchmark or 'no benchmark'}, not {metric_set.id}.")
+    return totals_of(normalised_values(metric_set, nested_row(nested_row(card, "metrics"), "leaderboard")), file.path)

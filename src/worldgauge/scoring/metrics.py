@@ -60,7 +60,7 @@ class PluginMetric:
 
 
 @dataclass(frozen=True)
-class Scheme:
+class MetricSet:
     """What a benchmark's scorecard declares."""
 
     target: str
@@ -76,7 +76,7 @@ class Scheme:
     averages_within_items: bool = False  # so that an item which failed in part has a value, but no whole one
     removed_metrics: tuple[str, ...] = ()  # by id and by heading, since stored results may still name them
 
-    def with_plugins(self, plugins: Iterable[PluginMetric]) -> "Scheme":
+    def with_plugins(self, plugins: Iterable[PluginMetric]) -> "MetricSet":
         return replace(self, metrics=self.metrics | {plugin.id: plugin.as_metric() for plugin in plugins})
 
 

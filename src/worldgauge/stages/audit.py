@@ -77,7 +77,7 @@ def _outcomes(settings: Settings, target: str, clips: Mapping[str, ProbedClip], 
     benchmark = BENCHMARKS[target]
     with session_for(settings, target, means, judge_models(settings, target, means)) as asking:
         tasks = audit_tasks(settings, benchmark, asking.judge, clips)
-        return asking.run(tasks, f"Auditing the judge of {benchmark.scheme.name}")
+        return asking.run(tasks, f"Auditing the judge of {benchmark.metric_set.name}")
 
 
 def _row(target: str, outcome: Outcome) -> dict[str, object]:
@@ -97,7 +97,7 @@ def _row(target: str, outcome: Outcome) -> dict[str, object]:
 def _in_words(settings: Settings, target: str, result: AuditResult) -> str:
     kinds = ", ".join(f"{kind} {_percent(share)}" for kind, share in result.by_kind.items())
     lines = [
-        f"Audit of {model_name(settings, target)}, as {BENCHMARKS[target].scheme.name} asks it",
+        f"Audit of {model_name(settings, target)}, as {BENCHMARKS[target].metric_set.name} asks it",
         result.in_words,
         f"Right: {_percent(result.accuracy)}, against 50% by chance ({kinds})",
         f"Says yes: {_percent(result.yes_share)}; picks the first video: {_percent(result.first_video_share)}; "

@@ -58,7 +58,7 @@ MOST_LISTED = 8
 def check_clips(settings: Settings, benchmark: AnyBenchmark, shard_files: Sequence[Path], output: Path) -> None:
     listing = benchmark.listing(settings)
     shard = read_shards(shard_files, benchmark.case_type)
-    lines = [f"{benchmark.scheme.name}: {len(listing.cases)} case(s) expected"]
+    lines = [f"{benchmark.metric_set.name}: {len(listing.cases)} case(s) expected"]
     if benchmark.is_judged(settings):
         lines.append(f"  {protocol_in_words(settings, benchmark.target)}")
     lines += [f"  {note}" for note in listing.notes]

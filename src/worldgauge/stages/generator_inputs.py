@@ -45,7 +45,7 @@ def write_inputs(settings: Settings, benchmark: AnyBenchmark, table: Path, summa
         # Generators' scripts run from their own folders.
         rows.append(row | {name: os.path.abspath(row[name]) for name in PATH_COLUMNS if row[name]})
     write_csv(table, rows, [field.name for field in fields(VideoToMake)])
-    lines = [f"{benchmark.scheme.name}: {len(rows)} video(s) for each generator, seed and step: {table}"]
+    lines = [f"{benchmark.metric_set.name}: {len(rows)} video(s) for each generator, seed and step: {table}"]
     write_text(summary, "\n  ".join([*lines, *notes]) + "\n")
 
 

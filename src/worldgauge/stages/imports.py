@@ -11,7 +11,7 @@ from worldgauge.io.records import as_json
 from worldgauge.scoring.bootstrap import leaves
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.importing import fill_in, leaderboards, listed_models, scorecard_context
-from worldgauge.scoring.metrics import Scheme
+from worldgauge.scoring.metrics import MetricSet
 from worldgauge.scoring.result_formats import Importer, candidate_files, find_results
 from worldgauge.settings.root import Import, Settings
 
@@ -43,7 +43,7 @@ def imported_files_signature(imports: list[Import]) -> str:
 def import_results(settings: Settings, benchmark: AnyBenchmark, output: Path) -> None:
     evaluations: dict[str, Evaluation] = {}
     for name, entry in named_imports(settings, benchmark):
-        imported = _read(benchmark.scheme, benchmark.importer(settings), name, entry)
+        imported = _read(benchmark.metric_set, benchmark.importer(settings), name, entry)
         if name not in evaluations:
             evaluations[name] = imported
             continue
@@ -62,8 +62,8 @@ def _leaderboard_models(path: Path, importer: Importer) -> list[str]:
     return listed_models(find_results(path, importer.formats, None))
 
 
-def _read(scheme: Scheme, importer: Importer, name: str, entry: Import) -> Evaluation:
-    wanted = _wanted(scheme, entry)
+def _read(metric_set: MetricSet, importer: Importer, name: str, entry: Import) -> Evaluation:
+    wanted = _wanted(metric_set, entry)
     found = find_results(Path(entry.path), importer.formats, entry.model)
     evaluation = Evaluation()
     if len(listed_models(found)) > 1 and len(found) > 1:
@@ -84,12 +84,14 @@ def _read(scheme: Scheme, importer: Importer, name: str, entry: Import) -> Evalu
     return evaluation
 
 
-def _wanted(scheme: Scheme, entry: Import) -> set[str]:
+def _wanted(metric_set: MetricSet, entry: Import) -> set[str]:
     wanted = set()
-    for name in entry.metrics or scheme.metrics:
-        matches = [metric.id for metric in scheme.metrics.values() if name in (metric.id, metric.group)]
+    for name in entry.metrics or metric_set.metrics:
+        matches = [metric.id for metric in metric_set.metrics.values() if name in (metric.id, metric.group)]
         if not matches:
-            raise UserError(f"{name!r} is not a metric or group of {scheme.name}. It has: {', '.join(scheme.metrics)}.")
+            raise UserError(
+                f"{name!r} is not a metric or group of {metric_set.name}. It has: {', '.join(metric_set.metrics)}."
+            )
         for match in matches:
-            wanted |= {match, *leaves(scheme.metrics, match)}
+            wanted |= {match, *leaves(metric_set.metrics, match)}
     return wanted

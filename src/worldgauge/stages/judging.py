@@ -55,7 +55,7 @@ def judge_videos(
         assignments = list(benchmark.assignments(settings, own, asking.judge, feature_files))
         tasks = tasks_of(asking.judge, own.generator, assignments)
         again = " again" if means.role == "second_judge" else ""
-        results = iter(asking.run(tasks, f"Judging {own.generator}{again} on {benchmark.scheme.name}"))
+        results = iter(asking.run(tasks, f"Judging {own.generator}{again} on {benchmark.metric_set.name}"))
     for assignment in assignments:
         own_results = list(islice(results, len(assignment.tasks)))
         folder.write(assignment.protocol, assignment.id, assignment.finish(own_results))
@@ -176,7 +176,7 @@ def judge_together(settings: Settings, role: Role, inputs: Mapping[str, Inputs],
                         own = read_generator_clips(clips_file, benchmark.case_type)
                         assignments = benchmark.assignments(settings, own, asking.judge, files.features)
                         tasks += tasks_of(asking.judge, own.generator, assignments)
-                asking.run(tasks, f"Judging {benchmark.scheme.name}")
+                asking.run(tasks, f"Judging {benchmark.metric_set.name}")
 
 
 # MERGED: Stops a run before it asks a paid judge for much, unless the config has a cap.

@@ -58,13 +58,15 @@ def plan(
             own_settings.require_judge(target)
             judged.append(target)
             features = [path for path in feature_files.get(target, []) if path.exists()]
-            _add_benchmark(bill, own_settings, benchmark, owners, features, benchmark.scheme.name)
+            _add_benchmark(bill, own_settings, benchmark, owners, features, benchmark.metric_set.name)
             if settings.second_judge:
                 compared = [
                     own for own in owners if not (is_control(own.generator) or benchmark.is_unranked(own.generator))
                 ]
                 second = own_settings.judged_by("second_judge")
-                _add_benchmark(bill, second, benchmark, compared, features, f"{benchmark.scheme.name}, second judge")
+                _add_benchmark(
+                    bill, second, benchmark, compared, features, f"{benchmark.metric_set.name}, second judge"
+                )
     if settings.audit and judged:
         _add_audit(bill, settings, judged)
     return _in_lines(bill)
@@ -80,7 +82,7 @@ def plan_of_run(
     bill = _Bill(counts_missing=False)
     for target, own in owners.items():
         _add_benchmark(
-            bill, settings, BENCHMARKS[target], own, list(feature_files[target]), BENCHMARKS[target].scheme.name
+            bill, settings, BENCHMARKS[target], own, list(feature_files[target]), BENCHMARKS[target].metric_set.name
         )
     if audited:
         _add_audit(bill, settings, audited)

@@ -62,7 +62,7 @@ Probed = tuple[ProbedClip, Sketch | None]
 def probe_shard(settings: Settings, benchmark: AnyBenchmark, name: str, output: Path, threads: int) -> None:
     listing = benchmark.listing(settings)
     slots = slots_by_shard(settings, listing).get(name, [])
-    progress = Progress(f"Checking {benchmark.scheme.name} shard {name}", len(slots))
+    progress = Progress(f"Checking {benchmark.metric_set.name} shard {name}", len(slots))
 
     def examine(slot: Slot) -> Probed:
         probed = _probe_slot(settings, slot)

@@ -36,7 +36,7 @@ def make_scorecard(
         }
         evaluation = benchmark.combine(settings, generator, computed)
         if sources.imports:
-            complete_with_imported(benchmark.scheme, evaluation, _imported(sources.imports, generator))
+            complete_with_imported(benchmark.metric_set, evaluation, _imported(sources.imports, generator))
     else:
         assert sources.imports
         evaluation = _imported(sources.imports, generator)
@@ -49,7 +49,7 @@ def make_scorecard(
     if sources.corrections:
         evaluation.corrected = read_record(sources.corrections, Corrections).get(generator, {})
     write_scorecard(
-        benchmark.scheme,
+        benchmark.metric_set,
         generator,
         evaluation,
         files,

@@ -30,7 +30,7 @@ from worldgauge.media.clip_files import entries
 from worldgauge.progress import Progress
 from worldgauge.scoring.bootstrap import FEWEST_UNITS
 from worldgauge.scoring.human_agreement import corrected_mean
-from worldgauge.scoring.metrics import Metric, Scheme
+from worldgauge.scoring.metrics import Metric, MetricSet
 from worldgauge.scoring.provenance import CorrectedScore, Corrections
 from worldgauge.settings.root import Settings, SpotCheckSettings
 
@@ -125,7 +125,7 @@ def draw_sample(
     rows.sort(key=lambda row: row[VIDEO])
     write_lacking(folder, rows)
     names = ", ".join(str(file) for file in sheet_files(folder))
-    lines = [f"{benchmark.scheme.name}: {len(key)} video(s) to check, in {files.videos}/"]
+    lines = [f"{benchmark.metric_set.name}: {len(key)} video(s) to check, in {files.videos}/"]
     lines.append(f"Fill in `{ANSWER}` from the top, in {names}. Then run `spot_check` again.")
     write_text(files.summary, "\n  ".join(lines) + "\n")
 
@@ -151,7 +151,7 @@ def _row(benchmark: AnyBenchmark, code: str, case: Any, question: SpotQuestion) 
         "prompt": benchmark.prompt_of(case),
         "question": question.text,
         "expected": question.expected,
-        "answer with": _scale(benchmark.scheme.metrics[question.metric]),
+        "answer with": _scale(benchmark.metric_set.metrics[question.metric]),
         ANSWER: "",
     }
 
@@ -219,12 +219,12 @@ class _Estimate:
 
 def correct_scores(benchmark: AnyBenchmark, key_file: Path, judges: Mapping[str, Path], files: ScoreFiles) -> None:
     """`judges` are the generators' judge folders."""
-    scheme, key = benchmark.scheme, read_record(key_file, Key)
-    answers, strays = read_answers(scheme, key, key_file.parent)
+    metric_set, key = benchmark.metric_set, read_record(key_file, Key)
+    answers, strays = read_answers(metric_set, key, key_file.parent)
     estimates = []
     for generator, folder in judges.items():
         own = {code: drawn for code, drawn in key.items() if generator in drawn.generators}
-        estimates += _estimates(scheme, generator, own, answers, benchmark.judged_values(JudgeFolder(folder)))
+        estimates += _estimates(metric_set, generator, own, answers, benchmark.judged_values(JudgeFolder(folder)))
     corrections: Corrections = {generator: {} for generator in judges}
     for each in estimates:
         if each.corrected:
@@ -232,14 +232,14 @@ def correct_scores(benchmark: AnyBenchmark, key_file: Path, judges: Mapping[str,
     write_record(files.corrections, corrections)
     write_csv(files.table, [_estimate_row(each) for each in estimates], COLUMNS)
     asked = sum(len(drawn.questions) for drawn in key.values())
-    lines = [f"{scheme.name}, corrected by the spot check ({len(answers)} of {asked} answers filled in)"]
+    lines = [f"{metric_set.name}, corrected by the spot check ({len(answers)} of {asked} answers filled in)"]
     lines += [_in_words(each) for each in {each.generator: each for each in estimates}.values()]
     if strays:
         lines.append(f"Left out, as the video or its questions have changed, or it left the sample: {some_of(strays)}.")
     write_text(files.summary, "\n  ".join([*lines, f"File: {files.table}"]) + "\n")
 
 
-def read_answers(scheme: Scheme, key: Key, folder: Path) -> tuple[dict[Cell, float], list[str]]:
+def read_answers(metric_set: MetricSet, key: Key, folder: Path) -> tuple[dict[Cell, float], list[str]]:
     """Also the codes of answered videos that are not in the sample."""
     asked = {cell_of(code, each.id): each for code, drawn in key.items() for each in drawn.questions}
     answers: dict[Cell, float] = {}
@@ -253,7 +253,7 @@ def read_answers(scheme: Scheme, key: Key, folder: Path) -> tuple[dict[Cell, flo
             continue
         if cell not in asked:
             raise row.error(f"{cell[0]} has no item {row.text(ITEM)[:40]!r}.")
-        value = _value(row, scheme.metrics[asked[cell].metric])
+        value = _value(row, metric_set.metrics[asked[cell].metric])
         if answers.setdefault(cell, value) != value:
             raise row.error(f"this answer differs from the one in {places[cell]}. Keep one.")
         places[cell] = row.where
@@ -269,31 +269,31 @@ def _value(row: Row, metric: Metric) -> float:
 
 
 def _estimates(
-    scheme: Scheme, generator: str, own: Key, answers: Mapping[Cell, float], values: list[JudgedValue]
+    metric_set: MetricSet, generator: str, own: Key, answers: Mapping[Cell, float], values: list[JudgedValue]
 ) -> list[_Estimate]:
-    cases = [with_whole_derived(scheme, scores) for scores in case_scores(values)]
-    judged = {clip: with_whole_derived(scheme, scores) for clip, scores in clip_scores(values).items()}
-    people = {drawn.clip: _peoples_scores(scheme, code, drawn, answers) for code, drawn in own.items()}
-    asked = with_whole_derived(scheme, {each.metric: 0.0 for drawn in own.values() for each in drawn.questions})
+    cases = [with_whole_derived(metric_set, scores) for scores in case_scores(values)]
+    judged = {clip: with_whole_derived(metric_set, scores) for clip, scores in clip_scores(values).items()}
+    people = {drawn.clip: _peoples_scores(metric_set, code, drawn, answers) for code, drawn in own.items()}
+    asked = with_whole_derived(metric_set, {each.metric: 0.0 for drawn in own.values() for each in drawn.questions})
     estimates = []
     for metric in asked:
         all_judged = np.array([scores[metric] for scores in cases if metric in scores])
         both = [clip for clip in people if metric in people[clip] and metric in judged.get(clip, {})]
         if len(all_judged):
             by_judge, by_people = (np.array([side[clip][metric] for clip in both]) for side in (judged, people))
-            corrected = corrected_mean(scheme.metrics[metric], all_judged, by_judge, by_people)
-            estimates.append(_Estimate(generator, scheme.metrics[metric], all_judged.mean(), len(both), corrected))
+            corrected = corrected_mean(metric_set.metrics[metric], all_judged, by_judge, by_people)
+            estimates.append(_Estimate(generator, metric_set.metrics[metric], all_judged.mean(), len(both), corrected))
     return estimates
 
 
-def _peoples_scores(scheme: Scheme, code: str, drawn: Drawn, answers: Mapping[Cell, float]) -> dict[str, float]:
+def _peoples_scores(metric_set: MetricSet, code: str, drawn: Drawn, answers: Mapping[Cell, float]) -> dict[str, float]:
     """A metric counts only if all of its questions on the video are answered."""
     scores = {}
     for metric in dict.fromkeys(each.metric for each in drawn.questions):
         cells = [cell_of(code, each.id) for each in drawn.questions if each.metric == metric]
         if all(cell in answers for cell in cells):
             scores[metric] = fmean(answers[cell] for cell in cells)
-    return with_whole_derived(scheme, scores)
+    return with_whole_derived(metric_set, scores)
 
 
 def _estimate_row(estimate: _Estimate) -> dict[str, object]:

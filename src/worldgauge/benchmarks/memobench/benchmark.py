@@ -17,7 +17,7 @@ from worldgauge.benchmarks.memobench import importer
 from worldgauge.benchmarks.memobench.data import SPLIT_FOLDERS, Case, data_folder, videos_to_make
 from worldgauge.benchmarks.memobench.judge import PAPER_JUDGE, PAPER_READING, assignments, judged_values, remarks
 from worldgauge.benchmarks.memobench.listing import list_clips
-from worldgauge.benchmarks.memobench.metrics import GLOSSARY, OFFICIAL, PUBLISHED, SCHEME
+from worldgauge.benchmarks.memobench.metrics import GLOSSARY, METRIC_SET, OFFICIAL, PUBLISHED
 from worldgauge.benchmarks.memobench.phases import MIN_FRAMES, mismatches
 from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, Selection, SplitFolders, own_settings
 from worldgauge.benchmarks.memobench.sources import downloads
@@ -43,7 +43,7 @@ PHASE_LABELS = ("visible", "disappeared", "reappear")
 
 
 class MemoBench(Benchmark[Case]):
-    scheme = SCHEME
+    metric_set = METRIC_SET
     case_type = Case
     settings_type = MemoBenchSettings
     folder_type = PathText | SplitFolders
@@ -165,7 +165,7 @@ class MemoBench(Benchmark[Case]):
     def build_table(self, name: str, inputs: ViewInputs) -> "Table":
         from worldgauge.benchmarks.memobench.views import TABLES
 
-        return TABLES[name](inputs.standings)
+        return TABLES[name](inputs.leaderboard)
 
     def figures(self, settings: Settings) -> list[ViewSpec]:
         backbones = tuple(name for name in ("pixel", "lpips") if name in Selection(settings).groups)

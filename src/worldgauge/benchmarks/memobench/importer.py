@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from worldgauge.benchmarks.memobench.data import DIMENSIONS, real_id, synthetic_parts
-from worldgauge.benchmarks.memobench.metrics import AVERAGE, METRICS, SCHEME, SHARE_COLUMNS, clip_values
+from worldgauge.benchmarks.memobench.metrics import AVERAGE, METRIC_SET, METRICS, SHARE_COLUMNS, clip_values
 from worldgauge.io.documents import as_row, parse_json
 from worldgauge.io.rows import Row, column_key
 from worldgauge.scoring.evaluation import Evaluation, Sample
@@ -16,7 +16,7 @@ ORS = Format("ors_scores.csv", "ors_scores", ("clip_id", "ors"))
 VQA_CLIP = Format("vqa/<scene>-<video_id>.csv", r".+-[0-9]+", ("scene", "video_id", "score"))
 VQA_OVERALL = Format("vqa/overall.csv", "overall", ("scene", "video_id", tuple(DIMENSIONS)))
 BY_METRIC_ID = Format("a table whose columns are metric ids", "", (tuple(METRICS),))
-FORMATS = [ORS, VQA_CLIP, VQA_OVERALL, STEP_ONE, *summary_formats(SCHEME), BY_METRIC_ID]
+FORMATS = [ORS, VQA_CLIP, VQA_OVERALL, STEP_ONE, *summary_formats(METRIC_SET), BY_METRIC_ID]
 STAGES = ((STEP_ONE,), (ORS,), (VQA_CLIP, VQA_OVERALL), (BY_METRIC_ID,))
 ID = ("id", "clip_id", "sample_id", "folder")
 
@@ -38,7 +38,7 @@ def read(mode: str, found: Found, model: str | None) -> Iterator[Evaluation]:
             if error or not sample.values:
                 evaluation.fail(sample.id, error or "its row holds no score")
         yield evaluation
-    for summary in read_summaries(SCHEME, found, model, _summary_values):
+    for summary in read_summaries(METRIC_SET, found, model, _summary_values):
         if mode != "both":
             summary.deviations.append(f"A summary cannot be narrowed to the {mode} clips; it is taken whole.")
         yield summary
@@ -69,7 +69,7 @@ def _has_metric_ids(row: Row) -> bool:
 
 
 def _summary_values(row: Row) -> dict[str, float]:
-    values = raw_values(SCHEME, row)
+    values = raw_values(METRIC_SET, row)
     if _has_metric_ids(row):
         values |= {
             name: 100 * row.required_number(name, "ORS", low=0, high=1) for name in SHARE_COLUMNS if name in values

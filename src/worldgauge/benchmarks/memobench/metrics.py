@@ -6,7 +6,7 @@ from worldgauge.benchmarks.memobench.data import DIMENSIONS, PUBLISHED_CLIPS
 from worldgauge.benchmarks.memobench.groups import GROUPS
 from worldgauge.io.rows import Row
 from worldgauge.scoring.evaluation import PublishedResults, PublishedRow
-from worldgauge.scoring.metrics import Metric, Scheme, Values
+from worldgauge.scoring.metrics import Metric, MetricSet, Values
 
 # In the leaderboard's order. Any other group stands beside the official average.
 OFFICIAL_GROUPS = ("quality", "motion", "identity", "geometry", "camera", "reward", "ors", "pixel", "lpips", "vqa")
@@ -30,7 +30,7 @@ AVERAGE = Metric(
     is_average=True,
 )
 METRICS = {metric.id: metric for metric in [*OFFICIAL, AVERAGE, *ADDITIONAL]}
-SCHEME = Scheme(
+METRIC_SET = MetricSet(
     "memobench",
     "memobench",
     "MemoBench",

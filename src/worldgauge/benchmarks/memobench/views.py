@@ -18,7 +18,7 @@ from worldgauge.benchmarks.views import Curve, ViewInputs
 from worldgauge.errors import some_of
 from worldgauge.leaderboard.caveats import coverage_notes
 from worldgauge.leaderboard.plotting import colour_of, empty_figure, label_of, titled_figure
-from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.score_table import column_of, metric_table, score_table
 from worldgauge.leaderboard.table import Column, Table, span_of
 from worldgauge.notes import Note
@@ -33,37 +33,37 @@ from worldgauge.settings.root import RowStyle
 LEADERBOARD = [*OFFICIAL, AVERAGE]
 
 
-def _split_table(split: str, standings: Standings) -> Table:
+def _split_table(split: str, leaderboard: Leaderboard) -> Table:
     rows, counts = {}, []
-    for entry in standings.runs:
+    for entry in leaderboard.runs:
         samples = [sample for sample in entry.samples if sample.labels.get("split") == split]
-        rows[entry.name] = UnitTable.of(standings.scheme.metrics, samples).overall()
+        rows[entry.name] = UnitTable.of(leaderboard.metric_set.metrics, samples).overall()
         if count := sum(bool(sample.values) for sample in samples):
             counts.append(count)
     cells = pd.DataFrame.from_dict(rows, orient="index")[[metric.id for metric in LEADERBOARD]]
     # A split lacks some metrics altogether. Its average is over the same others in every row.
-    parts = cells[standings.parts_of(AVERAGE)].dropna(axis="columns", how="all")
+    parts = cells[leaderboard.parts_of(AVERAGE)].dropna(axis="columns", how="all")
     cells[AVERAGE.id] = parts.apply(lambda own: METRICS[own.name].normalised(own)).mean(axis="columns", skipna=False)
     columns = [column_of(metric) for metric in LEADERBOARD]
 
     def interval_of(entry: Entry, metric: str) -> Bounds | None:
-        return interval_within(standings.scheme, entry, standings.scheme.metrics[metric], "split", split)
+        return interval_within(leaderboard.metric_set, entry, leaderboard.metric_set.metrics[metric], "split", split)
 
-    table = score_table(standings, f"MemoBench, {split} clips", cells, columns, interval_of=interval_of)
+    table = score_table(leaderboard, f"MemoBench, {split} clips", cells, columns, interval_of=interval_of)
     if counts:
         text = f"Coverage counts both splits. Of the {split} clips, each row rests on {span_of(counts)}."
         table.notes.append(Note(text))
     return table
 
 
-def _submission_table(standings: Standings) -> Table:
+def _submission_table(leaderboard: Leaderboard) -> Table:
     """The authors' script crashes on any other column, so only the Markdown and LaTeX forms carry the notes."""
-    entries = [entry for entry in standings.rivals if any(entry.raw(metric) is not None for metric in OFFICIAL)]
-    rows = [[_submitted(standings, entry, metric) for metric in OFFICIAL] for entry in entries]
+    entries = [entry for entry in leaderboard.rivals if any(entry.raw(metric) is not None for metric in OFFICIAL)]
+    rows = [[_submitted(leaderboard, entry, metric) for metric in OFFICIAL] for entry in entries]
     cells = pd.DataFrame(rows, index=[entry.name for entry in entries], columns=range(len(OFFICIAL)), dtype=float)
-    notes = coverage_notes(standings, entries, OFFICIAL)
+    notes = coverage_notes(leaderboard, entries, OFFICIAL)
     blank = [
-        metric.column for metric in OFFICIAL if any(_submitted(standings, entry, metric) is None for entry in entries)
+        metric.column for metric in OFFICIAL if any(_submitted(leaderboard, entry, metric) is None for entry in entries)
     ]
     if blank:
         notes.append(Note(f"Blank in some row, as unscored or not by the paper's model: {', '.join(blank)}."))
@@ -79,33 +79,33 @@ def _submission_table(standings: Standings) -> Table:
     )
 
 
-def _submitted(standings: Standings, entry: Entry, metric: Metric) -> float | None:
-    is_unlike_theirs = standings.is_stand_in(entry, metric) or standings.is_by_smolvlm(entry, metric)
+def _submitted(leaderboard: Leaderboard, entry: Entry, metric: Metric) -> float | None:
+    is_unlike_theirs = leaderboard.is_stand_in(entry, metric) or leaderboard.is_by_smolvlm(entry, metric)
     return None if is_unlike_theirs else entry.raw(metric)
 
 
-def _controls_table(standings: Standings) -> Table:
-    controls = standings.controls
+def _controls_table(leaderboard: Leaderboard) -> Table:
+    controls = leaderboard.controls
     labels = [control.name.removeprefix(CONTROL_PREFIX) for control in controls]
     labels += ["Best generator", "Beats every generator"]
     rows = {}
-    for metric in standings.metrics:
+    for metric in leaderboard.metrics:
         values = [control.raw(metric) for control in controls]
         if all(value is None for value in values):
             continue
-        values.append(standings.best_rival(metric, controls[0]))
+        values.append(leaderboard.best_rival(metric, controls[0]))
         texts = [None if value is None else f"{value:.{metric.digits}f}" for value in values]
-        rows[metric.name] = [*texts, ", ".join(standings.trivial_winners(metric))]
+        rows[metric.name] = [*texts, ", ".join(leaderboard.trivial_winners(metric))]
     return Table(
         "Trivial videos, beside the generators scored on the same clips",
         pd.DataFrame.from_dict(rows, orient="index", columns=labels),
         [Column.unmarked(label) for label in labels],
-        coverage_notes(standings, standings.entries),
+        coverage_notes(leaderboard, leaderboard.entries),
         corner="Metric",
     )
 
 
-TABLES: dict[str, Callable[[Standings], Table]] = {
+TABLES: dict[str, Callable[[Leaderboard], Table]] = {
     "memobench": partial(metric_table, title="MemoBench", metrics=LEADERBOARD),
     "memobench_submission": _submission_table,
     "memobench_synthetic": partial(_split_table, "synthetic"),
@@ -161,13 +161,13 @@ TITLE = "likeness to the ground truth, frame by frame"
 
 
 def phases_figure(inputs: ViewInputs) -> Figure:
-    standings, curves = inputs.standings, _over_seeds(inputs)
+    leaderboard, curves = inputs.leaderboard, _over_seeds(inputs)
     with_curves = {name for by_generator in curves.values() for name in by_generator}
     # The ground truth's own PSNR of 99 would flatten every other curve.
-    entries = [entry for entry in standings.in_order if entry.name in with_curves - {TRUTH_CONTROL}]
+    entries = [entry for entry in leaderboard.in_order if entry.name in with_curves - {TRUTH_CONTROL}]
     if not entries:
-        return empty_figure(standings, TITLE)
-    figure = titled_figure(standings, entries, 2 + 4 * len(curves), 3.6, TITLE, metrics=())
+        return empty_figure(leaderboard, TITLE)
+    figure = titled_figure(leaderboard, entries, 2 + 4 * len(curves), 3.6, TITLE, metrics=())
     panels = figure.subplots(1, len(curves), squeeze=False)[0]
     controls = [entry for entry in entries if entry.is_control]
     lines = {}
@@ -175,14 +175,14 @@ def phases_figure(inputs: ViewInputs) -> Figure:
         for entry in entries:
             if entry.name in by_generator:
                 dashes = CONTROL_DASHES[controls.index(entry) % len(CONTROL_DASHES)] if entry.is_control else "-"
-                colour = colour_of(standings, entry)
+                colour = colour_of(leaderboard, entry)
                 [lines[entry]] = panel.plot(TIMES, by_generator[entry.name], color=colour, linestyle=dashes)
         panel.axvspan(1, 2, color="0.93", zorder=0)
         panel.set_xticks([0.5, 1.5, 2.5], ["Visible", "Disappeared", "Reappear"])
         panel.tick_params(axis="x", length=0)
         panel.set(xlim=(0, 3), ylabel=AXIS_LABELS[quantity])
     figure.legend(
-        lines.values(), [label_of(standings, entry) for entry in lines], loc="outside right center", frameon=False
+        lines.values(), [label_of(leaderboard, entry) for entry in lines], loc="outside right center", frameon=False
     )
     return figure
 
@@ -190,7 +190,7 @@ def phases_figure(inputs: ViewInputs) -> Figure:
 def _over_seeds(inputs: ViewInputs) -> dict[str, dict[str, np.ndarray]]:
     curves: dict[str, dict[str, np.ndarray]] = {}
     for quantity, by_generator in inputs.data.items():
-        for entry in inputs.standings.entries:
+        for entry in inputs.leaderboard.entries:
             own = [by_generator[run.name] for run in entry.runs if run.name in by_generator]
             if own:
                 curves.setdefault(quantity, {})[entry.name] = np.mean(own, axis=0)

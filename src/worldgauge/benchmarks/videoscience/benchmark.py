@@ -24,7 +24,7 @@ from worldgauge.benchmarks.videoscience import records
 from worldgauge.benchmarks.videoscience.data import Experiment
 from worldgauge.benchmarks.videoscience.evidence_table import evidence_sources
 from worldgauge.benchmarks.videoscience.listing import list_clips, videos_to_make
-from worldgauge.benchmarks.videoscience.metrics import GLOSSARY, PUBLISHED, SCHEME
+from worldgauge.benchmarks.videoscience.metrics import GLOSSARY, METRIC_SET, PUBLISHED
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.benchmarks.videoscience.sources import REPOSITORY, downloads
 from worldgauge.benchmarks.views import JudgeComment
@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 
 
 class VideoScience(Benchmark[Experiment]):
-    scheme = SCHEME
+    metric_set = METRIC_SET
     case_type = Experiment
     settings_type = VideoScienceSettings
     folder_help = "A folder of `vid_<id>_run_<k>`, `vid_<id>` or `<id>` videos, at any depth."

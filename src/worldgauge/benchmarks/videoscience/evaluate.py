@@ -16,8 +16,8 @@ from worldgauge.benchmarks.videoscience.listing import run_of
 from worldgauge.benchmarks.videoscience.metrics import (
     AVERAGE,
     DIMENSIONS,
+    METRIC_SET,
     METRICS,
-    SCHEME,
     Rating,
     by_field,
     by_metric,
@@ -160,7 +160,7 @@ def _write_judge_results(
     ]
     prompts = [_normalised(with_overall(sample.values)) for sample in evaluation.samples]
     summary = {
-        "benchmark": SCHEME.id,
+        "benchmark": METRIC_SET.id,
         **judge_names,
         "selected_count": evaluation.expected,
         "evaluated_count": len(prompts),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS, RATED, SCHEME, Rating, by_field, prompt_samples
+from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS, METRIC_SET, RATED, Rating, by_field, prompt_samples
 from worldgauge.io.documents import nested_row, nested_rows
 from worldgauge.io.rows import Row, plain_id
 from worldgauge.scoring.evaluation import Evaluation
@@ -16,7 +16,7 @@ JUDGE_RESULTS = Format(
     "videoscience_judge_results.json", "videoscience_judge_results", (("results", "evaluated_count"),)
 )
 REPORT = Format("vid_<id>/run_<k>/report.json", "report", (("rubric", "output_text"),))
-FORMATS = [JUDGE_RESULTS, REPORT, *summary_formats(SCHEME)]
+FORMATS = [JUDGE_RESULTS, REPORT, *summary_formats(METRIC_SET)]
 
 
 def read(found: Found, model: str | None) -> Iterator[Evaluation]:
@@ -41,8 +41,8 @@ def read(found: Found, model: str | None) -> Iterator[Evaluation]:
     yield evaluation
     # With nothing evaluated, WorldFoundry still writes metrics, as zeros.
     for file in (file for file in found.get(JUDGE_RESULTS, []) if file.rows[0].number("evaluated_count") != 0):
-        yield totals_of(normalised_values(SCHEME, nested_row(file.rows[0], "metrics")), file.path)
-    yield from read_summaries(SCHEME, found, model, partial(raw_values, SCHEME))
+        yield totals_of(normalised_values(METRIC_SET, nested_row(file.rows[0], "metrics")), file.path)
+    yield from read_summaries(METRIC_SET, found, model, partial(raw_values, METRIC_SET))
 
 
 def _ratings(file: ResultFile) -> Iterator[tuple[Rating, Row]]:
@@ -60,7 +60,7 @@ def _values(row: Row) -> dict[str, float]:
     if row.value("rubric"):
         rubric = nested_row(row, "rubric")
         return {d.metric.id: rubric.required_number(d.key, d.metric.id, low=1, high=4) for d in DIMENSIONS}
-    values = normalised_values(SCHEME, nested_row(row, "metrics"))
+    values = normalised_values(METRIC_SET, nested_row(row, "metrics"))
     if values and not set(RATED) <= set(values):
         raise row.error("`metrics` lacks some of the five dimensions.")
     return values

@@ -8,7 +8,7 @@ from typing import Any
 from worldgauge.benchmarks.videoscience.data import RELEASED_PROMPTS
 from worldgauge.io.rows import column_key
 from worldgauge.scoring.evaluation import PublishedResults, PublishedRow, Sample
-from worldgauge.scoring.metrics import Metric, Scheme
+from worldgauge.scoring.metrics import Metric, MetricSet
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def by_metric(rubric: Mapping[str, float]) -> dict[str, float]:
 RATED = tuple(dimension.metric.id for dimension in DIMENSIONS)
 AVERAGE = _rated("videoscience_average", "Weighted overall", "Overall", parts=RATED, combine=overall)
 METRICS = {metric.id: metric for metric in [*(dimension.metric for dimension in DIMENSIONS), AVERAGE]}
-SCHEME = Scheme(
+METRIC_SET = MetricSet(
     "videoscience",
     "videoscience-bench",
     "VideoScience-Bench",

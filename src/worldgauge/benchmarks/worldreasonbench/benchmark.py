@@ -28,7 +28,7 @@ from worldgauge.benchmarks.worldreasonbench.listing import (
     own_video_generators,
     videos_to_make,
 )
-from worldgauge.benchmarks.worldreasonbench.metrics import GLOSSARY, PUBLISHED, SCHEME
+from worldgauge.benchmarks.worldreasonbench.metrics import GLOSSARY, METRIC_SET, PUBLISHED
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
 from worldgauge.benchmarks.worldreasonbench.sources import downloads
 from worldgauge.errors import ClipError, UserError
@@ -50,7 +50,7 @@ if TYPE_CHECKING:
 
 
 class WorldReasonBench(Benchmark[Case]):
-    scheme = SCHEME
+    metric_set = METRIC_SET
     case_type = Case
     settings_type = WorldReasonBenchSettings
     folder_help = "A folder of `<id>` videos, flat or in category folders."
@@ -195,7 +195,7 @@ class WorldReasonBench(Benchmark[Case]):
             return prompt_gap_table(inputs)
         if name == "worldreasonbench_judge":
             return judge_table(inputs)
-        return TABLES[name](inputs.standings)
+        return TABLES[name](inputs.leaderboard)
 
     def figures(self, settings: Settings) -> list[ViewSpec]:
         if not self._may_have(settings, "qa"):
@@ -205,7 +205,7 @@ class WorldReasonBench(Benchmark[Case]):
     def draw_figure(self, name: str, inputs: ViewInputs) -> "Figure":
         from worldgauge.benchmarks.worldreasonbench.views import reasoning_figure
 
-        return reasoning_figure(inputs.standings)
+        return reasoning_figure(inputs.leaderboard)
 
     def people_table(self, ratings_table: Path) -> "Table":
         from worldgauge.benchmarks.worldreasonbench.views import people_table

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from worldgauge.benchmarks.worldreasonbench.data import difficulty_of, question_type_of
-from worldgauge.benchmarks.worldreasonbench.metrics import METRICS, SCHEME, SHARES
+from worldgauge.benchmarks.worldreasonbench.metrics import METRIC_SET, METRICS, SHARES
 from worldgauge.benchmarks.worldreasonbench.preferences import (
     PairOutcome,
     PairVerdict,
@@ -46,7 +46,7 @@ PERCENT_COLUMNS = [column for columns in _NAMES.values() for column in columns]
 
 def leaderboard_values(row: Row) -> dict[str, float]:
     """Raw values. A percentage is told by its column's name or its own sign, never by its size."""
-    return stated_values(SCHEME, partial(_value, row))
+    return stated_values(METRIC_SET, partial(_value, row))
 
 
 def note_scale(summary: Evaluation, found: Found) -> None:
@@ -86,7 +86,7 @@ INDUCED = Format("pointwise_eval.induced_pairs.jsonl", ".*induced.*", _JUDGED, n
 PAIRWISE = Format("pairwise_eval.jsonl", "pairwise_eval", ("pair_id", *_JUDGED))
 PROTOCOLS = Format("protocol_results.json", "protocol_results", ("protocol", "metrics"))
 FORMATS = [FULL, VIDEOS, QUESTIONS, SUMMARY, POINTWISE, UNRATED, INDUCED, PAIRWISE, PROTOCOLS]
-FORMATS += summary_formats(SCHEME, PERCENT_COLUMNS)
+FORMATS += summary_formats(METRIC_SET, PERCENT_COLUMNS)
 VERDICTS = ("A>B", "B>A", "A=B", "A=B=Good", "A=B=Bad", "REFUSED")
 
 
@@ -109,8 +109,8 @@ def read(found: Found, model: str | None) -> Iterator[Evaluation]:
     for file in found.get(PROTOCOLS, []):
         for row in file.rows:
             count = int(row.number("sample_count") or 0) or None
-            yield totals_of(raw_values(SCHEME, nested_row(row, "metrics")), file.path, count)
-    for summary in read_summaries(SCHEME, found, model, leaderboard_values):
+            yield totals_of(raw_values(METRIC_SET, nested_row(row, "metrics")), file.path, count)
+    for summary in read_summaries(METRIC_SET, found, model, leaderboard_values):
         note_scale(summary, found)
         yield summary
 

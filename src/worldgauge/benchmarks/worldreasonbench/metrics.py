@@ -7,7 +7,7 @@ import numpy as np
 
 from worldgauge.benchmarks.worldreasonbench.repository import CATEGORIES
 from worldgauge.scoring.evaluation import PublishedResults, PublishedRow
-from worldgauge.scoring.metrics import Metric, Scheme
+from worldgauge.scoring.metrics import Metric, MetricSet
 
 PAPER_CASES, RELEASED_CASES = 436, 428
 
@@ -64,7 +64,7 @@ _ALL = [
     _agreement("pairwise_accuracy_without_ties", "Judge: pair accuracy, no ties"),
 ]
 METRICS = {metric.id: metric for metric in _ALL}
-SCHEME = Scheme(
+METRIC_SET = MetricSet(
     "worldreasonbench",
     "worldreasonbench",
     "WorldReasonBench",

@@ -17,7 +17,7 @@ from worldgauge.benchmarks.worldreasonbench.qa_scores import grouped
 from worldgauge.benchmarks.worldreasonbench.repository import CATEGORIES
 from worldgauge.io.outputs import read_csv
 from worldgauge.leaderboard.plotting import colour_of, empty_figure, label_of, titled_figure
-from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.score_table import metric_table, score_frame, score_table
 from worldgauge.leaderboard.table import LEGEND, Column, Table, numbers_in, span_of
 from worldgauge.notes import Note
@@ -29,25 +29,25 @@ from worldgauge.scoring.metrics import Metric
 from worldgauge.scoring.seeds import mean_over_seeds
 
 
-def _score_pr_table(standings: Standings) -> Table:
-    rows = _stated_by_category(standings.runs, "score_pr")
-    for run in [run for run in standings.runs if "by_category" not in run.card.details]:
+def _score_pr_table(leaderboard: Leaderboard) -> Table:
+    rows = _stated_by_category(leaderboard.runs, "score_pr")
+    for run in [run for run in leaderboard.runs if "by_category" not in run.card.details]:
         for category, samples in grouped(run.samples, lambda sample: sample.labels.get("category", "")).items():
             rows.append((run.name, category, UnitTable.of(METRICS, samples).overall()["score_pr"]))
     title = "WorldReasonBench: Score PR (%) by category"
-    return _category_table(standings, title, METRICS["score_pr"], rows, lambda score: 100 * score)
+    return _category_table(leaderboard, title, METRICS["score_pr"], rows, lambda score: 100 * score)
 
 
-def _pointwise_table(standings: Standings) -> Table:
+def _pointwise_table(leaderboard: Leaderboard) -> Table:
     rows = [
         (run.name, sample.labels.get("category"), sample.values["pointwise_score"])
-        for run in standings.runs
+        for run in leaderboard.runs
         for sample in run.samples
         if "pointwise_score" in sample.values
     ]
-    rows += _stated_by_category(standings.published, "pointwise_score")
+    rows += _stated_by_category(leaderboard.published, "pointwise_score")
     title = "WorldReasonBench: point-wise score as (S - 1) / 4 (%), as in the paper; scorecards have S / 5"
-    return _category_table(standings, title, METRICS["pointwise_score"], rows, lambda score: 100 * (score - 1) / 4)
+    return _category_table(leaderboard, title, METRICS["pointwise_score"], rows, lambda score: 100 * (score - 1) / 4)
 
 
 def _stated_by_category(runs: Sequence[Entry], metric: str) -> list[tuple[str, Any, Any]]:
@@ -55,29 +55,33 @@ def _stated_by_category(runs: Sequence[Entry], metric: str) -> list[tuple[str, A
 
 
 def _category_table(
-    standings: Standings, title: str, metric: Metric, rows: Sequence[tuple[str, Any, Any]], scaled: Callable[[Any], Any]
+    leaderboard: Leaderboard,
+    title: str,
+    metric: Metric,
+    rows: Sequence[tuple[str, Any, Any]],
+    scaled: Callable[[Any], Any],
 ) -> Table:
     """From (generator, category, value): each generator's overall score, then its mean in each category."""
     values = pd.DataFrame(rows, columns=["generator", "category", "value"]).astype({"value": float})
     means = values.groupby(["generator", "category"])["value"].mean().unstack()
     categories = [*CATEGORIES, *sorted(set(means.columns) - {*CATEGORIES, ""})]
-    overall = score_frame(standings, [metric])
+    overall = score_frame(leaderboard, [metric])
     cells = pd.concat([overall, means.reindex(index=overall.index, columns=categories)], axis="columns")
 
     def interval_of(entry: Entry, key: str) -> list[float] | None:
         if key == metric.id:
             bounds: Sequence[float] | None = entry.interval(metric)
         else:
-            bounds = interval_within(standings.scheme, entry, metric, "category", key)
+            bounds = interval_within(leaderboard.metric_set, entry, metric, "category", key)
         return [scaled(bound) for bound in bounds] if bounds else None
 
     columns = [Column("Overall", metric=metric.id), *map(Column, categories)]
-    return score_table(standings, title, scaled(cells), columns, interval_of=interval_of)
+    return score_table(leaderboard, title, scaled(cells), columns, interval_of=interval_of)
 
 
-def _diagnostics_table(standings: Standings) -> Table:
+def _diagnostics_table(leaderboard: Leaderboard) -> Table:
     metrics = [metric for metric in METRICS.values() if metric.group == "qa"]
-    return metric_table(standings, "WorldReasonBench: QA diagnostics", metrics)
+    return metric_table(leaderboard, "WorldReasonBench: QA diagnostics", metrics)
 
 
 def people_table(elo_file: Path) -> Table:
@@ -98,7 +102,7 @@ def people_table(elo_file: Path) -> Table:
     return Table("WorldRewardBench: people's Elo ratings", cells, list(columns.values()), notes)
 
 
-TABLES: dict[str, Callable[[Standings], Table]] = {
+TABLES: dict[str, Callable[[Leaderboard], Table]] = {
     "worldreasonbench": _score_pr_table,
     "worldreasonbench_pointwise": _pointwise_table,
     "worldreasonbench_diagnostics": _diagnostics_table,
@@ -156,7 +160,7 @@ GAP_TITLE = "WorldReasonBench: QA accuracy (%) with the easy (hinted) and the di
 
 def prompt_gap_table(inputs: ViewInputs) -> Table:
     others = {entry.name: entry for entry in inputs.others}
-    cases = {run.name: _both_levels(run.name, others) for run in inputs.standings.runs}
+    cases = {run.name: _both_levels(run.name, others) for run in inputs.leaderboard.runs}
     keys = [*LEVELS, GAP, *CATEGORIES]
     cells = pd.DataFrame([_means(own) for own in cases.values()], index=list(cases), columns=keys, dtype=float)
     gap = replace(Column.unmarked(GAP, 1), latex_label=r"$\Delta_{\mathrm{RG}}$")
@@ -166,7 +170,7 @@ def prompt_gap_table(inputs: ViewInputs) -> Table:
         estimate = mean_over_seeds([_units(cases[run.name], key) for run in entry.runs], ACCURACY)
         return estimate.interval if estimate else None
 
-    table = score_table(inputs.standings, GAP_TITLE, cells, columns, interval_of=interval_of)
+    table = score_table(inputs.leaderboard, GAP_TITLE, cells, columns, interval_of=interval_of)
     counts = [len(own) for own in cases.values() if len(own)]
     if counts:
         text = f"Each row rests on the {span_of(counts)} case(s) that it has at both levels."
@@ -207,26 +211,26 @@ MARKERS = "os^Dv"
 FIGURE_TITLE = "static against dynamic reasoning"
 
 
-def reasoning_figure(standings: Standings) -> Figure:
+def reasoning_figure(leaderboard: Leaderboard) -> Figure:
     points = []
-    for entry in standings.in_order:
+    for entry in leaderboard.in_order:
         x, y = entry.raw(STATIC), entry.raw(DYNAMIC)
         if x is not None and y is not None:
             points.append((entry, x, y))
     if not points:
-        return empty_figure(standings, FIGURE_TITLE)
-    figure = titled_figure(standings, [entry for entry, _, _ in points], 6.6, 4.6, FIGURE_TITLE)
+        return empty_figure(leaderboard, FIGURE_TITLE)
+    figure = titled_figure(leaderboard, [entry for entry, _, _ in points], 6.6, 4.6, FIGURE_TITLE)
     panel = figure.subplots()
     panel.plot([0, 1], [0, 1], color="0.7", linestyle="--", linewidth=1)
     markers = {}
     for number, (entry, x, y) in enumerate(points):
-        colour, marker = colour_of(standings, entry), MARKERS[number % len(MARKERS)]
+        colour, marker = colour_of(leaderboard, entry), MARKERS[number % len(MARKERS)]
         panel.plot(entry.interval(STATIC) or [x, x], [y, y], color=colour, alpha=0.4)
         panel.plot([x, x], entry.interval(DYNAMIC) or [y, y], color=colour, alpha=0.4)
         [markers[entry]] = panel.plot(x, y, marker, color=colour, fillstyle="none", markeredgewidth=2)
     panel.text(1, 0.02, "below the line: right outcome, wrong process", ha="right", color="0.4")
     panel.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel=STATIC.name, ylabel=DYNAMIC.name)
     figure.legend(
-        markers.values(), [label_of(standings, entry) for entry in markers], loc="outside right center", frameon=False
+        markers.values(), [label_of(leaderboard, entry) for entry in markers], loc="outside right center", frameon=False
     )
     return figure

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.case_files import CaseFile, CaseFiles
 from worldgauge.report.html.item_scores import ItemScores, item_scores
@@ -56,12 +56,12 @@ def write_explorer(
     hider: PathHider,
     files: ExplorerFiles,
 ) -> None:
-    standings = Standings(benchmark.scheme, entries)
-    colours = {entry.name: position for position, entry in enumerate([*standings.rivals, *standings.controls])}
-    # As they were given, since the standings may set some of their cases aside.
+    leaderboard = Leaderboard(benchmark.metric_set, entries)
+    colours = {entry.name: position for position, entry in enumerate([*leaderboard.rivals, *leaderboard.controls])}
+    # As they were given, since the leaderboard may set some of their cases aside.
     given = {entry.name: entry for entry in entries}
-    entries = [given[entry.name] for entry in standings.in_order]
-    scores = item_scores(standings.scheme, entries)
+    entries = [given[entry.name] for entry in leaderboard.in_order]
+    scores = item_scores(leaderboard.metric_set, entries)
     rows = _Rows(benchmark, entries, cases, scores, hider).by_case
     for name, row in rows.items():
         write_data(files.data / f"{row.file}.js", asdict(cases.by_case.get(name) or CaseFile()))
@@ -75,14 +75,14 @@ def write_explorer(
         "facets": [{"id": name, "name": title} for name, title in benchmark.facets.items()],
         "cases": [asdict(row) for row in rows.values()],
         "tests": _tests(comparisons, entries, scores),
-        "unranked": _unranked(standings, entries, scores),
+        "unranked": _unranked(leaderboard, entries, scores),
         "referenceLabel": benchmark.reference_label,
         "fewestCases": FEWEST_UNITS,
         "studentT": stdtrit(np.arange(1, len(rows) + 2), 0.975).round(4).tolist(),  # by degrees of freedom, from 1
     }
     write_data(files.data / "listing.js", listing)
     data_folder = files.data.relative_to(files.page.parent).as_posix()
-    write_page(files.page, "explorer.html", scheme=benchmark.scheme, data_folder=data_folder)
+    write_page(files.page, "explorer.html", metric_set=benchmark.metric_set, data_folder=data_folder)
 
 
 class _Rows:
@@ -153,13 +153,13 @@ def _generator(benchmark: AnyBenchmark, entry: Entry, layout: Layout, has_videos
     }
 
 
-def _unranked(standings: Standings, entries: list[Entry], scores: ItemScores) -> dict[str, str]:
+def _unranked(leaderboard: Leaderboard, entries: list[Entry], scores: ItemScores) -> dict[str, str]:
     """By the positions of metric and generator: why it does not compete."""
     return {
         f"{column} {row}": reason
         for column, metric in enumerate(scores.metrics)
         for row, entry in enumerate(entries)
-        if not entry.is_control and (reason := standings.reason(entry, metric))
+        if not entry.is_control and (reason := leaderboard.reason(entry, metric))
     }
 
 

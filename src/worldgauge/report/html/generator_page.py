@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from worldgauge.leaderboard.ranking import Standings
+from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.item_scores import item_scores
 from worldgauge.report.html.links import run_label
 from worldgauge.report.html.rendering import write_page
 from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.metrics import Scheme
+from worldgauge.scoring.metrics import MetricSet
 from worldgauge.settings.generators import control_meaning
 from worldgauge.settings.root import Layout
 
@@ -22,9 +22,9 @@ class Item:
     score: float
 
 
-def write_generator_page(scheme: Scheme, entry: Entry, layout: Layout, hider: PathHider, output: Path) -> None:
-    scheme = Standings(scheme, [entry]).scheme
-    scores = item_scores(scheme, [entry])
+def write_generator_page(metric_set: MetricSet, entry: Entry, layout: Layout, hider: PathHider, output: Path) -> None:
+    metric_set = Leaderboard(metric_set, [entry]).metric_set
+    scores = item_scores(metric_set, [entry])
     featured, main = {}, scores.metrics[0] if scores.metrics else None
     if main:
         items = [Item(name, own[0]) for name, own in scores.values[entry.name].items() if own[0] is not None]
@@ -36,7 +36,7 @@ def write_generator_page(scheme: Scheme, entry: Entry, layout: Layout, hider: Pa
     write_page(
         output,
         "generator.html",
-        scheme=scheme,
+        metric_set=metric_set,
         entry=entry,
         label=run_label(entry, layout),
         meaning=control_meaning(entry.name),

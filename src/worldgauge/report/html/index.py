@@ -37,29 +37,29 @@ class Board:
     figures: list[str]  # from the report's folder
 
     def __post_init__(self) -> None:
-        self.standings = self.ranking.standings
+        self.leaderboard = self.ranking.leaderboard
         self.lead = lead_in_words(self.ranking)
-        self.apart = self.standings.apart()
-        self.rows = [*self.standings.in_order, *self.standings.published]
+        self.apart = self.leaderboard.apart()
+        self.rows = [*self.leaderboard.in_order, *self.leaderboard.published]
 
     @cached_property
     def metrics(self) -> list[Metric]:
         """The ranking's first, and then the other headline metrics."""
-        scheme, first = self.standings.scheme, self.standings.ranked_by
+        metric_set, first = self.leaderboard.metric_set, self.leaderboard.ranked_by
         return sorted(
-            self.standings.metrics, key=lambda metric: (metric is not first, metric.id not in scheme.fallbacks)
+            self.leaderboard.metrics, key=lambda metric: (metric is not first, metric.id not in metric_set.fallbacks)
         )
 
     @property
     def other_tables(self) -> list[list[Metric]]:
-        others = [metric for metric in self.metrics if metric is not self.standings.ranked_by]
+        others = [metric for metric in self.metrics if metric is not self.leaderboard.ranked_by]
         count = -(-len(others) // METRICS_PER_TABLE)
         return [others[part * len(others) // count : (part + 1) * len(others) // count] for part in range(count)]
 
     @cached_property
     def _table(self) -> Table:
         columns = [column_of(metric) for metric in self.metrics]
-        return score_table(self.standings, "", score_frame(self.standings, self.metrics), columns, self.rows)
+        return score_table(self.leaderboard, "", score_frame(self.leaderboard, self.metrics), columns, self.rows)
 
     def cell(self, entry: Entry, metric: Metric) -> Cell:
         return self._table.rows[entry.name][[column.metric for column in self._table.columns].index(metric.id)]
@@ -67,7 +67,7 @@ class Board:
     def test_in_words(self, entry: Entry) -> str:
         if entry.name in self.apart:
             return f"Not ranked: {self.apart[entry.name]}"
-        ranked = [each for each in self.standings.rivals if self.standings.rank(each)]
+        ranked = [each for each in self.leaderboard.rivals if self.leaderboard.rank(each)]
         if entry not in ranked or len(ranked) < 2:
             return ""
         return self.ranking.in_words(entry) or "significantly different from all"
@@ -77,7 +77,7 @@ class Board:
         count = entry.sample_count(metric.id)
         if not count:
             return ""
-        parts = [entry.sample_count(part) or count for part in leaves(self.standings.scheme.metrics, metric.id)]
+        parts = [entry.sample_count(part) or count for part in leaves(self.leaderboard.metric_set.metrics, metric.id)]
         return f"n = {count}" if min(parts) == count else f"n = {min(parts)} to {count}"
 
     def why_absent(self, entry: Entry, metric: Metric) -> str:
@@ -90,32 +90,32 @@ class Board:
     def absent_metrics(self) -> dict[str, list[str]]:
         """By reason: the metrics that no generator has."""
         absent: dict[str, list[str]] = {}
-        for metric in self.standings.scheme.metrics.values():
+        for metric in self.leaderboard.metric_set.metrics.values():
             if metric not in self.metrics:
-                reasons = dict.fromkeys(self.why_absent(entry, metric) for entry in self.standings.entries)
+                reasons = dict.fromkeys(self.why_absent(entry, metric) for entry in self.leaderboard.entries)
                 absent.setdefault("; or ".join(reasons), []).append(metric.name)
         return absent
 
     @property
     def notes(self) -> list[Note]:
-        standings = self.standings
-        above = [*standings.notes(), *coverage_warnings(standings.rivals)]  # the ranking's own warning
+        leaderboard = self.leaderboard
+        above = [*leaderboard.notes(), *coverage_warnings(leaderboard.rivals)]  # the ranking's own warning
         notes = [
             note
             for note in self._table.notes
             if note.kind in ("coverage", "not_comparable", "corrected") and note not in above
         ]
-        notes += [note for entry in standings.entries for note in entry.notes]
-        return list(dict.fromkeys(notes + interval_notes(standings.in_order, self.metrics) + self.ranking.test_notes))
+        notes += [note for entry in leaderboard.entries for note in entry.notes]
+        return list(dict.fromkeys(notes + interval_notes(leaderboard.in_order, self.metrics) + self.ranking.test_notes))
 
     @property
     def controls(self) -> dict[str, str]:
-        return {entry.name: control_meaning(entry.name) for entry in self.standings.controls}
+        return {entry.name: control_meaning(entry.name) for entry in self.leaderboard.controls}
 
     @property
     def trivial(self) -> dict[str, list[str]]:
         """By metric name: the trivial videos that beat every generator."""
-        winners = {metric.name: self.standings.trivial_winners(metric) for metric in self.metrics}
+        winners = {metric.name: self.leaderboard.trivial_winners(metric) for metric in self.metrics}
         return {name: controls for name, controls in winners.items() if controls}
 
 
@@ -137,11 +137,11 @@ def write_index(inputs: IndexInputs, layout: Layout, hider: PathHider, output: P
     for target, path in inputs.comparisons.items():
         exhibit = exhibit_inputs(BENCHMARKS[target], inputs.entries, layout)
         figures = [f"{figure_folder.name}/{each.name}" for each in inputs.figures if each.name.startswith(f"{target}_")]
-        ranking = Ranking(exhibit.standings, read_comparisons(path))
+        ranking = Ranking(exhibit.leaderboard, read_comparisons(path))
         boards.append(Board(ranking, exhibit.models, BENCHMARKS[target].glossary, figures))
-    tables = [consensus_table([board.standings for board in boards])] if len(boards) > 1 else []
+    tables = [consensus_table([board.leaderboard for board in boards])] if len(boards) > 1 else []
     tables += [BENCHMARKS[target].people_table(path) for target, path in inputs.ratings.items()]
-    tables += [agreement_table(BENCHMARKS[target].scheme, path) for target, path in inputs.agreements.items()]
+    tables += [agreement_table(BENCHMARKS[target].metric_set, path) for target, path in inputs.agreements.items()]
     tables = [table for table in tables if table.rows]
     label_of = partial(run_label, layout=layout)
     write_page(output, "index.html", boards=boards, tables=tables, run_label=label_of, shown=hider.in_text)

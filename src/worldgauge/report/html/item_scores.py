@@ -8,7 +8,7 @@ import numpy as np
 
 from worldgauge.scoring.bootstrap import UnitTable, leaves
 from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.metrics import Metric, Scheme, with_derived
+from worldgauge.scoring.metrics import Metric, MetricSet, with_derived
 
 USUAL_SHARE = 0.9  # of the items that its commonest part has
 
@@ -28,25 +28,27 @@ class ItemScores:
         )
 
 
-def item_scores(scheme: Scheme, entries: Sequence[Entry]) -> ItemScores:
+def item_scores(metric_set: MetricSet, entries: Sequence[Entry]) -> ItemScores:
     """A derived score is over the same parts for every item, and an item that lacks one of them has none."""
-    tables = {entry.name: UnitTable.of(scheme.metrics, entry.samples) for entry in entries}
+    tables = {entry.name: UnitTable.of(metric_set.metrics, entry.samples) for entry in entries}
     means = {name: table.scores(table.sums, table.counts) for name, table in tables.items()}
-    counts = {metric: sum(int((~np.isnan(own[metric])).sum()) for own in means.values()) for metric in scheme.metrics}
+    counts = {
+        metric: sum(int((~np.isnan(own[metric])).sum()) for own in means.values()) for metric in metric_set.metrics
+    }
     narrowed = {}
-    for metric in scheme.metrics.values():
-        parts = [part for part in dict.fromkeys(leaves(scheme.metrics, metric.id)) if counts[part]]
+    for metric in metric_set.metrics.values():
+        parts = [part for part in dict.fromkeys(leaves(metric_set.metrics, metric.id)) if counts[part]]
         if not metric.parts or not parts:
             continue
         usual = [part for part in parts if counts[part] >= USUAL_SHARE * max(counts[each] for each in parts)]
         if len(usual) < len(parts):
-            narrowed[metric.id] = [scheme.metrics[part] for part in usual]
+            narrowed[metric.id] = [metric_set.metrics[part] for part in usual]
         for own in means.values():
-            own[metric.id] = _over(scheme, metric, usual, own)
+            own[metric.id] = _over(metric_set, metric, usual, own)
         counts[metric.id] = sum(int((~np.isnan(own[metric.id])).sum()) for own in means.values())
     # A headline metric may need parts that single items lack, so the one that most items have decides.
-    main = max((scheme.primary, *scheme.fallbacks), key=lambda name: counts[name])
-    metrics = [metric for metric in scheme.metrics.values() if counts[metric.id] and not metric.describes_judge]
+    main = max((metric_set.primary, *metric_set.fallbacks), key=lambda name: counts[name])
+    metrics = [metric for metric in metric_set.metrics.values() if counts[metric.id] and not metric.describes_judge]
     metrics.sort(key=lambda metric: metric.id != main)
     values = {
         name: {
@@ -57,10 +59,10 @@ def item_scores(scheme: Scheme, entries: Sequence[Entry]) -> ItemScores:
     return ItemScores(metrics, narrowed, values)
 
 
-def _over(scheme: Scheme, metric: Metric, parts: list[str], means: dict[str, np.ndarray]) -> np.ndarray:
+def _over(metric_set: MetricSet, metric: Metric, parts: list[str], means: dict[str, np.ndarray]) -> np.ndarray:
     kept = {name: values if name in parts else np.full(len(values), np.nan) for name, values in means.items()}
     has_all = ~np.isnan(np.stack([means[part] for part in parts])).any(axis=0)
-    return np.where(has_all, with_derived(scheme.metrics, kept)[metric.id], np.nan)
+    return np.where(has_all, with_derived(metric_set.metrics, kept)[metric.id], np.nan)
 
 
 def _plain(value: float) -> float | None:

@@ -10,7 +10,7 @@ from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_gen
 from worldgauge.io.records import read_record, write_record
 from worldgauge.io.tables import read_table
 from worldgauge.scoring.evaluation import Sample
-from worldgauge.scoring.metrics import Metric, Scheme
+from worldgauge.scoring.metrics import Metric, MetricSet
 from worldgauge.settings.section import PathText, Section
 
 ERROR = Metric("brightness_error", "Brightness error", "light", high=255, higher_is_better=False, zero=255, one=0)
@@ -27,7 +27,7 @@ class ToyCase(BaseCase):
 
 
 class Toy(Benchmark[ToyCase]):
-    scheme = Scheme("toy", "toy", "ToyBench", {ERROR.id: ERROR}, ERROR.id)
+    metric_set = MetricSet("toy", "toy", "ToyBench", {ERROR.id: ERROR}, ERROR.id)
     case_type = ToyCase
     settings_type = ToySettings
 
