@@ -117,7 +117,7 @@ def test_worldreasonbench_says_why_there_is_no_agreement(tmp_path, files, protoc
     settings = WorldReasonBenchSettings(pairs=str(pairs), protocols=[protocol])
     worldreasonbench.write_people(settings, tmp_path / "samples.jsonl" if has_videos else None, files)
     assert_says(files, "worldreasonbench", reason)
-    elo = as_markdown(BENCHMARKS["worldreasonbench"].people_table(files.ratings))
+    elo = as_markdown(BENCHMARKS["worldreasonbench"].human_ratings.table(files.ratings))
     assert "Davidson Elo" in elo and "1471 to 587" in elo and "tasks are too few" in elo
 
 

@@ -106,7 +106,7 @@ def test_a_copy_of_the_built_in_prompts_is_not_the_papers(tmp_path, published, s
     server.script = lambda _: 'Final JSON: {"answer": "yes", "score": 1}'
     built_in = merged(published, {REASON.target: {"protocol": "builtin"}, "judge": {"media": "video"}})
     assert "own wording" in only_deviation(tmp_path, built_in)
-    files = {name: str(REASON.prompts(validate({})).files[name]) for name in ("answer_open", "grade")}
+    files = {name: str(REASON.judging.prompts(validate({})).files[name]) for name in ("answer_open", "grade")}
     assert "user's own" in only_deviation(tmp_path, merged(published, {REASON.target: {"prompts": files}}))
 
 
@@ -130,7 +130,7 @@ def test_the_right_number_of_other_cases_is_a_deviation_and_their_order_is_none(
 def test_inputs_lists_the_published_prompts_where_the_cases_have_them(tmp_path, published):
     def listed(**section):
         settings = validate(merged(published, {REASON.target: section}))
-        first = REASON.videos_to_make(settings, REASON.listing(settings)).videos[0]
+        first = REASON.generator_inputs.videos_to_make(settings, REASON.listing(settings)).videos[0]
         return first.prompt, first.output
 
     assert listed() == ("Hard 1", f"{DIFFICULT}/World-Knowledge/1.mp4")

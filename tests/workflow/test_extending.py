@@ -34,13 +34,11 @@ rule paper:
 """
 
 
-def test_a_fourth_benchmark_needs_one_package_one_rule_file_and_its_registration(tmp_path):
+def test_a_fourth_benchmark_needs_one_package_and_one_rule_file(tmp_path):
     home, toy = copy_of_checkout(tmp_path / "checkout"), ROOT / "tests/support/toy_benchmark"
     shutil.copytree(toy / "toy", home / "src/worldgauge/benchmarks/toy")
     shutil.copy(toy / "toy.smk", home / "rules")
     edit(home / "Snakefile", 'include: "rules/plugins.smk"', 'include: "rules/toy.smk"\ninclude: "rules/plugins.smk"')
-    registry = home / "src/worldgauge/benchmarks/registry.py"
-    edit(registry, "_ALL: list[AnyBenchmark] = [", "from worldgauge.benchmarks.toy import Toy\n_ALL = [Toy(), ")
 
     (tmp_path / "cases.csv").write_text("id,brightness\n1,100\n2,150\n")
     for generator, offset in {"far": 40, "near": 5}.items():

@@ -118,7 +118,7 @@ def test_the_embedded_grader_can_tell_a_wrong_answer(weights, store):
         Models(settings.backbones, {"smolvlm": weights}, 2),
     )
     judge = Judge(settings.judge, "smolvlm", store, Sender(settings.judge, settings.media, account, models))
-    examiner = Examiner(settings.worldreasonbench, judge, WorldReasonBench().prompts(settings))
+    examiner = Examiner(settings.worldreasonbench, judge, WorldReasonBench().judging.prompts(settings))
     question = Question(1, "What animal is shown?", "A dog.", "", "factual", "easy")
     grades = [judge.ask(examiner._grade_query(question, answer)).value.score for answer in ("A dog.", "Cat.")]
     assert grades == [1, 0]

@@ -1,42 +1,45 @@
-"""What benchmarks' controls share. A control is a trivial video that is scored like a generator's."""
+"""The optional abilities of a benchmark, each a small class, with the records that their methods return.
 
-from collections.abc import Iterable
+A benchmark subclasses those that it has. Those about tables, figures and the report are in `views.py`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, final
 
 import numpy as np
 
+from worldgauge.backbones.weights import Source
+from worldgauge.benchmarks.features import Versions
+from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder, SpotQuestion
+from worldgauge.benchmarks.listing import CaseType, Listing
+from worldgauge.benchmarks.shards import GeneratorClips, Shard
+from worldgauge.benchmarks.views import JudgeComment
+from worldgauge.judge.prompts import Prompts
+from worldgauge.media.clip import ProbedClip
+from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.settings.generators import CONTROL_PREFIX
+from worldgauge.settings.judge import JudgeSettings
+from worldgauge.settings.root import Settings
+
+if TYPE_CHECKING:
+    from worldgauge.backbones.models import Models
+    from worldgauge.judge.client import Judge
+    from worldgauge.judge.query import Part
+    from worldgauge.leaderboard.table import Table
 
 STILL_FRAMES, STILL_RATE = 81, 16.0  # as most generators make them
 STILL_SIDE = 832
 BLACK_SHAPE = (480, STILL_SIDE, 3)
 
 
-@dataclass(frozen=True)
-class ControlVideo:
-    frames: Iterable[np.ndarray]
-    rate: float
-    shared_name: str = ""  # for a video that is the same for every case
-
-
-def control_names(kinds: Iterable[str]) -> list[str]:
-    return [CONTROL_PREFIX + kind for kind in dict.fromkeys(kinds)]
-
-
-def held_still(image: np.ndarray) -> ControlVideo:
-    return ControlVideo(repeat(image, STILL_FRAMES), STILL_RATE)
-
-
-def black_video() -> ControlVideo:
-    return ControlVideo(repeat(np.zeros(BLACK_SHAPE, np.uint8), STILL_FRAMES), STILL_RATE, shared_name="black")
-
-
-# MERGED: What a generator is given. Nothing here may hold a question, a key, a phase boundary or an expected result.
 @dataclass(frozen=True, kw_only=True)
 class VideoToMake:
+    """What a generator is given. It must hold no question, key, phase boundary or expected result."""
+
     id: str
     prompt: str
     first_frame: str = ""  # an image, or a video that starts with it
@@ -51,9 +54,157 @@ class VideosToMake:
     notes: list[str] = field(default_factory=list)  # on what they lack
 
 
-# MERGED: One video to score, outside any benchmark's tables.
+class GeneratorInputs(ABC, Generic[CaseType]):
+    """Lists the videos to generate, for the targets `inputs` and `plan`."""
+
+    @abstractmethod
+    def is_enabled(self, settings: Settings) -> bool:
+        """Whether the config names the tables of cases. It must not read them."""
+
+    @abstractmethod
+    def videos_to_make(self, settings: Settings, listing: Listing[CaseType]) -> VideosToMake: ...
+
+
+@dataclass(frozen=True)
+class ControlVideo:
+    frames: Iterable[np.ndarray]
+    rate: float
+    shared_name: str = ""  # for a video that is the same for every case
+
+
+def held_still(image: np.ndarray) -> ControlVideo:
+    return ControlVideo(repeat(image, STILL_FRAMES), STILL_RATE)
+
+
+def black_video() -> ControlVideo:
+    return ControlVideo(repeat(np.zeros(BLACK_SHAPE, np.uint8), STILL_FRAMES), STILL_RATE, shared_name="black")
+
+
+class Controls(ABC, Generic[CaseType]):
+    """A control is a trivial video, such as a black one, that is scored like a generator's."""
+
+    settings_keys: tuple[str, ...] = ("controls",)  # those of the benchmark's section that the videos depend on
+
+    @abstractmethod
+    def kinds(self, settings: Settings) -> Sequence[str]:
+        """Those that this config scores."""
+
+    @abstractmethod
+    def video(
+        self, settings: Settings, kind: str, case: CaseType, reference: ProbedClip | None
+    ) -> ControlVideo | ProbedClip:
+        """The video to write, or one that exists. Raises ClipError if this case can have none."""
+
+    @final
+    def names(self, settings: Settings) -> list[str]:
+        return [CONTROL_PREFIX + kind for kind in dict.fromkeys(self.kinds(settings))]
+
+
+class Features(ABC, Generic[CaseType]):
+    """For a benchmark whose rules run backbones on the clips, and keep what they measure in the store."""
+
+    @abstractmethod
+    def weights(self, settings: Settings) -> dict[str, Source]:
+        """These are checked before any long work, and fetched."""
+
+    @abstractmethod
+    def keys(self, settings: Settings, shard: Shard[CaseType], models: "Models", versions: Versions) -> Iterable[str]:
+        """Of the stored features that its rules would look for, which pruning spares."""
+
+    def weightless_backbones(self, settings: Settings) -> list[str]:
+        """For `doctor`, which otherwise finds backbones by their weights."""
+        return []
+
+
+class Judging(ABC, Generic[CaseType]):
+    """For a benchmark that asks a judge. Shared rules run, plan and audit the judging, and compare it with others."""
+
+    temperature: float | None = None  # of its main protocol, which the audit takes too
+
+    def is_enabled(self, settings: Settings) -> bool:
+        return True
+
+    @abstractmethod
+    def prompts(self, settings: Settings) -> Prompts: ...
+
+    @abstractmethod
+    def assignments(
+        self, settings: Settings, own: GeneratorClips[CaseType], judge: "Judge", feature_files: Sequence[Path]
+    ) -> Iterable[Assignment]:
+        """What to ask about one generator's clips, and how to record the answers."""
+
+    def feature_names(self, settings: Settings) -> list[str]:
+        """The features that the judge is told. `assignments` is given their files."""
+        return []
+
+    def deviations(self, settings: Settings, model: str) -> Iterable[str]:
+        """How this judge departs from the paper's."""
+        return []
+
+    def models(self, settings: Settings) -> list[str | None]:
+        """The models of the judge's service that give verdicts, each on requests of its own. None is `judge.model`."""
+        return [None]
+
+    def as_audited(self, settings: Settings, judge: JudgeSettings, clip: ProbedClip) -> "Part":
+        """How the audit sends a clip: like a generated one, but to its end even where the protocol stops short."""
+        from worldgauge.judge.attachments import frame_cap, show
+
+        return show(judge, clip, frame_cap(judge), judge.fps)
+
+    def judged_values(self, judge: JudgeFolder) -> list[JudgedValue]:
+        """All that is scored, for the comparison with a second judge or a spot check."""
+        return []
+
+    def comments(self, judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
+        """What the report shows beside a clip."""
+        return []
+
+
+class SpotCheck(ABC, Generic[CaseType]):
+    """Lets people answer some of the judge's questions, so that its scores can be corrected."""
+
+    def is_enabled(self, settings: Settings) -> bool:
+        return True
+
+    @abstractmethod
+    def questions(self, case: CaseType) -> list[SpotQuestion]:
+        """Each has the id of one of the judge's `judged_values`."""
+
+
+class HumanRatings(ABC):
+    """People's ratings that come with the benchmark. They need no videos."""
+
+    table_name: str  # of the file that the benchmark's own rule makes from them
+
+    @abstractmethod
+    def file(self, settings: Settings) -> str | None:
+        """None if the config names none."""
+
+    @abstractmethod
+    def table(self, path: Path) -> "Table":
+        """Shows the file that `table_name` names."""
+
+
+class Scorecards:
+    """How a generator's scorecard is put together. By default it is made of that generator's evaluation alone."""
+
+    extra_files: tuple[str, ...] = ()  # that the benchmark's own rules make from each scorecard
+
+    def sources(self, settings: Settings, generator: str) -> list[str]:
+        """The clip owners whose evaluations go into it. Those that this config lacks are left out."""
+        return [generator]
+
+    def combine(self, settings: Settings, generator: str, evaluations: Mapping[str, Evaluation]) -> Evaluation:
+        return evaluations[generator]
+
+    def review(self, evaluation: Evaluation) -> None:
+        """Adds what can be said only once imported scores have joined the computed ones."""
+
+
 @dataclass(frozen=True)
 class SingleClip:
+    """One video to score, outside any benchmark's tables."""
+
     video: Path
     truth: Path | None = None
     exit: int | None = None

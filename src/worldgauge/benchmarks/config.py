@@ -24,7 +24,8 @@ def usable_name(text: str) -> str:
 def _is_taken(name: str) -> bool:
     """By what a benchmark keeps beside the generators' folders."""
     return any(
-        name.casefold() == each.ratings_table or each.is_unranked(name.casefold()) for each in BENCHMARKS.values()
+        each.is_unranked(name.casefold()) or (each.human_ratings and name.casefold() == each.human_ratings.table_name)
+        for each in BENCHMARKS.values()
     )
 
 

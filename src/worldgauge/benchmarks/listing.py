@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from worldgauge.io.hashing import digest
+from worldgauge.media.clip import Caveat, ProbedClip
 from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
 
@@ -21,6 +22,36 @@ class BaseCase:
 
     id: str
     prompt: str = field(default="", kw_only=True)
+
+    reference_label: ClassVar[str] = "reference"  # what messages call the clip that a generated one is compared with
+    starts_like_reference: ClassVar[bool] = False  # whether generators are given that clip's first frame
+
+    @property
+    def is_generated(self) -> bool:
+        """Whether generators, and so controls, make a video for it."""
+        return True
+
+    @property
+    def generator_prompt(self) -> str:
+        """What generators were told, as people are shown it."""
+        return self.prompt
+
+    @property
+    def input_image(self) -> str:
+        """The path of the picture that generators are given, if there is one."""
+        return ""
+
+    @property
+    def expected_result(self) -> str:
+        return ""
+
+    def why_unusable(self, clip: ProbedClip, reference: ProbedClip | None) -> str | None:
+        """Why the protocol cannot use a clip that decodes well."""
+        return None
+
+    def caveats(self, clip: ProbedClip, reference: ProbedClip | None) -> list[Caveat]:
+        """What may distort a usable clip's scores under the protocol."""
+        return []
 
 
 CaseType = TypeVar("CaseType", bound=BaseCase)

@@ -1,9 +1,27 @@
-"""The benchmarks. Each also has a rule file, which the Snakefile includes."""
+"""Finds the benchmarks: every package in this folder is one."""
 
-from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.benchmarks.memobench.benchmark import MemoBench
-from worldgauge.benchmarks.videoscience.benchmark import VideoScience
-from worldgauge.benchmarks.worldreasonbench.benchmark import WorldReasonBench
+import inspect
+import pkgutil
+from importlib import import_module
 
-_ALL: list[AnyBenchmark] = [MemoBench(), VideoScience(), WorldReasonBench()]
-BENCHMARKS = {benchmark.target: benchmark for benchmark in _ALL}
+from worldgauge import benchmarks
+from worldgauge.benchmarks.contract import AnyBenchmark, Benchmark
+
+
+def _load(package: str) -> AnyBenchmark:
+    module = import_module(f"{benchmarks.__name__}.{package}.benchmark")
+    classes = [each for _, each in inspect.getmembers(module, inspect.isclass) if each.__module__ == module.__name__]
+    found = [each for each in classes if issubclass(each, Benchmark)]
+    if len(found) != 1:
+        raise TypeError(f"{module.__file__} must define one subclass of Benchmark, but defines {len(found)}.")
+    for name in ("metric_set", "settings_type", "case_type"):
+        if not hasattr(found[0], name):
+            raise TypeError(f"{module.__file__}: {found[0].__name__} must set `{name}`.")
+    benchmark = found[0]()
+    if benchmark.target != package:
+        raise TypeError(f"{module.__file__}: the target must be the package's name, but is {benchmark.target!r}.")
+    return benchmark
+
+
+_PACKAGES = sorted(module.name for module in pkgutil.iter_modules(benchmarks.__path__) if module.ispkg)
+BENCHMARKS = {package: _load(package) for package in _PACKAGES}  # by target, in the order of every output

@@ -1,12 +1,20 @@
 """What a benchmark contributes to the tables, the figures and the report."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal
+
+from worldgauge.benchmarks.listing import CaseType
+from worldgauge.media.clip import ProbedClip
+from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from worldgauge.leaderboard.ranking import Leaderboard
+    from worldgauge.leaderboard.table import Table
     from worldgauge.scoring.checkpoints import Model
     from worldgauge.scoring.entries import Entry
 
@@ -26,7 +34,7 @@ class ViewInputs:
     leaderboard: "Leaderboard"  # of the models, each at the step that stands for it
     models: Sequence["Model"] = ()
     others: Sequence["Entry"] = ()
-    data: Any = None  # what `figure_data` made of the features
+    data: Any = None  # what `Figures.data` made of the features
 
 
 @dataclass(frozen=True)
@@ -67,3 +75,50 @@ class Phase:
     name: str  # also its CSS class
     start: float
     end: float
+
+
+class Tables(ABC):
+    """A benchmark's own tables. A bundle builds them again by name, without a config."""
+
+    @abstractmethod
+    def specs(self, settings: Settings) -> list[ViewSpec]: ...
+
+    @abstractmethod
+    def build(self, name: str, inputs: ViewInputs) -> "Table": ...
+
+
+class Figures(ABC):
+    """A benchmark's own figures, besides that of all scores. A bundle draws them again by name, without a config."""
+
+    @abstractmethod
+    def specs(self, settings: Settings) -> list[ViewSpec]: ...
+
+    @abstractmethod
+    def draw(self, name: str, inputs: ViewInputs) -> "Figure": ...
+
+    def data(self, name: str, clip_files: Sequence[Path], feature_files: Sequence[Path]) -> Any:
+        """For a figure with `backbones`: the little of their features that it shows, as JSON. Bundles carry this."""
+        return None
+
+
+class ReportViews(Generic[CaseType]):
+    """What the report's pages show of a benchmark, besides its scores and clips. By default, nothing."""
+
+    glossary: Mapping[str, str] = {}  # by metric id: what it measures
+    facets: Mapping[str, str] = {}  # what scores are broken down by: fields of its cases, with their titles
+
+    def facet_values(self, label: str) -> list[str]:
+        """A label may name several."""
+        return [label]
+
+    def phases(self, case: CaseType, reference: ProbedClip) -> list[Phase]:
+        return []
+
+    def curve_backbones(self, settings: Settings) -> list[str]:
+        """Those whose features `curves` is given."""
+        return []
+
+    def curves(
+        self, case: CaseType, clip: ProbedClip, reference: ProbedClip | None, features: Mapping[str, Any]
+    ) -> list[Curve]:
+        return []

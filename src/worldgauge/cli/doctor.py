@@ -19,7 +19,12 @@ def doctor(settings: Settings) -> int:
     targets = [target for target, benchmark in BENCHMARKS.items() if benchmark.clip_owners(settings)]
     targets = targets or [next(iter(BENCHMARKS))]
     sources = {name: source for target in targets for name, source in BENCHMARKS[target].weights(settings).items()}
-    stand_ins = [name for target in targets for name in BENCHMARKS[target].weightless_backbones(settings)]
+    stand_ins = [
+        name
+        for target in targets
+        if (features := BENCHMARKS[target].features)
+        for name in features.weightless_backbones(settings)
+    ]
     print(", ".join(f"{package} {version}" for package, version in installed_versions().items()))
     print(f"device: {_models(settings, {}).runtime.device_name}, {settings.backbones.precision}")
     print(f"preset: {settings.backbones.preset}")

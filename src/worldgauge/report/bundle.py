@@ -14,6 +14,7 @@ from pathlib import Path
 
 import yaml
 
+from worldgauge.benchmarks.contract import required
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.config_files import read_config
@@ -165,7 +166,7 @@ def write_bundle(settings: Settings, contents: Contents, files: Files, output: P
             members[f"{target}/{name}/{SAMPLES}"] = "".join(json.dumps(row) + "\n" for row in rows)
         for figure in own.figures:
             if figure.backbones:
-                data = BENCHMARKS[target].figure_data(
+                data = required(BENCHMARKS[target].figures).data(
                     figure.name, files[f"{target}_clips"], files[f"{target}_features"]
                 )
                 members[figure_data_name(target, figure.name)] = json.dumps(data)

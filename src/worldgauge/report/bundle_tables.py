@@ -5,6 +5,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from worldgauge.benchmarks.contract import required
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.views import ViewSpec
 from worldgauge.errors import some_of
@@ -84,7 +85,7 @@ def _write_benchmark(bundle: Bundle, target: str, own: BenchmarkContents, entrie
         paths = [folder / "figures" / f"{figure.name}.{suffix}" for suffix in FIGURE_SUFFIXES]
         write_figure(benchmark, figure.name, replace(inputs, data=data), paths)
     if own.has_ratings:
-        people = benchmark.people_table(bundle.folder / target / manifest.RATINGS)
+        people = required(benchmark.human_ratings).table(bundle.folder / target / manifest.RATINGS)
         write_forms(people, _forms(folder, f"{target}_people"), label=f"{target}_people")
     if own.has_ratings and own.ranked:
         agreement = agreement_table(benchmark.metric_set, bundle.folder / target / manifest.AGREEMENT)

@@ -7,7 +7,7 @@ from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 
-from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.judge_records import JudgedValue, JudgeFolder, case_scores, mean_scores, with_whole_derived
 from worldgauge.errors import some_of
 from worldgauge.io.outputs import write_csv, write_text
@@ -43,7 +43,10 @@ def compare_judges(benchmark: AnyBenchmark, folders: Mapping[str, tuple[Path, Pa
     """`folders` are each generator's two judge folders. Only questions that both judges scored count."""
     metric_set, shared, unshared = benchmark.metric_set, {}, 0
     for generator, both in folders.items():
-        first, second = ({(v.clip, v.question): v for v in benchmark.judged_values(JudgeFolder(each))} for each in both)
+        first, second = (
+            {(v.clip, v.question): v for v in required(benchmark.judging).judged_values(JudgeFolder(each))}
+            for each in both
+        )
         shared[generator] = [(first[key], second[key]) for key in first if key in second]
         unshared += len(first.keys() ^ second.keys())
     scores = _scores(metric_set, shared)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.views import ViewInputs, ViewSpec
 from worldgauge.errors import UserError
 from worldgauge.settings.root import Layout, Settings
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 
 def tables_of(benchmark: AnyBenchmark, settings: Settings, generators: Sequence[str]) -> list[ViewSpec]:
-    tables = benchmark.tables(settings)
+    of_all_scores = ViewSpec(benchmark.target, f"Every score of {benchmark.metric_set.name}.")
+    tables = benchmark.tables.specs(settings) if benchmark.tables else [of_all_scores]
     if settings.plugins and benchmark.clip_owners(settings):
         tables.append(
             ViewSpec(f"{benchmark.target}_plugins", "Your own metrics, which are outside the official scores.")
@@ -35,7 +36,7 @@ def figures_of(benchmark: AnyBenchmark, settings: Settings) -> list[ViewSpec]:
     ]
     if any(settings.generators[name].step is not None for name in settings.generators_of(benchmark.target)):
         figures.append(ViewSpec(f"{benchmark.target}_steps", "Every score over the training steps."))
-    return figures + benchmark.figures(settings)
+    return figures + (benchmark.figures.specs(settings) if benchmark.figures else [])
 
 
 def exhibit_inputs(
@@ -63,7 +64,7 @@ def read_exhibit_inputs(
 
     entries = read_entries(files["scorecards"], files["samples"])
     others = read_entries(files["other_scorecards"], files["other_samples"])
-    data = benchmark.figure_data(name, files["clips"], files["features"]) if files["features"] else None
+    data = required(benchmark.figures).data(name, files["clips"], files["features"]) if files["features"] else None
     return exhibit_inputs(benchmark, entries, layout, others, data)
 
 
@@ -77,8 +78,10 @@ def build_table(benchmark: AnyBenchmark, name: str, inputs: ViewInputs) -> "Tabl
         table = metric_table(leaderboard, title, [each for each in leaderboard.metrics if each.is_plugin])
     elif name == ablation_name(benchmark):
         table = ablation_table(leaderboard, leaderboard.options.ablation or "")
+    elif benchmark.tables:
+        table = benchmark.tables.build(name, inputs)
     else:
-        table = benchmark.build_table(name, inputs)
+        table = metric_table(leaderboard, benchmark.metric_set.name, leaderboard.own_metrics)
     if name not in leaderboard.options.columns:
         return table
     if table.is_for_a_program:
@@ -105,5 +108,5 @@ def write_figure(benchmark: AnyBenchmark, name: str, inputs: ViewInputs, outputs
     elif name == f"{benchmark.target}_steps":
         figure = steps_figure(inputs.leaderboard, inputs.models)
     else:
-        figure = benchmark.draw_figure(name, inputs)
+        figure = required(benchmark.figures).draw(name, inputs)
     save_figure(figure, outputs)

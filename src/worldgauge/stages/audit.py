@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.io.records import write_record
@@ -56,11 +56,14 @@ def audit(settings: Settings, targets: Sequence[str], means: Means, gpus: int, f
 def audit_tasks(
     settings: Settings, benchmark: AnyBenchmark, judge: Judge, clips: Mapping[str, ProbedClip]
 ) -> list[Callable[[], Any]]:
-    shown = {scene: benchmark.shown(settings, clip) for scene, clip in clips.items()}
-    temperature = benchmark.judge_temperature
+    shown = {
+        scene: required(benchmark.judging).as_audited(settings, settings.judge_of(benchmark.target), clip)
+        for scene, clip in clips.items()
+    }
+    temperature = required(benchmark.judging).temperature
     return [
         partial(judge.on_item, f"audit/{number}", partial(ask, judge, question, shown, temperature, model))
-        for model in benchmark.judging_models(settings)
+        for model in required(benchmark.judging).models(settings)
         for number, question in enumerate(questions(), start=1)
     ]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.shards import Shard, read_shards
 from worldgauge.errors import ClipError
 from worldgauge.media.clip import ProbedClip
@@ -27,12 +27,12 @@ def make_controls(
         kind = owner.removeprefix(CONTROL_PREFIX)
         clips = controls.clips[owner] = {}
         for name, case in source.cases.items():
-            if not benchmark.is_generated(case):
+            if not case.is_generated:
                 continue
             reference = source.references.get(name)
             path = video_folder / kind / f"{quote(name, safe='')}.mp4"
             clip = _control(settings, benchmark, kind, case, reference, path)
-            reason = benchmark.why_unusable(case, clip, reference)
+            reason = case.why_unusable(clip, reference)
             clips[name] = replace(clip, status="failed", reason=reason) if reason else clip
             controls.case_of[name] = name
     controls.write(output)
@@ -42,7 +42,7 @@ def _control(
     settings: Settings, benchmark: AnyBenchmark, kind: str, case: Any, reference: ProbedClip | None, path: Path
 ) -> ProbedClip:
     try:
-        video = benchmark.control(settings, kind, case, reference)
+        video = required(benchmark.controls).video(settings, kind, case, reference)
         if isinstance(video, ProbedClip):
             return video
         if video.shared_name:

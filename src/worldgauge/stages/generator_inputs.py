@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
 from worldgauge.benchmarks.config import validate
-from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.errors import ClipError
 from worldgauge.io.hashing import digest, stat_signature
 from worldgauge.io.outputs import replacing, write_csv, write_text
@@ -51,7 +51,7 @@ def write_inputs(settings: Settings, benchmark: AnyBenchmark, table: Path, summa
 
 def _videos_to_make(settings: Settings, benchmark: AnyBenchmark) -> VideosToMake:
     settings = before_any_video(settings, benchmark.target)
-    return benchmark.videos_to_make(settings, benchmark.listing(settings))
+    return required(benchmark.generator_inputs).videos_to_make(settings, benchmark.listing(settings))
 
 
 def _saved_first_frame(settings: Settings, video: VideoToMake, folder: Path) -> str:

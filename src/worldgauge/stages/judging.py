@@ -12,7 +12,7 @@ from typing import Any
 
 from worldgauge.backbones.fetch import fetch
 from worldgauge.backbones.models import Models, read_weights
-from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.judge_records import FORMAT, Assignment, JudgeDescription, JudgeFolder
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import read_generator_clips
@@ -52,7 +52,7 @@ def judge_videos(
     own = read_generator_clips(clips_file, benchmark.case_type)
     models = judge_models(settings, benchmark.target, means)
     with session_for(settings, benchmark.target, means, models) as asking:
-        assignments = list(benchmark.assignments(settings, own, asking.judge, feature_files))
+        assignments = list(required(benchmark.judging).assignments(settings, own, asking.judge, feature_files))
         tasks = tasks_of(asking.judge, own.generator, assignments)
         again = " again" if means.role == "second_judge" else ""
         results = iter(asking.run(tasks, f"Judging {own.generator}{again} on {benchmark.metric_set.name}"))
@@ -97,11 +97,13 @@ def model_key(settings: Settings, target: str) -> str:
 def _description(
     settings: Settings, benchmark: AnyBenchmark, assignments: list[Assignment], models: Models, judge: Judge
 ) -> JudgeDescription:
-    model, prompts = model_name(settings, benchmark.target), benchmark.prompts(settings)
-    deviations = list(benchmark.judge_deviations(settings, model))
+    model, prompts = model_name(settings, benchmark.target), required(benchmark.judging).prompts(settings)
+    deviations = list(required(benchmark.judging).deviations(settings, model))
     if prompts.replaced:
         deviations.append(f"The prompt(s) {', '.join(prompts.replaced)} are the user's own files.")
-    named = {each or model: sorted(judge.answered_by[each or model]) for each in benchmark.judging_models(settings)}
+    named = {
+        each or model: sorted(judge.answered_by[each or model]) for each in required(benchmark.judging).models(settings)
+    }
     for asked, names in named.items():
         if others := [name for name in names if not is_same_model(name, asked)]:
             deviations.append(f"The replies name {', '.join(others)} as their model, where {asked} was asked.")
@@ -174,7 +176,9 @@ def judge_together(settings: Settings, role: Role, inputs: Mapping[str, Inputs],
                 for clips_file in files.clips:
                     if clips_file.with_name(role).absolute() in covered:
                         own = read_generator_clips(clips_file, benchmark.case_type)
-                        assignments = benchmark.assignments(settings, own, asking.judge, files.features)
+                        assignments = required(benchmark.judging).assignments(
+                            settings, own, asking.judge, files.features
+                        )
                         tasks += tasks_of(asking.judge, own.generator, assignments)
                 asking.run(tasks, f"Judging {benchmark.metric_set.name}")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.listing import REFERENCE
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import GeneratorClips, Shard, read_generator_clips
@@ -114,7 +114,7 @@ def _without_videos(settings: Settings, benchmark: AnyBenchmark) -> list[Generat
         shard.clips.setdefault(slot.owner, {})[slot.id] = clip
         shard.case_of[slot.id] = slot.case
     for owner in filter(is_control, benchmark.clip_owners(settings)):
-        generated = [name for name, case in listing.cases.items() if benchmark.is_generated(case)]
+        generated = [name for name, case in listing.cases.items() if case.is_generated]
         shard.clips[owner] = {name: _stand_in(owner, name) for name in generated}
         shard.case_of |= {name: name for name in generated}
     return [shard.of_generator(owner) for owner in shard.generators]
@@ -145,7 +145,9 @@ def _add_benchmark(
     def count(generators: Iterable[GeneratorClips[Any]]) -> Usage:
         known, usage = set(judge.pending), Usage()
         for own in generators:
-            for task in tasks_of(judge, own.generator, benchmark.assignments(settings, own, judge, features)):
+            for task in tasks_of(
+                judge, own.generator, required(benchmark.judging).assignments(settings, own, judge, features)
+            ):
                 task()
         for key in judge.pending.keys() - known - sent:
             usage.add(judge.pending[key])

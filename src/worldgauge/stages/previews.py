@@ -39,7 +39,7 @@ def make_previews(
     shard = read_shards(shard_files, benchmark.case_type)
     shown = [own for owner, own in shard.clips.items() if not benchmark.is_unranked(owner)]
     clips = {clip.digest: clip for own in shown for clip in own.values() if clip.ok}
-    images = sorted({benchmark.input_image(case) for case in shard.cases.values()} - {""})
+    images = sorted({case.input_image for case in shard.cases.values()} - {""})
     label = f"Previews for {benchmark.metric_set.name}, shard {index.stem}"
     maker = _Maker(settings, folder, Progress(label, len(clips) + len(images)))
     with ThreadPoolExecutor(threads) as pool:

@@ -103,14 +103,14 @@ class _Review:
         """A clip that decodes, as failed or with all that its case shows to be suspect."""
         benchmark = self._benchmark
         reference, reference_sketch = probed_reference or (None, None)
-        if reason := benchmark.why_unusable(case, clip, reference):
+        if reason := case.why_unusable(clip, reference):
             return replace(clip, status="failed", reason=reason)
-        caveats = list(benchmark.caveats(case, clip, reference))
-        image = benchmark.input_image(case)
+        caveats = list(case.caveats(clip, reference))
+        image = case.input_image
         given = self._first_frame_of_image(image) if image else None
         if reference and reference_sketch is not None:
-            caveats += copying(clip, sketch, reference, reference_sketch, benchmark.reference_label)
-            if benchmark.starts_like_reference:
+            caveats += copying(clip, sketch, reference, reference_sketch, benchmark.case_type.reference_label)
+            if benchmark.case_type.starts_like_reference:
                 given = FirstFrame.of_clip(reference, reference_sketch)
         if given and clip.flag != "black":
             caveats += other_start(FirstFrame.of_clip(clip, sketch), given)

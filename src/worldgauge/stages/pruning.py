@@ -53,7 +53,8 @@ def needs_of(settings: Settings, referenced: set[str]) -> Needs:
             continue
         models = _models(settings, benchmark)
         for shard in _shards(settings, benchmark):
-            needs.features.update(benchmark.feature_keys(settings, shard, models, versions))
+            if benchmark.features:
+                needs.features.update(benchmark.features.keys(settings, shard, models, versions))
             needs.features.update(plugin_keys(settings, benchmark, shard, versions))
             clips = [clip for own in shard.clips.values() for clip in own.values() if clip.ok]
             needs.previews.update(preview_of(settings, clip)[0] for clip in clips)

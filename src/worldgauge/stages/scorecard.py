@@ -34,13 +34,13 @@ def make_scorecard(
         computed = {
             owner: read_record(path, Evaluation) for owner, path in zip(owners, sources.evaluations, strict=True)
         }
-        evaluation = benchmark.combine(settings, generator, computed)
+        evaluation = benchmark.scorecards.combine(settings, generator, computed)
         if sources.imports:
             complete_with_imported(benchmark.metric_set, evaluation, _imported(sources.imports, generator))
     else:
         assert sources.imports
         evaluation = _imported(sources.imports, generator)
-    benchmark.review(evaluation)
+    benchmark.scorecards.review(evaluation)
     if sources.plugin_scores:
         read_record(sources.plugin_scores, PluginScores).add_to(evaluation)
     if sources.audit and evaluation.provenance.judge:

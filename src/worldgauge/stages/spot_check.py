@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.judge_records import (
     JudgedValue,
     JudgeFolder,
@@ -107,7 +107,8 @@ def draw_sample(
     clips, rows = {}, []
     for own in (read_generator_clips(path, benchmark.case_type) for path in clip_files):
         for name in chosen_clips(benchmark, own, settings.spot_check):
-            questions, prompt = benchmark.spot_questions(own.case(name)), benchmark.prompt_of(own.case(name))
+            questions = required(benchmark.spot_check).questions(own.case(name))
+            prompt = own.case(name).generator_prompt
             # An answer holds for as long as all that the person saw. The letter keeps it text in a spreadsheet.
             seen = [own.clips[name].digest, prompt, [asdict(question) for question in questions]]
             code = f"v{digest([settings.spot_check.seed, name, seen])[:9]}"
@@ -138,7 +139,7 @@ def chosen_clips(benchmark: AnyBenchmark, own: GeneratorClips[Any], options: Spo
 
     by_case: dict[str, list[str]] = {}
     for name in own.usable:
-        if benchmark.spot_questions(own.case(name)):
+        if required(benchmark.spot_check).questions(own.case(name)):
             by_case.setdefault(own.case_of[name], []).append(name)
     cases = sorted(by_case, key=lambda case: lot(f"case {case}"))[: options.videos]
     return [min(by_case[case], key=lot) for case in cases]
@@ -148,7 +149,7 @@ def _row(benchmark: AnyBenchmark, code: str, case: Any, question: SpotQuestion) 
     return {
         VIDEO: code,
         ITEM: question.id,
-        "prompt": benchmark.prompt_of(case),
+        "prompt": case.generator_prompt,
         "question": question.text,
         "expected": question.expected,
         "answer with": _scale(benchmark.metric_set.metrics[question.metric]),
@@ -224,7 +225,9 @@ def correct_scores(benchmark: AnyBenchmark, key_file: Path, judges: Mapping[str,
     estimates = []
     for generator, folder in judges.items():
         own = {code: drawn for code, drawn in key.items() if generator in drawn.generators}
-        estimates += _estimates(metric_set, generator, own, answers, benchmark.judged_values(JudgeFolder(folder)))
+        estimates += _estimates(
+            metric_set, generator, own, answers, required(benchmark.judging).judged_values(JudgeFolder(folder))
+        )
     corrections: Corrections = {generator: {} for generator in judges}
     for each in estimates:
         if each.corrected:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.errors import UserError
 from worldgauge.io.hashing import stat_signature
 from worldgauge.judge.identity import judge_weights, second_judge_weights
@@ -37,7 +37,9 @@ class BenchmarkFiles:
             self._unreadable = str(error)
         self.weights = benchmark.all_weights(settings) if self.clip_owners else {}
         self.has_judge = bool(self.clip_owners) and benchmark.is_judged(settings)
-        self.ratings_file = benchmark.ratings_file(settings)
+        self.ratings_file = benchmark.human_ratings.file(settings) if benchmark.human_ratings else None
+        self.has_cases = benchmark.generator_inputs is not None and benchmark.generator_inputs.is_enabled(settings)
+        self.has_spot_check = benchmark.spot_check is not None and benchmark.spot_check.is_enabled(settings)
         self.wildcards = {name: generator_wildcard(self.root, name) for name in self.generators}
 
     @property
@@ -52,7 +54,7 @@ class BenchmarkFiles:
     # Before any video exists
 
     def inputs_signature(self, _wildcards: object = None) -> str:
-        if not self.benchmark.has_cases(self.settings):
+        if not self.has_cases:
             sys.exit(f"worldgauge: the config names no tables for {self.target}, so there is nothing to generate.")
         if self.settings.example:  # its tables are rendered during the run, and are inputs of the rule
             return ""
@@ -111,7 +113,7 @@ class BenchmarkFiles:
 
     @property
     def control_settings(self) -> list[str]:
-        return [f"{self.target}.{key}" for key in self.benchmark.control_settings]
+        return [f"{self.target}.{key}" for key in required(self.benchmark.controls).settings_keys]
 
     def shards_of(self, generator: str) -> list[str]:
         if generator not in self.clip_owners:
@@ -156,7 +158,7 @@ class BenchmarkFiles:
         if not self.has_judge:
             return {}
         try:
-            hashes = self.benchmark.prompts(self.settings).hashes
+            hashes = required(self.benchmark.judging).prompts(self.settings).hashes
         except UserError as error:
             sys.exit(f"worldgauge: {error}")
         return {"protocol": protocol_in_words(self.settings, self.target), **hashes}
@@ -172,7 +174,7 @@ class BenchmarkFiles:
 
     @property
     def judge_features(self) -> list[str]:
-        return self.feature_files(self.benchmark.judge_features(self.settings))
+        return self.feature_files(required(self.benchmark.judging).feature_names(self.settings))
 
     @property
     def compared(self) -> list[str]:
@@ -219,7 +221,7 @@ class BenchmarkFiles:
 
     @property
     def ratings_table(self) -> str:
-        return f"{self.root}/{self.benchmark.ratings_table}"
+        return f"{self.root}/{required(self.benchmark.human_ratings).table_name}"
 
     # Targets
 
@@ -229,7 +231,7 @@ class BenchmarkFiles:
             sys.exit(
                 f"worldgauge: the config has nothing for {self.target}. Give a generator a `{self.target}` folder."
             )
-        names = ["scorecard.json", *self.benchmark.beside_scorecard]
+        names = ["scorecard.json", *self.benchmark.scorecards.extra_files]
         return [path for name in names for path in self.of_each(self.generators, name)]
 
     def everything(self, _wildcards: object = None) -> list[str]:

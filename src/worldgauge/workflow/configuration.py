@@ -39,7 +39,11 @@ def full_config(
 def _names_inputs(settings: Settings) -> bool:
     if settings.generators or settings.imports:
         return True
-    return any(benchmark.works_without_generators(settings) for benchmark in BENCHMARKS.values())
+    # Controls and people's ratings can be scored without any generator.
+    return any(
+        (each.controls and each.controls.kinds(settings)) or (each.human_ratings and each.human_ratings.file(settings))
+        for each in BENCHMARKS.values()
+    )
 
 
 def _with_example(config: Mapping[str, Any], given: Mapping[str, Any], results: str, home: Path) -> dict[str, Any]:

@@ -155,7 +155,7 @@ class Judging:
     def auditable(self) -> list[str]:
         """The targets. An audit needs no videos, nor even a benchmark."""
         judged = [each for each in self._benchmarks.values() if each.benchmark.is_judged(self._settings)]
-        with_cases = [each for each in judged if each.benchmark.has_cases(self._settings)]
+        with_cases = [each for each in judged if each.has_cases]
         targets = [each.target for each in self._judged or with_cases or judged[:1]]
         return [target for target in targets if self._settings.judge_of(target).provider] or targets
 
@@ -189,7 +189,7 @@ class Judging:
     # Spot checks
 
     def spot_checks(self, _wildcards: object = None) -> list[str]:
-        checked = [each for each in self._judged if each.compared and each.benchmark.has_spot_check(self._settings)]
+        checked = [each for each in self._judged if each.compared and each.has_spot_check]
         if not checked:
             sys.exit("worldgauge: a spot check needs a generator's videos for VideoScience or WorldReasonBench's QA.")
         samples = [f"{self._results}/spot_check/{each.target}/sample.txt" for each in checked]
@@ -203,7 +203,7 @@ class Judging:
         """By target. There are none until someone has filled in an answer."""
         corrections: dict[str, list[str]] = {target: [] for target in self._benchmarks}
         for each in self._judged:
-            if each.benchmark.has_spot_check(self._settings) and has_answers(self._sheet_folder(each.target)):
+            if each.has_spot_check and has_answers(self._sheet_folder(each.target)):
                 corrections[each.target].append(f"{self._results}/spot_check/{each.target}/.corrections.json")
         return corrections
 

@@ -43,7 +43,7 @@ class Project:
         self.with_clips = [each for each in self.configured if each.clip_owners]
         self.with_judge = [each for each in self.configured if each.has_judge]
         self.with_ratings = [each for each in self.configured if each.ratings_file]
-        self.with_cases = [each for each in self.benchmarks.values() if each.benchmark.has_cases(self.settings)]
+        self.with_cases = [each for each in self.benchmarks.values() if each.has_cases]
         self.plugin_contents = [f"{file}: {plugin_content(Path(file))}" for file in self.settings.plugins]
         self.plugin_contents += env_content(self.settings.plugin_env) if self.settings.plugins else []
         self.judging = Judging(self.settings, self.benchmarks, self.results, requested, self.gpus_for(True))

@@ -109,7 +109,9 @@ class Publication:
             "judges": [folder for name in with_clips for folder in owner.judge_folder(name)],
             "previews": [f"{owner.root}/.previews/{shard}.json" for shard in shards],
             "preview_folders": [f"{self._project.results}/report/previews/{owner.target}-{shard}" for shard in shards],
-            "features": owner.feature_files(owner.benchmark.curve_backbones(owner.settings) if with_clips else []),
+            "features": owner.feature_files(
+                owner.benchmark.report.curve_backbones(owner.settings) if with_clips else []
+            ),
         }
 
     @property

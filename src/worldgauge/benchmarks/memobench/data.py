@@ -9,13 +9,13 @@ from pathlib import Path
 from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
 from worldgauge.benchmarks.listing import BaseCase, Listing
 from worldgauge.benchmarks.locating import Locator
-from worldgauge.benchmarks.memobench.phases import Phases
+from worldgauge.benchmarks.memobench.phases import MIN_FRAMES, Phases, mismatches
 from worldgauge.errors import ClipError, UserError, some_of
 from worldgauge.io.documents import nested_rows
 from worldgauge.io.hashing import stat_signature
 from worldgauge.io.rows import Row, column_key
 from worldgauge.io.tables import find_table, read_table
-from worldgauge.media.clip import ProbedClip
+from worldgauge.media.clip import Caveat, ProbedClip
 from worldgauge.media.clip_files import entries, frame_files
 
 # MERGED: One expected clip, as the benchmark's tables describe it.
@@ -53,6 +53,9 @@ class Case(BaseCase):
     bank: QuestionBank | None = None
     split_folder: str = ""  # the name of the one in data/ that holds its phase table
 
+    reference_label = "ground truth"
+    starts_like_reference = True
+
     @property
     def number(self) -> int:
         return int(self.id.rpartition("_")[2])
@@ -64,6 +67,26 @@ class Case(BaseCase):
 
     def phases(self, truth: ProbedClip) -> Phases:
         return Phases(truth.frames, self.exit, self.reenter)
+
+    def why_unusable(self, clip: ProbedClip, reference: ProbedClip | None) -> str | None:
+        assert reference
+        if not reference.ok:
+            return f"its ground truth is unusable: {reference.path or self.id}: {reference.reason}"
+        if self.reenter > reference.frames:
+            return (
+                f"the phase table has it re-enter at frame {self.reenter}, but its ground truth has {reference.frames}"
+            )
+        if clip.ok and clip.frames < MIN_FRAMES:
+            return f"it has {clip.frames} frame(s), and three phases need at least {MIN_FRAMES}"
+        return None
+
+    def caveats(self, clip: ProbedClip, reference: ProbedClip | None) -> list[Caveat]:
+        assert reference
+        return list(mismatches(clip, reference))
+
+    @property
+    def generator_prompt(self) -> str:
+        return self.prompt or self.given_prompt
 
 
 # The banks' name for each dimension, and its metric.

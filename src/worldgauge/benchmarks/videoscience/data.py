@@ -11,6 +11,7 @@ from worldgauge.benchmarks.videoscience.sources import ALL_PROMPTS, CASE_CHECKSU
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.documents import read_records
 from worldgauge.io.rows import Row, column_key
+from worldgauge.media.clip import ProbedClip
 from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
 
@@ -29,6 +30,15 @@ class Experiment(BaseCase):
     expected_as_written: str = dataclasses.field(default="", compare=False)
     # The address that its checklist is written from; None if no table says.
     source: str | None = dataclasses.field(default=None, compare=False)
+
+    def why_unusable(self, clip: ProbedClip, reference: ProbedClip | None) -> str | None:
+        if reference and not reference.ok:
+            return f"its reference is unusable: {reference.path}: {reference.reason}"
+        return None
+
+    @property
+    def expected_result(self) -> str:
+        return self.expected
 
 
 def read_experiments(all_settings: Settings, listing: Listing[Experiment]) -> list[Experiment]:

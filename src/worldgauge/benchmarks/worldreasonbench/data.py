@@ -121,6 +121,14 @@ class Case(BaseCase):
     questions: list[Question] = field(default_factory=list)
     pairs: list[Pair] = field(default_factory=list)  # only in a task of the pairs file
 
+    @property
+    def is_generated(self) -> bool:
+        return not self.pairs
+
+    @property
+    def input_image(self) -> str:
+        return "" if self.pairs else self.image
+
 
 def read_cases(settings: WorldReasonBenchSettings, listing: Listing[Case]) -> dict[str, Case]:
     """By id, or by `category::id` where two categories use one id."""

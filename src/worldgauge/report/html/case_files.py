@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.features import Entries, read_features
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
@@ -67,8 +67,8 @@ class CaseFiles:
             if clip.ok:
                 entries = {feature: by_owner.get(own.generator, {}).get(name) for feature, by_owner in features.items()}
                 values = {feature: entry.values for feature, entry in entries.items() if entry and entry.values}
-                curves = self._benchmark.curves(case, clip, reference, values)
-                remarks = self._benchmark.remarks(judge, name) if judge else []
+                curves = self._benchmark.report.curves(case, clip, reference, values)
+                remarks = required(self._benchmark.judging).comments(judge, name) if judge else []
                 video = replace(
                     video, curves=[_rounded(each) for each in curves], remarks=[self._fit(r) for r in remarks]
                 )
@@ -77,13 +77,13 @@ class CaseFiles:
             self.by_case[own.case_of[name]].videos.append(video)
 
     def _case_file(self, case: Any, reference: ProbedClip | None) -> CaseFile:
-        image = self._benchmark.input_image(case)
+        image = case.input_image
         return CaseFile(
-            prompt=self._benchmark.prompt_of(case),
-            expected=self._benchmark.expected_result(case),
+            prompt=case.generator_prompt,
+            expected=case.expected_result,
             image=self._preview(self._images, image) if image else None,
             reference=self._video("", case.id, reference) if reference else None,
-            phases=self._benchmark.phases(case, reference) if reference and reference.ok else [],
+            phases=self._benchmark.report.phases(case, reference) if reference and reference.ok else [],
         )
 
     def _video(self, generator: str, name: str, clip: ProbedClip) -> Video:

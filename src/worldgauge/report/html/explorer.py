@@ -72,11 +72,11 @@ def write_explorer(
             _generator(benchmark, entry, layout, entry.name in with_videos) | {"colour": colours[entry.name]}
             for entry in entries
         ],
-        "facets": [{"id": name, "name": title} for name, title in benchmark.facets.items()],
+        "facets": [{"id": name, "name": title} for name, title in benchmark.report.facets.items()],
         "cases": [asdict(row) for row in rows.values()],
         "tests": _tests(comparisons, entries, scores),
         "unranked": _unranked(leaderboard, entries, scores),
-        "referenceLabel": benchmark.reference_label,
+        "referenceLabel": benchmark.case_type.reference_label,
         "fewestCases": FEWEST_UNITS,
         "studentT": stdtrit(np.arange(1, len(rows) + 2), 0.975).round(4).tolist(),  # by degrees of freedom, from 1
     }
@@ -95,7 +95,7 @@ class _Rows:
         for own in cases.owners:
             for name, clip in own.clips.items():
                 result = self._result(own.case_of[name], positions[own.generator], vars(own.case(name)))
-                self.by_case[own.case_of[name]].prompt = benchmark.prompt_of(own.case(name))
+                self.by_case[own.case_of[name]].prompt = own.case(name).generator_prompt
                 if not clip.ok:
                     result.unscored = "the clip is missing" if clip.status == "missing" else self._shown(clip.reason)
                 warnings = [clip.flag, *(caveat.text for caveat in own.caveats(name))]
@@ -119,9 +119,9 @@ class _Rows:
         if case not in self.by_case:
             self.by_case[case] = CaseRow(self._shown(case), page_id(case), "", {}, [None] * self._count)
         row = self.by_case[case]
-        for facet in self._benchmark.facets:
+        for facet in self._benchmark.report.facets:
             if labels.get(facet) and facet not in row.facets:
-                row.facets[facet] = self._benchmark.facet_values(labels[facet])
+                row.facets[facet] = self._benchmark.report.facet_values(labels[facet])
         result = row.results[position] = row.results[position] or Result()
         return result
 
@@ -137,7 +137,7 @@ def _metric(benchmark: AnyBenchmark, scores: ItemScores, position: int) -> dict[
     return described | {
         "isDerived": bool(metric.parts),
         "caveat": scores.caveat(metric),
-        "meaning": benchmark.glossary.get(metric.id, ""),
+        "meaning": benchmark.report.glossary.get(metric.id, ""),
     }
 
 

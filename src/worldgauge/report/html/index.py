@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
+from worldgauge.benchmarks.contract import required
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.leaderboard.caveats import coverage_warnings, interval_notes
 from worldgauge.leaderboard.score_table import column_of, score_frame, score_table
@@ -138,9 +139,9 @@ def write_index(inputs: IndexInputs, layout: Layout, hider: PathHider, output: P
         exhibit = exhibit_inputs(BENCHMARKS[target], inputs.entries, layout)
         figures = [f"{figure_folder.name}/{each.name}" for each in inputs.figures if each.name.startswith(f"{target}_")]
         ranking = Ranking(exhibit.leaderboard, read_comparisons(path))
-        boards.append(Board(ranking, exhibit.models, BENCHMARKS[target].glossary, figures))
+        boards.append(Board(ranking, exhibit.models, BENCHMARKS[target].report.glossary, figures))
     tables = [consensus_table([board.leaderboard for board in boards])] if len(boards) > 1 else []
-    tables += [BENCHMARKS[target].people_table(path) for target, path in inputs.ratings.items()]
+    tables += [required(BENCHMARKS[target].human_ratings).table(path) for target, path in inputs.ratings.items()]
     tables += [agreement_table(BENCHMARKS[target].metric_set, path) for target, path in inputs.agreements.items()]
     tables = [table for table in tables if table.rows]
     label_of = partial(run_label, layout=layout)

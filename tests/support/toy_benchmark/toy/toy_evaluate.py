@@ -1,4 +1,4 @@
-from worldgauge.benchmarks.toy import evaluate
+from worldgauge.benchmarks.toy.benchmark import evaluate
 
 from worldgauge.workflow.job import job, path
 

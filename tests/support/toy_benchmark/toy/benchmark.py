@@ -1,0 +1,55 @@
+"""A benchmark for the tests: how bright is each clip?"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from worldgauge.benchmarks.contract import Benchmark
+from worldgauge.benchmarks.listing import BaseCase, Listing, Slot
+from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_generator_clips
+from worldgauge.io.records import read_record, write_record
+from worldgauge.io.tables import read_table
+from worldgauge.scoring.evaluation import Sample
+from worldgauge.scoring.metrics import Metric, MetricSet
+from worldgauge.settings.section import PathText, Section
+
+ERROR = Metric("brightness_error", "Brightness error", "light", high=255, higher_is_better=False, zero=255, one=0)
+
+
+class ToySettings(Section):
+    cases: PathText | None = None
+    """A table of `id` and `brightness`."""
+
+
+@dataclass(frozen=True)
+class ToyCase(BaseCase):
+    brightness: float
+
+
+class Toy(Benchmark[ToyCase]):
+    metric_set = MetricSet("toy", "toy", "ToyBench", {ERROR.id: ERROR}, ERROR.id)
+    case_type = ToyCase
+    settings_type = ToySettings
+
+    def listing(self, settings):
+        table = Path(settings.section("toy", ToySettings).cases)
+        listing = Listing(tables=[table])
+        for row in read_table(table, ["id", "brightness"]):
+            listing.cases[row.id("id")] = ToyCase(row.id("id"), row.required_number("brightness"))
+        for generator in settings.generators_of("toy"):
+            folder = listing.folders[generator] = settings.folder_of(generator, "toy")
+            for name in listing.cases:
+                paths = tuple(str(path) for path in Path(folder).glob(f"{name}.mp4"))
+                listing.slots.append(Slot(generator, name, name, paths))
+        return listing
+
+
+def evaluate(settings, clips_file, check_file, output):
+    from worldgauge.media.decode import read_frames
+
+    own = read_generator_clips(clips_file, ToyCase)
+    evaluation = begin_evaluation(read_record(check_file, CheckReport), own)
+    for name, clip in own.usable.items():
+        brightness = fmean(frame.mean() for _, frame in read_frames(clip, settings.media))
+        evaluation.samples.append(Sample(name, name, {ERROR.id: abs(brightness - own.case(name).brightness)}))
+    write_record(output, evaluation)
