@@ -10,6 +10,7 @@ import numpy as np
 
 from worldgauge.allocator import keep_freed_memory
 from worldgauge.benchmarks.config import validate
+from worldgauge.benchmarks.features import read_features
 from worldgauge.benchmarks.memobench.benchmark import MemoBench
 from worldgauge.benchmarks.memobench.data import Case
 from worldgauge.benchmarks.memobench.evaluate import write_group_table
@@ -72,14 +73,10 @@ class Workload:
         keep_freed_memory()
         features, [backbone] = self.folder / "000.json", Selection(self.settings).backbones_of(self.group)
         extract_shard(self.settings, backbone, [self._shard_file], self.weight_files, features, THREADS)
-        shard, clips, versions = (
-            read_shards([self._shard_file], Case),
-            self.folder / "clips.json",
-            self.folder / "v.json",
-        )
+        shard, entries = read_shards([self._shard_file], Case), read_features([features])
         for generator in shard.generators:
-            shard.of_generator(generator).write(clips)
-            write_group_table(self.settings, self.group, clips, [features], self.folder / f"{generator}.csv", versions)
+            own, table = shard.of_generator(generator), self.folder / f"{generator}.csv"
+            write_group_table(Selection(self.settings), self.group, own, entries, table)
         cv2.setNumThreads(THREADS)
 
     def comparison(self, ours: float, plain: float, baseline: dict[tuple[str, str], dict[str, float]]) -> str:

@@ -1,12 +1,11 @@
 from dataclasses import asdict
 
-from worldgauge.benchmarks.memobench.groups import GROUPS
 from worldgauge.benchmarks.memobench.settings import Selection
 
 memobench = project.benchmarks["memobench"]
 selected = Selection(project.settings.on_device(project.device))
 selected_groups = selected.groups if memobench.clip_owners else {}
-feature_groups = [name for name in selected_groups if GROUPS[name].formula]
+memobench_backbones = sorted({backbone for group in selected_groups for backbone in selected.backbones_of(group)})
 
 
 rule memobench:
@@ -43,7 +42,7 @@ rule memobench_features:
     benchmark:
         timings / "memobench_features/{backbone}-{shard}.tsv"
     wildcard_constraints:
-        backbone=any_of(backbone for name in feature_groups for backbone in selected.backbones_of(name)),
+        backbone=any_of(memobench_backbones),
     conda:
         lambda wildcards: f"../envs/{selected.extractors_on(wildcards.backbone)[0].env}.yaml"
     threads: 4
@@ -60,31 +59,6 @@ rule memobench_features:
         "../scripts/memobench_features.py"
 
 
-rule memobench_metrics:
-    input:
-        clips=results / "memobench/{generator}/.clips.json",
-        features=lambda wildcards: memobench.feature_files(selected.backbones_of(wildcards.group)),
-    output:
-        table=results / "memobench/{generator}/metrics/{group}.csv",
-        versions=results / "memobench/{generator}/metrics/.{group}.versions.json",
-        receipt=receipts / "memobench_metrics/{group}/{generator}.json",
-    log:
-        logs / "memobench_metrics/{group}/{generator}.log",
-    wildcard_constraints:
-        group=any_of(feature_groups),
-    localrule: True
-    conda:
-        "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
-    params:
-        code=project.code,
-    script:
-        "../scripts/memobench_metrics.py"
-
-
 use rule judge as judge_memobench with:
     wildcard_constraints:
         target="memobench",
@@ -93,41 +67,21 @@ use rule judge as judge_memobench with:
 ruleorder: judge_memobench > judge
 
 
-rule memobench_vqa:
-    input:
-        judge=results / "memobench/{generator}/judge",
-    output:
-        table=results / "memobench/{generator}/metrics/vqa.csv",
-        per_clip=directory(results / "memobench/{generator}/vqa"),
-        receipt=receipts / "memobench_vqa/{generator}.json",
-    log:
-        logs / "memobench_vqa/{generator}.log",
-    localrule: True
-    conda:
-        "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=10,
-    params:
-        code=project.code,
-    script:
-        "../scripts/memobench_vqa.py"
-
-
 rule memobench_evaluate:
+    """All of one generator's per-clip scores, from its features and the judge's answers."""
     input:
         clips=results / "memobench/{generator}/.clips.json",
         check=results / "memobench/check.json",
         admitted=results / "memobench/check.txt",
-        tables=[results / "memobench/{generator}/metrics" / f"{group}.csv" for group in selected_groups],
-        versions=[results / "memobench/{generator}/metrics" / f".{group}.versions.json" for group in feature_groups],
+        features=lambda wildcards: memobench.feature_files(memobench_backbones),
         weights=lambda wildcards: memobench.weight_files(selected.weights),
         judge=[results / "memobench/{generator}/judge"] if memobench.has_judge else [],
     output:
         evaluation=results / "memobench/{generator}/.evaluation.json",
+        tables=[results / "memobench/{generator}/metrics" / f"{group}.csv" for group in selected_groups],
         per_clip=results / "memobench/{generator}" / f"eval_{project.settings.memobench.mode}.csv",
         ors=[results / "memobench/{generator}/ors_scores.csv"] if "ors" in selected_groups else [],
+        vqa=[directory(results / "memobench/{generator}/vqa")] if "vqa" in selected_groups else [],
         receipt=receipts / "memobench_evaluate/{generator}.json",
     log:
         logs / "memobench_evaluate/{generator}.log",

@@ -1,6 +1,6 @@
 from typing import Any
 
-from worldgauge.benchmarks.memobench.evaluate import Inputs, evaluate
+from worldgauge.benchmarks.memobench.evaluate import Inputs, Outputs, evaluate
 from worldgauge.workflow.job import job, optional_path, path, paths
 
 snakemake: Any
@@ -10,15 +10,15 @@ if __name__ == "__main__":
         inputs = Inputs(
             clips=path(snakemake.input.clips),
             check=path(snakemake.input.check),
-            group_tables=paths(snakemake.input.tables),
-            feature_versions=paths(snakemake.input.versions),
+            features=paths(snakemake.input.features),
             weights=paths(snakemake.input.weights),
             judge=optional_path(snakemake.input.judge),
         )
-        evaluate(
-            settings,
-            inputs,
-            path(snakemake.output.evaluation),
-            path(snakemake.output.per_clip),
-            optional_path(snakemake.output.ors),
+        outputs = Outputs(
+            evaluation=path(snakemake.output.evaluation),
+            group_tables=paths(snakemake.output.tables),
+            per_clip=path(snakemake.output.per_clip),
+            ors=optional_path(snakemake.output.ors),
+            vqa=optional_path(snakemake.output.vqa),
         )
+        evaluate(settings, inputs, outputs)

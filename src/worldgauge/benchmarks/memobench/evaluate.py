@@ -1,4 +1,8 @@
-"""Joins one generator's group tables into the reference's per-clip file, and into an evaluation."""
+"""Turns one generator's features and judge's answers into per-clip scores.
+
+Each group gets a CSV with one row per clip. These are then joined into the per-clip files that the authors' scripts
+write, and into the evaluation from which the scorecard is made.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,13 +10,14 @@ from pathlib import Path
 
 from worldgauge.backbones.models import read_weights
 from worldgauge.backbones.weights import weight_deviations
-from worldgauge.benchmarks.features import FeatureEntry, read_features, versions_of
+from worldgauge.benchmarks.features import Entries, FeatureEntry, read_features, versions_of
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.memobench.data import Case
 from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Group, Rows
 from worldgauge.benchmarks.memobench.groups import GROUPS, ors, vqa
 from worldgauge.benchmarks.memobench.groups.camera import read_poses
 from worldgauge.benchmarks.memobench.metrics import clip_values
+from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.benchmarks.memobench.settings import Selection, groups_in
 from worldgauge.benchmarks.shards import CheckReport, GeneratorClips, begin_evaluation, read_generator_clips
 from worldgauge.errors import ClipError, some_of
@@ -21,43 +26,9 @@ from worldgauge.io.records import read_record, write_record
 from worldgauge.io.rows import Row
 from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation, Sample
-from worldgauge.scoring.provenance import FeatureVersions
 from worldgauge.settings.root import Settings
 
-# MERGED: Applies a group's formula to one generator's features.
-KEY_COLUMNS = ("id", "scene", "data_type", "error", "device")
-
-
-def write_group_table(
-    settings: Settings, group: str, clips_file: Path, feature_files: Sequence[Path], table: Path, versions_file: Path
-) -> None:
-    own = read_generator_clips(clips_file, Case)
-    features = read_features(feature_files, own.generator)
-    names = [extractor.feature for extractor in Selection(settings).extractors_of(group)]
-    entries = {feature: features[feature].get(own.generator, {}) for feature in names}
-    rows = []
-    for name, clip in own.clips.items():
-        case = own.case(name)
-        row: Columns = {"id": name, "scene": case.scene, "data_type": case.split, "error": clip.reason}
-        if clip.ok:
-            row |= _columns(GROUPS[group], own, name, {feature: entries[feature][name] for feature in names})
-        rows.append(row)
-    write_csv(table, rows, KEY_COLUMNS)
-    versions: FeatureVersions = {feature: versions_of(by_clip.values()) for feature, by_clip in entries.items()}
-    write_record(versions_file, versions)
-
-
-def _columns(group: Group, own: GeneratorClips[Case], name: str, entries: dict[str, FeatureEntry]) -> Columns:
-    assert group.formula
-    if any(entry.values is None for entry in entries.values()):
-        return {"error": "; ".join(entry.error for entry in entries.values() if entry.error)}
-    truth_phases = own.case(name).phases(own.references[name])
-    values = {feature: entry.values for feature, entry in entries.items()}
-    features = ClipFeatures(values, truth_phases.scaled_to(own.clips[name].frames), truth_phases)
-    first_entry = next(iter(entries.values()))
-    return {"device": first_entry.device, **group.formula(features)}
-
-
+KEY_COLUMNS = ("id", "scene", "data_type", "error", "device")  # of a group's CSV
 CLIP_COLUMNS = ("id", "scene", "data_type", "num_frames", "h_start", "r_start", "gt_frames", "fx", "fy", "error")
 PUBLISHED_MAX_SIDE, PUBLISHED_SAMPLE_STEP = 640, 4
 
@@ -66,30 +37,79 @@ PUBLISHED_MAX_SIDE, PUBLISHED_SAMPLE_STEP = 640, 4
 class Inputs:
     clips: Path
     check: Path
-    group_tables: Sequence[Path]  # each named after its group
-    feature_versions: Sequence[Path]
+    features: Sequence[Path]
     weights: Sequence[Path]
-    judge: Path | None
+    judge: Path | None  # the folder of answers, if the vqa group is chosen
 
 
-def evaluate(settings: Settings, inputs: Inputs, output: Path, eval_file: Path, ors_file: Path | None) -> None:
+@dataclass(frozen=True)
+class Outputs:
+    evaluation: Path
+    group_tables: Sequence[Path]  # each named after its group
+    per_clip: Path
+    ors: Path | None  # these two only if their groups are chosen
+    vqa: Path | None
+
+
+def evaluate(settings: Settings, inputs: Inputs, outputs: Outputs) -> None:
+    selection = Selection(settings)
     own = read_generator_clips(inputs.clips, Case)
-    tables = {path.stem: read_csv(path) for path in inputs.group_tables}
+    features = read_features(inputs.features, own.generator)
+    judge = JudgeFolder(inputs.judge) if inputs.judge else None
+    for path in outputs.group_tables:
+        if path.stem == "vqa":
+            assert judge and outputs.vqa
+            vqa.write_vqa_tables(judge, path, outputs.vqa)
+        else:
+            write_group_table(selection, path.stem, own, features, path)
+    # Scores are read from the written files, as those of the authors' own files are when they are imported.
+    tables = {path.stem: read_csv(path) for path in outputs.group_tables}
+
     evaluation = begin_evaluation(read_record(inputs.check, CheckReport), own)
-    write_csv(eval_file, _score_clips(own, tables, evaluation), CLIP_COLUMNS)
-    if ors_file:
-        ors.write_official_file(tables["ors"], ors_file)
-    if inputs.judge and tables["vqa"]:
-        JudgeFolder(inputs.judge).describe_in(evaluation)
-        vqa.add_questions(JudgeFolder(inputs.judge), evaluation)
+    write_csv(outputs.per_clip, _score_clips(own, tables, evaluation), CLIP_COLUMNS)
+    if outputs.ors:
+        ors.write_official_file(tables["ors"], outputs.ors)
+    if judge and tables["vqa"]:
+        judge.describe_in(evaluation)
+        vqa.add_questions(judge, evaluation)
     for name, rows in tables.items():
         review = GROUPS[name].review
         if review:
             review(rows, evaluation)
     _note_other_frame_counts(own, evaluation)
-    _describe_set_up(Selection(settings), evaluation)
-    _record_provenance(settings, inputs, tables, evaluation)
-    write_record(output, evaluation, indent=None)
+    _describe_set_up(selection, evaluation)
+    _record_provenance(settings, tables, evaluation)
+    evaluation.provenance.weights = read_weights(inputs.weights)
+    for extractor in selection.extractors:
+        entries = features[extractor.feature].get(own.generator, {})
+        evaluation.provenance.features |= {extractor.feature: versions_of(entries.values())}
+    write_record(outputs.evaluation, evaluation, indent=None)
+
+
+def write_group_table(
+    selection: Selection, group: str, own: GeneratorClips[Case], features: Entries, path: Path
+) -> None:
+    """Applies a group's formula to each clip's features."""
+    needed = [extractor.feature for extractor in selection.extractors_of(group)]
+    rows = []
+    for name, clip in own.clips.items():
+        case = own.case(name)
+        row: Columns = {"id": name, "scene": case.scene, "data_type": case.split, "error": clip.reason}
+        if clip.ok:
+            entries = {feature: features[feature][own.generator][name] for feature in needed}
+            row |= _group_columns(GROUPS[group], entries, case.phases(own.references[name]), clip)
+        rows.append(row)
+    write_csv(path, rows, KEY_COLUMNS)
+
+
+def _group_columns(group: Group, entries: dict[str, FeatureEntry], truth_phases: Phases, clip: ProbedClip) -> Columns:
+    assert group.formula
+    if any(entry.values is None for entry in entries.values()):
+        return {"error": "; ".join(entry.error for entry in entries.values() if entry.error)}
+    values = {feature: entry.values for feature, entry in entries.items()}
+    features = ClipFeatures(values, truth_phases.scaled_to(clip.frames), truth_phases)
+    first_entry = next(iter(entries.values()))
+    return {"device": first_entry.device, **group.formula(features)}
 
 
 def _score_clips(own: GeneratorClips[Case], tables: Mapping[str, Rows], evaluation: Evaluation) -> list[Columns]:
@@ -175,13 +195,10 @@ def _describe_set_up(selection: Selection, evaluation: Evaluation) -> None:
                 evaluation.unavailable[metric.id] = f"the {name} group is not in {lacking}"
 
 
-def _record_provenance(settings: Settings, inputs: Inputs, tables: Mapping[str, Rows], evaluation: Evaluation) -> None:
+def _record_provenance(settings: Settings, tables: Mapping[str, Rows], evaluation: Evaluation) -> None:
     provenance = evaluation.provenance
     devices = {row["device"] for rows in tables.values() for row in rows if row.get("device")}
     provenance.preset = settings.backbones.preset
     provenance.device = ", ".join(sorted(devices))
     provenance.precision = settings.backbones.precision
     provenance.clip_activation = settings.backbones.clip_activation
-    provenance.weights = read_weights(inputs.weights)
-    for path in inputs.feature_versions:
-        provenance.features = provenance.features | read_record(path, FeatureVersions)
