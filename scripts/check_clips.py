@@ -13,4 +13,5 @@ if __name__ == "__main__":
             BENCHMARKS[snakemake.wildcards.target],
             paths(snakemake.input.shards),
             path(snakemake.output.report),
+            manifests={},
         )

@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.stages.check import write_manifest
+from worldgauge.stages.check import ManifestFiles, write_manifest
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any
@@ -12,6 +12,5 @@ if __name__ == "__main__":
             BENCHMARKS[snakemake.wildcards.target],
             snakemake.params.generator,
             paths(snakemake.input.shards),
-            path(snakemake.output.manifest),
-            path(snakemake.output.clips),
+            ManifestFiles(path(snakemake.output.manifest), path(snakemake.output.clips)),
         )

@@ -35,7 +35,7 @@ from worldgauge.media.decode import read_frames
 from worldgauge.media.discovery import best_paths, clips_under
 from worldgauge.media.probe import probe
 from worldgauge.settings.root import MediaSettings
-from worldgauge.stages.check import check_clips, write_manifest
+from worldgauge.stages.check import ManifestFiles, check_clips
 from worldgauge.stages.probe import probe_shard
 
 LIMITS = MediaSettings()
@@ -227,8 +227,7 @@ def test_notes_reach_the_check_the_manifest_and_the_evaluation(tmp_path, plain):
     convert(plain, tmp_path / "data/Real_Raw/003/003.mp4", *hdr_options())
     benchmark, (shard, check, manifest, clips) = BENCHMARKS["memobench"], (tmp_path / name for name in "abcd")
     probe_shard(settings, benchmark, "000", shard, 1)
-    check_clips(settings, benchmark, [shard], check)
-    write_manifest(benchmark, "gen", [shard], manifest, clips)
+    check_clips(settings, benchmark, [shard], check, {"gen": ManifestFiles(manifest, clips)})
     report, warnings = read_record(check, CheckReport), {row["id"]: row["warnings"] for row in read_csv(manifest)}
     evaluation = begin_evaluation(report, read_generator_clips(clips, benchmark.case_type))
     notes = [note.text for note in evaluation.notes if note.kind == "suspect_clips"]

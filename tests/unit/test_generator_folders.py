@@ -34,7 +34,7 @@ from worldgauge.media.decode import read_frames
 from worldgauge.media.probe import probe
 from worldgauge.media.thumbnails import is_copy, is_grid, likeness, sketch_of
 from worldgauge.settings.root import MediaSettings
-from worldgauge.stages.check import admit_clips, check_clips, failing_unfinished, write_manifest
+from worldgauge.stages.check import ManifestFiles, check_clips, enforce_check, failing_unfinished
 from worldgauge.stages.probe import probe_shard
 
 TARGETS = ("memobench", "videoscience", "worldreasonbench")
@@ -109,11 +109,9 @@ def checked(target, own=None, section=None, **more):
     shards = [Path(f"shard-{name}") for name in slots_by_shard(settings, benchmark.listing(settings))]
     for shard in shards:
         probe_shard(settings, benchmark, shard.name.removeprefix("shard-"), shard, 2)
-    check_clips(settings, benchmark, shards, Path("check.json"))
-    clips = {}
-    for name in settings.generators:
-        write_manifest(benchmark, name, shards, Path("manifest.csv"), Path("clips.json"))
-        clips[name] = read_generator_clips(Path("clips.json"), benchmark.case_type)
+    manifests = {name: ManifestFiles(Path(f"{name}.csv"), Path(f"{name}.json")) for name in settings.generators}
+    check_clips(settings, benchmark, shards, Path("check.json"), manifests)
+    clips = {name: read_generator_clips(files.clips, benchmark.case_type) for name, files in manifests.items()}
     return Checked(read_record(Path("check.json"), CheckReport), clips)
 
 
@@ -204,7 +202,7 @@ def test_runs_that_count_from_0_lack_the_last():
     assert "run 0 is not judged, since `runs` count from 1: g/vid_1_run_0.mp4" in report.summary
     assert evaluation.failed == dict.fromkeys("1234", "run 3 is missing") and not evaluation.unjudged
     with pytest.raises(UserError, match=r"`strict` is set, and 4 clip\(s\)"):
-        admit_clips(Path("check.json"), True, Path("check.txt"))
+        enforce_check(Path("check.json"), True, Path("check.txt"))
 
 
 def test_a_deleted_run_is_seen_and_an_extra_one_asks_nothing_of_the_others():

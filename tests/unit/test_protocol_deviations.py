@@ -57,7 +57,7 @@ def published(tmp_path, monkeypatch, server):
 
 def card_of(folder, config):
     judge = judged(folder, config, REASON.target)
-    check_clips(validate(config), REASON, [folder / "shard.json"], folder / "check.json")
+    check_clips(validate(config), REASON, [folder / "shard.json"], folder / "check.json", {})
     outputs = defaultdict(lambda: folder / "other", evaluation=folder / "evaluation.json")
     evaluate_own_videos(["qa"], folder / "clips.json", folder / "check.json", judge, outputs)
     return scorecard_of(REASON.metric_set, "gen", read_record(outputs["evaluation"], Evaluation))
