@@ -99,7 +99,7 @@ class DataHosts(ThreadingHTTPServer):
 
         `pin(checksums, path, checksum)` is to make the product expect it: `monkeypatch.setitem` does so in process.
         """
-        downloads = import_module(f"worldgauge.benchmarks.{target}.downloads")
+        downloads = import_module(f"worldgauge.benchmarks.{target}.sources")
         repository = downloads.REPOSITORY
         for checksums in (downloads.CHECKSUMS, repository.scripts):
             for path in list(checksums):

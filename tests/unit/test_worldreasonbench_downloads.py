@@ -129,6 +129,28 @@ def test_the_videos_join_those_that_are_there(hosts):
     assert len(list(Path("wrb/videos").rglob("*.mp4"))) == 8 and Path(mine).read_bytes() == b"mine"
 
 
+def test_a_fetch_that_stopped_before_the_videos_can_be_resumed(hosts):
+    """The Snakefile asks for the clip owners before any target runs, so an error there would stop `data` too."""
+    section, benchmark = {"pairs": "in/pairs.json"}, BENCHMARKS["worldreasonbench"]
+    settings = validate({"worldreasonbench": section, "generators": {"LTX2": {"worldreasonbench": "absent"}}})
+    fetch(hosts, section | {"protocols": ["qa"]})
+    assert benchmark.clip_owners(settings) == [PAIRS_OWNER]
+    with pytest.raises(UserError, match="None of the videos in in/pairs.json was found. The target `data`"):
+        benchmark.listing(settings)
+    fetch(hosts, section)
+    root_of_videos.cache_clear()
+    assert all(slot.paths for slot in benchmark.listing(settings).slots)
+
+
+@pytest.mark.parametrize("files", [{}, {"pairs.json": b"[{"}])
+def test_a_missing_or_broken_pairs_file_stops_only_what_reads_it(hosts, files):
+    write_files(files)
+    settings = validate({"worldreasonbench": {"pairs": "pairs.json"}})
+    assert BENCHMARKS["worldreasonbench"].clip_owners(settings) == [PAIRS_OWNER]
+    with pytest.raises(UserError, match="pairs.json"):
+        BENCHMARKS["worldreasonbench"].listing(settings)
+
+
 def test_pictures_in_parquet_rows(hosts):
     arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
     rows = [{"id": task, "category": TASKS[task], "image": {"bytes": PICTURES[task], "path": None}} for task in TASKS]

@@ -16,7 +16,7 @@ from data_hosts import DataHosts
 from frozen_inputs import TABLES, TARGETS, png
 from harness import Project, copy_of_checkout, edit, read_rows
 from judging import qa_case
-from worldgauge.benchmarks.worldreasonbench.repository import CATEGORIES
+from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES
 
 CONFIG = """
 generators:

@@ -10,8 +10,9 @@ from typing import Any
 from tools.compare_protocols.clips import write_clip, write_image
 from tools.compare_protocols.recorder import Recorder
 from tools.compare_protocols.running import Outcome, Side, numbers_in, run_ours, run_theirs, spread
+from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.judge import PAPER_JUDGE
-from worldgauge.benchmarks.worldreasonbench.repository import CATEGORIES, QA_SCRIPT
+from worldgauge.benchmarks.worldreasonbench.repository import QA_SCRIPT
 
 RATING = "evaluation/reward_bench"
 # As checked out, their rating scripts import a package by a name under which its own relative import fails.

@@ -24,15 +24,9 @@ from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.views import Figures, JudgeComment, ReportViews, Tables, ViewInputs, ViewSpec
 from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, Case
-from worldgauge.benchmarks.worldreasonbench.listing import (
-    is_level_owner,
-    judges_pairs,
-    level_owners,
-    list_clips,
-    own_video_generators,
-    videos_to_make,
-)
+from worldgauge.benchmarks.worldreasonbench.listing import is_level_owner, level_owners, list_clips, videos_to_make
 from worldgauge.benchmarks.worldreasonbench.metrics import GLOSSARY, METRIC_SET, PUBLISHED
+from worldgauge.benchmarks.worldreasonbench.pair_listing import judges_pairs
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
 from worldgauge.benchmarks.worldreasonbench.sources import downloads
 from worldgauge.errors import ClipError, UserError
@@ -66,7 +60,8 @@ class _GeneratorInputs(GeneratorInputs[Case]):
 
 class _Controls(Controls[Case]):
     def kinds(self, settings: Settings) -> Sequence[str]:
-        return own_settings(settings).controls if own_video_generators(settings) else []
+        own = own_settings(settings)
+        return own.controls if own.judges_own_videos and settings.generators_of(TARGET) else []
 
     def video(self, settings: Settings, kind: str, case: Case, reference: ProbedClip | None) -> ControlVideo:
         if kind == "black":
@@ -226,7 +221,7 @@ class WorldReasonBench(Benchmark[Case]):
         return owner == PAIRS_OWNER or is_level_owner(owner)
 
     def clip_owners(self, settings: Settings) -> list[str]:
-        generators = own_video_generators(settings)
+        generators = settings.generators_of(self.target) if own_settings(settings).judges_own_videos else []
         owners = [*generators, *self.controls.names(settings), *level_owners(settings)]
         if judges_pairs(settings):
             owners.append(PAIRS_OWNER)

@@ -1,29 +1,51 @@
-"""Reads the QA files."""
+"""Reads the benchmark's two kinds of file.
+
+A QA file lists cases: a prompt, an input image, and questions on the video that should follow. The pairs file is
+WorldRewardBench: pairs of videos from two models, which people scored.
+"""
 
 import os
-import typing
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from worldgauge.benchmarks.listing import BaseCase, Listing
 from worldgauge.benchmarks.locating import nearest_files_named
-from worldgauge.benchmarks.worldreasonbench.repository import PROMPT_FILES, QA_FILES, Images, category_in
-from worldgauge.benchmarks.worldreasonbench.settings import PLAIN_FIELD, PromptField, WorldReasonBenchSettings
+from worldgauge.benchmarks.worldreasonbench.repository import PROMPT_FILES, QA_FILES, ImageFinder
+from worldgauge.benchmarks.worldreasonbench.settings import (
+    PLAIN_FIELD,
+    PROMPT_FIELDS,
+    WorldReasonBenchSettings,
+)
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.documents import nested_rows, read_records
 from worldgauge.io.hashing import stat_signature
 from worldgauge.io.rows import Row, column_key, plain_id
 from worldgauge.judge.parsing import Unreadable, yes_or_no
 
-# MERGED: Reads WorldRewardBench: pairs of videos that people scored.
-# Stands in for a generator as the owner of the pairs' videos, whoever made them.
+CATEGORIES = ("World-Knowledge", "Human-Centric", "Logic-Reasoning", "Information-based-reasoning")
+QUESTION_TYPES = ("factual", "temporal", "detail", "reasoning")
+# The videos of the pairs file are judged together under this name, whichever model made them.
 PAIRS_OWNER = "worldrewardbench"
+_OTHER_FIELDS = [name for name in PROMPT_FIELDS if name != PLAIN_FIELD]
+_QUESTION_LISTS = {"open_ended": "open_ended_qa", "binary": "binary_qa", "qa_pairs": "qa_pairs"}
+
+
+@dataclass(frozen=True)
+class Question:
+    question_index: int
+    question: str
+    ground_truth: str
+    evaluation_criteria: str
+    question_type: str
+    difficulty: str
 
 
 @dataclass(frozen=True)
 class Pair:
+    """Two models' videos for one task, with people's score of each."""
+
     task: str
     models: tuple[str, str]
     scores: tuple[float, float]
@@ -43,69 +65,17 @@ class Pair:
 
     @property
     def expected_verdict(self) -> str:
+        """People's preference, in the notation of the judge's verdicts."""
         first, second = self.scores
         if self.is_tie or first == second:
             return "A=B"
         return "A>B" if first > second else "B>A"
 
 
-def model_named(generator: str, models: Collection[str]) -> str | None:
-    """The pairs' model that a generator's name stands for, which may differ from it in case and punctuation."""
-    if generator in models:
-        return generator
-    alike = {model for model in models if column_key(model) == column_key(generator)}
-    return alike.pop() if len(alike) == 1 else None
-
-
-def read_pairs(path: Path) -> list[Pair]:
-    pairs: dict[str, Pair] = {}
-    for row in read_records(path, ["task_id", "model_1", "model_2", "score_1", "score_2"]):
-        pair = _pair(row)
-        if pairs.setdefault(pair.id, pair) != pair:
-            raise row.error(f"pair {pair.id} is listed twice, with different values.")
-    if not pairs:
-        raise UserError(f"{path}: lists no pairs.")
-    return list(pairs.values())
-
-
-def _pair(row: Row) -> Pair:
-    image = row.text("input_image_path")
-    videos = row.text("model_1_video_path"), row.text("model_2_video_path")
-    label = row.text("category")
-    kind = column_key(row.text("pair_type"))
-    if kind not in ("", "gap", "tie"):
-        raise row.error(f"`pair_type` should be gap or tie, not {kind[:40]!r}.")
-    if row.required("model_1") == row.required("model_2"):
-        raise row.error("`model_1` and `model_2` are the same.")
-    return Pair(
-        task=row.required("task_id"),
-        models=(row.text("model_1"), row.text("model_2")),
-        scores=(row.required_number("score_1", low=1, high=5), row.required_number("score_2", low=1, high=5)),
-        is_tie=kind == "tie",
-        videos=videos,
-        image=image,
-        prompt=row.text("prompt", "video_prompt"),
-        category=category_in(label) or label or category_in(image) or category_in(videos[0]),
-    )
-
-
-QUESTION_TYPES = ("factual", "temporal", "detail", "reasoning")
-OTHER_FIELDS = [name for name in typing.get_args(PromptField) if name != PLAIN_FIELD]
-QUESTION_LISTS = {"open_ended": "open_ended_qa", "binary": "binary_qa", "qa_pairs": "qa_pairs"}
-
-
-@dataclass(frozen=True)
-class Question:
-    question_index: int
-    question: str
-    ground_truth: str
-    evaluation_criteria: str
-    question_type: str
-    difficulty: str
-
-
 @dataclass(frozen=True)
 class Case(BaseCase):
+    """A case of a QA file, or a task of the pairs file."""
+
     category: str
     sub_category: str = ""
     sub_category_v2: str = ""
@@ -133,15 +103,70 @@ class Case(BaseCase):
 def read_cases(settings: WorldReasonBenchSettings, listing: Listing[Case]) -> dict[str, Case]:
     """By id, or by `category::id` where two categories use one id."""
     cases: dict[tuple[str, str], Case] = {}
-    for name in [file for given in settings.qa for file in qa_files(given)]:
-        for row, case in _read_file(Path(name), settings, listing):
+    for name in [file for given in settings.qa for file in _qa_files(given)]:
+        for row, case in _read_qa_file(Path(name), settings, listing):
             if cases.setdefault((case.category, plain_id(case.id)), case) != case:
                 raise row.error(f"case {case.id} is listed twice, with different content.")
     uses = Counter(name for _, name in cases)
     return {f"{category}::{case.id}" if uses[name] > 1 else case.id: case for (category, name), case in cases.items()}
 
 
-def qa_files(given: str) -> list[str]:
+def read_prompt_file(path: Path, images_root: str | None) -> list[Case]:
+    """The cases of a `<category>_with_prompts.json`, without questions."""
+    images = ImageFinder(path, images_root)
+    rows = [row for row in read_records(path, ["id", "video_prompt"]) if row.text("video_prompt")]
+    return [_case(row, path, images, []) for row in rows]
+
+
+def read_pairs(path: Path) -> list[Pair]:
+    pairs: dict[str, Pair] = {}
+    for row in read_records(path, ["task_id", "model_1", "model_2", "score_1", "score_2"]):
+        pair = _pair(row)
+        if pairs.setdefault(pair.id, pair) != pair:
+            raise row.error(f"pair {pair.id} is listed twice, with different values.")
+    if not pairs:
+        raise UserError(f"{path}: lists no pairs.")
+    return list(pairs.values())
+
+
+def category_in(text: str) -> str:
+    """The category that a label, file name or path mentions, if any."""
+    for category in CATEGORIES:
+        if column_key(category) in column_key(text):
+            return category
+    return ""
+
+
+def question_type_of(row: Row) -> str:
+    """An unknown type counts as factual."""
+    kind = column_key(row.text("question_type"))
+    return kind if kind in QUESTION_TYPES else "factual"
+
+
+def difficulty_of(row: Row) -> str:
+    return column_key(row.text("difficulty")) or "unknown"
+
+
+def model_named(generator: str, models: Collection[str]) -> str | None:
+    """The pairs' model that a generator's name stands for, which may differ from it in case and punctuation."""
+    if generator in models:
+        return generator
+    alike = {model for model in models if column_key(model) == column_key(generator)}
+    return alike.pop() if len(alike) == 1 else None
+
+
+def missing_image_warnings(kind: str, cases: Mapping[str, Case]) -> list[str]:
+    """One warning if any of the cases has no input image, else none."""
+    ids = [name for name, case in cases.items() if not case.image]
+    if not ids:
+        return []
+    return [
+        f"Warning: the input image of {len(ids)} {kind} is missing, so the judge rates without it: {some_of(ids)}. "
+        "Set worldreasonbench.images to the folder that holds <category>/<id>.png."
+    ]
+
+
+def _qa_files(given: str) -> list[str]:
     """The file itself, or those in a folder such as the authors' repository."""
     if not os.path.isdir(given):
         return [given]
@@ -151,39 +176,29 @@ def qa_files(given: str) -> list[str]:
     return files
 
 
-def read_prompt_file(path: Path, images_root: str | None) -> list[Case]:
-    """The cases of a `<category>_with_prompts.json`, without questions."""
-    images = Images(path, images_root)
-    rows = [row for row in read_records(path, ["id", "video_prompt"]) if row.text("video_prompt")]
-    return [_case(row, path, images, []) for row in rows]
-
-
-def note_missing_images(kind: str, ids: list[str]) -> list[str]:
-    if not ids:
-        return []
-    return [
-        f"Warning: the input image of {len(ids)} {kind} is missing, so the judge rates without it: {some_of(ids)}. "
-        "Set worldreasonbench.images to the folder that holds <category>/<id>.png."
-    ]
-
-
-def _read_file(path: Path, settings: WorldReasonBenchSettings, listing: Listing[Case]) -> list[tuple[Row, Case]]:
+def _read_qa_file(path: Path, settings: WorldReasonBenchSettings, listing: Listing[Case]) -> list[tuple[Row, Case]]:
     listing.tables.append(path)
     rows = read_records(path, ["id", "video_prompt"])
-    images = Images(path, settings.images)
-    found = [(row, _case(row, path, images, _questions(row, settings))) for row in rows if row.text("video_prompt")]
+    images = ImageFinder(path, settings.images)
+    question_list = _QUESTION_LISTS[settings.qa_mode]
+    found = []
+    for row in rows:
+        if not row.text("video_prompt"):
+            listing.notes.append(f"Skipped {row.where} (id {row.text('id')}): blank video_prompt.")
+            continue
+        asked = nested_rows(row, question_list) if "qa" in settings.protocols else []
+        questions = [_question(item, index, settings.qa_mode == "binary") for index, item in enumerate(asked, start=1)]
+        found.append((row, _case(row, path, images, questions)))
     if not found:
         raise UserError(f"{path}: holds no case with an `id` and a `video_prompt`.")
     if "qa" in settings.protocols and not any(case.questions for _, case in found):
-        modes = [mode for mode, key in QUESTION_LISTS.items() if any(row.value(key) for row in rows)]
+        modes = [mode for mode, key in _QUESTION_LISTS.items() if any(row.value(key) for row in rows)]
         remedy = f"Set qa_mode: {' or '.join(modes)}." if modes else "Drop `qa` from worldreasonbench.protocols."
-        raise UserError(f"{path}: no case has `{QUESTION_LISTS[settings.qa_mode]}` questions. {remedy}")
-    blank = [row for row in rows if not row.text("video_prompt")]
-    listing.notes += [f"Skipped {row.where} (id {row.text('id')}): blank video_prompt." for row in blank]
+        raise UserError(f"{path}: no case has `{question_list}` questions. {remedy}")
     return found
 
 
-def _case(row: Row, path: Path, images: Images, questions: list[Question]) -> Case:
+def _case(row: Row, path: Path, images: ImageFinder, questions: list[Question]) -> Case:
     label = row.text("category")
     category = category_in(label) or label or category_in(path.name)
     name, folder = row.required("id"), category_in(path.name) or category
@@ -201,31 +216,11 @@ def _case(row: Row, path: Path, images: Images, questions: list[Question]) -> Ca
         caption=" ".join(_texts(row.value("caption"))),
         reasoning_analysis=" ".join(_texts(row.value("reasoning_analysis"))),
         key_reasoning_elements=_texts(row.value("key_reasoning_elements")),
-        other_prompts={name: row.text(name) for name in OTHER_FIELDS if row.text(name)},
+        other_prompts={name: row.text(name) for name in _OTHER_FIELDS if row.text(name)},
         image=image,
         image_signature=stat_signature([image]),
         questions=questions,
     )
-
-
-def _questions(row: Row, settings: WorldReasonBenchSettings) -> list[Question]:
-    asked = nested_rows(row, QUESTION_LISTS[settings.qa_mode]) if "qa" in settings.protocols else []
-    return [_question(item, index, settings.qa_mode == "binary") for index, item in enumerate(asked, start=1)]
-
-
-def _texts(value: object) -> list[str]:
-    if isinstance(value, list):
-        return [str(item) for item in value]
-    return [str(value)] if value else []
-
-
-def question_type_of(row: Row) -> str:
-    kind = column_key(row.text("question_type"))
-    return kind if kind in QUESTION_TYPES else "factual"
-
-
-def difficulty_of(row: Row) -> str:
-    return column_key(row.text("difficulty")) or "unknown"
 
 
 def _question(row: Row, index: int, is_binary: bool) -> Question:
@@ -238,3 +233,30 @@ def _question(row: Row, index: int, is_binary: bool) -> Question:
     listed = row.value("evaluation_criteria")
     criteria = "; ".join(_texts(listed)) if isinstance(listed, list) else row.text("evaluation_criteria")
     return Question(index, row.required("question"), truth, criteria, question_type_of(row), difficulty_of(row))
+
+
+def _pair(row: Row) -> Pair:
+    image = row.text("input_image_path")
+    videos = row.text("model_1_video_path"), row.text("model_2_video_path")
+    label = row.text("category")
+    kind = column_key(row.text("pair_type"))
+    if kind not in ("", "gap", "tie"):
+        raise row.error(f"`pair_type` should be gap or tie, not {kind[:40]!r}.")
+    if row.required("model_1") == row.required("model_2"):
+        raise row.error("`model_1` and `model_2` are the same.")
+    return Pair(
+        task=row.required("task_id"),
+        models=(row.text("model_1"), row.text("model_2")),
+        scores=(row.required_number("score_1", low=1, high=5), row.required_number("score_2", low=1, high=5)),
+        is_tie=kind == "tie",
+        videos=videos,
+        image=image,
+        prompt=row.text("prompt", "video_prompt"),
+        category=category_in(label) or label or category_in(image) or category_in(videos[0]),
+    )
+
+
+def _texts(value: object) -> list[str]:
+    if isinstance(value, list):
+        return [str(item) for item in value]
+    return [str(value)] if value else []

@@ -1,7 +1,11 @@
-"""The videos that WorldReasonBench and its pairs file expect, and where they lie."""
+"""The videos that WorldReasonBench asks generators for, and where each generator has them.
+
+A case has several prompts, one in each *prompt field*. Videos that were made from any but the plain one lie in a folder
+named after their field. Where a generator has both the easy (hinted) and the difficult ones, each of these two *levels*
+is judged like a generator of its own, and their difference is the authors' Δ_RG.
+"""
 
 import os
-import typing
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 
@@ -9,14 +13,20 @@ from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
 from worldgauge.benchmarks.clip_names import Names, explain_lacking_clips
 from worldgauge.benchmarks.listing import Listing, Slot, sampled
 from worldgauge.benchmarks.worldreasonbench import paper
-from worldgauge.benchmarks.worldreasonbench.data import Case, note_missing_images, read_cases
+from worldgauge.benchmarks.worldreasonbench.data import (
+    CATEGORIES,
+    Case,
+    category_in,
+    missing_image_warnings,
+    read_cases,
+)
 from worldgauge.benchmarks.worldreasonbench.metrics import PAPER_CASES, RELEASED_CASES
-from worldgauge.benchmarks.worldreasonbench.pair_listing import list_pairs, require_pair_videos, root_of_videos
-from worldgauge.benchmarks.worldreasonbench.repository import CASE_CHECKSUMS, CATEGORIES, category_in
+from worldgauge.benchmarks.worldreasonbench.pair_listing import judges_pairs, list_pairs
+from worldgauge.benchmarks.worldreasonbench.repository import CASE_CHECKSUMS
 from worldgauge.benchmarks.worldreasonbench.settings import (
     PLAIN_FIELD,
+    PROMPT_FIELDS,
     PUBLISHED_FIELD,
-    PromptField,
     WorldReasonBenchSettings,
     own_settings,
 )
@@ -26,7 +36,6 @@ from worldgauge.media.discovery import Found, best_paths, id_key
 from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
 
-# MERGED: Videos made from the easy (hinted) and the difficult prompts. Each level is judged like a generator of its own.
 LEVELS = {"easy": "video_prompt_easy", "difficult": "video_prompt_difficult"}
 
 
@@ -36,15 +45,51 @@ class LevelOwner:
     prompt_field: str
 
 
-def owner_name(generator: str, level: str) -> str:
-    return f"{generator}.{level}-prompts"
+def videos_to_make(settings: WorldReasonBenchSettings, cases: Mapping[str, Case]) -> VideosToMake:
+    has_published = any(PUBLISHED_FIELD in case.other_prompts for case in cases.values())
+    main_field = settings.prompt_field or (PUBLISHED_FIELD if has_published else PLAIN_FIELD)
+    fields = [main_field, *(LEVELS.values() if settings.delta_rg else [])]
+    videos, notes = [], []
+    for field in dict.fromkeys(fields):
+        unprompted = []
+        for name, case in cases.items():
+            prompt = case.prompt if field == PLAIN_FIELD else case.other_prompts.get(field)
+            if prompt:
+                videos.append(
+                    VideoToMake(id=name, prompt=prompt, first_frame=case.image, output=_output_path(field, case))
+                )
+            else:
+                unprompted.append(name)
+        if unprompted:
+            notes.append(f"Left out, since they have no {field}: {some_of(unprompted)}.")
+    imageless = [name for name, case in cases.items() if not case.image]
+    if imageless:
+        notes.append(f"No first frame was found for {some_of(imageless)}. Set worldreasonbench.images.")
+    return VideosToMake(videos, notes)
 
 
-def is_level_owner(name: str) -> bool:
-    return name.endswith(tuple(owner_name("", level) for level in LEVELS))
+def list_clips(settings: Settings) -> Listing[Case]:
+    own = own_settings(settings)
+    listing = Listing[Case](is_cut_short=bool(own.limit))
+    every_case = read_cases(own, listing)
+    generators = settings.generators_of("worldreasonbench")
+    if generators and own.judges_own_videos:
+        _choose_cases(settings, every_case, listing)
+        clips = {generator: _list_generator(settings, generator, listing) for generator in generators}
+        for name, level in level_owners(settings).items():
+            listing.folders[name] = os.path.join(listing.folders[level.generator], level.prompt_field)
+            _add_slots(name, [clip for clip in clips[level.generator] if level.prompt_field in clip.parents], listing)
+            if level.generator in listing.empty_runs:
+                listing.empty_runs.append(name)
+    if judges_pairs(settings):
+        list_pairs(settings, every_case.values(), listing)
+    elif own.pairs and "pointwise" in own.protocols:
+        listing.notes.append(f"None of the videos in {own.pairs} was found, so the judge is not compared with people.")
+    return listing
 
 
 def level_owners(settings: Settings) -> dict[str, LevelOwner]:
+    """The levels that are judged, by the name that their results go under."""
     own = own_settings(settings)
     if own.delta_rg is False or not own.qa or "qa" not in own.protocols:
         return {}
@@ -53,8 +98,25 @@ def level_owners(settings: Settings) -> dict[str, LevelOwner]:
         folder = settings.folder_of(generator, "worldreasonbench")
         is_planned = own.delta_rg and not entries(folder)
         if is_planned or all(_has_level(folder, field) for field in LEVELS.values()):
-            owners |= {owner_name(generator, level): LevelOwner(generator, field) for level, field in LEVELS.items()}
+            owners |= {
+                level_owner_name(generator, level): LevelOwner(generator, field) for level, field in LEVELS.items()
+            }
     return owners
+
+
+def level_owner_name(generator: str, level: str) -> str:
+    return f"{generator}.{level}-prompts"
+
+
+def is_level_owner(name: str) -> bool:
+    return name.endswith(tuple(level_owner_name("", level) for level in LEVELS))
+
+
+def _output_path(field: str, case: Case) -> str:
+    folders = [] if field == PLAIN_FIELD else [field]
+    if case.category in CATEGORIES:
+        folders.append(case.category)
+    return "/".join([*folders, f"{case.id}.mp4"])
 
 
 def _has_level(folder: str, field: str) -> bool:
@@ -63,74 +125,32 @@ def _has_level(folder: str, field: str) -> bool:
     return any(entries(os.path.join(place, field)) for place in places)
 
 
-def own_video_generators(settings: Settings) -> list[str]:
-    """Those whose own folders are judged."""
+def _choose_cases(settings: Settings, every_case: dict[str, Case], listing: Listing[Case]) -> None:
+    """Applies the limit and the sample, and notes how the chosen cases differ from the published ones."""
     own = own_settings(settings)
-    if own.qa and ("qa" in own.protocols or "pointwise" in own.protocols):
-        return settings.generators_of("worldreasonbench")
-    return []
-
-
-def judges_pairs(settings: Settings) -> bool:
-    """A pairs file without its videos still gives people's ratings."""
-    own = own_settings(settings)
-    if "pairwise" in own.protocols and not own.pairs:
-        raise UserError("The pairwise protocol needs worldreasonbench.pairs.")
-    if not own.pairs or set(own.protocols) == {"qa"}:
-        return False
-    if not os.path.exists(own.pairs):
-        return True  # the listing will name it; refusing it here would stop `data` from fetching it
-    return "pairwise" in own.protocols or root_of_videos(own.pairs, own.pair_root) is not None
-
-
-def list_clips(settings: Settings) -> Listing[Case]:
-    own = own_settings(settings)
-    listing = Listing[Case](is_cut_short=bool(own.limit))
-    every_case = read_cases(own, listing)
-    generators = own_video_generators(settings)
-    if generators:
-        _choose_cases(settings, every_case, listing)
-        clips = {generator: _list_generator(settings, generator, listing) for generator in generators}
-        for name, owner in level_owners(settings).items():
-            listing.folders[name] = os.path.join(listing.folders[owner.generator], owner.prompt_field)
-            _add_slots(name, [clip for clip in clips[owner.generator] if owner.prompt_field in clip.parents], listing)
-            if owner.generator in listing.empty_runs:
-                listing.empty_runs.append(name)
-    if judges_pairs(settings):
-        list_pairs(settings, every_case.values(), listing)
-        if not generators:
-            for generator in settings.generators_of("worldreasonbench"):
-                require_pair_videos(generator, own, listing)
-    elif own.pairs and "pointwise" in own.protocols:
-        listing.notes.append(f"None of the videos in {own.pairs} was found, so the judge is not compared with people.")
-    return listing
-
-
-def _choose_cases(all_settings: Settings, every_case: dict[str, Case], listing: Listing[Case]) -> None:
-    settings = own_settings(all_settings)
     for case in every_case.values():
         listing.prompts.setdefault(case.id, []).extend([case.prompt, *case.other_prompts.values()])
     unasked = [name for name, case in every_case.items() if not case.questions]
-    if unasked and "qa" in settings.protocols:
-        listing.notes.append(f"{len(unasked)} case(s) have no {settings.qa_mode} questions: {some_of(unasked)}.")
-    usable = [name for name, case in every_case.items() if case.questions or "pointwise" in settings.protocols]
-    first = {name: every_case[name] for name in usable[: settings.limit]}
-    listing.cases = sampled(all_settings, first, _categories_of, listing)
+    if unasked and "qa" in own.protocols:
+        listing.notes.append(f"{len(unasked)} case(s) have no {own.qa_mode} questions: {some_of(unasked)}.")
+    usable = [name for name, case in every_case.items() if case.questions or "pointwise" in own.protocols]
+    first = {name: every_case[name] for name in usable[: own.limit]}
+    listing.cases = sampled(
+        settings, first, lambda case: (case.category, case.sub_category_v2 or case.sub_category), listing
+    )
     listing.expected_names = [f"{case.id}.mp4" for case in listing.cases.values()]
-    if "pointwise" in settings.protocols:
-        listing.notes += note_missing_images(
-            "case(s)", [name for name, case in listing.cases.items() if not case.image]
-        )
-    if len(listing.cases) == RELEASED_CASES:
-        listing.notes.append(f"The public files have {RELEASED_CASES} of the paper's {PAPER_CASES} cases.")
-        _compare_with_published(settings, listing)
-    else:
-        text = f"{len(listing.cases)} case(s) are expected, where the public files have {RELEASED_CASES}."
-        listing.deviations.append(Note(text, "case_count"))
+    if "pointwise" in own.protocols:
+        listing.notes += missing_image_warnings("case(s)", listing.cases)
+    _compare_with_published(own, listing)
 
 
 def _compare_with_published(settings: WorldReasonBenchSettings, listing: Listing[Case]) -> None:
     cases = listing.cases.values()
+    if len(cases) != RELEASED_CASES:
+        text = f"{len(cases)} case(s) are expected, where the public files have {RELEASED_CASES}."
+        listing.deviations.append(Note(text, "case_count"))
+        return
+    listing.notes.append(f"The public files have {RELEASED_CASES} of the paper's {PAPER_CASES} cases.")
     prompts = [[case.id, case.category, case.prompt, case.other_prompts] for case in cases]
     listing.compare_with_published("cases and their prompts", prompts, CASE_CHECKSUMS["cases"])
     if "qa" in settings.protocols and settings.qa_mode == "open_ended":
@@ -138,12 +158,8 @@ def _compare_with_published(settings: WorldReasonBenchSettings, listing: Listing
         listing.compare_with_published("questions", questions, CASE_CHECKSUMS["questions"])
 
 
-def _categories_of(case: Case) -> tuple[str, str]:
-    return case.category, case.sub_category_v2 or case.sub_category
-
-
 def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) -> list[Found]:
-    """Returns its clips of every prompt field."""
+    """Adds the generator's slots to the listing, and returns its clips of every prompt field."""
     folder = listing.folders[generator] = settings.folder_of(generator, "worldreasonbench")
     every_id = {id_key(name) for name in listing.prompts}
 
@@ -154,7 +170,7 @@ def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) 
     has_folder = listing.has_folder(generator, f"generators.{generator}.worldreasonbench", folder)
     clips = names.clips(folder, is_case) if has_folder else []
     known = [clip for clip in clips if is_case(clip.name)]
-    _add_slots(generator, _of_wanted_field(generator, known, own_settings(settings).prompt_field, listing), listing)
+    _add_slots(generator, _clips_of_field(generator, known, own_settings(settings).prompt_field, listing), listing)
     names.require_single_matches()
     expected = {id_key(case.id) for case in listing.cases.values()}
     strays = [clip.relative for clip in clips if id_key(clip.name) not in expected]
@@ -163,9 +179,9 @@ def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) 
     return known
 
 
-def _of_wanted_field(generator: str, clips: list[Found], wanted: str | None, listing: Listing[Case]) -> list[Found]:
-    """One field's videos never fill the gaps in another's."""
-    fields = sorted({parent for clip in clips for parent in clip.parents} & set(typing.get_args(PromptField)))
+def _clips_of_field(generator: str, clips: list[Found], wanted: str | None, listing: Listing[Case]) -> list[Found]:
+    """The clips that were made from the wanted prompt field. One field's never fill the gaps in another's."""
+    fields = sorted({parent for clip in clips for parent in clip.parents} & set(PROMPT_FIELDS))
     unmarked = [clip for clip in clips if set(fields).isdisjoint(clip.parents)]
     wanted = wanted or (PUBLISHED_FIELD if PUBLISHED_FIELD in fields else PLAIN_FIELD)
     marked = [clip for clip in clips if set(fields).intersection(clip.parents) == {wanted}]
@@ -205,32 +221,3 @@ def _paths_of(name: str, case: Case, clips: list[Found]) -> tuple[str, ...]:
         if name == case.id or not is_elsewhere:
             candidates.append(((is_elsewhere, clip.rank), clip.path))
     return best_paths(candidates)
-
-
-# MERGED: The videos that WorldReasonBench asks a generator for.
-def videos_to_make(settings: WorldReasonBenchSettings, cases: Mapping[str, Case]) -> VideosToMake:
-    has_published = any(PUBLISHED_FIELD in case.other_prompts for case in cases.values())
-    main_field = settings.prompt_field or (PUBLISHED_FIELD if has_published else PLAIN_FIELD)
-    fields = [main_field, *(LEVELS.values() if settings.delta_rg else [])]
-    videos, notes = [], []
-    for field in dict.fromkeys(fields):
-        unprompted = []
-        for name, case in cases.items():
-            prompt = case.prompt if field == PLAIN_FIELD else case.other_prompts.get(field)
-            if prompt:
-                videos.append(VideoToMake(id=name, prompt=prompt, first_frame=case.image, output=_output(field, case)))
-            else:
-                unprompted.append(name)
-        if unprompted:
-            notes.append(f"Left out, since they have no {field}: {some_of(unprompted)}.")
-    imageless = [name for name, case in cases.items() if not case.image]
-    if imageless:
-        notes.append(f"No first frame was found for {some_of(imageless)}. Set worldreasonbench.images.")
-    return VideosToMake(videos, notes)
-
-
-def _output(field: str, case: Case) -> str:
-    folders = [] if field == PLAIN_FIELD else [field]
-    if case.category in CATEGORIES:
-        folders.append(case.category)
-    return "/".join([*folders, f"{case.id}.mp4"])

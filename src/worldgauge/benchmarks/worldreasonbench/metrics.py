@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from worldgauge.benchmarks.worldreasonbench.repository import CATEGORIES
+from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES
 from worldgauge.scoring.evaluation import PublishedResults, PublishedRow
 from worldgauge.scoring.metrics import Metric, MetricSet
 

@@ -1,4 +1,8 @@
-"""The tasks of the pairs file, with their videos, prompts and images."""
+"""Lists the tasks of the pairs file, with their videos, prompts and images.
+
+The released file gives no prompts, so each task takes its own from the case of the same id, in the QA files or in the
+prompt files around it.
+"""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -7,19 +11,19 @@ from pathlib import Path
 from worldgauge.benchmarks.listing import Listing, Slot, sampled
 from worldgauge.benchmarks.locating import Locator, files_named
 from worldgauge.benchmarks.worldreasonbench.data import (
+    CATEGORIES,
     PAIRS_OWNER,
     Case,
     Pair,
+    missing_image_warnings,
     model_named,
-    note_missing_images,
     read_pairs,
     read_prompt_file,
 )
 from worldgauge.benchmarks.worldreasonbench.repository import (
-    CATEGORIES,
     DATA_FOLDER,
     PROMPT_FILES,
-    Images,
+    ImageFinder,
     roots_around,
     stated_path,
 )
@@ -30,8 +34,54 @@ from worldgauge.io.rows import plain_id
 from worldgauge.settings.root import Settings
 
 
-@cache
-def root_of_videos(pairs_file: str, given_root: str | None) -> Path | None:
+def judges_pairs(settings: Settings) -> bool:
+    """Whether the videos of the pairs file are judged. Without them, the file still gives people's ratings.
+
+    This is asked before any target runs, even `data`. So a file or videos that are needed, but missing or unreadable,
+    count as there: `list_pairs` reports them, and that stops only the targets that need them.
+    """
+    own = own_settings(settings)
+    if "pairwise" in own.protocols and not own.pairs:
+        raise UserError("The pairwise protocol needs worldreasonbench.pairs.")
+    if not own.pairs or set(own.protocols) == {"qa"}:
+        return False
+    if "pairwise" in own.protocols or _generators_in_pairs_only(settings):
+        return True
+    try:
+        return root_of_videos(own.pairs, own.pair_root) is not None
+    except UserError:
+        return True
+
+
+def list_pairs(settings: Settings, qa_cases: Iterable[Case], listing: Listing[Case]) -> None:
+    """Adds each task as a case, and each of its videos as a clip of PAIRS_OWNER."""
+    own = own_settings(settings)
+    path = Path(own.pairs or "")
+    found_root = root_of_videos(str(path), own.pair_root)
+    if found_root is None and "pairwise" not in own.protocols:
+        raise UserError(
+            f"None of the videos in {path} was found. The target `data` fetches them, and worldreasonbench.pair_root "
+            "says where they are. To judge a generator's own folder instead, set worldreasonbench.qa."
+        )
+    root = found_root or Path(own.pair_root or path.parent)
+    listing.tables.append(path)
+    listing.folders[PAIRS_OWNER] = str(root)
+    listing.unrecognised[PAIRS_OWNER] = []
+    locator = Locator()
+    tasks = _read_tasks(own, root, qa_cases, listing)
+    for task in sampled(settings, tasks, lambda task: [task.category], listing, "tasks of the pairs file").values():
+        key = f"pairs::{task.id}"
+        listing.cases[key] = task
+        videos = {name: video for pair in task.pairs for name, video in zip(pair.video_ids, pair.videos, strict=True)}
+        for name, video in videos.items():
+            found = locator.find(root / stated_path(video)) if video else None
+            listing.slots.append(Slot(PAIRS_OWNER, name, key, (str(found),) if found else ()))
+        listing.expected_names += videos.values()
+    for generator in _generators_in_pairs_only(settings):
+        _require_videos_of(generator, own, listing)
+
+
+def find_root_of_videos(pairs_file: str, given_root: str | None) -> Path | None:
     """Where the pairs' paths start; None if no video is there. Unless it is given, the place that has the most."""
     videos = {stated_path(video) for pair in read_pairs(Path(pairs_file)) for video in pair.videos if video}
     locator = Locator()
@@ -41,27 +91,16 @@ def root_of_videos(pairs_file: str, given_root: str | None) -> Path | None:
     return best if counts[best] else None
 
 
-def list_pairs(all_settings: Settings, qa_cases: Iterable[Case], listing: Listing[Case]) -> None:
-    settings = own_settings(all_settings)
-    path = Path(settings.pairs or "")
-    root = root_of_videos(str(path), settings.pair_root) or Path(settings.pair_root or path.parent)
-    listing.tables.append(path)
-    listing.folders[PAIRS_OWNER] = str(root)
-    listing.unrecognised[PAIRS_OWNER] = []
-    locator = Locator()
-    tasks = {task.id: task for task in _tasks(settings, root, list(qa_cases), listing)}
-    for task in sampled(all_settings, tasks, lambda task: [task.category], listing, "tasks of the pairs file").values():
-        key = f"pairs::{task.id}"
-        listing.cases[key] = task
-        videos = {name: video for pair in task.pairs for name, video in zip(pair.video_ids, pair.videos, strict=True)}
-        for name, video in videos.items():
-            found = locator.find(root / stated_path(video)) if video else None
-            listing.slots.append(Slot(PAIRS_OWNER, name, key, (str(found),) if found else ()))
-        listing.expected_names += videos.values()
+# A run asks often, and the file names thousands of videos. Only a download changes the answer.
+root_of_videos = cache(find_root_of_videos)
 
 
-def require_pair_videos(generator: str, settings: WorldReasonBenchSettings, listing: Listing[Case]) -> None:
-    """For a generator whose own folder is not judged, so that its videos in the pairs file are all that it has."""
+def _generators_in_pairs_only(settings: Settings) -> list[str]:
+    """Those whose own folders are not judged, so that their videos in the pairs file are all that they have."""
+    return [] if own_settings(settings).judges_own_videos else settings.generators_of("worldreasonbench")
+
+
+def _require_videos_of(generator: str, settings: WorldReasonBenchSettings, listing: Listing[Case]) -> None:
     models = sorted({model for case in listing.cases.values() for pair in case.pairs for model in pair.models})
     model = model_named(generator, models)
     if model is None:
@@ -76,29 +115,31 @@ def require_pair_videos(generator: str, settings: WorldReasonBenchSettings, list
         raise UserError(f"{settings.pairs}: none of the videos of {model} is under {listing.folders[PAIRS_OWNER]}.")
 
 
-def _tasks(settings: WorldReasonBenchSettings, root: Path, qa_cases: list[Case], listing: Listing[Case]) -> list[Case]:
+def _read_tasks(
+    settings: WorldReasonBenchSettings, root: Path, qa_cases: Iterable[Case], listing: Listing[Case]
+) -> dict[str, Case]:
     path = Path(settings.pairs or "")
     by_task: dict[str, list[Pair]] = {}
     for pair in read_pairs(path)[: settings.limit]:
         by_task.setdefault(pair.task, []).append(pair)
-    images = Images(path, settings.images, root)
+    images = ImageFinder(path, settings.images, root)
     sources = [_by_id(qa_cases)]
-    tasks = [_task(path, pairs, sources, images) for pairs in by_task.values()]
-    if not all(task.prompt for task in tasks):
+    tasks = {name: _task(path, pairs, sources, images) for name, pairs in by_task.items()}
+    if not all(task.prompt for task in tasks.values()):
         files = _prompt_files(path, root, settings.images)
         sources.append(_by_id(case for file in files for case in read_prompt_file(file, settings.images)))
         listing.tables += files
-        tasks = [_task(path, pairs, sources, images) for pairs in by_task.values()]
-    warning = note_missing_images("task(s) of the pairs file", [task.id for task in tasks if not task.image])
-    listing.notes += warning
-    unprompted = [task.id for task in tasks if not task.prompt]
+        tasks = {name: _task(path, pairs, sources, images) for name, pairs in by_task.items()}
+    warnings = missing_image_warnings("task(s) of the pairs file", tasks)
+    listing.notes += warnings
+    unprompted = [name for name, task in tasks.items() if not task.prompt]
     if unprompted:
         problem = (
             f"{path}: {len(unprompted)} of {len(tasks)} task(s) have no prompt, and cannot be judged without one: "
             f"{some_of(unprompted)}. Put the benchmark's <category>_with_prompts.json files beside it, or name files "
             "with these ids in worldreasonbench.qa."
         )
-        raise UserError("\n".join([problem, *warning]))
+        raise UserError("\n".join([problem, *warnings]))
     return tasks
 
 
@@ -119,7 +160,7 @@ def _by_id(cases: Iterable[Case]) -> dict[str, list[Case]]:
     return by_id
 
 
-def _task(path: Path, pairs: list[Pair], sources: Sequence[dict[str, list[Case]]], images: Images) -> Case:
+def _task(path: Path, pairs: list[Pair], sources: Sequence[dict[str, list[Case]]], images: ImageFinder) -> Case:
     """What the pairs do not say about their task comes from the first source that has its case."""
     name = pairs[0].task
     categories = sorted({pair.category for pair in pairs if pair.category})

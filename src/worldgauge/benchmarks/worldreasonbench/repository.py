@@ -1,10 +1,13 @@
-"""The authors' repository, and where in it their judge's wording stands. Comments name each passage's values."""
+"""The authors' repository: the pinned scripts that hold the judge's wording, and where its data files lie.
+
+A path in a QA or pairs file may start at the repository's root or at the file's own folder. A file that was copied to
+another depth keeps a `../../` that leads out of the repository. So each path is tried from several roots.
+"""
 
 import os
 from pathlib import Path
 
 from worldgauge.benchmarks.locating import Locator
-from worldgauge.io.rows import column_key
 from worldgauge.settings.repository import Passage, Repository
 
 QA_SCRIPT = "evaluation/eval_qa.py"
@@ -20,6 +23,7 @@ REPOSITORY = Repository(
         POINTWISE_TEMPLATE: "0ba37105129673383a0a9ab56476a77ddbd12d81940b2680f9805cc040409563",
         PAIRWISE_TEMPLATE: "34d1af2420d4be255275dcc93edc98612abc5ba4440f386706bc56bc0e9f545e",
     },
+    # A comment names the values that are filled into its passage.
     passages={
         "answer_system": Passage(QA_SCRIPT, 664),
         "answer_binary": Passage(QA_SCRIPT, 558),  # the case
@@ -35,15 +39,10 @@ REPOSITORY = Repository(
         "pairwise": Passage(PAIRWISE_TEMPLATE),
     },
 )
-# Of the published cases, as `Listing.compare_with_published` is given them.
+# Of the published cases as they are read, to tell whether a run's cases are the paper's.
 CASE_CHECKSUMS = {"cases": "b059549f0a772fb9", "questions": "def2c80e46b39289", "pairs": "688979d4120f5bd4"}
-
-
-# MERGED: Where the files that a QA or pairs file names lie.
-# MERGED: In the authors' repository a path may start at its root or at the file's own folder, and a file that was copied to
-# MERGED: another depth keeps a `../../` that leads out of the repository.
 DATA_FOLDER = "data"
-QA_FOLDER = "data_with_qa_gemini"  # in it
+QA_FOLDER = "data_with_qa_gemini"  # inside DATA_FOLDER
 QA_FILES = "qa_*.json"
 PROMPT_FILES = "*_with_prompts.json"
 
@@ -55,11 +54,12 @@ def roots_around(file: Path) -> list[Path]:
 
 
 def stated_path(text: str) -> Path:
+    """A path as a file states it, which may be in Windows' notation."""
     return Path(text.replace("\\", "/"))
 
 
-class Images:
-    """The input images of the cases or pairs in one file."""
+class ImageFinder:
+    """Lists the places where the input images of one QA or pairs file may lie, and picks the first that exists."""
 
     def __init__(self, file: Path, images_root: str | None, paths_root: Path | None = None) -> None:
         """`paths_root` is where the file's paths start, if not at its own folder."""
@@ -91,15 +91,3 @@ class Images:
     def first_of(self, *kinds: list[Path]) -> str:
         """Empty if none exists."""
         return str(self._locator.picture([choice for choices in kinds for choice in choices]) or "")
-
-
-# MERGED: The benchmark's four categories.
-CATEGORIES = ("World-Knowledge", "Human-Centric", "Logic-Reasoning", "Information-based-reasoning")
-
-
-def category_in(text: str) -> str:
-    """The category that a label, file name or path mentions, if any."""
-    for category in CATEGORIES:
-        if column_key(category) in column_key(text):
-            return category
-    return ""

@@ -1,4 +1,6 @@
-from typing import Annotated, Literal
+"""The `worldreasonbench` section of the config."""
+
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field, PositiveInt
 
@@ -7,6 +9,7 @@ from worldgauge.settings.root import JudgedSection, Settings
 from worldgauge.settings.section import CommaSeparated, OneOrMore, PathText
 
 PromptField = Literal["video_prompt", "video_prompt_easy", "video_prompt_medium", "video_prompt_difficult"]
+PROMPT_FIELDS: tuple[PromptField, ...] = get_args(PromptField)
 PLAIN_FIELD: PromptField = "video_prompt"  # which the judge is told, whatever the generator was given
 PUBLISHED_FIELD: PromptField = "video_prompt_difficult"  # behind every published row of an open model
 PromptName = Literal[
@@ -67,6 +70,11 @@ class WorldReasonBenchSettings(JudgedSection):
     repository = REPOSITORY
     paper_sends_video = True
     paper_fps = 4.0
+
+    @property
+    def judges_own_videos(self) -> bool:
+        """Whether generators' own folders are judged. Otherwise only the videos of the pairs file are."""
+        return bool(self.qa) and set(self.protocols) != {"pairwise"}
 
     def data_paths(self) -> list[str]:
         return [*self.qa, self.pairs] if self.pairs else self.qa

@@ -1,6 +1,9 @@
-"""WorldReasonBench's public files."""
+"""What the `data` target fetches for WorldReasonBench, and where it puts each file.
 
-import typing
+The tables come from the authors' repository. The input images and the pairs' videos come from two Hugging Face data
+sets. The authors describe no layout for either, so a file is recognised by the names in its path, at any depth.
+"""
+
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,38 +18,81 @@ from worldgauge.benchmarks.downloads import (
     read_checksums,
 )
 from worldgauge.benchmarks.locating import PICTURE_SUFFIXES, Locator, nearest_files_named
-from worldgauge.benchmarks.worldreasonbench.data import read_pairs, read_prompt_file
-from worldgauge.benchmarks.worldreasonbench.pair_listing import root_of_videos
+from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES, category_in, read_pairs, read_prompt_file
+from worldgauge.benchmarks.worldreasonbench.pair_listing import find_root_of_videos
 from worldgauge.benchmarks.worldreasonbench.repository import (
-    CATEGORIES,
     DATA_FOLDER,
     PROMPT_FILES,
     QA_FILES,
     QA_FOLDER,
     REPOSITORY,
-    Images,
-    category_in,
+    ImageFinder,
     stated_path,
 )
-from worldgauge.benchmarks.worldreasonbench.settings import PromptField, WorldReasonBenchSettings
+from worldgauge.benchmarks.worldreasonbench.settings import PROMPT_FIELDS, WorldReasonBenchSettings
 from worldgauge.io.rows import column_key
 
-# MERGED: Which files of the benchmark's two Hugging Face data sets a run lacks, and where it will look for them.
-# MERGED: The authors describe no layout for either, so a file is recognised by the names in its path, at any depth.
-PROMPT_FIELDS = {column_key(field) for field in typing.get_args(PromptField)}
+CHECKSUMS = read_checksums(Path(__file__).with_name("checksums.txt"))
+QA_TABLES = {category: f"{DATA_FOLDER}/{QA_FOLDER}/qa_{category}.json" for category in CATEGORIES}
+PROMPT_TABLES = {category: f"{DATA_FOLDER}/{category}_with_prompts.json" for category in CATEGORIES}
+PAIRS_FILE = f"{DATA_FOLDER}/statistics_model_pairs_by_task_stratified_balanced_tie_v2.json"
+_TERMS = (
+    "Its terms forbid redistribution, modification and commercial use, and downloading means accepting them. "
+    f"Read them at https://github.com/{REPOSITORY.name}, then set worldreasonbench.accept_terms: true."
+)
+_FIELD_KEYS = {column_key(field) for field in PROMPT_FIELDS}
+
+
+def downloads(settings: WorldReasonBenchSettings) -> Downloads | None:
+    if not settings.qa and not settings.pairs:
+        return None
+    if not settings.accept_terms:
+        return Downloads(obstacle=_TERMS)
+    tables: dict[Path, str] = {}
+    elsewhere = []
+    for path in map(Path, settings.qa):
+        is_folder = path.is_dir() or (not path.exists() and path.suffix.lower() != ".json")
+        wanted = _tables_in(path) if is_folder else _table_at(path)
+        if not wanted and not path.exists():
+            elsewhere.append(f"{path} is named after none of {', '.join(CATEGORIES)}. Name a folder to get all four.")
+        tables |= wanted
+    data_sets: list[HubDataSet] = [_InputImages(settings)]
+    if settings.pairs:
+        pairs = Path(settings.pairs)
+        tables[pairs] = PAIRS_FILE
+        tables |= {pairs.with_name(Path(table).name): table for table in PROMPT_TABLES.values()}
+        if set(settings.protocols) != {"qa"}:
+            data_sets.append(_PairVideos(pairs, settings.pair_root))
+    return Downloads(GitHubFiles(REPOSITORY, CHECKSUMS, tables, settings.place_for_scripts), data_sets, elsewhere)
+
+
+def _table_at(path: Path) -> dict[Path, str]:
+    """The authors' file that it is named after, if any."""
+    category = category_in(path.name)
+    return {path: (PROMPT_TABLES if path.match(PROMPT_FILES) else QA_TABLES)[category]} if category else {}
+
+
+def _tables_in(folder: Path) -> dict[Path, str]:
+    """It stands for the repository's root, unless it already holds QA files at another depth."""
+    own = [Path(file) for file in nearest_files_named(str(folder), QA_FILES)]
+    if own and own[0].parent != folder / DATA_FOLDER / QA_FOLDER:
+        return {place: table for file in own for place, table in _table_at(file).items()}
+    return {folder / table: table for table in [*QA_TABLES.values(), *PROMPT_TABLES.values()]}
 
 
 @dataclass(frozen=True)
-class Wanted:
+class _MissingFile:
+    """An image or a video that a run would look for, and not find."""
+
     root: Path
     path: Path  # from the root; its stem is the id of its case
     suffixes: Sequence[str]  # the formats in which a run finds it
     model: Sequence[str] = ()  # a video's path must have one of these names
 
     def could_be(self, name: PurePath) -> bool:
-        """For a file that is named after the same case."""
+        """Whether a file of the data set, which is named after the same case, may be this one."""
         keys = _keys(name)
-        fields, own_fields = keys & PROMPT_FIELDS, _keys(self.path) & PROMPT_FIELDS
+        fields, own_fields = keys & _FIELD_KEYS, _keys(self.path) & _FIELD_KEYS
         return (
             name.suffix.lower() in self.suffixes
             and category_in(str(name)) in ("", category_in(str(self.path)))
@@ -55,21 +101,17 @@ class Wanted:
         )
 
     def fit_of(self, name: PurePath) -> int:
-        """Nothing beats the path as it is stated."""
+        """How many names their paths share. The path as it is stated fits best."""
         is_as_stated = name.parts[-len(self.path.parts) :] == self.path.parts
         return len(_keys(name) & _keys(self.path)) + is_as_stated
 
 
-def _keys(path: PurePath) -> set[str]:
-    return {column_key(part) for part in path.with_suffix("").parts}
-
-
-class _Media(HubDataSet):
+class _MediaDataSet(HubDataSet):
     lacking_is_exact = True
 
     @abstractmethod
-    def _wanted(self) -> list[Wanted]:
-        """Only what is not there yet."""
+    def _missing(self) -> list[_MissingFile]:
+        """The files that a run needs of this data set, and does not have yet."""
 
     def places(self, names: Sequence[str]) -> dict[Path, str]:
         by_part: dict[str, list[str]] = {}
@@ -77,19 +119,19 @@ class _Media(HubDataSet):
             for part in {PurePath(name).stem, PurePath(name).parent.name}:  # <id>.mp4, or <id>/<model>.mp4
                 by_part.setdefault(part.casefold(), []).append(name)
         places = {}
-        for wanted in self._wanted():
-            namesakes = by_part.get(wanted.path.stem.casefold(), [])
-            fits = {name: wanted.fit_of(PurePath(name)) for name in namesakes if wanted.could_be(PurePath(name))}
+        for missing in self._missing():
+            namesakes = by_part.get(missing.path.stem.casefold(), [])
+            fits = {name: missing.fit_of(PurePath(name)) for name in namesakes if missing.could_be(PurePath(name))}
             if fits:
-                name = best_fitting(fits, wanted.root / wanted.path)
-                places[wanted.root / wanted.path.with_suffix(PurePath(name).suffix)] = name
+                name = best_fitting(fits, missing.root / missing.path)
+                places[missing.root / missing.path.with_suffix(PurePath(name).suffix)] = name
         return places
 
     def lacking(self) -> list[str]:
-        return [str(wanted.root / wanted.path) for wanted in self._wanted()]
+        return [str(missing.root / missing.path) for missing in self._missing()]
 
 
-class InputImages(_Media):
+class _InputImages(_MediaDataSet):
     name = "WorldReasonBench/WorldReasonBench"
 
     def __init__(self, settings: WorldReasonBenchSettings) -> None:
@@ -102,9 +144,9 @@ class InputImages(_Media):
     def may_need(self, pack: str, names: Sequence[str]) -> bool:
         return "video" not in pack.casefold() or "image" in pack.casefold()
 
-    def _wanted(self) -> list[Wanted]:
+    def _missing(self) -> list[_MissingFile]:
         return [
-            Wanted(self._root_for(file), Path(category, f"{name}.png"), PICTURE_SUFFIXES)
+            _MissingFile(self._root_for(file), Path(category, f"{name}.png"), PICTURE_SUFFIXES)
             for file, category, name in dict.fromkeys(self._cases_without_image())
             if category in CATEGORIES
         ]
@@ -118,7 +160,7 @@ class InputImages(_Media):
                 if not case.image:
                     yield file, category_in(file.name) or case.category, case.id
         if settings.pairs and (file := Path(settings.pairs)).is_file():
-            images = Images(file, settings.images, _root_of_pairs(file, settings.pair_root))
+            images = ImageFinder(file, settings.images, _root_of_pairs(file, settings.pair_root))
             for category, task, stated in dict.fromkeys((p.category, p.task, p.image) for p in read_pairs(file)):
                 found = images.first_of(images.as_stated(stated), images.in_usual_place(category, task))
                 if not found and (category, task) not in in_qa:  # a task also finds the image of its QA case
@@ -135,7 +177,7 @@ class InputImages(_Media):
         return file.parent.parent if file.parent.name == QA_FOLDER else file.parent
 
 
-class PairVideos(_Media):
+class _PairVideos(_MediaDataSet):
     name = "WorldReasonBench/WorldRewardBench"
 
     def __init__(self, pairs_file: Path, given_root: str | None) -> None:
@@ -147,7 +189,7 @@ class PairVideos(_Media):
     def may_need(self, pack: str, names: Sequence[str]) -> bool:
         return not pack.endswith(".parquet")  # only pictures are read from those
 
-    def _wanted(self) -> list[Wanted]:
+    def _missing(self) -> list[_MissingFile]:
         if not self._file.is_file():
             return []
         root, locator = _root_of_pairs(self._file, self._given_root), Locator()
@@ -155,62 +197,19 @@ class PairVideos(_Media):
         models = {
             video: model for pair in pairs for video, model in zip(pair.videos, pair.models, strict=True) if video
         }
-        wanted = []
+        missing = []
         for video, model in models.items():
             path = stated_path(video)
             if not locator.find(root / path):
                 folder = path.parts[1:-1][:1]  # videos/<folder>/..., which need not be the model's name
-                wanted.append(Wanted(root, path, [path.suffix.lower()], [model, *folder]))
-        return wanted
+                missing.append(_MissingFile(root, path, [path.suffix.lower()], [model, *folder]))
+        return missing
+
+
+def _keys(path: PurePath) -> set[str]:
+    return {column_key(part) for part in path.with_suffix("").parts}
 
 
 def _root_of_pairs(file: Path, given_root: str | None) -> Path:
-    """Where the first videos are, the rest go too. It is asked past its cache, since downloads change the answer."""
-    return root_of_videos.__wrapped__(str(file), given_root) or Path(given_root or file.parent)
-
-
-CHECKSUMS = read_checksums(Path(__file__).with_name("checksums.txt"))
-QA_TABLES = {category: f"{DATA_FOLDER}/{QA_FOLDER}/qa_{category}.json" for category in CATEGORIES}
-PROMPT_TABLES = {category: f"{DATA_FOLDER}/{category}_with_prompts.json" for category in CATEGORIES}
-PAIRS_FILE = f"{DATA_FOLDER}/statistics_model_pairs_by_task_stratified_balanced_tie_v2.json"
-TERMS = (
-    "Its terms forbid redistribution, modification and commercial use, and downloading means accepting them. "
-    f"Read them at https://github.com/{REPOSITORY.name}, then set worldreasonbench.accept_terms: true."
-)
-
-
-def downloads(settings: WorldReasonBenchSettings) -> Downloads | None:
-    if not settings.qa and not settings.pairs:
-        return None
-    if not settings.accept_terms:
-        return Downloads(obstacle=TERMS)
-    tables: dict[Path, str] = {}
-    elsewhere = []
-    for path in map(Path, settings.qa):
-        is_folder = path.is_dir() or (not path.exists() and path.suffix.lower() != ".json")
-        wanted = _tables_in(path) if is_folder else _table_at(path)
-        if not wanted and not path.exists():
-            elsewhere.append(f"{path} is named after none of {', '.join(CATEGORIES)}. Name a folder to get all four.")
-        tables |= wanted
-    data_sets: list[HubDataSet] = [InputImages(settings)]
-    if settings.pairs:
-        pairs = Path(settings.pairs)
-        tables[pairs] = PAIRS_FILE
-        tables |= {pairs.with_name(Path(table).name): table for table in PROMPT_TABLES.values()}
-        if set(settings.protocols) != {"qa"}:
-            data_sets.append(PairVideos(pairs, settings.pair_root))
-    return Downloads(GitHubFiles(REPOSITORY, CHECKSUMS, tables, settings.place_for_scripts), data_sets, elsewhere)
-
-
-def _table_at(path: Path) -> dict[Path, str]:
-    """The authors' file that it is named after, if any."""
-    category = category_in(path.name)
-    return {path: (PROMPT_TABLES if path.match(PROMPT_FILES) else QA_TABLES)[category]} if category else {}
-
-
-def _tables_in(folder: Path) -> dict[Path, str]:
-    """It stands for the repository's root, unless it already holds QA files at another depth."""
-    own = [Path(file) for file in nearest_files_named(str(folder), QA_FILES)]
-    if own and own[0].parent != folder / DATA_FOLDER / QA_FOLDER:
-        return {place: table for file in own for place, table in _table_at(file).items()}
-    return {folder / table: table for table in [*QA_TABLES.values(), *PROMPT_TABLES.values()]}
+    """Where the first videos are, the rest go too."""
+    return find_root_of_videos(str(file), given_root) or Path(given_root or file.parent)

@@ -9,12 +9,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from worldgauge.benchmarks.views import ViewInputs
-from worldgauge.benchmarks.worldreasonbench.listing import LEVELS, owner_name
+from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES
+from worldgauge.benchmarks.worldreasonbench.listing import LEVELS, level_owner_name
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
 from worldgauge.benchmarks.worldreasonbench.people import NO_INTERVAL, PUBLISHED_GAP
 from worldgauge.benchmarks.worldreasonbench.preferences import rank_correlation
 from worldgauge.benchmarks.worldreasonbench.qa_scores import grouped
-from worldgauge.benchmarks.worldreasonbench.repository import CATEGORIES
 from worldgauge.io.outputs import read_csv
 from worldgauge.leaderboard.plotting import colour_of, empty_figure, label_of, titled_figure
 from worldgauge.leaderboard.ranking import Leaderboard
@@ -107,9 +107,6 @@ TABLES: dict[str, Callable[[Leaderboard], Table]] = {
     "worldreasonbench_pointwise": _pointwise_table,
     "worldreasonbench_diagnostics": _diagnostics_table,
 }
-
-
-# MERGED: How far the judge agrees with people on WorldRewardBench, overall and in each category.
 JUDGE_TITLE = "WorldRewardBench: the judge against people, by category"
 ACCURACIES = {
     "pairwise_accuracy_with_ties": "Pair-wise accuracy, with ties (%)",
@@ -152,7 +149,6 @@ def _column(samples: list[Sample], protocol: str) -> dict[str, str | None]:
     return column | {"Pairs": str(len(pairs)), "Videos": str(len(rated)) if rated else None}
 
 
-# MERGED: The authors' Δ_RG: QA accuracy with the easy (hinted) prompts minus that with the difficult ones.
 ACCURACY = "qa_accuracy"
 GAP = "Δ_RG"
 GAP_TITLE = "WorldReasonBench: QA accuracy (%) with the easy (hinted) and the difficult prompts, and their difference"
@@ -183,7 +179,7 @@ def _both_levels(generator: str, others: Mapping[str, Entry]) -> pd.DataFrame:
     """By case: its category, and in percent each level's accuracy and their difference."""
     levels: dict[str, dict[str, Sample]] = {}
     for level in LEVELS:
-        entry = others.get(owner_name(generator, level))
+        entry = others.get(level_owner_name(generator, level))
         levels[level] = {sample.id: sample for sample in entry.samples if ACCURACY in sample.values} if entry else {}
     rows = {}
     for name, easy in levels["easy"].items():
@@ -205,7 +201,6 @@ def _units(cases: pd.DataFrame, key: str) -> UnitTable:
     return UnitTable.of(METRICS, [Sample(name, name, {ACCURACY: value}) for name, value in _values(cases, key).items()])
 
 
-# MERGED: Static outcome against dynamic reasoning, one point per generator.
 STATIC, DYNAMIC = METRICS["static_outcome_score"], METRICS["dynamic_reasoning_score"]
 MARKERS = "os^Dv"
 FIGURE_TITLE = "static against dynamic reasoning"
