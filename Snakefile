@@ -1,4 +1,5 @@
 import copy
+import gc
 import sys
 
 from snakemake.utils import min_version
@@ -12,8 +13,9 @@ if (home / "src" / "worldgauge").is_dir():
     search_path = [str(home / "src"), *os.getenv("PYTHONPATH", "").split(os.pathsep)]
     os.environ.update(PYTHONPATH=os.pathsep.join(folder for folder in search_path if folder))
 
+from worldgauge.workflow.job import CODE_KEY
 from worldgauge.workflow.project import load_project
-from worldgauge.workflow.supervision import supervise
+from worldgauge.workflow.run import Run
 
 given = copy.deepcopy(config)
 
@@ -25,11 +27,12 @@ report: "captions/workflow.rst"
 
 
 project = load_project(workflow, home, config, given)
-config.update(project.config)
-supervise(workflow, project)
+config.update(project.config | {CODE_KEY: project.code})
+this_run = Run(workflow, rules, project)
+gc.freeze()  # what is loaded by now lives to the end, and scanning it for garbage is a third of an idle run
 
 
-include: "rules/conventions.smk"
+include: "rules/common.smk"
 include: "rules/example.smk"
 include: "rules/data.smk"
 include: "rules/check.smk"
@@ -95,3 +98,13 @@ rule report:
     input:
         project.everything,
         rules.write_report.output.index,
+
+
+# Any path to a result file is a target, also one that its rule spells otherwise.
+for given_path, declared_path in this_run.other_spellings().items():
+
+    rule:
+        name:
+            given_path
+        input:
+            declared_path,

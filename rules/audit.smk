@@ -9,13 +9,13 @@ rule audit:
 
 rule audit_judge:
     input:
+        if_outdated("audit_judge"),
         project.judging.before_audit,
     output:
         record=results / "audit/audit.json",
         answers=results / "audit/answers.csv",
         summary=results / "audit/audit.txt",
         clips=directory(results / "audit/clips"),
-        receipt=receipts / "audit_judge.json",
     log:
         logs / "audit_judge.log",
         server=logs / "audit_judge.server.log",
@@ -34,6 +34,5 @@ rule audit_judge:
         targets=lambda wildcards: project.judging.audited,
         judges=lambda wildcards: {target: project.judging.signed("judge", target) for target in project.judging.audited},
         settings=lambda wildcards: project.uses("backbones", *project.judging.audited),
-        code=project.code,
     script:
         "../scripts/audit_judge.py"

@@ -1,10 +1,10 @@
 rule probe_clips:
     """Decode each clip of a shard once, for all generators."""
     input:
+        if_outdated("probe_clips"),
         project.example_files,
     output:
         shard=results / "{target}/clips/{shard}.json",
-        receipt=receipts / "probe_clips/{target}-{shard}.json",
     log:
         logs / "probe_clips/{target}-{shard}.log",
     benchmark:
@@ -19,55 +19,44 @@ rule probe_clips:
     params:
         clips=lambda wildcards: project.benchmark(wildcards).sources.shard_signature(wildcards.shard),
         settings=project.uses("media"),
-        code=project.code,
     script:
         "../scripts/probe_clips.py"
 
 
 rule write_manifest:
     input:
+        if_outdated("write_manifest"),
         shards=lambda wildcards: project.benchmark(wildcards).shards_of(project.generator(wildcards)),
     output:
         manifest=results / "{target}/{generator}/manifest.csv",
         clips=results / "{target}/{generator}/.clips.json",
-        receipt=receipts / "write_manifest/{target}/{generator}.json",
     log:
         logs / "write_manifest/{target}/{generator}.log",
     priority: 10
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=10,
     params:
         generator=project.generator,
-        code=project.code,
     script:
         "../scripts/write_manifest.py"
 
 
 rule check_clips:
     input:
+        if_outdated("check_clips"),
         shards=lambda wildcards: project.benchmark(wildcards).shards_to_check,
     output:
         report=results / "{target}/check.json",
-        receipt=receipts / "check_clips/{target}.json",
     log:
         logs / "check_clips/{target}.log",
     priority: 10
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=10,
     params:
         listing=lambda wildcards: project.benchmark(wildcards).sources.listing_signature(),
         wording=lambda wildcards: project.benchmark(wildcards).wording,
-        code=project.code,
     script:
         "../scripts/check_clips.py"
 
@@ -75,23 +64,18 @@ rule check_clips:
 rule admit_clips:
     """Stop the run if the check calls for it, once the manifests are there to explain why."""
     input:
+        if_outdated("admit_clips"),
         report=rules.check_clips.output.report,
         manifests=lambda wildcards: project.benchmark(wildcards).checked_manifests,
     output:
         summary=results / "{target}/check.txt",
-        receipt=receipts / "admit_clips/{target}.json",
     log:
         logs / "admit_clips/{target}.log",
     priority: 10
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=5,
     params:
         strict=project.settings.strict,
-        code=project.code,
     script:
         "../scripts/admit_clips.py"

@@ -1,12 +1,12 @@
 rule make_controls:
     """Trivial videos for one shard, which are then scored like a generator's."""
     input:
+        if_outdated("make_controls"),
         shard=results / "{target}/clips/{shard}.json",
         checks=lambda wildcards: project.benchmark(wildcards).checks_before_long_work,
     output:
         shard=results / "{target}/controls/{shard}.json",
         videos=directory(results / "{target}/controls/{shard}"),
-        receipt=receipts / "make_controls/{target}-{shard}.json",
     log:
         logs / "make_controls/{target}-{shard}.log",
     benchmark:
@@ -19,6 +19,5 @@ rule make_controls:
         runtime=lambda wildcards, attempt: 30 * attempt,
     params:
         settings=lambda wildcards: project.uses("results", "media", *project.benchmark(wildcards).control_settings),
-        code=project.code,
     script:
         "../scripts/make_controls.py"

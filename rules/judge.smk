@@ -4,6 +4,7 @@ judging = project.judging
 rule judge:
     """Each benchmark uses this rule under a name of its own, by which users can set its resources or omit it."""
     input:
+        if_outdated("judge"),
         clips=results / "{target}/{generator}/.clips.json",
         features=lambda wildcards: project.benchmark(wildcards).judge_features,
         weights=lambda wildcards: project.benchmark(wildcards).judge_weights,
@@ -12,7 +13,6 @@ rule judge:
         first=lambda wildcards: judging.before_asking("judge", wildcards.target),
     output:
         folder=directory(results / "{target}/{generator}/judge"),
-        receipt=receipts / "judge/{target}/{generator}.json",
     log:
         logs / "judge/{target}/{generator}.log",
     benchmark:
@@ -31,7 +31,6 @@ rule judge:
         judge=lambda wildcards: judging.signed("judge", wildcards.target),
         wording=lambda wildcards: project.benchmark(wildcards).wording,
         settings=lambda wildcards: project.uses(wildcards.target, "backbones"),
-        code=project.code,
     script:
         "../scripts/judge.py"
 
@@ -39,10 +38,11 @@ rule judge:
 rule judge_all:
     """For a served or batched judge: ask for all generators at once. Their own jobs then find the answers stored."""
     input:
+        if_outdated("judge_all"),
         unpack(judging.inputs_together),
         capped=lambda wildcards: judging.caps_checked(wildcards.targets.split("+")[0]),
     output:
-        done=results / ".order/{role}/{targets}",
+        done=temp(results / ".order/{role}/{targets}"),
     log:
         logs / "judge_all/{role}-{targets}.log",
         server=logs / "judge_all/{role}-{targets}.server.log",
@@ -71,9 +71,10 @@ rule judge_all:
 rule check_caps:
     """For a paid judge without a cap: count the whole run's new requests before the first is made."""
     input:
+        if_outdated("check_caps"),
         unpack(judging.inputs_together),
     output:
-        done=results / ".order/caps/{targets}",
+        done=temp(results / ".order/caps/{targets}"),
     log:
         logs / "check_caps/{targets}.log",
     wildcard_constraints:
@@ -82,10 +83,6 @@ rule check_caps:
     localrule: True
     conda:
         "../envs/media.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         audited=lambda wildcards: judging.audited,
         audit_file=lambda wildcards: judging.audit_file,
@@ -96,16 +93,13 @@ rule check_caps:
 rule plan:
     """Print the videos and judge requests still to make, with estimated tokens and cost. Calls nothing."""
     input:
+        if_outdated("plan"),
         unpack(lambda wildcards: {name: files for each in project.planned for name, files in each.plan_inputs.items()}),
     log:
         logs / "plan.log",
     localrule: True
     conda:
         "../envs/media.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         targets=[benchmark.target for benchmark in project.planned],
         # Read if they exist. As inputs they would be computed first, which takes hours.

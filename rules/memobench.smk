@@ -31,12 +31,12 @@ ruleorder: memobench_controls > make_controls
 rule memobench_features:
     """One backbone on one shard, for all generators, so that a model is loaded and a ground truth decoded once."""
     input:
+        if_outdated("memobench_features"),
         shards=lambda wildcards: memobench.shard_with_controls(wildcards.shard),
         weights=lambda wildcards: memobench.weight_files(selected.weights_on(wildcards.backbone)),
         checks=memobench.checks_before_long_work,
     output:
         features=results / "memobench/features/{backbone}/{shard}.json",
-        receipt=receipts / "memobench_features/{backbone}-{shard}.json",
     log:
         logs / "memobench_features/{backbone}-{shard}.log",
     benchmark:
@@ -54,7 +54,6 @@ rule memobench_features:
         features=lambda wildcards: [each.feature for each in selected.extractors_on(wildcards.backbone)],
         options=lambda wildcards: asdict(selected.options),
         settings=project.uses("backbones.precision", "backbones.clip_activation"),
-        code=project.code,
     script:
         "../scripts/memobench_features.py"
 
@@ -70,6 +69,7 @@ ruleorder: judge_memobench > judge
 rule memobench_evaluate:
     """All of one generator's per-clip scores, from its features and the judge's answers."""
     input:
+        if_outdated("memobench_evaluate"),
         clips=results / "memobench/{generator}/.clips.json",
         check=results / "memobench/check.json",
         admitted=results / "memobench/check.txt",
@@ -82,18 +82,12 @@ rule memobench_evaluate:
         per_clip=results / "memobench/{generator}" / f"eval_{project.settings.memobench.mode}.csv",
         ors=[results / "memobench/{generator}/ors_scores.csv"] if "ors" in selected_groups else [],
         vqa=[directory(results / "memobench/{generator}/vqa")] if "vqa" in selected_groups else [],
-        receipt=receipts / "memobench_evaluate/{generator}.json",
     log:
         logs / "memobench_evaluate/{generator}.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         settings=project.uses("memobench", "backbones"),
-        code=project.code,
     script:
         "../scripts/memobench_evaluate.py"

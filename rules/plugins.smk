@@ -2,34 +2,30 @@ plugin_env = os.path.abspath(project.settings.plugin_env) if project.settings.pl
 
 
 rule check_plugins:
+    input:
+        if_outdated("check_plugins"),
     output:
         metrics=results / "{target}/features/plugins/metrics.json",
-        receipt=receipts / "check_plugins/{target}.json",
     log:
         logs / "check_plugins/{target}.log",
     priority: 50
     localrule: True
     conda:
         plugin_env
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         plugins=project.plugin_contents,
-        code=project.code,
     script:
         "../scripts/check_plugins.py"
 
 
 rule plugin_features:
     input:
+        if_outdated("plugin_features"),
         shards=lambda wildcards: project.benchmark(wildcards).shard_with_controls(wildcards.shard),
         metrics=rules.check_plugins.output.metrics,
         checks=lambda wildcards: project.benchmark(wildcards).checks_before_long_work,
     output:
         features=results / "{target}/features/plugins/{shard}.json",
-        receipt=receipts / "plugin_features/{target}-{shard}.json",
     log:
         logs / "plugin_features/{target}-{shard}.log",
     benchmark:
@@ -42,30 +38,23 @@ rule plugin_features:
         runtime=lambda wildcards, attempt: 120 * attempt,
     params:
         plugins=project.plugin_contents,
-        code=project.code,
     script:
         "../scripts/plugin_features.py"
 
 
 rule plugin_metrics:
     input:
+        if_outdated("plugin_metrics"),
         clips=results / "{target}/{generator}/.clips.json",
         metrics=rules.check_plugins.output.metrics,
         features=lambda wildcards: project.benchmark(wildcards).feature_files(["plugins"]),
     output:
         table=results / "{target}/{generator}/metrics/plugins.csv",
         scores=results / "{target}/{generator}/metrics/.plugins.json",
-        receipt=receipts / "plugin_metrics/{target}/{generator}.json",
     log:
         logs / "plugin_metrics/{target}/{generator}.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
-    params:
-        code=project.code,
     script:
         "../scripts/plugin_metrics.py"

@@ -1,11 +1,11 @@
 rule previews:
     """A small copy of each clip of a shard, from the store where it is there already."""
     input:
+        if_outdated("previews"),
         shards=lambda wildcards: project.benchmark(wildcards).shard_with_controls(wildcards.shard),
     output:
         folder=directory(results / "report/previews/{target}-{shard}"),
         index=results / "{target}/.previews/{shard}.json",
-        receipt=receipts / "previews/{target}-{shard}.json",
     log:
         logs / "previews/{target}-{shard}.log",
     benchmark:
@@ -18,7 +18,6 @@ rule previews:
         runtime=lambda wildcards, attempt: 30 * attempt,
     params:
         settings=project.uses("report.preview_side", "report.preview_frames"),
-        code=project.code,
     script:
         "../scripts/previews.py"
 
@@ -26,23 +25,18 @@ rule previews:
 rule report_cases:
     """One benchmark's page of cases, with its data."""
     input:
+        if_outdated("report_cases"),
         unpack(publication.explorer_inputs),
     output:
         page=results / "report/{target}.html",
         data=directory(results / "report/data/{target}"),
-        receipt=receipts / "report_cases/{target}.json",
     log:
         logs / "report_cases/{target}.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=4000,
-        runtime=20,
     params:
         rows=project.layout["rows"],
-        code=project.code,
     script:
         "../scripts/report_cases.py"
 
@@ -50,10 +44,10 @@ rule report_cases:
 rule report_page:
     """One generator on one benchmark."""
     input:
+        if_outdated("report_page"),
         unpack(publication.page_inputs),
     output:
         page=results / "report/{target}-{page}.html",
-        receipt=receipts / "report_page/{target}-{page}.json",
     log:
         logs / "report_page/{target}-{page}.log",
     wildcard_constraints:
@@ -61,19 +55,15 @@ rule report_page:
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         rows=project.layout["rows"],
-        code=project.code,
     script:
         "../scripts/report_page.py"
 
 
 rule write_report:
     input:
+        if_outdated("write_report"),
         scorecards=publication.scorecards,
         samples=publication.samples,
         comparisons=publication.comparisons_of_models,
@@ -85,20 +75,14 @@ rule write_report:
     output:
         index=results / "report/index.html",
         figures=directory(results / "report/figures"),
-        receipt=receipts / "write_report.json",
     log:
         logs / "write_report.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         scored=[benchmark.target for benchmark in project.with_generators],
         rated=[benchmark.target for benchmark in project.with_ratings],
         layout=project.layout,
-        code=project.code,
     script:
         "../scripts/write_report.py"

@@ -4,35 +4,31 @@ from worldgauge.stages.scorecard import variant_of
 rule scorecard:
     """Join what a benchmark's own rules found with imported and plugin scores, and aggregate it."""
     input:
+        if_outdated("scorecard"),
         unpack(lambda wildcards: project.benchmark(wildcards).score_sources(project.generator(wildcards))),
         unpack(lambda wildcards: project.judging.checks_for(wildcards.target, project.generator(wildcards))),
     output:
         scorecard=results / "{target}/{generator}/scorecard.json",
         metric_table=results / "{target}/{generator}/raw_metric_table.jsonl",
         samples=results / "{target}/{generator}/per_sample_scores.jsonl",
-        receipt=receipts / "scorecard/{target}/{generator}.json",
     log:
         logs / "scorecard/{target}/{generator}.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         generator=project.generator,
         # A scorecard names its files by their absolute paths.
         folder=lambda wildcards: os.path.realpath(results),
         variant=lambda wildcards: str(variant_of(project.settings, project.generator(wildcards))),
         settings=lambda wildcards: project.uses("strict", wildcards.target),
-        code=project.code,
     script:
         "../scripts/scorecard.py"
 
 
 rule leaderboard:
     input:
+        if_outdated("leaderboard"),
         scorecards=lambda wildcards: project.benchmark(wildcards).scorecards(),
         samples=lambda wildcards: project.benchmark(wildcards).samples(),
     output:
@@ -46,20 +42,14 @@ rule leaderboard:
         latex=results / "{target}/leaderboard.tex",
         comparisons=results / "{target}/comparisons.csv",
         summary=results / "{target}/summary.txt",
-        receipt=receipts / "leaderboard/{target}.json",
     log:
         logs / "leaderboard/{target}.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         ranked=lambda wildcards: project.benchmark(wildcards).ranked,
         strict=project.settings.strict,
-        code=project.code,
     script:
         "../scripts/leaderboard.py"
 
@@ -67,24 +57,19 @@ rule leaderboard:
 rule model_scores:
     """Each model over its seeds, at every step."""
     input:
+        if_outdated("model_scores"),
         scorecards=lambda wildcards: project.benchmark(wildcards).scorecards(project.benchmark(wildcards).ranked),
         samples=lambda wildcards: project.benchmark(wildcards).samples(project.benchmark(wildcards).ranked),
     output:
         scores=results / "{target}/models.csv",
         comparisons=results / "{target}/model_comparisons.csv",
         summary=results / "{target}/models.txt",
-        receipt=receipts / "model_scores/{target}.json",
     log:
         logs / "model_scores/{target}.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         rows=project.layout["rows"],
-        code=project.code,
     script:
         "../scripts/model_scores.py"

@@ -9,6 +9,7 @@ rule second_judge:
 
 rule judge_again:
     input:
+        if_outdated("judge_again"),
         clips=results / "{target}/{generator}/.clips.json",
         features=lambda wildcards: project.benchmark(wildcards).judge_features,
         weights=lambda wildcards: project.benchmark(wildcards).second_judge_weights,
@@ -16,7 +17,6 @@ rule judge_again:
         first=lambda wildcards: project.judging.before_asking("second_judge", wildcards.target),
     output:
         folder=directory(results / "{target}/{generator}/second_judge"),
-        receipt=receipts / "judge_again/{target}/{generator}.json",
     log:
         logs / "judge_again/{target}/{generator}.log",
     retries: 0
@@ -32,13 +32,13 @@ rule judge_again:
         judge=lambda wildcards: project.judging.signed("second_judge", wildcards.target),
         wording=lambda wildcards: project.benchmark(wildcards).wording,
         settings=lambda wildcards: project.uses(wildcards.target, "backbones"),
-        code=project.code,
     script:
         "../scripts/judge_again.py"
 
 
 rule judge_agreement:
     input:
+        if_outdated("judge_agreement"),
         first=lambda wildcards: project.benchmark(wildcards).of_compared("judge"),
         second=lambda wildcards: project.benchmark(wildcards).of_compared("second_judge"),
     output:
@@ -46,18 +46,12 @@ rule judge_agreement:
         ranks=results / "second_judge/{target}/ranks.csv",
         differences=results / "second_judge/{target}/differences.csv",
         summary=results / "second_judge/{target}/summary.txt",
-        receipt=receipts / "judge_agreement/{target}.json",
     log:
         logs / "judge_agreement/{target}.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         generators=lambda wildcards: project.benchmark(wildcards).compared,
-        code=project.code,
     script:
         "../scripts/judge_agreement.py"

@@ -7,13 +7,13 @@ rule spot_check:
 rule spot_check_sample:
     """It also writes the sheet, which is no output, since Snakemake deletes those before a rerun."""
     input:
+        if_outdated("spot_check_sample"),
         clips=lambda wildcards: project.benchmark(wildcards).of_compared(".clips.json"),
         clips_checked=results / "{target}/check.txt",
     output:
         key=results / "spot_check/{target}/.key.json",
         videos=directory(results / "spot_check/{target}/videos"),
         summary=results / "spot_check/{target}/sample.txt",
-        receipt=receipts / "spot_check_sample/{target}.json",
     log:
         logs / "spot_check_sample/{target}.log",
     conda:
@@ -24,32 +24,26 @@ rule spot_check_sample:
         runtime=lambda wildcards, attempt: 60 * attempt,
     params:
         settings=project.uses("spot_check"),
-        code=project.code,
     script:
         "../scripts/spot_check_sample.py"
 
 
 rule spot_check_scores:
     input:
+        if_outdated("spot_check_scores"),
         key=rules.spot_check_sample.output.key,
         judges=lambda wildcards: project.benchmark(wildcards).of_compared("judge"),
     output:
         corrections=results / "spot_check/{target}/.corrections.json",
         table=results / "spot_check/{target}/corrected.csv",
         summary=results / "spot_check/{target}/corrected.txt",
-        receipt=receipts / "spot_check_scores/{target}.json",
     log:
         logs / "spot_check_scores/{target}.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         generators=lambda wildcards: project.benchmark(wildcards).compared,
         sheets=project.judging.sheets_signature,
-        code=project.code,
     script:
         "../scripts/spot_check_scores.py"

@@ -18,12 +18,12 @@ rule videoscience_score:
 
 rule videoscience_evidence:
     input:
+        if_outdated("videoscience_evidence"),
         shard=results / "videoscience/clips/{shard}.json",
         weights=evidence_weights,
         checks=videoscience.checks_before_long_work,
     output:
         features=results / "videoscience/features/evidence/{shard}.json",
-        receipt=receipts / "videoscience_evidence/{shard}.json",
     log:
         logs / "videoscience_evidence/{shard}.log",
     benchmark:
@@ -37,7 +37,6 @@ rule videoscience_evidence:
         gpu=project.gpus_for(evidence_weights),
     params:
         settings=project.uses("videoscience.evidence", "backbones.precision"),
-        code=project.code,
     script:
         "../scripts/videoscience_evidence.py"
 
@@ -52,6 +51,7 @@ ruleorder: judge_videoscience > judge
 
 rule videoscience_evaluate:
     input:
+        if_outdated("videoscience_evaluate"),
         clips=results / "videoscience/{generator}/.clips.json",
         check=results / "videoscience/check.json",
         judge=results / "videoscience/{generator}/judge",
@@ -63,42 +63,30 @@ rule videoscience_evaluate:
         by_field=results / "videoscience/{generator}/metrics/by_field.csv",
         judge_results=results / "videoscience/{generator}/videoscience_judge_results.json",
         reports=directory(results / "videoscience/{generator}/reports"),
-        receipt=receipts / "videoscience_evaluate/{generator}.json",
     log:
         logs / "videoscience_evaluate/{generator}.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
-    params:
-        code=project.code,
     script:
         "../scripts/videoscience_evaluate.py"
 
 
 rule videoscience_people:
     input:
+        if_outdated("videoscience_people"),
         samples=videoscience.samples(),
     output:
         ratings=results / "videoscience/human_means.csv",
         agreement=results / "videoscience/human_agreement.csv",
         summary=results / "videoscience/people.txt",
-        receipt=receipts / "videoscience_people.json",
     log:
         logs / "videoscience_people.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         ratings=videoscience.ratings_signature,
         generators=lambda wildcards: videoscience.generators,
-        code=project.code,
     script:
         "../scripts/videoscience_people.py"

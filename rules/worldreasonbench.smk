@@ -48,50 +48,40 @@ ruleorder: judge_worldreasonbench > judge
 
 rule worldreasonbench_evaluate:
     input:
+        if_outdated("worldreasonbench_evaluate"),
         clips=results / "worldreasonbench/{generator}/.clips.json",
         check=results / "worldreasonbench/check.json",
         judge=results / "worldreasonbench/{generator}/judge",
     output:
         **{name: results / "worldreasonbench/{generator}" / file for name, file in own_files.items()},
         evaluation=results / "worldreasonbench/{generator}/.evaluation.json",
-        receipt=receipts / "worldreasonbench_evaluate/{generator}.json",
     log:
         logs / "worldreasonbench_evaluate/{generator}.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         protocols=protocols,
-        code=project.code,
     script:
         "../scripts/worldreasonbench_evaluate.py"
 
 
 rule worldreasonbench_evaluate_pairs:
     input:
+        if_outdated("worldreasonbench_evaluate_pairs"),
         clips=results / "worldreasonbench/worldrewardbench/.clips.json",
         check=results / "worldreasonbench/check.json",
         judge=results / "worldreasonbench/worldrewardbench/judge",
     output:
         **{name: results / "worldreasonbench/worldrewardbench" / file for name, file in pair_files.items()},
         evaluation=results / "worldreasonbench/worldrewardbench/.evaluation.json",
-        receipt=receipts / "worldreasonbench_evaluate_pairs.json",
     log:
         logs / "worldreasonbench_evaluate_pairs.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         protocols=protocols,
-        code=project.code,
     script:
         "../scripts/worldreasonbench_evaluate_pairs.py"
 
@@ -101,45 +91,34 @@ ruleorder: worldreasonbench_evaluate_pairs > worldreasonbench_evaluate
 
 rule worldreasonbench_protocols:
     input:
+        if_outdated("worldreasonbench_protocols"),
         scorecard=results / "worldreasonbench/{generator}/scorecard.json",
     output:
         protocols=results / "worldreasonbench/{generator}/protocol_results.json",
-        receipt=receipts / "worldreasonbench_protocols/{generator}.json",
     log:
         logs / "worldreasonbench_protocols/{generator}.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
-    params:
-        code=project.code,
     script:
         "../scripts/worldreasonbench_protocols.py"
 
 
 rule worldreasonbench_people:
     input:
+        if_outdated("worldreasonbench_people"),
         pair_samples=worldreasonbench.if_it_has_clips(PAIRS_OWNER, "per_sample_scores.jsonl"),
     output:
         ratings=results / "worldreasonbench/human_elo.csv",
         agreement=results / "worldreasonbench/human_agreement.csv",
         summary=results / "worldreasonbench/people.txt",
-        receipt=receipts / "worldreasonbench_people.json",
     log:
         logs / "worldreasonbench_people.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
         ratings=worldreasonbench.ratings_signature,
         protocols=protocols,
-        code=project.code,
     script:
         "../scripts/worldreasonbench_people.py"

@@ -1,56 +1,43 @@
-"""How far a job is: plain lines for its log, and a count for the run's status line on a terminal."""
+"""How far a job is, and its time left: a bar on a terminal, and plain lines anywhere else."""
 
 import logging
-import os
+import sys
 import threading
 import time
-from contextlib import suppress
-from dataclasses import asdict, dataclass
-from pathlib import Path
-
-from worldgauge.io.outputs import write_json
 
 AFFECTS_FEATURES = False
 
 log = logging.getLogger(__name__)
-# What users should read even while the status line stands in for all other lines.
 announcements = logging.getLogger("worldgauge.announcements")
 
 SECONDS_BETWEEN_LINES = 10
-SECONDS_BETWEEN_COUNTS = 0.5
-COUNT_FILE_VARIABLE = "WORLDGAUGE_COUNT_FILE"  # set in a job whose run shows a status line
-
-
-@dataclass(frozen=True)
-class Count:
-    label: str
-    done: int
-    total: int
+BAR_FORMAT = "{desc}: {n} of {total}, about {remaining} left |{bar}|"
 
 
 class Progress:
     def __init__(self, label: str, total: int) -> None:
         self._label, self._total, self._done = label, total, 0
-        self._started = self._logged = self._counted = time.monotonic()
+        self._started = self._logged = time.monotonic()
         self._lock = threading.Lock()
-        self._write_count()
+        self._bar = None
+        if sys.stderr.isatty():
+            from tqdm import tqdm
+
+            self._bar = tqdm(desc=label, total=total, bar_format=BAR_FORMAT, delay=1, leave=False)
 
     def advance(self) -> None:
         with self._lock:
             self._done += 1
+            if self._bar is not None:
+                self._bar.update()
+                if self._done == self._total:
+                    self._bar.close()
             now = time.monotonic()
-            if now - self._counted >= SECONDS_BETWEEN_COUNTS:
-                self._counted = now
-                self._write_count()
             if now - self._logged >= SECONDS_BETWEEN_LINES and self._done < self._total:
                 self._logged = now
-                left = (now - self._started) / self._done * (self._total - self._done)
-                log.info("%s: %d of %d, about %s left", self._label, self._done, self._total, in_words(left))
-
-    def _write_count(self) -> None:
-        if COUNT_FILE_VARIABLE in os.environ:
-            with suppress(OSError):
-                write_json(Path(os.environ[COUNT_FILE_VARIABLE]), asdict(Count(self._label, self._done, self._total)))
+                left = in_words((now - self._started) / self._done * (self._total - self._done))
+                level = logging.INFO if self._bar is None else logging.DEBUG  # which goes to the job's log alone
+                log.log(level, "%s: %d of %d, about %s left", self._label, self._done, self._total, left)
 
 
 def in_words(seconds: float) -> str:

@@ -1,14 +1,42 @@
-"""What the jobs of one run share, wherever they execute: when it started, what it spent, and why any job failed."""
+"""What the processes of one run share, wherever they execute: its plan, its progress, what it spent, and its errors."""
 
+import json
 import os
 import shutil
+import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from worldgauge.io.hashing import digest, stat_signature
-from worldgauge.io.outputs import read_json, write_json, write_text
+from worldgauge.io.outputs import write_text
+
+
+@dataclass(frozen=True)
+class PlannedJob:
+    """A job that the run's targets cover, whether or not it has to run. Its paths are absolute."""
+
+    name: str  # its log's path under logs/, without the suffix
+    rule: str
+    inputs: list[str]
+    outputs: list[str]
+    records: list[str]  # its logs, its timing and its receipt
+    is_outdated: bool = False
+    reason: str = ""  # why, if it had run before
+    stage: str = ""  # equal for the jobs that differ only in their shard
+
+
+def due_jobs(plan: Iterable[PlannedJob]) -> list[PlannedJob]:
+    """Those that have to run: the outdated ones, and all that depend on them."""
+    waiting = {job.name: job for job in plan}
+    due: list[PlannedJob] = []
+    remade: set[str] = set()
+    while found := [job for job in waiting.values() if job.is_outdated or not remade.isdisjoint(job.inputs)]:
+        for job in found:
+            due.append(waiting.pop(job.name))
+            remade.update(job.outputs)
+    return due
 
 
 @dataclass(frozen=True)
@@ -24,10 +52,9 @@ class RunState:
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def begin(self, outputs: Iterable[Path]) -> None:
+    def begin(self) -> None:
         self.clear()
         write_text(self.folder / "started_at", _now())
-        write_json(self.folder / "outputs.json", sorted(str(path) for path in outputs))
 
     @property
     def started_at(self) -> str:
@@ -35,14 +62,41 @@ class RunState:
         return path.read_text() if path.exists() else _now()
 
     @property
-    def outputs(self) -> set[Path]:
-        """The files and folders that this run's targets cover, as opposed to those that earlier configs left."""
-        return {Path(name) for name in read_json(self.folder / "outputs.json")}
-
-    @property
     def version(self) -> str:
         """Changes whenever a run begins."""
-        return stat_signature([self.folder / "outputs.json"])
+        return stat_signature([self.folder / "started_at"])
+
+    # The plan, and how far the run has come
+
+    def add_to_plan(self, job: PlannedJob) -> None:
+        with open(self.folder / "plan.jsonl", "a") as file:
+            print(json.dumps(asdict(job)), file=file)
+
+    @property
+    def plan(self) -> list[PlannedJob]:
+        path = self.folder / "plan.jsonl"
+        return [PlannedJob(**json.loads(line)) for line in path.read_text().splitlines()] if path.exists() else []
+
+    @property
+    def outputs(self) -> set[Path]:
+        """The files and folders that this run's targets cover, as opposed to those that earlier configs left."""
+        return {Path(path) for job in self.plan for path in job.outputs}
+
+    def record_finished(self, job_name: str, started: float) -> None:
+        write_text(self._finished_file(job_name), str(started))
+
+    def has_finished(self, job_name: str) -> bool:
+        return self._finished_file(job_name).exists()
+
+    def seconds_left(self, jobs: list[PlannedJob]) -> float:
+        """For similar jobs, of which some have finished: how long the others take at the same pace."""
+        starts = [float(self._finished_file(job.name).read_text()) for job in jobs if self.has_finished(job.name)]
+        return (time.time() - min(starts)) / len(starts) * (len(jobs) - len(starts))
+
+    def _finished_file(self, job_name: str) -> Path:
+        return self.folder / "finished" / digest(job_name)[:16]
+
+    # Files that jobs share
 
     @property
     def id_variable(self) -> str:
@@ -61,10 +115,6 @@ class RunState:
         """Each of the two judges has caps of its own."""
         return self.folder / f"spent-{role}-{self.run_id}.json"
 
-    def count_file(self, log_file: str) -> Path:
-        """Where the job with this log says how far it is."""
-        return self.folder / "counts" / f"{digest(log_file)[:16]}.json"
-
     def weights_file(self, source: object) -> Path:
         """What a source of weights gave, for every benchmark of this run that uses it."""
         return self.folder / "weights" / f"{digest([self.run_id, source])[:16]}.json"
@@ -76,6 +126,8 @@ class RunState:
     def drop_encoded_frames(self) -> None:
         shutil.rmtree(self.encoded_frames, ignore_errors=True)
 
+    # What is shown at the very end, where Snakemake's own lines cannot bury it
+
     def record_error(self, message: str) -> None:
         write_text(self.folder / f"{digest(message)[:12]}.error", message)
 
@@ -84,7 +136,6 @@ class RunState:
         return [path.read_text(encoding="utf-8") for path in sorted(self.folder.glob("*.error"))]
 
     def record_closing_words(self, text: str) -> None:
-        """For the very end of the run's output, where Snakemake's own lines cannot bury them."""
         write_text(self.folder / "closing.txt", text)
 
     @property

@@ -4,10 +4,10 @@ import subprocess
 import sys
 
 JOB = """
-from pathlib import Path
-from worldgauge.workflow.job_log import log, start_log
+from worldgauge.workflow.job import log
+from worldgauge.workflow.job import start_log
 
-start_log("job.log", Path("count"))
+start_log("job.log")
 log.getChild("part").debug("a detail")
 log.getChild("part").info("a step")
 """

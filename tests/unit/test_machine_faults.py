@@ -20,7 +20,7 @@ from worldgauge.settings.root import MediaSettings
 from worldgauge.stages.controls import make_controls
 from worldgauge.stages.previews import make_previews
 from worldgauge.stages.probe import probe_shard
-from worldgauge.workflow.receipts import Receipts
+from worldgauge.workflow.receipts import Job, Receipts
 
 LIMITS = MediaSettings()
 BLAME = "fault of the machine"
@@ -89,10 +89,10 @@ def test_a_fault_in_the_vision_evidence_stops_the_run_before_the_judge_is_paid(t
 
 def test_a_broken_clip_leaves_its_job_finished(tmp_path, store):
     (tmp_path / "Cannot allocate memory.mp4").write_bytes(b"not a video")
-    receipt, receipts = str(tmp_path / "receipts/job.json"), Receipts()
+    job, receipts = Job([f"{tmp_path}/logs/job.log"], [], [], {}), Receipts()
     assert "cannot be decoded" in probe(str(tmp_path / "Cannot allocate memory.mp4"), LIMITS, store).reason
-    receipts.write(receipt, {}, {}, [])
-    assert Receipts().why_outdated(receipt, {}, [], []) is None
+    receipts.write(job, "rule", {})
+    assert Receipts().why_outdated(job) is None
 
 
 @pytest.mark.parametrize("stage", ["probe", "features", "controls", "plugins", "report"])
@@ -101,7 +101,8 @@ def test_each_stage_is_unfinished_after_a_fault_and_whole_after_the_next_try(tmp
     config = memobench_config(tmp_path, clips=1) | {"results": str(tmp_path), "plugins": [str(tmp_path / "plugin.py")]}
     config["memobench"]["controls"] = ["frozen"]
     settings, benchmark = validate(config), BENCHMARKS["memobench"]
-    shard, output, receipt = tmp_path / "shard.json", tmp_path / "out.json", str(tmp_path / "receipts/job.json")
+    shard, output = tmp_path / "shard.json", tmp_path / "out.json"
+    job = Job([f"{tmp_path}/logs/job.log"], [], [str(output)], {})
     probe_shard(settings, benchmark, "000", shard, 1)
     shutil.rmtree(settings.store().root)
     work = {
@@ -115,8 +116,8 @@ def test_each_stage_is_unfinished_after_a_fault_and_whole_after_the_next_try(tmp
     def run():
         receipts = Receipts()
         work()
-        receipts.write(receipt, {}, {}, [str(output)])
-        return Receipts().why_outdated(receipt, {}, [], [str(output)])
+        receipts.write(job, "rule", {})
+        return Receipts().why_outdated(job)
 
     arm(tmp_path, KILLED)
     assert BLAME in run() and BLAME in output.read_text()

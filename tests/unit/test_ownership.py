@@ -11,7 +11,8 @@ from worldgauge.cli.main import main
 from worldgauge.errors import UserError
 from worldgauge.locks import locked
 from worldgauge.ownership.records import OwnFiles, making
-from worldgauge.workflow.guarding import make_room, remove_unlisted
+from worldgauge.workflow.start import make_room
+from worldgauge.workflow.summary import remove_unlisted
 
 BUNDLE = str(ROOT / "tests/frozen/bundle-1.zip")
 

@@ -142,7 +142,7 @@ def test_weights_that_two_benchmarks_use_are_fetched_once_in_each_run(tmp_path, 
     settings, fetched = validate(config | own | {"judge": {"provider": "embedded"}}), []
     monkeypatch.setattr(weights, "fetch", lambda source: fetched.append(source) or fetch(source))
     for runs in (1, 2):
-        settings.run_state().begin([])
+        settings.run_state().begin()
         for target in ("videoscience", "worldreasonbench"):
             weights.fetch_weights(settings, target, "smolvlm", tmp_path / f"{target}.json")
         assert len(fetched) == runs

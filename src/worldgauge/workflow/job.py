@@ -1,70 +1,70 @@
 """What surrounds every script: its settings, its log, its receipt, its tie to the run, and errors as messages."""
 
 import gc
+import logging
 import sys
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from worldgauge.allocator import keep_freed_memory
-from worldgauge.benchmarks.config import Config, validate
+from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError, not_installed
 from worldgauge.ownership.records import making
+from worldgauge.progress import SECONDS_BETWEEN_LINES, in_words
+from worldgauge.run_state import RunState, due_jobs
 from worldgauge.settings.root import Settings
-from worldgauge.workflow import status_line
 from worldgauge.workflow.aliases import real_path
-from worldgauge.workflow.job_log import log, start_log
 from worldgauge.workflow.lifeline import Watch, exit_as_orphan
-from worldgauge.workflow.receipts import Receipts
+from worldgauge.workflow.receipts import Job, Receipts, without_order_marks
 
+log = logging.getLogger("worldgauge")
+
+CODE_KEY = "_code"  # in the config that scripts get: the version of the code, which every receipt holds
 EXPLAINED_FAILURE = 65
-
-# Every job validates the config. Built here, the validator is built once for all the jobs that start warm.
-Config.model_rebuild()
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[Settings]:
-    settings = validate(snakemake.config)
-    if snakemake.resources.get("gpu") and settings.backbones.device == "auto":
-        settings = settings.on_device("cuda")  # one was booked, so running on the CPU would be a silent fallback
-    log_file, receipt = snakemake.log[0], snakemake.output.get("receipt")
-    watch = Watch(settings.run_state())
+    """A script does all of its work inside this."""
+    gc.freeze()  # the libraries live to the end, so they need not be scanned for garbage
+    settings, started = settings_of(snakemake), time.time()
+    params = {**dict(snakemake.params.items()), "code": snakemake.config[CODE_KEY]}
+    own = Job(list(snakemake.log), without_order_marks(snakemake.input), without_order_marks(snakemake.output), params)
+    state = settings.run_state()
+    watch = Watch(state)
     watch.start()
     keep_freed_memory()
-    try:
-        with _recording(settings, snakemake):
-            start_log(log_file, settings.run_state().count_file(log_file))
-            receipts = Receipts()
-            inputs = receipts.digests(receipt, snakemake.input) if receipt else {}
-            try:
-                yield settings
-            finally:
-                if watch.condition() == "gone":
-                    exit_as_orphan()
-            if receipt:
-                receipts.write(receipt, dict(snakemake.params.items()), inputs, snakemake.output)
-        gc.freeze()  # the process is about to end, and need not scan its libraries for garbage first
-    except KeyboardInterrupt:
-        if watch.condition() == "gone":
-            exit_as_orphan()
-        _stop(
-            settings, log_file, "The run was interrupted. Finished work is kept, and the next run goes on from there."
-        )
-    except UserError as error:
-        _stop(settings, log_file, str(error))
-    except OSError as error:
-        cause = f"{error.filename or 'A file'}: {error.strerror or error}"
-        _stop(settings, log_file, f"{cause}. Finished work is kept; fix this and rerun.")
-    except MemoryError:
-        _stop(settings, log_file, f"The machine ran out of memory in {snakemake.rule}. Finished work is kept; rerun.")
-    except ModuleNotFoundError as error:
-        log.exception("A failed import")
-        _stop(settings, log_file, not_installed(error))
-    except Exception as error:
-        log.exception("Unexpected error")
-        _stop(settings, log_file, f"Unexpected {type(error).__name__}: {error}\nThe traceback is in {log_file}.")
+    with errors_as_messages(state, own.logs[0]):
+        try:
+            with making(Path(settings.results), own.name, paths(own.outputs), paths(own.records)):
+                start_log(own.logs[0])
+                _require_planned(own, state, snakemake.rule)
+                receipts = Receipts()
+                input_digests = receipts.digests(own, own.inputs)
+                try:
+                    yield settings
+                finally:
+                    if watch.condition() == "gone":
+                        exit_as_orphan()
+                if own.outputs:
+                    receipts.write(own, snakemake.rule, input_digests)
+        except KeyboardInterrupt:
+            if watch.condition() == "gone":
+                exit_as_orphan()
+            raise
+        state.record_finished(own.name, started)
+        _log_time_left(own, state)
+    gc.freeze()
+
+
+def settings_of(snakemake: Any) -> Settings:
+    settings = validate({key: value for key, value in snakemake.config.items() if key != CODE_KEY})
+    if snakemake.resources.get("gpu") and settings.backbones.device == "auto":
+        return settings.on_device("cuda")  # one was booked, so running on the CPU would be a silent fallback
+    return settings
 
 
 def path(declared: str) -> Path:
@@ -81,22 +81,59 @@ def optional_path(declared: Iterable[str]) -> Path | None:
     return listed[0] if listed else None
 
 
-def _recording(settings: Settings, snakemake: Any) -> AbstractContextManager[None]:
-    """A job goes by its log's name. Snakemake writes the record of its time and memory, under a name like that."""
-    results, logs = Path(settings.results), paths(snakemake.log)
-    folder, _, name = snakemake.log[0].rpartition("/logs/")
-    timing = path(f"{folder}/logs/benchmarks/{name.removesuffix('.log')}.tsv")
-    return making(results, name, paths(snakemake.output), [*logs, timing])
+def start_log(log_file: str) -> None:
+    shown = logging.StreamHandler()
+    shown.setLevel(logging.INFO)  # details are for the file alone
+    log.handlers = [shown, logging.FileHandler(log_file, encoding="utf-8", errors="replace")]
+    log.setLevel(logging.DEBUG)
+    log.propagate = False
+    logging.raiseExceptions = False  # a full disk is reported once, as the job's error
 
 
-def _stop(settings: Settings, log_file: str, message: str) -> NoReturn:
+@contextmanager
+def errors_as_messages(state: RunState, log_file: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        _stop(state, log_file, "The run was interrupted. Finished work is kept, and the next run goes on from there.")
+    except UserError as error:
+        _stop(state, log_file, str(error))
+    except OSError as error:
+        cause = f"{error.filename or 'A file'}: {error.strerror or error}"
+        _stop(state, log_file, f"{cause}. Finished work is kept; fix this and rerun.")
+    except MemoryError:
+        _stop(state, log_file, f"The machine ran out of memory in the job of {log_file}. Finished work is kept; rerun.")
+    except ModuleNotFoundError as error:
+        log.exception("A failed import")
+        _stop(state, log_file, not_installed(error))
+    except Exception as error:
+        log.exception("Unexpected error")
+        _stop(state, log_file, f"Unexpected {type(error).__name__}: {error}\nThe traceback is in {log_file}.")
+
+
+def _stop(state: RunState, log_file: str, message: str) -> NoReturn:
     with suppress(OSError), open(log_file, "a", encoding="utf-8", errors="replace") as file:
         print(message, file=file)
     with suppress(OSError):
         # The end of the run gives it in full, once the jobs still running have finished.
-        settings.run_state().record_error(message)
+        state.record_error(message)
         first_line, *more = message.splitlines()
         message = f"Stopping: {first_line} ..." if more else f"Stopping: {first_line}"
-    status_line.clear()
     print(message, file=sys.stderr)
     sys.exit(EXPLAINED_FAILURE)
+
+
+def _require_planned(own: Job, state: RunState, rule: str) -> None:
+    """Without that input nothing would ever compare the job's receipt, and its results could go stale."""
+    if own.name not in {planned.name for planned in state.plan}:
+        raise UserError(f'The first input of the rule {rule} must be if_outdated("{rule}").')
+
+
+def _log_time_left(own: Job, state: RunState) -> None:
+    """After one shard of several, for all of them."""
+    due = due_jobs(state.plan)
+    stage = next((planned.stage for planned in due if planned.name == own.name), "")
+    shards = [planned for planned in due if planned.stage == stage]
+    if stage and (seconds := state.seconds_left(shards)) >= SECONDS_BETWEEN_LINES:
+        done = sum(state.has_finished(planned.name) for planned in shards)
+        log.info("%s: %d of %d shards, about %s left", stage, done, len(shards), in_words(seconds))

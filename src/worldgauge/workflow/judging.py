@@ -17,7 +17,7 @@ from worldgauge.settings.root import Settings
 from worldgauge.stages.spot_check import has_answers, sheet_files
 from worldgauge.workflow.aliases import real_path
 from worldgauge.workflow.benchmark_files import BenchmarkFiles
-from worldgauge.workflow.receipts import ORDER_ONLY
+from worldgauge.workflow.receipts import ORDER
 from worldgauge.workflow.wildcards import Wildcards
 
 WHOLE_RUN = {"all", "tables", "report", "bundle", "second_judge"}
@@ -92,7 +92,7 @@ class Judging:
         roles: list[Role] = ["judge", "second_judge"] if self._settings.second_judge else ["judge"]
         asked = [each.target for each in self._judged if each.target == target or self._may_ask(each.target)]
         uncapped = [each for each in asked if any(lacks_cap(self.config(role, each)) for role in roles)]
-        return [f"{self._results}{ORDER_ONLY}caps/{'+'.join(uncapped)}"] if uncapped else []
+        return [f"{self._results}/{ORDER}/caps/{'+'.join(uncapped)}"] if uncapped else []
 
     def _may_ask(self, target: str) -> bool:
         """False only if each of the run's targets is plainly about something else."""
@@ -109,7 +109,7 @@ class Judging:
             return path.relative_to(results).parts[0]
         return requested.removesuffix("_score")
 
-    def require_verdicts(self, outputs: Collection[Path]) -> None:
+    def why_no_verdicts(self, outputs: Collection[Path]) -> str:
         """At a run's end, since one generator's refused clips are only unscored. `outputs` are all that it covers."""
         for each in self._judged:
             for role in ("judge", "second_judge"):
@@ -117,11 +117,12 @@ class Judging:
                 described = [JudgeFolder(path) for path in folders if path in outputs and path.is_dir()]
                 reasons = [own.why_no_verdict for own in (folder.description for folder in described) if own.items]
                 if reasons and all(reasons):
-                    sys.exit(
-                        f"worldgauge: no item of {each.target} got a verdict. For the last, {reasons[-1]}. The replies "
+                    return (
+                        f"no item of {each.target} got a verdict. For the last, {reasons[-1]}. The replies "
                         f"are in {described[-1].path}. Name another `{role}`, or mend this one and set a new "
                         f"{role}.server_name."
                     )
+        return ""
 
     # Served and batched judges are asked for all generators in one job
 
@@ -135,7 +136,7 @@ class Judging:
             for each in self._judged
             if config.serve and self.config(role, each.target).serve == config.serve and self._covers(each.target)
         ]
-        return [f"{self._results}{ORDER_ONLY}{role}/{'+'.join(sharing if target in sharing else [target])}"]
+        return [f"{self._results}/{ORDER}/{role}/{'+'.join(sharing if target in sharing else [target])}"]
 
     def inputs_together(self, wildcards: Wildcards) -> dict[str, list[str]]:
         inputs = {}

@@ -1,7 +1,8 @@
 """The config of a run, as the rules consult it."""
 
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
 from worldgauge.example.files import example_files
+from worldgauge.ownership.records import OwnFiles
 from worldgauge.plugins.loading import env_content, plugin_content
 from worldgauge.settings.secrets import concealed
 from worldgauge.versions.library import workflow_version
@@ -89,6 +91,10 @@ class Project:
         return self.benchmark(wildcards).generator(wildcards)
 
     @cached_property
+    def own_files(self) -> OwnFiles:
+        return OwnFiles(Path(self.settings.results))
+
+    @cached_property
     def code(self) -> str:
         return workflow_version(self.home, self.uses_conda)
 
@@ -135,14 +141,20 @@ class Project:
 
 
 def load_project(workflow: Any, home: Path, config: Mapping[str, Any], given: Mapping[str, Any]) -> Project:
-    """Exits with a mistake's message alone, where Snakemake would wrap it in a traceback."""
     uses_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 
     def requested() -> Collection[str]:
         return (workflow.dag_settings.targets or ["all"]) if workflow.is_main_process else []
 
-    try:
+    with exiting_on_mistakes():
         return Project(full_config(config, given, workflow.overwrite_configfiles, home), home, uses_conda, requested)
+
+
+@contextmanager
+def exiting_on_mistakes() -> Iterator[None]:
+    """With the message alone, where Snakemake would wrap it in a traceback."""
+    try:
+        yield
     except UserError as error:
         sys.exit(f"worldgauge: {error}")
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Each job leaves a receipt among its outputs: what it was made from, and what it made.
+"""Each job leaves a receipt in the results folder: what it was made from, and what it made.
 
 Snakemake keeps such records in the working folder, where a second folder, a restored backup or a lost `.snakemake/`
 makes them wrong. A receipt lies with the results and names files by their content, so it holds wherever they go.
@@ -16,7 +16,34 @@ from worldgauge.io.hashing import digest, file_digest
 from worldgauge.io.outputs import read_json, write_json
 
 DIGITS = 16
-ORDER_ONLY = "/.order/"  # a file in here only says which job goes first
+ORDER = ".order"  # a file in a folder of this name only says which job goes first
+
+
+@dataclass(frozen=True)
+class Job:
+    """One job's files and params, as its rule declares them. The first log names the job."""
+
+    logs: list[str]
+    inputs: list[str]
+    outputs: list[str]
+    params: dict[str, Any]
+
+    @property
+    def results(self) -> str:
+        return self.logs[0].rpartition("/logs/")[0]
+
+    @property
+    def name(self) -> str:
+        return self.logs[0].rpartition("/logs/")[2].removesuffix(".log")
+
+    @property
+    def receipt_file(self) -> str:
+        return f"{self.results}/receipts/{self.name}.json"
+
+    @property
+    def records(self) -> list[str]:
+        """What is written about the job. Snakemake writes its time and memory, if the rule has `benchmark:`."""
+        return [*self.logs, f"{self.results}/logs/benchmarks/{self.name}.tsv", self.receipt_file]
 
 
 @dataclass(frozen=True)
@@ -25,6 +52,11 @@ class Receipt:
     inputs: dict[str, str]  # by path under the results folder: a digest
     outputs: dict[str, str]
     machine_faults: list[str] = field(default_factory=list)  # with any, the job is not finished
+    rule: str = ""
+
+
+def without_order_marks(files: Iterable[str]) -> list[str]:
+    return [str(path) for path in files if f"/{ORDER}/" not in path]
 
 
 class Receipts:
@@ -34,37 +66,29 @@ class Receipts:
         self._digests: dict[str, str] = {}
         self._earlier_faults = len(MachineFault.causes)
 
-    def digests(self, receipt_file: str, files: Iterable[str]) -> dict[str, str]:
-        results = receipt_file.rpartition("/receipts/")[0] + "/"
-        paths = [
-            path for path in map(str, files) if path != receipt_file and not path.startswith(results + ORDER_ONLY[1:])
-        ]
-        return {path.removeprefix(results): self._digest(path) for path in paths}
+    def digests(self, job: Job, files: Iterable[str]) -> dict[str, str]:
+        return {path.removeprefix(f"{job.results}/"): self._digest(path) for path in files}
 
-    def write(
-        self, receipt_file: str, params: Mapping[str, Any], inputs: dict[str, str], outputs: Iterable[str]
-    ) -> None:
+    def write(self, job: Job, rule: str, input_digests: dict[str, str]) -> None:
+        """The inputs' digests are taken before the job starts, since a file may change while it runs."""
         faults = sorted(set(MachineFault.causes[self._earlier_faults :]))
-        receipt = Receipt(_plain(params), inputs, self.digests(receipt_file, outputs), faults)
-        write_json(Path(receipt_file), asdict(receipt))
+        receipt = Receipt(_as_json(job.params), input_digests, self.digests(job, job.outputs), faults, rule)
+        write_json(Path(job.receipt_file), asdict(receipt))
 
-    def why_outdated(
-        self, receipt_file: str, params: Mapping[str, Any], inputs: Iterable[str], outputs: Iterable[str]
-    ) -> str | None:
+    def why_outdated(self, job: Job) -> str | None:
         """None if the job's outputs are those that it made, from what it would be given now."""
-        try:
-            receipt = Receipt(**read_json(Path(receipt_file)))
-        except (OSError, ValueError, TypeError):
+        receipt = read_receipt(job)
+        if receipt is None:
             return "no receipt says what the files were made from"
         if receipt.machine_faults:
             return "a fault of the machine left work undone"
-        changed = _changed_keys(receipt.params, _plain(params))
+        changed = _changed_keys(receipt.params, _as_json(job.params))
         if changed:
             return f"{', '.join(changed)} changed"
         # As lists, since the order of the inputs is that of a table's rows.
-        if list(receipt.inputs.items()) != list(self.digests(receipt_file, inputs).items()):
+        if list(receipt.inputs.items()) != list(self.digests(job, job.inputs).items()):
             return "an input changed"
-        if receipt.outputs != self.digests(receipt_file, outputs):
+        if receipt.outputs != self.digests(job, job.outputs):
             return "an output is gone, or is not the one that was made"
         return None
 
@@ -77,6 +101,13 @@ class Receipts:
             except (FileNotFoundError, NotADirectoryError):
                 self._digests[path] = "absent"
         return self._digests[path]
+
+
+def read_receipt(job: Job) -> Receipt | None:
+    try:
+        return Receipt(**read_json(Path(job.receipt_file)))
+    except (OSError, ValueError, TypeError):
+        return None
 
 
 def _folder_state(folder: str) -> list[object]:
@@ -95,7 +126,7 @@ def _folder_state(folder: str) -> list[object]:
     return state
 
 
-def _plain(params: Mapping[str, Any]) -> dict[str, Any]:
+def _as_json(params: Mapping[str, Any]) -> dict[str, Any]:
     return json.loads(json.dumps(dict(params), default=str))
 
 

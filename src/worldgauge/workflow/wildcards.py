@@ -12,6 +12,8 @@ ANY_GENERATOR = rf"[^/.][^/]*|{re.escape(ALIASES)}/[^/]+"
 class Wildcards(Protocol):
     def __getattr__(self, name: str) -> str: ...
 
+    def items(self) -> Iterable[tuple[str, str]]: ...
+
 
 def any_of(names: Iterable[str]) -> str:
     """Without names, it matches nothing."""

@@ -29,12 +29,6 @@ def record():
             file.write(json.dumps(line) + "\n")
 
 
-def start():
+if ".snakemake" in sys.argv[0]:
     sys.addaudithook(watch)
     atexit.register(record)
-
-
-if ".snakemake" in sys.argv[0]:
-    start()
-elif "worldgauge.workflow.job_server" in sys.orig_argv:
-    os.register_at_fork(after_in_child=start)

@@ -8,15 +8,13 @@ from pathlib import Path
 
 from worldgauge import unfinished
 from worldgauge.errors import some_of
-from worldgauge.locks import ResultsBusy, locked
 from worldgauge.media.clip_files import entries
-from worldgauge.ownership.records import RECORDS, OwnFiles
+from worldgauge.ownership.records import OwnFiles, name_in
 from worldgauge.settings.generators import RESERVED_NAMES
 from worldgauge.settings.root import Settings
 from worldgauge.workflow.aliases import real_path
-from worldgauge.workflow.configuration import OWN_RESULTS_MARKER
-from worldgauge.workflow.guarding import remove_unlisted
 from worldgauge.workflow.project import Project
+from worldgauge.workflow.start import holds_results
 
 # Each publication's folder, and the file that is made last in it.
 PUBLICATIONS = {"tables": "contents.txt", "report": "index.html"}
@@ -65,16 +63,11 @@ def after_success(project: Project, outputs: Collection[Path], remade: Collectio
         print(f"\n{closing_words}\n")
 
 
-def after_refusal(results: Path) -> None:
-    """For a run that stopped before its first job. It could not tell which of the scores there are outdated."""
-    if (results / RECORDS).is_dir() or (results / OWN_RESULTS_MARKER).exists():
-        with suppress(ResultsBusy, OSError), locked(results):
-            unfinished.mark_unfinished(results)
-
-
 def after_failure(settings: Settings, remade: Collection[Path]) -> None:
-    with suppress(OSError):  # as on a full disk. They then stay outdated
-        unfinished.note_outdated(Path(settings.results), current=remade)
+    if holds_results(Path(settings.results)):
+        with suppress(OSError):  # as on a full disk. They then stay outdated
+            unfinished.mark_unfinished(Path(settings.results))
+            unfinished.note_outdated(Path(settings.results), current=remade)
     for message in settings.run_state().errors:
         print(f"\nworldgauge: {message}\n", file=sys.stderr)
     if any(Path(settings.results).glob("*/*/scorecard.json")):
@@ -92,6 +85,13 @@ def _show(path: Path) -> None:
     text = path.read_text(encoding="utf-8")
     if text:
         print(f"\n{text}", file=sys.stderr)
+
+
+def remove_unlisted(own: OwnFiles, publication: str, outputs: Collection[Path]) -> None:
+    """Removes the tables or pages of an earlier config, so that no paper keeps including them."""
+    listed = {Path(name_in(own.folder, path)) for path in outputs}
+    names = [file.relative_to(own.folder) for file in own.under(publication)]
+    own.remove(own.folder / name for name in names if listed.isdisjoint([name, *name.parents]))
 
 
 def _name_leftovers(project: Project, own: OwnFiles, scored: list[str], outputs: Collection[Path]) -> None:
