@@ -57,6 +57,8 @@ rule worldreasonbench_evaluate:
         evaluation=results / "worldreasonbench/{generator}/.evaluation.json",
     log:
         logs / "worldreasonbench_evaluate/{generator}.log",
+    wildcard_constraints:
+        generator=rf"(?!{PAIRS_OWNER}/)(?:{ANY_GENERATOR})",
     localrule: True
     conda:
         "../envs/tables.yaml"
@@ -84,9 +86,6 @@ rule worldreasonbench_evaluate_pairs:
         protocols=protocols,
     script:
         "../scripts/worldreasonbench_evaluate_pairs.py"
-
-
-ruleorder: worldreasonbench_evaluate_pairs > worldreasonbench_evaluate
 
 
 rule worldreasonbench_protocols:

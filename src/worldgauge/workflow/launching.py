@@ -15,7 +15,7 @@ from worldgauge.io.hashing import digest
 from worldgauge.io.outputs import write_text
 from worldgauge.settings.secrets import concealed
 
-QUIET = ["--quiet", "rules", "host", "progress"]
+QUIET = ["--quiet", "rules", "host"]
 ERROR_PREFIX = "worldgauge: "
 LAST_LINES = 20  # of a run that failed without a message of ours
 
