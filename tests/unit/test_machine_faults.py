@@ -1,11 +1,13 @@
 """A fault of the machine is blamed on the machine, is never stored, and leaves its job unfinished."""
 
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
 from clips import arm, faulty_ffmpeg, memobench_config, panning, video
 from judging import videoscience_config
+from worldgauge.backbones.models import Models
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.memobench.extraction import extract_shard
 from worldgauge.benchmarks.registry import BENCHMARKS
@@ -81,7 +83,7 @@ def test_a_fault_in_the_vision_evidence_stops_the_run_before_the_judge_is_paid(t
     config["videoscience"]["evidence"] = ["raft"]
     settings = validate(config)
     probe_shard(settings, BENCHMARKS["videoscience"], "000", shard := tmp_path / "shard.json", 1)
-    monkeypatch.setattr(evidence, "_stored", lambda store, network, subject, models: list(subject.frames([0])))
+    monkeypatch.setattr(Models, "get", lambda models, backbone: SimpleNamespace(flows=list))  # it only reads frames
     arm(tmp_path, KILLED)
     with pytest.raises(UserError, match=f"raft evidence is missing through a {BLAME}"):
         evidence.extract_evidence(settings, shard, [], tmp_path / "out.json", 1)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Generic, final
 import numpy as np
 
 from worldgauge.backbones.weights import Source
-from worldgauge.benchmarks.features import Versions
+from worldgauge.benchmarks.features import FeatureSpec
 from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder, SpotQuestion
 from worldgauge.benchmarks.listing import CaseType, Listing
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
@@ -108,8 +108,8 @@ class Features(ABC, Generic[CaseType]):
         """These are checked before any long work, and fetched."""
 
     @abstractmethod
-    def keys(self, settings: Settings, shard: Shard[CaseType], models: "Models", versions: Versions) -> Iterable[str]:
-        """Of the stored features that its rules would look for, which pruning spares."""
+    def specs(self, settings: Settings, shard: Shard[CaseType], models: "Models") -> Iterable[FeatureSpec]:
+        """All that its rules would look for in the store, which pruning spares."""
 
     def weightless_backbones(self, settings: Settings) -> list[str]:
         """For `doctor`, which otherwise finds backbones by their weights."""

@@ -1,21 +1,21 @@
-"""Computes the plugins' metrics for one shard, taking from the store whatever is already there."""
+"""Calls the plugins' metrics on the clips of one shard, and says plainly where a plugin goes wrong."""
 
 import logging
 import math
 import numbers
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.benchmarks.features import Entries, FeatureEntry, Versions, store_entry, stored_entry, write_features
+from worldgauge.benchmarks.features import FeatureJob, FeatureSpec
 from worldgauge.benchmarks.shards import Shard, read_shards
 from worldgauge.errors import ClipError, MachineFault, UserError, blaming_machine
 from worldgauge.io.hashing import digest
-from worldgauge.io.store import Store
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import read_frames
 from worldgauge.plugins.loading import (
@@ -27,7 +27,6 @@ from worldgauge.plugins.loading import (
     load_metrics,
     plugin_content,
 )
-from worldgauge.progress import Progress
 from worldgauge.settings.root import MediaSettings, Settings
 from worldgauge.versions.computation import MadeWith, made_with
 
@@ -53,8 +52,10 @@ class PluginClip:
 
 @dataclass(frozen=True)
 class _Subject:
+    """A clip to measure."""
+
     generator: str
-    name: str
+    id: str
     clip: ProbedClip
     reference: ProbedClip | None
     prompt: str
@@ -62,35 +63,28 @@ class _Subject:
 
 def measure_shard(settings: Settings, benchmark: AnyBenchmark, shard_files: list[Path], output: Path) -> None:
     metrics = load_metrics(settings.plugins, benchmark.metric_set)
-    shard = read_shards(shard_files, benchmark.case_type)
-    subjects, env = _subjects(benchmark, shard), env_content(settings.plugin_env)
+    versions = {each.metric.id: _version(each.content, settings) for each in metrics}
+    subjects = _subjects(benchmark, read_shards(shard_files, benchmark.case_type))
     label = f"Plugins on {benchmark.metric_set.name}, shard {output.stem}"
-    total, computed = len(subjects) * len(metrics), 0
-    progress = Progress(label, total)
-    entries: Entries = {each.metric.id: {} for each in metrics}
+    job = FeatureJob(label, list(versions), len(subjects), settings.store())
     for subject in subjects:
-        for each in metrics:
-            version = _version(each.content, env)
-            entry = stored_entry(settings.store(), _key(each.metric.id, version, subject))
-            if entry is None:
-                entry = _measure(each, version, subject, settings.media, settings.store())
-                computed += 1
-            entries[each.metric.id].setdefault(subject.generator, {})[subject.name] = entry
-            progress.advance()
-    log.info("%s: %d computed, %d reused", label, computed, total - computed)
-    for name, by_generator in entries.items():
+        for loaded in metrics:
+            name = loaded.metric.id
+            entry = job.get(_spec(name, versions[name], subject), partial(_measure, loaded, subject, settings.media))
+            job.add(name, subject.generator, subject.id, entry)
+    job.write(output)
+    for name, by_generator in job.entries.items():
         if all(entry.values is None for by_clip in by_generator.values() for entry in by_clip.values()):
             log.warning("%s: %s gave no value for any clip", label, name)
-    write_features(output, entries)
 
 
-def plugin_keys(settings: Settings, benchmark: AnyBenchmark, shard: Shard[Any], versions: Versions) -> Iterator[str]:
-    """Of the values that `measure_shard` would look for."""
+def plugin_specs(settings: Settings, benchmark: AnyBenchmark, shard: Shard[Any]) -> Iterator[FeatureSpec]:
+    """All that `measure_shard` could look for in the store. The plugins are read, not run."""
     subjects = _subjects(benchmark, shard)
     for file in map(Path, settings.plugins):
-        names = defined_names(file)
-        for version in versions(_version(plugin_content(file), env_content(settings.plugin_env))):
-            yield from (_key(name, version, subject) for name in names for subject in subjects)
+        version = _version(plugin_content(file), settings)
+        for name in defined_names(file):
+            yield from (_spec(name, version, subject) for subject in subjects)
 
 
 def _subjects(benchmark: AnyBenchmark, shard: Shard[Any]) -> list[_Subject]:
@@ -103,26 +97,23 @@ def _subjects(benchmark: AnyBenchmark, shard: Shard[Any]) -> list[_Subject]:
     return subjects
 
 
-def _version(content: PluginContent, env: list[str]) -> MadeWith:
+def _version(content: PluginContent, settings: Settings) -> MadeWith:
     decoder = made_with(PluginClip)
-    return MadeWith(digest([content.sha256, decoder.code, *env])[:16], decoder.packages | content.packages)
+    code = digest([content.sha256, decoder.code, *env_content(settings.plugin_env)])[:16]
+    return MadeWith(code, decoder.packages | content.packages)
 
 
-def _key(metric: str, version: MadeWith, subject: _Subject) -> str:
-    reference = subject.reference.digest if subject.reference else None
-    return digest(["plugin", metric, asdict(version), subject.clip.digest, reference, subject.prompt])
+def _spec(metric: str, version: MadeWith, subject: _Subject) -> FeatureSpec:
+    depends_on = [subject.clip.digest, subject.reference.digest if subject.reference else None, subject.prompt]
+    return FeatureSpec(("plugin", metric), version, depends_on, subject.clip, subject.reference)
 
 
-def _measure(
-    loaded: LoadedMetric, version: MadeWith, subject: _Subject, limits: MediaSettings, store: Store
-) -> FeatureEntry:
+def _measure(loaded: LoadedMetric, subject: _Subject, limits: MediaSettings) -> float | None:
     truth = PluginClip(subject.reference, limits, subject.prompt) if subject.reference else None
-    about = f"clip {subject.name} of {subject.generator} ({subject.clip.path})"
+    about = f"clip {subject.id} of {subject.generator} ({subject.clip.path})"
     try:
         returned = _call(loaded, PluginClip(subject.clip, limits, subject.prompt, truth))
-    except ClipError as error:
-        return FeatureEntry(error=str(error))
-    except UserError:
+    except (ClipError, UserError):  # these come from decoding, not from the plugin
         raise
     except (Exception, SystemExit) as error:
         where, what = describe_failure(Path(loaded.metric.file), error)
@@ -130,13 +121,7 @@ def _measure(
             f"{where}: {loaded.metric.id} failed on {about}: {what}\n"
             "Mend the plugin, or have it return None for a clip that it does not apply to."
         ) from None
-    value = _as_value(returned, f"{loaded.metric.file}: for {about}, {loaded.metric.id}")
-    subject.clip.require_unchanged()
-    if subject.reference:
-        subject.reference.require_unchanged()
-    entry = FeatureEntry(values=value, made_with=version, key=_key(loaded.metric.id, version, subject))
-    store_entry(store, entry)
-    return entry
+    return _as_value(returned, f"{loaded.metric.file}: for {about}, {loaded.metric.id}")
 
 
 def _call(loaded: LoadedMetric, clip: PluginClip) -> object:

@@ -4,21 +4,21 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from worldgauge.backbones.models import Models, read_weights
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.benchmarks.features import read_features
+from worldgauge.benchmarks.features import FeatureSpec, read_features
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import Shard, read_shards, slots_by_shard
 from worldgauge.errors import UserError
 from worldgauge.io.store import Store
 from worldgauge.locks import ResultsBusy, locked
-from worldgauge.plugins.measuring import plugin_keys
+from worldgauge.plugins.measuring import plugin_specs
 from worldgauge.settings.generators import is_control
 from worldgauge.settings.root import Settings
 from worldgauge.stages.controls import make_controls
@@ -45,8 +45,10 @@ def needs_of(settings: Settings, referenced: set[str]) -> Needs:
         if entry.get("made_with") and MadeWith(**entry["made_with"]) not in in_use:
             in_use.append(MadeWith(**entry["made_with"]))
 
-    def versions(here: MadeWith) -> list[MadeWith]:
-        return [here, *(each for each in in_use if each.code == here.code and each != here)]
+    def add_keys(specs: Iterable[FeatureSpec]) -> None:
+        for spec in specs:
+            versions = [spec.made_with, *(each for each in in_use if each.code == spec.made_with.code)]
+            needs.features.update(replace(spec, made_with=version).key for version in versions)
 
     for benchmark in BENCHMARKS.values():
         if not benchmark.clip_owners(settings):
@@ -54,8 +56,8 @@ def needs_of(settings: Settings, referenced: set[str]) -> Needs:
         models = _models(settings, benchmark)
         for shard in _shards(settings, benchmark):
             if benchmark.features:
-                needs.features.update(benchmark.features.keys(settings, shard, models, versions))
-            needs.features.update(plugin_keys(settings, benchmark, shard, versions))
+                add_keys(benchmark.features.specs(settings, shard, models))
+            add_keys(plugin_specs(settings, benchmark, shard))
             clips = [clip for own in shard.clips.values() for clip in own.values() if clip.ok]
             needs.previews.update(preview_of(settings, clip)[0] for clip in clips)
     needs.features |= {part for entry in _entries(store, needs.features) for part in entry.get("parts", [])}

@@ -20,11 +20,12 @@ from worldgauge.benchmarks.abilities import (
 )
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
-from worldgauge.benchmarks.features import Versions
+from worldgauge.benchmarks.features import FeatureSpec
 from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.memobench import importer
 from worldgauge.benchmarks.memobench.data import SPLIT_FOLDERS, Case, data_folder, videos_to_make
+from worldgauge.benchmarks.memobench.extraction import feature_specs
 from worldgauge.benchmarks.memobench.judge import PAPER_JUDGE, PAPER_READING, assignments, judged_values, remarks
 from worldgauge.benchmarks.memobench.listing import list_clips
 from worldgauge.benchmarks.memobench.metrics import GLOSSARY, METRIC_SET, OFFICIAL, PUBLISHED
@@ -84,10 +85,8 @@ class _Features(Features[Case]):
     def weights(self, settings: Settings) -> dict[str, Source]:
         return Selection(settings).weights
 
-    def keys(self, settings: Settings, shard: Shard[Case], models: "Models", versions: Versions) -> Iterable[str]:
-        from worldgauge.benchmarks.memobench.extraction import feature_keys
-
-        return feature_keys(settings, shard, models, versions)
+    def specs(self, settings: Settings, shard: Shard[Case], models: "Models") -> Iterable[FeatureSpec]:
+        return feature_specs(settings, shard, models)
 
     def weightless_backbones(self, settings: Settings) -> list[str]:
         return [extractor.backbone for extractor in Selection(settings).extractors if not extractor.weights]

@@ -21,7 +21,7 @@ from worldgauge.benchmarks.abilities import (
 )
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
-from worldgauge.benchmarks.features import Versions
+from worldgauge.benchmarks.features import FeatureSpec
 from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder, SpotQuestion
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
@@ -70,10 +70,10 @@ class _Features(Features[Experiment]):
     def weights(self, settings: Settings) -> dict[str, Source]:
         return evidence_sources(settings)
 
-    def keys(self, settings: Settings, shard: Shard[Experiment], models: "Models", versions: Versions) -> Iterable[str]:
-        from worldgauge.benchmarks.videoscience.evidence import evidence_keys
+    def specs(self, settings: Settings, shard: Shard[Experiment], models: "Models") -> Iterable[FeatureSpec]:
+        from worldgauge.benchmarks.videoscience.evidence import evidence_specs
 
-        return evidence_keys(settings, shard, models, versions)
+        return evidence_specs(settings, shard, models)
 
 
 class _Judging(Judging[Experiment]):

@@ -1,23 +1,23 @@
-"""Computes the vision evidence for one shard, taking from the store whatever is already there."""
+"""Computes the vision evidence for one shard: what the chosen modules measure on each clip, for the judge to read.
+
+Each network's result is stored by itself, so that choosing one more module computes only that one.
+"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from worldgauge.backbones.models import Models, read_weights
-from worldgauge.benchmarks.features import FeatureEntry, Versions, store_entry, stored_entry, write_features
+from worldgauge.benchmarks.features import FeatureEntry, FeatureJob, FeatureSpec
 from worldgauge.benchmarks.shards import Shard, read_shards
 from worldgauge.benchmarks.videoscience.data import Experiment
 from worldgauge.benchmarks.videoscience.evidence_table import MODULES, CvMetrics, chosen_modules
 from worldgauge.benchmarks.videoscience.vision_modules import NETWORKS, SAMPLED_FRAMES, Subject, bytetrack, sample
-from worldgauge.errors import ClipError, MachineFault, UserError
-from worldgauge.io.hashing import digest
+from worldgauge.errors import MachineFault, UserError
 from worldgauge.io.records import as_json
-from worldgauge.io.store import Store
-from worldgauge.progress import Progress
 from worldgauge.settings.root import Settings
-from worldgauge.versions.computation import MadeWith, made_with
+from worldgauge.versions.computation import made_with
 
 
 def extract_evidence(
@@ -25,39 +25,39 @@ def extract_evidence(
 ) -> None:
     shard = read_shards([shard_file], Experiment)
     models = Models(settings.backbones, read_weights(weight_files), threads)
-    generators = [shard.of_generator(name) for name in shard.generators]
-    progress = Progress(f"Vision evidence, shard {output.stem}", sum(len(own.usable) for own in generators))
-    entries: dict[str, dict[str, FeatureEntry]] = {}
-    for own in generators:
-        for name, clip in own.usable.items():
-            subject = Subject(clip, own.reference(name), own.case(name).prompt, settings.media)
-            entries.setdefault(own.generator, {})[name] = _entry(settings, subject, models)
-            progress.advance()
-    write_features(output, {"evidence": entries})
+    subjects = _subjects(settings, shard)
+    job = FeatureJob(f"Vision evidence, shard {output.stem}", ["evidence"], len(subjects), settings.store(), models)
+    for (generator, name), subject in subjects.items():
+        job.add("evidence", generator, name, _entry(job, chosen_modules(settings), subject, models))
+    job.write(output)
 
 
-def evidence_keys(settings: Settings, shard: Shard[Experiment], models: Models, versions: Versions) -> Iterator[str]:
-    """Of the entries that `extract_evidence` would look for."""
-    for own in map(shard.of_generator, shard.generators):
-        for name, clip in own.usable.items():
-            subject = Subject(clip, own.reference(name), own.case(name).prompt, settings.media)
-            for network in map(_network_of, chosen_modules(settings)):
-                yield from (_key(network, each, subject, models) for each in versions(made_with(NETWORKS[network])))
+def evidence_specs(settings: Settings, shard: Shard[Experiment], models: Models) -> Iterator[FeatureSpec]:
+    """All that `extract_evidence` would look for in the store."""
+    for subject in _subjects(settings, shard).values():
+        for module in chosen_modules(settings):
+            yield _spec(module, subject, models)
 
 
-def _entry(settings: Settings, subject: Subject, models: Models) -> FeatureEntry:
+def _subjects(settings: Settings, shard: Shard[Experiment]) -> dict[tuple[str, str], Subject]:
+    """By generator and clip id."""
+    return {
+        (own.generator, name): Subject(clip, own.reference(name), own.case(name).prompt, settings.media)
+        for own in map(shard.of_generator, shard.generators)
+        for name, clip in own.usable.items()
+    }
+
+
+def _entry(job: FeatureJob, modules: list[str], subject: Subject, models: Models) -> FeatureEntry:
+    """Puts the modules' results together as the authors' cv_metrics.json."""
     clip = subject.clip
     results: dict[str, dict[str, Any]] = {}
     parts = []
-    for name in chosen_modules(settings):
+    for name in modules:
         results[name] = {"module": name}
-        try:
-            part = _stored(settings.store(), _network_of(name), subject, models)
-        except MachineFault as fault:
-            # Going on would pay the judge for a verdict on part of the evidence.
-            raise UserError(f"{clip.path}: its {name} evidence is missing through {fault}.") from None
-        except ClipError as error:
-            results[name]["error"] = str(error)
+        part = job.get(_spec(name, subject, models), partial(_run_network, name, subject, models))
+        if part.values is None:
+            results[name]["error"] = part.error
             continue
         values = bytetrack(part.values, clip.fps) if name == "bytetrack" else part.values
         if "text_prompt" in values:
@@ -88,29 +88,21 @@ def _network_of(module: str) -> str:
     return "grounding_dino" if module == "bytetrack" else module
 
 
-def _stored(store: Store, network: str, subject: Subject, models: Models) -> FeatureEntry:
-    version = made_with(NETWORKS[network])
-    key = _key(network, version, subject, models)
-    entry = stored_entry(store, key)
-    if entry is None:
-        values = NETWORKS[network](subject, models)
-        entry = FeatureEntry(values=values, device=models.device_used, made_with=version, key=key)
-        subject.clip.require_unchanged()
-        if subject.reference:
-            subject.reference.require_unchanged()
-        store_entry(store, entry)
-    return entry
-
-
-def _key(network: str, version: MadeWith, subject: Subject, models: Models) -> str:
+def _spec(module: str, subject: Subject, models: Models) -> FeatureSpec:
+    network = _network_of(module)
     weights = models.identity({MODULES[network].weights} & set(models.weights))
-    return digest([network, asdict(version), weights, subject.clip.digest, _other_input(network, subject)])
-
-
-def _other_input(network: str, subject: Subject) -> str | None:
-    """What a network is given besides the clip."""
+    other_input: str | None = subject.prompt
     if network == "raft":
-        return None
-    if network == "lpips":
-        return subject.reference.digest if subject.reference else None
-    return subject.prompt
+        other_input = None
+    elif network == "lpips":
+        other_input = subject.reference.digest if subject.reference else None
+    depends_on = [weights, subject.clip.digest, other_input]
+    return FeatureSpec((network,), made_with(NETWORKS[network]), depends_on, subject.clip, subject.reference)
+
+
+def _run_network(module: str, subject: Subject, models: Models) -> dict[str, Any]:
+    try:
+        return NETWORKS[_network_of(module)](subject, models)
+    except MachineFault as fault:
+        # Going on would pay the judge for a verdict on part of the evidence.
+        raise UserError(f"{subject.clip.path}: its {module} evidence is missing through {fault}.") from None
