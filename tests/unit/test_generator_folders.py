@@ -26,6 +26,7 @@ from worldgauge.benchmarks.shards import (
 )
 from worldgauge.benchmarks.videoscience.evaluate import _count_by_prompt
 from worldgauge.errors import UserError
+from worldgauge.example.render import write_memobench_texts
 from worldgauge.example.shots import BEAKER
 from worldgauge.io.records import read_record
 from worldgauge.media.clip import LEFTOVER_FRAMES, Caveat, ProbedClip
@@ -179,6 +180,31 @@ def test_ids_may_count_from_0_themselves():
     Path("science.csv").write_text("Unique ID,Prompts,Expected phenomenon\n0,a,x\n1,b,x\n2,c,x\n")
     touch("0.mp4", "1.mp4")
     assert paths(listed("videoscience")) == [("g/0.mp4",), ("g/1.mp4",), ()]
+
+
+# Clips of cases that the run leaves out
+
+
+@pytest.mark.parametrize("names", [[], "{id}*"])
+@pytest.mark.parametrize("section", [{"mode": "synthetic"}, {"mode": "both", "metrics": ["vqa"]}])
+def test_a_split_or_a_clip_that_the_run_leaves_out_is_not_unrecognised(section, names):
+    Path("data/Synthetic_processed").mkdir()
+    table = "video_folder,exits,re-enter\nStreet_001,2,4\nStreet_002,2,4\n"
+    Path("data/Synthetic_processed/Synthetic_ExitReenter.csv").write_text(table)
+    write_memobench_texts(Path("data"))  # with questions for Street_001 alone
+    touch("Real/001.mp4")
+    assert listed("memobench", {"names": names}, section).unrecognised["g"][0].startswith("Real/")  # all there is
+    touch("Synthetic/Street_001.mp4", "Synthetic/Street_002.mp4", "Synthetic/stray.mp4")
+    assert listed("memobench", {"names": names}, section).unrecognised["g"] == ["Synthetic/stray.mp4"]
+
+
+@pytest.mark.parametrize("target", ["videoscience", "worldreasonbench"])
+def test_nor_is_the_clip_of_a_case_that_a_setting_or_its_table_leaves_out(target):
+    Path("science.csv").write_text("Unique ID,Prompts,Expected phenomenon,Author\n1,a,x,Ann\n2,b,x,Bo\n")
+    Path("qa.json").write_text(json.dumps([qa_case("1"), qa_case("2") | {"open_ended_qa": []}]))
+    touch("1.mp4", "2.mp4", "stray.mp4")
+    listing = listed(target, section={"authors": ["Ann"]} if target == "videoscience" else {})
+    assert list(listing.cases) == ["1"] and listing.unrecognised["g"] == ["stray.mp4"]
 
 
 # Runs

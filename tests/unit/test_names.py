@@ -124,5 +124,5 @@ def test_a_pattern_that_cannot_work_says_why(found, names, message):
 )
 def test_a_name_made_from_a_pattern_is_read_back(before, name, after):
     pattern = NamePattern(f"{before}-{{id}}-{after}", {})
-    assert [reading.text for reading in pattern.readings(f"{before}-{name}-{after}")] == [name]
-    assert not list(pattern.readings(f"{before}-{name}-{after}!"))
+    assert [reading.text for reading in pattern.matches(f"{before}-{name}-{after}")] == [name]
+    assert not list(pattern.matches(f"{before}-{name}-{after}!"))

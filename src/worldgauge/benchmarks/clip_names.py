@@ -1,4 +1,8 @@
-"""Finds a generator's clips by its `names`, and gives each the name that the benchmark would have given it."""
+"""Which case a clip's name stands for.
+
+A generator's `names` are patterns, or tables of `file` and `id`, for clips that are not named as the benchmark names
+them. With or without those, names that are numbered otherwise than the cases stop the run.
+"""
 
 import os
 import re
@@ -8,22 +12,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from worldgauge.benchmarks.listing import Listing
+from worldgauge.benchmarks.listing import Listing, Slot
 from worldgauge.errors import UserError, some_of
-from worldgauge.io.hashing import files_under
 from worldgauge.io.tables import read_table
 from worldgauge.media.clip_files import (
-    IMAGE_SUFFIXES,
     LESSER_SUFFIXES,
-    NUMBER,
     STILL_OR_ANIMATED_SUFFIXES,
     VIDEO_SUFFIXES,
-    is_unread,
 )
 from worldgauge.media.discovery import Found, clips_under, id_key, stem
 from worldgauge.settings.root import Settings
 
-# MERGED: Stops at names that count from 0, or count a table's rows, in place of the ids. Clips would meet the wrong cases.
+KEYS = ("{id}", "{prompt}")
+SUFFIXES = VIDEO_SUFFIXES + LESSER_SUFFIXES + STILL_OR_ANIMATED_SUFFIXES
+WILDCARDS = {"*": "[^/]*", "?": "[^/]", "{run}": "(?P<run>[0-9]+)"}
+MOST_STARS = 4  # matching takes time to the power of their number
+SHORTEST_START = 20  # of a prompt's letters and digits, which a name that is cut short must keep
 NUMBERED = re.compile(r"(?P<series>.*?)(?P<number>[0-9]{1,18})")
 REMEDY = (
     "So clips would be scored against the wrong case. Name each by its id, as the target `inputs` lists them, or give "
@@ -31,64 +35,22 @@ REMEDY = (
 )
 
 
-def require_same_count(where: str, ids: Iterable[str], names: Mapping[str, str]) -> None:
-    """`ids` are those of every case. `names` maps each id that a file's name spells, known or not, to that file."""
-    expected, found = _by_series(ids), _by_series(names)
-    for series in expected.keys() & found.keys():
-        wanted, given = expected[series], found[series]
-        by_row = [set(range(first, first + len(wanted))) for first in (0, 1)]
-        has_gaps = max(wanted) - min(wanted) >= len(wanted)
-        if has_gaps and set(given) in by_row and given.keys() & wanted.keys():
-            raise UserError(
-                f"{where}: the names count the {len(wanted)} cases from {min(given)} to {max(given)}, but an id is no "
-                f"row number: the ids have gaps, and go up to {wanted[max(wanted)]}. {REMEDY}"
-            )
-        # If both end at the same number, the 0 is one file too many, and shifts nothing.
-        if 0 in given and 0 not in wanted and given.keys() & wanted.keys() and max(given) != max(wanted):
-            raise UserError(
-                f"{where}: the names count from 0, as {names[given[0]]} shows, but the ids start at "
-                f"{wanted[min(wanted)]}. {REMEDY} If only that one is misnamed, move it away."
-            )
-
-
-def _by_series(names: Iterable[str]) -> dict[str, dict[int, str]]:
-    """`Barnyard_001` is number 1 of the series `barnyard_`."""
-    series: dict[str, dict[int, str]] = {}
-    for name in names:
-        if parts := NUMBERED.fullmatch(id_key(name)):
-            series.setdefault(parts["series"], {})[int(parts["number"])] = name
-    return series
-
-
-# MERGED: Patterns such as `{id}_*`, which say where a file's name holds its case.
-KEYS = ("{id}", "{prompt}")
-SUFFIXES = VIDEO_SUFFIXES + LESSER_SUFFIXES + STILL_OR_ANIMATED_SUFFIXES
-WILDCARDS = {"*": "[^/]*", "?": "[^/]", "{run}": "(?P<run>[0-9]+)"}
-MOST_STARS = 4  # matching takes time to the power of their number
-
-
 @dataclass(frozen=True)
-class Reading:
-    """One way to see a name."""
+class NameMatch:
+    """One way in which a name matches a pattern."""
 
     text: str  # what stands in the place of {id} or {prompt}
     start: int
     stop: int
     run: int | None
 
-    def lies_within(self, other: "Reading") -> bool:
+    def lies_within(self, other: "NameMatch") -> bool:
         return self != other and other.start <= self.start and self.stop <= other.stop
 
 
-def is_pattern(text: str) -> bool:
-    return any(key in text for key in KEYS)
-
-
-def without_suffix(name: str) -> str:
-    return name.rpartition(".")[0] if name.lower().endswith(SUFFIXES) else name
-
-
 class NamePattern:
+    """A pattern such as `{id}_*`, which says where a file's name holds its case."""
+
     def __init__(self, text: str, numbers: dict[str, int | None]) -> None:
         """`numbers` are the generator's seed and step. Raises ValueError for a pattern that cannot work."""
         if sum(text.count(key) for key in KEYS) != 1 or text.count("{run}") > 1:
@@ -101,7 +63,7 @@ class NamePattern:
         before, after = without_suffix(text).split("{prompt}" if self.holds_prompt else "{id}")
         self._before, self._after = (re.compile(_as_regex(side, numbers), re.IGNORECASE) for side in (before, after))
 
-    def readings(self, name: str) -> Iterator[Reading]:
+    def matches(self, name: str) -> Iterator[NameMatch]:
         """None of them cuts a number or a word in two, so 17 is never read as 1."""
         name = unicodedata.normalize("NFC", name)
         edges = [position for position in range(len(name) + 1) if _is_edge(name, position)]
@@ -111,70 +73,39 @@ class NamePattern:
             for stop, after in stops:
                 run = (before.groupdict() | after.groupdict()).get("run")
                 if start < stop and "/" not in name[start:stop]:
-                    yield Reading(name[start:stop], start, stop, int(run) if run else None)
+                    yield NameMatch(name[start:stop], start, stop, int(run) if run else None)
 
 
-def letters_of(text: str) -> str:
-    """Scripts that name files after prompts drop or replace spaces and punctuation."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
+class ClipNames:
+    """Finds a generator's clips, and gives each the name that the benchmark would have given it."""
 
-
-def _as_regex(text: str, numbers: dict[str, int | None]) -> str:
-    parts = []
-    for piece in re.split(r"(\*|\?|\{\w*\})", text):
-        name = piece[1:-1] if re.fullmatch(r"\{\w*\}", piece) else None
-        if piece in WILDCARDS:
-            parts.append(WILDCARDS[piece])
-        elif name is None:
-            parts.append(re.escape(piece))
-        elif numbers.get(name) is not None:
-            parts.append(f"0*{numbers[name]}(?![0-9])")
-        elif name in numbers:
-            raise ValueError(f"{piece} needs a generator with a `{name}`, or with {piece} in its folder; or use *")
-        else:
-            raise ValueError(f"{piece} is none of {{id}}, {{prompt}}, {{run}}, {{seed}} and {{step}}")
-    return "".join(parts)
-
-
-def _is_edge(name: str, position: int) -> bool:
-    if position in (0, len(name)):
-        return True
-    pair = name[position - 1 : position + 1]
-    return not (pair.isdigit() or pair.isalpha())
-
-
-# A name that is cut short must keep this many of its prompt's letters and digits.
-SHORTEST_START = 20
-
-
-class Names:
     def __init__(
         self,
         settings: Settings,
         generator: str,
         listing: Listing[Any],
         is_case: Callable[[str], bool],
-        name_of_run: Callable[[str, int], str] = lambda name, run: name,
-        id_in: Callable[[str], str] = lambda name: name,
+        name_of_run: Callable[[str, int], str],
+        id_in: Callable[[str], str],
     ) -> None:
         """`is_case` says whether a name is the benchmark's own for one of its cases; `id_in` takes the id from one."""
         own = settings.generators[generator]
-        self._generator, self._setting = generator, f"generators.{generator}.names"
+        self._setting = f"generators.{generator}.names"
         self._listing, self._is_case, self._name_of_run = listing, is_case, name_of_run
         self._id_in = id_in
         self._patterns: list[NamePattern] = []
         self._by_file: dict[str, str] = {}
-        self.are_given = bool(own.names)
+        self._are_given = bool(own.names)
         for text in own.names:
-            if is_pattern(text):
+            if any(key in text for key in KEYS):
                 self._add_pattern(text, {"seed": own.seed, "step": own.step})
             else:
                 self._add_table(Path(text))
-        self._ids_by_prompt = _ids_by_prompt(listing.prompts) if self.are_given else {}
+        self._ids_by_prompt = _ids_by_prompt(listing.prompts) if self._are_given else {}
 
     def clips(self, folder: str, is_expected: Callable[[str], bool]) -> list[Found]:
         """`is_expected` is as for `clips_under`."""
-        if not self.are_given:
+        if not self._are_given:
             clips = clips_under(folder, self._setting, is_expected)
         else:
             found = clips_under(folder, self._setting, lambda name: is_expected(name) or self._names_a_case(name))
@@ -182,9 +113,9 @@ class Names:
         self._require_same_count(folder, clips)
         return clips
 
-    def require_single_matches(self) -> None:
-        for slot in self._listing.slots:
-            if self.are_given and slot.owner == self._generator and len(slot.paths) > 1:
+    def require_single_matches(self, slots: Iterable[Slot]) -> None:
+        for slot in slots:
+            if self._are_given and len(slot.paths) > 1:
                 raise UserError(
                     f"{self._setting}: {len(slot.paths)} files match the id {slot.id}: {some_of(list(slot.paths))}. "
                     "Narrow `names`, where `{id}/out` picks out.mp4 in a clip's folder. "
@@ -212,7 +143,7 @@ class Names:
         depths = {len(clip.parents) for clip in clips if self._is_case(clip.name)}
         names: dict[str, str] = {}
         for clip in clips:
-            if len(clip.parents) in depths or self.are_given:
+            if len(clip.parents) in depths or self._are_given:
                 names |= {self._id_in(name): clip.relative for name in self._spelt_ids(clip)}
         require_same_count(folder, self._listing.prompts, names)
 
@@ -221,8 +152,8 @@ class Names:
         if self._is_case(clip.name):
             return [clip.name]
         parts = [*clip.parents, clip.name]
-        readings = (each for pattern in self._patterns for each in pattern.readings("/".join(parts[-pattern.depth :])))
-        return [clip.name, *(reading.text for reading in readings)]
+        matches = (each for pattern in self._patterns for each in pattern.matches("/".join(parts[-pattern.depth :])))
+        return [clip.name, *(match.text for match in matches)]
 
     def _add_pattern(self, text: str, numbers: dict[str, int | None]) -> None:
         try:
@@ -272,27 +203,92 @@ class Names:
         return clip.name
 
     def _cases_in(self, pattern: NamePattern, name: str) -> list[str]:
-        """Of two readings, one that lies within the other does not count: `Street_001` is not the real clip `001`."""
-        fitting = {reading: ids for reading in pattern.readings(name) if (ids := self._ids_of(pattern, reading))}
+        """Of two matches, one that lies within the other does not count: `Street_001` is not the real clip `001`."""
+        fitting = {match: ids for match in pattern.matches(name) if (ids := self._ids_of(pattern, match))}
         names = []
-        for reading, ids in fitting.items():
-            if not any(reading.lies_within(other) for other in fitting):
-                names += [each if reading.run is None else self._name_of_run(each, reading.run) for each in ids]
+        for match, ids in fitting.items():
+            if not any(match.lies_within(other) for other in fitting):
+                names += [each if match.run is None else self._name_of_run(each, match.run) for each in ids]
         return list(dict.fromkeys(names))
 
-    def _ids_of(self, pattern: NamePattern, reading: Reading) -> list[str]:
+    def _ids_of(self, pattern: NamePattern, match: NameMatch) -> list[str]:
         if not pattern.holds_prompt:
-            return [reading.text] if self._is_case(reading.text) else []
-        letters = letters_of(reading.text)
+            return [match.text] if self._is_case(match.text) else []
+        letters = _letters_of(match.text)
         if letters in self._ids_by_prompt or len(letters) < SHORTEST_START:
             return self._ids_by_prompt.get(letters, [])
         return [name for prompt, ids in self._ids_by_prompt.items() if prompt.startswith(letters) for name in ids]
 
 
+def require_same_count(where: str, ids: Iterable[str], names: Mapping[str, str]) -> None:
+    """Stops at names that count from 0, or count a table's rows, in place of the ids.
+
+    `ids` are those of every case. `names` maps each id that a file's name spells, known or not, to that file.
+    """
+    expected, found = _by_series(ids), _by_series(names)
+    for series in expected.keys() & found.keys():
+        wanted, given = expected[series], found[series]
+        by_row = [set(range(first, first + len(wanted))) for first in (0, 1)]
+        has_gaps = max(wanted) - min(wanted) >= len(wanted)
+        if has_gaps and set(given) in by_row and given.keys() & wanted.keys():
+            raise UserError(
+                f"{where}: the names count the {len(wanted)} cases from {min(given)} to {max(given)}, but an id is no "
+                f"row number: the ids have gaps, and go up to {wanted[max(wanted)]}. {REMEDY}"
+            )
+        # If both end at the same number, the 0 is one file too many, and shifts nothing.
+        if 0 in given and 0 not in wanted and given.keys() & wanted.keys() and max(given) != max(wanted):
+            raise UserError(
+                f"{where}: the names count from 0, as {names[given[0]]} shows, but the ids start at "
+                f"{wanted[min(wanted)]}. {REMEDY} If only that one is misnamed, move it away."
+            )
+
+
+def without_suffix(name: str) -> str:
+    return name.rpartition(".")[0] if name.lower().endswith(SUFFIXES) else name
+
+
+def _by_series(names: Iterable[str]) -> dict[str, dict[int, str]]:
+    """`Barnyard_001` is number 1 of the series `barnyard_`."""
+    series: dict[str, dict[int, str]] = {}
+    for name in names:
+        if parts := NUMBERED.fullmatch(id_key(name)):
+            series.setdefault(parts["series"], {})[int(parts["number"])] = name
+    return series
+
+
+def _as_regex(text: str, numbers: dict[str, int | None]) -> str:
+    parts = []
+    for piece in re.split(r"(\*|\?|\{\w*\})", text):
+        name = piece[1:-1] if re.fullmatch(r"\{\w*\}", piece) else None
+        if piece in WILDCARDS:
+            parts.append(WILDCARDS[piece])
+        elif name is None:
+            parts.append(re.escape(piece))
+        elif numbers.get(name) is not None:
+            parts.append(f"0*{numbers[name]}(?![0-9])")
+        elif name in numbers:
+            raise ValueError(f"{piece} needs a generator with a `{name}`, or with {piece} in its folder; or use *")
+        else:
+            raise ValueError(f"{piece} is none of {{id}}, {{prompt}}, {{run}}, {{seed}} and {{step}}")
+    return "".join(parts)
+
+
+def _is_edge(name: str, position: int) -> bool:
+    if position in (0, len(name)):
+        return True
+    pair = name[position - 1 : position + 1]
+    return not (pair.isdigit() or pair.isalpha())
+
+
+def _letters_of(text: str) -> str:
+    """Scripts that name files after prompts drop or replace spaces and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
+
+
 def _ids_by_prompt(prompts: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
     ids: dict[str, list[str]] = {}
     for name, own in prompts.items():
-        for letters in {letters_of(prompt) for prompt in own} - {""}:
+        for letters in {_letters_of(prompt) for prompt in own} - {""}:
             ids.setdefault(letters, []).append(name)
     return ids
 
@@ -300,40 +296,3 @@ def _ids_by_prompt(prompts: Mapping[str, Sequence[str]]) -> dict[str, list[str]]
 def _file_key(path: str) -> str:
     plain = os.path.normpath(unicodedata.normalize("NFC", path).replace("\\", "/"))
     return without_suffix(plain).casefold().lstrip("/")
-
-
-# MERGED: Why a generator lacks clips: it has not written any yet, or has written them in a format that is not read.
-def explain_lacking_clips(settings: Settings, generator: str, roots: Sequence[str], listing: Listing[Any]) -> None:
-    """Once its slots are listed."""
-    slots = [slot for slot in listing.slots if slot.owner == generator]
-    if generator in listing.absent or all(slot.paths for slot in slots):
-        return
-    files = [file for root in dict.fromkeys(roots) for file in files_under(root)]
-    clips = [path for slot in slots for path in slot.paths]
-    # Named like a clip, so that a checkpoint is none; and not beside one, as its latents or poses would be.
-    shapes = {_shape(name) for name in [*(slot.id for slot in slots), *map(stem, [*listing.expected_names, *clips])]}
-    taken = {place for path in map(Path, clips) for place in (path, path.with_suffix(""))}
-    taken |= {Path(path).parent for path in clips if _shape(Path(path).parent.name) in shapes}
-    unread = [
-        str(file)
-        for file in files
-        if is_unread(file.name)
-        and not shapes.isdisjoint(map(_shape, _own_names(file, roots)))
-        and taken.isdisjoint({file.with_suffix(""), file.parent})
-    ]
-    if unread:
-        listing.unread[generator] = unread
-    own = settings.generators[generator]
-    has_pictures = any(file.name.lower().endswith(SUFFIXES + IMAGE_SUFFIXES) for file in files)
-    is_bare = not (clips or unread or has_pictures)
-    if is_bare and (own.seed is not None or own.step is not None):
-        listing.empty_runs.append(generator)
-
-
-def _shape(name: str) -> str:
-    return NUMBER.sub("#", name.casefold())
-
-
-def _own_names(file: Path, roots: Sequence[str]) -> list[str]:
-    """A file may take its folder's name, but not the generator's folder's, which may be the number of a step."""
-    return [file.stem] if file.parent in map(Path, roots) else [file.stem, file.parent.name]

@@ -1,6 +1,5 @@
 """What a benchmark's tables expect, matched against the generators' folders. No clip has been opened yet."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -14,6 +13,8 @@ from worldgauge.settings.root import Settings
 
 # Owns the ground-truth and reference clips. No generator can be called this.
 REFERENCE = "/reference"
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -61,40 +62,31 @@ CaseType = TypeVar("CaseType", bound=BaseCase)
 class Slot:
     """A clip that should exist. `paths` holds the best matches: none means missing, several mean ambiguous."""
 
-    owner: str
+    owner: str  # a generator, or REFERENCE
     id: str
-    case: str
+    case: str  # its key in `Listing.cases`
     paths: tuple[str, ...]
 
 
 @dataclass
 class Listing(Generic[CaseType]):
-    cases: dict[str, CaseType] = field(default_factory=dict)
+    """A benchmark fills in what its tables say. `GeneratorFolder` then adds what each generator's folder holds."""
+
+    cases: dict[str, CaseType] = field(default_factory=dict)  # those of this run
+    prompts: dict[str, list[str]] = field(default_factory=dict)  # by id, of every case, left out or not
+    tables: list[Path] = field(default_factory=list)  # all that were read
+    is_cut_short: bool = False  # by a limit or a sample, so the check lists nothing as unrecognised
+    expected_names: list[str] = field(default_factory=list)  # shown to a generator that has none of them
+    notes: list[str] = field(default_factory=list)
+    deviations: list[Note] = field(default_factory=list)  # from the paper's cases
+
     slots: list[Slot] = field(default_factory=list)
     folders: dict[str, str] = field(default_factory=dict)  # by generator
     unrecognised: dict[str, list[str]] = field(default_factory=dict)  # by generator
-    expected_names: list[str] = field(default_factory=list)
-    prompts: dict[str, list[str]] = field(default_factory=dict)  # by id, of every case, left out or not
     absent: dict[str, str] = field(default_factory=dict)  # by generator: why its folder is not there
-    empty_runs: list[str] = field(default_factory=list)  # seeds and steps that have written no video yet
     unread: dict[str, list[str]] = field(default_factory=dict)  # by generator: clips in formats that are not read
     remarks: dict[str, list[str]] = field(default_factory=dict)  # by generator, for the check
-    is_cut_short: bool = False  # by a limit or a sample, so the videos of other cases are not strays
-    tables: list[Path] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    deviations: list[Note] = field(default_factory=list)
-
-    def has_folder(self, generator: str, setting: str, folder: str) -> bool:
-        """One that is absent stops any scoring, but not `plan`."""
-        if os.path.isdir(folder):
-            return True
-        if "{seed}" in folder or "{step}" in folder:
-            self.absent[generator] = f"{setting}: no folder matches {folder}. A seed or a step is a whole number."
-        elif "*" in folder:
-            self.absent[generator] = f"{setting}: no folder matches {folder}."
-        else:
-            self.absent[generator] = f"{setting}: {folder} is not a folder."
-        return False
+    empty_runs: list[str] = field(default_factory=list)  # seeds and steps that have written no video yet
 
     def compare_with_published(self, what: str, texts: Iterable[object], checksum: str) -> None:
         """For a run with as many cases as the paper: the right number does not make them the right ones."""
@@ -115,10 +107,6 @@ def checksum_of(texts: Iterable[object]) -> str:
     return digest(sorted(map(digest, texts)))[:16]
 
 
-# MERGED: A seeded subset of a benchmark's cases.
-Item = TypeVar("Item")
-
-
 def sampled(
     settings: Settings,
     cases: Mapping[str, Item],
@@ -126,7 +114,10 @@ def sampled(
     listing: Listing[Any],
     noun: str = "cases",
 ) -> dict[str, Item]:
-    """In their own order. `categories_of` gives the broadest category first, and as many for every case."""
+    """The seeded subset of the cases that `sample` asks for, in their own order.
+
+    `categories_of` gives the broadest category first, and as many for every case.
+    """
     if settings.sample is None or settings.sample >= len(cases):
         return dict(cases)
     order = sampling_order({key: categories_of(case) for key, case in cases.items()}, settings.sample_seed)

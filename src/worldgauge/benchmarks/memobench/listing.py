@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import astuple, replace
 from pathlib import Path
 
-from worldgauge.benchmarks.clip_names import Names, explain_lacking_clips, require_same_count, without_suffix
+from worldgauge.benchmarks.clip_names import require_same_count, without_suffix
+from worldgauge.benchmarks.generator_folders import GeneratorFolder
 from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot, sampled
 from worldgauge.benchmarks.memobench.data import (
     DATA_SET,
@@ -34,9 +35,7 @@ from worldgauge.media.clip_files import entries, videos_in
 from worldgauge.media.discovery import (
     FRAME_FOLDERS,
     Layout,
-    best_paths,
     frames_layout,
-    id_key,
     named_layout,
     other_layout,
     stem,
@@ -175,40 +174,23 @@ def _with_given_prompts(data: Path, cases: list[Case], listing: Listing[Case]) -
 
 def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) -> None:
     given = settings.folder_of(generator, "memobench")
-    folders = split_folders(given, own_settings(settings).mode)
-    listing.folders[generator] = given if isinstance(given, str) else ", ".join(folders.values())
-    listing.unrecognised[generator] = []
-    roots = [given] if isinstance(given, str) else list(folders.values())
-    if not all(listing.has_folder(generator, f"generators.{generator}.memobench", root) for root in roots):
-        listing.slots += [Slot(generator, name, name, ()) for name in listing.cases]
-    elif settings.generators[generator].names:
-        _list_by_names(settings, generator, roots, listing)
+    splits = split_folders(given, own_settings(settings).mode)
+    roots = [given] if isinstance(given, str) else list(splits.values())
+    folder = GeneratorFolder(settings, "memobench", generator, listing, roots)
+    if settings.generators[generator].names or not folder.exists:
+        strays = folder.add_slots_by_id()  # no id is in both splits, so their folders are optional here
     else:
-        _list_by_layout(generator, given, folders, listing)
-    explain_lacking_clips(settings, generator, roots, listing)
+        strays = _list_by_layout(generator, folder, given, splits, listing)
+    unused_splits = SPLIT_FOLDERS.keys() - {case.split for case in listing.cases.values()}
+    folder.left_out.update(path for path in strays if path.partition("/")[0].casefold() in unused_splits)
+    folder.finish(strays)
 
 
-def _list_by_names(settings: Settings, generator: str, roots: list[str], listing: Listing[Case]) -> None:
-    """No id is in both splits, so their folders are optional here."""
-    ids = {id_key(name): name for name in listing.prompts}
-
-    def is_case(name: str) -> bool:
-        return id_key(name) in ids
-
-    names = Names(settings, generator, listing, is_case)
-    candidates: dict[str, list[tuple[tuple[int, ...], str]]] = {}
-    for root in dict.fromkeys(roots):
-        for clip in names.clips(root, is_case):
-            if ids.get(id_key(clip.name)) in listing.cases:
-                candidates.setdefault(ids[id_key(clip.name)], []).append(((clip.rank > Layout.FRAMES,), clip.path))
-            else:
-                listing.unrecognised[generator].append(clip.relative)
-    listing.slots += [Slot(generator, name, name, best_paths(candidates.get(name, []))) for name in listing.cases]
-    names.require_single_matches()
-
-
-def _list_by_layout(generator: str, given: str | SplitFolders, folders: dict[str, str], listing: Listing[Case]) -> None:
-    cases, strays = listing.cases.values(), listing.unrecognised[generator]
+def _list_by_layout(
+    generator: str, folder: GeneratorFolder, given: str | SplitFolders, folders: dict[str, str], listing: Listing[Case]
+) -> list[str]:
+    """Returns the paths that fill no slot."""
+    cases, strays = listing.cases.values(), []
     if isinstance(given, str) and given not in folders.values():
         used = {folders.get(case.split) for case in cases}
         for entry in entries(given):
@@ -220,9 +202,11 @@ def _list_by_layout(generator: str, given: str | SplitFolders, folders: dict[str
         if ids and split in folders:
             found, unmatched = find_clips(folders[split], split, ids)
             strays += [f"{label}/{name}" for name in unmatched]
+            folder.left_out.update(f"{label}/{name}" for name in unmatched if folder.is_left_out(_spelt_id(name)))
             spelt = {_spelt_id(name): name for name in unmatched}
             require_same_count(folders[split], listing.prompts, spelt | {ids[key]: ids[key] for key in found})
         listing.slots += [Slot(generator, name, name, found.get(key, ())) for key, name in ids.items()]
+    return strays
 
 
 def _spelt_id(stray: str) -> str:

@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
-from worldgauge.benchmarks.clip_names import Names, explain_lacking_clips, require_same_count
+from worldgauge.benchmarks.clip_names import require_same_count
+from worldgauge.benchmarks.generator_folders import GeneratorFolder
 from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot
 from worldgauge.benchmarks.videoscience.data import Checklist, Experiment, read_experiments
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
@@ -60,28 +61,20 @@ def _file_name(experiment: str, run: int) -> str:
 
 
 def _list_generator(settings: Settings, generator: str, listing: Listing[Experiment]) -> None:
-    folder, wanted_runs = settings.folder_of(generator, "videoscience"), own_settings(settings).runs
-    every_id = {id_key(name) for name in listing.prompts}
-
-    def is_case(name: str) -> bool:
-        return id_key(_id_in(name)) in every_id
-
-    names = Names(settings, generator, listing, is_case, lambda name, run: f"{name}_run_{run}", _id_in)
-    clips = []
-    if listing.has_folder(generator, f"generators.{generator}.videoscience", folder):
-        clips = names.clips(folder, is_case if names.are_given else _expecting(listing))
-    found, strays = _find(folder, clips, listing, are_references=False)
-    listing.folders[generator] = folder
-    listing.unrecognised[generator] = strays
+    wanted_runs = own_settings(settings).runs
+    folder = GeneratorFolder(
+        settings, "videoscience", generator, listing, id_in=_id_in, name_of_run=lambda name, run: f"{name}_run_{run}"
+    )
+    clips = folder.clips(folder.is_case if settings.generators[generator].names else _expecting(listing))
+    found, strays = _find(listing.folders[generator], clips, listing, are_references=False)
     expected = wanted_runs or _usual_runs(found)
     for name in listing.cases:
         own = {run: paths for run, paths in found.get(name, {}).items() if not wanted_runs or run in wanted_runs}
         runs = (dict.fromkeys(expected, ()) | own) or {1: ()}
         listing.slots += [Slot(generator, clip_id(name, run), name, runs[run]) for run in sorted(runs)]
+    folder.finish(strays)
     if wanted_runs:
         _name_other_runs(generator, found, wanted_runs, listing)
-    names.require_single_matches()
-    explain_lacking_clips(settings, generator, [folder], listing)
 
 
 def _usual_runs(found: dict[str, PathsByRun]) -> list[int]:

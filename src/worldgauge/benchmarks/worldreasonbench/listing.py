@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 
 from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
-from worldgauge.benchmarks.clip_names import Names, explain_lacking_clips
+from worldgauge.benchmarks.generator_folders import GeneratorFolder
 from worldgauge.benchmarks.listing import Listing, Slot, sampled
 from worldgauge.benchmarks.worldreasonbench import paper
 from worldgauge.benchmarks.worldreasonbench.data import (
@@ -160,22 +160,13 @@ def _compare_with_published(settings: WorldReasonBenchSettings, listing: Listing
 
 def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) -> list[Found]:
     """Adds the generator's slots to the listing, and returns its clips of every prompt field."""
-    folder = listing.folders[generator] = settings.folder_of(generator, "worldreasonbench")
-    every_id = {id_key(name) for name in listing.prompts}
-
-    def is_case(name: str) -> bool:
-        return id_key(name) in every_id
-
-    names = Names(settings, generator, listing, is_case)
-    has_folder = listing.has_folder(generator, f"generators.{generator}.worldreasonbench", folder)
-    clips = names.clips(folder, is_case) if has_folder else []
-    known = [clip for clip in clips if is_case(clip.name)]
+    folder = GeneratorFolder(settings, "worldreasonbench", generator, listing)
+    clips = folder.clips()
+    known = [clip for clip in clips if folder.is_case(clip.name)]
     _add_slots(generator, _clips_of_field(generator, known, own_settings(settings).prompt_field, listing), listing)
-    names.require_single_matches()
     expected = {id_key(case.id) for case in listing.cases.values()}
     strays = [clip.relative for clip in clips if id_key(clip.name) not in expected]
-    listing.unrecognised[generator] = strays if clips else [entry.name for entry in entries(folder)]
-    explain_lacking_clips(settings, generator, [folder], listing)
+    folder.finish(strays if clips else [entry.name for entry in entries(listing.folders[generator])])
     return known
 
 

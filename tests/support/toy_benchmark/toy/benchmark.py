@@ -5,7 +5,8 @@ from pathlib import Path
 from statistics import fmean
 
 from worldgauge.benchmarks.contract import Benchmark
-from worldgauge.benchmarks.listing import BaseCase, Listing, Slot
+from worldgauge.benchmarks.generator_folders import list_clips_by_id
+from worldgauge.benchmarks.listing import BaseCase, Listing
 from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_generator_clips
 from worldgauge.io.records import read_record, write_record
 from worldgauge.io.tables import read_table
@@ -36,11 +37,7 @@ class Toy(Benchmark[ToyCase]):
         listing = Listing(tables=[table])
         for row in read_table(table, ["id", "brightness"]):
             listing.cases[row.id("id")] = ToyCase(row.id("id"), row.required_number("brightness"))
-        for generator in settings.generators_of("toy"):
-            folder = listing.folders[generator] = settings.folder_of(generator, "toy")
-            for name in listing.cases:
-                paths = tuple(str(path) for path in Path(folder).glob(f"{name}.mp4"))
-                listing.slots.append(Slot(generator, name, name, paths))
+        list_clips_by_id(settings, "toy", listing)
         return listing
 
 
