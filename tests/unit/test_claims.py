@@ -7,7 +7,7 @@ import pytest
 
 from harness import read_rows
 from scores import computed, entry_of
-from worldgauge.benchmarks.memobench.views import TABLES as MEMOBENCH_TABLES
+from worldgauge.benchmarks.memobench.tables import build_table
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.worldreasonbench.views import TABLES as REASONING_TABLES
 from worldgauge.benchmarks.worldreasonbench.views import reasoning_figure
@@ -90,7 +90,7 @@ def test_coverage_is_in_every_form_of_every_table_and_in_every_figure(leaderboar
 
 def test_full_rows_are_marked_and_need_no_column_of_coverage(leaderboard_of, tmp_path):
     scores = {"a": computed({PSNR: around(30, 20)}), "b": computed({PSNR: around(20, 20)})}
-    csv, markdown, _ = forms(MEMOBENCH_TABLES["memobench"](leaderboard_of(MEMOBENCH.metric_set, scores)), tmp_path)
+    csv, markdown, _ = forms(build_table("memobench", leaderboard_of(MEMOBENCH.metric_set, scores)), tmp_path)
     assert csv.splitlines()[0] == "Model,PSNR,Average"
     assert "| a | **30" in markdown and "Coverage of every row: 20 of 20 items." in markdown
 
@@ -98,7 +98,7 @@ def test_full_rows_are_marked_and_need_no_column_of_coverage(leaderboard_of, tmp
 @pytest.mark.parametrize("count", [6, 360])
 def test_a_run_is_not_marked_against_a_papers_row_although_it_lacks_nothing(leaderboard_of, count):
     scores = {"ours": computed({PSNR: around(30, count)}), "paper": published({PSNR: 20})}
-    table = MEMOBENCH_TABLES["memobench"](leaderboard_of(MEMOBENCH.metric_set, scores))
+    table = build_table("memobench", leaderboard_of(MEMOBENCH.metric_set, scores))
     assert table.rows["ours"][0].place is None and list(table.apart) == ["ours", "paper"]
     assert ("The whole benchmark has 360 items." in as_markdown(table)) == (count < 360)
 
@@ -107,8 +107,8 @@ def test_the_split_and_control_tables_have_coverage_and_name_the_rows_that_they_
     scores = {"ours": computed({PSNR: around(30, 6)}, 40), "paper": published({PSNR: 20})}
     leaderboard = leaderboard_of(MEMOBENCH.metric_set, scores | {"control-frozen": computed({PSNR: around(10, 40)})})
     for name in ("memobench_real", "memobench_controls"):
-        assert all("ours 6 of 40" in text for text in forms(MEMOBENCH_TABLES[name](leaderboard), tmp_path))
-    assert "Not shown, for lack of these scores: paper." in as_markdown(MEMOBENCH_TABLES["memobench_real"](leaderboard))
+        assert all("ours 6 of 40" in text for text in forms(build_table(name, leaderboard), tmp_path))
+    assert "Not shown, for lack of these scores: paper." in as_markdown(build_table("memobench_real", leaderboard))
 
 
 def test_a_row_with_one_thin_metric_takes_no_mark(leaderboard_of):
@@ -116,7 +116,7 @@ def test_a_row_with_one_thin_metric_takes_no_mark(leaderboard_of):
         return computed({PSNR: around(30 * level, 20), SSIM: around(level, with_ssim)})
 
     scores = {"thin": scored(0.9, 1), "second": scored(0.8, 20), "third": scored(0.7, 20)}
-    table = MEMOBENCH_TABLES["memobench"](leaderboard_of(MEMOBENCH.metric_set, scores))
+    table = build_table("memobench", leaderboard_of(MEMOBENCH.metric_set, scores))
     assert [[cell.place for cell in table.rows[name]] for name in ("thin", "second")] == [[None, None, None], [1, 1, 1]]
     assert "SSIM (as few as 1)" in as_markdown(table)
 

@@ -1,10 +1,9 @@
 """MemoBench as shared code sees it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.abilities import (
@@ -24,15 +23,16 @@ from worldgauge.benchmarks.features import FeatureSpec
 from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.memobench import importer
-from worldgauge.benchmarks.memobench.data import SPLIT_FOLDERS, Case, data_folder, videos_to_make
+from worldgauge.benchmarks.memobench.data import Case, data_folder, videos_to_make
 from worldgauge.benchmarks.memobench.extraction import feature_specs
 from worldgauge.benchmarks.memobench.judge import PAPER_JUDGE, PAPER_READING, assignments, judged_values, remarks
 from worldgauge.benchmarks.memobench.listing import list_clips
-from worldgauge.benchmarks.memobench.metrics import GLOSSARY, METRIC_SET, OFFICIAL, PUBLISHED
+from worldgauge.benchmarks.memobench.metrics import METRIC_SET, OFFICIAL, PUBLISHED
 from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, Selection, SplitFolders, own_settings
 from worldgauge.benchmarks.memobench.sources import downloads
+from worldgauge.benchmarks.memobench.views import MemoBenchFigures, MemoBenchReport, MemoBenchTables
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
-from worldgauge.benchmarks.views import Curve, Figures, JudgeComment, Phase, ReportViews, Tables, ViewInputs, ViewSpec
+from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import authors_wording, judge_deviations
 from worldgauge.media.clip import ProbedClip
@@ -42,13 +42,8 @@ from worldgauge.settings.root import Settings
 from worldgauge.settings.section import PathText
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from worldgauge.backbones.models import Models
     from worldgauge.judge.client import Judge
-    from worldgauge.leaderboard.table import Table
-
-PHASE_LABELS = ("visible", "disappeared", "reappear")
 
 TARGET = METRIC_SET.target
 
@@ -122,71 +117,6 @@ class _Scorecards(Scorecards):
             evaluation.deviations.append(f"memobench_average is over {count} of the {len(OFFICIAL)} metrics.")
 
 
-class _Tables(Tables):
-    def specs(self, settings: Settings) -> list[ViewSpec]:
-        own = own_settings(settings)
-        tables = [ViewSpec("memobench", "The metrics of the published leaderboard, and their average.")]
-        tables.append(ViewSpec("memobench_submission", "The 15 columns that the benchmark's leaderboard takes."))
-        for split in SPLIT_FOLDERS:
-            if own.mode in ("both", split):
-                tables.append(ViewSpec(f"memobench_{split}", f"The leaderboard's metrics on the {split} clips alone."))
-        if "memory" in Selection(settings).groups or settings.imports_of(TARGET):
-            tables.append(
-                ViewSpec("memobench_memory", "How often the subject leaves the view, and corrected smoothness.")
-            )
-        if own.controls:
-            tables.append(ViewSpec("memobench_controls", "What trivial videos score, beside the best generator."))
-        return tables
-
-    def build(self, name: str, inputs: ViewInputs) -> "Table":
-        from worldgauge.benchmarks.memobench.views import TABLES
-
-        return TABLES[name](inputs.leaderboard)
-
-
-class _Figures(Figures):
-    def specs(self, settings: Settings) -> list[ViewSpec]:
-        backbones = tuple(name for name in ("pixel", "lpips") if name in Selection(settings).groups)
-        if not backbones or not (settings.generators_of(TARGET) or own_settings(settings).controls):
-            return []
-        return [ViewSpec("memobench_phases", "Likeness to the ground truth, through the three phases.", backbones)]
-
-    def data(self, name: str, clip_files: Sequence[Path], feature_files: Sequence[Path]) -> Any:
-        from worldgauge.benchmarks.memobench.views import mean_curves
-
-        return mean_curves(clip_files, feature_files)
-
-    def draw(self, name: str, inputs: ViewInputs) -> "Figure":
-        from worldgauge.benchmarks.memobench.views import phases_figure
-
-        return phases_figure(inputs)
-
-
-class _ReportViews(ReportViews[Case]):
-    facets = {"split": "Split", "scene": "Scene"}
-    glossary = GLOSSARY
-
-    def phases(self, case: Case, reference: ProbedClip) -> list[Phase]:
-        phases = case.phases(reference)
-        shares = [min(1.0, frame / max(1, phases.last)) for frame in phases.boundaries]
-        return [Phase(name, *span) for name, span in zip(PHASE_LABELS, pairwise(shares), strict=True)]
-
-    def curve_backbones(self, settings: Settings) -> list[str]:
-        from worldgauge.benchmarks.memobench.views import CURVE_GROUPS
-
-        selection = Selection(settings)
-        return [name for group in CURVE_GROUPS if group in selection.groups for name in selection.backbones_of(group)]
-
-    def curves(
-        self, case: Case, clip: ProbedClip, reference: ProbedClip | None, features: Mapping[str, Any]
-    ) -> list[Curve]:
-        from worldgauge.benchmarks.memobench.views import curves
-
-        assert reference
-        truth = case.phases(reference)
-        return curves(features, truth.scaled_to(clip.frames), truth)
-
-
 class MemoBench(Benchmark[Case]):
     metric_set = METRIC_SET
     case_type = Case
@@ -199,9 +129,9 @@ class MemoBench(Benchmark[Case]):
     features = _Features()
     judging = _Judging()
     scorecards = _Scorecards()
-    tables = _Tables()
-    figures = _Figures()
-    report = _ReportViews()
+    tables = MemoBenchTables()
+    figures = MemoBenchFigures()
+    report = MemoBenchReport()
 
     def downloads(self, settings: Settings) -> Downloads | None:
         return downloads(own_settings(settings))
