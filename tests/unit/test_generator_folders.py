@@ -203,7 +203,7 @@ def test_nor_is_the_clip_of_a_case_that_a_setting_or_its_table_leaves_out(target
     Path("science.csv").write_text("Unique ID,Prompts,Expected phenomenon,Author\n1,a,x,Ann\n2,b,x,Bo\n")
     Path("qa.json").write_text(json.dumps([qa_case("1"), qa_case("2", open_ended_qa=[], binary_qa=[])]))
     touch("1.mp4", "2.mp4", "stray.mp4")
-    listing = listed(target, section={"authors": ["Ann"]} if target == "videoscience" else {})
+    listing = listed(target, section={"authors": ["Ann"]} if target == "videoscience" else {"protocols": ["qa"]})
     assert list(listing.cases) == ["1"] and listing.unrecognised["g"] == ["stray.mp4"]
 
 
