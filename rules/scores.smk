@@ -1,18 +1,26 @@
 from worldgauge.stages.scorecard import variant_of
 
 
+def score_sources(wildcards):
+    generator = project.generator(wildcards)
+    checks = project.judging.checks_for(wildcards.target, generator)
+    return project.benchmark(wildcards).score_sources(generator) | checks
+
+
 rule scorecard:
     """Join what a benchmark's own rules found with imported and plugin scores, and aggregate it."""
     input:
         if_outdated("scorecard"),
-        unpack(lambda wildcards: project.benchmark(wildcards).score_sources(project.generator(wildcards))),
-        unpack(lambda wildcards: project.judging.checks_for(wildcards.target, project.generator(wildcards))),
+        unpack(score_sources),
     output:
         scorecard=results / "{target}/{generator}/scorecard.json",
         metric_table=results / "{target}/{generator}/raw_metric_table.jsonl",
         samples=results / "{target}/{generator}/per_sample_scores.jsonl",
     log:
         logs / "scorecard/{target}/{generator}.log",
+    # A benchmark with extra files uses this rule under a name of its own, to declare them.
+    wildcard_constraints:
+        target=any_of(name for name, each in project.benchmarks.items() if not each.benchmark.scorecards.extra_files),
     localrule: True
     conda:
         "../envs/tables.yaml"

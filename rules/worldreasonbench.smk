@@ -85,22 +85,20 @@ rule worldreasonbench_evaluate_pairs:
     params:
         protocols=protocols,
     script:
-        "../scripts/worldreasonbench_evaluate_pairs.py"
+        "../scripts/worldreasonbench_evaluate.py"
 
 
-rule worldreasonbench_protocols:
+use rule scorecard as scorecard_worldreasonbench with:
     input:
-        if_outdated("worldreasonbench_protocols"),
-        scorecard=results / "worldreasonbench/{generator}/scorecard.json",
+        if_outdated("scorecard_worldreasonbench"),
+        unpack(score_sources),
     output:
-        protocols=results / "worldreasonbench/{generator}/protocol_results.json",
-    log:
-        logs / "worldreasonbench_protocols/{generator}.log",
-    localrule: True
-    conda:
-        "../envs/tables.yaml"
-    script:
-        "../scripts/worldreasonbench_protocols.py"
+        scorecard=results / "{target}/{generator}/scorecard.json",
+        metric_table=results / "{target}/{generator}/raw_metric_table.jsonl",
+        samples=results / "{target}/{generator}/per_sample_scores.jsonl",
+        extra_files=[results / "{target}/{generator}/protocol_results.json"],
+    wildcard_constraints:
+        target="worldreasonbench",
 
 
 rule worldreasonbench_people:

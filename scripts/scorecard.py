@@ -19,4 +19,6 @@ if __name__ == "__main__":
         files = ScorecardFiles(
             path(snakemake.output.scorecard), path(snakemake.output.metric_table), path(snakemake.output.samples)
         )
-        make_scorecard(settings, BENCHMARKS[snakemake.wildcards.target], snakemake.params.generator, sources, files)
+        benchmark = BENCHMARKS[snakemake.wildcards.target]
+        make_scorecard(settings, benchmark, snakemake.params.generator, sources, files)
+        benchmark.scorecards.write_extra_files(files.scorecard, paths(snakemake.output.get("extra_files", [])))

@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.judge_records import JudgeFolder
-from worldgauge.benchmarks.worldreasonbench.evaluate import evaluate_own_videos
+from worldgauge.benchmarks.worldreasonbench.evaluate import evaluate
 from worldgauge.workflow.job import job, path
 
 snakemake: Any
@@ -9,7 +9,7 @@ snakemake: Any
 if __name__ == "__main__":
     with job(snakemake):
         outputs = {name: path(file) for name, file in snakemake.output.items()}
-        evaluate_own_videos(
+        evaluate(
             snakemake.params.protocols,
             path(snakemake.input.clips),
             path(snakemake.input.check),

@@ -19,7 +19,7 @@ from worldgauge.benchmarks.listing import checksum_of
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import CheckReport
 from worldgauge.benchmarks.worldreasonbench import listing, paper
-from worldgauge.benchmarks.worldreasonbench.evaluate import evaluate_own_videos
+from worldgauge.benchmarks.worldreasonbench.evaluate import evaluate
 from worldgauge.benchmarks.worldreasonbench.repository import CASE_CHECKSUMS
 from worldgauge.io.records import read_record
 from worldgauge.scoring.aggregate import scorecard_of
@@ -59,7 +59,7 @@ def card_of(folder, config):
     judge = judged(folder, config, REASON.target)
     check_clips(validate(config), REASON, [folder / "shard.json"], folder / "check.json", {})
     outputs = defaultdict(lambda: folder / "other", evaluation=folder / "evaluation.json")
-    evaluate_own_videos(["qa"], folder / "clips.json", folder / "check.json", judge, outputs)
+    evaluate(["qa"], folder / "clips.json", folder / "check.json", judge, outputs)
     return scorecard_of(REASON.metric_set, "gen", read_record(outputs["evaluation"], Evaluation))
 
 

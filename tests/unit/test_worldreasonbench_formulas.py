@@ -10,7 +10,7 @@ from harness import SAMPLES, needs_samples
 from judging import KINDS
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
 from worldgauge.benchmarks.worldreasonbench.preferences import induced_verdict, weighted
-from worldgauge.benchmarks.worldreasonbench.qa_scores import Mark, summarise, video_scores
+from worldgauge.benchmarks.worldreasonbench.qa_scores import ScoredQuestion, summarise, video_scores
 from worldgauge.scoring.human_agreement import spearman
 
 questions = st.lists(
@@ -27,7 +27,9 @@ questions = st.lists(
 
 
 def scores_of(questions):
-    return video_scores([Mark(each["question_type"], each["difficulty"], each["score"]) for each in questions])
+    return video_scores(
+        [ScoredQuestion(each["question_type"], each["difficulty"], each["score"]) for each in questions]
+    )
 
 
 @needs_samples
@@ -41,7 +43,7 @@ def test_question_scores_reproduce_every_value_of_an_official_file():
 
 def test_a_video_worked_by_hand():
     asked = [("detail", "hard", 1), ("temporal", "easy", 0), ("factual", "medium", 1)]
-    scores = video_scores([Mark(*question) for question in asked])
+    scores = video_scores([ScoredQuestion(*question) for question in asked])
     assert (scores["sample_score"], scores["weighted_score"], scores["chain_score"]) == (0.6667, 0.625, 0.6)
     assert (scores["mechanism_score"], scores["poc_gap"], scores["poc_flag"]) == (None, 1, "outcome_hacking")
     assert (scores["reasoning_coverage"], scores["diagnosis"]) == (0.75, "static_match_dynamic_failure")

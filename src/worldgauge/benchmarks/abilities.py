@@ -188,7 +188,7 @@ class HumanRatings(ABC):
 class Scorecards:
     """How a generator's scorecard is put together. By default it is made of that generator's evaluation alone."""
 
-    extra_files: tuple[str, ...] = ()  # that the benchmark's own rules make from each scorecard
+    extra_files: tuple[str, ...] = ()  # beside each scorecard. Its rule file adds them to the rule `scorecard`
 
     def sources(self, settings: Settings, generator: str) -> list[str]:
         """The clip owners whose evaluations go into it. Those that this config lacks are left out."""
@@ -199,6 +199,9 @@ class Scorecards:
 
     def review(self, evaluation: Evaluation) -> None:
         """Adds what can be said only once imported scores have joined the computed ones."""
+
+    def write_extra_files(self, scorecard: Path, paths: Sequence[Path]) -> None:
+        """Writes the `extra_files`, from the finished scorecard."""
 
 
 @dataclass(frozen=True)

@@ -147,6 +147,11 @@ class _Scorecards(Scorecards):
 
         return combine(own_settings(settings).protocols, generator, evaluations)
 
+    def write_extra_files(self, scorecard: Path, paths: Sequence[Path]) -> None:
+        from worldgauge.benchmarks.worldreasonbench.protocols import write_protocol_results
+
+        write_protocol_results(scorecard, *paths)
+
 
 class _Tables(Tables):
     def specs(self, settings: Settings) -> list[ViewSpec]:

@@ -1,6 +1,8 @@
-"""From one owner's judge records to an evaluation, the per-metric CSVs and the official result files."""
+"""Turns the judge's records into an evaluation, the per-metric CSVs and the authors' result files.
 
-import typing
+This is done for each generator's own videos, and once for the videos of the pairs file.
+"""
+
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import Any
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.listing import checksum_of
 from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_generator_clips
-from worldgauge.benchmarks.worldreasonbench.data import Case
+from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, Case
 from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS
 from worldgauge.benchmarks.worldreasonbench.preferences import (
     PairVerdict,
@@ -19,10 +21,10 @@ from worldgauge.benchmarks.worldreasonbench.preferences import (
     induced_verdict,
     weighted,
 )
-from worldgauge.benchmarks.worldreasonbench.qa_scores import BREAKDOWNS, Mark, add_qa, summarise, video_scores
+from worldgauge.benchmarks.worldreasonbench.qa_scores import BREAKDOWNS, ScoredQuestion, add_qa, summarise, video_scores
 from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, PointwiseRecord, QaRecord, RatingRecord
 from worldgauge.benchmarks.worldreasonbench.repository import CASE_CHECKSUMS
-from worldgauge.benchmarks.worldreasonbench.settings import PLAIN_FIELD, PUBLISHED_FIELD, PromptField
+from worldgauge.benchmarks.worldreasonbench.settings import PLAIN_FIELD, PROMPT_FIELDS, PUBLISHED_FIELD
 from worldgauge.errors import some_of
 from worldgauge.io.outputs import write_csv, write_json, write_jsonl
 from worldgauge.io.records import as_json, read_record, write_record
@@ -30,53 +32,40 @@ from worldgauge.scoring.evaluation import Evaluation, QuestionOutcome
 from worldgauge.settings.generators import is_control
 
 Outputs = Mapping[str, Path]  # by the names that the rules give them; the protocols decide which there are
-PAIR_COLUMNS = ("pair_id", "category", "parsed_verdict", "expected_verdict")
-QUESTION_COLUMNS = (
+_PAIR_COLUMNS = ("pair_id", "category", "parsed_verdict", "expected_verdict")
+_QUESTION_COLUMNS = (
     *("question_index", "question_type", "difficulty", "question", "predicted_answer", "ground_truth"),
     *("score", "verdict", "judge_reason", "error"),
 )
 
 
-def evaluate_own_videos(
-    protocols: Sequence[str], clips_file: Path, check_file: Path, judge: JudgeFolder, outputs: Outputs
-) -> None:
-    own = read_generator_clips(clips_file, Case)
-    evaluation = begin_evaluation(read_record(check_file, CheckReport), own)
-    judge.describe_in(evaluation)
-    if not is_control(own.generator):
-        _describe_prompt_field([clip.path for clip in own.usable.values()], evaluation)
-    if "qa" in protocols:
-        _qa(judge, evaluation, outputs)
-    if "pointwise" in protocols:
-        _pointwise(judge, evaluation, outputs)
-    write_record(outputs["evaluation"], evaluation, indent=None)
-
-
-def evaluate_pair_videos(
+def evaluate(
     protocols: Sequence[str], clips_file: Path, check_file: Path, judge: JudgeFolder, outputs: Outputs
 ) -> None:
     own = read_generator_clips(clips_file, Case)
     check = read_record(check_file, CheckReport)
     evaluation = begin_evaluation(check, own)
-    # The number of QA cases says nothing about the pairs.
-    evaluation.deviations = [note.text for note in check.deviations if note.kind != "case_count"]
-    judge.describe_in(evaluation)
-    cases = list(own.cases.values())
-    pairs = [[pair.id, pair.scores, pair.is_tie, case.prompt] for case in cases for pair in case.pairs]
-    if checksum_of(pairs) != CASE_CHECKSUMS["pairs"]:
-        evaluation.deviations.append(f"The {len(pairs)} pair(s) are not the set that the authors published.")
-    if "pointwise" in protocols:
-        _induced(cases, _pointwise(judge, evaluation, outputs), evaluation, outputs)
-    if "pairwise" in protocols:
-        _pairwise(cases, judge, evaluation, outputs)
+    if own.generator == PAIRS_OWNER:
+        # The number of QA cases says nothing about the pairs.
+        evaluation.deviations = [note.text for note in check.deviations if note.kind != "case_count"]
+        judge.describe_in(evaluation)
+        _evaluate_pairs(protocols, list(own.cases.values()), judge, evaluation, outputs)
+    else:
+        judge.describe_in(evaluation)
+        if not is_control(own.generator):
+            _describe_prompt_field([clip.path for clip in own.usable.values()], evaluation)
+        if "qa" in protocols:
+            _evaluate_qa(judge, evaluation, outputs)
+        if "pointwise" in protocols:
+            _evaluate_pointwise(judge, evaluation, outputs)
     write_record(outputs["evaluation"], evaluation, indent=None)
 
 
 def _describe_prompt_field(paths: list[str], evaluation: Evaluation) -> None:
-    """Only a video's folder tells: `inputs` gives each field but the plain one a folder of its name."""
+    """Which prompts the videos were made from. Only their folders tell, which `inputs` names after the field."""
     fields = set()
     for path in paths:
-        named = [folder for folder in Path(path).parts if folder in typing.get_args(PromptField)]
+        named = [folder for folder in Path(path).parts if folder in PROMPT_FIELDS]
         fields.add(named[-1] if named else PLAIN_FIELD)
     evaluation.provenance.prompt_field = ", ".join(sorted(fields))
     if fields - {PUBLISHED_FIELD}:
@@ -86,8 +75,38 @@ def _describe_prompt_field(paths: list[str], evaluation: Evaluation) -> None:
         )
 
 
+def _evaluate_qa(judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> None:
+    records = judge.records("qa", QaRecord)
+    videos: list[dict[str, Any]] = []  # those with a scored question
+    for record in records:
+        errors = [question.error for question in record.questions if question.error]
+        if errors:
+            reason = f"qa: {len(errors)} of {len(record.questions)} questions unscored: {errors[0]}"
+            evaluation.fail(record.id, reason, by_judge=True)
+        scored = [
+            ScoredQuestion(each.question_type, each.difficulty, each.score)
+            for each in record.questions
+            if each.score is not None
+        ]
+        if scored:
+            videos.append(as_json(record) | video_scores(scored))
+    _describe_unreadable(records, evaluation)
+    add_qa(evaluation, videos)
+    asked = {record.id: record.questions for record in records}
+    for sample in evaluation.samples:
+        sample.add_questions(
+            QuestionOutcome(str(each.question_index), each.question_type, each.difficulty, each.score)
+            for each in asked[sample.id]
+        )
+    evaluation.details["questions"] = {
+        "asked": sum(len(record.questions) for record in records),
+        "scored": sum(video["num_questions"] for video in videos),
+    }
+    _write_qa_files(records, videos, evaluation, outputs)
+
+
 def _describe_unreadable(records: list[QaRecord], evaluation: Evaluation) -> None:
-    """The authors' rules score them, so no coverage shows them."""
+    """The authors' rules give unreadable replies a score, so the coverage does not show them."""
     scored = [question for record in records for question in record.questions if question.score is not None]
     count = sum(not (question.answer_parse_ok and question.judge_parse_ok) for question in scored)
     text = f"{count} of {len(scored)} question(s) had an unreadable answer or grading, scored by the authors' rules."
@@ -97,38 +116,22 @@ def _describe_unreadable(records: list[QaRecord], evaluation: Evaluation) -> Non
         evaluation.remark(text)
 
 
-def _qa(judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> None:
-    records = judge.records("qa", QaRecord)
-    videos: list[dict[str, Any]] = []
-    questions = []
-    for record in records:
-        errors = [question.error for question in record.questions if question.error]
-        if errors:
-            reason = f"qa: {len(errors)} of {len(record.questions)} questions unscored: {errors[0]}"
-            evaluation.fail(record.id, reason, by_judge=True)
-        marks = [Mark(q.question_type, q.difficulty, q.score) for q in record.questions if q.score is not None]
-        if marks:
-            videos.append(as_json(record) | video_scores(marks))
-        for question in record.questions:
-            questions.append({"id": record.id, **question.model_dump(include=set(QUESTION_COLUMNS))})
-    _describe_unreadable(records, evaluation)
+def _write_qa_files(
+    records: list[QaRecord], videos: list[dict[str, Any]], evaluation: Evaluation, outputs: Outputs
+) -> None:
     scored = {video["id"] for video in videos}
     reasons = dict.fromkeys(evaluation.missing, "video not found") | evaluation.failed
     skipped = [{"id": name, "reason": reason} for name, reason in reasons.items() if name not in scored]
     summary = summarise(videos, len(skipped))
-    add_qa(evaluation, videos)
-    asked = {record.id: record.questions for record in records}
-    for sample in evaluation.samples:
-        sample.add_questions(
-            QuestionOutcome(str(each.question_index), each.question_type, each.difficulty, each.score)
-            for each in asked[sample.id]
-        )
-    evaluation.details["questions"] = {"asked": len(questions), "scored": summary["num_questions_evaluated"]}
-
     write_json(outputs["full_results"], {"summary": summary, "per_video": videos, "skipped": skipped})
     write_json(outputs["summary"], summary)
     write_json(outputs["skipped"], skipped)
-    write_csv(outputs["question_scores"], questions, ["id", *QUESTION_COLUMNS])
+    questions = [
+        {"id": record.id, **question.model_dump(include=set(_QUESTION_COLUMNS))}
+        for record in records
+        for question in record.questions
+    ]
+    write_csv(outputs["question_scores"], questions, ["id", *_QUESTION_COLUMNS])
     rows = [{field: value for field, value in video.items() if not isinstance(value, dict | list)} for video in videos]
     write_csv(outputs["video_scores"], rows, ["id"])
     write_csv(outputs["qa"], rows, ["id"])
@@ -136,7 +139,17 @@ def _qa(judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> None:
         write_csv(outputs[f"qa_by_{label}"], evaluation.details[f"by_{label}"], [label])
 
 
-def _pointwise(judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> list[VideoRating]:
+def _note_failures(evaluation: Evaluation, records: Mapping[str, RatingRecord], protocol: str) -> None:
+    for name, record in records.items():
+        if record.error:
+            evaluation.fail(name, f"{protocol}: {record.error}", by_judge=True)
+    for lacking in ("image", "prompt"):
+        count = sum(lacking in record.judged_without for record in records.values())
+        if count:
+            evaluation.deviations.append(f"{count} {protocol} item(s) are judged without their input {lacking}.")
+
+
+def _evaluate_pointwise(judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> list[VideoRating]:
     records = judge.records("pointwise", PointwiseRecord)
     _note_failures(evaluation, {record.id: record for record in records}, "pointwise")
     ratings, lines, rows = [], [], []
@@ -148,10 +161,7 @@ def _pointwise(judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> 
         )
         ratings.append(rating)
         lines.append(asdict(rating) | {"reasoning": record.reasoning, "error": record.error})
-        row: dict[str, object] = {"id": record.id, "category": record.category, "error": record.error}
-        if scores:
-            row |= {"pointwise_score": round(weighted(scores), 4), **dict(zip(ASPECTS, scores, strict=True))}
-        rows.append(row)
+        rows.append({"id": record.id, "category": record.category, "error": record.error, **record.metric_values()})
     add_pointwise(evaluation, ratings)
     off_scale = [record.id for record in records if not all(1 <= score <= 5 for score in record.parsed_scores or [])]
     if off_scale:
@@ -161,22 +171,35 @@ def _pointwise(judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> 
     return ratings
 
 
-def _induced(cases: list[Case], ratings: list[VideoRating], evaluation: Evaluation, outputs: Outputs) -> None:
+def _evaluate_pairs(
+    protocols: Sequence[str], tasks: list[Case], judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs
+) -> None:
+    pairs = [[pair.id, pair.scores, pair.is_tie, task.prompt] for task in tasks for pair in task.pairs]
+    if checksum_of(pairs) != CASE_CHECKSUMS["pairs"]:
+        evaluation.deviations.append(f"The {len(pairs)} pair(s) are not the set that the authors published.")
+    if "pointwise" in protocols:
+        ratings = _evaluate_pointwise(judge, evaluation, outputs)
+        _evaluate_induced(tasks, ratings, evaluation, outputs)
+    if "pairwise" in protocols:
+        _evaluate_pairwise(tasks, judge, evaluation, outputs)
+
+
+def _evaluate_induced(tasks: list[Case], ratings: list[VideoRating], evaluation: Evaluation, outputs: Outputs) -> None:
     """The preferences that follow from the point-wise scores."""
     scores = {rating.video_id: rating.score_weighted for rating in ratings}
     verdicts = []
-    for case in cases:
-        for pair in case.pairs:
+    for task in tasks:
+        for pair in task.pairs:
             first, second = (scores.get(name) for name in pair.video_ids)
             induced = None if first is None or second is None else induced_verdict(first, second)
-            verdicts.append(PairVerdict(pair.id, case.category, induced, pair.expected_verdict))
+            verdicts.append(PairVerdict(pair.id, task.category, induced, pair.expected_verdict))
     add_outcomes(evaluation, [verdict.outcome for verdict in verdicts], are_induced=True)
     write_jsonl(outputs["induced_pairs"], [asdict(each) | {"is_correct": each.is_correct} for each in verdicts])
 
 
-def _pairwise(cases: list[Case], judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> None:
+def _evaluate_pairwise(tasks: list[Case], judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> None:
     records = {record.pair_id: record for record in judge.records("pairwise", PairwiseRecord)}
-    expected = [pair.id for case in cases for pair in case.pairs]
+    expected = [pair.id for task in tasks for pair in task.pairs]
     evaluation.expected += len(expected)
     evaluation.missing += sorted(set(expected) - set(records))
     _note_failures(evaluation, records, "pairwise")
@@ -187,14 +210,4 @@ def _pairwise(cases: list[Case], judge: JudgeFolder, evaluation: Evaluation, out
         rows.append(asdict(verdict) | {"error": record.error, "is_correct": verdict.is_correct})
     add_outcomes(evaluation, [verdict.outcome for verdict in verdicts], are_induced=False)
     write_jsonl(outputs["pairwise_eval"], rows)
-    write_csv(outputs["pairwise"], rows, PAIR_COLUMNS)
-
-
-def _note_failures(evaluation: Evaluation, records: Mapping[str, RatingRecord], protocol: str) -> None:
-    for name, record in records.items():
-        if record.error:
-            evaluation.fail(name, f"{protocol}: {record.error}", by_judge=True)
-    for lacking in ("image", "prompt"):
-        count = sum(lacking in record.judged_without for record in records.values())
-        if count:
-            evaluation.deviations.append(f"{count} {protocol} item(s) are judged without their input {lacking}.")
+    write_csv(outputs["pairwise"], rows, _PAIR_COLUMNS)

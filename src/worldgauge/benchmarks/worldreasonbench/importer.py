@@ -17,7 +17,7 @@ from worldgauge.benchmarks.worldreasonbench.preferences import (
 from worldgauge.benchmarks.worldreasonbench.qa_scores import (
     BREAKDOWNS,
     SAMPLE_FIELDS,
-    Mark,
+    ScoredQuestion,
     add_qa,
     grouped,
     video_scores,
@@ -161,11 +161,11 @@ def _video_scores(row: Row, questions: list[Row], evaluation: Evaluation) -> dic
     return {field: row.number(field, low=0, high=1) for field in SAMPLE_FIELDS.values()}
 
 
-def _mark(question: Row) -> Mark:
+def _mark(question: Row) -> ScoredQuestion:
     score = question.count("score")
     if score > 1:
         raise question.error(f"`score` should be 0 or 1, not {score}.")
-    return Mark(question_type_of(question), difficulty_of(question), score)
+    return ScoredQuestion(question_type_of(question), difficulty_of(question), score)
 
 
 def _summaries(files: list[ResultFile]) -> Iterator[Evaluation]:

@@ -29,7 +29,7 @@ FLOOR = 1e-9
 
 
 @dataclass(frozen=True)
-class Mark:
+class ScoredQuestion:
     """A scored question."""
 
     question_type: str
@@ -54,7 +54,7 @@ def grouped(items: Iterable[Any], key: Callable[[Any], str]) -> dict[str, list[A
     return dict(sorted(groups.items()))
 
 
-def video_scores(scored: Sequence[Mark]) -> dict[str, Any]:
+def video_scores(scored: Sequence[ScoredQuestion]) -> dict[str, Any]:
     """The columns of video_scores.csv, from at least one mark."""
     shares = _shares(grouped(scored, lambda mark: mark.question_type))
     by_difficulty = _shares(grouped(scored, lambda mark: mark.difficulty))
@@ -79,11 +79,11 @@ def video_scores(scored: Sequence[Mark]) -> dict[str, Any]:
     }
 
 
-def _shares(groups: Mapping[str, Sequence[Mark]]) -> dict[str, float]:
+def _shares(groups: Mapping[str, Sequence[ScoredQuestion]]) -> dict[str, float]:
     return {name: sum(mark.score for mark in group) / len(group) for name, group in groups.items()}
 
 
-def _weighted(marks: Sequence[Mark]) -> float:
+def _weighted(marks: Sequence[ScoredQuestion]) -> float:
     earned = possible = 0.0
     for mark in marks:
         weight = WEIGHT_IF_WRONG_OR_RIGHT.get(mark.difficulty, (1.0, 1.0))[mark.score]
@@ -100,7 +100,7 @@ def _flag(gap: float | None) -> str:
     return "incomplete_transition" if gap < -GAP_LIMIT else "consistent"
 
 
-def _chain(marks: Sequence[Mark]) -> float | None:
+def _chain(marks: Sequence[ScoredQuestion]) -> float | None:
     factor, scores = 1.0, []
     for mark in sorted(marks, key=lambda mark: QUESTION_TYPES.index(mark.question_type)):
         scores.append(mark.score * factor)

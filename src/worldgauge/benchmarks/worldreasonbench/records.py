@@ -69,6 +69,13 @@ class PointwiseRecord(RatingRecord):
     parsed_scores: list[int | float] | None
     reasoning: str | None
 
+    def metric_values(self) -> dict[str, float]:
+        """The three ratings and their weighted sum, by metric id. Empty if the video is unscored."""
+        if not self.parsed_scores:
+            return {}
+        ratings: dict[str, float] = dict(zip(ASPECTS, self.parsed_scores, strict=True))
+        return ratings | {"pointwise_score": round(weighted(self.parsed_scores), 4)}
+
 
 class PairwiseRecord(RatingRecord):
     pair_id: str
@@ -100,8 +107,14 @@ def _question_remark(asked: QuestionRecord) -> JudgeComment:
     )
 
 
-# MERGED: WorldReasonBench's verdicts, as a second judge's or a person's are compared with them.
 METRIC_OF_TYPE = dict(zip(QUESTION_TYPES, SHARES, strict=True))
+
+
+def spot_questions(case: Case) -> list[SpotQuestion]:
+    return [
+        SpotQuestion(f"q{each.question_index}", each.question, each.ground_truth, "qa_accuracy")
+        for each in case.questions
+    ]
 
 
 def judged_values(judge: JudgeFolder) -> Iterator[JudgedValue]:
@@ -115,15 +128,5 @@ def judged_values(judge: JudgeFolder) -> Iterator[JudgedValue]:
             question, said = f"q{asked.question_index}", asked.predicted_answer or ""
             yield JudgedValue(examined.id, examined.id, question, asked.question, tuple(metrics), asked.score, said)
     for rated in judge.records("pointwise", PointwiseRecord):
-        if rated.parsed_scores:
-            scores = dict(zip(ASPECTS, rated.parsed_scores, strict=True))
-            scores["pointwise_score"] = round(weighted(rated.parsed_scores), 4)
-            for metric, score in scores.items():
-                yield JudgedValue(rated.id, rated.id, metric, METRICS[metric].name, (metric,), score)
-
-
-def spot_questions(case: Case) -> list[SpotQuestion]:
-    return [
-        SpotQuestion(f"q{each.question_index}", each.question, each.ground_truth, "qa_accuracy")
-        for each in case.questions
-    ]
+        for metric, score in rated.metric_values().items():
+            yield JudgedValue(rated.id, rated.id, metric, METRICS[metric].name, (metric,), score)
