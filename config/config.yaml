@@ -68,7 +68,6 @@ media:
   max_pixels: 16777216
 download:
   github_files: https://raw.githubusercontent.com
-  github_api: https://api.github.com
 memobench:
   protocol: null
   judge: null

@@ -31,6 +31,8 @@ dependencies:
   - pip:
       - annotated-types==0.8.0
       - anyio==4.16.0
+      - certifi==2026.10.19.post1
+      - charset-normalizer==3.5.3
       - click==8.5.1
       - contourpy==1.3.3
       - cycler==0.12.1
@@ -53,15 +55,19 @@ dependencies:
       - packaging==25.0
       - pandas==3.1.2
       - pillow==13.0.0
+      - platformdirs==4.16.0
+      - pooch==1.9.0
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - pyparsing==3.3.4
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
+      - requests==2.34.2
       - scipy==1.17.1
       - tqdm==4.70.2
       - truststore==0.10.5
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5
       - tzdata==2026.6
+      - urllib3==2.8.1
       - xlrd==2.0.2

@@ -35,7 +35,7 @@ ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")
 PARTS = {b"S!": "xl/worksheets/sheet1.xml", b"W!": "xl/workbook.xml", b"Y!": "xl/styles.xml"}
 # The memory is that of the whole process, with libFuzzer's corpus.
 FLAGS = ["-timeout=3", "-rss_limit_mb=500", "-max_len=16384", "-print_final_stats=1"]
-PIECE_BYTES = 256  # so that small inputs cross the borders between pieces
+CHUNK_CHARACTERS = 256  # so that small inputs cross the borders between chunks
 
 
 def workbook() -> bytes:
@@ -94,7 +94,7 @@ def main() -> None:
     for number, seed in enumerate(seeds(book)):
         (corpus / f"seed-{number}").write_bytes(seed)
     logging.disable()
-    text.PIECE_BYTES = PIECE_BYTES
+    text.CHUNK_CHARACTERS = CHUNK_CHARACTERS
     # libFuzzer ends the process without Python's clean-up, so the scratch file lies with the corpus.
     scratch = corpus / "finds" / ".input"
     flags = [*FLAGS, f"-artifact_prefix={corpus}/finds/", *sys.argv[1:]]  # the last of two flags holds

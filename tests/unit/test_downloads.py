@@ -42,7 +42,6 @@ def test_every_table_that_can_be_asked_for_is_pinned():
 
 
 def test_only_a_missing_file_is_asked_for_and_nothing_is_listed(hosts):
-    hosts.settings["github_api"] = f"{hosts.url}/api"
     assert "1 file(s) fetched, 0 already there" in hosts.fetch(videoscience=BUILTIN)
     assert files_here() == ["a/b.jsonl"] and Path("a/b.jsonl").read_bytes() == BODY
     assert "0 file(s) fetched, 1 already there" in hosts.fetch(videoscience=BUILTIN)
@@ -50,7 +49,7 @@ def test_only_a_missing_file_is_asked_for_and_nothing_is_listed(hosts):
 
 
 @pytest.mark.parametrize(
-    ("damage", "cause"), [(lambda whole: whole[:3], "IncompleteRead"), (bytes.upper, "not the file of that commit")]
+    ("damage", "cause"), [(lambda whole: whole[:3], "IncompleteRead"), (bytes.upper, "published checksum")]
 )
 def test_a_damaged_download_leaves_nothing_and_the_next_run_mends_it(hosts, damage, cause):
     hosts.damage[PROMPTS] = damage

@@ -3,6 +3,7 @@
 import json
 import sys
 import zipfile
+from dataclasses import replace
 
 import huggingface_hub
 import numpy as np
@@ -10,12 +11,12 @@ import pytest
 import torch
 
 from clips import panning
+from data_hosts import DataHosts
 from features import formula
 from harness import ROOT
 from random_weights import models_with, write_weights
-from worldgauge.backbones import fetch as hub_code
 from worldgauge.backbones import raft, runtime
-from worldgauge.backbones.fetch import fetch, fetch_problems, why_unavailable
+from worldgauge.backbones.fetch import DINOV2_CODE, fetch, fetch_problems, why_unavailable
 from worldgauge.backbones.gpus import planned_device
 from worldgauge.backbones.map_anything import MapAnything
 from worldgauge.backbones.pixel import FrameStatistics, psnr, ssim
@@ -170,8 +171,11 @@ def test_mapanything_gets_its_code_ahead_and_downloads_no_second_model(tmp_path,
     [reason] = fetch_problems(source)
     assert "DINOv2's code" in reason
     monkeypatch.delenv("HF_HUB_OFFLINE")
-    monkeypatch.setattr(hub_code, "ARCHIVE", (tmp_path / "code.zip").as_uri())
-    models = models_with({"mapanything": str(folder)})
+    with DataHosts() as hosts:
+        hosts.github["meta/dinov2", "main", "code.zip"] = (tmp_path / "code.zip").read_bytes()
+        code = replace(DINOV2_CODE, url=f"{hosts.url}/raw/meta/dinov2/main/code.zip")
+        monkeypatch.setattr("worldgauge.backbones.fetch.DINOV2_CODE", code)
+        models = models_with({"mapanything": str(folder)})
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     assert fetch_problems(source) == []
     assert torch.hub.load("facebookresearch/dinov2:main", "dinov2_vitg14", verbose=False) == "built"

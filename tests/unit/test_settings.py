@@ -4,6 +4,7 @@ from harness import ROOT
 from tools import config_reference, pin_envs, rule_graph
 from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
+from worldgauge.io.config_files import read_config
 from worldgauge.settings import serve_command
 from worldgauge.workflow.configuration import OWN_RESULTS_MARKER, full_config
 
@@ -37,6 +38,22 @@ def test_mistakes_are_explained(config, message):
     with pytest.raises(UserError) as error:
         validate(config)
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize("typed", ["no", "2.10", "2024_01_15", "2024-01-15", "0x1F"])
+def test_text_that_yaml_reads_as_another_value_needs_quotes(tmp_path, typed):
+    (path := tmp_path / "my.yaml").write_text(f"generators: {{a: {{label: {typed}}}}}")
+    with pytest.raises(UserError, match="generators.a.label: .*put it in quotes"):
+        validate(read_config(path))
+    path.write_text(f"generators: {{a: {{label: '{typed}'}}}}")
+    assert validate(read_config(path)).generators["a"].label == typed
+
+
+def test_numbers_and_switches_read_as_they_are_written(tmp_path):
+    (path := tmp_path / "my.yaml").write_text("audit: no\nsample: 10_000\njudge: {max_cost: 1e3, input_price: 0.50}")
+    settings = validate(read_config(path))
+    assert (settings.audit, settings.sample) == (False, 10_000)
+    assert (settings.judge.max_cost, settings.judge.input_price) == (1000, 0.5)
 
 
 def test_an_override_never_guesses_which_server_is_meant():

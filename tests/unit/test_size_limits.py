@@ -80,7 +80,7 @@ def test_every_format_has_the_same_limit_of_rows(tmp_path, monkeypatch, name, wi
         (b'<row r="2000000000"/>', 1, "1,100,000 rows"),
         (b'<row><c r="XFD1"/></row>', 400, "5,000,000 cells"),
         (b"<row/>", 300_000, "200,000 rows"),
-        (b"<c/>", 400_000, "200,000 XML elements in one row"),
+        (b"<c/>", 2_000_000, "2,000,000 XML elements"),
     ],
 )
 def test_a_small_workbook_cannot_stand_for_a_huge_sheet(tmp_path, row, times, limit):
@@ -89,9 +89,9 @@ def test_a_small_workbook_cannot_stand_for_a_huge_sheet(tmp_path, row, times, li
         read_records(tmp_path / "t.xlsx", ["id"])
 
 
-@pytest.mark.parametrize("piece_bytes", [4, 5, 7])
-def test_punctuation_inside_json_strings_is_not_counted(tmp_path, monkeypatch, piece_bytes):
-    monkeypatch.setattr(text, "PIECE_BYTES", piece_bytes)
+@pytest.mark.parametrize("chunk", [4, 5, 7])
+def test_punctuation_inside_json_strings_is_not_counted(tmp_path, monkeypatch, chunk):
+    monkeypatch.setattr(text, "CHUNK_CHARACTERS", chunk)
     monkeypatch.setattr(limits, "DOCUMENT_VALUES", 5)
     reply = '\\",,,[[{: \\\\"' * 9 + "\\"
     (tmp_path / "t.json").write_text(json.dumps([{"id": reply, "x": 1}]))

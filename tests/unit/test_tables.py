@@ -29,10 +29,11 @@ def read(path):
 @pytest.mark.parametrize(
     "data",
     [
-        *(TEXT.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")),
+        *(TEXT.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")),
         TEXT.replace("\n", "\r\n").encode(),
         TEXT.replace("\n", "\r").encode(),
         TEXT.rstrip().encode(),
+        (TEXT + "\x1a").encode(),
         (TEXT + "Total,,1.75\n").encode(),
         TEXT.replace(" with ", "\u00a0with\u00a0").replace("0.5", "０．５").encode(),
         'sep=;\nid;re-enter;score\n007;café, with milk;0,5\n20,0;"two\nlines";1,250\n'.encode(),
@@ -42,9 +43,9 @@ def read(path):
         "\n\n".join(json.dumps({"ID": i, "reenter": t, "score": str(s)}) for i, t, s in CLEAN).encode(),
     ],
 )
-@pytest.mark.parametrize("piece_bytes", [5, text.PIECE_BYTES])
-def test_every_way_of_saving_gives_the_same_rows(tmp_path, monkeypatch, data, piece_bytes):
-    monkeypatch.setattr(text, "PIECE_BYTES", piece_bytes)
+@pytest.mark.parametrize("chunk", [5, text.CHUNK_CHARACTERS])
+def test_every_way_of_saving_gives_the_same_rows(tmp_path, monkeypatch, data, chunk):
+    monkeypatch.setattr(text, "CHUNK_CHARACTERS", chunk)
     (path := tmp_path / "table.txt").write_bytes(data)
     assert read(path) == CLEAN
 
@@ -72,6 +73,12 @@ def test_a_workbook_with_a_cover_sheet_and_a_title_under_any_name(tmp_path):
         ("t.csv", b'id,reenter,score\n\n7,"a,1\n8,b,2\n', "row 3: a quotation mark is never closed"),
         ("t.csv", b"id,reenter,score,Score\n7,a,1,2\n", "row 2: two columns are called `score`"),
         ("t.csv", "id,reenter\n7,水变成棕色\n".encode("gbk"), "line 2: not valid UTF-8"),
+        ("t.csv", TEXT.encode("cp1252"), "line 2: not valid UTF-8.*Windows-1252.*CSV UTF-8"),
+        ("t.csv", TEXT.encode("mac-roman"), "line 2: not valid UTF-8"),
+        ("t.csv", "id,reenter\n7,a\n8,я и он\n".encode("cp1251"), "line 3: not valid UTF-8"),
+        ("t.csv", "id,reenter\n7,猫\n".encode("shift-jis"), "line 2: not valid UTF-8"),
+        ("t.csv", TEXT.encode("utf-16")[:-1], "line 4: not valid UTF-16.*cut short"),
+        ("t.csv", TEXT.encode() + bytes(9), "holds NUL bytes"),
         ("t.xlsx", b"PK\x03\x04broken", "not a readable Excel workbook"),
         ("t.json", b'[{"id": 1, "reenter"', "ends early"),
         ("t.json", b'[{"id": 1, "id": 2}]', "appears twice"),
@@ -105,9 +112,12 @@ def test_files_past_the_limits_are_refused_unread(tmp_path, monkeypatch):
         ("generators:\n\ta: {}\n", "line 2: .*Indent with spaces"),
         ("a: " + "[" * 70 + "]" * 70, "nested deeper"),
         ("a: " + "[" * 5000, "nested deeper|nesting depth"),
-        ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "expands to more"),
+        ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "100,000 values"),
         ("a: !!bool maybe", "does not fit the `!!` tag"),
         ("? [a]\n: 1", "line 1: a key should be plain text"),
+        ("sample: 1\nsample_seed: 010", "line 2: YAML reads 010 as a number in base 8"),
+        ("media: {timeout_seconds: 1:30}", "line 1: YAML reads 1:30 as a number in base 60"),
+        ("a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(40)), "100,000"),
         ("- a\n", "expected `key: value`"),
     ],
     ids=lambda value: value[:20],

@@ -12,8 +12,7 @@ import pytest
 from clips import memobench_config
 from harness import ROOT, Project
 from judging import videoscience_config, worldreason_config
-from worldgauge.backbones import fetch as hub_code
-from worldgauge.backbones.fetch import fetch, why_unavailable
+from worldgauge.backbones.fetch import DINOV2_CODE_FOLDER, fetch, why_unavailable
 from worldgauge.backbones.weights import REQUIREMENTS, SOURCES, Source
 from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
@@ -98,7 +97,7 @@ def test_all_missing_weights_are_listed_in_one_message_before_any_clip_is_opened
     (tmp_path / "data/sam3_metadata").mkdir()
     (tmp_path / "data/sam3_metadata/real_metadata.csv").write_text("video_id,subject\n1,a cup\n")
     config["backbones"] = {"weights": {"raft": "my/raft.pth"}}
-    (code := tmp_path / "torch/hub" / hub_code.FOLDER).mkdir(parents=True)
+    (code := tmp_path / "torch/hub" / DINOV2_CODE_FOLDER).mkdir(parents=True)
     (code / "hubconf.py").touch()  # or its real host would be asked
     env = {"HF_ENDPOINT": file_server, "HF_HOME": str(tmp_path / "hub")}
     project = Project(tmp_path, config, env=env)

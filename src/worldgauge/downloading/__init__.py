@@ -1,1 +1,1 @@
-"""Fetches the benchmarks' public files into the places that the config names."""
+"""Downloads the benchmarks' public files."""

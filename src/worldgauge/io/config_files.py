@@ -1,4 +1,9 @@
-"""Reads a YAML config, refusing what YAML itself would silently misread."""
+"""Reads a config file, in YAML or JSON.
+
+Snakemake reads the same file with PyYAML, so a value cannot be read in a better way here. What PyYAML would silently
+misread is refused instead: a repeated key, and a number such as 010 or 1:30. The settings do the rest, by refusing a
+number, a date or `no` where they expect text.
+"""
 
 import re
 from pathlib import Path
@@ -7,20 +12,18 @@ from typing import Any
 import yaml
 
 from worldgauge.errors import UserError
+from worldgauge.io import limits
 from worldgauge.io.documents import parse_json
-from worldgauge.io.limits import DEPTH, NAME_CHARACTERS, require_at_most, too_deep
+from worldgauge.io.limits import require_at_most
 from worldgauge.io.text import read_text
 
-LIMIT_MB = 1
-LIMIT_VALUES = 100_000  # counted with aliases expanded
-LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader  # the first is ten times quicker
-NUMBER_LIKE = re.compile(r"[-+0-9a-fA-Fxo_:.]++")
+NUMBER_TAGS = ("tag:yaml.org,2002:int", "tag:yaml.org,2002:float")
+OCTAL_OR_BASE_60 = re.compile(r"[-+]?0[0-9_]+|.*:.*")
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    text = read_text(path, LIMIT_MB)
-    is_json = path.suffix.lower() == ".json"
-    config = parse_json(text, str(path)) if is_json else _parse_yaml(text, path)
+    text = read_text(path, limits.CONFIG_MB)
+    config = parse_json(text, str(path)) if path.suffix.lower() == ".json" else _parse_yaml(text, path)
     if not isinstance(config, dict):
         raise UserError(f"{path}: expected `key: value` lines, such as `generators:`.")
     require_small(config, path)
@@ -30,83 +33,90 @@ def read_config(path: Path) -> dict[str, Any]:
 def require_small(config: object, where: object) -> None:
     """An alias counts as all that it stands for, since every job gets the config spelt out."""
     level, values, characters = [config], 1, 0
-    for _ in range(DEPTH + 1):
+    for _ in range(limits.DEPTH + 1):
         inner: list[object] = []
         for value in level:
             if isinstance(value, str | bytes):
                 characters += len(value)
             elif isinstance(value, dict | list | tuple | set):
                 values += len(value)
-                if values > LIMIT_VALUES:
-                    raise _too_many_values(where)
+                _require_few_values(values, where)
                 inner += [*value, *value.values()] if isinstance(value, dict) else value
-        require_at_most(LIMIT_MB * 2**20, characters, "characters, with aliases expanded", where)
+        require_at_most(limits.CONFIG_MB * 2**20, characters, "characters, with aliases expanded", where)
         if not inner:
             return
         level = inner
-    raise too_deep(where)
+    raise limits.too_deep(where)
 
 
 def _parse_yaml(text: str, path: Path) -> Any:
+    class CheckingLoader(yaml.CSafeLoader):
+        def construct_document(self, node: yaml.Node) -> Any:
+            _check_nodes(node, path)
+            return super().construct_document(node)
+
     try:
-        _refuse_large(text, path)
-        if root := yaml.compose(text, LOADER):
-            _refuse_repeats(root, path)
-        return yaml.load(text, LOADER)
+        return yaml.load(text, CheckingLoader)
     except yaml.MarkedYAMLError as error:
-        if not error.problem_mark:
-            raise UserError(f"{path}: not valid YAML: {error.problem}.") from None
-        line = error.problem_mark.line
-        is_tabbed = re.match(r" *\t", "".join(text.split("\n")[line : line + 1]))
-        hint = " Indent with spaces, not tabs." if is_tabbed else ""
-        if re.search(r"\{(seed|step|id|prompt|run)\}", "".join(text.split("\n")[line : line + 1])):
-            hint += " Put quotes around a value that holds braces."
-        raise UserError(f"{path}, line {line + 1}: not valid YAML: {error.problem}.{hint}") from None
+        raise _syntax_error(error, text, path) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise UserError(f"{path}: not valid YAML: {str(error).splitlines()[0][:200]}.") from None
     except (LookupError, AttributeError):  # PyYAML's answer to `!!bool maybe`
         raise UserError(f"{path}: not valid YAML: a value does not fit the `!!` tag before it.") from None
     except RecursionError:
-        raise too_deep(path) from None
+        raise limits.too_deep(path) from None
 
 
-def _refuse_large(text: str, path: Path) -> None:
-    """From the parser's events, before any value is built."""
-    depth = nodes = 0
-    for event in yaml.parse(text, LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        nodes += isinstance(event, yaml.NodeEvent)
-        if depth > DEPTH:
-            raise too_deep(path)
-        if nodes > 2 * LIMIT_VALUES:  # each value may have a key
-            raise _too_many_values(path)
-        # YAML reads 1:2:3 as a number in base 60, in quadratic time.
-        if isinstance(event, yaml.ScalarEvent) and NUMBER_LIKE.fullmatch(event.value):
-            require_at_most(NAME_CHARACTERS, len(event.value), "digits in a number", path)
-
-
-def _refuse_repeats(root: yaml.Node, path: Path) -> None:
+def _check_nodes(root: yaml.Node, path: Path) -> None:
+    """Runs before any value is built, because building is what expands `<<` and drops a repeated key."""
     waiting, values = [root], 1
     while waiting:
         node = waiting.pop()
         if isinstance(node, yaml.ScalarNode):
+            _check_number(node, path)
             continue
         values += len(node.value)
-        if values > LIMIT_VALUES:
-            raise _too_many_values(path)
+        _require_few_values(values, path)
         if isinstance(node, yaml.SequenceNode):
             waiting += node.value
             continue
         seen = set()
         for key, value in node.value:
-            where = f"{path}, line {key.start_mark.line + 1}"
             if not isinstance(key, yaml.ScalarNode):
-                raise UserError(f"{where}: a key should be plain text, not a list or a mapping.")
+                raise UserError(f"{_line_of(key, path)}: a key should be plain text, not a list or a mapping.")
             if key.value in seen and key.value != "<<":
-                raise UserError(f"{where}: `{key.value[:200]}` is given twice.")
+                raise UserError(f"{_line_of(key, path)}: `{key.value[:200]}` is given twice.")
             seen.add(key.value)
-            waiting.append(value)
+            waiting += [key, value]
 
 
-def _too_many_values(where: object) -> UserError:
-    return UserError(f"{where}: expands to more than the limit of {LIMIT_VALUES:,} values.")
+def _check_number(node: yaml.ScalarNode, path: Path) -> None:
+    if node.tag not in NUMBER_TAGS:
+        return
+    require_at_most(limits.NAME_CHARACTERS, len(node.value), "digits in a number", path)
+    if OCTAL_OR_BASE_60.fullmatch(node.value):
+        raise UserError(
+            f"{_line_of(node, path)}: YAML reads {node.value} as a number in base {60 if ':' in node.value else 8}. "
+            "Put quotes around text, and write a number without leading zeros or colons."
+        )
+
+
+def _require_few_values(count: int, where: object) -> None:
+    require_at_most(limits.CONFIG_VALUES, count, "values, with aliases expanded", where)
+
+
+def _line_of(node: yaml.Node, path: Path) -> str:
+    return f"{path}, line {node.start_mark.line + 1}"
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: Path) -> UserError:
+    if not error.problem_mark:
+        return UserError(f"{path}: not valid YAML: {error.problem}.")
+    number = error.problem_mark.line + 1
+    line = "".join(text.split("\n")[number - 1 : number])  # empty past the end of the file
+    message = f"{path}, line {number}: not valid YAML: {error.problem}."
+    if re.match(r" *\t", line):
+        message += " Indent with spaces, not tabs."
+    if re.search(r"\{(seed|step|id|prompt|run)\}", line):
+        message += " Put quotes around a value that holds braces."
+    return UserError(message)

@@ -1,9 +1,10 @@
-"""How large a table or a document may be. Each limit is checked before the memory that it guards is taken."""
+"""How large a table, a document or a config may be. Each limit is checked before the memory that it guards is taken."""
 
 from worldgauge.errors import UserError
 
 TABLE_MB = 64  # of a workbook, also when it is unpacked
 DOCUMENT_MB = 1024  # judge results carry whole replies
+CONFIG_MB = 1
 LINES = 1_100_000  # blank ones too. Excel may save all 1,048,576 rows of a sheet
 ROWS = 200_000
 HEADER_SEARCH_ROWS = 50
@@ -13,6 +14,7 @@ ROW_CHARACTERS = 1_000_000
 NAME_CHARACTERS = 1_000  # of an id, a number or a column's name
 WORKBOOK_ELEMENTS = 2_000_000  # of its XML; a cell takes two
 DOCUMENT_VALUES = 1_500_000  # keys too
+CONFIG_VALUES = 100_000  # with aliases expanded
 DEPTH = 64
 
 

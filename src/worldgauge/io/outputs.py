@@ -1,4 +1,7 @@
-"""Writes files by rename, so that a reader or a rerun never sees half of one."""
+"""Writes worldgauge's own files as text, JSON or CSV, and reads them back.
+
+Each file appears by rename, so that neither a reader nor a rerun ever sees half of one.
+"""
 
 import csv
 import io
@@ -24,7 +27,8 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         os.replace(scratch, path)
     except OSError as error:
-        error.filename = error.filename or str(path)
+        if error.errno and not error.filename:  # without a number, a name would replace the error's own message
+            error.filename = str(path)
         raise
     finally:
         scratch.unlink(missing_ok=True)
@@ -54,13 +58,13 @@ def write_csv(
     header = list(dict.fromkeys([*columns, *(key for row in rows for key in row)]))
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(_inert, header))
-    writer.writerows([_inert(row.get(column)) for column in header] for row in rows)
+    writer.writerow(map(_escaped, header))
+    writer.writerows([_escaped(row.get(column)) for column in header] for row in rows)
     write_text(path, ("\ufeff" if for_excel else "") + text.getvalue())
 
 
 def read_json(path: Path) -> Any:
-    """Reads back a file that a rule wrote. Users' files go through `inputs` instead."""
+    """Reads back a file that a rule wrote. Users' files go through `documents` instead."""
     return json.loads(path.read_bytes())
 
 
@@ -70,10 +74,11 @@ def read_csv(path: Path) -> list[dict[str, str]]:
 
 
 def unescaped(cell: str) -> str:
+    """Takes off the apostrophe that `write_csv` put before the cell."""
     return cell.removeprefix("'") if _looks_like_formula(cell) else cell
 
 
-def _inert(cell: object) -> object:
+def _escaped(cell: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
     return f"'{cell}" if isinstance(cell, str) and _looks_like_formula(cell) else cell
 

@@ -1,4 +1,8 @@
-"""A record of a table or document, whose errors name the file, the row and the cause."""
+"""One record of a table or a JSON document, with getters for text, ids, numbers and yes or no.
+
+The getters accept the ways in which people and spreadsheets spell a value. Their errors name the file, the row and the
+cause.
+"""
 
 import math
 import re
@@ -21,23 +25,12 @@ def column_key(name: str) -> str:
     return _spellings(name[:NAME_CHARACTERS])[1]
 
 
-@lru_cache(maxsize=4096)
-def _spellings(name: str) -> tuple[str, str]:
-    """In lower case, and as a key. Callers shorten the name, since normalising takes quadratic time at worst."""
-    return name.casefold(), re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
-
-
 def plain_id(text: str) -> str:
     """7, 007 and 7.0 are one id. Other ids are kept as they are."""
     text = text.strip()
     if whole := re.fullmatch(r"'?([0-9]++)(?:[.,]0++)?", text):
         return whole[1].lstrip("0") or "0"
     return unicodedata.normalize("NFC", text) if len(text) <= NAME_CHARACTERS else text
-
-
-def _ascii_digits(text: str) -> str:
-    """East Asian keyboards type full-width digits and marks."""
-    return re.sub("[\uff01-\uff5e]", lambda wide: chr(ord(wide[0]) - 0xFEE0), text)
 
 
 class Row:
@@ -52,7 +45,8 @@ class Row:
         for name, value in cells:
             lower_case, key = _spellings(name[:NAME_CHARACTERS])
             self.names.append(lower_case)
-            if self._cells.setdefault(key, value) not in (value,):
+            first = self._cells.setdefault(key, value)
+            if first is not value and first != value:
                 self._repeated.add(key)
 
     def error(self, cause: str) -> UserError:
@@ -118,3 +112,14 @@ class Row:
         if text not in YES | NO | BLANKS:
             raise self.error(f"`{names[0]}` should be yes or no, not {text[:40]!r}.")
         return text in YES
+
+
+@lru_cache(maxsize=4096)
+def _spellings(name: str) -> tuple[str, str]:
+    """In lower case, and as a key. Callers shorten the name, since normalising takes quadratic time at worst."""
+    return name.casefold(), re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _ascii_digits(text: str) -> str:
+    """East Asian keyboards type full-width digits and marks."""
+    return re.sub("[\uff01-\uff5e]", lambda wide: chr(ord(wide[0]) - 0xFEE0), text)

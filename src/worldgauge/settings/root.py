@@ -38,8 +38,6 @@ class BackboneSettings(Section):
 class DownloadSettings(Section):
     github_files: str = "https://raw.githubusercontent.com"
     """Where the `data` target gets a repository's files. For Hugging Face, set `HF_ENDPOINT`."""
-    github_api: str = "https://api.github.com"
-    """Unused."""
 
 
 class Import(Section):

@@ -5,6 +5,7 @@ import os
 import re
 import typing
 from collections.abc import Iterator, Mapping
+from datetime import date
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -18,7 +19,6 @@ class Section(BaseModel):
         extra="forbid",
         frozen=True,
         use_attribute_docstrings=True,
-        coerce_numbers_to_str=True,
         allow_inf_nan=False,
     )
 
@@ -85,6 +85,9 @@ def _describe(root: type[Section], problem: Mapping[str, Any]) -> str:
         message = f"{problem['input']!r} is not allowed." + _suggestion(str(problem["input"]), choices)
     elif problem["type"] == "string_pattern_mismatch":
         message = f"expected {_section_of(root, path).model_fields[path[-1]].description}"
+    elif problem["type"] == "string_type" and isinstance(problem["input"], int | float | date):
+        # Turning it back into text would make `2.1` of 2.10, and `False` of no.
+        message = "expected text, but YAML read a number, a date or a yes or no; put it in quotes"
     elif problem["type"] == "dict_type":
         message = "expected indented `key: value` lines here"
     elif problem["type"] == "model_type":
