@@ -13,7 +13,7 @@ import atheris
 
 with atheris.instrument_imports(include=["worldgauge"]):
     from fuzz.reply_parsers import reply_parsers
-    from worldgauge.benchmarks.memobench.data import Question
+    from worldgauge.benchmarks.memobench.data import VqaQuestion
     from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
     from worldgauge.io.records import as_json
     from worldgauge.judge.parsing import Unreadable, after_thinking
@@ -21,7 +21,7 @@ with atheris.instrument_imports(include=["worldgauge"]):
 LIMITS = ["-timeout=5", "-rss_limit_mb=1024", "-max_len=4096"]
 LONG_REPLY_LENGTH = 100_000  # about 25,000 tokens
 LONG_REPLY_ODDS = 101
-BANK = [Question("1", "Does it fall?", "Physics Adherence", "Positive")]
+BANK = [VqaQuestion("1", "Does it fall?", "Physics Adherence", "Positive")]
 PARSERS = reply_parsers(BANK)
 RUBRIC = json.dumps({"scores": {dimension.key: 3 for dimension in DIMENSIONS}, "explanations": {"issues": ["a"]}})
 DRAFTS = f'{RUBRIC} {{"answer": "no", "score": 0}} [[B>A]]'

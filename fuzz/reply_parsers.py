@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from worldgauge.benchmarks.memobench.data import Question
+from worldgauge.benchmarks.memobench.data import VqaQuestion
 from worldgauge.benchmarks.memobench.judge import parse_answers
 from worldgauge.benchmarks.videoscience.checklists import parse_checklist
 from worldgauge.benchmarks.videoscience.judge import parse_rating
@@ -11,7 +11,7 @@ from worldgauge.benchmarks.worldreasonbench.qa import parse_answer, parse_binary
 from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, parse_scores
 
 
-def reply_parsers(bank: list[Question]) -> list[Callable[[str], object]]:
+def reply_parsers(bank: list[VqaQuestion]) -> list[Callable[[str], object]]:
     """`bank` holds the questions that MemoBench's parser expects answers to."""
     return [
         parse_answer,

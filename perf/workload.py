@@ -14,7 +14,7 @@ from worldgauge.benchmarks.features import read_features
 from worldgauge.benchmarks.memobench.benchmark import MemoBench
 from worldgauge.benchmarks.memobench.data import Case
 from worldgauge.benchmarks.memobench.evaluate import write_group_table
-from worldgauge.benchmarks.memobench.extraction import extract_shard, tasks_of
+from worldgauge.benchmarks.memobench.extraction import case_tasks, extract_shard
 from worldgauge.benchmarks.memobench.group import Task
 from worldgauge.benchmarks.memobench.settings import Selection
 from worldgauge.benchmarks.shards import read_shards
@@ -65,7 +65,7 @@ class Workload:
         return {
             (generator, name): task
             for name in shard.cases
-            for generator, task in tasks_of(shard, name, options).items()
+            for generator, task in case_tasks(shard, name, options).items()
         }
 
     def compute(self) -> None:

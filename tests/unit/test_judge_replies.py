@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from fuzz.reply_parsers import reply_parsers
 from scripted_server import RUBRIC
-from worldgauge.benchmarks.memobench.data import Question
-from worldgauge.benchmarks.memobench.judge import parse_answers, pass_rates
+from worldgauge.benchmarks.memobench.data import VqaQuestion
+from worldgauge.benchmarks.memobench.groups.vqa import pass_rates
+from worldgauge.benchmarks.memobench.judge import parse_answers
 from worldgauge.benchmarks.videoscience.judge import parse_rating
 from worldgauge.benchmarks.worldreasonbench.qa import parse_answer, parse_binary, parse_grade
 from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, parse_scores
@@ -23,8 +24,8 @@ from worldgauge.judge.query import Video
 from worldgauge.media.clip import ProbedClip
 
 BANK = [
-    Question("1", "Does it fall?", "Physics Adherence", "Positive"),
-    Question("2", "Does it float?", "Physics Adherence", "Negative"),
+    VqaQuestion("1", "Does it fall?", "Physics Adherence", "Positive"),
+    VqaQuestion("2", "Does it float?", "Physics Adherence", "Negative"),
 ]
 KEYS = ["answer", "score", "scores", "verdict", "ID", "Answer", "phenomenon_congruency", *RUBRIC]
 prose = st.text(st.characters(exclude_characters="\"<'"), max_size=60)

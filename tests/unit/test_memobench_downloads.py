@@ -7,10 +7,9 @@ import pytest
 
 from data_hosts import hosts_in_process, tarred, write_files, zipped
 from worldgauge.benchmarks.config import validate
-from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.memobench import sources
+from worldgauge.benchmarks.memobench.benchmark import MemoBench
 from worldgauge.benchmarks.memobench.data import DATA_SET, truth_path
-from worldgauge.benchmarks.memobench.listing import read_cases
 from worldgauge.errors import UserError
 
 REAL = {
@@ -68,7 +67,7 @@ def test_all_pages_are_listed_and_only_what_is_read_is_fetched_after_its_size_is
     assert arrived() == under("Real", REAL) and sorted(hosts.sent) == sorted(arrived())
     assert caplog.text.index(f"Downloading 5 file(s) of {DATA_SET}: 0.1 kB") < caplog.text.index("/resolve/")
     assert "5 file(s) fetched, 5 already there" in fetch(hosts) and arrived() == LOOSE
-    cases = read_cases(validate({"memobench": {"data": "data"}}), Listing())
+    cases = MemoBench().listing(validate({"memobench": {"data": "data", "metrics": ["pixel"]}})).cases.values()
     assert [truth_path(Path("data"), case) for case in cases] == [
         "data/Synthetic/Old_Town/Old_Town_003/RGB3",
         "data/Real/001/001.mp4",

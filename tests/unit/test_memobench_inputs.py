@@ -2,13 +2,18 @@ import pytest
 
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.listing import Listing
-from worldgauge.benchmarks.memobench.data import Case, truth_path, videos_to_make, with_subjects
-from worldgauge.benchmarks.memobench.listing import find_clips, read_cases
+from worldgauge.benchmarks.memobench.benchmark import MemoBench
+from worldgauge.benchmarks.memobench.data import Case, truth_path, with_subjects
+from worldgauge.benchmarks.memobench.listing import find_clips
 from worldgauge.errors import UserError
 
 
 def settings_for(data):
-    return validate({"memobench": {"data": str(data)}})
+    return validate({"memobench": {"data": str(data), "metrics": ["pixel"]}})
+
+
+def cases_in(data):
+    return list(MemoBench().listing(settings_for(data)).cases.values())
 
 
 def write(folder, files):
@@ -45,7 +50,7 @@ def test_the_tables_define_the_expected_clips(tmp_path):
         "Real_Selected.csv": "ID,Availability\n7,Yes\n8,maybe\n",
     }
     write(tmp_path, tables)
-    cases = read_cases(settings_for(tmp_path), Listing())
+    cases = cases_in(tmp_path)
     assert [(case.id, case.scene) for case in cases] == [
         ("Japanese_Street_005", "Japanese_Street"),
         ("007", "real"),
@@ -65,7 +70,7 @@ def test_the_tables_define_the_expected_clips(tmp_path):
 def test_a_bad_phase_row_is_named(tmp_path, rows, message):
     write(tmp_path, {"Real_Raw/Real_ExitReenter.csv": f"id,exit,reenter\n{rows}\n"})
     with pytest.raises(UserError, match=f"Real_ExitReenter.csv, {message}"):
-        read_cases(settings_for(tmp_path), Listing())
+        cases_in(tmp_path)
 
 
 def test_a_row_with_blank_boundaries_is_named_and_skipped(tmp_path):
@@ -74,8 +79,8 @@ def test_a_row_with_blank_boundaries_is_named_and_skipped(tmp_path):
         "Real_Raw/Real_ExitReenter.csv": "id,exit,reenter,remark\n7,,,\n8,0,2,\n,,,to do\n",
     }
     write(tmp_path, tables)
-    listing = Listing()
-    assert [case.id for case in read_cases(settings_for(tmp_path), listing)] == ["A_001", "008"]
+    listing = MemoBench().listing(settings_for(tmp_path))
+    assert list(listing.cases) == ["A_001", "008"]
     assert [note.partition(".csv, ")[2] for note in listing.notes] == [
         "row 3 (clip A_002): blank reenter.",
         "row 2 (clip 7): blank exit and reenter.",
@@ -92,8 +97,8 @@ def test_a_split_is_found_by_its_phase_table_and_so_is_the_first_frame_that_the_
         "sam3_metadata/real_metadata.csv": "video_id,prompt,full_image_path\n7,Pan,data/Real_Raw/007/FRAMES/2.jpg\n",
     }
     write(tmp_path / "data", tables)
-    [case] = read_cases(settings_for(tmp_path), Listing())
-    [video] = videos_to_make(tmp_path / "data", Listing(cases={case.id: case})).videos
+    [case] = cases_in(tmp_path)
+    [video] = MemoBench.generator_inputs.videos_to_make(settings_for(tmp_path), Listing(cases={case.id: case})).videos
     found = truth_path(tmp_path / "data", case), video.poses, video.first_frame
     assert found == tuple(f"{tmp_path}/data/{folder}/007/{name}" for name in files if name != "FRAMES/1.jpg")
 
@@ -101,10 +106,10 @@ def test_a_split_is_found_by_its_phase_table_and_so_is_the_first_frame_that_the_
 def test_two_phase_tables_of_a_split_are_refused_but_a_link_is_no_second_one(tmp_path):
     write(tmp_path, {"Real/Real_ExitReenter.csv": "id,exit,reenter\n7,1,2\n"})
     (tmp_path / "Real_Raw").symlink_to("Real")
-    assert [case.id for case in read_cases(settings_for(tmp_path), Listing())] == ["007"]
+    assert [case.id for case in cases_in(tmp_path)] == ["007"]
     write(tmp_path, {"old/real_exitreenter.xlsx": ""})
     with pytest.raises(UserError, match="Real/Real_ExitReenter.csv and .*old/real_exitreenter.xlsx could each be"):
-        read_cases(settings_for(tmp_path), Listing())
+        cases_in(tmp_path)
 
 
 def test_a_checkout_is_read_from_its_root_whatever_the_case_of_its_files(tmp_path):
@@ -116,7 +121,7 @@ def test_a_checkout_is_read_from_its_root_whatever_the_case_of_its_files(tmp_pat
         "Real_Raw/007/raw/007_mapanything.NPZ": "",
     }
     write(tmp_path / "data", files)
-    synthetic, real = read_cases(settings_for(tmp_path), Listing())
+    synthetic, real = cases_in(tmp_path)
     assert (list(synthetic.pose_files), list(real.pose_files)) == (["csv"], ["npz"])
     assert truth_path(tmp_path / "data", real) == str(tmp_path / "data/Real_Raw/007/007.MP4")
     assert truth_path(tmp_path / "data", synthetic) is None

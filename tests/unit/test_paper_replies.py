@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worldgauge.benchmarks.memobench.data import Question, QuestionBank
-from worldgauge.benchmarks.memobench.judge import parse_as_authors, pass_rates
+from worldgauge.benchmarks.memobench.data import QuestionBank, VqaQuestion
+from worldgauge.benchmarks.memobench.groups.vqa import pass_rates
+from worldgauge.benchmarks.memobench.judge import parse_as_authors
 from worldgauge.benchmarks.videoscience.paper import SPELLINGS, parse_rating
 from worldgauge.benchmarks.worldreasonbench import paper
 from worldgauge.benchmarks.worldreasonbench.preferences import rank_correlation, weighted
@@ -18,7 +19,7 @@ PHYSICS, MEMORY = "Physics Adherence", "Continuity of Memory"
 BANK = QuestionBank(
     "Room",
     "1",
-    [Question("1", "Solid?", PHYSICS, "Positive"), Question("2", "Flickers?", PHYSICS, "Negative")],
+    [VqaQuestion("1", "Solid?", PHYSICS, "Positive"), VqaQuestion("2", "Flickers?", PHYSICS, "Negative")],
     '[{"ID": 1}, {"ID": 2}]',
 )
 

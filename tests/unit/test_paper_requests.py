@@ -14,7 +14,7 @@ from frozen_inputs import QUESTION, frozen_project
 from judging import qa_case, videoscience_config, worldreason_config, write_pairs
 from paper_scripts import judged, repository_of, write_scripts
 from scripted_server import Ended, Handler, Raw, ScriptedServer
-from worldgauge.benchmarks.memobench.judge import VqaRecord
+from worldgauge.benchmarks.memobench.groups.vqa import VqaRecord
 from worldgauge.benchmarks.videoscience import paper
 from worldgauge.benchmarks.videoscience.data import Experiment
 from worldgauge.benchmarks.videoscience.evidence_table import CvMetrics

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from harness import SAMPLES, needs_samples
 from scripted_server import RUBRIC
-from worldgauge.benchmarks.memobench.data import Question
+from worldgauge.benchmarks.memobench.data import VqaQuestion
 from worldgauge.benchmarks.memobench.judge import parse_answers
 from worldgauge.benchmarks.videoscience.judge import parse_rating
 from worldgauge.benchmarks.worldreasonbench.qa import parse_answer, parse_binary, parse_grade
@@ -19,7 +19,7 @@ from worldgauge.benchmarks.worldreasonbench.rating import parse_preference, pars
 from worldgauge.judge.loose_json import structures
 from worldgauge.judge.parsing import Unreadable
 
-BANK = [Question(str(number), "Does it?", "Physics Adherence", "Positive") for number in (1, 2)]
+BANK = [VqaQuestion(str(number), "Does it?", "Physics Adherence", "Positive") for number in (1, 2)]
 THINKING = [
     ("<think>", "</think>"),
     ("", "</think>"),

@@ -13,7 +13,7 @@ from harness import ROOT
 from importing import imported
 from worldgauge.benchmarks.features import read_features, stored_entry
 from worldgauge.benchmarks.judge_records import JudgeDescription
-from worldgauge.benchmarks.memobench.judge import VqaRecord
+from worldgauge.benchmarks.memobench.groups.vqa import VqaRecord
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.records import RubricRecord
 from worldgauge.benchmarks.worldreasonbench.records import PointwiseRecord, QaRecord

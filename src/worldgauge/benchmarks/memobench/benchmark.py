@@ -1,113 +1,33 @@
-"""MemoBench as shared code sees it."""
+"""MemoBench as shared code sees it: the class that brings the files of this package together."""
 
-from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.abilities import (
-    Controls,
-    ControlVideo,
-    Features,
-    GeneratorInputs,
-    Judging,
     Scorecards,
     SingleCase,
     SingleClip,
-    VideosToMake,
+    link,
 )
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
-from worldgauge.benchmarks.features import FeatureSpec
-from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder
 from worldgauge.benchmarks.listing import Listing
-from worldgauge.benchmarks.memobench import importer
-from worldgauge.benchmarks.memobench.data import Case, data_folder, videos_to_make
-from worldgauge.benchmarks.memobench.extraction import feature_specs
-from worldgauge.benchmarks.memobench.judge import PAPER_JUDGE, PAPER_READING, assignments, judged_values, remarks
-from worldgauge.benchmarks.memobench.listing import list_clips
+from worldgauge.benchmarks.memobench.controls import MemoBenchControls
+from worldgauge.benchmarks.memobench.data import PHASE_TABLES, README_FOLDERS, Case
+from worldgauge.benchmarks.memobench.extraction import MemoBenchFeatures
+from worldgauge.benchmarks.memobench.importer import FORMATS, read_results
+from worldgauge.benchmarks.memobench.judge import MemoBenchJudging
+from worldgauge.benchmarks.memobench.listing import MemoBenchInputs, list_clips
 from worldgauge.benchmarks.memobench.metrics import METRIC_SET, OFFICIAL, PUBLISHED
-from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, Selection, SplitFolders, own_settings
+from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, SplitFolders, groups_in, own_settings
 from worldgauge.benchmarks.memobench.sources import downloads
 from worldgauge.benchmarks.memobench.views import MemoBenchFigures, MemoBenchReport, MemoBenchTables
-from worldgauge.benchmarks.shards import GeneratorClips, Shard
-from worldgauge.benchmarks.views import JudgeComment
-from worldgauge.judge.prompts import Prompts
-from worldgauge.judge.protocol import authors_wording, judge_deviations
-from worldgauge.media.clip import ProbedClip
+from worldgauge.errors import UserError
+from worldgauge.io.outputs import write_csv
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.result_formats import Importer
 from worldgauge.settings.root import Settings
 from worldgauge.settings.section import PathText
-
-if TYPE_CHECKING:
-    from worldgauge.backbones.models import Models
-    from worldgauge.judge.client import Judge
-
-TARGET = METRIC_SET.target
-
-
-class _GeneratorInputs(GeneratorInputs[Case]):
-    def is_enabled(self, settings: Settings) -> bool:
-        return bool(own_settings(settings).data)
-
-    def videos_to_make(self, settings: Settings, listing: Listing[Case]) -> VideosToMake:
-        return videos_to_make(data_folder(own_settings(settings).data or ""), listing)
-
-
-class _Controls(Controls[Case]):
-    settings_keys = ("controls", "max_side")
-
-    def kinds(self, settings: Settings) -> Sequence[str]:
-        return own_settings(settings).controls
-
-    def video(
-        self, settings: Settings, kind: str, case: Case, reference: ProbedClip | None
-    ) -> ControlVideo | ProbedClip:
-        from worldgauge.benchmarks.memobench.controls import control_frames
-
-        assert reference
-        if kind == "ground_truth" or case.why_unusable(reference, reference):
-            return reference
-        frames = control_frames(
-            kind, reference, case.phases(reference), own_settings(settings).max_side, settings.media
-        )
-        return ControlVideo(frames, reference.rate)
-
-
-class _Features(Features[Case]):
-    def weights(self, settings: Settings) -> dict[str, Source]:
-        return Selection(settings).weights
-
-    def specs(self, settings: Settings, shard: Shard[Case], models: "Models") -> Iterable[FeatureSpec]:
-        return feature_specs(settings, shard, models)
-
-    def weightless_backbones(self, settings: Settings) -> list[str]:
-        return [extractor.backbone for extractor in Selection(settings).extractors if not extractor.weights]
-
-
-class _Judging(Judging[Case]):
-    def is_enabled(self, settings: Settings) -> bool:
-        return "vqa" in Selection(settings).groups
-
-    def prompts(self, settings: Settings) -> Prompts:
-        folder = Path(__file__).parent / "prompts"
-        return Prompts(folder, own_settings(settings).prompts, authors_wording(settings, TARGET))
-
-    def assignments(
-        self, settings: Settings, own: GeneratorClips[Case], judge: "Judge", feature_files: Sequence[Path]
-    ) -> Iterable[Assignment]:
-        return assignments(own, judge, self.prompts(settings))
-
-    def deviations(self, settings: Settings, model: str) -> Iterable[str]:
-        return judge_deviations(settings, TARGET, model, PAPER_JUDGE, {PAPER_READING.tries})
-
-    def judged_values(self, judge: JudgeFolder) -> list[JudgedValue]:
-        return judged_values(judge)
-
-    def comments(self, judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
-        return remarks(judge, clip_id)
 
 
 class _Scorecards(Scorecards):
@@ -124,10 +44,10 @@ class MemoBench(Benchmark[Case]):
     folder_type = PathText | SplitFolders
     folder_help = "A folder that holds `Synthetic/` and/or `Real/`, or `{synthetic: ..., real: ...}`."
     published = PUBLISHED
-    generator_inputs = _GeneratorInputs()
-    controls = _Controls()
-    features = _Features()
-    judging = _Judging()
+    generator_inputs = MemoBenchInputs()
+    controls = MemoBenchControls()
+    features = MemoBenchFeatures()
+    judging = MemoBenchJudging()
     scorecards = _Scorecards()
     tables = MemoBenchTables()
     figures = MemoBenchFigures()
@@ -137,12 +57,53 @@ class MemoBench(Benchmark[Case]):
         return downloads(own_settings(settings))
 
     def single_case(self, settings: Settings, clip: SingleClip, folder: Path) -> SingleCase | None:
-        from worldgauge.benchmarks.memobench.single_clip import lay_out
-
-        return lay_out(settings, clip, clip.truth, folder) if clip.truth else None
+        return _lay_out_single_clip(settings, clip, clip.truth, folder) if clip.truth else None
 
     def listing(self, settings: Settings) -> Listing[Case]:
         return list_clips(settings)
 
     def importer(self, settings: Settings) -> Importer:
-        return Importer(importer.FORMATS, partial(importer.read, own_settings(settings).mode))
+        return Importer(FORMATS, partial(read_results, own_settings(settings).mode))
+
+
+def _lay_out_single_clip(settings: Settings, clip: SingleClip, truth: Path, folder: Path) -> SingleCase:
+    """Makes a data/ folder whose only clip, a real one, has this ground truth."""
+    from worldgauge.media.probe import probe
+
+    data, notes = folder / "data", []
+    real = data / README_FOLDERS["real"]
+    # The layout knows one name for a file, and decoders go by its content.
+    link(real / "001" / ("FRAMES" if truth.is_dir() else "001.mp4"), truth)
+    link(folder / "videos/Real" / f"001{clip.suffix}", clip.video)
+    probed = probe(str(truth), settings.media, settings.store())
+    if not probed.ok:
+        raise UserError(f"{truth}: {probed.reason}.")
+    leaves, returns = clip.exit, clip.reenter
+    if leaves is None or returns is None:
+        leaves, returns = probed.frames // 3, 2 * probed.frames // 3
+        notes.append(f"The phases are the ground truth's thirds, as with --exit {leaves} --reenter {returns}.")
+    elif not 0 <= leaves <= returns <= probed.frames:
+        raise UserError(f"--exit and --reenter must be frames of {truth}, in this order. It has {probed.frames}.")
+    write_csv(real / f"{PHASE_TABLES['real']}.csv", [{"id": 1, "exit": leaves, "reenter": returns}])
+    metadata = data / "sam3_metadata/real_metadata.csv"
+    write_csv(metadata, [{"video_id": 1, "subject": clip.subject, "prompt": clip.prompt}])
+    section = {
+        "data": str(data),
+        "mode": "real",
+        "metrics": _single_clip_groups(settings, clip),
+        "controls": [],
+        "limit": None,
+    }
+    return SingleCase(section | {"real_prompts": str(metadata) if clip.prompt else None}, folder / "videos", notes)
+
+
+def _single_clip_groups(settings: Settings, clip: SingleClip) -> list[str]:
+    lacking = {"vqa": "a question bank"}
+    if not clip.subject:
+        lacking["ors"] = "--subject"
+    if not clip.prompt:
+        lacking["reward"] = "--prompt"
+    for group in clip.metrics:
+        if group in lacking:
+            raise UserError(f"The {group} group needs {lacking[group]}.")
+    return clip.metrics or [group for group in groups_in(settings.backbones.preset) if group not in lacking]

@@ -1,4 +1,9 @@
-"""Reads the benchmark's data/ folder. Its two phase tables define the expected clips."""
+"""MemoBench's cases, and how they are read from its data/ folder.
+
+It has two splits, synthetic and real. Each has a phase table, which lists its clips with the frames at which the
+subject exits and re-enters the view. The clips' ground truth and camera poses lie beside that table. Other tables
+add the prompts, the subject to look for, and the questions for the judge.
+"""
 
 import os
 import re
@@ -6,7 +11,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
 from worldgauge.benchmarks.listing import BaseCase, Listing
 from worldgauge.benchmarks.locating import Locator
 from worldgauge.benchmarks.memobench.phases import MIN_FRAMES, Phases, mismatches
@@ -18,13 +22,31 @@ from worldgauge.io.tables import find_table, read_table
 from worldgauge.media.clip import Caveat, ProbedClip
 from worldgauge.media.clip_files import entries, frame_files
 
-# MERGED: One expected clip, as the benchmark's tables describe it.
 AFFECTS_FEATURES = False
-SPLIT_FOLDERS = {"synthetic": "Synthetic", "real": "Real"}
+DATA_SET = "tonyc54/MemoBench"
+PUBLISHED_CLIPS = 360
+
+SPLIT_FOLDERS = {"synthetic": "Synthetic", "real": "Real"}  # within a generator's folder
+README_FOLDERS = {"synthetic": "Synthetic_processed", "real": "Real_Raw"}  # within data/, by the authors' README
+PHASE_TABLES = {"synthetic": "Synthetic_ExitReenter", "real": "Real_ExitReenter"}
+SELECTION = "Real_Selected"  # the table that says which real clips count
+
+# The names that a column may have.
+EXIT, REENTER = ("exit", "exits"), ("reenter",)
+FIRST_FRAME = ("exr_path", "full_image_path")
+
+SUBJECT_PHRASE = re.compile(r"sees\s+(.*?\(subject\)[^,.]*)", re.IGNORECASE)
+# The banks' name for each dimension, and its metric.
+DIMENSIONS = {
+    "Instruction Following": "instruction_following",
+    "Object and Background": "object_background",
+    "Continuity of Memory": "continuity_of_memory",
+    "Physics Adherence": "physics_adherence",
+}
 
 
 @dataclass(frozen=True)
-class Question:
+class VqaQuestion:
     id: str
     text: str
     dimension: str
@@ -35,12 +57,14 @@ class Question:
 class QuestionBank:
     scene: str
     video_id: str
-    questions: list[Question]
+    questions: list[VqaQuestion]
     as_written: str = ""  # the table's cell, which the authors' script sends as it is
 
 
 @dataclass(frozen=True)
 class Case(BaseCase):
+    """One expected clip. `exit` and `reenter` are frames of its ground truth."""
+
     scene: str
     split: str
     exit: int
@@ -89,36 +113,29 @@ class Case(BaseCase):
         return self.prompt or self.given_prompt
 
 
-# The banks' name for each dimension, and its metric.
-DIMENSIONS = {
-    "Instruction Following": "instruction_following",
-    "Object and Background": "object_background",
-    "Continuity of Memory": "continuity_of_memory",
-    "Physics Adherence": "physics_adherence",
-}
+@dataclass(frozen=True)
+class ClipMetadata:
+    """What generators are given for a clip."""
+
+    prompt: str
+    first_frame: str  # from the repository's root
 
 
-# MERGED: Finds each split by its phase table, since the authors' README and the hub name its folder differently.
-PHASE_TABLES = {"synthetic": "Synthetic_ExitReenter", "real": "Real_ExitReenter"}
-README_FOLDERS = {"synthetic": "Synthetic_processed", "real": "Real_Raw"}  # the metadata tables use these too
+def data_folder(given: str) -> Path:
+    """The config may name the benchmark's repository in place of its data/ folder."""
+    folder, inner = Path(given), Path(given, "data")
+    if inner.is_dir() and not any(_candidate_tables(folder, split) for split in PHASE_TABLES):
+        return inner
+    return folder
 
 
 def splits_in(mode: str) -> list[str]:
     return [split for split in PHASE_TABLES if mode in ("both", split)]
 
 
-def candidate_tables(data: Path, split: str) -> list[Path]:
-    """A folder and a link to it are one candidate."""
-    folders: dict[str, Path] = {}
-    for entry in entries(data):
-        if entry.is_dir() and os.access(entry.path, os.R_OK):
-            folders.setdefault(os.path.realpath(entry.path), Path(entry.path))
-    return [table for folder in folders.values() if (table := find_table(folder / PHASE_TABLES[split]))]
-
-
 def phase_table(data: Path, split: str) -> Path | None:
-    """The split's clips lie beside it."""
-    tables = candidate_tables(data, split)
+    """A split is found by this table, since the authors' README and the hub name its folder differently."""
+    tables = _candidate_tables(data, split)
     if len(tables) > 1:
         raise UserError(
             f"{' and '.join(map(str, tables))} could each be the phase table of the {split} clips. "
@@ -127,21 +144,36 @@ def phase_table(data: Path, split: str) -> Path | None:
     return tables[0] if tables else None
 
 
-DATA_SET = "tonyc54/MemoBench"
-SELECTION = "Real_Selected"
-EXIT, REENTER = ("exit", "exits"), ("reenter",)
-PUBLISHED_CLIPS = 360
-
-
-def data_folder(given: str) -> Path:
-    """The config may name the benchmark's repository in place of its data/ folder."""
-    folder, inner = Path(given), Path(given, "data")
-    if inner.is_dir() and not any(candidate_tables(folder, split) for split in PHASE_TABLES):
-        return inner
-    return folder
+def read_cases(data: Path, mode: str, listing: Listing[Case]) -> dict[str, Case]:
+    """All that the phase tables list, by id. `listing` is told which tables were read, and what they leave out."""
+    if not data.is_dir():
+        raise UserError(
+            f"memobench.data: {data} is not a folder. The target `data` downloads it. "
+            "Relative paths start at the folder that you run in."
+        )
+    names = {split: f"{PHASE_TABLES[split]}.xlsx" for split in splits_in(mode)}
+    tables = {split: table for split in names if (table := phase_table(data, split))}
+    if not tables:
+        raise UserError(
+            f"memobench.data: found no {' or '.join(names.values())} in any folder of {data}. "
+            f"It holds: {some_of([entry.name for entry in entries(data)]) or 'nothing'}. The phase tables and "
+            f"the ground truth come from the Hugging Face data set {DATA_SET}, not from the repository."
+        )
+    listing.tables += tables.values()
+    listing.notes += [f"No {split} clips: no folder of {data} has {names[split]}." for split in names.keys() - tables]
+    cases: dict[str, Case] = {}
+    for split, table in tables.items():
+        for row, case in listed_cases(data, split, table, listing):
+            if cases.setdefault(case.id, case) != case:
+                raise row.error(f"clip {case.id} is listed twice, with different values.")
+    if not cases:
+        remarks = " ".join(listing.notes[-2:])
+        raise UserError(f"{' and '.join(map(str, tables.values()))}: no clips are listed. {remarks}".strip())
+    return cases
 
 
 def listed_cases(data: Path, split: str, table: Path, listing: Listing[Case]) -> Iterator[tuple[Row, Case]]:
+    """Those of one phase table, each with its row."""
     listed = _synthetic_cases(table, listing) if split == "synthetic" else _real_cases(data, table, listing)
     return ((row, replace(case, split_folder=table.parent.name)) for row, case in listed)
 
@@ -161,6 +193,82 @@ def truth_path(data: Path, case: Case) -> str | None:
     choices = [f"{case.id}.mp4", "FRAMES"] if case.split == "real" else [f"RGB{case.number}"]
     locator = Locator()
     return next((str(found) for name in choices if (found := locator.find(folder / name))), None)
+
+
+def first_frame_path(data: Path, case: Case, stated: str, locator: Locator) -> str:
+    """The image that the table names; failing that, the start of the ground truth."""
+    top, _, rest = stated.replace("\\", "/").removeprefix("data/").partition("/")
+    folder = case.split_folder if top.casefold() == README_FOLDERS[case.split].casefold() else top
+    found = locator.find(Path(data, f"{folder}/{rest}")) if stated else None
+    if found:
+        return str(found)
+    truth = truth_path(data, case) or ""
+    frames = frame_files(Path(truth).with_name("FRAMES") if Path(truth).is_file() else truth) if truth else []
+    return frames[0] if frames else truth
+
+
+def with_pose_files(data: Path, case: Case) -> Case:
+    """It also counts the frames in FRAMES/, if the clip has that folder."""
+    folder, number = _clip_folder(data, case), case.number
+    choices = [("npz", f"raw/{case.id}_mapanything.npz")]
+    if case.split == "synthetic":
+        choices = [("npy", "poses.npy"), ("intrinsics", "intrinsics.npy"), ("csv", f"camera_full{number}.csv")]
+        choices += [("npy", f"{number}/poses.npy"), ("intrinsics", f"{number}/intrinsics.npy")]  # these win
+    locator = Locator()
+    files = {kind: str(found) for kind, name in choices if (found := locator.find(folder / name))}
+    frames = locator.find(folder / "FRAMES")
+    extracted = (len(frame_files(frames)) or None) if frames else None
+    return replace(case, pose_files=files, pose_signature=stat_signature(files.values()), other_frame_count=extracted)
+
+
+def read_metadata(data: Path, listing: Listing[Case]) -> dict[str, ClipMetadata]:
+    """By `column_key` of a clip's id, from whichever of the two metadata tables exist."""
+    metadata = {}
+    for split in SPLIT_FOLDERS:
+        table = find_table(data / "sam3_metadata" / f"{split}_metadata")
+        if table:
+            listing.tables.append(table)
+            for row in read_table(table, ["video_id", "prompt", *(["scene"] if split == "synthetic" else [])]):
+                number = real_id(str(row.count("video_id")))
+                name = f"{row.text('scene')}_{number}" if split == "synthetic" else number
+                metadata[column_key(name)] = ClipMetadata(row.text("prompt"), row.text(*FIRST_FRAME))
+    return metadata
+
+
+def with_subjects(data: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
+    subjects = {}
+    for split in dict.fromkeys(case.split for case in cases):
+        columns = ["video_id", "subject", *(["scene"] if split == "synthetic" else [])]
+        for row in _required_table(data / "sam3_metadata" / f"{split}_metadata", columns, "ors", listing):
+            scene = row.text("scene") if split == "synthetic" else "real"
+            subjects[column_key(scene), row.count("video_id")] = _subject(row, split)
+    return [replace(case, subject=subjects.get((column_key(case.scene), case.number), "")) for case in cases]
+
+
+def with_real_prompts(table: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
+    listing.tables.append(table)
+    rows = read_table(table, [("video_id", "id"), "prompt"])
+    prompts = {row.count("video_id", "id"): row.text("prompt") for row in rows}
+    return [replace(case, prompt=prompts.get(case.number, "")) if case.split == "real" else case for case in cases]
+
+
+def with_questions(data: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
+    folder = data / "vqa_questions"
+    by_id = {case.id: case for case in cases}
+    for row in _required_table(folder / "failure-cases", ["scene", "video_id", "folder"], "vqa", listing):
+        clip_id = row.required("folder")
+        if clip_id in by_id:
+            by_id[clip_id] = replace(by_id[clip_id], bank=_bank(folder, row, listing))
+    return list(by_id.values())
+
+
+def _candidate_tables(data: Path, split: str) -> list[Path]:
+    """A folder and a link to it are one candidate."""
+    folders: dict[str, Path] = {}
+    for entry in entries(data):
+        if entry.is_dir() and os.access(entry.path, os.R_OK):
+            folders.setdefault(os.path.realpath(entry.path), Path(entry.path))
+    return [table for folder in folders.values() if (table := find_table(folder / PHASE_TABLES[split]))]
 
 
 def _synthetic_cases(table: Path, listing: Listing[Case]) -> Iterator[tuple[Row, Case]]:
@@ -205,62 +313,8 @@ def _clip_folder(data: Path, case: Case) -> Path:
     return folder / case.id if case.split == "real" else folder / case.scene / case.id
 
 
-def with_files(data: Path, case: Case) -> Case:
-    folder, number = _clip_folder(data, case), case.number
-    choices = [("npz", f"raw/{case.id}_mapanything.npz")]
-    if case.split == "synthetic":
-        choices = [("npy", "poses.npy"), ("intrinsics", "intrinsics.npy"), ("csv", f"camera_full{number}.csv")]
-        choices += [("npy", f"{number}/poses.npy"), ("intrinsics", f"{number}/intrinsics.npy")]  # these win
-    locator = Locator()
-    files = {kind: str(found) for kind, name in choices if (found := locator.find(folder / name))}
-    frames = locator.find(folder / "FRAMES")
-    extracted = (len(frame_files(frames)) or None) if frames else None
-    return replace(case, pose_files=files, pose_signature=stat_signature(files.values()), other_frame_count=extracted)
-
-
-# MERGED: The texts that go with a clip: the subject to look for, the prompt, and the question bank.
-SUBJECT_PHRASE = re.compile(r"sees\s+(.*?\(subject\)[^,.]*)", re.IGNORECASE)
-
-
-def with_subjects(data: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
-    subjects = {}
-    for split in dict.fromkeys(case.split for case in cases):
-        columns = ["video_id", "subject", *(["scene"] if split == "synthetic" else [])]
-        for row in _table(data / "sam3_metadata" / f"{split}_metadata", columns, "ors", listing):
-            scene = row.text("scene") if split == "synthetic" else "real"
-            subjects[column_key(scene), row.count("video_id")] = _subject(row, split)
-    return [replace(case, subject=subjects.get((column_key(case.scene), case.number), "")) for case in cases]
-
-
-def with_real_prompts(table: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
-    listing.tables.append(table)
-    rows = read_table(table, [("video_id", "id"), "prompt"])
-    prompts = {row.count("video_id", "id"): row.text("prompt") for row in rows}
-    return [replace(case, prompt=prompts.get(case.number, "")) if case.split == "real" else case for case in cases]
-
-
-def with_questions(data: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
-    folder = data / "vqa_questions"
-    by_id = {case.id: case for case in cases}
-    for row in _table(folder / "failure-cases", ["scene", "video_id", "folder"], "vqa", listing):
-        clip_id = row.required("folder")
-        if clip_id in by_id:
-            by_id[clip_id] = replace(by_id[clip_id], bank=_bank(folder, row, listing))
-    return list(by_id.values())
-
-
-def _bank(folder: Path, row: Row, listing: Listing[Case]) -> QuestionBank:
-    scene, number = row.required("scene"), row.id("video_id")
-    if "/" in scene + number:
-        raise row.error("`scene` and `video_id` name files, so they cannot hold a slash.")
-    rows = _table(folder / f"{scene}-{number}-questions", ["Final questions"], "vqa", listing)
-    questions = [_question(item) for item in nested_rows(rows[0], "Final questions")] if rows else []
-    if not questions or len({question.id for question in questions}) < len(questions):
-        raise UserError(f"{listing.tables[-1]}: `Final questions` must hold questions with distinct IDs.")
-    return QuestionBank(scene, number, questions, rows[0].value("Final questions"))
-
-
-def _table(stem: Path, columns: list[str], group: str, listing: Listing[Case]) -> list[Row]:
+def _required_table(stem: Path, columns: list[str], group: str, listing: Listing[Case]) -> list[Row]:
+    """Reads a table that a metric group cannot do without."""
     if not (table := find_table(stem)):
         raise UserError(f"{stem}.csv is absent, and the {group} group needs it. Add it, or set memobench.metrics.")
     listing.tables.append(table)
@@ -272,8 +326,19 @@ def _subject(row: Row, split: str) -> str:
     return phrase[1].strip() if phrase else row.text("subject")
 
 
-def _question(row: Row) -> Question:
-    return Question(
+def _bank(folder: Path, row: Row, listing: Listing[Case]) -> QuestionBank:
+    scene, number = row.required("scene"), row.id("video_id")
+    if "/" in scene + number:
+        raise row.error("`scene` and `video_id` name files, so they cannot hold a slash.")
+    rows = _required_table(folder / f"{scene}-{number}-questions", ["Final questions"], "vqa", listing)
+    questions = [_question(item) for item in nested_rows(rows[0], "Final questions")] if rows else []
+    if not questions or len({question.id for question in questions}) < len(questions):
+        raise UserError(f"{listing.tables[-1]}: `Final questions` must hold questions with distinct IDs.")
+    return QuestionBank(scene, number, questions, rows[0].value("Final questions"))
+
+
+def _question(row: Row) -> VqaQuestion:
+    return VqaQuestion(
         row.id("ID"),
         row.required("Question"),
         _one_of(row, "Dimension", list(DIMENSIONS)),
@@ -286,63 +351,3 @@ def _one_of(row: Row, column: str, allowed: list[str]) -> str:
         if column_key(name) == column_key(row.text(column)):
             return name
     raise row.error(f"`{column}` should be one of {', '.join(allowed)}, not {row.text(column)!r}.")
-
-
-# MERGED: The videos that MemoBench asks a generator for.
-FIRST_FRAME = ("exr_path", "full_image_path")
-
-
-@dataclass(frozen=True)
-class Given:
-    prompt: str
-    first_frame: str  # from the repository's root
-
-
-def read_given(data: Path, listing: Listing[Case]) -> dict[str, Given]:
-    """By `column_key` of a clip's id, from whichever of the two metadata tables exist."""
-    given = {}
-    for split in SPLIT_FOLDERS:
-        table = find_table(data / "sam3_metadata" / f"{split}_metadata")
-        if table:
-            listing.tables.append(table)
-            for row in read_table(table, ["video_id", "prompt", *(["scene"] if split == "synthetic" else [])]):
-                number = real_id(str(row.count("video_id")))
-                name = f"{row.text('scene')}_{number}" if split == "synthetic" else number
-                given[column_key(name)] = Given(row.text("prompt"), row.text(*FIRST_FRAME))
-    return given
-
-
-def videos_to_make(data: Path, listing: Listing[Case]) -> VideosToMake:
-    given, locator = read_given(data, listing), Locator()
-    videos = []
-    for case in listing.cases.values():
-        own, files = given.get(column_key(case.id), Given("", "")), case.pose_files
-        videos.append(
-            VideoToMake(
-                id=case.id,
-                prompt=own.prompt or case.prompt,
-                first_frame=_first_frame(data, case, own.first_frame, locator),
-                poses=files.get("npz") or files.get("npy") or files.get("csv", ""),
-                intrinsics=files.get("npz") or files.get("intrinsics") or files.get("csv", ""),
-                output=f"{SPLIT_FOLDERS[case.split]}/{case.id}.mp4",
-            )
-        )
-    lacking = {
-        "prompt (sam3_metadata/)": [video.id for video in videos if not video.prompt],
-        "first frame": [video.id for video in videos if not video.first_frame],
-        "camera poses": [video.id for video in videos if not video.poses],
-    }
-    notes = [f"{data} has no {what} for {some_of(ids)}." for what, ids in lacking.items() if ids]
-    return VideosToMake(videos, notes)
-
-
-def _first_frame(data: Path, case: Case, stated: str, locator: Locator) -> str:
-    """The image that the table names; failing that, the start of the ground truth."""
-    top, _, rest = stated.replace("\\", "/").removeprefix("data/").partition("/")
-    folder = case.split_folder if top.casefold() == README_FOLDERS[case.split].casefold() else top
-    found = locator.find(Path(data, f"{folder}/{rest}")) if stated else None
-    if found:
-        return str(found)
-    truth = truth_path(data, case) or ""
-    frames = frame_files(Path(truth).with_name("FRAMES") if Path(truth).is_file() else truth) if truth else []
-    return frames[0] if frames else truth

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.backbones.models import Models, read_weights
+from worldgauge.backbones.weights import Source
+from worldgauge.benchmarks.abilities import Features
 from worldgauge.benchmarks.features import FeatureEntry, FeatureJob, FeatureSpec
 from worldgauge.benchmarks.memobench.data import Case
 from worldgauge.benchmarks.memobench.group import Context, Extractor, Options, Task
@@ -23,6 +25,26 @@ from worldgauge.settings.root import Settings
 from worldgauge.versions.computation import made_with
 
 log = logging.getLogger(__name__)
+
+
+class MemoBenchFeatures(Features[Case]):
+    def weights(self, settings: Settings) -> dict[str, Source]:
+        return Selection(settings).weights
+
+    def weightless_backbones(self, settings: Settings) -> list[str]:
+        return [extractor.backbone for extractor in Selection(settings).extractors if not extractor.weights]
+
+    def specs(self, settings: Settings, shard: Shard[Case], models: Models) -> Iterator[FeatureSpec]:
+        """All that `extract_shard` would look for in the store, with a GPU or without."""
+        options = Selection(settings).options
+        on_cpu, on_gpu = Selection(settings.on_device("cpu")), Selection(settings.on_device("cuda"))
+        extractors = {*on_cpu.extractors, *on_gpu.extractors}
+        for name in shard.cases:
+            for task in case_tasks(shard, name, options).values():
+                for extractor in extractors:
+                    with suppress(ClipError):  # then it has no feature
+                        if spec := _spec(extractor, task, models):
+                            yield spec
 
 
 def extract_shard(
@@ -40,7 +62,7 @@ def extract_shard(
     extractors = selection.extractors_on(backbone)
     models = Models(settings.backbones, read_weights(weight_files), threads)
     shard = read_shards(shard_files, Case)
-    tasks_by_case = [tasks_of(shard, name, selection.options) for name in shard.cases]
+    tasks_by_case = [case_tasks(shard, name, selection.options) for name in shard.cases]
     features, clip_count = [extractor.feature for extractor in extractors], sum(map(len, tasks_by_case))
     job = FeatureJob(f"{backbone} features, shard {output.stem}", features, clip_count, store, models)
     with ThreadPoolExecutor(threads) as pool:
@@ -55,19 +77,7 @@ def extract_shard(
     job.write(output)
 
 
-def feature_specs(settings: Settings, shard: Shard[Case], models: Models) -> Iterator[FeatureSpec]:
-    """All that `extract_shard` would look for in the store, with a GPU or without."""
-    options = Selection(settings).options
-    extractors = {each for device in ("cpu", "cuda") for each in Selection(settings.on_device(device)).extractors}
-    for name in shard.cases:
-        for task in tasks_of(shard, name, options).values():
-            for extractor in extractors:
-                with suppress(ClipError):  # then it has no feature
-                    if spec := _spec(extractor, task, models):
-                        yield spec
-
-
-def tasks_of(shard: Shard[Case], name: str, options: Options) -> dict[str, Task]:
+def case_tasks(shard: Shard[Case], name: str, options: Options) -> dict[str, Task]:
     """By generator, for the usable clips of one case."""
     tasks = {}
     for generator in shard.generators:

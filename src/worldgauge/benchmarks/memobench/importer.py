@@ -21,7 +21,7 @@ STAGES = ((STEP_ONE,), (ORS,), (VQA_CLIP, VQA_OVERALL), (BY_METRIC_ID,))
 ID = ("id", "clip_id", "sample_id", "folder")
 
 
-def read(mode: str, found: Found, model: str | None) -> Iterator[Evaluation]:
+def read_results(mode: str, found: Found, model: str | None) -> Iterator[Evaluation]:
     """Per-clip files first, so that a summary beside them adds only what they lack."""
     for stage in STAGES:
         once, evaluation = Once[tuple[Sample, str]](), Evaluation()

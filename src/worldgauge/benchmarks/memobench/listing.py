@@ -1,4 +1,7 @@
-"""The clips that MemoBench expects, and where each generator has them."""
+"""The clips that a config expects of each generator, and where in the generator's folder they are.
+
+Generators' scripts write many layouts: a clip may be a video or a folder of frames, in a folder of its scene or not.
+"""
 
 import os
 import re
@@ -7,22 +10,22 @@ from collections.abc import Collection, Iterator
 from dataclasses import astuple, replace
 from pathlib import Path
 
+from worldgauge.benchmarks.abilities import GeneratorInputs, VideosToMake, VideoToMake
 from worldgauge.benchmarks.clip_names import require_same_count, without_suffix
 from worldgauge.benchmarks.generator_folders import GeneratorFolder
 from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot, sampled
+from worldgauge.benchmarks.locating import Locator
 from worldgauge.benchmarks.memobench.data import (
-    DATA_SET,
-    PHASE_TABLES,
     PUBLISHED_CLIPS,
     SPLIT_FOLDERS,
     Case,
+    ClipMetadata,
     data_folder,
-    listed_cases,
-    phase_table,
-    read_given,
-    splits_in,
+    first_frame_path,
+    read_cases,
+    read_metadata,
     truth_path,
-    with_files,
+    with_pose_files,
     with_questions,
     with_real_prompts,
     with_subjects,
@@ -44,35 +47,65 @@ from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
 
 
-# MERGED: Finds a generator's clips, in each of the layouts that generators' scripts write.
-def name_key(name: str, split: str) -> str:
-    """`real_007`, `007` and `7` name one real clip."""
-    name = unicodedata.normalize("NFC", name).casefold()
-    return plain_id(re.sub("^real_", "", name)) if split == "real" else name
+def list_clips(settings: Settings) -> Listing[Case]:
+    own = own_settings(settings)
+    if not own.data:
+        raise UserError("memobench.data must name the benchmark's data/ folder.")
+    data = data_folder(own.data)
+    listing = Listing[Case](is_cut_short=bool(own.limit))
+    cases = _annotated_cases(settings, data, listing)
+    for case in cases:
+        truth = truth_path(data, case)
+        listing.cases[case.id] = case
+        listing.slots.append(Slot(REFERENCE, case.id, case.id, (truth,) if truth else ()))
+        listing.expected_names.append(_expected_name(case))
+    for generator in settings.generators_of("memobench"):
+        _list_generator(settings, generator, listing)
+    return listing
 
 
-def split_folders(given: str | SplitFolders, mode: str) -> dict[str, str]:
-    if not isinstance(given, str):
-        return given.model_dump(exclude_none=True)
-    inside = {entry.name.casefold(): entry.path for entry in entries(given) if entry.is_dir()}
-    found = {split: inside[split] for split in SPLIT_FOLDERS if split in inside}
-    # With one split, the folder may be that split's own.
-    return found if found or mode == "both" else {mode: given}
+class MemoBenchInputs(GeneratorInputs[Case]):
+    def is_enabled(self, settings: Settings) -> bool:
+        return bool(own_settings(settings).data)
+
+    def videos_to_make(self, settings: Settings, listing: Listing[Case]) -> VideosToMake:
+        data = data_folder(own_settings(settings).data or "")
+        metadata, locator = read_metadata(data, listing), Locator()
+        videos = []
+        for case in listing.cases.values():
+            given, files = metadata.get(column_key(case.id), ClipMetadata("", "")), case.pose_files
+            videos.append(
+                VideoToMake(
+                    id=case.id,
+                    prompt=given.prompt or case.prompt,
+                    first_frame=first_frame_path(data, case, given.first_frame, locator),
+                    poses=files.get("npz") or files.get("npy") or files.get("csv", ""),
+                    intrinsics=files.get("npz") or files.get("intrinsics") or files.get("csv", ""),
+                    output=_expected_name(case),
+                )
+            )
+        lacking = {
+            "prompt (sam3_metadata/)": [video.id for video in videos if not video.prompt],
+            "first frame": [video.id for video in videos if not video.first_frame],
+            "camera poses": [video.id for video in videos if not video.poses],
+        }
+        notes = [f"{data} has no {what} for {some_of(ids)}." for what, ids in lacking.items() if ids]
+        return VideosToMake(videos, notes)
 
 
 def find_clips(folder: str, split: str, keys: Collection[str]) -> tuple[dict[str, tuple[str, ...]], list[str]]:
-    """The best paths for each expected key, and the names that match none."""
+    """In the folder of one split: the best paths for each expected `_name_key`, and the names that match none."""
     candidates: dict[str, list[tuple[Layout, str]]] = {}
 
     def claim_in(parent: str) -> list[os.DirEntry[str]]:
         """Returns the entries that are no expected clip."""
         videos, others = set(videos_in(parent)), []
         for entry in entries(parent):
-            key = name_key(stem(entry.name) if entry.path in videos else entry.name, split)
+            key = _name_key(stem(entry.name) if entry.path in videos else entry.name, split)
             if key in keys and entry.path in videos:
                 candidates.setdefault(key, []).append((named_layout(entry.path), entry.path))
             elif key in keys and entry.is_dir():
-                candidates.setdefault(key, []).extend(_within(entry.path, key, split))
+                candidates.setdefault(key, []).extend(_candidates_within(entry.path, key, split))
             else:
                 others.append(entry)
         return others
@@ -89,48 +122,15 @@ def find_clips(folder: str, split: str, keys: Collection[str]) -> tuple[dict[str
     return paths, unrecognised
 
 
-def _holds_only_frames(folder: str) -> bool:
-    return frames_layout(folder) is not None and not videos_in(folder)
-
-
-def _within(folder: str, key: str, split: str) -> Iterator[tuple[Layout, str]]:
-    """All that could be the clip, in a folder that is named after it."""
-    for path in videos_in(folder):
-        if os.path.basename(path).casefold().startswith("video."):
-            yield named_layout(path, Layout.UNNAMED_VIDEO), path
-        elif name_key(stem(path), split) == key:
-            yield named_layout(path, Layout.NESTED_VIDEO), path
-        else:
-            yield other_layout(path), path
-    for place in (*(os.path.join(folder, name) for name in FRAME_FOLDERS), folder):
-        if layout := frames_layout(place):
-            yield layout, place
-            return
-    yield Layout.FEW_IMAGES, folder  # if there is nothing else, probing says what the folder lacks
-
-
-def list_clips(settings: Settings) -> Listing[Case]:
-    own = own_settings(settings)
-    if not own.data:
-        raise UserError("memobench.data must name the benchmark's data/ folder.")
-    data = data_folder(own.data)
-    listing = Listing[Case](is_cut_short=bool(own.limit))
-    cases = _annotated_cases(settings, data, listing)
-    for case in cases:
-        truth = truth_path(data, case)
-        listing.cases[case.id] = case
-        listing.slots.append(Slot(REFERENCE, case.id, case.id, (truth,) if truth else ()))
-        listing.expected_names.append(f"{SPLIT_FOLDERS[case.split]}/{case.id}.mp4")
-    for generator in settings.generators_of("memobench"):
-        _list_generator(settings, generator, listing)
-    return listing
+def _expected_name(case: Case) -> str:
+    return f"{SPLIT_FOLDERS[case.split]}/{case.id}.mp4"
 
 
 def _annotated_cases(settings: Settings, data: Path, listing: Listing[Case]) -> list[Case]:
     """Only the tables that the chosen groups need are read."""
     own = own_settings(settings)
     groups = list(Selection(settings).groups)
-    cases = _with_given_prompts(data, read_cases(settings, listing), listing)
+    cases = _with_given_prompts(data, _chosen_cases(settings, data, listing), listing)
     if "ors" in groups:
         cases = with_subjects(data, cases, listing)
     if own.real_prompts and ("reward" in groups or settings.plugins):
@@ -146,6 +146,32 @@ def _annotated_cases(settings: Settings, data: Path, listing: Listing[Case]) -> 
     return cases
 
 
+def _chosen_cases(settings: Settings, data: Path, listing: Listing[Case]) -> list[Case]:
+    """Those that `mode`, `limit` and any sampling leave."""
+    own = own_settings(settings)
+    cases = read_cases(data, own.mode, listing)
+    listing.prompts = {name: [case.prompt] for name, case in cases.items()}
+    first = dict(list(cases.items())[: own.limit])
+    chosen = sampled(settings, first, lambda case: (case.split, case.scene), listing)
+    if len(chosen) < PUBLISHED_CLIPS:
+        text = f"{len(chosen)} clip(s) are expected, where the benchmark has {PUBLISHED_CLIPS}."
+        listing.deviations.append(Note(text, "case_count"))
+    return [with_pose_files(data, case) for case in chosen.values()]
+
+
+def _with_given_prompts(data: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
+    """No score needs them, so a table that cannot be read is only noted."""
+    try:
+        metadata = read_metadata(data, listing)
+    except UserError as error:
+        listing.notes.append(f"The prompts are left out of the report and of `names`: {error}")
+        return cases
+    prompts = {name: metadata[column_key(name)].prompt for name in listing.prompts if column_key(name) in metadata}
+    for name, prompt in prompts.items():
+        listing.prompts[name].append(prompt)
+    return [replace(case, given_prompt=prompts.get(case.id, "")) for case in cases]
+
+
 def _compare_with_published(cases: list[Case], groups: list[str], listing: Listing[Case]) -> None:
     """The phase tables and the ground truth have no published checksum."""
     if groups != ["vqa"]:
@@ -159,22 +185,9 @@ def _compare_with_published(cases: list[Case], groups: list[str], listing: Listi
         listing.compare_with_published("VQA questions", questions, PUBLISHED_DIGESTS["questions"])
 
 
-def _with_given_prompts(data: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
-    """No score needs them, so a table that cannot be read is only noted."""
-    try:
-        given = read_given(data, listing)
-    except UserError as error:
-        listing.notes.append(f"The prompts are left out of the report and of `names`: {error}")
-        return cases
-    prompts = {name: given[column_key(name)].prompt for name in listing.prompts if column_key(name) in given}
-    for name, prompt in prompts.items():
-        listing.prompts[name].append(prompt)
-    return [replace(case, given_prompt=prompts.get(case.id, "")) for case in cases]
-
-
 def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) -> None:
     given = settings.folder_of(generator, "memobench")
-    splits = split_folders(given, own_settings(settings).mode)
+    splits = _split_folders(given, own_settings(settings).mode)
     roots = [given] if isinstance(given, str) else list(splits.values())
     folder = GeneratorFolder(settings, "memobench", generator, listing, roots)
     if settings.generators[generator].names or not folder.exists:
@@ -184,6 +197,15 @@ def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) 
     unused_splits = SPLIT_FOLDERS.keys() - {case.split for case in listing.cases.values()}
     folder.left_out.update(path for path in strays if path.partition("/")[0].casefold() in unused_splits)
     folder.finish(strays)
+
+
+def _split_folders(given: str | SplitFolders, mode: str) -> dict[str, str]:
+    if not isinstance(given, str):
+        return given.model_dump(exclude_none=True)
+    inside = {entry.name.casefold(): entry.path for entry in entries(given) if entry.is_dir()}
+    found = {split: inside[split] for split in SPLIT_FOLDERS if split in inside}
+    # With one split, the folder may be that split's own.
+    return found if found or mode == "both" else {mode: given}
 
 
 def _list_by_layout(
@@ -197,7 +219,7 @@ def _list_by_layout(
             if entry.path not in used:
                 strays.append(f"{entry.name}/" if entry.is_dir() else entry.name)
     for split, label in SPLIT_FOLDERS.items():
-        ids = {name_key(case.id, split): case.id for case in cases if case.split == split}
+        ids = {_name_key(case.id, split): case.id for case in cases if case.split == split}
         found: dict[str, tuple[str, ...]] = {}
         if ids and split in folders:
             found, unmatched = find_clips(folders[split], split, ids)
@@ -209,44 +231,33 @@ def _list_by_layout(
     return strays
 
 
+def _name_key(name: str, split: str) -> str:
+    """`real_007`, `007` and `7` name one real clip."""
+    name = unicodedata.normalize("NFC", name).casefold()
+    return plain_id(re.sub("^real_", "", name)) if split == "real" else name
+
+
 def _spelt_id(stray: str) -> str:
     """Of `000.mp4`, `000/video.mp4` or `Barnyard/Barnyard_000.mp4`."""
     first, _, inside = stray.partition("/")
     return without_suffix(inside if inside and not first[-1].isdigit() else first)
 
 
-def read_cases(all_settings: Settings, listing: Listing[Case]) -> list[Case]:
-    """Also records in `listing` the tables that were read, and what they leave out."""
-    settings = own_settings(all_settings)
-    data = data_folder(settings.data or "")
-    if not data.is_dir():
-        raise UserError(
-            f"memobench.data: {data} is not a folder. The target `data` downloads it. "
-            "Relative paths start at the folder that you run in."
-        )
-    names = {split: f"{PHASE_TABLES[split]}.xlsx" for split in splits_in(settings.mode)}
-    tables = {split: table for split in names if (table := phase_table(data, split))}
-    if not tables:
-        raise UserError(
-            f"memobench.data: found no {' or '.join(names.values())} in any folder of {data}. "
-            f"It holds: {some_of([entry.name for entry in entries(data)]) or 'nothing'}. The phase tables and "
-            f"the ground truth come from the Hugging Face data set {DATA_SET}, not from the repository."
-        )
-    listing.tables += tables.values()
-    listing.notes += [f"No {split} clips: no folder of {data} has {names[split]}." for split in names.keys() - tables]
-    cases: dict[str, Case] = {}
-    for split, table in tables.items():
-        for row, case in listed_cases(data, split, table, listing):
-            if cases.setdefault(case.id, case) != case:
-                raise row.error(f"clip {case.id} is listed twice, with different values.")
-    if not cases:
-        remarks = " ".join(listing.notes[-2:])
-        raise UserError(f"{' and '.join(map(str, tables.values()))}: no clips are listed. {remarks}".strip())
-    listing.prompts = {name: [case.prompt] for name, case in cases.items()}
-    first = dict(list(cases.items())[: settings.limit])
-    in_sample = sampled(all_settings, first, lambda case: (case.split, case.scene), listing)
-    chosen = [with_files(data, case) for case in in_sample.values()]
-    if len(chosen) < PUBLISHED_CLIPS:
-        text = f"{len(chosen)} clip(s) are expected, where the benchmark has {PUBLISHED_CLIPS}."
-        listing.deviations.append(Note(text, "case_count"))
-    return chosen
+def _holds_only_frames(folder: str) -> bool:
+    return frames_layout(folder) is not None and not videos_in(folder)
+
+
+def _candidates_within(folder: str, key: str, split: str) -> Iterator[tuple[Layout, str]]:
+    """All that could be the clip, in a folder that is named after it."""
+    for path in videos_in(folder):
+        if os.path.basename(path).casefold().startswith("video."):
+            yield named_layout(path, Layout.UNNAMED_VIDEO), path
+        elif _name_key(stem(path), split) == key:
+            yield named_layout(path, Layout.NESTED_VIDEO), path
+        else:
+            yield other_layout(path), path
+    for place in (*(os.path.join(folder, name) for name in FRAME_FOLDERS), folder):
+        if layout := frames_layout(place):
+            yield layout, place
+            return
+    yield Layout.FEW_IMAGES, folder  # if there is nothing else, probing says what the folder lacks

@@ -1,4 +1,7 @@
-"""MemoBench's metrics, as its groups declare them. Raw values are on the scales of the published leaderboard."""
+"""MemoBench's metrics, as its groups declare them, with their average and the published results.
+
+Raw values are on the scales of the published leaderboard.
+"""
 
 import numpy as np
 
@@ -45,9 +48,10 @@ METRIC_SET = MetricSet(
     ),
     removed_metrics=("memory_score", "memory"),
 )
+# Per clip these run from 0 to 1, though the leaderboard shows them from 0 to 100.
+SHARE_COLUMNS = {"object_revisit_score": "ors"} | {metric: dimension for dimension, metric in DIMENSIONS.items()}
 
-
-# MERGED: What each metric measures, for the report.
+# What each metric measures, for the report.
 GLOSSARY = {
     "memobench_average": "the mean of whichever official metrics a row has, each scaled from 0 to 1",
     "visual_quality": "how good the frames look to an aesthetic and an image-quality model",
@@ -67,9 +71,7 @@ GLOSSARY = {
     "looked_away_rate": "the share of clips in which the subject travels out of view, as the prompt asks",
 }
 
-
-# MERGED: The leaderboard of MemoBench's authors.
-# In the order of OFFICIAL.
+# The authors' own results, by kind of model. Scores are in the order of OFFICIAL.
 _LEADERBOARD = {
     "CI2V": {
         "LingBot-World": (47.4, 57.6, 59.0, 88.2, 37.4, 36.7, 38.1, 14.41, 0.490, 0.482, 64.2, 44.4, 42.1, 53.6),
@@ -86,7 +88,6 @@ _LEADERBOARD = {
         "CogVideoX": (40.1, 59.8, 54.0, 94.0, 12.0, 34.9, 25.1, 12.07, 0.480, 0.592, 40.5, 52.4, 42.7, 42.8),
     },
 }
-
 PUBLISHED = PublishedResults(
     source="the leaderboard of MemoBench (arXiv 2606.27537)",
     method="Its authors scored them on all 360 clips, with their own judge prompts; averages are computed here.",
@@ -98,12 +99,8 @@ PUBLISHED = PublishedResults(
 )
 
 
-# MERGED: The metric values in one row of a per-clip file, whether the reference wrote it or we did.
-# Per clip these run from 0 to 1, though the leaderboard shows them from 0 to 100.
-SHARE_COLUMNS = {"object_revisit_score": "ors"} | {metric: dimension for dimension, metric in DIMENSIONS.items()}
-
-
 def clip_values(row: Row) -> dict[str, float]:
+    """The metrics in one row of a per-clip file, whether the authors' scripts wrote it or we did."""
     values = {}
     for metric in METRICS.values():
         if metric.id in SHARE_COLUMNS:

@@ -1,4 +1,8 @@
-"""The Visible (O), Hidden (H) and Reappear (R) phases, and the frames that the protocol samples from them."""
+"""How a generated clip is lined up with its ground truth.
+
+A clip has three phases: the subject is visible (O), hidden (H), and reappears (R). The benchmark's tables give their
+boundaries in the ground truth. A generated clip is stretched over that, in time and in space.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,17 +12,16 @@ from worldgauge.media.clip import Caveat, ProbedClip
 MIN_FRAMES = 5
 PHASE_NAMES = ("O", "H", "R", "ALL")
 
-
-def spread(first: int, last: int, count: int) -> list[int]:
-    """Evenly spaced frames. Duplicates are kept, since they weigh in the published means."""
-    return [first] if first == last else [first + int(i * (last - first) / (count - 1)) for i in range(count)]
+SHAPE_TOLERANCE = 0.05  # generators round 16:9 to sizes such as 832x480
+TIME_TOLERANCE = 0.1  # as a share of the clip
+FEWEST_FRAMES_OFF = 4
 
 
 @dataclass(frozen=True)
 class Phases:
-    frames: int
-    hidden: int
-    reappear: int
+    frames: int  # in the whole clip
+    hidden: int  # the first frame of H
+    reappear: int  # the first frame of R
 
     def scaled_to(self, frames: int) -> "Phases":
         """These ground-truth phases, for a generated clip of another length."""
@@ -51,16 +54,17 @@ class Phases:
         return [(first + i, min(round(start + i * (end - start) / steps), truth.last)) for i in range(last - first + 1)]
 
     def all_pairs(self, truth: "Phases") -> list[tuple[int, int]]:
+        """Every pair that any phase needs, once."""
         return sorted({pair for phase in PHASE_NAMES for pair in self.pairs(truth, phase)})
 
 
-# MERGED: The protocol stretches a clip over its ground truth, in space and in time. These are the clips that this distorts.
-SHAPE_TOLERANCE = 0.05  # generators round 16:9 to sizes such as 832x480
-TIME_TOLERANCE = 0.1  # as a share of the clip
-FEWEST_FRAMES_OFF = 4
+def spread(first: int, last: int, count: int) -> list[int]:
+    """Evenly spaced frames. Duplicates are kept, since they weigh in the published means."""
+    return [first] if first == last else [first + int(i * (last - first) / (count - 1)) for i in range(count)]
 
 
 def mismatches(clip: ProbedClip, truth: ProbedClip) -> Iterator[Caveat]:
+    """The ways in which stretching this clip over its ground truth distorts its scores."""
     stretch = (clip.width / clip.height) / (truth.width / truth.height)
     if max(stretch, 1 / stretch) > 1 + SHAPE_TOLERANCE:
         yield Caveat(

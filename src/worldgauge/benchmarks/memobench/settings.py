@@ -1,3 +1,5 @@
+"""MemoBench's section of the config, and the groups, extractors and weights that it selects."""
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +18,7 @@ from worldgauge.settings.generators import ControlName
 from worldgauge.settings.root import JudgedSection, Settings
 from worldgauge.settings.section import CommaSeparated, PathText, Section
 
+PROMPTS = Path(__file__).parent / "prompts"
 GroupName: Any = Literal[tuple(GROUPS)]
 
 
@@ -62,18 +65,14 @@ def own_settings(settings: Settings) -> MemoBenchSettings:
     return settings.section("memobench", MemoBenchSettings)
 
 
-# MERGED: Which groups, extractors and weights a config selects.
 def groups_in(preset: str) -> list[str]:
     return [name for name, group in GROUPS.items() if preset in group.presets]
 
 
-def _visibility_prompt(settings: Settings) -> str:
-    prompts = Prompts(Path(__file__).parent / "prompts", own_settings(settings).prompts)
-    return prompts.text("visible", subject="<subject>")
-
-
 @dataclass(frozen=True)
 class Selection:
+    """What a config computes. `memobench.metrics` picks the groups; the preset and the device pick their extractors."""
+
     settings: Settings
 
     @cached_property
@@ -98,7 +97,7 @@ class Selection:
             field_of_view=own.field_of_view,
             ors_frames=own.ors_frames,
             has_real_prompts=bool(own.real_prompts),
-            visibility_prompt=_visibility_prompt(self.settings),
+            visibility_prompt=Prompts(PROMPTS, own.prompts).text("visible", subject="<subject>"),
         )
 
     @cached_property

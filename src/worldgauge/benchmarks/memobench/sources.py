@@ -1,4 +1,8 @@
-"""Which files of MemoBench's Hugging Face data set a run reads, and where they belong."""
+"""Where MemoBench's public files come from.
+
+The authors' repository has their judge's wording, the metadata tables and the question banks, all pinned by checksum.
+Their Hugging Face data set has the phase tables and the ground truth.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -32,7 +36,19 @@ from worldgauge.settings.repository import Passage, Repository
 if TYPE_CHECKING:
     from worldgauge.benchmarks.memobench.settings import MemoBenchSettings
 
-
+VQA_SCRIPT = "evaluation/vqa/llm-vqa.py"
+REPOSITORY = Repository(
+    "MemoBench-Team/MemoBench",
+    "f4edb0c4f9f1820bac837ee30d4957811cf275ff",
+    scripts={VQA_SCRIPT: "50fc060f4666ebd05f15f480d688e9463ba00d6af9cf24195d469da1e9d4d6b1"},
+    passages={
+        "vqa": Passage(VQA_SCRIPT, 211),  # its one value is the question bank
+    },
+    own_folder="evaluation/vqa",
+)
+CHECKSUMS = read_checksums(Path(__file__).with_name("checksums.txt"))
+# Of the published cases, as `Listing.compare_with_published` is given them.
+PUBLISHED_DIGESTS = {"prompts": "6ff480e63b00151b", "subjects": "3ca4bab2452b9fec", "questions": "8e59cf190f8ce7e7"}
 # How the paths of a clip's files end. Depth maps and the other estimate of the poses are never read.
 CLIP_FILES = {
     "synthetic": r"(?P<scene>[^/]+)_\d+/(RGB\d+/[^/]+|(\d+/)?(poses|intrinsics)\.npy|camera_full\d+\.csv)",
@@ -40,7 +56,18 @@ CLIP_FILES = {
 }
 
 
-class GroundTruth(HubDataSet):
+def downloads(settings: "MemoBenchSettings") -> Downloads | None:
+    if not settings.data:
+        return None
+    data = data_folder(settings.data)
+    tables = {data / path.removeprefix("data/"): path for path in CHECKSUMS}
+    files = GitHubFiles(REPOSITORY, CHECKSUMS, tables, settings.place_for_scripts)
+    return Downloads(files, [_GroundTruth(data, settings.mode, settings.revision)])
+
+
+class _GroundTruth(HubDataSet):
+    """Which files of the data set a run reads, and where in data/ they belong."""
+
     name = DATA_SET
 
     def __init__(self, data: Path, mode: str, revision: str | None) -> None:
@@ -116,33 +143,3 @@ def _clip_files(names: Sequence[str], split: str, source: PurePosixPath, folder:
             inner = Path(found.groupdict().get("scene", ""), found["path"])
             candidates.setdefault(folder / inner, {})[name] = name == str(source / inner)
     return {place: best_fitting(fits, place) for place, fits in candidates.items()}
-
-
-# MERGED: The authors' repository, and where in it their judge's wording stands. Comments name each passage's values.
-VQA_SCRIPT = "evaluation/vqa/llm-vqa.py"
-REPOSITORY = Repository(
-    "MemoBench-Team/MemoBench",
-    "f4edb0c4f9f1820bac837ee30d4957811cf275ff",
-    scripts={
-        VQA_SCRIPT: "50fc060f4666ebd05f15f480d688e9463ba00d6af9cf24195d469da1e9d4d6b1",
-    },
-    passages={
-        "vqa": Passage(VQA_SCRIPT, 211),  # the question bank
-    },
-    own_folder="evaluation/vqa",
-)
-# Of the published cases, as `Listing.compare_with_published` is given them.
-PUBLISHED_DIGESTS = {"prompts": "6ff480e63b00151b", "subjects": "3ca4bab2452b9fec", "questions": "8e59cf190f8ce7e7"}
-
-
-# MERGED: MemoBench's public files.
-CHECKSUMS = read_checksums(Path(__file__).with_name("checksums.txt"))
-
-
-def downloads(settings: "MemoBenchSettings") -> Downloads | None:
-    if not settings.data:
-        return None
-    data = data_folder(settings.data)
-    tables = {data / path.removeprefix("data/"): path for path in CHECKSUMS}
-    files = GitHubFiles(REPOSITORY, CHECKSUMS, tables, settings.place_for_scripts)
-    return Downloads(files, [GroundTruth(data, settings.mode, settings.revision)])
