@@ -1,6 +1,6 @@
 from typing import Any
 
-from worldgauge.benchmarks.views import PeopleFiles
+from worldgauge.benchmarks.abilities import PeopleFiles
 from worldgauge.benchmarks.worldreasonbench.people import write_people
 from worldgauge.benchmarks.worldreasonbench.settings import own_settings
 from worldgauge.workflow.job import job, optional_path, path

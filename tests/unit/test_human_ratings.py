@@ -13,9 +13,9 @@ from scipy.optimize import minimize
 from harness import SAMPLES, needs_samples, read_rows
 from judging import write_pairs
 from scripted_server import RUBRIC
+from worldgauge.benchmarks.abilities import PeopleFiles
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience import people as videoscience
-from worldgauge.benchmarks.views import PeopleFiles
 from worldgauge.benchmarks.worldreasonbench import people as worldreasonbench
 from worldgauge.benchmarks.worldreasonbench.data import Pair
 from worldgauge.benchmarks.worldreasonbench.people import DAVIDSON_UNBOUNDED, elo_table, fit, fit_davidson

@@ -12,7 +12,7 @@ from judging import videoscience_config
 from random_weights import seeded_lpips, write_weights
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.memobench.metrics import OFFICIAL
-from worldgauge.example import render
+from worldgauge.example.render import write_memobench_texts
 from worldgauge.stages.pruning import prune_store
 
 FAKES = {"PYTHONPATH": str(ROOT / "tests/support/fake_packages")}
@@ -33,7 +33,7 @@ def test_all_fourteen_metrics_and_their_average(tmp_path, weights, server):
     (synthetic / "Synthetic_ExitReenter.csv").write_text(
         "video_folder,exits,re-enter,prompt\nStreet_001,4,7,A street.\n"
     )
-    render.write_memobench_texts(tmp_path / "data")
+    write_memobench_texts(tmp_path / "data")
     del config["memobench"]["metrics"]
     project = Project(
         tmp_path, config | {"backbones": {"weights": weights}, "judge": server.judge("gemini")}, env=FAKES

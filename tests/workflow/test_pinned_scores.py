@@ -8,7 +8,7 @@ import pytest
 
 from harness import ROOT, Project, read_rows
 from worldgauge.example.files import GENERATORS
-from worldgauge.example.render import write_data
+from worldgauge.example.render import write_memobench_truth
 
 CLIPS = ROOT / "tests/frozen/example-clips"
 GROUPS = ["pixel", "identity", "motion", "camera", "memory"]
@@ -16,7 +16,7 @@ GROUPS = ["pixel", "identity", "motion", "camera", "memory"]
 
 @pytest.mark.slow
 def test_the_values_are_those_of_the_first_release(tmp_path):
-    write_data(tmp_path / "data")
+    write_memobench_truth(tmp_path / "data")
     config = {
         "generators": {name: {"memobench": str(CLIPS / name)} for name in GENERATORS},
         "memobench": {"data": "data", "mode": "synthetic", "metrics": GROUPS},

@@ -171,6 +171,15 @@ class SpotCheck(ABC, Generic[CaseType]):
         """Each has the id of one of the judge's `judged_values`."""
 
 
+@dataclass(frozen=True)
+class PeopleFiles:
+    """What a benchmark's rule makes from people's ratings."""
+
+    ratings: Path
+    agreement: Path  # of the judge with them
+    summary: Path  # for the end of a run
+
+
 class HumanRatings(ABC):
     """People's ratings that come with the benchmark. They need no videos."""
 
@@ -232,6 +241,7 @@ class SingleCase:
 
 
 def link(path: Path, original: Path) -> None:
+    """Puts a user's file into such a layout without copying it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.unlink(missing_ok=True)
     path.symlink_to(original.absolute())

@@ -39,7 +39,7 @@ class Benchmark(ABC, Generic[CaseType]):
     - `metric_set`: its names, among them the target, and its metrics.
     - `settings_type`: the `Section` that is its part of the config.
     - `case_type`: a frozen dataclass, derived from `BaseCase`, for one thing that generators are asked to make.
-    - `listing`: reads the cases from its tables, and finds each generator's clips.
+    - `listing`: reads the cases from its tables, and finds each generator's clips, as `list_clips_by_id` does.
 
     Shared rules then check the clips, and write `<target>/<generator>/.clips.json`. From that, the rule file must make
     `<target>/<generator>/.evaluation.json`: a job calls `read_generator_clips` and `begin_evaluation`, and adds a

@@ -1,4 +1,4 @@
-"""Where a benchmark's public files live, and where the config wants them."""
+"""Where a benchmark's public files live, and where the config wants them. `downloading/` does the fetching."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -11,14 +11,10 @@ from worldgauge.settings.repository import Repository
 WORK_FOLDER = ".download"
 
 
-def read_checksums(path: Path) -> dict[str, str]:
-    """Each line has the SHA-256 of a file with LF line ends, and its path in the repository."""
-    lines = [line.split(maxsplit=1) for line in path.read_text(encoding="utf-8").splitlines()]
-    return {name: checksum for checksum, name in lines}
-
-
 @dataclass(frozen=True)
 class GitHubFiles:
+    """What the config needs of the authors' repository: tables, and the scripts that hold their prompts."""
+
     repository: Repository
     checksums: Mapping[str, str]  # of its tables, by path
     tables: Mapping[Path, str]  # which of them belongs in each place
@@ -54,7 +50,24 @@ class HubDataSet(ABC):
         """What a run would not find."""
 
     def remarks(self) -> list[str]:
+        """What else to tell the user once the files are fetched."""
         return []
+
+
+@dataclass(frozen=True)
+class Downloads:
+    """All that the target `data` fetches for one benchmark."""
+
+    github: GitHubFiles | None = None
+    hub: Sequence[HubDataSet] = ()
+    elsewhere: list[str] = field(default_factory=list)  # what cannot be fetched, and where it lives
+    refusal: str = ""  # why nothing may be fetched yet
+
+
+def read_checksums(path: Path) -> dict[str, str]:
+    """Each line has the SHA-256 of a file with LF line ends, and its path in the repository."""
+    lines = [line.split(maxsplit=1) for line in path.read_text(encoding="utf-8").splitlines()]
+    return {name: checksum for checksum, name in lines}
 
 
 def best_fitting(fits: Mapping[str, int], place: Path) -> str:
@@ -63,11 +76,3 @@ def best_fitting(fits: Mapping[str, int], place: Path) -> str:
     if others:
         raise UserError(f"{first} and {others[0]} could both be {place}. Put the right one there by hand.")
     return first
-
-
-@dataclass(frozen=True)
-class Downloads:
-    github: GitHubFiles | None = None
-    hub: Sequence[HubDataSet] = ()
-    elsewhere: list[str] = field(default_factory=list)  # what cannot be fetched, and where it lives
-    obstacle: str = ""  # why nothing may be fetched yet

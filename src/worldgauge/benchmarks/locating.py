@@ -12,7 +12,7 @@ MOST_LEVELS = 3
 
 
 class Locator:
-    """Lists each folder once, since thousands of paths may be tried in it."""
+    """Finds paths in any case. It lists each folder once, since thousands of paths may be tried in it."""
 
     def __init__(self) -> None:
         self._contents: dict[Path, dict[str, Path]] = {}

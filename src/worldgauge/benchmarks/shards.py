@@ -1,4 +1,8 @@
-"""Cases with their probed clips. Rules after the probing read these files, never the user's tables."""
+"""The files that probing and the check leave for the later rules, which never read the user's tables or folders.
+
+Cases are split into shards. A shard, and not a clip, is one job, since loading a model for each clip would cost more
+than the work. The check then gathers each generator's clips from all shards, and an evaluation starts from those.
+"""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
@@ -17,6 +21,9 @@ from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.provenance import Provenance
 from worldgauge.settings.generators import is_control
 from worldgauge.settings.root import Settings
+
+MOST_SHARDS = 128
+FIRST_SHARD = "000"
 
 Item = TypeVar("Item")
 
@@ -81,38 +88,17 @@ class Shard(Generic[CaseType]):
         write_json(path, asdict(self), indent=None)
 
 
-def read_shards(paths: Iterable[Path], case_type: type[CaseType]) -> Shard[CaseType]:
-    """The union of the files, in an order that does not depend on the sharding."""
-    union = Shard[CaseType]()
-    for path in paths:
-        shard = read_record(path, _holding(Shard, case_type))
-        union.cases |= shard.cases
-        union.case_of |= shard.case_of
-        for owner, clips in shard.clips.items():
-            union.clips.setdefault(owner, {}).update(clips)
-    union.cases = _in_order(union.cases)
-    union.clips = {owner: _in_order(clips) for owner, clips in union.clips.items()}
-    return union
+@dataclass(frozen=True)
+class CheckReport:
+    """What the check of one benchmark's clips found."""
 
-
-def read_generator_clips(path: Path, case_type: type[CaseType]) -> GeneratorClips[CaseType]:
-    return read_record(path, _holding(GeneratorClips, case_type))
-
-
-def _holding(container: Any, case_type: type) -> Any:
-    """Fills in a type parameter at run time, which type checkers allow only on `Any`."""
-    return container[case_type]
-
-
-def _in_order(by_id: dict[str, Item]) -> dict[str, Item]:
-    """Named clips first, then numbered ones."""
-    names = sorted(by_id, key=lambda name: (name[0].isdigit(), natural_key(name), name))
-    return {name: by_id[name] for name in names}
-
-
-# MERGED: Shards, not clips, are jobs: loading a model per clip would cost more than the work.
-MOST_SHARDS = 128
-FIRST_SHARD = "000"
+    summary: str
+    stops: list[str]  # reasons why the run cannot go on
+    incomplete: int  # clips that are missing or broken
+    folders: dict[str, str]  # by generator
+    tables: dict[str, str]  # each table's digest
+    notes: list[str]
+    deviations: list[Note]
 
 
 def slots_by_shard(settings: Settings, listing: Listing[Any]) -> dict[str, list[Slot]]:
@@ -136,16 +122,22 @@ def shard_signature(listing: Listing[Any], slots: list[Slot]) -> str:
     return digest([cases, clips])[:16]
 
 
-# MERGED: What the check of the clips found, and how an evaluation starts from it.
-@dataclass(frozen=True)
-class CheckReport:
-    summary: str
-    stops: list[str]  # reasons why the run cannot go on
-    incomplete: int  # clips that are missing or broken
-    folders: dict[str, str]  # by generator
-    tables: dict[str, str]  # each table's digest
-    notes: list[str]
-    deviations: list[Note]
+def read_shards(paths: Iterable[Path], case_type: type[CaseType]) -> Shard[CaseType]:
+    """The union of the files, in an order that does not depend on the sharding."""
+    union = Shard[CaseType]()
+    for path in paths:
+        shard = read_record(path, _holding(Shard, case_type))
+        union.cases |= shard.cases
+        union.case_of |= shard.case_of
+        for owner, clips in shard.clips.items():
+            union.clips.setdefault(owner, {}).update(clips)
+    union.cases = _in_order(union.cases)
+    union.clips = {owner: _in_order(clips) for owner, clips in union.clips.items()}
+    return union
+
+
+def read_generator_clips(path: Path, case_type: type[CaseType]) -> GeneratorClips[CaseType]:
+    return read_record(path, _holding(GeneratorClips, case_type))
 
 
 def begin_evaluation(check: CheckReport, own: GeneratorClips[Any]) -> Evaluation:
@@ -189,3 +181,14 @@ def _caveat_notes(own: GeneratorClips[Any]) -> list[Note]:
         warned = [f"{name} ({'; '.join(texts)})" for name, texts in by_clip.items()]
         notes.append(Note(f"{len(warned)} clip(s) are scored with a warning: {some_of(warned, 3)}.", "suspect_clips"))
     return notes
+
+
+def _holding(container: Any, case_type: type) -> Any:
+    """Fills in a type parameter at run time, which type checkers allow only on `Any`."""
+    return container[case_type]
+
+
+def _in_order(by_id: dict[str, Item]) -> dict[str, Item]:
+    """Named clips first, then numbered ones."""
+    names = sorted(by_id, key=lambda name: (name[0].isdigit(), natural_key(name), name))
+    return {name: by_id[name] for name in names}

@@ -38,15 +38,6 @@ class ViewInputs:
 
 
 @dataclass(frozen=True)
-class PeopleFiles:
-    """What a benchmark's rule makes from people's ratings."""
-
-    ratings: Path
-    agreement: Path  # of the judge with them
-    summary: Path  # for the end of a run
-
-
-@dataclass(frozen=True)
 class JudgeComment:
     """One thing that the judge said about a clip."""
 
@@ -75,6 +66,22 @@ class Phase:
     name: str  # also its CSS class
     start: float
     end: float
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The report's small copy of a clip or an image."""
+
+    file: str = ""  # from the report's folder; empty if there is an error
+    frames: int = 0  # evenly spread over the clip's
+    fps: float = 0.0
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class ShardPreviews:
+    videos: dict[str, Preview]  # by the clip's digest
+    images: dict[str, Preview]  # by path
 
 
 class Tables(ABC):

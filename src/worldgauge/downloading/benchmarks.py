@@ -55,8 +55,8 @@ def fetch_data(settings: Settings) -> str:
 
 def _fetch_benchmark(settings: Settings, downloads: Downloads) -> DownloadSummary:
     summary = DownloadSummary()
-    if downloads.obstacle:
-        summary.failures.append(downloads.obstacle)
+    if downloads.refusal:
+        summary.failures.append(downloads.refusal)
     if downloads.github:
         _fetch_from_github(downloads.github, settings.download.github_files, summary)
     for data_set in downloads.hub:

@@ -1,4 +1,7 @@
-"""The example in MemoBench's own folder layout: one synthetic clip and one real one."""
+"""Writes all of the example's inputs into one folder, in each benchmark's own layout.
+
+All of the texts are the project's own, and model-written.
+"""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -13,49 +16,10 @@ from worldgauge.example.shots import BALLOON, BEAKER, EXIT, FOCAL, FPS, FRAMES, 
 from worldgauge.io.outputs import write_csv, write_json
 from worldgauge.media.encode import write_video
 
-CLIPS = {"Synthetic/Street_001.mp4": BEAKER, "Real/001.mp4": BALLOON}
+MEMOBENCH_CLIPS = {"Synthetic/Street_001.mp4": BEAKER, "Real/001.mp4": BALLOON}
 BEAKER_PROMPT = (
     "The viewer sees a blue machine (subject), turns right while its glass fills with red liquid, and turns back."
 )
-
-
-def write_data(data: Path) -> None:
-    synthetic, real = data / "Synthetic_processed/Street/Street_001", data / "Real_Raw/001"
-    for folder in (synthetic / "RGB1", synthetic / "1", real / "raw"):
-        folder.mkdir(parents=True, exist_ok=True)
-    for index, frame in enumerate(BEAKER.frames()):
-        Image.fromarray(frame).save(synthetic / "RGB1" / f"{index:04d}.png", compress_level=1)
-    np.save(synthetic / "1/poses.npy", _poses(BEAKER))
-    np.save(synthetic / "1/intrinsics.npy", np.tile([FOCAL, FOCAL, WIDTH / 2, HEIGHT / 2], (FRAMES, 1)))
-    write_video(real / "001.mp4", BALLOON.frames(), FPS)
-    matrix = np.array([[FOCAL, 0, WIDTH / 2], [0, FOCAL, HEIGHT / 2], [0, 0, 1]])
-    np.savez(real / "raw/001_mapanything.npz", cam_c2w=_poses(BALLOON), intrinsic=matrix)
-    _write_sheet(
-        data / "Synthetic_processed/Synthetic_ExitReenter.xlsx",
-        {"video_folder": "Street_001", "exits": EXIT, "re-enter": REENTER, "prompt": BEAKER_PROMPT},
-    )
-    _write_sheet(data / "Real_Raw/Real_ExitReenter.xlsx", {"id": 1, "exit": EXIT, "reenter": REENTER})
-
-
-def _write_memobench_clips(folder: Path, generator: str) -> None:
-    for name, shot in CLIPS.items():
-        write_video(folder / name, shot.frames(generator), FPS)
-
-
-def _poses(shot: Shot) -> np.ndarray:
-    poses = np.tile(np.eye(4), (FRAMES, 1, 1))
-    poses[:, :3, :3] = [rotation(yaw) for yaw in shot.yaws()]
-    return poses
-
-
-def _write_sheet(path: Path, row: dict[str, object]) -> None:
-    book = openpyxl.Workbook()
-    book.active.append(list(row))
-    book.active.append(list(row.values()))
-    book.save(path)
-
-
-# MERGED: The example's cases for the judged benchmarks. All of their texts are the project's own, and model-written.
 FILLING = "Red liquid is pumped into the empty glass of a blue machine. The camera looks away and comes back."
 INFLATING = "A purple machine blows air into a small yellow balloon. The camera looks away and comes back."
 VQA = [
@@ -81,6 +45,36 @@ QA = {
 }
 
 
+def render_example(folder: Path, threads: int = 2) -> None:
+    with ThreadPoolExecutor(threads) as pool:
+        jobs = [pool.submit(write_memobench_truth, folder / "memobench")]
+        jobs += [pool.submit(_write_memobench_clips, folder / name / "memobench", name) for name in GENERATORS]
+        jobs += [pool.submit(_write_judged_clips, folder / name, name) for name in JUDGED_GENERATORS]
+        write_memobench_texts(folder / "memobench")
+        _write_judged_cases(folder)
+        for finished in jobs:
+            finished.result()
+
+
+def write_memobench_truth(data: Path) -> None:
+    """One synthetic clip and one real one, with their poses and phase tables."""
+    synthetic, real = data / "Synthetic_processed/Street/Street_001", data / "Real_Raw/001"
+    for folder in (synthetic / "RGB1", synthetic / "1", real / "raw"):
+        folder.mkdir(parents=True, exist_ok=True)
+    for index, frame in enumerate(BEAKER.frames()):
+        Image.fromarray(frame).save(synthetic / "RGB1" / f"{index:04d}.png", compress_level=1)
+    np.save(synthetic / "1/poses.npy", _poses(BEAKER))
+    np.save(synthetic / "1/intrinsics.npy", np.tile([FOCAL, FOCAL, WIDTH / 2, HEIGHT / 2], (FRAMES, 1)))
+    write_video(real / "001.mp4", BALLOON.frames(), FPS)
+    matrix = np.array([[FOCAL, 0, WIDTH / 2], [0, FOCAL, HEIGHT / 2], [0, 0, 1]])
+    np.savez(real / "raw/001_mapanything.npz", cam_c2w=_poses(BALLOON), intrinsic=matrix)
+    _write_sheet(
+        data / "Synthetic_processed/Synthetic_ExitReenter.xlsx",
+        {"video_folder": "Street_001", "exits": EXIT, "re-enter": REENTER, "prompt": BEAKER_PROMPT},
+    )
+    _write_sheet(data / "Real_Raw/Real_ExitReenter.xlsx", {"id": 1, "exit": EXIT, "reenter": REENTER})
+
+
 def write_memobench_texts(data: Path) -> None:
     names = {"scene": "Street", "video_id": 1}
     synthetic = names | {"subject": "a blue machine", "prompt": BEAKER_PROMPT}
@@ -93,7 +87,7 @@ def write_memobench_texts(data: Path) -> None:
     write_csv(data / "vqa_questions/Street-1-questions.csv", [names | {"Final questions": json.dumps(bank)}])
 
 
-def write_cases(folder: Path) -> None:
+def _write_judged_cases(folder: Path) -> None:
     columns = ("Unique ID", "Fields", "Prompts", "Expected phenomenon")
     experiments = [
         (1, "Chemistry", FILLING, "The glass ends up nearly full of red liquid."),
@@ -111,6 +105,11 @@ def write_cases(folder: Path) -> None:
     write_json(folder / "worldreasonbench/qa.json", cases)
 
 
+def _write_memobench_clips(folder: Path, generator: str) -> None:
+    for name, shot in MEMOBENCH_CLIPS.items():
+        write_video(folder / name, shot.frames(generator), FPS)
+
+
 def _write_judged_clips(folder: Path, generator: str) -> None:
     for number, (name, shot) in enumerate(zip(QA, (BEAKER, BALLOON), strict=True), start=1):
         frames = list(shot.frames(generator))
@@ -118,13 +117,14 @@ def _write_judged_clips(folder: Path, generator: str) -> None:
         write_video(folder / "worldreasonbench" / f"{name}.mp4", frames, FPS)
 
 
-# MERGED: Renders all of the example's inputs into one folder.
-def render_example(folder: Path, threads: int = 2) -> None:
-    with ThreadPoolExecutor(threads) as pool:
-        jobs = [pool.submit(write_data, folder / "memobench")]
-        jobs += [pool.submit(_write_memobench_clips, folder / name / "memobench", name) for name in GENERATORS]
-        jobs += [pool.submit(_write_judged_clips, folder / name, name) for name in JUDGED_GENERATORS]
-        write_memobench_texts(folder / "memobench")
-        write_cases(folder)
-        for finished in jobs:
-            finished.result()
+def _poses(shot: Shot) -> np.ndarray:
+    poses = np.tile(np.eye(4), (FRAMES, 1, 1))
+    poses[:, :3, :3] = [rotation(yaw) for yaw in shot.yaws()]
+    return poses
+
+
+def _write_sheet(path: Path, row: dict[str, object]) -> None:
+    book = openpyxl.Workbook()
+    book.active.append(list(row))
+    book.active.append(list(row.values()))
+    book.save(path)

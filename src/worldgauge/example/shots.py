@@ -1,4 +1,7 @@
-"""A seeded panorama, and the view of it from a camera that turns on the spot."""
+"""Draws the example's clips, as the ground truth and as each simulated generator would make them.
+
+A camera turns on the spot in a seeded panorama. It looks away from a subject, which changes meanwhile, and comes back.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,10 +11,41 @@ import numpy as np
 
 WIDTH, HEIGHT = 320, 180
 FOCAL = 230.0
+FRAMES, FPS = 49, 16
+EXIT, REENTER = 17, 31
+KNOWN_DEGREES = 88  # to either side; the camera sees further only while the subject is hidden
+
 PANORAMA_WIDTH, PANORAMA_HEIGHT = 2160, 540
 PIXELS_PER_RADIAN = PANORAMA_WIDTH / (2 * np.pi)
 HORIZON = PANORAMA_HEIGHT // 2
 AHEAD = PANORAMA_WIDTH // 2
+INK = (40, 50, 60)
+
+
+@dataclass(frozen=True)
+class Shot:
+    subject: Callable[[np.ndarray, float], None]  # draws it straight ahead in a panorama, in a state from 0 to 1
+    seed: int
+    turn_degrees: float
+
+    def yaws(self) -> np.ndarray:
+        """Holds still, turns away, comes back, and holds still again."""
+        progress = ((np.arange(FRAMES) - 5) / (FRAMES - 11)).clip(0, 1)
+        return self.turn_degrees * np.sin(np.pi * progress) ** 2
+
+    def frames(self, generator: str | None = None) -> Iterator[np.ndarray]:
+        """The ground truth, or one generator's attempt, which also carries a little noise."""
+        scenery, noise = panorama(self.seed), np.random.default_rng(self.seed)
+        if generator:  # it must make up what it was not shown, or it would be a copy of the ground truth
+            unknown = np.abs(np.arange(PANORAMA_WIDTH) - AHEAD) > np.radians(KNOWN_DEGREES) * PIXELS_PER_RADIAN
+            scenery[:, unknown] = panorama(self.seed + 100)[:, unknown]
+        for index, yaw in enumerate(self.yaws()):
+            world = scenery.copy()
+            state = float(np.clip((index - EXIT) / (REENTER - EXIT), 0, 1))
+            if generator != "forgetful" or index < FRAMES // 2:
+                self.subject(world, 0.0 if generator == "stale" else state)
+            frame = view(world, 0.0 if generator == "never-turns" else yaw)
+            yield (frame + noise.normal(0, 1.5, frame.shape)).clip(0, 255).astype(np.uint8) if generator else frame
 
 
 def panorama(seed: int) -> np.ndarray:
@@ -47,16 +81,6 @@ def view(world: np.ndarray, yaw_degrees: float) -> np.ndarray:
     down = HORIZON + y / np.hypot(x, 1) * PIXELS_PER_RADIAN
     maps = across.astype(np.float32), down.astype(np.float32)
     return cv2.remap(world, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
-
-
-def _noise(random: np.random.Generator, cell: int) -> np.ndarray:
-    coarse = random.standard_normal((PANORAMA_HEIGHT // cell, PANORAMA_WIDTH // cell))
-    return cv2.resize(coarse, (PANORAMA_WIDTH, PANORAMA_HEIGHT), interpolation=cv2.INTER_CUBIC)
-
-
-# MERGED: Things whose state runs from 0 to 1, drawn straight ahead in a panorama.
-Subject = Callable[[np.ndarray, float], None]
-INK = (40, 50, 60)
 
 
 def beaker(world: np.ndarray, state: float) -> None:
@@ -95,36 +119,9 @@ def _machine(world: np.ndarray, colour: tuple[int, int, int]) -> None:
         cv2.line(world, (x, HORIZON + 86), (x + 5, HORIZON + 98), INK, 3)
 
 
-# MERGED: Visible-Disappeared-Reappear shots, as the ground truth and as each simulated generator would make them.
-FRAMES, FPS = 49, 16
-EXIT, REENTER = 17, 31
-KNOWN_DEGREES = 88  # to either side; the camera sees further only while the subject is hidden
-
-
-@dataclass(frozen=True)
-class Shot:
-    subject: Subject
-    seed: int
-    turn_degrees: float
-
-    def yaws(self) -> np.ndarray:
-        """Holds still, turns away, comes back, and holds still again."""
-        progress = ((np.arange(FRAMES) - 5) / (FRAMES - 11)).clip(0, 1)
-        return self.turn_degrees * np.sin(np.pi * progress) ** 2
-
-    def frames(self, generator: str | None = None) -> Iterator[np.ndarray]:
-        """The ground truth, or one generator's attempt, which also carries a little noise."""
-        scenery, noise = panorama(self.seed), np.random.default_rng(self.seed)
-        if generator:  # it must make up what it was not shown, or it would be a copy of the ground truth
-            unknown = np.abs(np.arange(PANORAMA_WIDTH) - AHEAD) > np.radians(KNOWN_DEGREES) * PIXELS_PER_RADIAN
-            scenery[:, unknown] = panorama(self.seed + 100)[:, unknown]
-        for index, yaw in enumerate(self.yaws()):
-            world = scenery.copy()
-            state = float(np.clip((index - EXIT) / (REENTER - EXIT), 0, 1))
-            if generator != "forgetful" or index < FRAMES // 2:
-                self.subject(world, 0.0 if generator == "stale" else state)
-            frame = view(world, 0.0 if generator == "never-turns" else yaw)
-            yield (frame + noise.normal(0, 1.5, frame.shape)).clip(0, 255).astype(np.uint8) if generator else frame
+def _noise(random: np.random.Generator, cell: int) -> np.ndarray:
+    coarse = random.standard_normal((PANORAMA_HEIGHT // cell, PANORAMA_WIDTH // cell))
+    return cv2.resize(coarse, (PANORAMA_WIDTH, PANORAMA_HEIGHT), interpolation=cv2.INTER_CUBIC)
 
 
 BEAKER, BALLOON = Shot(beaker, seed=1, turn_degrees=75), Shot(balloon, seed=2, turn_degrees=-70)

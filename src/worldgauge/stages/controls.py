@@ -1,4 +1,4 @@
-"""Makes the controls' videos for one shard."""
+"""Makes the controls' videos for one shard, and probes them, so that they are scored like a generator's."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -31,14 +31,14 @@ def make_controls(
                 continue
             reference = source.references.get(name)
             path = video_folder / kind / f"{quote(name, safe='')}.mp4"
-            clip = _control(settings, benchmark, kind, case, reference, path)
+            clip = _control_clip(settings, benchmark, kind, case, reference, path)
             reason = case.why_unusable(clip, reference)
             clips[name] = replace(clip, status="failed", reason=reason) if reason else clip
             controls.case_of[name] = name
     controls.write(output)
 
 
-def _control(
+def _control_clip(
     settings: Settings, benchmark: AnyBenchmark, kind: str, case: Any, reference: ProbedClip | None, path: Path
 ) -> ProbedClip:
     try:

@@ -1,4 +1,4 @@
-"""Lists the videos that a benchmark wants. No generator's folder is looked at."""
+"""Writes the table of the videos to generate for a benchmark. No generator's folder is looked at."""
 
 import os
 from dataclasses import asdict, fields
@@ -25,6 +25,7 @@ def before_any_video(settings: Settings, target: str) -> Settings:
 
 
 def inputs_signature(settings: Settings, benchmark: AnyBenchmark) -> str:
+    """Changes when the table or one of its first frames would."""
     to_make = _videos_to_make(settings, benchmark)
     return digest([asdict(to_make), os.getcwd(), stat_signature(video.first_frame for video in to_make.videos)])[:16]
 

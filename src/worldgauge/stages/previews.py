@@ -13,6 +13,7 @@ from PIL import Image, ImageOps
 
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.benchmarks.shards import read_shards
+from worldgauge.benchmarks.views import Preview, ShardPreviews
 from worldgauge.errors import ClipError
 from worldgauge.io.hashing import digest, file_digest
 from worldgauge.io.outputs import replacing
@@ -21,7 +22,6 @@ from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import read_frames
 from worldgauge.media.encode import write_video
 from worldgauge.media.images import capped
-from worldgauge.media.previews import Preview, ShardPreviews
 from worldgauge.progress import Progress
 from worldgauge.settings.root import Settings
 from worldgauge.versions.computation import made_with

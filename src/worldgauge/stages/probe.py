@@ -1,6 +1,8 @@
-"""Probes the clips of one shard."""
+"""Decodes each clip of a shard once, and holds it against its case.
 
-from collections.abc import Iterator
+A clip should start as the picture that its generator was given, and should not be a copy of its reference.
+"""
+
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
@@ -10,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.benchmarks.listing import REFERENCE, Slot
+from worldgauge.benchmarks.listing import REFERENCE, BaseCase, Slot
 from worldgauge.benchmarks.shards import Shard, slots_by_shard
 from worldgauge.errors import ClipError
 from worldgauge.media.clip import COPY, Caveat, ProbedClip
@@ -20,43 +22,15 @@ from worldgauge.media.thumbnails import ALIKE, HEIGHT, MOST_KEPT, WIDTH, Sketch,
 from worldgauge.progress import Progress
 from worldgauge.settings.root import Settings
 
-# MERGED: A clip should start as the picture that its generator was given, and should not be the answer itself.
 IMAGE_SIDE = 256
+
+_Probed = tuple[ProbedClip, Sketch | None]  # a clip that does not decode has no sketch
 
 
 @dataclass(frozen=True)
-class FirstFrame:
+class _FirstFrame:
     picture: np.ndarray  # like a frame of a sketch
     aspect: float
-
-    @classmethod
-    def of_clip(cls, clip: ProbedClip, sketch: Sketch) -> "FirstFrame":
-        return cls(sketch[0], clip.width / clip.height)
-
-    @classmethod
-    def of_image(cls, path: str) -> "FirstFrame | None":
-        try:
-            image = read_input_image(path, IMAGE_SIDE)
-        except ClipError:  # whatever needs the image says so
-            return None
-        return cls(resized(image, (WIDTH, HEIGHT)) @ (0.299, 0.587, 0.114), image.shape[1] / image.shape[0])
-
-
-def other_start(own: FirstFrame, given: FirstFrame) -> Iterator[Caveat]:
-    correlation = likeness(own.picture, own.aspect, given.picture, given.aspect)
-    if correlation is not None and correlation < ALIKE:
-        relation = "looks like a negative of" if correlation < -ALIKE else "is unlike"
-        yield Caveat("other_start", f"its first frame {relation} the one that generators are given")
-
-
-def copying(
-    clip: ProbedClip, sketch: Sketch, reference: ProbedClip, reference_sketch: Sketch, label: str
-) -> Iterator[Caveat]:
-    if clip.digest == reference.digest or is_copy(sketch, reference_sketch):
-        yield Caveat(COPY, f"it is a copy of its {label}")
-
-
-Probed = tuple[ProbedClip, Sketch | None]
 
 
 def probe_shard(settings: Settings, benchmark: AnyBenchmark, name: str, output: Path, threads: int) -> None:
@@ -64,7 +38,7 @@ def probe_shard(settings: Settings, benchmark: AnyBenchmark, name: str, output: 
     slots = slots_by_shard(settings, listing).get(name, [])
     progress = Progress(f"Checking {benchmark.metric_set.name} shard {name}", len(slots))
 
-    def examine(slot: Slot) -> Probed:
+    def examine(slot: Slot) -> _Probed:
         probed = _probe_slot(settings, slot)
         progress.advance()
         return probed
@@ -72,19 +46,20 @@ def probe_shard(settings: Settings, benchmark: AnyBenchmark, name: str, output: 
     with ThreadPoolExecutor(threads) as pool:
         clips = dict(zip(slots, pool.map(examine, slots), strict=True))
     references = {slot.case: probed for slot, probed in clips.items() if slot.owner == REFERENCE}
-    review = _Review(benchmark)
+    read_image = cache(_read_first_frame)  # all generators share a case's image
     shard = Shard[Any]()
     for slot, (clip, sketch) in clips.items():
         case = listing.cases[slot.case]
         if sketch is not None and slot.owner != REFERENCE:
-            clip = review.against_case(case, clip, sketch, references.get(slot.case))
+            image = read_image(case.input_image) if case.input_image else None
+            clip = _held_against_case(case, clip, sketch, references.get(slot.case), image)
         shard.cases[slot.case] = case
         shard.clips.setdefault(slot.owner, {})[slot.id] = clip
         shard.case_of[slot.id] = slot.case
     shard.write(output)
 
 
-def _probe_slot(settings: Settings, slot: Slot) -> Probed:
+def _probe_slot(settings: Settings, slot: Slot) -> _Probed:
     if not slot.paths:
         return ProbedClip(status="missing", reason="not found"), None
     if len(slot.paths) > 1:
@@ -94,24 +69,31 @@ def _probe_slot(settings: Settings, slot: Slot) -> Probed:
     return probe_and_sketch(slot.paths[0], settings.media, settings.store(), frames)
 
 
-class _Review:
-    def __init__(self, benchmark: AnyBenchmark) -> None:
-        self._benchmark = benchmark
-        self._first_frame_of_image = cache(FirstFrame.of_image)  # all generators share it
+def _held_against_case(
+    case: BaseCase, clip: ProbedClip, sketch: Sketch, probed_reference: _Probed | None, given: _FirstFrame | None
+) -> ProbedClip:
+    """A clip that decodes, as failed or with all that its case shows to be suspect."""
+    reference, reference_sketch = probed_reference or (None, None)
+    if reason := case.why_unusable(clip, reference):
+        return replace(clip, status="failed", reason=reason)
+    caveats = list(case.caveats(clip, reference))
+    if reference and reference_sketch is not None:
+        if clip.digest == reference.digest or is_copy(sketch, reference_sketch):
+            caveats.append(Caveat(COPY, f"it is a copy of its {case.reference_label}"))
+        if case.starts_like_reference:
+            given = _FirstFrame(reference_sketch[0], reference.width / reference.height)
+    if given and clip.flag != "black":
+        correlation = likeness(sketch[0], clip.width / clip.height, given.picture, given.aspect)
+        if correlation is not None and correlation < ALIKE:
+            relation = "looks like a negative of" if correlation < -ALIKE else "is unlike"
+            caveats.append(Caveat("other_start", f"its first frame {relation} the one that generators are given"))
+    return clip.noting(*caveats)
 
-    def against_case(self, case: Any, clip: ProbedClip, sketch: Sketch, probed_reference: Probed | None) -> ProbedClip:
-        """A clip that decodes, as failed or with all that its case shows to be suspect."""
-        benchmark = self._benchmark
-        reference, reference_sketch = probed_reference or (None, None)
-        if reason := case.why_unusable(clip, reference):
-            return replace(clip, status="failed", reason=reason)
-        caveats = list(case.caveats(clip, reference))
-        image = case.input_image
-        given = self._first_frame_of_image(image) if image else None
-        if reference and reference_sketch is not None:
-            caveats += copying(clip, sketch, reference, reference_sketch, benchmark.case_type.reference_label)
-            if benchmark.case_type.starts_like_reference:
-                given = FirstFrame.of_clip(reference, reference_sketch)
-        if given and clip.flag != "black":
-            caveats += other_start(FirstFrame.of_clip(clip, sketch), given)
-        return clip.noting(*caveats)
+
+def _read_first_frame(path: str) -> _FirstFrame | None:
+    try:
+        image = read_input_image(path, IMAGE_SIDE)
+    except ClipError:  # whatever needs the image says so
+        return None
+    grey = resized(image, (WIDTH, HEIGHT)) @ (0.299, 0.587, 0.114)
+    return _FirstFrame(grey, image.shape[1] / image.shape[0])

@@ -7,8 +7,8 @@ from statistics import fmean
 
 import pandas as pd
 
+from worldgauge.benchmarks.abilities import PeopleFiles
 from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS, METRICS, RATED, by_metric, with_overall
-from worldgauge.benchmarks.views import PeopleFiles
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.documents import as_row, read_document
 from worldgauge.io.outputs import read_csv, write_csv, write_text

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from worldgauge.benchmarks.views import PeopleFiles
+from worldgauge.benchmarks.abilities import PeopleFiles
 from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, Pair, read_pairs
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
 from worldgauge.io.outputs import write_csv, write_text

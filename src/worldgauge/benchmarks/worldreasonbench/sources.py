@@ -47,7 +47,7 @@ def downloads(settings: WorldReasonBenchSettings) -> Downloads | None:
     if not settings.qa and not settings.pairs:
         return None
     if not settings.accept_terms:
-        return Downloads(obstacle=_TERMS)
+        return Downloads(refusal=_TERMS)
     tables: dict[Path, str] = {}
     elsewhere = []
     for path in map(Path, settings.qa):

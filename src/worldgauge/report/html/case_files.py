@@ -9,10 +9,9 @@ from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.features import Entries, read_features
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
-from worldgauge.benchmarks.views import Curve, JudgeComment, Phase
+from worldgauge.benchmarks.views import Curve, JudgeComment, Phase, Preview, ShardPreviews
 from worldgauge.io.records import read_record
 from worldgauge.media.clip import ProbedClip
-from worldgauge.media.previews import Preview, ShardPreviews
 from worldgauge.report.hidden_paths import PathHider
 
 LONGEST_TEXT = 4_000
