@@ -15,7 +15,7 @@ from worldgauge.example.render import render_example
 
 BENCHMARKS = (
     "release",
-    "example",
+    "many_jobs",
     "networks",
     "pixel",
     "lpips",

@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import os
 import subprocess
 import sys
 import time
@@ -22,6 +21,7 @@ Result = TypeVar("Result")
 class Run:
     seconds: float
     job_megabytes: float  # the peak of the largest job, with its decoders
+    total_megabytes: float  # the peak of all processes together, counting shared pages once
     output: str
 
 
@@ -45,10 +45,9 @@ def workflow(
     if config is not None:
         (folder / "config.json").write_text(json.dumps({"audit": False} | config))
         command += ["--configfile", "config.json"]
-    environment = os.environ | {"PYTHONPATH": str(snakefile.parent / "scripts")}
-    started, peak = time.perf_counter(), 0
+    started, peak, total_peak = time.perf_counter(), 0, 0
     with open(folder / "output.txt", "w") as output:
-        process = psutil.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
+        process = psutil.Popen(command, cwd=folder, stdout=output, stderr=output)
         while True:
             try:
                 code = process.wait(0.25)
@@ -56,14 +55,17 @@ def workflow(
             except (psutil.TimeoutExpired, subprocess.TimeoutExpired):
                 if not watch or any(folder.glob(f".snakemake/scripts/*.{watch}*")):
                     peak = max([peak, *map(_tree_bytes, process.children())])
+                total_peak = max(total_peak, _tree_bytes(process, "pss"))
     seconds, text = time.perf_counter() - started, (folder / "output.txt").read_text()
     if code:
         sys.exit(text)
-    return Run(seconds, peak / 2**20, text)
+    return Run(seconds, peak / 2**20, total_peak / 2**20, text)
 
 
-def _tree_bytes(job: psutil.Process) -> int:
-    """A job that starts warm is counted with its server, and the pages that they share are counted twice."""
+def _tree_bytes(process: psutil.Process, kind: str = "rss") -> int:
+    total = 0
     with suppress(psutil.NoSuchProcess):
-        return sum(member.memory_info().rss for member in [job, *job.children(recursive=True)])
-    return 0
+        for member in [process, *process.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                total += member.memory_full_info().pss if kind == "pss" else member.memory_info().rss
+    return total

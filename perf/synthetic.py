@@ -67,8 +67,8 @@ def memobench_inputs(
     rows = "".join(f"{name},{frames // 3},{2 * frames // 3}\n" for name in ids)
     (folder / "data/Real_Raw/Real_ExitReenter.csv").write_text(f"id,exit,reenter\n{rows}")
     return {
-        "generators": {n: {"memobench": n} for n in generators},
-        "memobench": {"data": "data", "metrics": ["pixel"]},
+        "generators": {name: {"memobench": str(folder / name)} for name in generators},
+        "memobench": {"data": str(folder / "data"), "metrics": ["pixel"]},
     }
 
 
@@ -79,8 +79,8 @@ def videoscience_inputs(folder: Path, generators: list[str], cases: int) -> dict
             clips.write(folder / generator / "science" / f"vid_{number}.mp4")
     rows = "".join(f"{number},Prompt {number},Outcome\n" for number in range(cases))
     (folder / "experiments.csv").write_text(f"Unique ID,Prompts,Expected phenomenon\n{rows}")
-    folders = {name: {"videoscience": f"{name}/science"} for name in generators}
-    return {"generators": folders, "videoscience": {"experiments": "experiments.csv"}}
+    folders = {name: {"videoscience": str(folder / name / "science")} for name in generators}
+    return {"generators": folders, "videoscience": {"experiments": str(folder / "experiments.csv")}}
 
 
 def all_inputs(folder: Path, generators: list[str], memobench: int, science: int, reason: int) -> dict[str, Any]:

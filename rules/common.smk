@@ -1,4 +1,4 @@
-from worldgauge.workflow.wildcards import ANY_GENERATOR, any_of
+from worldgauge.workflow.paths import ANY_GENERATOR, any_of
 
 results = project.results
 logs = results / "logs"

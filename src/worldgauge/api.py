@@ -14,11 +14,11 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.outputs import read_csv
 from worldgauge.media.clip_files import natural_key
+from worldgauge.ownership.unfinished import is_unfinished, outdated_scores
 from worldgauge.report.bundle import SAMPLES, SCORECARD, is_bundle, open_bundle
 from worldgauge.scoring.entries import Entry, read_entries
 from worldgauge.scoring.metrics import MetricSet
 from worldgauge.settings.root import Settings
-from worldgauge.unfinished import is_unfinished, outdated_scores
 
 if TYPE_CHECKING:
     import pandas as pd

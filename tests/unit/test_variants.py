@@ -6,7 +6,7 @@ import pytest
 
 from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
-from worldgauge.workflow.variants import expand_generators
+from worldgauge.workflow.seeds_and_steps import expand_generators
 
 
 @pytest.fixture

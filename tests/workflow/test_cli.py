@@ -14,7 +14,7 @@ from harness import ROOT, Project
 from judging import videoscience_config, worldreason_config, write_pairs
 from random_weights import write_weights
 from worldgauge.benchmarks.config import validate
-from worldgauge.cli.launch import snakemake_arguments
+from worldgauge.workflow.launching import snakemake_arguments
 
 KEY = "sk-not-a-real-key-0123456789"
 

@@ -13,8 +13,8 @@ from importing import imported
 from judging import videoscience_config, worldreason_config, write_pairs
 from scripted_server import RUBRIC, ScriptedServer
 from worldgauge.example.render import write_memobench_texts
-from worldgauge.ownership.names import fits_its_folder
 from worldgauge.ownership.records import OwnFiles
+from worldgauge.ownership.unrecorded import fits_its_folder
 from worldgauge.settings.section import merged
 
 TARGETS = ("memobench", "videoscience", "worldreasonbench")

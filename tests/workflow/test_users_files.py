@@ -17,7 +17,7 @@ from judging import videoscience_config
 from scripted_server import well_behaved
 from worldgauge.cli.main import main
 from worldgauge.locks import locked
-from worldgauge.unfinished import mark_unfinished
+from worldgauge.ownership.unfinished import mark_unfinished
 
 SCORE = "memobench_score"
 

@@ -69,9 +69,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if not {"-h", "--help"}.isdisjoint(words):
             print(RUN_HELP)
             return 0
-        from worldgauge.cli.launch import run
+        from worldgauge.workflow.launching import become_snakemake
 
-        return run(words[1:])
+        return become_snakemake(words[1:])
     except UserError as error:
         print(f"worldgauge: {error}", file=sys.stderr)
     except OSError as error:
@@ -127,7 +127,7 @@ def _dispatch(arguments: argparse.Namespace) -> int:
 
     config = read_config(arguments.configfile) if arguments.configfile else {}
     if arguments.command == "store":
-        from worldgauge.workflow.variants import expand_generators
+        from worldgauge.workflow.seeds_and_steps import expand_generators
 
         validate(config)
         config |= {"generators": expand_generators(config.get("generators") or {}).generators}

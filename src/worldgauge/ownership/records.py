@@ -6,15 +6,16 @@ names and digests, so they are true of a copy too.
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.hashing import digest, file_digest
-from worldgauge.io.outputs import read_json, write_json
-from worldgauge.ownership.names import BY_NAME, files_in, fits_its_folder, listed_by_commands, of_earlier_releases
+from worldgauge.io.outputs import read_json, replacing, write_json
+from worldgauge.ownership.unrecorded import BY_NAME, files_in, fits_its_folder, listed_by_commands, of_earlier_releases
 
 RECORDS = ".made"
 EARLIER = "earlier releases"  # as a maker
@@ -171,3 +172,35 @@ def _read(file: Path) -> _Record:
         return _Record(**read_json(file))
     except (FileNotFoundError, ValueError, TypeError):
         return _Record()
+
+
+# Commands also write into folders of the user's, where no rule declares the files.
+
+MAKER = "command"
+
+
+def require_own(own: OwnFiles, paths: Iterable[Path], remedy: str) -> None:
+    paths = list(paths)
+    refuse([*own.foreign(paths), *own.edited(paths)], remedy, "that worldgauge did not make, or that were edited since")
+
+
+@contextmanager
+def overwriting(folder: Path, paths: list[Path], remedy: str) -> Iterator[None]:
+    own = OwnFiles(folder)
+    require_own(own, paths, remedy)
+    own.take_over()
+    with making(folder, MAKER, paths):
+        yield
+
+
+def copy_in(own: OwnFiles, originals: Mapping[Path, Path], remedy: str) -> None:
+    """`originals` are by the paths of their copies. Copies all or, if any would cost the user a file, none."""
+    differing = [
+        copy for copy, original in originals.items() if not copy.is_file() or content_of(copy) != content_of(original)
+    ]
+    require_own(own, differing, remedy)
+    own.take_over()
+    with making(own.folder, MAKER, originals):
+        for copy in differing:
+            with replacing(copy) as scratch:
+                shutil.copyfile(originals[copy], scratch)

@@ -11,8 +11,7 @@ from worldgauge.benchmarks.views import ViewSpec
 from worldgauge.errors import some_of
 from worldgauge.io.outputs import read_json, write_text
 from worldgauge.leaderboard.table_writers import write_forms
-from worldgauge.ownership.copies import MAKER, copy_in
-from worldgauge.ownership.records import RECORDS, OwnFiles
+from worldgauge.ownership.records import MAKER, RECORDS, OwnFiles, copy_in
 from worldgauge.report import bundle as manifest
 from worldgauge.report.bundle import Bundle
 from worldgauge.report.consensus import write_consensus

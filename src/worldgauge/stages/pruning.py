@@ -22,13 +22,13 @@ from worldgauge.benchmarks.shards import Shard, read_shards, slots_by_shard
 from worldgauge.errors import UserError
 from worldgauge.io.store import Store
 from worldgauge.locks import ResultsBusy, locked
+from worldgauge.ownership.unfinished import is_unfinished
 from worldgauge.plugins.measuring import plugin_specs
 from worldgauge.settings.generators import is_control
 from worldgauge.settings.root import Settings
 from worldgauge.stages.controls import make_controls
 from worldgauge.stages.previews import preview_of
 from worldgauge.stages.probe import probe_shard
-from worldgauge.unfinished import is_unfinished
 from worldgauge.versions.computation import MadeWith
 
 ABANDONED_SECONDS = 24 * 3600

@@ -16,8 +16,8 @@ from worldgauge.ownership.records import making
 from worldgauge.progress import SECONDS_BETWEEN_LINES, in_words
 from worldgauge.run_state import RunState, due_jobs
 from worldgauge.settings.root import Settings
-from worldgauge.workflow.aliases import real_path
 from worldgauge.workflow.lifeline import Watch, exit_as_orphan
+from worldgauge.workflow.paths import real_path
 from worldgauge.workflow.receipts import Job, Receipts, without_order_marks
 
 log = logging.getLogger("worldgauge")

@@ -16,12 +16,11 @@ from worldgauge.ownership.records import OwnFiles
 from worldgauge.plugins.loading import env_content, plugin_content
 from worldgauge.settings.secrets import concealed
 from worldgauge.versions.library import workflow_version
-from worldgauge.workflow.aliases import declared_folder
-from worldgauge.workflow.benchmark_files import BenchmarkFiles
 from worldgauge.workflow.configuration import NOTHING_TO_SCORE, full_config
-from worldgauge.workflow.judging import Judging, Requested
-from worldgauge.workflow.variants import expand_generators
-from worldgauge.workflow.wildcards import Wildcards
+from worldgauge.workflow.configured import BenchmarkFiles
+from worldgauge.workflow.judge_jobs import Judging, Requested
+from worldgauge.workflow.paths import Wildcards, declared_folder
+from worldgauge.workflow.seeds_and_steps import expand_generators
 
 # These decide how fast a result arrives, never what it is.
 OPERATIONAL: Any = {"cache": True, "clips_per_shard": True, "backbones": {"batch_size", "device"}}

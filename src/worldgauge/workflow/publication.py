@@ -10,9 +10,9 @@ from worldgauge.report.contents import BenchmarkContents, Contents, check_layout
 from worldgauge.report.html.links import page_id, page_name
 from worldgauge.report.tables import figures_of, tables_of
 from worldgauge.stages.scorecard import variant_of
-from worldgauge.workflow.benchmark_files import BenchmarkFiles
+from worldgauge.workflow.configured import BenchmarkFiles
+from worldgauge.workflow.paths import Wildcards
 from worldgauge.workflow.project import Project
-from worldgauge.workflow.wildcards import Wildcards
 
 CAPTION = "../captions/exhibit.rst"
 

@@ -25,16 +25,15 @@ from worldgauge.io.hashing import digest
 from worldgauge.io.outputs import write_text
 from worldgauge.judge.cache import note_caps_of_results
 from worldgauge.locks import locked
-from worldgauge.ownership.copies import require_own
+from worldgauge.ownership.records import require_own
 from worldgauge.run_state import PlannedJob, due_jobs
 from worldgauge.workflow import summary
-from worldgauge.workflow.aliases import real_path
 from worldgauge.workflow.lifeline import lifeline
+from worldgauge.workflow.paths import Wildcards, real_path
 from worldgauge.workflow.project import Project, exiting_on_mistakes
 from worldgauge.workflow.receipts import ORDER, Job, Receipts, read_receipt, without_order_marks
 from worldgauge.workflow.start import START_RULE, claim_results, holds_results, reasons_in_words
 from worldgauge.workflow.targets import other_spellings, why_not_made
-from worldgauge.workflow.wildcards import Wildcards
 
 
 class Run:

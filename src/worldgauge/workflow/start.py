@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from pathlib import Path
 
-from worldgauge import unfinished
 from worldgauge.errors import some_of
+from worldgauge.ownership import unfinished
 from worldgauge.ownership.records import RECORDS, OwnFiles, name_in, refuse
 from worldgauge.run_state import PlannedJob, due_jobs
 from worldgauge.settings.root import Settings

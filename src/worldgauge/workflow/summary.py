@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from worldgauge import unfinished
 from worldgauge.errors import some_of
 from worldgauge.media.clip_files import entries
+from worldgauge.ownership import unfinished
 from worldgauge.ownership.records import OwnFiles, name_in
 from worldgauge.settings.generators import RESERVED_NAMES
 from worldgauge.settings.root import Settings
-from worldgauge.workflow.aliases import real_path
+from worldgauge.workflow.paths import real_path
 from worldgauge.workflow.project import Project
 from worldgauge.workflow.start import holds_results
 

@@ -1,12 +1,15 @@
-"""Folders and generators whose names Snakemake would misread go through links with plain names.
+"""How rules spell paths and wildcards.
 
-It takes {this} for a wildcard and <this> for a path variable, and hands wildcards to cluster jobs on a command line.
+Snakemake takes {this} for a wildcard and <this> for a path variable, and hands wildcards to cluster jobs on a command
+line. So a folder or a generator whose name it would misread goes through a link with a plain name, an alias.
 """
 
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
 from worldgauge.io.hashing import digest
 
@@ -45,3 +48,17 @@ def _link(alias: Path, target: Path) -> None:
     (alias.parent / target).mkdir(parents=True, exist_ok=True)
     with suppress(FileExistsError):
         alias.symlink_to(target)
+
+
+ANY_GENERATOR = rf"[^/.][^/]*|{re.escape(ALIASES)}/[^/]+"
+
+
+class Wildcards(Protocol):
+    def __getattr__(self, name: str) -> str: ...
+
+    def items(self) -> Iterable[tuple[str, str]]: ...
+
+
+def any_of(names: Iterable[str]) -> str:
+    """Without names, it matches nothing."""
+    return "|".join(re.escape(name) for name in names) or "(?!)"

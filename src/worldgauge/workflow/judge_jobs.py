@@ -15,10 +15,9 @@ from worldgauge.settings import serve_command
 from worldgauge.settings.judge import OPERATIONAL_KEYS, JudgeSettings, Role
 from worldgauge.settings.root import Settings
 from worldgauge.stages.spot_check import has_answers, sheet_files
-from worldgauge.workflow.aliases import real_path
-from worldgauge.workflow.benchmark_files import BenchmarkFiles
+from worldgauge.workflow.configured import BenchmarkFiles
+from worldgauge.workflow.paths import Wildcards, real_path
 from worldgauge.workflow.receipts import ORDER
-from worldgauge.workflow.wildcards import Wildcards
 
 WHOLE_RUN = {"all", "tables", "report", "bundle", "second_judge"}
 NO_VERDICTS = {"audit", "plan", "check", "inputs", "data", "weights"}  # targets that have no clip judged

@@ -16,7 +16,7 @@ _TARGET = f"({'|'.join(_TARGETS)})"
 _IN_FOLDERS = re.compile(
     "|".join(
         [
-            r"[^/]+/[^/]+/(second_)?judge/(judge|(vqa|rubric|qa|pointwise|pairwise)/[^/]+)\.json",
+            r"[^/]+/[^/]+/(second_)?judge/(judge|\w+/[^/]+)\.json",
             r"memobench/[^/]+/vqa/[^/]+\.csv",
             r"videoscience/[^/]+/reports/vid_[^/]+/run_\d+/(report|cv_metrics)\.json",
             r"[^/]+/controls/\d+/[a-z_]+/[^/]+\.mp4",
