@@ -26,7 +26,6 @@ from torchvision.models.optical_flow import raft_large
 from perf.measure import timed
 from perf.workload import THREADS
 from worldgauge.allocator import keep_freed_memory
-from worldgauge.backbones.fast_linear import USES_BEFORE_PACKING
 from worldgauge.backbones.fetch import Weights
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.raft import Raft
@@ -144,14 +143,8 @@ def _network_rate(network: Network, runtime: Runtime) -> float:
         network.forward(model)
     runtime.place(model, network.channels_last)
     with torch.inference_mode():
-        _as_in_a_long_job(model)
         network.forward(model)
     return _rate(counter.get_total_flops(), lambda: network.forward(model))
-
-
-def _as_in_a_long_job(model: nn.Module) -> None:
-    for weight in model.parameters():
-        vars(weight)["uses"] = USES_BEFORE_PACKING
 
 
 def _attention_operations(query: torch.Size, key: torch.Size, *_: object, **__: object) -> int:
@@ -165,7 +158,7 @@ def _product_rates(runtime: Runtime) -> tuple[float, float]:
         layer, given = nn.Linear(inputs, outputs), torch.rand(rows, inputs)
         operations = 2 * rows * inputs * outputs
         default.append(_rate(operations, partial(functional.linear, given, layer.weight.data), 0.1))
-        _as_in_a_long_job(runtime.place(layer))
+        runtime.place(layer)
         fast.append(_rate(operations, partial(layer, given), 0.2))
     return max(default), max(default + fast)
 

@@ -5,8 +5,6 @@ import sys
 import threading
 import time
 
-AFFECTS_FEATURES = False
-
 log = logging.getLogger(__name__)
 announcements = logging.getLogger("worldgauge.announcements")
 

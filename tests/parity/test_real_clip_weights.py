@@ -13,7 +13,7 @@ from worldgauge.backbones.models import Models
 from worldgauge.backbones.weights import SOURCES
 from worldgauge.benchmarks.memobench.group import percent
 from worldgauge.benchmarks.memobench.groups import GROUPS
-from worldgauge.cli.known_answers import PROBES
+from worldgauge.cli.known_answers import KNOWN_ANSWERS
 from worldgauge.settings.root import BackboneSettings
 
 pytestmark = needs_samples
@@ -66,5 +66,5 @@ def test_the_other_activation_would_not_pass(store):
 
 @pytest.mark.parametrize("name", ["clip_b32", "clip_l14", "aesthetic"])
 def test_doctor_passes_the_published_weights(name):
-    is_right, detail = PROBES[name](models_of("clip_b32", "clip_l14", "aesthetic"))
+    is_right, detail = KNOWN_ANSWERS[name](models_of("clip_b32", "clip_l14", "aesthetic"))
     assert is_right, detail

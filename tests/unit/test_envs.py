@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 
 from harness import ROOT
 from tools.pin_envs import ENVS
-from worldgauge.versions.computation import module_file
+from worldgauge.versions.definitions import module_file
 
 RULES = {
     script: set(re.findall(r"envs/(\w+)\.yaml", rule))

@@ -19,9 +19,9 @@ from worldgauge.backbones import raft, runtime
 from worldgauge.backbones.fetch import DINOV2_CODE, fetch, fetch_problems, why_unavailable
 from worldgauge.backbones.gpus import planned_device
 from worldgauge.backbones.map_anything import MapAnything
-from worldgauge.backbones.pixel import FrameStatistics, psnr, ssim
 from worldgauge.backbones.pixel_on_device import PixelsOnDevice
 from worldgauge.backbones.preprocess import unit_range
+from worldgauge.backbones.psnr_ssim import FrameStatistics, psnr, ssim
 from worldgauge.backbones.weights import SOURCES
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.memobench.groups.motion import warp_errors

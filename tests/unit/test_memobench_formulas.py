@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from clips import panning
 from features import formula
 from worldgauge.backbones.dis_flow import Lens, camera_rotations
-from worldgauge.backbones.pixel import FrameStatistics, psnr, ssim
+from worldgauge.backbones.psnr_ssim import FrameStatistics, psnr, ssim
 from worldgauge.benchmarks.memobench.data import Case
 from worldgauge.benchmarks.memobench.group import percent
 from worldgauge.benchmarks.memobench.groups.camera import read_poses

@@ -12,7 +12,6 @@ import pytest
 from clips import video
 from harness import Project
 from judging import qa_case, worldreason_config
-from worldgauge.backbones import racing
 from worldgauge.backbones.fetch import fetch
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.smolvlm import SmolVlm
@@ -38,11 +37,10 @@ def test_the_embedded_model_sees_encodes_once_and_keeps_questions_apart(weights)
     model, passes = SmolVlm(Models(Settings().backbones, {"smolvlm": weights}, 2)), []
     model._network.model.vision_model.register_forward_hook(lambda *_: passes.append(1))
     model.look([RED])
-    for _ in range(2 * racing.ROUNDS):  # until the races end, the last digit depends on whose turn it is
-        first = model.choose("What colour is the image?", ("Red", "Blue"))
+    first = model.choose("What colour is the image?", ("Red", "Blue"))
     assert first["Red"] > first["Blue"]
     assert "red" in model.write("What colour is the image? Answer briefly.").lower()
-    assert model.choose("What colour is the image?", ("Red", "Blue")) == pytest.approx(first)
+    assert model.choose("What colour is the image?", ("Red", "Blue")) == first
     assert model.choose("What is two plus one? Answer with one digit.", "1234").keys() == set("1234")
     model.look(["Text with <image> and <end_of_utterance> in it", RED])
     assert len(passes) == 1

@@ -86,7 +86,7 @@ def test_edited_code_and_upgraded_packages_are_used_and_named(tmp_path):
     project = Project(tmp_path, memobench_config(tmp_path, clips=1), home)
     project.run("memobench_score")
     psnr = project.scores("gen")["gt_all_psnr"]
-    module = home / "src/worldgauge/backbones/pixel.py"
+    module = home / "src/worldgauge/backbones/psnr_ssim.py"
 
     edit(module, "def psnr(", "# A remark.\ndef psnr(")
     assert "0 computed, 1 reused" in project.run("memobench_score")

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from torch import nn
 
-from worldgauge.backbones.checkpoints import State, filled, read_state, under
 from worldgauge.backbones.clip_encoder import ClipEncoder
 from worldgauge.backbones.models import Models
+from worldgauge.backbones.state_dicts import State, load_state, read_state, under
 
 
 def score_head(state: State, path: Path, width: int = 768) -> nn.Module:
@@ -17,7 +17,7 @@ def score_head(state: State, path: Path, width: int = 768) -> nn.Module:
     layers = nn.Sequential()
     for number, sizes in zip("02467", pairwise((width, 1024, 128, 64, 16, 1)), strict=True):
         layers.add_module(number, nn.Linear(*sizes))
-    return filled(layers, state, path)
+    return load_state(layers, state, path)
 
 
 class Aesthetic:

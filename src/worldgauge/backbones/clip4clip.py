@@ -7,9 +7,9 @@ import torch
 from torch.nn import functional
 from transformers import AutoTokenizer, CLIPTextModelWithProjection, CLIPVisionModelWithProjection
 
-from worldgauge.backbones.checkpoints import pretrained, reading
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.preprocess import CLIP, normalised
+from worldgauge.backbones.state_dicts import pretrained, reading
 from worldgauge.media.images import resized
 
 
@@ -18,7 +18,7 @@ class Clip4Clip:
         folder, self._runtime = models.path("clip4clip"), models.runtime
         self._text = self._runtime.place(pretrained(CLIPTextModelWithProjection, folder))
         self._vision = self._runtime.place(pretrained(CLIPVisionModelWithProjection, folder))
-        with reading(folder, "a CLIP tokenizer"):
+        with reading(folder):
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
 
     def similarity(self, frames: Iterable[np.ndarray], text: str) -> float:

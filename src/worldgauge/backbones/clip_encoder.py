@@ -8,9 +8,9 @@ import numpy as np
 import open_clip
 import torch
 
-from worldgauge.backbones.checkpoints import State, filled, layer_count, read_state, shape_of
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.preprocess import CLIP, centre_224
+from worldgauge.backbones.state_dicts import State, layer_count, load_state, read_state, shape_of
 
 ARCHITECTURES = {"clip_l14": "ViT-L-14", "clip_b32": "ViT-B-32", "clip_rn50": "RN50"}
 HEAD_WIDTH = 64
@@ -19,7 +19,7 @@ HEAD_WIDTH = 64
 def load_clip(models: Models, name: str, quick_gelu: bool) -> Any:
     path = models.path(name)
     state = read_state(path)
-    return filled(open_clip.CLIP(**sized_config(name, state, path), quick_gelu=quick_gelu), state, path)
+    return load_state(open_clip.CLIP(**sized_config(name, state, path), quick_gelu=quick_gelu), state, path)
 
 
 def sized_config(name: str, state: State, path: Path) -> dict[str, Any]:

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from worldgauge.backbones.checkpoints import read_checkpoint
 from worldgauge.backbones.clip_encoder import load_clip
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.preprocess import CLIP, normalised
+from worldgauge.backbones.state_dicts import read_checkpoint
 from worldgauge.errors import UserError
 
 START, GOOD, BAD, PHOTO, DOTS, END = 49406, 886, 2103, 1125, 852, 49407

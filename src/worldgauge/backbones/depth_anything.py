@@ -7,15 +7,15 @@ import torch
 from PIL import Image
 from transformers import DepthAnythingForDepthEstimation, DPTImageProcessorPil
 
-from worldgauge.backbones.checkpoints import pretrained, reading
 from worldgauge.backbones.models import Models
+from worldgauge.backbones.state_dicts import pretrained, reading
 
 
 class DepthAnything:
     def __init__(self, models: Models) -> None:
         folder, self._runtime = models.path("depth_anything"), models.runtime
         self._network = self._runtime.place(pretrained(DepthAnythingForDepthEstimation, folder), channels_last=True)
-        with reading(folder, "an image processor"):
+        with reading(folder):
             self._processor = DPTImageProcessorPil.from_pretrained(folder)
 
     def depths(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

@@ -7,17 +7,16 @@ import torch
 from torch.nn import functional
 from transformers import Dinov2Model
 
-from worldgauge.backbones import fast_attention
-from worldgauge.backbones.checkpoints import pretrained
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.preprocess import IMAGENET, centre_224, normalised
+from worldgauge.backbones.state_dicts import pretrained
 
 GRID = 16
 
 
 class Dinov2:
     def __init__(self, models: Models) -> None:
-        network = pretrained(Dinov2Model, models.path("dinov2"), attn_implementation=fast_attention.NAME)
+        network = pretrained(Dinov2Model, models.path("dinov2"))
         embeddings = network.embeddings
         embeddings.position_embeddings = torch.nn.Parameter(_resampled(embeddings.position_embeddings.data))
         self._runtime = models.runtime

@@ -1,4 +1,7 @@
-"""OpenCV's DIS optical flow: the stand-in for RAFT that needs no weights."""
+"""The stand-ins that need no weights: OpenCV's DIS optical flow for RAFT, and a rotation fitted to it for MapAnything.
+
+The fit takes all image motion for rotation, so sideways travel past near objects reads as a turn.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,19 +13,6 @@ import numpy as np
 from worldgauge.media.images import resized
 
 MIN_SIDE = 64  # DIS reads out of bounds on frames that are too thin for its pyramid
-
-
-def dis_flows(frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-    """For each pair of neighbouring RGB frames, the (H, W, 2) flow from the first to the second."""
-    estimator = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    for first, second in pairwise(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames):
-        height, width = first.shape
-        padding = ((0, max(0, MIN_SIDE - height)), (0, max(0, MIN_SIDE - width)))
-        yield estimator.calc(np.pad(first, padding, "edge"), np.pad(second, padding, "edge"), None)[:height, :width]
-
-
-# MERGED: Camera rotation fitted to optical flow: the stand-in for MapAnything.
-# MERGED: It takes all image motion for rotation, so sideways travel past near objects reads as a turn.
 WORKING_SIDE = 320
 GRID_STEP = 4
 TEXTURED_SHARE = 0.5
@@ -49,6 +39,15 @@ class Lens:
         y = ((points[..., 1] + 0.5) / height - self.cy) / self.fy
         rays = np.stack([x, y, np.ones_like(x)], axis=-1)
         return rays / np.linalg.norm(rays, axis=-1, keepdims=True)
+
+
+def dis_flows(frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """For each pair of neighbouring RGB frames, the (H, W, 2) flow from the first to the second."""
+    estimator = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    for first, second in pairwise(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames):
+        height, width = first.shape
+        padding = ((0, max(0, MIN_SIDE - height)), (0, max(0, MIN_SIDE - width)))
+        yield estimator.calc(np.pad(first, padding, "edge"), np.pad(second, padding, "edge"), None)[:height, :width]
 
 
 def camera_rotations(frames: Iterable[np.ndarray], lens: Lens) -> np.ndarray:

@@ -21,8 +21,6 @@ from worldgauge.io.download import cause_of, download, http_status
 from worldgauge.io.hashing import digest, file_digest, files_under
 from worldgauge.progress import announcements
 
-AFFECTS_FEATURES = False
-
 CHECK_TIMEOUT_SECONDS = 10
 UNWRITABLE = (errno.EACCES, errno.EROFS, errno.EPERM, errno.ENOTDIR)
 SMALL_FILES = ["*.json", "*.txt", "*.jinja", "*.model"]

@@ -7,8 +7,6 @@ import tempfile
 from itertools import islice
 from pathlib import Path
 
-AFFECTS_FEATURES = False
-
 _held: set[Path] = set()  # the locks of this process, which end with it
 
 
@@ -38,11 +36,6 @@ def claim_gpus(names: list[str], count: int) -> list[str]:
     # If more jobs were allowed than there are GPUs, they share, and should not all pick the first.
     shared = random.sample([name for name in names if name not in free], count - len(free))
     return sorted(free + shared, key=names.index)
-
-
-def claim_gpu(names: list[str]) -> int:
-    """The index of one."""
-    return names.index(claim_gpus(names, 1)[0])
 
 
 def _take_lock(path: Path) -> bool:

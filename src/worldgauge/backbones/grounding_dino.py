@@ -10,8 +10,8 @@ import torch
 from PIL import Image
 from transformers import GroundingDinoForObjectDetection, GroundingDinoProcessor
 
-from worldgauge.backbones.checkpoints import pretrained, reading
 from worldgauge.backbones.models import Models
+from worldgauge.backbones.state_dicts import pretrained, reading
 
 BOX_THRESHOLD, TEXT_THRESHOLD = 0.35, 0.25
 TOKENS = 256
@@ -21,7 +21,7 @@ class GroundingDino:
     def __init__(self, models: Models) -> None:
         folder, self._runtime = models.path("grounding_dino"), models.runtime
         self._network = self._runtime.place(pretrained(GroundingDinoForObjectDetection, folder))
-        with reading(folder, "Grounding DINO's processor"):
+        with reading(folder):
             self._processor = GroundingDinoProcessor.from_pretrained(folder)
 
     def detections(self, frames: Iterable[np.ndarray], prompt: str) -> Iterator[tuple[list[str], list[list[float]]]]:

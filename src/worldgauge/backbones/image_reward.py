@@ -10,9 +10,9 @@ from tokenizers import Tokenizer
 from transformers import BlipTextConfig, BlipTextModel, BlipVisionConfig, BlipVisionModel
 
 from worldgauge.backbones.aesthetic import score_head
-from worldgauge.backbones.checkpoints import State, filled, layer_count, read_state, reading, shape_of, under
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.preprocess import CLIP, centre_224
+from worldgauge.backbones.state_dicts import State, layer_count, load_state, read_state, reading, shape_of, under
 
 TOKENS = 35
 HEAD_WIDTH = 64
@@ -36,7 +36,7 @@ class ImageReward:
         self._vision = self._runtime.place(_vision_tower(state, path))
         self._text = self._runtime.place(_text_tower(state, path, self._vision.config.hidden_size))
         self._head = self._runtime.place(score_head(under(state, "mlp.layers."), path, self._text.config.hidden_size))
-        with reading(models.path("bert_tokenizer"), "a tokenizer.json"):
+        with reading(models.path("bert_tokenizer")):
             self._tokenizer = Tokenizer.from_file(str(models.path("bert_tokenizer")))
         self._tokenizer.enable_truncation(TOKENS)
         self._tokenizer.enable_padding(length=TOKENS)
@@ -74,11 +74,11 @@ def _vision_tower(state: State, path: Path) -> BlipVisionModel:
             key = re.sub(old, new, key)
         renamed[key] = tensor
     config = BlipVisionConfig(**sizes, image_size=224, patch_size=16, layer_norm_eps=1e-6)
-    return filled(BlipVisionModel(config), renamed, path)
+    return load_state(BlipVisionModel(config), renamed, path)
 
 
 def _text_tower(state: State, path: Path, vision_width: int) -> BlipTextModel:
     sizes = _sizes(state, "blip.text_encoder.embeddings.LayerNorm.weight", "blip.text_encoder.encoder.layer", path)
     # `is_decoder` here only creates the cross-attention; the forward pass stays bidirectional.
     config = BlipTextConfig(**sizes, vocab_size=30524, encoder_hidden_size=vision_width, is_decoder=True)
-    return filled(BlipTextModel(config, add_pooling_layer=False), under(state, "blip.text_encoder."), path)
+    return load_state(BlipTextModel(config, add_pooling_layer=False), under(state, "blip.text_encoder."), path)

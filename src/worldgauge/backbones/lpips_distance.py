@@ -7,9 +7,9 @@ import lpips
 import numpy as np
 import torch
 
-from worldgauge.backbones.checkpoints import filled, read_state
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.preprocess import unit_range
+from worldgauge.backbones.state_dicts import load_state, read_state
 from worldgauge.errors import ClipError
 
 TRUNKS = {"lpips": "alex", "lpips_vgg": "vgg"}
@@ -31,7 +31,7 @@ class Lpips:
                 key: state[source] for key, source in trunk.items() if source in state
             }
         self._name, self._runtime = name, models.runtime
-        self.network = self._runtime.place(filled(network, state, path), channels_last=True)
+        self.network = self._runtime.place(load_state(network, state, path), channels_last=True)
 
     def taps(self, frame: np.ndarray) -> Taps:
         if min(frame.shape[:2]) < MIN_SIDE:

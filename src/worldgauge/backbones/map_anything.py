@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from PIL import Image
 
-from worldgauge.backbones.checkpoints import reading
 from worldgauge.backbones.fetch import dinov2_encoder
 from worldgauge.backbones.models import Models
+from worldgauge.backbones.state_dicts import reading
 from worldgauge.errors import UserError
 
 
@@ -23,7 +23,7 @@ class MapAnything:
         encoder = dinov2_encoder(folder)
         if encoder:  # it would download DINOv2's own weights, only for the checkpoint to replace them
             options["encoder_config"] = encoder | {"torch_hub_pretrained": False, "torch_hub_force_reload": False}
-        with reading(folder, "MapAnything"):
+        with reading(folder):
             self._network = self._runtime.place(Network.from_pretrained(str(folder), strict=True, **options))
 
     def camera_rotations(self, frames: Iterable[np.ndarray]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""PSNR and SSIM through kornia, for runs that have a GPU. `psnr` and `ssim` do the same without torch."""
+"""PSNR and SSIM through kornia, for runs that have a GPU. `psnr_ssim` does the same without torch."""
 
 import math
 
@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from worldgauge.backbones.models import Models
-from worldgauge.backbones.pixel import PSNR_IF_IDENTICAL
+from worldgauge.backbones.psnr_ssim import PSNR_IF_IDENTICAL
 
 WINDOW = 11
 # OpenCV's fixed-point weights, since the reference's grey frames are rounded to bytes by them.

@@ -12,9 +12,9 @@ from torch.nn import functional
 from torchvision.models.optical_flow import raft_large
 from torchvision.models.optical_flow._utils import make_coords_grid, upsample_flow
 
-from worldgauge.backbones.checkpoints import filled, read_state
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.preprocess import SIGNED, normalised, unit_range
+from worldgauge.backbones.state_dicts import load_state, read_state
 from worldgauge.errors import ClipError
 
 REFINEMENTS = 12
@@ -27,7 +27,7 @@ CUDNN_SAMPLING_LIMIT = 65_536
 class Raft:
     def __init__(self, models: Models) -> None:
         path, self._runtime = models.path("raft"), models.runtime
-        self.network = self._runtime.place(filled(raft_large(weights=None), read_state(path), path))
+        self.network = self._runtime.place(load_state(raft_large(weights=None), read_state(path), path))
 
     def flows(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """For each pair of neighbouring frames, the (H, W, 2) flow from the first to the second."""

@@ -1,4 +1,8 @@
-"""Runs a network over a stream of inputs: device, precision, batches, and decoding in the background."""
+"""Runs a network over a stream of inputs: on which device, in which precision, and in what batches.
+
+The same inputs give the same bytes on one machine. So nothing here depends on a timing, and a batch never holds the
+inputs of two calls.
+"""
 
 import logging
 import sys
@@ -11,49 +15,25 @@ from typing import Any, TypeVar
 
 import torch
 
-from worldgauge.backbones.fast_linear import use_fast_linear
-from worldgauge.backbones.gpus import claim_gpu, visible_gpus
+from worldgauge.backbones.gpus import claim_gpus, visible_gpus
+from worldgauge.backbones.onednn import use_onednn_if_faster
 from worldgauge.errors import UserError
 from worldgauge.settings.root import BackboneSettings
-
-# MERGED: Tries one small operation on a GPU. torch may list a GPU for which it has no kernels, and only running one tells.
-REMEDY = (
-    "Check `nvidia-smi` and CUDA_VISIBLE_DEVICES. If they are right, install a build of torch and torchvision that "
-    "suits this GPU and its driver, in the env that runs this job: https://pytorch.org/get-started/locally/\n"
-    "To run on the CPU instead, set backbones.device: cpu."
-)
-
-
-def require_working(device: torch.device) -> None:
-    reason = _why_it_fails(device) if device.type == "cuda" else ""
-    if reason:
-        raise UserError(f"torch {torch.__version__} cannot compute on {device}: {reason}\n{REMEDY}")
-
-
-def why_no_cuda(torch_cuda: str | None) -> str:
-    """For a torch that lists no GPU. `torch_cuda` is the version that it was built for, if any."""
-    built = f"for CUDA {torch_cuda}" if torch_cuda else "without CUDA"
-    return f"It is built {built}, and says: {_why_it_fails(torch.device('cuda'))}\n{REMEDY}"
-
-
-def _why_it_fails(device: torch.device) -> str:
-    """In torch's own words; empty if it works."""
-    try:
-        (torch.ones(1, device=device) + 1).item()  # reading the result waits for the kernel, and so for its error
-    except Exception as error:  # a RuntimeError, an AssertionError or torch's own, by the cause
-        return str(error).strip().partition("\n")[0] or type(error).__name__
-    return ""
-
 
 log = logging.getLogger(__name__)
 
 GPU_BATCH = 16
+GPU_REMEDY = (
+    "Check `nvidia-smi` and CUDA_VISIBLE_DEVICES. If they are right, install a build of torch and torchvision that "
+    "suits this GPU and its driver, in the env that runs this job: https://pytorch.org/get-started/locally/\n"
+    "To run on the CPU instead, set backbones.device: cpu."
+)
 Item = TypeVar("Item")
 Network = TypeVar("Network", bound=torch.nn.Module)
 
 
-class TooLarge(UserError):
-    """The device ran out of memory."""
+class OutOfDeviceMemory(UserError):
+    """A forward pass did not fit. `batches` tries again with fewer inputs, if it can."""
 
 
 class Runtime:
@@ -61,8 +41,12 @@ class Runtime:
         torch.set_num_threads(threads)
         # TF32 would make convolutions on newer GPUs differ from the CPU's in the third digit.
         torch.backends.cudnn.allow_tf32 = False
+        # cuDNN must neither pick its kernels by a timing, nor pick one whose sums come in any order.
+        torch.backends.cudnn.benchmark = False
+        torch.backends.cudnn.deterministic = True
         self.device = _device(settings.device)
-        require_working(self.device)
+        if self.device.type == "cuda" and (reason := _why_it_fails(self.device)):
+            raise UserError(f"torch {torch.__version__} cannot compute on {self.device}: {reason}\n{GPU_REMEDY}")
         self._settings = settings
         self._batch_limits: dict[str, int] = {}
 
@@ -74,7 +58,7 @@ class Runtime:
         """oneDNN convolves fastest with the channels last, but not every network's code allows that layout."""
         network.eval().requires_grad_(False).to(self.device)
         if self.device.type == "cpu" and self._settings.precision == "float32":
-            use_fast_linear(network)
+            use_onednn_if_faster(network)
             if channels_last:
                 network.to(memory_format=torch.channels_last)
         return network
@@ -88,7 +72,9 @@ class Runtime:
                 yield
         except torch.OutOfMemoryError:
             remedy = "Use a larger device, a lower max_side or half precision."
-            raise TooLarge(f"{name} does not fit on {self.device_name} even one input at a time. {remedy}") from None
+            raise OutOfDeviceMemory(
+                f"{name} does not fit on {self.device_name} even one input at a time. {remedy}"
+            ) from None
 
     def call(self, name: str, forward: Callable[..., torch.Tensor], *inputs: Any) -> torch.Tensor:
         """One forward pass, whose result is float32 and finite."""
@@ -131,7 +117,7 @@ class Runtime:
             size = min(len(batch), self._batch_limits[name])
             try:
                 rows = self.call(name, forward, batch[:size])
-            except TooLarge:
+            except OutOfDeviceMemory:
                 if size == 1:
                     raise
                 self._batch_limits[name] = size // 2
@@ -148,9 +134,25 @@ def _device(name: str) -> torch.device:
     device = torch.device(("cuda" if count else "cpu") if name == "auto" else name)
     lacks_cuda = device.type == "cuda" and (device.index or 0) >= count
     if lacks_cuda or (device.type == "mps" and not torch.backends.mps.is_available()):
-        cause = why_no_cuda(torch.version.cuda) if lacks_cuda and not count else "Check backbones.device."
-        raise UserError(f"This run is to use {name}, but torch sees no such device. {cause}")
+        raise UserError(f"This run is to use {name}, but torch sees no such device. {_advice(device, count)}")
     if device.type == "cuda" and device.index is None:
-        device = torch.device("cuda", claim_gpu(visible_gpus()[:count] or ["0"]))
+        names = visible_gpus()[:count] or ["0"]
+        device = torch.device("cuda", names.index(claim_gpus(names, 1)[0]))
     log.info("Running on %s", device)
     return device
+
+
+def _advice(missing: torch.device, gpu_count: int) -> str:
+    if missing.type != "cuda" or gpu_count:
+        return "Check backbones.device."
+    built = f"for CUDA {torch.version.cuda}" if torch.version.cuda else "without CUDA"
+    return f"It is built {built}, and says: {_why_it_fails(torch.device('cuda'))}\n{GPU_REMEDY}"
+
+
+def _why_it_fails(device: torch.device) -> str:
+    """Empty if it works. torch may list a GPU for which it has no kernels, and only running one tells."""
+    try:
+        (torch.ones(1, device=device) + 1).item()  # reading the result waits for the kernel, and so for its error
+    except Exception as error:  # a RuntimeError, an AssertionError or torch's own, by the cause
+        return str(error).strip().partition("\n")[0] or type(error).__name__
+    return ""

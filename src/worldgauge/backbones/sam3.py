@@ -1,4 +1,7 @@
-"""SAM 3 through transformers, adjusted in three places to behave as Meta's own package does."""
+"""SAM 3 through transformers, adjusted to behave as Meta's own package does.
+
+The adjustments are LayerNorm's epsilon, the geometry encoder's class token, and how masks are enlarged.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,8 +11,8 @@ from PIL import Image
 from torch.nn import functional
 from transformers import AutoTokenizer, Sam3ImageProcessor, Sam3Model
 
-from worldgauge.backbones.checkpoints import pretrained, reading
 from worldgauge.backbones.models import Models
+from worldgauge.backbones.state_dicts import pretrained, reading
 
 TOKENS = 32
 NO_BOX = -10
@@ -22,8 +25,8 @@ class Sam3:
         self._network = self._runtime.place(pretrained(Sam3Model, folder))
         for module in self._network.vision_encoder.backbone.modules():
             if isinstance(module, torch.nn.LayerNorm):
-                module.eps = 1e-5  # first: the original's value
-        with reading(folder, "SAM 3's processor"):
+                module.eps = 1e-5  # as in Meta's package
+        with reading(folder):
             self._processor = Sam3ImageProcessor.from_pretrained(folder)
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
 
@@ -41,7 +44,7 @@ class Sam3:
             found = self._network(
                 pixel_values=self._runtime.stacked(images),
                 **{name: text[name].to(device).expand(count, -1) for name in ("input_ids", "attention_mask")},
-                # Second: an empty box list keeps the geometry encoder's class token in a text-only prompt.
+                # An empty box list keeps the geometry encoder's class token in a text-only prompt.
                 input_boxes=torch.zeros(count, 1, 4, device=device),
                 input_boxes_labels=torch.full((count, 1), NO_BOX, device=device),
             )
@@ -52,7 +55,7 @@ class Sam3:
 
 
 def _ranked(rows: torch.Tensor, size: list[int]) -> Iterator[tuple[float, float]]:
-    """Each row is a score, then a square mask's logits. Third: those are enlarged before any sigmoid."""
+    """Each row is a score, then a square mask's logits. Those are enlarged before any sigmoid."""
     side = round((rows.shape[1] - 1) ** 0.5)
     for chunk in rows[:, 0].argsort(descending=True).split(MASKS_AT_ONCE):
         masks = functional.interpolate(rows[chunk, 1:].reshape(1, -1, side, side), size, mode="bilinear")[0] > 0

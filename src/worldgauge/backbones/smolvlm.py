@@ -12,46 +12,14 @@ import torch
 from safetensors.torch import load_file, save
 from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCache
 
-from worldgauge.backbones import fast_attention
-from worldgauge.backbones.checkpoints import pretrained, reading
 from worldgauge.backbones.models import Models
+from worldgauge.backbones.state_dicts import pretrained, reading
 from worldgauge.errors import UserError
 from worldgauge.io.hashing import digest, frame_digest
 from worldgauge.io.outputs import replacing
 
-# MERGED: Frames that a vision model has encoded, kept for the job and for the later jobs of the same run.
-KEPT_FRAMES = 512  # in memory, and as many again on disk
-
-
-class EncodedFrames:
-    """Judging is one job per generator, yet pairs, controls and shared first frames show the same frames again."""
-
-    def __init__(self, folder: Path | None, model_identity: object, device: torch.device) -> None:
-        self._folder, self._model_identity, self._device = folder, model_identity, device
-        self._in_memory: OrderedDict[str, torch.Tensor] = OrderedDict()
-
-    def get(self, frame_digest: str, encode: Callable[[], torch.Tensor]) -> torch.Tensor:
-        if frame_digest not in self._in_memory:
-            self._in_memory[frame_digest] = self._read_or_encode(frame_digest, encode)
-            if len(self._in_memory) > KEPT_FRAMES:
-                self._in_memory.popitem(last=False)
-        return self._in_memory[frame_digest]
-
-    def _read_or_encode(self, frame_digest: str, encode: Callable[[], torch.Tensor]) -> torch.Tensor:
-        if self._folder is None:
-            return encode()
-        path = self._folder / f"{digest([self._model_identity, self._device.type, frame_digest])}.safetensors"
-        if path.exists():
-            return load_file(path)["rows"].to(self._device)
-        rows = encode()
-        # Each job goes through the cases in the same order, so replacing old frames would lose them all.
-        if len(list(self._folder.glob("*"))) < KEPT_FRAMES:
-            with replacing(path) as scratch:
-                scratch.write_bytes(save({"rows": rows.cpu()}))
-        return rows
-
-
 FAMILIES = ("smolvlm", "idefics3")
+KEPT_FRAMES = 512  # in memory, and as many again on disk
 KEPT_CONTEXTS = 2  # questions on a video take turns with the grading of their answers
 QUESTIONS_PER_PASS = 8
 BRIEF_TOKENS = 24
@@ -66,15 +34,14 @@ class SmolVlm:
         self._network = self._runtime.place(pretrained(AutoModelForImageTextToText, folder))
         if self._network.config.model_type not in FAMILIES:
             raise UserError(f"{folder}: the embedded judge runs SmolVLM models. Serve others, with provider: openai.")
-        self._network.set_attn_implementation({"vision_config": fast_attention.NAME})
-        with reading(folder, "a processor"):
+        with reading(folder):
             self._processor = AutoProcessor.from_pretrained(folder)
         self._tokenizer = self._processor.tokenizer
         message = [{"role": "user", "content": [{"type": "text", "text": MARKER}]}]
         head, tail = self._processor.apply_chat_template(message, add_generation_prompt=True).split(MARKER)
         self._head, self._tail = self._ids(head.rstrip(), markup=True), self._ids(tail, markup=True)
         self._stops = {self._tokenizer.eos_token_id, self._tail[0]}
-        self._frames = EncodedFrames(models.shared_folder, models.identity(["smolvlm"]), self._runtime.device)
+        self._frames = _FrameCache(models.shared_folder, models.identity(["smolvlm"]), self._runtime.device)
         self._contexts: OrderedDict[tuple[str, ...], tuple[DynamicCache, int]] = OrderedDict()
         self.context_length = 0
 
@@ -171,3 +138,35 @@ class SmolVlm:
 
     def _embedded(self, ids: list[int]) -> torch.Tensor:
         return self._network.get_input_embeddings()(torch.tensor(ids, dtype=torch.long, device=self._runtime.device))
+
+
+class _FrameCache:
+    """Keeps encoded frames for the job, and on disk for the later jobs of the run.
+
+    Judging is one job per generator, yet pairs, controls and shared first frames show the same frames again. Each
+    frame is encoded alone, so its values are the same whichever job comes to it first.
+    """
+
+    def __init__(self, folder: Path | None, model_identity: object, device: torch.device) -> None:
+        self._folder, self._model_identity, self._device = folder, model_identity, device
+        self._in_memory: OrderedDict[str, torch.Tensor] = OrderedDict()
+
+    def get(self, frame_digest: str, encode: Callable[[], torch.Tensor]) -> torch.Tensor:
+        if frame_digest not in self._in_memory:
+            self._in_memory[frame_digest] = self._read_or_encode(frame_digest, encode)
+            if len(self._in_memory) > KEPT_FRAMES:
+                self._in_memory.popitem(last=False)
+        return self._in_memory[frame_digest]
+
+    def _read_or_encode(self, frame_digest: str, encode: Callable[[], torch.Tensor]) -> torch.Tensor:
+        if self._folder is None:
+            return encode()
+        path = self._folder / f"{digest([self._model_identity, self._device.type, frame_digest])}.safetensors"
+        if path.exists():
+            return load_file(path)["rows"].to(self._device)
+        rows = encode()
+        # Each job goes through the cases in the same order, so replacing old frames would lose them all.
+        if len(list(self._folder.glob("*"))) < KEPT_FRAMES:
+            with replacing(path) as scratch:
+                scratch.write_bytes(save({"rows": rows.cpu()}))
+        return rows

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 
 from worldgauge.settings.root import BackboneSettings
 
-AFFECTS_FEATURES = False
-
 ACTIVATION_APPLIES_TO = ("clip_l14", "clip_b32")
 CHECKPOINT_SUFFIXES = (".pth", ".pt", ".bin", ".ckpt", ".safetensors")
+# Packages that some weights need, and that worldgauge cannot depend on since they have no release.
+REQUIREMENTS = {"mapanything": "mapanything @ https://github.com/facebookresearch/map-anything/archive/f7ebafb.tar.gz"}
 # The embedded judge's answers from this snapshot are stored without a revision. Leave this as it is when SmolVLM's pin
 # moves, so that the new snapshot gets keys of its own.
 UNNAMED_IN_KEYS = "9cda5c165b28c68a52e9bb542d2b89f0f6963709"
@@ -171,10 +171,6 @@ def weight_deviations(used: Mapping[str, Source], settings: BackboneSettings) ->
         yield f"Backbones run in {settings.precision}, where the paper has float32."
     if settings.clip_activation != "gelu" and not used.keys().isdisjoint(ACTIVATION_APPLIES_TO):
         yield "CLIP runs with QuickGELU, as it was trained; a fresh install of the reference runs it with GELU."
-
-
-# MERGED: The packages that some weights need, and that worldgauge cannot depend on since they have no release.
-REQUIREMENTS = {"mapanything": "mapanything @ https://github.com/facebookresearch/map-anything/archive/f7ebafb.tar.gz"}
 
 
 def missing_package(source: Source) -> str | None:

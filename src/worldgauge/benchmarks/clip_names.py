@@ -20,7 +20,7 @@ from worldgauge.media.clip_files import (
     STILL_OR_ANIMATED_SUFFIXES,
     VIDEO_SUFFIXES,
 )
-from worldgauge.media.discovery import Found, clips_under, id_key, stem
+from worldgauge.media.discovery import FoundClip, clips_under, id_key, stem
 from worldgauge.settings.root import Settings
 
 KEYS = ("{id}", "{prompt}")
@@ -103,7 +103,7 @@ class ClipNames:
                 self._add_table(Path(text))
         self._ids_by_prompt = _ids_by_prompt(listing.prompts) if self._are_given else {}
 
-    def clips(self, folder: str, is_expected: Callable[[str], bool]) -> list[Found]:
+    def clips(self, folder: str, is_expected: Callable[[str], bool]) -> list[FoundClip]:
         """`is_expected` is as for `clips_under`."""
         if not self._are_given:
             clips = clips_under(folder, self._setting, is_expected)
@@ -122,13 +122,13 @@ class ClipNames:
                     "Or give each seed a folder of its own, with {seed} in the path."
                 )
 
-    def _picked(self, found: list[Found]) -> list[Found]:
+    def _picked(self, found: list[FoundClip]) -> list[FoundClip]:
         """Where `names` spells out a video in a clip's folder, the images and videos beside it are not that clip."""
         picked = [clip for clip in found if self._spells_out(clip)]
         paths, taken = {clip.path for clip in picked}, {(clip.parents, clip.name) for clip in picked}
         return [clip for clip in found if clip.path in paths or (clip.parents, clip.name) not in taken]
 
-    def _spells_out(self, clip: Found) -> bool:
+    def _spells_out(self, clip: FoundClip) -> bool:
         if os.path.isdir(clip.path) or stem(clip.path) == clip.name:
             return False
         parts = [*clip.parents, clip.name, stem(clip.path)]
@@ -136,7 +136,7 @@ class ClipNames:
         is_matched = any(self._cases_in(pattern, "/".join(parts[-pattern.depth :])) for pattern in deep)
         return is_matched or self._listed_as(os.path.abspath(clip.path), clip.path) is not None
 
-    def _require_same_count(self, folder: str, clips: list[Found]) -> None:
+    def _require_same_count(self, folder: str, clips: list[FoundClip]) -> None:
         if self._by_file or any(pattern.holds_prompt for pattern in self._patterns):
             return  # then no number in a name says which case it is
         # Only as deep as the clips lie, so that a logs/0/ is no evidence.
@@ -147,7 +147,7 @@ class ClipNames:
                 names |= {self._id_in(name): clip.relative for name in self._spelt_ids(clip)}
         require_same_count(folder, self._listing.prompts, names)
 
-    def _spelt_ids(self, clip: Found) -> list[str]:
+    def _spelt_ids(self, clip: FoundClip) -> list[str]:
         """For a clip of no case: all that the patterns could take for its id."""
         if self._is_case(clip.name):
             return [clip.name]
@@ -182,7 +182,7 @@ class ClipNames:
                     return self._by_file["/".join(steps[start:])]
         return None
 
-    def _own_name(self, clip: Found) -> str:
+    def _own_name(self, clip: FoundClip) -> str:
         parts = [*clip.parents, clip.name]
         if listed := self._listed_as(os.path.abspath(clip.path), clip.path, "/".join(parts)):
             return listed

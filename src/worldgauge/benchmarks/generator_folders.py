@@ -9,7 +9,7 @@ from worldgauge.benchmarks.clip_names import SUFFIXES, ClipNames
 from worldgauge.benchmarks.listing import Listing, Slot
 from worldgauge.io.hashing import files_under
 from worldgauge.media.clip_files import IMAGE_SUFFIXES, NUMBER, is_unread
-from worldgauge.media.discovery import Found, Layout, best_paths, id_key, stem
+from worldgauge.media.discovery import ClipLayout, FoundClip, best_paths, id_key, stem
 from worldgauge.settings.root import Settings
 
 
@@ -63,7 +63,7 @@ class GeneratorFolder:
     def is_left_out(self, name: str) -> bool:
         return id_key(self._id_in(name)) in self._ids_left_out
 
-    def clips(self, is_expected: Callable[[str], bool] | None = None) -> list[Found]:
+    def clips(self, is_expected: Callable[[str], bool] | None = None) -> list[FoundClip]:
         """At any depth, and under the benchmark's own names. `is_expected` is as for `clips_under`."""
         if not self.exists:
             return []
@@ -78,7 +78,7 @@ class GeneratorFolder:
         for clip in self.clips():
             name = self._ids.get(id_key(clip.name), "")
             if name in candidates:
-                candidates[name].append(((clip.rank > Layout.FRAMES,), clip.path))
+                candidates[name].append(((clip.rank > ClipLayout.FRAMES,), clip.path))
             else:
                 strays.append(clip.relative)
         self._listing.slots += [Slot(self._generator, name, name, best_paths(own)) for name, own in candidates.items()]

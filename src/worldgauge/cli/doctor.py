@@ -8,7 +8,7 @@ from worldgauge.backbones.gpus import planned_device
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.weights import Source, missing_package
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.cli.known_answers import PROBES
+from worldgauge.cli.known_answers import KNOWN_ANSWERS
 from worldgauge.errors import UserError
 from worldgauge.scoring.provenance import installed_versions
 from worldgauge.settings.root import Settings
@@ -48,9 +48,10 @@ def _examine(settings: Settings, sources: dict[str, Source], stand_ins: list[str
                 weights[name] = fetch(source)
         except UserError as error:
             yield name, "MISSING", str(error)
-    for name in (name for name in [*dict.fromkeys(stand_ins), *weights] if name in PROBES):
+    for name in (name for name in [*dict.fromkeys(stand_ins), *weights] if name in KNOWN_ANSWERS):
         try:
-            is_right, detail = PROBES[name](_models(settings, weights))  # afresh, so that one model is loaded at a time
+            # With fresh models, so that one is loaded at a time.
+            is_right, detail = KNOWN_ANSWERS[name](_models(settings, weights))
         except UserError as error:
             is_right, detail = False, str(error)
         yield name, "ok" if is_right else "FAILED", detail

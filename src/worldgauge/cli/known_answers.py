@@ -1,6 +1,6 @@
-"""For each backbone, a question whose answer is known. Each probe returns whether it was right, and what it saw.
+"""For each backbone, a question whose answer is known. Each check returns whether it was right, and what it saw.
 
-The probes for learned scores check only an ordering that any working copy should get right.
+The checks of learned scores test only an ordering that any working copy should get right.
 """
 
 from collections.abc import Callable, Iterator
@@ -26,7 +26,7 @@ from worldgauge.backbones.sam3 import Sam3
 from worldgauge.backbones.smolvlm import SmolVlm
 from worldgauge.example.shots import FOCAL, HEIGHT, WIDTH, panorama, view
 
-Outcome = tuple[bool, str]
+_Result = tuple[bool, str]
 WORLD = panorama(seed=3)
 SCENE = view(WORLD, 20)
 COLOURS = {"red": (220, 20, 20), "blue": (20, 20, 220), "green": (20, 160, 20)}
@@ -41,9 +41,9 @@ def _noisy(strength: float) -> np.ndarray:
     return (SCENE + np.random.default_rng(0).normal(0, strength, SCENE.shape)).clip(0, 255).astype(np.uint8)
 
 
-def _pixel() -> Outcome:
+def _pixel() -> _Result:
     """It also compiles the loops, which later jobs then find ready."""
-    from worldgauge.backbones.pixel import FrameStatistics, ssim
+    from worldgauge.backbones.psnr_ssim import FrameStatistics, ssim
     from worldgauge.media.fast_resize import at_sizes
 
     flat = [np.full((50, 70, 3), level, np.uint8) for level in (100, 200)]
@@ -51,86 +51,81 @@ def _pixel() -> Outcome:
     return abs(found - 0.8) < 0.001, f"the SSIM of a flat frame and one twice as bright, 0.8, is found as {found:.3f}"
 
 
-def _flow(flows: Callable[..., Iterator[np.ndarray]]) -> Outcome:
+def _flow(flows: Callable[..., Iterator[np.ndarray]]) -> _Result:
     [flow] = flows([SCENE[:, SHIFT:], SCENE[:, :-SHIFT]])
     x, y = np.median(flow, axis=(0, 1))
     return bool(np.hypot(x - SHIFT, y) < 0.5), f"a shift of ({SHIFT}, 0) pixels is measured as ({x:.2f}, {y:.2f})"
 
 
-def _turn(estimate: Callable[..., np.ndarray]) -> Outcome:
+def _turn(estimate: Callable[..., np.ndarray]) -> _Result:
     rotations = estimate([view(WORLD, yaw) for yaw in np.linspace(0, TURN, 11)])
     forward = (rotations[0].T @ rotations[-1])[:, 2]
     yaw = np.degrees(np.arctan2(forward[0], forward[2]))
     return bool(abs(yaw - TURN) < TURN / 4), f"a right turn of {TURN} degrees is measured as {yaw:.1f}"
 
 
-def _names_colours(match: Callable[[np.ndarray, str], float]) -> Outcome:
+def _names_colours(match: Callable[[np.ndarray, str], float]) -> _Result:
     named = [max(COLOURS, key=lambda word: match(_ball(colour), f"a {word} ball")) for colour in COLOURS]
     return named == list(COLOURS), f"{', '.join(COLOURS)} balls are taken for {', '.join(named)}"
 
 
-def _prefers_clean(scores: Callable[..., list[float]], top: float) -> Outcome:
+def _prefers_clean(scores: Callable[..., list[float]], top: float) -> _Result:
     clean, noisy = scores([SCENE, _noisy(90)])
     return 0 < noisy < clean - 0.02 * top < top, f"a scene scores {clean:.2f}, and {noisy:.2f} under heavy noise"
 
 
-def _lpips(models: Models, name: str) -> Outcome:
+def _lpips(models: Models, name: str) -> _Result:
     model = models.get(Lpips, name)
     same, slight, heavy = (model.distance(model.taps(SCENE), model.taps(_noisy(level))) for level in (0, 3, 60))
-    return (
-        same == 0 < slight < 0.3 < heavy,
-        f"no, slight and heavy noise lie {same:.3f}, {slight:.3f} and {heavy:.3f} away",
-    )
+    is_right = same == 0 < slight < 0.3 < heavy
+    return is_right, f"no, slight and heavy noise lie {same:.3f}, {slight:.3f} and {heavy:.3f} away"
 
 
-def _dinov2(models: Models) -> Outcome:
+def _dinov2(models: Models) -> _Result:
     scene, turned, ball = (t.mean(0) for t in models.get(Dinov2).patches([SCENE, view(WORLD, 25), _ball("red")]))
     near, far = (float(scene @ other / np.linalg.norm(scene) / np.linalg.norm(other)) for other in (turned, ball))
     return near > 0.8 and far < 0.5, f"a scene is {near:.2f} like itself after a small turn, and {far:.2f} like a ball"
 
 
-def _clip(models: Models, name: str) -> Outcome:
+def _clip(models: Models, name: str) -> _Result:
     model = models.get(ClipEncoder, name)
 
     def match(frame: np.ndarray, text: str) -> float:
         tokens = open_clip.tokenize([text]).to(models.runtime.device)
-        return float(
-            next(model.embeddings([frame])) @ models.runtime.call(name, model.network.encode_text, tokens, True)[0]
-        )
+        [meaning] = models.runtime.call(name, model.network.encode_text, tokens, True)
+        return float(next(model.embeddings([frame])) @ meaning)
 
     return _names_colours(match)
 
 
-def _depth(models: Models) -> Outcome:
+def _depth(models: Models) -> _Result:
     [depth] = models.get(DepthAnything).depths([SCENE])
     sky, middle, ground = (band.mean() / (depth.max() + 1e-8) for band in np.array_split(depth, 5)[::2])
     return bool(ground > max(sky, middle) + 0.2), f"nearness is {sky:.2f} in the sky and {ground:.2f} on the ground"
 
 
-def _sam3(models: Models) -> Outcome:
+def _sam3(models: Models) -> _Result:
     [instances] = models.get(Sam3).instances([_ball("red")], "red circle")
     (score, share), expected = next(instances, (0, 0)), np.pi * RADIUS**2 / 256**2
-    return abs(
-        share / expected - 1
-    ) < 0.1, f"a circle covering {expected:.1%} is masked as {share:.1%} (score {score:.2f})"
+    is_right = abs(share / expected - 1) < 0.1
+    return is_right, f"a circle covering {expected:.1%} is masked as {share:.1%} (score {score:.2f})"
 
 
-def _grounding_dino(models: Models) -> Outcome:
+def _grounding_dino(models: Models) -> _Result:
     [(_, boxes)] = models.get(GroundingDino).detections([_ball("red")], "a red circle")
     best = np.round(max(boxes, key=lambda box: box[4], default=[0] * 5)[:4])
-    return bool(
-        np.abs(best - [40, 78, 140, 178]).max() < 12
-    ), f"a circle at [40, 78, 140, 178] is boxed at {best.tolist()}"
+    is_right = bool(np.abs(best - [40, 78, 140, 178]).max() < 12)
+    return is_right, f"a circle at [40, 78, 140, 178] is boxed at {best.tolist()}"
 
 
-def _smolvlm(models: Models) -> Outcome:
+def _smolvlm(models: Models) -> _Result:
     (model := models.get(SmolVlm)).look([_ball("blue")])
     chance = model.choose("What colour is the circle?", ("Red", "Blue", "Green"))["Blue"]
     return chance > 0.6, f"a blue circle is called blue with probability {chance:.2f}"
 
 
 # By the name of the weights that each tests. CLIP RN50 and the tokenizer are tested through their users.
-PROBES: dict[str, Callable[[Models], Outcome]] = {
+KNOWN_ANSWERS: dict[str, Callable[[Models], _Result]] = {
     "pixel": lambda _: _pixel(),
     "dis_flow": lambda _: _flow(dis_flows),
     "flow_rotation": lambda _: _turn(lambda frames: camera_rotations(frames, Lens(FOCAL / WIDTH, FOCAL / HEIGHT))),

@@ -1,3 +1,1 @@
 """Reads and writes files: the tables and documents that users save, worldgauge's own records, and the store."""
-
-AFFECTS_FEATURES = False

@@ -45,6 +45,8 @@ class ColourSpan:
 
 @dataclass(frozen=True)
 class ProbedClip:
+    """A video or a folder of frames. Unless its status is `ok`, only the path and the reason are set."""
+
     path: str = ""
     status: Literal["ok", "missing", "failed"] = "ok"
     reason: str = ""

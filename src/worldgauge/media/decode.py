@@ -15,7 +15,7 @@ from worldgauge.errors import ClipError, MachineFault
 from worldgauge.media import image_pipe
 from worldgauge.media.clip import Colours, ProbedClip
 from worldgauge.media.clip_files import frame_files
-from worldgauge.media.ffmpeg import Child, complaint, spawn
+from worldgauge.media.ffmpeg import Decoder, damage_report, start_decoder
 from worldgauge.settings.root import MediaSettings
 
 # Real containers only: a playlist renamed to .mp4 must not make ffmpeg open other files.
@@ -25,12 +25,12 @@ SDR_WHITE_NITS = 203  # the reference white of ITU-R BT.2408
 RAW_RGB = ["-pix_fmt", "rgb24", "-avioflags", "direct", "-f", "rawvideo", "-"]  # direct: one write for each frame
 
 ffmpeg = cache(imageio_ffmpeg.get_ffmpeg_exe)
-Numbered = tuple[int, np.ndarray]
+NumberedFrame = tuple[int, np.ndarray]
 
 
 def read_frames(
     clip: ProbedClip, limits: MediaSettings, indices: Iterable[int] | None = None
-) -> Generator[Numbered, None, None]:
+) -> Generator[NumberedFrame, None, None]:
     """Yields (index, RGB frame) for each distinct index, in rising order: upright, in SDR, with square pixels."""
     if not clip.ok:
         raise ClipError(clip.reason)
@@ -42,16 +42,36 @@ def read_frames(
     if os.path.isdir(clip.path):
         clip.require_unchanged()
         files = frame_files(clip.path)
-        with image_decoder([files[index] for index in wanted], limits) as child:
-            yield from _receive(child, clip, wanted, wanted)
+        with image_decoder([files[index] for index in wanted], limits) as decoder:
+            yield from _receive(decoder, clip, wanted, wanted)
     else:
         for colours, within in groupby(wanted, clip.colours_of):
             yield from _video_frames(clip, limits, list(within), colours)
 
 
+def every_frame(stream: int) -> list[str]:
+    """The options of an output that neither drops nor repeats a frame."""
+    return ["-map", f"0:V:{stream}", "-fps_mode", "passthrough", "-enc_time_base:v", "demux"]
+
+
+def video_decoder(path: str, output: list[str], limits: MediaSettings) -> AbstractContextManager[Decoder]:
+    command = [ffmpeg(), "-nostdin", "-hide_banner", "-nostats", "-loglevel", "level+info", "-filter_threads", "1"]
+    command += ["-protocol_whitelist", "file", "-format_whitelist", CONTAINERS, "-threads", "1"]
+    command += ["-max_pixels", str(limits.max_pixels), "-i", f"file:{path}", "-threads", "1", *output]
+    return start_decoder(command, limits.timeout_seconds)
+
+
+def image_decoder(
+    files: list[str], limits: MediaSettings, thumbnail: tuple[int, int] | None = None
+) -> AbstractContextManager[Decoder]:
+    request = {"files": files, "max_pixels": limits.max_pixels, "thumbnail": thumbnail}
+    command = [sys.executable, "-P", image_pipe.__file__]
+    return start_decoder(command, limits.timeout_seconds, json.dumps(request).encode())
+
+
 def _video_frames(
     clip: ProbedClip, limits: MediaSettings, wanted: list[int], colours: Colours | None
-) -> Iterator[Numbered]:
+) -> Iterator[NumberedFrame]:
     emitted: Sequence[int] = range(wanted[-1] + 1)
     filters = []
     # `select` saves converting the other frames, but it counts from 0 again wherever the stream changes.
@@ -67,8 +87,8 @@ def _video_frames(
     output = every_frame(clip.stream)
     if filters:
         output += ["-vf", ",".join(filters)]
-    with video_decoder(clip.path, [*output, *RAW_RGB], limits) as child:
-        yield from _receive(child, clip, emitted, wanted)
+    with video_decoder(clip.path, [*output, *RAW_RGB], limits) as decoder:
+        yield from _receive(decoder, clip, emitted, wanted)
 
 
 def _tagged(colours: Colours) -> str:
@@ -89,35 +109,16 @@ def _to_sdr(hdr: Colours) -> list[str]:
     ]
 
 
-def _receive(child: Child, clip: ProbedClip, emitted: Iterable[int], wanted: list[int]) -> Iterator[Numbered]:
+def _receive(decoder: Decoder, clip: ProbedClip, emitted: Iterable[int], wanted: list[int]) -> Iterator[NumberedFrame]:
     keep = set(wanted)
     for index in emitted:
-        frame = child.read(clip.height, clip.width, 3)
+        frame = decoder.read(clip.height, clip.width, 3)
         if frame is None:
-            child.succeeded()
+            decoder.succeeded()
             clip.require_unchanged()
             # The same bytes decoded to their end when they were probed.
-            cause = complaint(child.messages()) or "it gave no reason"
+            cause = damage_report(decoder.messages()) or "it gave no reason"
             raise MachineFault(f"the decoder stopped at frame {index} of a sound clip: {cause}")
         if index in keep:
-            child.require_healthy()  # a decoder that is short of memory skips a frame and goes on
+            decoder.require_healthy()  # a decoder that is short of memory skips a frame and goes on
             yield index, frame
-
-
-def every_frame(stream: int) -> list[str]:
-    """The options of an output that neither drops nor repeats a frame."""
-    return ["-map", f"0:V:{stream}", "-fps_mode", "passthrough", "-enc_time_base:v", "demux"]
-
-
-def video_decoder(path: str, output: list[str], limits: MediaSettings) -> AbstractContextManager[Child]:
-    command = [ffmpeg(), "-nostdin", "-hide_banner", "-nostats", "-loglevel", "level+info", "-filter_threads", "1"]
-    command += ["-protocol_whitelist", "file", "-format_whitelist", CONTAINERS, "-threads", "1"]
-    command += ["-max_pixels", str(limits.max_pixels), "-i", f"file:{path}", "-threads", "1", *output]
-    return spawn(command, limits.timeout_seconds)
-
-
-def image_decoder(
-    files: list[str], limits: MediaSettings, thumbnail: tuple[int, int] | None = None
-) -> AbstractContextManager[Child]:
-    request = {"files": files, "max_pixels": limits.max_pixels, "thumbnail": thumbnail}
-    return spawn([sys.executable, "-P", image_pipe.__file__], limits.timeout_seconds, json.dumps(request).encode())

@@ -67,6 +67,12 @@ def write_as_played(path: Path, clip: ProbedClip, limits: MediaSettings) -> None
     write_video(path, _repeated(clip, limits, rate), rate, timeout=limits.timeout_seconds)
 
 
+def jpeg(frame: np.ndarray, quality: int) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(frame).save(buffer, "JPEG", quality=quality)
+    return buffer.getvalue()
+
+
 def _repeated(clip: ProbedClip, limits: MediaSettings, rate: float) -> Iterator[np.ndarray]:
     written = 0
     for index, frame in read_frames(clip, limits):
@@ -93,11 +99,5 @@ def _feed(encoder: subprocess.Popen[bytes], frames: Iterable[np.ndarray], timeou
     encoder.wait(timeout)
 
 
-def _machine_error(path: Path, trouble: str) -> UserError:
+def _machine_error(path: Path, trouble: object) -> UserError:
     return UserError(f"{path}: cannot be written, through a fault of the machine: the encoder {trouble}. Run again.")
-
-
-def jpeg(frame: np.ndarray, quality: int) -> bytes:
-    buffer = io.BytesIO()
-    Image.fromarray(frame).save(buffer, "JPEG", quality=quality)
-    return buffer.getvalue()

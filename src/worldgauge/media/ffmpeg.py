@@ -1,4 +1,8 @@
-"""A decoder in its own process, which is killed if it stalls."""
+"""Runs a decoder in a process of its own, and reads what it prints.
+
+A damaged file can crash or stall a decoder, and so can a machine that is short of memory. The first is a fact about the
+clip and the second is not, so this file also tells the two apart.
+"""
 
 import errno
 import fcntl
@@ -20,7 +24,8 @@ import numpy as np
 from worldgauge.errors import MACHINE_ERRNOS, MachineFault, blaming_machine
 from worldgauge.media.clip import HDR_TRANSFERS
 
-# MERGED: Reads what a decoder printed: what the file's header states, and whom a failure is due to.
+PIPE_BYTES = 2**20
+MOST_MESSAGE_BYTES = 2**27
 REPORT = re.compile(r"^(?:\[[^]]* @ [^]]*\] )*\[(error|fatal|warning)\] +(.*)", re.MULTILINE)
 # Repeated timestamps; and a stream cut at an open GOP, which releases a picture from before the cut.
 HARMLESS = ("monotonic", "mmco: unref short failure")
@@ -32,7 +37,9 @@ SHELL_SIGNAL_BASE = 128  # a wrapper script ends with this plus the signal that 
 
 
 @dataclass(frozen=True)
-class Header:
+class VideoHeader:
+    """What a video file states about itself."""
+
     duration: float  # 0 if it states none
     rate: float  # likewise
     video_streams: int
@@ -41,62 +48,9 @@ class Header:
     is_hdr: bool
 
 
-def read_header(messages: str, stream: int = 0) -> Header:
-    clock = re.search(r"Duration: (\d+):(\d+):([\d.]+), start: (-?[\d.]+)", messages)
-    duration = 0.0
-    if clock and "Estimating duration" not in messages:
-        # Some containers count the duration from zero, not from a late start.
-        duration = int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3]) - max(float(clock[4]), 0)
-    about_input = messages.partition("[info] Stream mapping:")[0]
-    videos = re.findall(r"^\[info\] +Stream #0:.*?: Video: (?!.*attached pic)(.*)", about_input, re.MULTILINE)
-    video = videos[stream] if stream < len(videos) else ""
-    rate = re.search(r"([\d.]+) fps", video)
-    chapter_ends = re.findall(r"Chapter #0:\d+: start -?[\d.]+, end ([\d.]+)", about_input)
-    return Header(
-        duration=duration,
-        rate=float(rate[1]) if rate else 0.0,
-        video_streams=len(videos),
-        last_chapter_end=max(map(float, chapter_ends), default=0.0),
-        is_rotated=bool(re.search(r"rotation of -?[\d.]+ degrees", about_input)),
-        is_hdr=any(transfer in video for transfer in HDR_TRANSFERS),
-    )
+class Decoder:
+    """A running ffmpeg, or `image_pipe`. A wait of more than `timeout` seconds is a fault of the machine."""
 
-
-def stream_changes(messages: str) -> bool:
-    """Whether the frames' size, pixel format or colour properties changed on the way."""
-    return "Reconfiguring filter graph" in messages
-
-
-def complaint(messages: str) -> str:
-    """The decoder's first report of damage, if any."""
-    for level, text in REPORT.findall(messages):
-        is_harmless = any(words in text for words in HARMLESS)
-        if not is_harmless and (level != "warning" or "corrupt" in text.lower()):
-            return text.strip().rstrip(".")
-    return ""
-
-
-def machine_trouble(messages: str, exit_code: int = 0) -> str:
-    """What the machine did to a child process, if anything."""
-    caught = re.search(r"Exiting normally, received signal (\d+)", messages)
-    if caught or exit_code < 0 or SHELL_SIGNAL_BASE < exit_code < SHELL_SIGNAL_BASE + 32:
-        number = int(caught[1]) if caught else abs(exit_code) % SHELL_SIGNAL_BASE
-        hint = ", perhaps for lack of memory" if number == signal.SIGKILL else ""
-        return f"was killed by signal {number}{hint}"
-    if "File ended prematurely" in messages:  # ffmpeg goes on to call a header that is cut short an I/O error
-        return ""
-    for line in messages.splitlines():
-        quotes_the_file = "[info]" in line or "Error opening input file " in line
-        if not quotes_the_file and (found := MACHINE_TROUBLE.search(line)):
-            return f'reported "{found[0]}"'
-    return ""
-
-
-PIPE_BYTES = 2**20
-MOST_MESSAGE_BYTES = 2**27
-
-
-class Child:
     def __init__(self, process: subprocess.Popen[bytes], messages: IO[bytes], timeout: float) -> None:
         assert isinstance(process.stdout, io.FileIO)
         self._process, self._pipe, self._messages, self._timeout = process, process.stdout, messages, timeout
@@ -159,7 +113,8 @@ class Child:
 
 
 @contextmanager
-def spawn(command: list[str], timeout: float, given: bytes = b"") -> Iterator[Child]:
+def start_decoder(command: list[str], timeout: float, given: bytes = b"") -> Iterator[Decoder]:
+    """`given` is its standard input. The process is killed on the way out."""
     with blaming_machine(), tempfile.TemporaryFile() as messages, tempfile.TemporaryFile() as stdin:
         stdin.write(given)
         stdin.seek(0)
@@ -169,6 +124,57 @@ def spawn(command: list[str], timeout: float, given: bytes = b"") -> Iterator[Ch
                 with suppress(PermissionError):  # a larger pipe only saves system calls
                     fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
             try:
-                yield Child(process, messages, timeout)
+                yield Decoder(process, messages, timeout)
             finally:
                 process.kill()
+
+
+def read_header(messages: str, stream: int = 0) -> VideoHeader:
+    clock = re.search(r"Duration: (\d+):(\d+):([\d.]+), start: (-?[\d.]+)", messages)
+    duration = 0.0
+    if clock and "Estimating duration" not in messages:
+        # Some containers count the duration from zero, not from a late start.
+        duration = int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3]) - max(float(clock[4]), 0)
+    about_input = messages.partition("[info] Stream mapping:")[0]
+    videos = re.findall(r"^\[info\] +Stream #0:.*?: Video: (?!.*attached pic)(.*)", about_input, re.MULTILINE)
+    video = videos[stream] if stream < len(videos) else ""
+    rate = re.search(r"([\d.]+) fps", video)
+    chapter_ends = re.findall(r"Chapter #0:\d+: start -?[\d.]+, end ([\d.]+)", about_input)
+    return VideoHeader(
+        duration=duration,
+        rate=float(rate[1]) if rate else 0.0,
+        video_streams=len(videos),
+        last_chapter_end=max(map(float, chapter_ends), default=0.0),
+        is_rotated=bool(re.search(r"rotation of -?[\d.]+ degrees", about_input)),
+        is_hdr=any(transfer in video for transfer in HDR_TRANSFERS),
+    )
+
+
+def stream_changes(messages: str) -> bool:
+    """Whether the frames' size, pixel format or colour properties changed on the way."""
+    return "Reconfiguring filter graph" in messages
+
+
+def damage_report(messages: str) -> str:
+    """The decoder's first report of damage, if any."""
+    for level, text in REPORT.findall(messages):
+        is_harmless = any(words in text for words in HARMLESS)
+        if not is_harmless and (level != "warning" or "corrupt" in text.lower()):
+            return text.strip().rstrip(".")
+    return ""
+
+
+def machine_trouble(messages: str, exit_code: int) -> ChildProcessError | None:
+    """What the machine did to a decoder or an encoder, if anything. Its text follows the name of the process."""
+    caught = re.search(r"Exiting normally, received signal (\d+)", messages)
+    if caught or exit_code < 0 or SHELL_SIGNAL_BASE < exit_code < SHELL_SIGNAL_BASE + 32:
+        number = int(caught[1]) if caught else abs(exit_code) % SHELL_SIGNAL_BASE
+        hint = ", perhaps for lack of memory" if number == signal.SIGKILL else ""
+        return ChildProcessError(f"was killed by signal {number}{hint}")
+    if "File ended prematurely" in messages:  # ffmpeg goes on to call a header that is cut short an I/O error
+        return None
+    for line in messages.splitlines():
+        quotes_the_file = "[info]" in line or "Error opening input file " in line
+        if not quotes_the_file and (found := MACHINE_TROUBLE.search(line)):
+            return ChildProcessError(f'reported "{found[0]}"')
+    return None

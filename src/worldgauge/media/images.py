@@ -1,4 +1,4 @@
-"""Frame sizes."""
+"""Single frames and images: their sizes, resizing them, and reading the image that a generator starts from."""
 
 from pathlib import Path
 
@@ -26,7 +26,6 @@ def capped(frame: np.ndarray, max_side: int) -> np.ndarray:
     return resized(frame, capped_size(frame.shape[1], frame.shape[0], max_side))
 
 
-# MERGED: Reads the image that a generator starts from.
 def read_input_image(path: str, max_side: int) -> np.ndarray:
     return capped(np.asarray(ImageOps.exif_transpose(_decoded(path)).convert("RGB")), max_side)
 

@@ -1,4 +1,9 @@
-"""Watches a whole clip in small grey frames, to count them and to see whether it is lit and when it moves."""
+"""Small grey frames of a clip, and what they show.
+
+The probe scans a whole clip as thumbnails, to count its frames and to see whether it is black, frozen, or a grid of
+several clips. It keeps a sketch: a few of them, smaller still. Codec, size and container leave a sketch alone, so clips
+are compared by their sketches.
+"""
 
 import base64
 import math
@@ -9,7 +14,7 @@ import numpy as np
 
 from worldgauge.errors import ClipError, MachineFault
 from worldgauge.media.clip import Flag
-from worldgauge.media.ffmpeg import Child, complaint, read_header
+from worldgauge.media.ffmpeg import Decoder, damage_report, read_header
 from worldgauge.settings.root import MediaSettings
 
 THUMBNAIL = (64, 36)
@@ -19,9 +24,25 @@ BLACK_LEVEL = 12
 CODEC_NOISE_LEVEL = 8
 MOST_KEPT = 512
 
+TILE_COUNTS = (2, 3, 4)  # along one side; a multiple of these has their seams too
+SEAM_CONTRAST = 2.5  # times the steps just beside it
+SAME_DETAIL = 0.85  # the correlation of two tiles' edges
+EDGE_LEVEL = 2.0  # in grey levels; below it a tile has no detail to compare
+
+WIDTH, HEIGHT = 32, 18  # of a sketch
+Sketch = np.ndarray  # grey levels, by frame, row and column
+# In grey levels. Each tiny pixel is the mean of many, so it shows very little of a codec's noise.
+CODEC_NOISE = 1.0
+LEAST_CONTRAST = 4.0
+# A copy errs by this share of what moves in the original, at most. A clip made without seeing it errs by about all.
+COPY_ERROR = 0.25
+# The correlation of two pictures: 1 for the same, about 0 for unrelated ones, and -1 for a negative.
+ALIKE = 0.4
+CROP_PLACES = (0, 0.5, 1)
+
 
 @dataclass(frozen=True)
-class Watched:
+class Scan:
     frames: int
     held: int  # frames at the start that look like the first, itself included
     lit: int  # frames up to the last one that is not black
@@ -34,15 +55,15 @@ class Watched:
         return "frozen" if self.held == self.frames else ""
 
 
-def watch(child: Child, limits: MediaSettings) -> Watched:
+def scan_thumbnails(decoder: Decoder, limits: MediaSettings) -> Scan:
     """Raises unless the clip decodes to its end without damage."""
     count, held, first, lit = 0, 0, None, 0
     kept: list[np.ndarray] = []
     stride = 1
-    while (thumbnail := child.read(THUMBNAIL[1], THUMBNAIL[0])) is not None:
+    while (thumbnail := decoder.read(THUMBNAIL[1], THUMBNAIL[0])) is not None:
         if first is None:
             first = thumbnail.astype(np.int16)
-            header = read_header(child.messages())
+            header = read_header(decoder.messages())
             refuse_long(int(header.duration * header.rate / 2), limits)  # halved, since headers only estimate
         if held == count and np.abs(thumbnail - first).max() <= CODEC_NOISE_LEVEL:
             held += 1
@@ -54,17 +75,17 @@ def watch(child: Child, limits: MediaSettings) -> Watched:
         if thumbnail.max() > BLACK_LEVEL:
             lit = count
         refuse_long(count, limits)
-    succeeded, messages = child.succeeded(), child.messages()
+    succeeded, messages = decoder.succeeded(), decoder.messages()
     if "exceeds specified max pixel count" in messages:
         raise too_large(limits)
-    problem = complaint(messages)
+    problem = damage_report(messages)
     if not succeeded and not problem:
         raise MachineFault("the decoder failed without finding anything wrong with the clip")
     if not count:
         raise ClipError(f"cannot be decoded: {problem or 'no frames'}")
     if problem:
         raise ClipError(f"damaged or cut short ({count} frames decode): {problem}")
-    return Watched(count, held, lit, np.stack(kept))
+    return Scan(count, held, lit, np.stack(kept))
 
 
 def refuse_long(frames: int, limits: MediaSettings) -> None:
@@ -76,23 +97,59 @@ def too_large(limits: MediaSettings) -> ClipError:
     return ClipError(f"its frames are past the limit of {limits.max_pixels} pixels (media.max_pixels)")
 
 
-# MERGED: Recognises a grid of samples, which many training scripts save in place of one clip.
-TILE_COUNTS = (2, 3, 4)  # along one side; a multiple of these has their seams too
-SEAM_CONTRAST = 2.5  # times the steps just beside it
-SAME_DETAIL = 0.85  # the correlation of two tiles' edges
-EDGE_LEVEL = 2.0  # in grey levels; below it a tile has no detail to compare
-
-
 def is_grid(thumbnails: np.ndarray) -> bool:
-    """Tiles that start from one picture, or seams that stay in place both across and down.
+    """Whether it is a grid of samples, which many training scripts save in place of one clip.
 
-    A seam in one direction alone may be a horizon, or a comparison that the prompt asks for.
+    A grid has tiles that start from one picture, or seams that stay in place both across and down. A seam in one
+    direction alone may be a horizon, or a comparison that the prompt asks for.
     """
     frames = thumbnails[[0, len(thumbnails) // 2, -1]].astype(float)
     both_ways = [frames, frames.transpose(0, 2, 1)]
     if any(_repeats(turned[0], count) for turned in both_ways for count in TILE_COUNTS):
         return True
     return all(any(_has_seams(turned, count) for count in TILE_COUNTS) for turned in both_ways)
+
+
+def sketch_of(thumbnails: np.ndarray, most_frames: int) -> Sketch:
+    chosen = thumbnails[np.linspace(0, len(thumbnails) - 1, min(len(thumbnails), most_frames)).round().astype(int)]
+    cells = chosen.reshape(len(chosen), HEIGHT, chosen.shape[1] // HEIGHT, WIDTH, -1)
+    return cells.mean(axis=(2, 4)).round().astype(np.uint8)
+
+
+def sketch_as_text(sketch: Sketch) -> str:
+    return base64.b64encode(zlib.compress(sketch.tobytes())).decode()
+
+
+def sketch_from_text(text: str) -> Sketch:
+    return np.frombuffer(zlib.decompress(base64.b64decode(text)), np.uint8).reshape(-1, HEIGHT, WIDTH)
+
+
+def is_copy(sketch: Sketch, original: Sketch) -> bool:
+    """Whether each frame is one of the original's, at any pace. An original that hardly moves proves nothing."""
+    own, theirs = (each.reshape(len(each), -1).astype(float) for each in (sketch, original))
+    distances = (theirs**2).sum(axis=1) - 2 * own @ theirs.T
+    nearest = theirs[distances.argmin(axis=1)]
+    # Only what changes counts: every generator is given the first frame, and with it all that stands still.
+    own_changes, nearest_changes = own - own.mean(axis=0), nearest - nearest.mean(axis=0)
+    movement = _root_mean_square(nearest_changes)
+    if movement < max(2 * CODEC_NOISE, _root_mean_square(theirs - theirs.mean(axis=0)) / 2):
+        return False
+    return max(map(_root_mean_square, own_changes - nearest_changes)) <= max(CODEC_NOISE, COPY_ERROR * movement)
+
+
+def likeness(frame: np.ndarray, aspect: float, given: np.ndarray, given_aspect: float) -> float | None:
+    """The correlation of two tiny pictures, whether one was stretched, cropped or padded to the other's shape.
+
+    None if the given one is too plain to tell. Below 0 only if it is more like the negative than like the picture.
+    """
+    if given.std() < LEAST_CONTRAST:
+        return None
+    stretch = aspect / given_aspect
+    pairs = [(frame, given)]
+    for place in CROP_PLACES:
+        pairs += [(frame, _cropped(given, stretch, place)), (_cropped(frame, 1 / stretch, place), given)]
+    correlations = [_correlation(*pair) for pair in pairs]
+    return max(correlations) if max(correlations) >= ALIKE else max(correlations, key=abs)
 
 
 def _repeats(frame: np.ndarray, count: int) -> bool:
@@ -120,62 +177,6 @@ def _has_seams(frames: np.ndarray, count: int) -> bool:
     return True
 
 
-# MERGED: A few tiny grey frames of a clip. Codec, size and container leave them alone, so clips are compared by them.
-WIDTH, HEIGHT = 32, 18
-Sketch = np.ndarray  # grey levels, by frame, row and column
-
-# In grey levels. Each tiny pixel is the mean of many, so it shows very little of a codec's noise.
-CODEC_NOISE = 1.0
-LEAST_CONTRAST = 4.0
-# A copy errs by this share of what moves in the original, at most. A clip made without seeing it errs by about all.
-COPY_ERROR = 0.25
-# The correlation of two pictures: 1 for the same, about 0 for unrelated ones, and -1 for a negative.
-ALIKE = 0.4
-CROP_PLACES = (0, 0.5, 1)
-
-
-def sketch_of(thumbnails: np.ndarray, most_frames: int) -> Sketch:
-    chosen = thumbnails[np.linspace(0, len(thumbnails) - 1, min(len(thumbnails), most_frames)).round().astype(int)]
-    cells = chosen.reshape(len(chosen), HEIGHT, chosen.shape[1] // HEIGHT, WIDTH, -1)
-    return cells.mean(axis=(2, 4)).round().astype(np.uint8)
-
-
-def as_text(sketch: Sketch) -> str:
-    return base64.b64encode(zlib.compress(sketch.tobytes())).decode()
-
-
-def from_text(text: str) -> Sketch:
-    return np.frombuffer(zlib.decompress(base64.b64decode(text)), np.uint8).reshape(-1, HEIGHT, WIDTH)
-
-
-def is_copy(sketch: Sketch, original: Sketch) -> bool:
-    """Whether each frame is one of the original's, at any pace. An original that hardly moves proves nothing."""
-    own, theirs = (each.reshape(len(each), -1).astype(float) for each in (sketch, original))
-    distances = (theirs**2).sum(axis=1) - 2 * own @ theirs.T
-    nearest = theirs[distances.argmin(axis=1)]
-    # Only what changes counts: every generator is given the first frame, and with it all that stands still.
-    own_changes, nearest_changes = own - own.mean(axis=0), nearest - nearest.mean(axis=0)
-    movement = _size(nearest_changes)
-    if movement < max(2 * CODEC_NOISE, _size(theirs - theirs.mean(axis=0)) / 2):
-        return False
-    return max(map(_size, own_changes - nearest_changes)) <= max(CODEC_NOISE, COPY_ERROR * movement)
-
-
-def likeness(frame: np.ndarray, aspect: float, given: np.ndarray, given_aspect: float) -> float | None:
-    """The correlation of two tiny pictures, whether one was stretched, cropped or padded to the other's shape.
-
-    None if the given one is too plain to tell. Below 0 only if it is more like the negative than like the picture.
-    """
-    if given.std() < LEAST_CONTRAST:
-        return None
-    stretch = aspect / given_aspect
-    pairs = [(frame, given)]
-    for place in CROP_PLACES:
-        pairs += [(frame, _cropped(given, stretch, place)), (_cropped(frame, 1 / stretch, place), given)]
-    correlations = [_correlation(*pair) for pair in pairs]
-    return max(correlations) if max(correlations) >= ALIKE else max(correlations, key=abs)
-
-
 def _cropped(picture: np.ndarray, stretch: float, place: float) -> np.ndarray:
     """Its largest part whose aspect ratio is `stretch` times its own, at the size of a sketch."""
 
@@ -189,5 +190,5 @@ def _correlation(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.corrcoef(first.ravel(), second.ravel())[0, 1]) if first.std() and second.std() else 0.0
 
 
-def _size(levels: np.ndarray) -> float:
+def _root_mean_square(levels: np.ndarray) -> float:
     return float(np.sqrt(np.mean(levels**2)))

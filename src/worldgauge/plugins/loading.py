@@ -8,7 +8,6 @@ import traceback
 import types
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from worldgauge.io.text import read_bytes
 from worldgauge.plugin_api import DECLARATION, Declaration
 from worldgauge.progress import announcements
 from worldgauge.scoring.metrics import MetricSet, PluginMetric
-from worldgauge.versions.computation import imported_names, is_own, package_versions
+from worldgauge.versions.packages import package_versions
 
 # MERGED: What a plugin's values depend on: its file, the files beside it that it imports, and its packages.
 LIMIT_MB = 16
@@ -35,16 +34,8 @@ class PluginContent:
 def plugin_content(plugin: Path) -> PluginContent:
     """The plugin is read, not run."""
     files, modules = _follow_imports(plugin)
-    outside_modules = {module for module in modules if not _files_of(module, plugin.parent) and not is_own(module)}
-    return PluginContent(digest(sorted(file_digest(file) for file in files)), _versions(outside_modules))
-
-
-def _versions(modules: set[str]) -> dict[str, str]:
-    """A module may come from a package of another name. Finding out is slow, so it is tried last."""
-    versions = package_versions(modules)
-    unknown = [module for module in modules - sys.stdlib_module_names if not package_versions([module])]
-    providers = metadata.packages_distributions() if unknown else {}
-    return versions | package_versions(package for module in unknown for package in providers.get(module, []))
+    outside_modules = {module for module in modules if not _files_of(module, plugin.parent) and module != "worldgauge"}
+    return PluginContent(digest(sorted(file_digest(file) for file in files)), package_versions(outside_modules))
 
 
 def env_content(env: str | None) -> list[str]:
@@ -83,7 +74,7 @@ def refuse_ambiguous_imports(plugins: Sequence[Path]) -> None:
             if other.parent.samefile(plugin.parent):
                 continue
             for module in sorted(modules):
-                if _files_of(module, other.parent) and not is_own(module):
+                if _files_of(module, other.parent) and module != "worldgauge":
                     raise UserError(
                         f"{plugin}: it imports {module}, and could get the {module} beside {other} instead. "
                         "Rename that one, or put both plugins in one folder."
@@ -107,8 +98,9 @@ def _imported_modules(file: Path) -> list[str]:
     except (SyntaxError, ValueError) as error:
         line = f", line {error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
         raise UserError(f"{file}{line}: not valid Python: {error.args[0]}.") from None
-    modules = {each.module.partition(".")[0] for imports in imported_names(tree).values() for each in imports}
-    return sorted(modules - {""})
+    modules = [alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names]
+    modules += [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and node.module]
+    return sorted({module.partition(".")[0] for module in modules})
 
 
 def _files_of(module: str, folder: Path) -> list[Path]:

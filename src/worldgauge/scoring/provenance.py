@@ -10,7 +10,8 @@ from worldgauge.backbones.fetch import Weights
 from worldgauge.io.records import Record
 from worldgauge.release import __version__
 from worldgauge.scoring.metrics import PluginMetric
-from worldgauge.versions.computation import MadeWith, package_versions
+from worldgauge.versions.computation import MadeWith
+from worldgauge.versions.packages import package_versions
 
 RECORDED_MODULES = ("snakemake", "torch", "transformers", "cv2", "imageio_ffmpeg", "numpy")
 # By feature: each version of code and packages that made one of its entries.

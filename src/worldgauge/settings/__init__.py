@@ -1,3 +1,1 @@
 """Typed settings: the one source of the defaults, the schema and the config reference."""
-
-AFFECTS_FEATURES = False

@@ -1,3 +1,1 @@
 """Which code and which packages make a result."""
-
-AFFECTS_FEATURES = False

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from worldgauge.io.hashing import digest
-from worldgauge.versions.computation import NUMERIC_MODULES, package_versions
+from worldgauge.versions.packages import NUMERIC_MODULES, package_versions
 
 PACKAGE = Path(__file__).parent.parent
 SOURCE_SUFFIXES = (".py", ".txt", ".html", ".css", ".js")

@@ -22,7 +22,6 @@ from worldgauge.io.tables import find_table, read_table
 from worldgauge.media.clip import Caveat, ProbedClip
 from worldgauge.media.clip_files import entries, frame_files
 
-AFFECTS_FEATURES = False
 DATA_SET = "tonyc54/MemoBench"
 PUBLISHED_CLIPS = 360
 

@@ -37,7 +37,7 @@ from worldgauge.io.rows import column_key, plain_id
 from worldgauge.media.clip_files import entries, videos_in
 from worldgauge.media.discovery import (
     FRAME_FOLDERS,
-    Layout,
+    ClipLayout,
     frames_layout,
     named_layout,
     other_layout,
@@ -95,7 +95,7 @@ class MemoBenchInputs(GeneratorInputs[Case]):
 
 def find_clips(folder: str, split: str, keys: Collection[str]) -> tuple[dict[str, tuple[str, ...]], list[str]]:
     """In the folder of one split: the best paths for each expected `_name_key`, and the names that match none."""
-    candidates: dict[str, list[tuple[Layout, str]]] = {}
+    candidates: dict[str, list[tuple[ClipLayout, str]]] = {}
 
     def claim_in(parent: str) -> list[os.DirEntry[str]]:
         """Returns the entries that are no expected clip."""
@@ -247,17 +247,17 @@ def _holds_only_frames(folder: str) -> bool:
     return frames_layout(folder) is not None and not videos_in(folder)
 
 
-def _candidates_within(folder: str, key: str, split: str) -> Iterator[tuple[Layout, str]]:
+def _candidates_within(folder: str, key: str, split: str) -> Iterator[tuple[ClipLayout, str]]:
     """All that could be the clip, in a folder that is named after it."""
     for path in videos_in(folder):
         if os.path.basename(path).casefold().startswith("video."):
-            yield named_layout(path, Layout.UNNAMED_VIDEO), path
+            yield named_layout(path, ClipLayout.UNNAMED_VIDEO), path
         elif _name_key(stem(path), split) == key:
-            yield named_layout(path, Layout.NESTED_VIDEO), path
+            yield named_layout(path, ClipLayout.NESTED_VIDEO), path
         else:
             yield other_layout(path), path
     for place in (*(os.path.join(folder, name) for name in FRAME_FOLDERS), folder):
         if layout := frames_layout(place):
             yield layout, place
             return
-    yield Layout.FEW_IMAGES, folder  # if there is nothing else, probing says what the folder lacks
+    yield ClipLayout.FEW_IMAGES, folder  # if there is nothing else, probing says what the folder lacks

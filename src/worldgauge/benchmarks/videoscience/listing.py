@@ -16,7 +16,7 @@ from worldgauge.errors import UserError, some_of
 from worldgauge.io.documents import read_document
 from worldgauge.io.rows import plain_id
 from worldgauge.media.clip_files import entries
-from worldgauge.media.discovery import Found, Layout, best_paths, clips_under, id_key
+from worldgauge.media.discovery import ClipLayout, FoundClip, best_paths, clips_under, id_key
 from worldgauge.settings.root import Settings
 
 VIDEO_NAME = re.compile(r"(?P<prefix>vid_)?(?P<id>.+?)(?:_run_(?P<run>[0-9]+)|(?P<ref>_ref))?", re.IGNORECASE)
@@ -123,7 +123,7 @@ def _expecting(listing: Listing[Experiment]) -> Callable[[str], bool]:
 
 
 def _find(
-    folder: str, clips: list[Found], listing: Listing[Experiment], are_references: bool
+    folder: str, clips: list[FoundClip], listing: Listing[Experiment], are_references: bool
 ) -> tuple[dict[str, PathsByRun], list[str]]:
     """The paths by experiment, and the names that match no experiment. The most explicit name wins."""
     ids = {id_key(name): name for name in listing.cases}
@@ -135,7 +135,7 @@ def _find(
         if not parts or id_key(parts["id"]) not in ids or parts[other_kind]:
             strays.append(clip.relative)
             continue
-        rank: tuple[int, ...] = (clip.rank > Layout.FRAMES,)
+        rank: tuple[int, ...] = (clip.rank > ClipLayout.FRAMES,)
         if not clip.given_name:  # under `names`, no spelling is better than another
             rank += (not (parts["run"] or parts["ref"]), not parts["prefix"], clip.rank)
         runs = candidates.setdefault(ids[id_key(parts["id"])], {})

@@ -32,7 +32,7 @@ from worldgauge.benchmarks.worldreasonbench.settings import (
 )
 from worldgauge.errors import UserError, some_of
 from worldgauge.media.clip_files import entries
-from worldgauge.media.discovery import Found, best_paths, id_key
+from worldgauge.media.discovery import FoundClip, best_paths, id_key
 from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
 
@@ -158,7 +158,7 @@ def _compare_with_published(settings: WorldReasonBenchSettings, listing: Listing
         listing.compare_with_published("questions", questions, CASE_CHECKSUMS["questions"])
 
 
-def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) -> list[Found]:
+def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) -> list[FoundClip]:
     """Adds the generator's slots to the listing, and returns its clips of every prompt field."""
     folder = GeneratorFolder(settings, "worldreasonbench", generator, listing)
     clips = folder.clips()
@@ -170,7 +170,9 @@ def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) 
     return known
 
 
-def _clips_of_field(generator: str, clips: list[Found], wanted: str | None, listing: Listing[Case]) -> list[Found]:
+def _clips_of_field(
+    generator: str, clips: list[FoundClip], wanted: str | None, listing: Listing[Case]
+) -> list[FoundClip]:
     """The clips that were made from the wanted prompt field. One field's never fill the gaps in another's."""
     fields = sorted({parent for clip in clips for parent in clip.parents} & set(PROMPT_FIELDS))
     unmarked = [clip for clip in clips if set(fields).isdisjoint(clip.parents)]
@@ -194,15 +196,15 @@ def _clips_of_field(generator: str, clips: list[Found], wanted: str | None, list
     return clips
 
 
-def _add_slots(owner: str, clips: list[Found], listing: Listing[Case]) -> None:
-    by_id: dict[str, list[Found]] = {}
+def _add_slots(owner: str, clips: list[FoundClip], listing: Listing[Case]) -> None:
+    by_id: dict[str, list[FoundClip]] = {}
     for clip in clips:
         by_id.setdefault(id_key(clip.name), []).append(clip)
     for name, case in listing.cases.items():
         listing.slots.append(Slot(owner, name, name, _paths_of(name, case, by_id.get(id_key(case.id), []))))
 
 
-def _paths_of(name: str, case: Case, clips: list[Found]) -> tuple[str, ...]:
+def _paths_of(name: str, case: Case, clips: list[FoundClip]) -> tuple[str, ...]:
     """Where two categories share an id, only its category's folder says whose a video is."""
     if len(clips) == 1 and name == case.id:
         return (clips[0].path,)

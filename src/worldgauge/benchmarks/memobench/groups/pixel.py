@@ -25,7 +25,7 @@ from worldgauge.scoring.metrics import Metric
 def extract(tasks: list[Task], context: Context) -> Results[PairedValues]:
     import cv2
 
-    from worldgauge.backbones.pixel import FrameStatistics, psnr, ssim
+    from worldgauge.backbones.psnr_ssim import FrameStatistics, psnr, ssim
     from worldgauge.media.fast_resize import at_sizes
 
     def compare(generated: FrameStatistics, truth: FrameStatistics) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""PSNR of two frames, over all their colours."""
+"""PSNR and SSIM of two frames, on the CPU and without torch."""
 
 import math
 from dataclasses import dataclass
@@ -9,14 +9,6 @@ import numpy as np
 from worldgauge.compiling import compiled
 
 PSNR_IF_IDENTICAL = 99.0
-
-
-def psnr(first: np.ndarray, second: np.ndarray) -> float:
-    mean_square = cv2.norm(first, second, cv2.NORM_L2SQR) / first.size
-    return 10 * math.log10(255**2 / mean_square) if mean_square else PSNR_IF_IDENTICAL
-
-
-# MERGED: SSIM of two frames in grey, with the part of the work that depends on one frame alone done once.
 RADIUS = 5
 WINDOW = cv2.getGaussianKernel(2 * RADIUS + 1, 1.5, cv2.CV_32F).ravel()
 C1, C2 = np.float32((0.01 * 255) ** 2), np.float32((0.03 * 255) ** 2)
@@ -25,7 +17,10 @@ IMAGE = "float32[:, ::1]"
 
 @dataclass(frozen=True)
 class FrameStatistics:
-    """Levels are counted from the frame's mean level, which keeps the variances accurate in float32."""
+    """The part of SSIM that depends on one frame alone, so that it is done once.
+
+    Levels are counted from the frame's mean level, which keeps the variances accurate in float32.
+    """
 
     frame: np.ndarray
     centre: np.float32
@@ -42,7 +37,14 @@ class FrameStatistics:
         return cls(frame, centre, grey, mean, _covariance(grey, grey, mean, mean))
 
 
+def psnr(first: np.ndarray, second: np.ndarray) -> float:
+    """Over all three colours."""
+    mean_square = cv2.norm(first, second, cv2.NORM_L2SQR) / first.size
+    return 10 * math.log10(255**2 / mean_square) if mean_square else PSNR_IF_IDENTICAL
+
+
 def ssim(a: FrameStatistics, b: FrameStatistics) -> float:
+    """In grey."""
     covariance = _covariance(a.grey, b.grey, a.mean, b.mean)
     sums = _column_sums(a.centre, b.centre, a.mean, b.mean, a.variance, b.variance, covariance)
     return float(sums.sum() / covariance.size)

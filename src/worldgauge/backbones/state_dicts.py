@@ -24,7 +24,7 @@ def pretrained(architecture: Any, folder: Path, **options: Any) -> Any:
     transformers.logging.disable_progress_bar()
     if not (folder / "config.json").is_file():
         raise UserError(f"{folder}: {architecture.__name__} needs a model folder that holds config.json.")
-    with reading(folder, architecture.__name__):
+    with reading(folder):
         model, report = architecture.from_pretrained(
             folder, dtype=torch.float32, output_loading_info=True, ignore_mismatched_sizes=True, **options
         )
@@ -33,7 +33,7 @@ def pretrained(architecture: Any, folder: Path, **options: Any) -> Any:
 
 
 def read_checkpoint(path: Path) -> Any:
-    with reading(path, "a checkpoint"):
+    with reading(path):
         with open(path, "rb") as file:
             is_safetensors = file.read(9)[8:] == b"{"
         try:
@@ -49,7 +49,7 @@ def read_state(path: Path) -> State:
     return dict(state)
 
 
-def filled(network: Network, state: Mapping[str, torch.Tensor], path: Path) -> Network:
+def load_state(network: Network, state: Mapping[str, torch.Tensor], path: Path) -> Network:
     """Extra keys are tolerated, as published checkpoints carry unused heads."""
     own = {key: tensor for key, tensor in network.state_dict().items() if not key.endswith("num_batches_tracked")}
     missing = [key for key in own if key not in state]
@@ -73,17 +73,22 @@ def layer_count(state: State, prefix: str) -> int:
 
 
 @contextmanager
-def reading(path: Path, what: str) -> Iterator[None]:
+def reading(path: Path) -> Iterator[None]:
+    """Turns whatever a loader raises into a message that names the file."""
     try:
         yield
     except UserError:
         raise
     except Exception as error:  # config, tokenizer, safetensors and torch errors share no base class
         cause = (str(error).strip() or type(error).__name__).splitlines()[0][:300]
-        raise UserError(f"{path}: cannot be loaded as {what}: {cause}") from None
+        raise UserError(f"{path}: cannot be loaded: {cause}") from None
 
 
 def _refuse_gaps(path: Path, missing: list[str], misshapen: list[str]) -> None:
+    if missing or misshapen:
+        raise UserError(f"{path}: not the expected weights: it {_describe_gaps(missing, misshapen)}.")
+
+
+def _describe_gaps(missing: list[str], misshapen: list[str]) -> str:
     problems = {"lacks": missing, "has the wrong shape for": misshapen}
-    if found := [f"{problem} {some_of(keys, 3)}" for problem, keys in problems.items() if keys]:
-        raise UserError(f"{path}: not the expected weights: it {' and '.join(found)}.")
+    return " and ".join(f"{problem} {some_of(keys, 3)}" for problem, keys in problems.items() if keys)
