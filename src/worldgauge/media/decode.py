@@ -15,7 +15,7 @@ from worldgauge.errors import ClipError, MachineFault
 from worldgauge.media import image_pipe
 from worldgauge.media.clip import Colours, ProbedClip
 from worldgauge.media.clip_files import frame_files
-from worldgauge.media.ffmpeg import Decoder, damage_report, start_decoder
+from worldgauge.media.decoder_process import Decoder, damage_report, start_decoder
 from worldgauge.settings.root import MediaSettings
 
 # Real containers only: a playlist renamed to .mp4 must not make ffmpeg open other files.

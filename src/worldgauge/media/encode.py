@@ -17,7 +17,7 @@ from worldgauge.errors import UserError
 from worldgauge.io.outputs import replacing
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import ffmpeg, read_frames
-from worldgauge.media.ffmpeg import machine_trouble
+from worldgauge.media.decoder_process import machine_trouble
 from worldgauge.settings.root import MediaSettings
 
 FASTEST_RATE = 60.0

@@ -28,7 +28,7 @@ from worldgauge.media.clip_files import (
     numbering_warnings,
 )
 from worldgauge.media.decode import every_frame, image_decoder, video_decoder
-from worldgauge.media.ffmpeg import VideoHeader, read_header, stream_changes
+from worldgauge.media.decoder_process import VideoHeader, read_header, stream_changes
 from worldgauge.media.thumbnails import (
     RAW_GREY,
     THUMBNAIL,

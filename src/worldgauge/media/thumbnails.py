@@ -14,7 +14,7 @@ import numpy as np
 
 from worldgauge.errors import ClipError, MachineFault
 from worldgauge.media.clip import Flag
-from worldgauge.media.ffmpeg import Decoder, damage_report, read_header
+from worldgauge.media.decoder_process import Decoder, damage_report, read_header
 from worldgauge.settings.root import MediaSettings
 
 THUMBNAIL = (64, 36)
