@@ -23,8 +23,8 @@ from worldgauge.media.clip import ProbedClip
 from worldgauge.media.clip_files import frame_files
 from worldgauge.settings.root import Settings
 from worldgauge.settings.section import merged
-from worldgauge.stages.probe import probe_shard
-from worldgauge.stages.weights import fetch_weights
+from worldgauge.stages.probing import probe_shard
+from worldgauge.stages.weight_files import fetch_weights
 
 MEMOBENCH = MemoBench()
 THREADS = cv2.getNumberOfCPUs()

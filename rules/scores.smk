@@ -1,4 +1,4 @@
-from worldgauge.stages.scorecard import variant_of
+from worldgauge.stages.scorecard_assembly import variant_of
 
 
 def score_sources(wildcards):

@@ -1,6 +1,6 @@
 from typing import Any
 
-from worldgauge.stages.weights import fetch_weights
+from worldgauge.stages.weight_files import fetch_weights
 from worldgauge.workflow.job import job, path
 
 snakemake: Any

@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.stages.controls import make_controls
+from worldgauge.stages.control_clips import make_controls
 from worldgauge.workflow.job import job, path
 
 snakemake: Any

@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.stages.probe import probe_shard
+from worldgauge.stages.probing import probe_shard
 from worldgauge.workflow.job import job, path
 
 snakemake: Any

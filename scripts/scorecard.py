@@ -2,7 +2,7 @@ from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.scoring.scorecard import ScorecardFiles
-from worldgauge.stages.scorecard import ScoreSources, make_scorecard
+from worldgauge.stages.scorecard_assembly import ScoreSources, make_scorecard
 from worldgauge.workflow.job import job, optional_path, path, paths
 
 snakemake: Any

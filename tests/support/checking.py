@@ -20,7 +20,7 @@ from worldgauge.benchmarks.shards import (
 )
 from worldgauge.io.records import read_record
 from worldgauge.stages.check import ManifestFiles, check_clips
-from worldgauge.stages.probe import probe_shard
+from worldgauge.stages.probing import probe_shard
 
 TARGETS = ("memobench", "videoscience", "worldreasonbench")
 IDS = (1, 2, 3, 4)

@@ -5,7 +5,7 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.io.outputs import read_json
 from worldgauge.scoring.scorecard import ScorecardFiles
 from worldgauge.stages.imports import import_results
-from worldgauge.stages.scorecard import ScoreSources, make_scorecard
+from worldgauge.stages.scorecard_assembly import ScoreSources, make_scorecard
 
 
 def imported(folder, benchmark, path, **options):

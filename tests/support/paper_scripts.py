@@ -9,7 +9,7 @@ from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import read_shards
 from worldgauge.stages.judging import Means, judge_videos
-from worldgauge.stages.probe import probe_shard
+from worldgauge.stages.probing import probe_shard
 
 # Each is the source of a string. A passage that is not here is its own name in brackets.
 PASSAGES = {

@@ -36,7 +36,7 @@ from worldgauge.media.discovery import best_paths, clips_under
 from worldgauge.media.probe import probe
 from worldgauge.settings.root import MediaSettings
 from worldgauge.stages.check import ManifestFiles, check_clips
-from worldgauge.stages.probe import probe_shard
+from worldgauge.stages.probing import probe_shard
 
 LIMITS = MediaSettings()
 

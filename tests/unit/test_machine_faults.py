@@ -19,9 +19,9 @@ from worldgauge.media import decode, encode
 from worldgauge.media.probe import probe
 from worldgauge.plugins.measuring import measure_shard
 from worldgauge.settings.root import MediaSettings
-from worldgauge.stages.controls import make_controls
+from worldgauge.stages.control_clips import make_controls
 from worldgauge.stages.previews import make_previews
-from worldgauge.stages.probe import probe_shard
+from worldgauge.stages.probing import probe_shard
 from worldgauge.workflow.receipts import Job, Receipts
 
 LIMITS = MediaSettings()

@@ -12,7 +12,7 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
 from worldgauge.plugins.loading import load_metrics, plugin_content
 from worldgauge.plugins.measuring import measure_shard
-from worldgauge.stages.probe import probe_shard
+from worldgauge.stages.probing import probe_shard
 from worldgauge.workflow.project import Project
 
 METRIC = "import worldgauge\n@worldgauge.metric\ndef mine(clip):\n    "

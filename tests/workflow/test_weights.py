@@ -18,7 +18,7 @@ from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
 from worldgauge.settings.root import WeightName
 from worldgauge.settings.section import merged
-from worldgauge.stages import weights
+from worldgauge.stages import weight_files as weights
 from worldgauge.stages.judging import model_key
 
 

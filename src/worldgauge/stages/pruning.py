@@ -26,9 +26,9 @@ from worldgauge.ownership.unfinished import is_unfinished
 from worldgauge.plugins.measuring import plugin_specs
 from worldgauge.settings.generators import is_control
 from worldgauge.settings.root import Settings
-from worldgauge.stages.controls import make_controls
+from worldgauge.stages.control_clips import make_controls
 from worldgauge.stages.previews import preview_of
-from worldgauge.stages.probe import probe_shard
+from worldgauge.stages.probing import probe_shard
 from worldgauge.versions.computation import MadeWith
 
 ABANDONED_SECONDS = 24 * 3600

@@ -9,7 +9,7 @@ from worldgauge.errors import UserError
 from worldgauge.report.contents import BenchmarkContents, Contents, check_layout, file_names
 from worldgauge.report.html.links import page_id, page_name
 from worldgauge.report.tables import figures_of, tables_of
-from worldgauge.stages.scorecard import variant_of
+from worldgauge.stages.scorecard_assembly import variant_of
 from worldgauge.workflow.configured import BenchmarkFiles
 from worldgauge.workflow.paths import Wildcards
 from worldgauge.workflow.project import Project
