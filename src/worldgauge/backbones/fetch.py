@@ -67,10 +67,9 @@ def fetch_problems(source: Source) -> list[str]:
     """All that would stop `fetch`, so that the user can mend it at once. Each names where the file comes from."""
     found = []
     if reason := why_unavailable(source):
-        should_add_gate = source.gated and source.hub and _gated_advice(source) not in reason
-        found.append(
-            f"{source.origin}: {reason}" + (f". It is also {_gated_advice(source)}" if should_add_gate else "")
-        )
+        if source.gated and source.hub and _gated_advice(source) not in reason:
+            reason += f". It is also {_gated_advice(source)}"
+        found.append(f"{source.origin}: {reason}")
     if _lacks_dinov2_code(source) and (reason := why_unavailable(DINOV2_CODE)):
         found.append(f"{DINOV2_CODE.title} from {DINOV2_CODE.url}: {reason}")
     return found
