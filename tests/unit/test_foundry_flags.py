@@ -6,8 +6,8 @@ import pytest
 
 from judging import write_pairs
 from worldgauge.benchmarks.config import validate
-from worldgauge.cli.foundry_config import config_from, require_judge
-from worldgauge.cli.foundry_flags import add_flags, idle_flag_notes
+from worldgauge.cli.foundry_config import config_from, require_judge_flags
+from worldgauge.cli.foundry_flags import add_foundry_flags, ignored_flag_notes
 from worldgauge.errors import UserError
 from worldgauge.judge.credentials import lacks_cap
 
@@ -17,7 +17,7 @@ SCIENCE = ["videoscience-bench", "--generated-artifact-dir", "videos", "--experi
 
 def flags(benchmark, *words):
     parser = ArgumentParser()
-    add_flags(parser)
+    add_foundry_flags(parser)
     return parser.parse_args(["--benchmark-id", benchmark, "--output-dir", "out", *map(str, words)])
 
 
@@ -28,8 +28,8 @@ def config(*words, **env):
 
 @pytest.mark.parametrize("flag", ["--workdir", "--prompt-manifest", "--manifest-dir", "--score-dir"])
 def test_a_flag_without_effect_is_accepted_and_noted(flag):
-    [note] = idle_flag_notes(flags(*SCIENCE, flag, "x"))
-    assert note.startswith(f"{flag} has no effect") and not idle_flag_notes(flags(*SCIENCE))
+    [note] = ignored_flag_notes(flags(*SCIENCE, flag, "x"))
+    assert note.startswith(f"{flag} has no effect") and not ignored_flag_notes(flags(*SCIENCE))
     assert config(*SCIENCE, flag, "x") == config(*SCIENCE)
 
 
@@ -48,7 +48,7 @@ def test_the_videoscience_variables_are_defaults_for_the_judge_flags():
 
 def test_a_key_alone_names_no_judge_and_naming_one_is_consent_to_its_cost(tmp_path):
     with pytest.raises(UserError, match="--judge-provider embedded"):
-        require_judge(validate(config(*SCIENCE, OPENAI_API_KEY="k", GEMINI_API_KEY="k")), "videoscience")
+        require_judge_flags(validate(config(*SCIENCE, OPENAI_API_KEY="k", GEMINI_API_KEY="k")), "videoscience")
     assert not lacks_cap(validate(config(*SCIENCE, "--judge-provider", "gemini")).judge)
     (tmp_path / "my.yaml").write_text("judge: {provider: gemini, model: m}")
     assert lacks_cap(validate(config(*SCIENCE, "--configfile", tmp_path / "my.yaml")).judge)

@@ -66,9 +66,9 @@ def _as_target(given: object) -> object:
 
 
 def _redeclared(model: Any, name: str, annotation: Any) -> tuple[Any, Any]:
-    """A field with a narrower type, and its own default and description."""
+    """A field with a narrower type, and its own default."""
     field = model.model_fields[name]
-    return annotation, Field(field.default, description=field.description)
+    return annotation, Field(field.default)
 
 
 def _compose() -> type[Settings]:

@@ -14,8 +14,8 @@ from typing import Any
 from worldgauge.benchmarks.config import usable_name, validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER
-from worldgauge.cli.foundry_config import KEY_VARIABLE, config_from, require_judge, results_path
-from worldgauge.cli.foundry_flags import BENCHMARK_IDS, idle_flag_notes
+from worldgauge.cli.foundry_config import KEY_VARIABLE, config_from, require_judge_flags, results_path
+from worldgauge.cli.foundry_flags import BENCHMARK_IDS, ignored_flag_notes
 from worldgauge.errors import UserError
 from worldgauge.io.outputs import write_json
 from worldgauge.io.records import as_json, write_record
@@ -35,7 +35,7 @@ def benchmark_run(flags: Namespace) -> int:
     metric_set, output = BENCHMARKS[BENCHMARK_IDS[flags.benchmark_id]].metric_set, Path(flags.output_dir)
     outcome: dict[str, Any] = {"ok": False, "benchmark_id": metric_set.id, "output_dir": str(output), "scorecard": None}
     outcome |= {"scorecard_path": None, "artifacts": {}, **dict.fromkeys(VERDICT_KEYS, False)}
-    flag_notes = idle_flag_notes(flags)
+    flag_notes = ignored_flag_notes(flags)
     for note in flag_notes:
         print(f"worldgauge: {note}", file=sys.stderr)
     try:
@@ -70,7 +70,7 @@ def _run(flags: Namespace, output: Path) -> Scorecard:
     if files.obstacle:
         raise UserError(files.obstacle)
     if files.has_judge:
-        require_judge(settings, target)
+        require_judge_flags(settings, target)
     if generator not in files.generators:
         generator = PAIRS_OWNER
     # The workflow of a command that was killed may still be going.

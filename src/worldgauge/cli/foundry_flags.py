@@ -1,4 +1,4 @@
-"""WorldFoundry's flags for `benchmark-run`."""
+"""The flags of `benchmark-run`, which are WorldFoundry's. This module imports little, since --help needs it."""
 
 import argparse
 import os
@@ -13,7 +13,7 @@ IMPORT_MODES = ("official-validation", "normalizer")
 JUDGE_PROVIDERS = ("openai", "openai-responses", "openai-chat", "gemini", "anthropic", "embedded")
 SPLIT_MODES = ("both", "synthetic", "real")
 # Accepted so that WorldFoundry's command lines run unchanged; each with the reason why it has no effect.
-IDLE_FLAGS = {
+IGNORED_FLAGS = {
     "--workdir": "the working files are kept in workflow/ under --output-dir",
     "--prompt-manifest": "the prompts come from the benchmark's own files",
     "--manifest-dir": "the three benchmarks are built in",
@@ -25,12 +25,12 @@ def _path(text: str) -> str:
     return os.path.abspath(os.path.expanduser(text)) if text else ""
 
 
-def idle_flag_notes(flags: argparse.Namespace) -> list[str]:
-    given = [flag for flag in IDLE_FLAGS if getattr(flags, flag.removeprefix("--").replace("-", "_")) is not None]
-    return [f"{flag} has no effect: {IDLE_FLAGS[flag]}." for flag in given]
+def ignored_flag_notes(flags: argparse.Namespace) -> list[str]:
+    given = [flag for flag in IGNORED_FLAGS if getattr(flags, flag.removeprefix("--").replace("-", "_")) is not None]
+    return [f"{flag} has no effect: {IGNORED_FLAGS[flag]}." for flag in given]
 
 
-def add_flags(parser: argparse.ArgumentParser) -> None:
+def add_foundry_flags(parser: argparse.ArgumentParser) -> None:
     parser.allow_abbrev = False
     parser.description = "Turns WorldFoundry's flags into a config and runs the same rules. Also: zoo benchmark-run."
     add = parser.add_argument
@@ -50,7 +50,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--strict", action="store_true", help="fail if any item is missing, broken or unscored")
     add("--json", action="store_true", help="print one JSON object, and nothing else, on standard output")
     add("--configfile", type=_path, help="worldgauge settings that have no flag, such as weights or caps")
-    for flag, reason in IDLE_FLAGS.items():
+    for flag, reason in IGNORED_FLAGS.items():
         add(flag, help=f"has no effect: {reason}")
 
     add = parser.add_argument_group("MemoBench").add_argument

@@ -1,37 +1,16 @@
-"""Parses the command line. Each command is imported only when it runs, so that --help is instant."""
+"""The `worldgauge` command: its flags, and its short subcommands.
+
+Each subcommand imports what it needs only when it runs, so that --help is instant.
+"""
 
 import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from worldgauge.cli.foundry_flags import add_flags
+from worldgauge.cli.foundry_flags import add_foundry_flags
 from worldgauge.errors import UserError, not_installed
 from worldgauge.release import __version__
-
-if TYPE_CHECKING:
-    from worldgauge.settings.root import Settings
-
-
-# MERGED: The flags of `worldgauge score`.
-def add_score_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("video", type=Path, help="a video, an animation or a folder of frames")
-    truth = parser.add_argument_group("against a ground truth, with MemoBench's metrics")
-    truth.add_argument("--truth", type=Path, help="the video that it should have been")
-    truth.add_argument("--exit", type=int, metavar="FRAME", help="at which the subject leaves the ground truth's view")
-    truth.add_argument("--reenter", type=int, metavar="FRAME", help="at which it is back; default: thirds")
-    truth.add_argument("--subject", default="", help="what to look for; adds the object revisit score")
-    truth.add_argument("--metrics", default="", help="groups, such as pixel,identity; default: all that apply")
-    truth.add_argument("--preset", choices=["official", "portable"], help="default: the config's, or else portable")
-    result = parser.add_argument_group("against an expected result, with VideoScience's judge")
-    result.add_argument("--prompt", default="", help="what the generator was asked for")
-    result.add_argument("--expected", default="", help="what a correct video shows")
-    parser.add_argument(
-        "--configfile", type=Path, help="for the judge, which --expected needs, the backbones, plugins and the store"
-    )
-    parser.add_argument("--json", action="store_true", help="print JSON")
-
 
 RUN_HELP = """usage: worldgauge run [TARGET ...] [--configfile my.yaml] [any Snakemake flag]
 
@@ -62,10 +41,12 @@ useful flags:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    words = words[1:] if words[:1] == ["zoo"] else words
+    if words[:1] == ["zoo"]:  # WorldFoundry spells it `zoo benchmark-run`
+        words = words[1:]
     try:
         if words[:1] != ["run"]:
             return _dispatch(_parser().parse_args(words or ["--help"]))
+        # All of `run`'s flags are Snakemake's, so they are not parsed here.
         if not {"-h", "--help"}.isdisjoint(words):
             print(RUN_HELP)
             return 0
@@ -91,7 +72,7 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("run", help="run the workflow, on a config or on the example")
     init = commands.add_parser("init", help="write a commented starter config")
     init.add_argument("path", nargs="?", type=Path, default=Path("worldgauge.yaml"))
-    add_score_flags(commands.add_parser("score", help="score one video, against a ground truth or an expected result"))
+    _add_score_flags(commands.add_parser("score", help="score one video, against a ground truth or an expected result"))
     tables = commands.add_parser("tables", help="make the tables and figures of a bundle again")
     tables.add_argument("bundle", type=Path, help="bundle.zip, or the folder that it was unpacked into")
     tables.add_argument("--output", type=Path, default=Path("tables"), help="default: tables/")
@@ -104,47 +85,58 @@ def _parser() -> argparse.ArgumentParser:
         "--prune", action="store_true", help="remove features that no results and no clip of the config need"
     )
     store.add_argument("--drop-answers", action="store_true", help="with --prune: also remove ALL judge answers")
-    add_flags(commands.add_parser("benchmark-run", help="run or import one benchmark, with WorldFoundry's flags"))
+    add_foundry_flags(
+        commands.add_parser("benchmark-run", help="run or import one benchmark, with WorldFoundry's flags")
+    )
     return parser
 
 
-def _dispatch(arguments: argparse.Namespace) -> int:
-    if arguments.command == "benchmark-run":
-        from worldgauge.cli.benchmark_run import benchmark_run
-
-        return benchmark_run(arguments)
-    if arguments.command == "score":
-        from worldgauge.cli.score import score
-
-        return score(arguments)
-    if arguments.command == "tables":
-        return _tables(arguments.bundle, arguments.output)
-    if arguments.command == "init":
-        return _init(arguments.path)
-    from worldgauge.benchmarks.config import validate
-    from worldgauge.io.config_files import read_config
-    from worldgauge.settings.section import merged
-
-    config = read_config(arguments.configfile) if arguments.configfile else {}
-    if arguments.command == "store":
-        from worldgauge.workflow.seeds_and_steps import expand_generators
-
-        validate(config)
-        config |= {"generators": expand_generators(config.get("generators") or {}).generators}
-        return _store(validate(config), arguments.prune, arguments.drop_answers)
-    from worldgauge.cli.doctor import doctor
-
-    return doctor(validate(merged(config, {"backbones": {"preset": arguments.preset}} if arguments.preset else {})))
+def _add_score_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("video", type=Path, help="a video, an animation or a folder of frames")
+    truth = parser.add_argument_group("against a ground truth, with MemoBench's metrics")
+    truth.add_argument("--truth", type=Path, help="the video that it should have been")
+    truth.add_argument("--exit", type=int, metavar="FRAME", help="at which the subject leaves the ground truth's view")
+    truth.add_argument("--reenter", type=int, metavar="FRAME", help="at which it is back; default: thirds")
+    truth.add_argument("--subject", default="", help="what to look for; adds the object revisit score")
+    truth.add_argument("--metrics", default="", help="groups, such as pixel,identity; default: all that apply")
+    truth.add_argument("--preset", choices=["official", "portable"], help="default: the config's, or else portable")
+    result = parser.add_argument_group("against an expected result, with VideoScience's judge")
+    result.add_argument("--prompt", default="", help="what the generator was asked for")
+    result.add_argument("--expected", default="", help="what a correct video shows")
+    parser.add_argument(
+        "--configfile", type=Path, help="for the judge, which --expected needs, the backbones, plugins and the store"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def _store(settings: "Settings", prune: bool, drop_answers: bool) -> int:
-    from worldgauge.stages.pruning import describe_store, prune_store
+def _dispatch(flags: argparse.Namespace) -> int:
+    match flags.command:
+        case "init":
+            return _init(flags.path)
+        case "tables":
+            return _tables(flags.bundle, flags.output)
+        case "store":
+            return _store(flags.configfile, flags.prune, flags.drop_answers)
+        case "doctor":
+            return _doctor(flags.configfile, flags.preset)
+        case "score":
+            from worldgauge.cli.score import score
 
-    if drop_answers and not prune:
-        raise UserError("--drop-answers goes with --prune.")
-    print(*describe_store(settings.store(), Path(settings.results)), sep="\n")
-    if prune:
-        print(prune_store(settings, drop_answers))
+            return score(flags)
+        case _:
+            from worldgauge.cli.benchmark_run import benchmark_run
+
+            return benchmark_run(flags)
+
+
+def _init(path: Path) -> int:
+    path = path / "worldgauge.yaml" if path.is_dir() else path
+    if path.exists() or path.is_symlink():
+        raise UserError(f"{path} already exists. Name another file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    starter = Path(__file__).with_name("starter.yaml").read_text(encoding="utf-8")
+    path.write_text(starter.replace("worldgauge.yaml", path.name), encoding="utf-8")
+    print(f"Wrote {path}. Fill in its paths, then: worldgauge run check --configfile {path}")
     return 0
 
 
@@ -160,12 +152,28 @@ def _tables(path: Path, output: Path) -> int:
     return 0
 
 
-def _init(path: Path) -> int:
-    path = path / "worldgauge.yaml" if path.is_dir() else path
-    if path.exists() or path.is_symlink():
-        raise UserError(f"{path} already exists. Name another file.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    starter = Path(__file__).with_name("starter.yaml").read_text(encoding="utf-8")
-    path.write_text(starter.replace("worldgauge.yaml", path.name), encoding="utf-8")
-    print(f"Wrote {path}. Fill in its paths, then: worldgauge run check --configfile {path}")
+def _store(configfile: Path | None, prune: bool, drop_answers: bool) -> int:
+    from worldgauge.benchmarks.config import validate
+    from worldgauge.io.config_files import read_config
+    from worldgauge.stages.pruning import describe_store, prune_store
+    from worldgauge.workflow.seeds_and_steps import expand_generators
+
+    if drop_answers and not prune:
+        raise UserError("--drop-answers goes with --prune.")
+    config = read_config(configfile) if configfile else {}
+    validate(config)  # expanding {seed} and {step} needs valid generators
+    settings = validate(config | {"generators": expand_generators(config.get("generators") or {}).generators})
+    print(*describe_store(settings.store(), Path(settings.results)), sep="\n")
+    if prune:
+        print(prune_store(settings, drop_answers))
     return 0
+
+
+def _doctor(configfile: Path | None, preset: str | None) -> int:
+    from worldgauge.benchmarks.config import validate
+    from worldgauge.cli.doctor import doctor
+    from worldgauge.io.config_files import read_config
+    from worldgauge.settings.section import merged
+
+    config = read_config(configfile) if configfile else {}
+    return doctor(validate(merged(config, {"backbones": {"preset": preset}} if preset else {})))

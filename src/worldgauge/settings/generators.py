@@ -1,21 +1,23 @@
-"""What the config says about one generator, besides its folders."""
+"""What the config says about one generator, and which names a generator may have.
+
+A name is also that of the generator's folder of results. So it must work as a folder name, and must not be the name of
+another result or of a control, which is a set of clips that worldgauge makes itself to show what a metric rewards.
+"""
 
 import re
-import typing
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt
 
 from worldgauge.settings.section import OneOrMore, PathText, Section
 
-# MERGED: A generator's name is also the name of its folder of results.
 # A generator's folder lies beside these in every benchmark's results, so it cannot take their names.
 RESERVED_NAMES = frozenset(
     {"clips", "weights", "features", "controls", "check.json", "check.txt", "summary.txt", "imports.json"}
     | {"leaderboard.csv", "leaderboard.md", "leaderboard.tex", "comparisons.csv", "human_agreement.csv", "people.txt"}
     | {"models.csv", "models.txt", "model_comparisons.csv"}
 )
-LONGEST_BYTES = 200
+LONGEST_NAME_BYTES = 200
 CONTROL_PREFIX = "control-"
 ControlName = Literal["frozen", "black", "shuffled", "ground_truth", "rewound", "paused", "stays_away", "blackout"]
 CONTROLS = {
@@ -32,7 +34,7 @@ TRUTH_CONTROL = f"{CONTROL_PREFIX}ground_truth"
 
 
 def is_control(name: str) -> bool:
-    return name.startswith(CONTROL_PREFIX) and name.removeprefix(CONTROL_PREFIX) in typing.get_args(ControlName)
+    return name.startswith(CONTROL_PREFIX) and name.removeprefix(CONTROL_PREFIX) in CONTROLS
 
 
 def control_meaning(name: str) -> str:
@@ -40,7 +42,7 @@ def control_meaning(name: str) -> str:
     return f"It is a control: {CONTROLS[name.removeprefix(CONTROL_PREFIX)]}." if is_control(name) else ""
 
 
-def is_reserved(name: str) -> bool:
+def _is_reserved(name: str) -> bool:
     return name.casefold() in RESERVED_NAMES or is_control(name.casefold())
 
 
@@ -48,31 +50,29 @@ def as_generator_name(text: str) -> str:
     """The nearest usable name to one that comes from a file or a flag."""
     name = "".join(letter if letter.isprintable() and letter != "/" else "_" for letter in text.strip())
     name = re.sub(r"^\.", "_", name) or "_"
-    name = name.encode()[:LONGEST_BYTES].decode(errors="ignore")
-    return f"{name}_" if is_reserved(name) else name
+    name = name.encode()[:LONGEST_NAME_BYTES].decode(errors="ignore")
+    return f"{name}_" if _is_reserved(name) else name
 
 
 def reserved_name_error(name: str) -> ValueError:
     return ValueError(f"{name!r} is the name of one of worldgauge's own results; choose another")
 
 
-def _is_text(name: object) -> object:
+def _require_string(name: object) -> object:
     if not isinstance(name, str):
         raise ValueError(f"YAML read this name as the value {name!r}; put the name in quotes")
     return name
 
 
-def _is_usable(name: str) -> str:
-    if is_reserved(name):
+def _require_usable(name: str) -> str:
+    if _is_reserved(name):
         raise reserved_name_error(name)
     if as_generator_name(name) != name:
         raise ValueError(f"{name!r} must work as a folder name, such as {as_generator_name(name)!r}")
     return name
 
 
-GeneratorName = Annotated[str, BeforeValidator(_is_text), AfterValidator(_is_usable)]
-
-
+GeneratorName = Annotated[str, BeforeValidator(_require_string), AfterValidator(_require_usable)]
 Text = Annotated[str, Field(min_length=1)]
 
 

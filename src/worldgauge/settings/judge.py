@@ -1,3 +1,5 @@
+"""The `judge` section of the config, and how a benchmark's own `judge` keys override it."""
+
 import re
 from contextlib import suppress
 from typing import Any, Literal
@@ -155,6 +157,7 @@ class JudgeSettings(Section):
         return self.media == "video" or (self.media is None and self.provider == "gemini")
 
     def overridden(self, override: "JudgeSettings | None") -> "JudgeSettings":
+        """These settings with the keys that `override` sets. What belongs to one server never passes to another."""
         if override is None:
             return self
         changes = {key: getattr(override, key) for key in override.model_fields_set}

@@ -1,4 +1,8 @@
-"""The settings that all benchmarks share. `benchmarks.config` adds each benchmark's own section to them."""
+"""`Settings`, the typed config, and its smaller sections.
+
+These are the settings that all benchmarks share. `benchmarks.config` adds each benchmark's own section to them, under
+the name of its target, which is why the methods that take a `target` look it up with `getattr`.
+"""
 
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
@@ -18,6 +22,9 @@ WeightName = Literal[
     "raft", "lpips", "lpips_vgg", "dinov2", "clip_l14", "clip_b32", "clip_rn50", "aesthetic", "clipiqa", "image_reward",
     "bert_tokenizer", "depth_anything", "sam3", "mapanything", "grounding_dino", "clip4clip", "smolvlm",
 ]  # fmt: skip
+Baselines = Literal["published"]
+Protocol = Literal["paper", "builtin"]
+OwnSection = TypeVar("OwnSection", bound=Section)
 
 
 class BackboneSettings(Section):
@@ -25,8 +32,12 @@ class BackboneSettings(Section):
     """`official` uses the papers' models. `portable` needs no GPU and no gated download."""
     weights: dict[WeightName, PathText] = {}
     """Per backbone: a local file or folder, or a hub id (`owner/name`, optionally `@revision`)."""
-    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
-    """`auto` (a CUDA GPU if there is one, else the CPU), `cpu`, `cuda`, `cuda:N` or `mps`."""
+    device: str = Field(
+        "auto",
+        pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$",
+        # Not a docstring, since the message for a wrong device quotes it.
+        description="`auto` (a CUDA GPU if there is one, else the CPU), `cpu`, `cuda`, `cuda:N` or `mps`.",
+    )
     batch_size: PositiveInt | None = None
     """Frames per forward pass, halved after running out of memory. Unset: 16 on a GPU, less on a CPU."""
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
@@ -52,10 +63,6 @@ class Import(Section):
     """The one to take from a file that holds several."""
     metrics: Annotated[list[str], CommaSeparated] = []
     """Take only these metric ids or groups. Empty: all."""
-
-
-# MERGED: How scores are laid out in tables and figures. Nothing here can change a score.
-Baselines = Literal["published"]
 
 
 class TableSettings(Section):
@@ -87,10 +94,6 @@ class Layout(Section):
         return self.rows.get(model) or RowStyle()
 
 
-Protocol = Literal["paper", "builtin"]
-OwnSection = TypeVar("OwnSection", bound=Section)
-
-
 class JudgedSection(Section):
     """The section of a benchmark that asks a judge."""
 
@@ -103,6 +106,7 @@ class JudgedSection(Section):
     repository: ClassVar[Repository | None] = None  # its authors'
     paper_sends_video: ClassVar[bool] = False  # and not frames
     paper_fps: ClassVar[float | None] = None  # at which the judge's server samples that video
+    advice_without_judge: ClassVar[str] = ""  # how the benchmark can run with none, if it can
 
     def data_paths(self) -> list[str]:
         """The tables or folders that the config names, around which the authors' scripts are looked for."""
@@ -223,6 +227,7 @@ class Settings(Section):
         return section.judge if isinstance(section, JudgedSection) else None
 
     def judge_of(self, target: str) -> JudgeSettings:
+        """`judge` with the benchmark's overrides, and sending video where the paper does and the server may take it."""
         judge = self.judge.overridden(self.judge_override(target))
         could_take_video = judge.provider == "openai" and judge.url != OWN_URLS["openai"] and judge.media is None
         if could_take_video and self.protocol_of(target) == "paper" and getattr(self, target).paper_sends_video:
@@ -240,20 +245,18 @@ class Settings(Section):
         return "paper" if section.scripts_root() and not is_embedded else "builtin"
 
     def check_judge(self, target: str) -> None:
+        """Part of validation: raises ValueError if the keys of the benchmark's judge contradict each other."""
         problem = self.judge_of(target).contradiction()
         if problem:
             key = f"{target}.judge" if self.judge_override(target) else "judge"
             raise ValueError(f"{key}: {problem}")
 
     def require_judge(self, target: str) -> None:
-        """For what is about to ask one. All else runs without."""
+        """Raises UserError unless a usable judge is named. Only a run that is about to ask one calls this."""
         judge, section = self.judge_of(target), getattr(self, target)
         if judge.provider is None:
-            without = "\nOr list memobench.metrics without `vqa`, the only group that needs one."
-            raise UserError(
-                f"{target} needs a judge, and the config names none. {JUDGE_CHOICES}"
-                + (without if target == "memobench" else "")
-            )
+            advice = section.advice_without_judge if isinstance(section, JudgedSection) else ""
+            raise UserError(f"{target} needs a judge, and the config names none. {JUDGE_CHOICES}\n{advice}".strip())
         fps = judge.fps or (section.paper_fps if isinstance(section, JudgedSection) else None)
         if judge.serve and judge.sends_video and fps and serve_command.has_another_rate(judge.serve, fps):
             raise UserError(

@@ -1,4 +1,8 @@
-"""What all sections of the config share."""
+"""The base class of the config's sections, and the validation that lists every mistake in one message.
+
+The docstring under each field is its entry in the config reference and the schema. tools/config_reference.py reads
+them from the source, since pydantic's `use_attribute_docstrings` would add a tenth of a second to every job.
+"""
 
 import difflib
 import os
@@ -12,15 +16,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from worldgauge.errors import UserError, some_of
 
+# Pydantic names the branches of a union in an error's path. Users never typed those.
+UNION_BRANCH = r"\[key\]$|function-|constrained-|list\[|literal\[|bool$"
+
 
 class Section(BaseModel):
-    model_config = ConfigDict(
-        defer_build=True,
-        extra="forbid",
-        frozen=True,
-        use_attribute_docstrings=True,
-        allow_inf_nan=False,
-    )
+    model_config = ConfigDict(defer_build=True, extra="forbid", frozen=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
@@ -40,16 +41,13 @@ def _split(given: object) -> object:
 
 
 PathText = Annotated[str, Field(min_length=1), AfterValidator(os.path.expanduser)]
-OneOrMore = BeforeValidator(_listed)
-CommaSeparated = BeforeValidator(_split)
-
-
-# MERGED: Turns a merged config into settings, or into one message that lists every mistake.
-UNION_BRANCH = r"\[key\]$|function-|constrained-|list\[|literal\[|bool$"
+OneOrMore = BeforeValidator(_listed)  # for a list that may be given as its only item
+CommaSeparated = BeforeValidator(_split)  # for a list that may be given as `a, b`
 Root = TypeVar("Root", bound=Section)
 
 
 def validated(root: type[Root], config: Mapping[str, Any], source: str) -> Root:
+    """`source` names the config in the message."""
     try:
         return root.model_validate(dict(config))
     except ValidationError as error:
@@ -58,6 +56,7 @@ def validated(root: type[Root], config: Mapping[str, Any], source: str) -> Root:
 
 
 def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Mappings are merged key by key, at every depth, as Snakemake merges configs."""
     result = dict(base)
     for key, value in overrides.items():
         both_nest = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
@@ -75,11 +74,10 @@ def sections_in(annotation: object) -> Iterator[type[Section]]:
 
 def _describe(root: type[Section], problem: Mapping[str, Any]) -> str:
     """Values are echoed only where they are one of a few choices: anything else might be a secret."""
-    # Pydantic names the branches of a union in the path; users never typed those.
     path = [str(part) for part in problem["loc"] if not _names_a_branch(str(part))]
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
-        message = "unknown key." + _suggestion(path[-1], _keys_beside(root, path))
+        message = "unknown key." + _suggestion(path[-1], list(_section_of(root, path).model_fields))
     elif problem["type"] == "literal_error":
         choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
         message = f"{problem['input']!r} is not allowed." + _suggestion(str(problem["input"]), choices)
@@ -91,7 +89,7 @@ def _describe(root: type[Section], problem: Mapping[str, Any]) -> str:
     elif problem["type"] == "dict_type":
         message = "expected indented `key: value` lines here"
     elif problem["type"] == "model_type":
-        keys = some_of(_keys_beside(root, [*path, ""]), 3)
+        keys = some_of(list(_section_of(root, [*path, ""]).model_fields), 3)
         message = f"expected indented `key: value` lines here, with keys such as {keys}"
     return f"{'.'.join(path)}: {message}" if path else message
 
@@ -100,11 +98,8 @@ def _names_a_branch(part: str) -> bool:
     return bool(re.match(UNION_BRANCH, part)) or any(part == section.__name__ for section in Section.__subclasses__())
 
 
-def _keys_beside(root: type[Section], path: list[str]) -> list[str]:
-    return list(_section_of(root, path).model_fields)
-
-
 def _section_of(root: type[Section], path: list[str]) -> type[Section]:
+    """The section that holds the last key of the path."""
     section = root
     for part in path[:-1]:
         if part in section.model_fields:

@@ -55,6 +55,7 @@ class MemoBenchSettings(JudgedSection):
     prompts: dict[Literal["vqa", "yes_or_no", "visible"], PathText] = {}
     """Template files to use in place of the built-in ones."""
     repository = REPOSITORY
+    advice_without_judge = "Or list memobench.metrics without `vqa`, the only group that needs one."
     paper_sends_video = True
 
     def data_paths(self) -> list[str]:
