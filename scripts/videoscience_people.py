@@ -1,8 +1,8 @@
 from typing import Any
 
-from worldgauge.benchmarks.abilities import PeopleFiles
 from worldgauge.benchmarks.videoscience.people import write_people
 from worldgauge.benchmarks.videoscience.settings import own_settings
+from worldgauge.scoring.human_agreement import PeopleFiles
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

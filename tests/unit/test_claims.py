@@ -9,8 +9,7 @@ from harness import read_rows
 from scores import computed, entry_of
 from worldgauge.benchmarks.memobench.tables import build_table
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.worldreasonbench.views import TABLES as REASONING_TABLES
-from worldgauge.benchmarks.worldreasonbench.views import reasoning_figure
+from worldgauge.benchmarks.views import ViewInputs
 from worldgauge.leaderboard.files import LeaderboardFiles, write_leaderboard
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.score_table import metric_table
@@ -77,10 +76,12 @@ def test_coverage_is_in_every_form_of_every_table_and_in_every_figure(leaderboar
     leaderboard = leaderboard_of(
         REASONING.metric_set, {"ours": scored(0.9, 6), "rival": rivals.get(rival) or scored(0.4, 428)}
     )
-    tables = [build(leaderboard) for build in REASONING_TABLES.values()]
+    names = ["worldreasonbench", "worldreasonbench_pointwise", "worldreasonbench_diagnostics"]
+    tables = [REASONING.tables.build(name, ViewInputs(leaderboard)) for name in names]
     texts = [text for table in [*tables, consensus_table([leaderboard])] for text in forms(table, tmp_path)]
     pages = publish(REASONING, leaderboard, tmp_path)
-    texts += [*pages.values(), footer(scores_figure(leaderboard)), footer(reasoning_figure(leaderboard))]
+    figure = REASONING.figures.draw("worldreasonbench_static_dynamic", ViewInputs(leaderboard))
+    texts += [*pages.values(), footer(scores_figure(leaderboard)), footer(figure)]
     assert all("ours 6 of 428" in text for text in texts)
     for table in tables:
         assert table.rows["ours"][-1].text == "6 of 428"

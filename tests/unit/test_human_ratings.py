@@ -13,16 +13,15 @@ from scipy.optimize import minimize
 from harness import SAMPLES, needs_samples, read_rows
 from judging import write_pairs
 from scripted_server import RUBRIC
-from worldgauge.benchmarks.abilities import PeopleFiles
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience import people as videoscience
 from worldgauge.benchmarks.worldreasonbench import people as worldreasonbench
 from worldgauge.benchmarks.worldreasonbench.data import Pair
-from worldgauge.benchmarks.worldreasonbench.people import DAVIDSON_UNBOUNDED, elo_table, fit, fit_davidson
+from worldgauge.benchmarks.worldreasonbench.people import DAVIDSON_UNBOUNDED, elo_table, fit_bradley_terry, fit_davidson
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
 from worldgauge.leaderboard.table_writers import as_markdown, write_forms
 from worldgauge.report.shared_tables import agreement_table
-from worldgauge.scoring.human_agreement import agreement
+from worldgauge.scoring.human_agreement import PeopleFiles, agreement
 
 
 def test_davidsons_model_recovers_known_strengths_that_half_wins_shrink():
@@ -31,8 +30,8 @@ def test_davidsons_model_recovers_known_strengths_that_half_wins_shrink():
     games = 100 * (1 - np.eye(3)) / (strengths[:, None] + strengths + tie_odds)
     wins, ties = games * strengths[:, None], games * tie_odds
     assert np.diff(fit_davidson(wins, ties)) == pytest.approx(400 * np.log10([4, 25]))
-    assert np.ptp(fit(wins + ties / 2)) < 600
-    assert fit_davidson(wins, 0 * ties) == pytest.approx(fit(wins))
+    assert np.ptp(fit_bradley_terry(wins + ties / 2)) < 600
+    assert fit_davidson(wins, 0 * ties) == pytest.approx(fit_bradley_terry(wins))
 
 
 @needs_samples

@@ -15,7 +15,7 @@ from harness import ROOT
 from judging import ask_all
 from scripted_server import PROVIDERS, Ended, Raw
 from worldgauge.benchmarks.config import validate
-from worldgauge.benchmarks.worldreasonbench.judge import as_shown
+from worldgauge.benchmarks.worldreasonbench.judge import video_part
 from worldgauge.errors import UserError
 from worldgauge.judge.attachments import Blob
 from worldgauge.judge.client import FIXED_SAMPLING
@@ -186,7 +186,7 @@ def test_a_request_states_the_rate_only_where_the_server_may_have_another(serve,
         media="video",
         fps=fps,
     )
-    shown = as_shown(judge, ProbedClip())
+    shown = video_part(judge, ProbedClip())
     body = Provider(judge).body(
         Request("m", [], [], Sampling(1)), [Blob("video/mp4", b"", shown.fps, shown.is_usual_rate)]
     )

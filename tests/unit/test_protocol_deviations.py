@@ -50,7 +50,7 @@ def published(tmp_path, monkeypatch, server):
     monkeypatch.setitem(
         CASE_CHECKSUMS, "cases", checksum_of([c.id, c.category, c.prompt, c.other_prompts] for c in cases)
     )
-    questions = [[paper.described(case, each), astuple(each)] for case in cases for each in case.questions]
+    questions = [[paper.case_as_json(case, each), astuple(each)] for case in cases for each in case.questions]
     monkeypatch.setitem(CASE_CHECKSUMS, "questions", checksum_of(questions))
     return config
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
-from worldgauge.benchmarks.worldreasonbench.people import fit
+from worldgauge.benchmarks.worldreasonbench.people import fit_bradley_terry
 from worldgauge.report import consensus as search
 from worldgauge.report.consensus import kemeny
 from worldgauge.scoring import bootstrap
@@ -156,11 +156,11 @@ def test_a_comparison_uses_only_the_units_that_both_have():
 
 
 def test_elo_recovers_known_odds_and_stays_finite_for_the_unbeaten():
-    assert fit(np.array([[0, 10.0], [1, 0]])) == pytest.approx([1200, 800])
+    assert fit_bradley_terry(np.array([[0, 10.0], [1, 0]])) == pytest.approx([1200, 800])
     strengths = np.array([1.0, 2, 8])
     expected_wins = 100 * strengths[:, None] / (strengths[:, None] + strengths) * (1 - np.eye(3))
-    assert np.diff(fit(expected_wins)) == pytest.approx(400 * np.log10([2, 4]))
-    assert 1000 < fit(np.array([[0, 5.0], [0, 0]]))[0] < 1500
+    assert np.diff(fit_bradley_terry(expected_wins)) == pytest.approx(400 * np.log10([2, 4]))
+    assert 1000 < fit_bradley_terry(np.array([[0, 5.0], [0, 0]]))[0] < 1500
 
 
 @settings(max_examples=15)

@@ -5,8 +5,9 @@ import pytest
 from clips import memobench_config
 from harness import SAMPLES, Project, needs_samples
 from importing import imported
+from worldgauge.benchmarks.views import ViewInputs
 from worldgauge.benchmarks.worldreasonbench.metrics import METRIC_SET
-from worldgauge.benchmarks.worldreasonbench.views import TABLES
+from worldgauge.benchmarks.worldreasonbench.views import build_table
 from worldgauge.errors import UserError
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.scoring.entries import read_entries
@@ -123,7 +124,7 @@ def test_pairs_without_expected_verdicts_go_by_is_correct(tmp_path):
 def paper_table(tmp_path, name, text):
     scores(tmp_path, "worldreasonbench", {"in.csv": text})
     entries = read_entries([tmp_path / "imported/scorecard.json"], [tmp_path / "imported/samples.jsonl"])
-    table = TABLES[name](Leaderboard(METRIC_SET, entries))
+    table = build_table(name, ViewInputs(Leaderboard(METRIC_SET, entries)))
     return table.rows["back"][0].value, " ".join(entries[0].card.notes)
 
 

@@ -19,7 +19,7 @@ from worldgauge.backbones.weights import SOURCES
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.worldreasonbench.benchmark import WorldReasonBench
 from worldgauge.benchmarks.worldreasonbench.data import Question
-from worldgauge.benchmarks.worldreasonbench.qa import Examiner
+from worldgauge.benchmarks.worldreasonbench.qa import QuestionAsker
 from worldgauge.judge.budget import Account
 from worldgauge.judge.client import Judge
 from worldgauge.judge.sender import Sender
@@ -116,7 +116,7 @@ def test_the_embedded_grader_can_tell_a_wrong_answer(weights, store):
         Models(settings.backbones, {"smolvlm": weights}, 2),
     )
     judge = Judge(settings.judge, "smolvlm", store, Sender(settings.judge, settings.media, account, models))
-    examiner = Examiner(settings.worldreasonbench, judge, WorldReasonBench().judging.prompts(settings))
+    asker = QuestionAsker(settings.worldreasonbench, judge, WorldReasonBench().judging.prompts(settings))
     question = Question(1, "What animal is shown?", "A dog.", "", "factual", "easy")
-    grades = [judge.ask(examiner._grade_query(question, answer)).value.score for answer in ("A dog.", "Cat.")]
+    grades = [judge.ask(asker._grade_query(question, answer)).value.score for answer in ("A dog.", "Cat.")]
     assert grades == [1, 0]

@@ -171,15 +171,6 @@ class SpotCheck(ABC, Generic[CaseType]):
         """Each has the id of one of the judge's `judged_values`."""
 
 
-@dataclass(frozen=True)
-class PeopleFiles:
-    """What a benchmark's rule makes from people's ratings."""
-
-    ratings: Path
-    agreement: Path  # of the judge with them
-    summary: Path  # for the end of a run
-
-
 class HumanRatings(ABC):
     """People's ratings that come with the benchmark. They need no videos."""
 

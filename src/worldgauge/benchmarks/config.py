@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, create_model, model_validator
 
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.settings.generators import GeneratorName, GeneratorSettings, as_generator_name, reserved_name_error
-from worldgauge.settings.root import Import, Settings
+from worldgauge.settings.root import Import, JudgedSection, Settings
 from worldgauge.settings.section import validated
 
 
@@ -54,7 +54,14 @@ class _CheckedSettings(Settings):
             if self.generators_of(target):
                 self.check_judge(target)
             benchmark.check_settings(self)
+            self._check_other_models(target)
         return self
+
+    def _check_other_models(self, target: str) -> None:
+        section = getattr(self, target)
+        for key in section.model_keys if isinstance(section, JudgedSection) else ():
+            if getattr(section, key) and self.judge_of(target).provider == "embedded":
+                raise ValueError(f"{target}.{key} needs a judge service; the embedded judge has one model")
 
 
 def _as_target(given: object) -> object:

@@ -1,12 +1,12 @@
 """Rank correlations. They are None where a side is constant, or there are under two values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
-from worldgauge.io.outputs import write_csv
+from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.scoring.bootstrap import FEWEST_UNITS
 from worldgauge.scoring.metrics import Metric
 from worldgauge.scoring.provenance import CorrectedScore
@@ -24,6 +24,24 @@ class Agreement:
     spearman: float | None
     n: int
     note: str = ""  # why there is no correlation
+
+
+@dataclass(frozen=True)
+class PeopleFiles:
+    """What a benchmark's rule makes from people's ratings."""
+
+    ratings: Path
+    agreement: Path  # of the judge with them
+    summary: Path  # for the end of a run
+
+    def write(
+        self, ratings: Sequence[Mapping[str, object]], agreements: Sequence[Agreement], summary: list[str]
+    ) -> None:
+        """`summary` has a heading and any remarks. Its last line then gives the agreement, or why there is none."""
+        write_csv(self.ratings, ratings)
+        write_csv(self.agreement, [asdict(row) for row in agreements])
+        outcome = f"The judge's agreement with them: {self.agreement}" if agreements[0].n else agreements[0].note
+        write_text(self.summary, "\n  ".join([*summary, outcome]) + "\n")
 
 
 def spearman(first: Numbers, second: Numbers) -> float | None:
@@ -60,10 +78,6 @@ def no_agreement(metric: str, reason: str) -> Agreement:
     return Agreement(metric, "item", None, None, 0, reason)
 
 
-def write_agreement(path: Path, rows: Sequence[Agreement]) -> None:
-    write_csv(path, [asdict(row) for row in rows])
-
-
 def _agreement_at(level: str, metric: str, pairs: Sequence[Sequence[float]]) -> Agreement:
     judge, people = np.round(pairs, 8).T
     tau, rho = kendall(judge, people), spearman(judge, people)
@@ -74,8 +88,6 @@ def _agreement_at(level: str, metric: str, pairs: Sequence[Sequence[float]]) -> 
     return Agreement(metric, level, None, None, len(pairs), "The judge's or the people's scores do not vary.")
 
 
-# MERGED: Prediction-powered inference: the judge's mean on all items, corrected by people's scores on a random few.
-# MERGED: It is the power-tuned form (Angelopoulos, Duchi and Zrnic, 2023), so a useless judge does no harm.
 UNSEEN_ERROR = 1 / 3  # of the scale. One such error is assumed, since a few checks can miss rare ones
 
 

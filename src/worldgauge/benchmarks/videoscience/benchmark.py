@@ -149,10 +149,6 @@ class VideoScience(Benchmark[Experiment]):
     human_ratings = _HumanRatings()
     report = _ReportViews()
 
-    def check_settings(self, settings: Settings) -> None:
-        if own_settings(settings).checklist_model and settings.judge_of(self.target).provider == "embedded":
-            raise ValueError("videoscience.checklist_model needs a judge service; the embedded judge has one model")
-
     def downloads(self, settings: Settings) -> Downloads | None:
         return downloads(own_settings(settings))
 

@@ -1,28 +1,27 @@
-"""The expert raters' means, and how the judge agrees with them."""
+"""The mean ratings of the benchmark's expert raters, as a file and as a table, and how the judge agrees with them."""
 
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from worldgauge.benchmarks.abilities import PeopleFiles
 from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS, METRICS, RATED, by_metric, with_overall
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.documents import as_row, read_document
-from worldgauge.io.outputs import read_csv, write_csv, write_text
+from worldgauge.io.outputs import read_csv
 from worldgauge.io.rows import plain_id
-from worldgauge.leaderboard.score_table import column_of
-from worldgauge.leaderboard.table import LEGEND, Table, span_of
 from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Sample
-from worldgauge.scoring.human_agreement import Agreement, agreement, no_agreement, write_agreement
+from worldgauge.scoring.human_agreement import Agreement, PeopleFiles, agreement, no_agreement
 from worldgauge.scoring.scorecard import read_samples
 
-RUNS = 3
-RATED_ONCE = ("veo3",)  # the study has one run of it for most prompts
-KEYS = [dimension.key for dimension in DIMENSIONS]
+if TYPE_CHECKING:
+    from worldgauge.leaderboard.table import Table
+
+_RUNS = 3
+_RATED_ONCE = ("veo3",)  # the study has one run of it for most prompts
+_KEYS = [dimension.key for dimension in DIMENSIONS]
 Ratings = dict[str, dict[str, dict[str, list[float | None]]]]  # by prompt, reply key and generator: one per run
 
 
@@ -31,61 +30,57 @@ def write_people(ratings_file: Path, sample_files: Mapping[str, Path], files: Pe
     ratings, generators, warnings = complete_ratings(ratings_file)
     rows = []
     for generator in generators:
-        for key in sorted(KEYS):
+        for key in sorted(_KEYS):
             given = [value for prompt in ratings.values() for value in prompt[key][generator] if value is not None]
             rows.append({"generator": generator, "dimension": key, "mean": round(fmean(given), 6), "n": len(given)})
-    write_csv(files.ratings, rows)
+    summary = [f"People's ratings of {len(generators)} generators on {len(ratings)} prompts: {files.ratings}"]
+    summary += [f"Warning: {warning}" for warning in warnings]
     matches = {name: rated for name in sample_files for rated in generators if name.casefold() == rated.casefold()}
-    agreements = _agreement(sample_files, ratings, matches)
-    lines = [f"People's ratings of {len(generators)} generators on {len(ratings)} prompts: {files.ratings}"]
-    lines += [f"  Warning: {warning}" for warning in warnings]
-    if agreements:
-        write_agreement(files.agreement, agreements)
-        lines.append(f"  The judge's agreement with them: {files.agreement}")
-    else:
-        reason = _why_unjudged(generators, list(matches))
-        write_agreement(files.agreement, [no_agreement(AVERAGE.id, reason)])
-        lines.append(f"  {reason}")
-    write_text(files.summary, "\n".join(lines) + "\n")
+    agreements = _agreements(sample_files, ratings, matches)
+    files.write(rows, agreements or [no_agreement(AVERAGE.id, _why_unjudged(generators, list(matches)))], summary)
 
 
 def complete_ratings(path: Path) -> tuple[Ratings, list[str], list[str]]:
     """The prompts on which every generator has all of its ratings; those generators; and what is odd in the file."""
-    ratings = _read(path)
+    ratings = _read_ratings(path)
     cells = [cell for prompt in ratings.values() for cell in prompt.values() if cell]
     counts = Counter(name for cell in cells for name in cell)
     generators = sorted(name for name, count in counts.items() if 2 * count > len(cells))
     needed = {
-        name: 1 if name in RATED_ONCE else min(RUNS, max(1, *(_count(cell.get(name, [])) for cell in cells)))
+        name: 1 if name in _RATED_ONCE else min(_RUNS, max(1, *(_count(cell.get(name, [])) for cell in cells)))
         for name in generators
     }
     complete = {
         name: prompt
         for name, prompt in ratings.items()
-        if all(_count(prompt.get(key, {}).get(who, [])) >= needed[who] for key in KEYS for who in generators)
+        if all(_count(prompt.get(key, {}).get(who, [])) >= needed[who] for key in _KEYS for who in generators)
     }
     if not complete or not generators:
-        raise UserError(f"{path}: no prompt has all of its ratings on all of {', '.join(KEYS)}.")
+        raise UserError(f"{path}: no prompt has all of its ratings on all of {', '.join(_KEYS)}.")
     warnings = []
     if strays := sorted(set(counts) - set(generators)):
         warnings.append(f"{path} has stray keys in place of generators, which are left out: {some_of(strays)}.")
-    used = [value for prompt in complete.values() for key in KEYS for who in generators for value in prompt[key][who]]
+    used = [value for prompt in complete.values() for key in _KEYS for who in generators for value in prompt[key][who]]
     if odd := sum(value is not None and not 1 <= value <= 4 for value in used):
         warnings.append(f"{odd} rating(s) lie outside 1 to 4. They are included, as in the published means.")
     return complete, generators, warnings
 
 
-def _why_unjudged(rated: list[str], matched: list[str]) -> str:
-    if matched:
-        return f"The judge scored no prompt and run of {some_of(matched)} that people rated."
-    return f"No rated generator was judged. To compare the judge with people, name one as they do: {some_of(rated, 8)}."
+def people_table(means_file: Path) -> "Table":
+    import pandas as pd
+
+    from worldgauge.leaderboard.score_table import column_of
+    from worldgauge.leaderboard.table import LEGEND, Table, span_of
+
+    ratings = pd.DataFrame(read_csv(means_file)).astype({"mean": float, "n": int})
+    means = ratings.pivot(index="generator", columns="dimension", values="mean")
+    cells = means[[dimension.key for dimension in DIMENSIONS]]
+    columns = [column_of(dimension.metric) for dimension in DIMENSIONS]
+    count = Note(f"Each mean rests on {span_of(ratings['n'].tolist())} ratings.", "legend")
+    return Table("VideoScience-Bench: people's mean ratings", cells, columns, [LEGEND, count])
 
 
-def _count(runs: list[float | None]) -> int:
-    return sum(value is not None for value in runs)
-
-
-def _read(path: Path) -> Ratings:
+def _read_ratings(path: Path) -> Ratings:
     def fields(value: object, where: str) -> dict[str, object]:
         as_row(value := value or {}, where)
         assert isinstance(value, dict)
@@ -107,7 +102,12 @@ def _read(path: Path) -> Ratings:
     }
 
 
-def _agreement(sample_files: Mapping[str, Path], ratings: Ratings, matches: dict[str, str]) -> list[Agreement]:
+def _count(runs: list[float | None]) -> int:
+    return sum(value is not None for value in runs)
+
+
+def _agreements(sample_files: Mapping[str, Path], ratings: Ratings, matches: dict[str, str]) -> list[Agreement]:
+    """`matches` gives the raters' name for each scored generator that they rated."""
     observed: dict[str, list[tuple[str, float, float]]] = {metric: [] for metric in METRICS}
     for generator, rated_name in matches.items():
         for sample in read_samples(sample_files[generator]):
@@ -122,9 +122,9 @@ def _mean_ratings(ratings: Ratings, generator: str, sample: Sample) -> dict[str,
     """On the runs that both the judge and people rated."""
     if sample.id not in ratings:
         return None
-    judged_runs = sample.labels.get("runs") or range(1, RUNS + 1)
+    judged_runs = sample.labels.get("runs") or range(1, _RUNS + 1)
     means = {}
-    for key in KEYS:
+    for key in _KEYS:
         by_run = enumerate(ratings[sample.id][key][generator], start=1)
         given = [value for run, value in by_run if run in judged_runs and value is not None]
         if not given:
@@ -133,11 +133,7 @@ def _mean_ratings(ratings: Ratings, generator: str, sample: Sample) -> dict[str,
     return with_overall(by_metric(means))
 
 
-# MERGED: People's ratings as a table.
-def people_table(means_file: Path) -> Table:
-    ratings = pd.DataFrame(read_csv(means_file)).astype({"mean": float, "n": int})
-    means = ratings.pivot(index="generator", columns="dimension", values="mean")
-    cells = means[[dimension.key for dimension in DIMENSIONS]]
-    columns = [column_of(dimension.metric) for dimension in DIMENSIONS]
-    count = Note(f"Each mean rests on {span_of(ratings['n'].tolist())} ratings.", "legend")
-    return Table("VideoScience-Bench: people's mean ratings", cells, columns, [LEGEND, count])
+def _why_unjudged(rated: list[str], matched: list[str]) -> str:
+    if matched:
+        return f"The judge scored no prompt and run of {some_of(matched)} that people rated."
+    return f"No rated generator was judged. To compare the judge with people, name one as they do: {some_of(rated, 8)}."

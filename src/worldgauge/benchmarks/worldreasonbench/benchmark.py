@@ -50,12 +50,10 @@ TARGET = METRIC_SET.target
 
 class _GeneratorInputs(GeneratorInputs[Case]):
     def is_enabled(self, settings: Settings) -> bool:
-        own = own_settings(settings)
-        return bool(own.qa) and set(own.protocols) != {"pairwise"}
+        return own_settings(settings).judges_own_videos
 
     def videos_to_make(self, settings: Settings, listing: Listing[Case]) -> VideosToMake:
-        cases = {name: case for name, case in listing.cases.items() if not case.pairs}
-        return videos_to_make(own_settings(settings), cases)
+        return videos_to_make(own_settings(settings), listing)
 
 
 class _Controls(Controls[Case]):
@@ -98,19 +96,19 @@ class _Judging(Judging[Case]):
         return sorted(models, key=bool)
 
     def as_audited(self, settings: Settings, judge: JudgeSettings, clip: ProbedClip) -> "Part":
-        from worldgauge.benchmarks.worldreasonbench.judge import as_shown
+        from worldgauge.benchmarks.worldreasonbench.judge import video_part
 
-        return as_shown(judge, clip)
+        return video_part(judge, clip)
 
     def judged_values(self, judge: JudgeFolder) -> list[JudgedValue]:
         from worldgauge.benchmarks.worldreasonbench.records import judged_values
 
-        return list(judged_values(judge))
+        return judged_values(judge)
 
     def comments(self, judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
-        from worldgauge.benchmarks.worldreasonbench.records import remarks
+        from worldgauge.benchmarks.worldreasonbench.records import judge_comments
 
-        return remarks(judge, clip_id)
+        return judge_comments(judge, clip_id)
 
 
 class _SpotCheck(SpotCheck[Case]):
@@ -118,9 +116,7 @@ class _SpotCheck(SpotCheck[Case]):
         return "qa" in own_settings(settings).protocols
 
     def questions(self, case: Case) -> list[SpotQuestion]:
-        from worldgauge.benchmarks.worldreasonbench.records import spot_questions
-
-        return spot_questions(case)
+        return [SpotQuestion(each.id, each.question, each.ground_truth, "qa_accuracy") for each in case.questions]
 
 
 class _HumanRatings(HumanRatings):
@@ -170,13 +166,9 @@ class _Tables(Tables):
         return tables
 
     def build(self, name: str, inputs: ViewInputs) -> "Table":
-        from worldgauge.benchmarks.worldreasonbench.views import TABLES, judge_table, prompt_gap_table
+        from worldgauge.benchmarks.worldreasonbench.views import build_table
 
-        if name == "worldreasonbench_delta_rg":
-            return prompt_gap_table(inputs)
-        if name == "worldreasonbench_judge":
-            return judge_table(inputs)
-        return TABLES[name](inputs.leaderboard)
+        return build_table(name, inputs)
 
 
 class _Figures(Figures):
@@ -213,11 +205,8 @@ class WorldReasonBench(Benchmark[Case]):
     report = _ReportViews()
 
     def check_settings(self, settings: Settings) -> None:
-        own = own_settings(settings)
-        if own.pairs:
+        if own_settings(settings).pairs:  # its videos are judged even where there is no generator
             settings.check_judge(self.target)
-        if own.rating_model and settings.judge_of(self.target).provider == "embedded":
-            raise ValueError("worldreasonbench.rating_model needs a judge service; the embedded judge has one model")
 
     def downloads(self, settings: Settings) -> Downloads | None:
         return downloads(own_settings(settings))

@@ -41,6 +41,11 @@ class Question:
     question_type: str
     difficulty: str
 
+    @property
+    def id(self) -> str:
+        """Within its case."""
+        return f"q{self.question_index}"
+
 
 @dataclass(frozen=True)
 class Pair:

@@ -1,4 +1,8 @@
-"""Lists the judge's work, video by video, so that each is encoded once for all that is asked about it."""
+"""Lists the judge's work for one owner of clips, and says how this judging departs from the paper's.
+
+The work is listed video by video, so that each is encoded once for all that is asked about it. The requests
+themselves are built in `qa.py` and `rating.py`.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -9,8 +13,8 @@ from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.worldreasonbench import qa, rating
 from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, Case
 from worldgauge.benchmarks.worldreasonbench.listing import is_level_owner
-from worldgauge.benchmarks.worldreasonbench.qa import PAPER_RULES, Examiner, rules_of
-from worldgauge.benchmarks.worldreasonbench.rating import RatedVideo, Rater
+from worldgauge.benchmarks.worldreasonbench.qa import PAPER_RULES, QuestionAsker, qa_rules
+from worldgauge.benchmarks.worldreasonbench.rating import RatedVideo, VideoRater
 from worldgauge.benchmarks.worldreasonbench.records import QaRecord, QuestionRecord
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
 from worldgauge.judge.attachments import frame_cap, show
@@ -27,17 +31,17 @@ PAPER_JUDGE = PaperJudge("Qwen3.5-27B", fps=WorldReasonBenchSettings.paper_fps)
 
 def assignments(settings: Settings, own: GeneratorClips[Case], judge: Judge, prompts: Prompts) -> Iterator[Assignment]:
     section = own_settings(settings)
-    rater = Rater(judge, prompts, section.rating_model)
+    rater = VideoRater(judge, prompts, section.rating_model)
     if own.generator == PAIRS_OWNER:
         for case in own.cases.values():
             yield from _task_assignments(section.protocols, case, own.clips, rater)
         return
-    examiner = Examiner(section, judge, prompts)
+    asker = QuestionAsker(section, judge, prompts)
     is_rated = "pointwise" in section.protocols and not is_level_owner(own.generator)
     for name, clip in own.usable.items():
-        case, shown = own.case(name), as_shown(judge.settings, clip)
+        case, shown = own.case(name), video_part(judge.settings, clip)
         if case.questions:
-            tasks = [partial(examiner.examine, case, shown, question) for question in case.questions]
+            tasks = [partial(asker.ask, case, shown, question) for question in case.questions]
             yield Assignment("qa", name, tasks, partial(_qa_record, name, case, clip))
         if is_rated:
             video = RatedVideo(name, f"{name}::{own.generator}", own.generator, shown)
@@ -54,23 +58,22 @@ def deviations(settings: Settings, model: str) -> Iterator[str]:
         yield from _qa_deviations(own)
 
 
-def _qa_deviations(own: WorldReasonBenchSettings) -> Iterator[str]:
-    if own.qa_mode != "open_ended":
-        yield f"The questions are the {own.qa_mode} ones, where the paper's are open-ended."
-    for key, value in asdict(rules_of(own, is_paper=True)).items():
-        if value != (papers := getattr(PAPER_RULES, key)):
-            yield f"worldreasonbench.{key} is set to {value}, where the paper's protocol has {papers}."
+def video_part(judge: JudgeSettings, clip: ProbedClip) -> Part:
+    """A clip as the judge is sent it: at the paper's frame rate, unless the user has set another."""
+    if judge.sends_video and not judge.fps:
+        return Video(clip, PAPER_JUDGE.fps, is_usual_rate=True)
+    return show(judge, clip, frame_cap(judge), judge.fps or PAPER_JUDGE.fps)
 
 
 def _task_assignments(
-    protocols: Sequence[str], case: Case, clips: dict[str, ProbedClip], rater: Rater
+    protocols: Sequence[str], case: Case, clips: dict[str, ProbedClip], rater: VideoRater
 ) -> Iterator[Assignment]:
     """For one task of the pairs file. A video that is in several pairs has the human score of its first."""
     videos: dict[str, RatedVideo] = {}
     for pair in case.pairs:
         for name, model, score in zip(pair.video_ids, pair.models, pair.scores, strict=True):
             if clips[name].ok and name not in videos:
-                videos[name] = RatedVideo(name, name, model, as_shown(rater.judge.settings, clips[name]), score)
+                videos[name] = RatedVideo(name, name, model, video_part(rater.judge.settings, clips[name]), score)
     if "pointwise" in protocols:
         for name in sorted(videos):
             yield Assignment("pointwise", name, [partial(rater.rate, case, videos[name])])
@@ -80,12 +83,6 @@ def _task_assignments(
             if left in videos and right in videos:
                 task = partial(rater.compare, case, pair, videos[left].shown, videos[right].shown)
                 yield Assignment("pairwise", pair.id, [task])
-
-
-def as_shown(judge: JudgeSettings, clip: ProbedClip) -> Part:
-    if judge.sends_video and not judge.fps:
-        return Video(clip, PAPER_JUDGE.fps, is_usual_rate=True)
-    return show(judge, clip, frame_cap(judge), judge.fps or PAPER_JUDGE.fps)
 
 
 def _qa_record(name: str, case: Case, clip: ProbedClip, questions: list[QuestionRecord]) -> QaRecord:
@@ -98,3 +95,11 @@ def _qa_record(name: str, case: Case, clip: ProbedClip, questions: list[Question
         overall_evaluation_focus=case.focus,
         questions=questions,
     )
+
+
+def _qa_deviations(own: WorldReasonBenchSettings) -> Iterator[str]:
+    if own.qa_mode != "open_ended":
+        yield f"The questions are the {own.qa_mode} ones, where the paper's are open-ended."
+    for key, value in asdict(qa_rules(own, is_paper=True)).items():
+        if value != (papers := getattr(PAPER_RULES, key)):
+            yield f"worldreasonbench.{key} is set to {value}, where the paper's protocol has {papers}."

@@ -6,7 +6,6 @@ is judged like a generator of its own, and their difference is the authors' Δ_R
 """
 
 import os
-from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 
 from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
@@ -45,7 +44,8 @@ class LevelOwner:
     prompt_field: str
 
 
-def videos_to_make(settings: WorldReasonBenchSettings, cases: Mapping[str, Case]) -> VideosToMake:
+def videos_to_make(settings: WorldReasonBenchSettings, listing: Listing[Case]) -> VideosToMake:
+    cases = {name: case for name, case in listing.cases.items() if not case.pairs}
     has_published = any(PUBLISHED_FIELD in case.other_prompts for case in cases.values())
     main_field = settings.prompt_field or (PUBLISHED_FIELD if has_published else PLAIN_FIELD)
     fields = [main_field, *(LEVELS.values() if settings.delta_rg else [])]
@@ -55,9 +55,8 @@ def videos_to_make(settings: WorldReasonBenchSettings, cases: Mapping[str, Case]
         for name, case in cases.items():
             prompt = case.prompt if field == PLAIN_FIELD else case.other_prompts.get(field)
             if prompt:
-                videos.append(
-                    VideoToMake(id=name, prompt=prompt, first_frame=case.image, output=_output_path(field, case))
-                )
+                output = _output_path(field, case)
+                videos.append(VideoToMake(id=name, prompt=prompt, first_frame=case.image, output=output))
             else:
                 unprompted.append(name)
         if unprompted:
@@ -98,9 +97,8 @@ def level_owners(settings: Settings) -> dict[str, LevelOwner]:
         folder = settings.folder_of(generator, "worldreasonbench")
         is_planned = own.delta_rg and not entries(folder)
         if is_planned or all(_has_level(folder, field) for field in LEVELS.values()):
-            owners |= {
-                level_owner_name(generator, level): LevelOwner(generator, field) for level, field in LEVELS.items()
-            }
+            for level, field in LEVELS.items():
+                owners[level_owner_name(generator, level)] = LevelOwner(generator, field)
     return owners
 
 
@@ -154,7 +152,7 @@ def _compare_with_published(settings: WorldReasonBenchSettings, listing: Listing
     prompts = [[case.id, case.category, case.prompt, case.other_prompts] for case in cases]
     listing.compare_with_published("cases and their prompts", prompts, CASE_CHECKSUMS["cases"])
     if "qa" in settings.protocols and settings.qa_mode == "open_ended":
-        questions = [[paper.described(case, each), astuple(each)] for case in cases for each in case.questions]
+        questions = [[paper.case_as_json(case, each), astuple(each)] for case in cases for each in case.questions]
         listing.compare_with_published("questions", questions, CASE_CHECKSUMS["questions"])
 
 

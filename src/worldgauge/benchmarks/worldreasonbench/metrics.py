@@ -1,4 +1,4 @@
-"""WorldReasonBench's metrics."""
+"""WorldReasonBench's metrics, what each measures, and the results that its authors published."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,6 +10,14 @@ from worldgauge.scoring.evaluation import PublishedResults, PublishedRow
 from worldgauge.scoring.metrics import Metric, MetricSet
 
 PAPER_CASES, RELEASED_CASES = 436, 428
+# QA accuracy is also given for each type of question, as a metric of its own.
+METRIC_OF_QUESTION_TYPE = {
+    "factual": "state_score",
+    "temporal": "process_score",
+    "detail": "fidelity_score",
+    "reasoning": "mechanism_score",
+}
+ASPECTS = ("reasoning_correctness", "content_fidelity", "visual_aesthetics")  # the three point-wise ratings
 
 
 def _derived(metric: str, name: str, parts: tuple[str, str], formula: Callable[..., np.ndarray], **rest: Any) -> Metric:
@@ -28,14 +36,6 @@ def _agreement(metric: str, name: str, low: float = 0) -> Metric:
     return Metric(metric, name, "agreement", low=low, describes_judge=True)
 
 
-# Metric id to the per-video field and summary key of the official files.
-SHARES = {
-    "state_score": "state_score",
-    "process_score": "process_satisfaction",
-    "fidelity_score": "fidelity_score",
-    "mechanism_score": "mechanism_score",
-}
-ASPECTS = ("reasoning_correctness", "content_fidelity", "visual_aesthetics")
 _ALL = [
     Metric("qa_accuracy", "QA accuracy", "qa"),
     Metric("state_score", "State", "qa"),
@@ -75,9 +75,6 @@ METRIC_SET = MetricSet(
     judged_groups=("qa", "pointwise"),
     averages_within_items=True,
 )
-
-
-# MERGED: What each metric measures, for the report.
 GLOSSARY = {
     "score_pr": "the process-aware reasoning score: QA accuracy to the power 0.8, times dynamic reasoning to the 0.2",
     "qa_accuracy": "the share of the questions on a video that the judge, watching it, answers as the key does",
@@ -97,11 +94,8 @@ GLOSSARY = {
     "pairwise_accuracy_with_ties": "how often the judge, shown both videos, decides as people did",
     "pairwise_accuracy_without_ties": "the same, without the pairs that people tied",
 }
-
-
-# MERGED: The results on WorldReasonBench's project page.
 # Score PR and S(v), in percent: overall, then in the order of CATEGORIES.
-FAMILIES = {
+_PUBLISHED_PERCENTAGES = {
     "closed": {
         "Sora2": ((34.3, 36.9, 44.7, 25.9, 37.3), (56.9, 62.6, 76.7, 43.0, 58.0)),
         "Kling": ((32.7, 42.2, 32.5, 22.4, 35.7), (55.4, 72.0, 87.2, 37.3, 48.8)),
@@ -120,7 +114,7 @@ FAMILIES = {
 }
 
 
-def _row(name: str, family: str, score_pr: Sequence[float], pointwise: Sequence[float]) -> PublishedRow:
+def _published_row(name: str, family: str, score_pr: Sequence[float], pointwise: Sequence[float]) -> PublishedRow:
     overall, *by_category = (
         {"score_pr": share / 100, "pointwise_score": 1 + 4 * rating / 100}
         for share, rating in zip(score_pr, pointwise, strict=True)
@@ -132,5 +126,9 @@ def _row(name: str, family: str, score_pr: Sequence[float], pointwise: Sequence[
 PUBLISHED = PublishedResults(
     source="the project page of WorldReasonBench (arXiv 2605.10434)",
     method="Its authors scored them on 436 cases, with their own judge prompts; the public files have 428.",
-    rows=[_row(name, family, *scores) for family, models in FAMILIES.items() for name, scores in models.items()],
+    rows=[
+        _published_row(name, family, *scores)
+        for family, models in _PUBLISHED_PERCENTAGES.items()
+        for name, scores in models.items()
+    ],
 )

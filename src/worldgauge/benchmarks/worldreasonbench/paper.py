@@ -1,4 +1,8 @@
-"""What the authors' QA script tells the judge of a case, and how their scripts read replies, quirks included."""
+"""The paper's protocol: what the authors' QA script tells the judge of a case, and how their scripts read replies.
+
+Their quirks are kept, since official scores depend on them. The built-in protocol's stricter readers, of the same
+names, are in `qa.py` and `rating.py`.
+"""
 
 import ast
 import json
@@ -9,18 +13,19 @@ from typing import Any
 from worldgauge.benchmarks.worldreasonbench.data import Case, Question
 from worldgauge.judge.parsing import Unreadable, any_number
 
-DIFFICULTIES = ("easy", "medium", "hard")
-FINAL_MARK = "Final JSON:"
-THINKING = re.compile(r"<(think|thinking)>.*?</\1>", re.IGNORECASE | re.DOTALL)
-THINKING_LABEL = re.compile(r"\A\s*thinking process:", re.IGNORECASE)
-ANSWER_LABEL = re.compile(r"\A(?:final answer|answer|json)\s*:", re.IGNORECASE)
-FENCE_LINES = re.compile(r"\A```[\w-]*\n|\n```\Z", re.ASCII)
-YES_OR_NO = re.compile(r"\A(?:yes|no)|\b(?:yes|no)\b")
-VERDICT = re.compile(r"\[\[(A>B|B>A|A=B=(?:Good|Bad))\]\]")
-LONGEST_LITERAL = 100_000  # Python's parser is not made for hostile text
+_DIFFICULTIES = ("easy", "medium", "hard")
+_FINAL_MARK = "Final JSON:"
+_THINKING = re.compile(r"<(think|thinking)>.*?</\1>", re.IGNORECASE | re.DOTALL)
+_THINKING_LABEL = re.compile(r"\A\s*thinking process:", re.IGNORECASE)
+_ANSWER_LABEL = re.compile(r"\A(?:final answer|answer|json)\s*:", re.IGNORECASE)
+_FENCE_LINES = re.compile(r"\A```[\w-]*\n|\n```\Z", re.ASCII)
+_YES_OR_NO = re.compile(r"\A(?:yes|no)|\b(?:yes|no)\b")
+_VERDICT = re.compile(r"\[\[(A>B|B>A|A=B=(?:Good|Bad))\]\]")
+_LONGEST_LITERAL = 100_000  # Python's parser is not made for hostile text
 
 
-def described(case: Case, question: Question) -> str:
+def case_as_json(case: Case, question: Question) -> str:
+    """The case as the answering request states it. It holds neither the key nor the criteria."""
     fields = {
         "id": case.id,
         "category": case.category_as_written,
@@ -34,7 +39,7 @@ def described(case: Case, question: Question) -> str:
             "question_index": question.question_index,
             "question": question.question,
             "question_type": question.question_type,
-            "difficulty": question.difficulty if question.difficulty in DIFFICULTIES else "unknown",
+            "difficulty": question.difficulty if question.difficulty in _DIFFICULTIES else "unknown",
         },
     }
     return json.dumps(fields, ensure_ascii=False, indent=2)
@@ -51,7 +56,7 @@ def parse_answer(reply: str) -> str:
 def parse_binary(reply: str) -> str:
     """Whatever starts like one counts, so `not visible` is no. An answer with neither word is wrong."""
     answer = parse_answer(reply)
-    word = YES_OR_NO.search(answer.lower())
+    word = _YES_OR_NO.search(answer.lower())
     return word[0] if word else answer
 
 
@@ -62,23 +67,6 @@ def parse_grade(reply: str) -> tuple[int, str]:
         return int(int(grade.get("score", 0)) == 1), str(grade.get("reason", "")).strip()
     except (TypeError, ValueError, OverflowError):
         raise Unreadable("its score is not a whole number") from None
-
-
-def _final_object(reply: str) -> dict[str, Any]:
-    """The first one after the last mark."""
-    _, mark, after = reply.rpartition(FINAL_MARK)
-    text = THINKING.sub("", after) if mark else ""
-    for brace in re.finditer(r"\{", text):
-        with suppress(ValueError, RecursionError):
-            return json.JSONDecoder().raw_decode(text, brace.start())[0]
-    raise Unreadable(f"it holds no JSON after `{FINAL_MARK}`")
-
-
-def _without_wrapping(answer: str) -> str:
-    answer = THINKING_LABEL.sub("", THINKING.sub("", answer)).strip()
-    if answer.startswith("```"):
-        answer = FENCE_LINES.sub("", answer).strip()
-    return ANSWER_LABEL.sub("", answer).strip()
 
 
 def parse_scores(reply: str) -> tuple[list[float], str]:
@@ -95,18 +83,35 @@ def parse_scores(reply: str) -> tuple[list[float], str]:
     raise Unreadable("it holds no JSON with a list of three scores")
 
 
+def parse_preference(reply: str) -> str:
+    """The first label, even from the middle of the reasoning."""
+    label = _VERDICT.search(reply)
+    if not label:
+        raise Unreadable("it holds no verdict label")
+    return label[1]
+
+
+def _final_object(reply: str) -> dict[str, Any]:
+    """The first one after the last mark."""
+    _, mark, after = reply.rpartition(_FINAL_MARK)
+    text = _THINKING.sub("", after) if mark else ""
+    for brace in re.finditer(r"\{", text):
+        with suppress(ValueError, RecursionError):
+            return json.JSONDecoder().raw_decode(text, brace.start())[0]
+    raise Unreadable(f"it holds no JSON after `{_FINAL_MARK}`")
+
+
+def _without_wrapping(answer: str) -> str:
+    answer = _THINKING_LABEL.sub("", _THINKING.sub("", answer)).strip()
+    if answer.startswith("```"):
+        answer = _FENCE_LINES.sub("", answer).strip()
+    return _ANSWER_LABEL.sub("", answer).strip()
+
+
 def _literal(text: str) -> object:
     """In JSON's notation or in Python's; None if it is in neither."""
     with suppress(ValueError, RecursionError):
         return json.loads(text)
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return ast.literal_eval(text) if len(text) <= LONGEST_LITERAL else None
+        return ast.literal_eval(text) if len(text) <= _LONGEST_LITERAL else None
     return None
-
-
-def parse_preference(reply: str) -> str:
-    """The first label, even from the middle of the reasoning."""
-    label = VERDICT.search(reply)
-    if not label:
-        raise Unreadable("it holds no verdict label")
-    return label[1]

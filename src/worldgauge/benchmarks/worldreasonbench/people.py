@@ -1,26 +1,25 @@
-"""People's Elo ratings from WorldRewardBench, and how the judge agrees with their scores."""
+"""People's Elo ratings of the generators in WorldRewardBench, and how the judge agrees with their scores.
+
+The ratings are fitted twice, by two models of ties: Bradley-Terry with a tie as half a win each, and Davidson's.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
-from worldgauge.benchmarks.abilities import PeopleFiles
 from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, Pair, read_pairs
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
-from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.scoring.bootstrap import FEWEST_UNITS, has_width, percentile_interval, unit_draws
-from worldgauge.scoring.human_agreement import agreement, no_agreement, write_agreement
+from worldgauge.scoring.human_agreement import PeopleFiles, agreement, no_agreement
 from worldgauge.scoring.scorecard import read_samples
 
-# MERGED: Elo ratings from people's scores, by two models of ties: as half a win each, and Davidson's.
-CENTRE, SCALE = 1000, 400
-RESAMPLES = 1_000
-MOST_STEPS = 100
-TOLERANCE = 1e-9
-UNBOUNDED = "some generators never win, never lose or never meet, so one tie is added between every two"
+_CENTRE, _SCALE = 1000, 400
+_RESAMPLES = 1_000
+_MOST_STEPS = 100
+_TOLERANCE = 1e-9
+_UNBOUNDED = "some generators never win, never lose or never meet, so one tie is added between every two"
 DAVIDSON_UNBOUNDED = (
     "the pairs are too few or too one-sided for Davidson's model, so for it half a win each way is added between "
     "every two generators"
@@ -47,14 +46,32 @@ class EloRow:
     davidson_high: float | None
 
 
+def write_people(settings: WorldReasonBenchSettings, pair_samples: Path | None, files: PeopleFiles) -> None:
+    """`pair_samples` has the judge's scores of the pairs' videos, if it was given any."""
+    pairs = read_pairs(Path(settings.pairs or ""))
+    rows = elo_table(pairs)
+    summary = [f"People's Elo ratings of {len(rows)} generators, from {len(pairs)} pairs: {files.ratings}"]
+    summary.append(PUBLISHED_GAP)
+    if rows[0].note:
+        summary.append(f"Warning: {rows[0].note}.")
+    metric = "pointwise_score"
+    observed = [
+        (sample.labels["model"], sample.values[metric], sample.labels["human_score"])
+        for sample in (read_samples(pair_samples) if pair_samples else [])
+        if metric in sample.values
+    ]
+    agreements = agreement(metric, observed) or [no_agreement(metric, _why_unjudged(settings, bool(pair_samples)))]
+    files.write([asdict(row) for row in rows], agreements, summary)
+
+
 def elo_table(pairs: Sequence[Pair]) -> list[EloRow]:
     """Best first, with 95% intervals from resampling whole tasks."""
     names = sorted({name for pair in pairs for name in pair.models})
     by_task = _counts_by_task(pairs, names)
     wins, ties = by_task.sum(axis=0)
-    plain, davidson = fit(wins + ties / 2), fit_davidson(wins, ties)
+    plain, davidson = fit_bradley_terry(wins + ties / 2), fit_davidson(wins, ties)
     plain_resampled, davidson_resampled = _resampled_fits(by_task)
-    notes = [] if _is_connected(wins + ties) else [UNBOUNDED]
+    notes = [] if _is_connected(wins + ties) else [_UNBOUNDED]
     if not _has_davidson_fit(wins, ties):
         notes.append(DAVIDSON_UNBOUNDED)
     rows = []
@@ -78,17 +95,17 @@ def elo_table(pairs: Sequence[Pair]) -> list[EloRow]:
     return sorted(rows, key=lambda row: -row.elo)
 
 
-def fit(wins: np.ndarray) -> np.ndarray:
-    """Bradley-Terry; `wins[i, j]` counts i's wins over j. Newton's method on log strengths, in steps of at most one."""
+def fit_bradley_terry(wins: np.ndarray) -> np.ndarray:
+    """`wins[i, j]` counts i's wins over j. It is Newton's method on the log strengths, in steps of at most one."""
     wins = wins if _is_connected(wins) else _with_half_wins(wins)
     games, strengths = wins + wins.T, np.zeros(len(wins))
-    for _ in range(MOST_STEPS):
+    for _ in range(_MOST_STEPS):
         chance = 1 / (1 + np.exp(strengths[None] - strengths[:, None]))
         curvature = games * chance * chance.T
         # The added constant pins the mean, which the likelihood leaves free.
         step = np.linalg.solve(np.diag(curvature.sum(1)) - curvature + 1, (wins - games * chance).sum(1))
         strengths += step / max(1, np.abs(step).max())
-        if np.abs(step).max() < TOLERANCE:
+        if np.abs(step).max() < _TOLERANCE:
             break
     return _as_elo(strengths)
 
@@ -100,9 +117,9 @@ def fit_davidson(wins: np.ndarray, ties: np.ndarray) -> np.ndarray:
     """
     wins = wins if _has_davidson_fit(wins, ties) else _with_half_wins(wins)
     if not ties.any():
-        return fit(wins)  # v is 0, which leaves Bradley-Terry
+        return fit_bradley_terry(wins)  # v is 0, which leaves Bradley-Terry
     games, strengths, log_v = wins + wins.T + ties, np.zeros(len(wins)), 0.0
-    for _ in range(MOST_STEPS):
+    for _ in range(_MOST_STEPS):
         odds = np.exp((strengths[:, None] - strengths[None]) / 2)
         all_odds = odds + odds.T + np.exp(log_v)
         win, tie = odds / all_odds, np.exp(log_v) / all_odds
@@ -115,9 +132,17 @@ def fit_davidson(wins: np.ndarray, ties: np.ndarray) -> np.ndarray:
         step = np.linalg.solve(np.block([[of_strengths, mixed], [mixed.T, of_log_v]]), gradient)
         step /= max(1, np.abs(step).max())
         strengths, log_v = strengths + step[:-1], log_v + step[-1]
-        if np.abs(step).max() < TOLERANCE:
+        if np.abs(step).max() < _TOLERANCE:
             break
     return _as_elo(strengths)
+
+
+def _why_unjudged(settings: WorldReasonBenchSettings, has_videos: bool) -> str:
+    if "pointwise" not in settings.protocols:
+        return "No rated video was judged alone: pointwise is not in worldreasonbench.protocols."
+    if not has_videos:
+        return "No rated video was judged: none of the pairs' videos was found. Set worldreasonbench.pair_root."
+    return f"The judge scored none of the rated videos: see `coverage` in {PAIRS_OWNER}/scorecard.json."
 
 
 def _counts_by_task(pairs: Sequence[Pair], names: list[str]) -> np.ndarray:
@@ -138,9 +163,9 @@ def _counts_by_task(pairs: Sequence[Pair], names: list[str]) -> np.ndarray:
 
 def _resampled_fits(by_task: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each model's ratings, with a row for each resample; no rows if the tasks are too few for any interval."""
-    count = RESAMPLES if len(by_task) >= FEWEST_UNITS else 0
+    count = _RESAMPLES if len(by_task) >= FEWEST_UNITS else 0
     resamples = np.tensordot(unit_draws(len(by_task), count), by_task, 1)
-    plain = np.array([fit(wins + ties / 2) for wins, ties in resamples])
+    plain = np.array([fit_bradley_terry(wins + ties / 2) for wins, ties in resamples])
     davidson = np.array([fit_davidson(wins, ties) for wins, ties in resamples])
     return plain, davidson
 
@@ -153,7 +178,7 @@ def _interval(resampled: np.ndarray, generator: int, own_tasks: int) -> tuple[fl
 
 
 def _as_elo(log_strengths: np.ndarray) -> np.ndarray:
-    return CENTRE + SCALE * (log_strengths - log_strengths.mean()) / np.log(10)
+    return _CENTRE + _SCALE * (log_strengths - log_strengths.mean()) / np.log(10)
 
 
 def _with_half_wins(wins: np.ndarray) -> np.ndarray:
@@ -162,7 +187,8 @@ def _with_half_wins(wins: np.ndarray) -> np.ndarray:
 
 def _is_connected(wins: np.ndarray) -> bool:
     """Whether a chain of wins leads from every generator to every other. If not, Bradley-Terry has no finite fit."""
-    return connected_components(wins > 0, connection="strong", return_labels=False) == 1
+    one_step = (wins > 0) | np.eye(len(wins), dtype=bool)
+    return bool(np.linalg.matrix_power(one_step, len(wins)).all())
 
 
 def _has_davidson_fit(wins: np.ndarray, ties: np.ndarray) -> bool:
@@ -176,39 +202,3 @@ def _has_davidson_fit(wins: np.ndarray, ties: np.ndarray) -> bool:
         if (length.diagonal() < 0).any():
             return True
     return False
-
-
-METRIC = "pointwise_score"
-
-
-def write_people(settings: WorldReasonBenchSettings, pair_samples: Path | None, files: PeopleFiles) -> None:
-    """`pair_samples` has the judge's scores of the pairs' videos, if it was given any."""
-    pairs = read_pairs(Path(settings.pairs or ""))
-    rows = elo_table(pairs)
-    write_csv(files.ratings, [asdict(row) for row in rows])
-    samples = read_samples(pair_samples) if pair_samples else []
-    observed = [
-        (sample.labels["model"], sample.values[METRIC], sample.labels["human_score"])
-        for sample in samples
-        if METRIC in sample.values
-    ]
-    lines = [f"People's Elo ratings of {len(rows)} generators, from {len(pairs)} pairs: {files.ratings}"]
-    lines.append(f"  {PUBLISHED_GAP}")
-    if rows[0].note:
-        lines.append(f"  Warning: {rows[0].note}.")
-    if observed:
-        write_agreement(files.agreement, agreement(METRIC, observed))
-        lines.append(f"  The judge's agreement with them: {files.agreement}")
-    else:
-        reason = _why_unjudged(settings, has_videos=pair_samples is not None)
-        write_agreement(files.agreement, [no_agreement(METRIC, reason)])
-        lines.append(f"  {reason}")
-    write_text(files.summary, "\n".join(lines) + "\n")
-
-
-def _why_unjudged(settings: WorldReasonBenchSettings, has_videos: bool) -> str:
-    if "pointwise" not in settings.protocols:
-        return "No rated video was judged alone: pointwise is not in worldreasonbench.protocols."
-    if not has_videos:
-        return "No rated video was judged: none of the pairs' videos was found. Set worldreasonbench.pair_root."
-    return f"The judge scored none of the rated videos: see `coverage` in {PAIRS_OWNER}/scorecard.json."

@@ -1,4 +1,8 @@
-"""Point-wise scores, and how the judge's scores and verdicts agree with people's."""
+"""The formulas of the point-wise and pair-wise protocols, for computed and imported results alike.
+
+A video's point-wise score is the weighted sum of three ratings. The judge agrees with people on a pair if it gives
+their verdict, either when it is shown both videos (pair-wise), or by its two point-wise scores (induced).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,11 +12,10 @@ import numpy as np
 from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS
 from worldgauge.scoring.bootstrap import percentile_interval, unit_draws
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
-from worldgauge.scoring.human_agreement import spearman
+from worldgauge.scoring.human_agreement import Numbers, spearman
 
-TIE_MARGIN = 0.1
-CORRELATION_RESAMPLES = 1_000
-Scores = Sequence[float] | np.ndarray
+_TIE_MARGIN = 0.1
+_CORRELATION_RESAMPLES = 1_000
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class VideoRating:
 
 @dataclass(frozen=True)
 class PairOutcome:
+    """Whether the judge agreed with people on a pair. An imported file may give this without the verdicts."""
+
     pair_id: str
     category: str
     is_correct: bool | None  # None if it is unscored
@@ -63,12 +68,13 @@ def weighted(scores: Sequence[float]) -> float:
 
 
 def induced_verdict(first: float, second: float) -> str:
-    if abs(first - second) <= TIE_MARGIN:
+    if abs(first - second) <= _TIE_MARGIN:
         return "A=B"
     return "A>B" if first > second else "B>A"
 
 
 def add_pointwise(evaluation: Evaluation, ratings: Sequence[VideoRating]) -> None:
+    """Adds a sample for each scored video, and the correlation with people's scores if there are any."""
     with_people = []
     for rating in ratings:
         if rating.score_weighted is None:
@@ -91,6 +97,7 @@ def add_pointwise(evaluation: Evaluation, ratings: Sequence[VideoRating]) -> Non
 
 
 def add_outcomes(evaluation: Evaluation, outcomes: Sequence[PairOutcome], are_induced: bool) -> None:
+    """Adds a sample for each scored pair."""
     scored = [outcome for outcome in outcomes if outcome.is_correct is not None]
     are_ties_known = all(outcome.is_tie is not None for outcome in scored)
     if not are_induced and not are_ties_known:
@@ -105,7 +112,7 @@ def add_outcomes(evaluation: Evaluation, outcomes: Sequence[PairOutcome], are_in
         evaluation.samples.append(Sample(outcome.pair_id, task, values, labels))
 
 
-def rank_correlation(judged: Scores, human: Scores, protocol: str) -> float | None:
+def rank_correlation(judged: Numbers, human: Numbers, protocol: str) -> float | None:
     """Rounding makes equal scores tie, whichever three numbers they were summed from. The authors do without it."""
     if protocol == "paper":
         return spearman(np.asarray(judged), np.asarray(human))
@@ -113,7 +120,7 @@ def rank_correlation(judged: Scores, human: Scores, protocol: str) -> float | No
 
 
 def _correlation(rows: Sequence[tuple[str, float, float]], protocol: str) -> Total | None:
-    """From (task, the judge's score, people's score)."""
+    """From (task, the judge's score, people's score). Its interval comes from resampling whole tasks."""
     judged, human = np.array([score for _, score, _ in rows]), np.array([score for _, _, score in rows])
     value = rank_correlation(judged, human, protocol)
     if value is None:
@@ -121,7 +128,7 @@ def _correlation(rows: Sequence[tuple[str, float, float]], protocol: str) -> Tot
     tasks, task_of = np.unique([task for task, _, _ in rows], return_inverse=True)
     if len(tasks) < 2:
         return Total(value, len(rows))
-    repeats = unit_draws(len(tasks), CORRELATION_RESAMPLES).astype(int)[:, task_of]
+    repeats = unit_draws(len(tasks), _CORRELATION_RESAMPLES).astype(int)[:, task_of]
     resampled = [rank_correlation(judged.repeat(times), human.repeat(times), protocol) for times in repeats]
     defined = np.array([each for each in resampled if each is not None])
     return Total(value, len(rows), percentile_interval(defined, len(tasks)))

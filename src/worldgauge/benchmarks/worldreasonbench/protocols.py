@@ -1,4 +1,9 @@
-"""Joins the three protocols' results for one generator, and splits a scorecard by protocol again."""
+"""Joins the results of the three protocols into one generator's scorecard, and splits a scorecard by protocol again.
+
+The videos of the pairs file are evaluated once, *pooled* over the models that made them. Each generator's scorecard
+takes from that how far the judge agrees with people. A generator whose own folder is not judged also takes its scores
+from there.
+"""
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
@@ -11,7 +16,7 @@ from worldgauge.scoring.aggregate import aggregate
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.scorecard import read_scorecard
 
-SOURCE_FILES = {"qa": "full_results.json", "pointwise": "pointwise_eval.jsonl", "pairwise": "pairwise_eval.jsonl"}
+_SOURCE_FILES = {"qa": "full_results.json", "pointwise": "pointwise_eval.jsonl", "pairwise": "pairwise_eval.jsonl"}
 
 
 def combine(protocols: Sequence[str], generator: str, evaluations: Mapping[str, Evaluation]) -> Evaluation:
@@ -24,7 +29,7 @@ def combine(protocols: Sequence[str], generator: str, evaluations: Mapping[str, 
     else:
         evaluation = evaluations.get(generator) or _share_of(pooled, generator, protocols)
         _add_agreement(evaluation, pooled)
-    _explain_gaps(evaluation, protocols, has_pairs=pooled is not None)
+    _explain_missing_metrics(evaluation, protocols, has_pairs=pooled is not None)
     return evaluation
 
 
@@ -32,7 +37,7 @@ def write_protocol_results(scorecard: Path, output: Path) -> None:
     card = read_scorecard(scorecard)
     available = [card.metrics.per_metric[name] for name in METRICS if card.metrics.per_metric[name].available]
     entries = []
-    for protocol, source in SOURCE_FILES.items():
+    for protocol, source in _SOURCE_FILES.items():
         own = [score for score in available if _protocol_of(score.metric_id) == protocol]
         if own:
             entries.append(
@@ -82,7 +87,8 @@ def _protocol_of(metric: str) -> str:
     return "pairwise" if metric.startswith("pairwise") else "pointwise"
 
 
-def _explain_gaps(evaluation: Evaluation, protocols: Sequence[str], has_pairs: bool) -> None:
+def _explain_missing_metrics(evaluation: Evaluation, protocols: Sequence[str], has_pairs: bool) -> None:
+    """Gives each metric the reason that the scorecard states if the metric has no value."""
     for name, metric in METRICS.items():
         if _protocol_of(name) not in protocols:
             evaluation.unavailable[name] = f"{_protocol_of(name)} is not in worldreasonbench.protocols"

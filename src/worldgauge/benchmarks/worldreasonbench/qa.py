@@ -1,4 +1,7 @@
-"""Process-aware QA: the judge answers without the key, and a second, text-only request grades the answer."""
+"""The QA protocol: the judge answers a question on a video without the key, and a second request grades the answer.
+
+The grading request has no video. A yes-or-no answer needs none, since it is compared with the key directly.
+"""
 
 import json
 import re
@@ -14,109 +17,77 @@ from worldgauge.judge.parsing import Unreadable, final_text, firm_yes_or_no, las
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Part, Query, Reading, Said, Sampling, Spelling, Step, Steps, Value, Verdict
 
-UNCLEAR = "unclear from the video"
-NONSENSE = "Purple elephants."
-YES_OR_NO = ("Yes", "No")
-PLACEHOLDER = "your answer"  # of the prompt's reply format
-VERDICT_SCORES = {"correct": 1, "incorrect": 0}
-MARKED_ANSWER = re.compile(
+PAPER_READING = Reading(tries=1, reads_cut_off=True, appends_reasoning=True)
+_UNCLEAR = "unclear from the video"  # what the authors grade in place of an unreadable answer
+_NONSENSE = "Purple elephants."
+_YES_OR_NO = ("Yes", "No")
+_PLACEHOLDER = "your answer"  # of the prompt's reply format
+_VERDICT_SCORES = {"correct": 1, "incorrect": 0}
+_MARKED_ANSWER = re.compile(
     r"(?:\n[#* ]*(?:final )?answer\W{0,3}:|<answer>|\\boxed\{)\W{0,4}(yes|no)(?:</answer>|[\s.*}$])*\Z", re.IGNORECASE
 )
-ONE_SENTENCE = re.compile(r"[^.!?\n]{1,200}[.!*\"]*")
-PAPER_READING = Reading(tries=1, reads_cut_off=True, appends_reasoning=True)
+_ONE_SENTENCE = re.compile(r"[^.!?\n]{1,200}[.!*\"]*")
 
 
 @dataclass(frozen=True)
 class QaRules:
-    """Named as the settings that replace them."""
+    """What the two protocols do differently. Each field is named as the setting that overrides it."""
 
     answer_max_tokens: int
     grade_max_tokens: int
     unreadable: str
 
 
-PAPER_RULES, BUILTIN_RULES = QaRules(400, 1000, "reference"), QaRules(8192, 8192, "unscored")
+PAPER_RULES, _BUILTIN_RULES = QaRules(400, 1000, "reference"), QaRules(8192, 8192, "unscored")
 
 
-def rules_of(settings: WorldReasonBenchSettings, is_paper: bool) -> QaRules:
-    usual = PAPER_RULES if is_paper else BUILTIN_RULES
+def qa_rules(settings: WorldReasonBenchSettings, is_paper: bool) -> QaRules:
+    """The protocol's own, with whichever of them the user has set."""
+    usual = PAPER_RULES if is_paper else _BUILTIN_RULES
     return replace(usual, **settings.model_dump(include=set(asdict(usual)), exclude_none=True))
 
 
-def parse_answer(reply: str) -> str:
-    answer = last_object(reply, "answer").value["answer"]
-    if answer is None or isinstance(answer, dict) or str(answer).strip() in ("", PLACEHOLDER):
-        raise Unreadable("its answer is empty")
-    return answer.strip() if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
-
-
-def parse_binary(reply: str) -> str:
-    """Without any JSON, a reply is plain if it ends in a marked answer, or is one sentence."""
-    text = final_text(reply)
-    marked = MARKED_ANSWER.search(f"\n{text}"[-100:])
-    if "{" in text.replace("\\boxed{", ""):
-        answer = parse_answer(reply)
-    elif marked:
-        answer = marked[1]
-    elif ONE_SENTENCE.fullmatch(text):
-        answer = text
-    else:
-        raise Unreadable("it holds no JSON with `answer`")
-    return "yes" if firm_yes_or_no(answer) else "no"
-
-
-def parse_grade(reply: str) -> Grade:
-    grade = last_object(reply, "score", or_else="verdict").value
-    verdict = str(grade.get("verdict", "")).strip().casefold()
-    given = grade.get("score", VERDICT_SCORES.get(verdict))
-    score = rating(int(given) if isinstance(given, bool) else given, 0, 1)
-    if score not in (0, 1) or score != VERDICT_SCORES.get(verdict, score):
-        raise Unreadable(f"a score of {score} does not go with the verdict {verdict!r}")
-    return _grade(int(score), str(grade.get("reason") or ""))
-
-
-def _grade(score: int, reason: str) -> Grade:
-    return Grade(score=score, verdict="correct" if score else "incorrect", reason=reason)
-
-
 @dataclass
-class Examiner:
+class QuestionAsker:
+    """Asks and grades in the authors' wording under the paper's protocol, and otherwise in the templates'."""
+
     settings: WorldReasonBenchSettings
     judge: Judge
     prompts: Prompts
 
     @property
     def _rules(self) -> QaRules:
-        return rules_of(self.settings, is_paper=bool(self.prompts.authors))
+        return qa_rules(self.settings, is_paper=bool(self.prompts.authors))
 
-    def examine(self, case: Case, video: Part, question: Question) -> QuestionRecord:
+    def ask(self, case: Case, video: Part, question: Question) -> QuestionRecord:
         answered = self.judge.ask(self._answer_query(case, video, question))
         answer = answered.value
         if answered.is_pending:
             answer = answered.text
-        elif self._is_forgiven(answered):
-            answer = UNCLEAR
+        elif self._is_scored_anyway(answered):
+            answer = _UNCLEAR
         record = QuestionRecord(
             **asdict(question), predicted_answer=answer, raw_answer_text=answered.text, request=answered.request
         )
         if answered.is_unreadable:
             record.answer_parse_ok = False
         if answer is None:
-            return record.leave_unscored(f"answer: {answered.reason}")
+            return record.unscored(f"answer: {answered.reason}")
         if self.settings.qa_mode == "binary":
             expected = "yes" if yes_or_no(question.ground_truth) else "no"
-            return record.mark(int(answer == expected), "compared directly")
+            return record.with_score(int(answer == expected), "compared directly")
         graded = self.judge.ask(self._grade_query(question, answer))
         record.raw_judge_text = graded.text
         record.parsed_judge_json = graded.value
         record.grade_request = graded.request
         if graded.value:
-            return record.mark(graded.value.score, graded.value.reason)
-        if self._is_forgiven(graded):
-            return record.mark(0, graded.reason, is_readable=False)
-        return record.leave_unscored(f"grading: {graded.reason}")
+            return record.with_score(graded.value.score, graded.value.reason)
+        if self._is_scored_anyway(graded):
+            return record.with_score(0, graded.reason, is_readable=False)
+        return record.unscored(f"grading: {graded.reason}")
 
-    def _is_forgiven(self, verdict: Verdict[Any]) -> bool:
+    def _is_scored_anyway(self, verdict: Verdict[Any]) -> bool:
+        """The authors' script gives an unreadable reply a score, where the built-in rule leaves it out."""
         return verdict.is_unreadable and self._rules.unreadable == "reference"
 
     def _answer_query(self, case: Case, video: Part, question: Question) -> Query[str]:
@@ -125,7 +96,7 @@ class Examiner:
         name = "answer_binary" if is_binary else "answer_open"
         authors = self.prompts.authors_for(name)
         if authors:
-            parts = [video, authors.text(name, paper.described(case, question))]
+            parts = [video, authors.text(name, paper.case_as_json(case, question))]
             parse = paper.parse_binary if is_binary else paper.parse_answer
         else:
             parts = self.prompts.parts(
@@ -142,7 +113,7 @@ class Examiner:
             )
             parse = parse_binary if is_binary else parse_answer
         brief = self.prompts.text("ask_binary" if is_binary else "ask_open", question=question.question)
-        step = Step(brief, YES_OR_NO if is_binary else ())
+        step = Step(brief, _YES_OR_NO if is_binary else ())
         steps = Steps([video], [step], lambda said: json.dumps({"answer": said[0].text}))
         sampling = Sampling(self._rules.answer_max_tokens, temperature=0)
         system = self.prompts.system_message("answer_system")
@@ -158,8 +129,8 @@ class Examiner:
             "criteria": question.evaluation_criteria,
         }
         steps = [
-            Step(self.prompts.text("grade_briefly", answer=given, **slots), YES_OR_NO)
-            for given in (answer, question.ground_truth, NONSENSE)
+            Step(self.prompts.text("grade_briefly", answer=given, **slots), _YES_OR_NO)
+            for given in (answer, question.ground_truth, _NONSENSE)
         ]
         authors = self.prompts.authors_for("grade")
         if authors:
@@ -175,12 +146,48 @@ class Examiner:
         return _as_authors(query) if authors else query
 
 
-def _as_authors(query: Query[Value]) -> Query[Value]:
-    return replace(query, spelling=Spelling(text_as_parts=True), reading=PAPER_READING)
+def parse_answer(reply: str) -> str:
+    answer = last_object(reply, "answer").value["answer"]
+    if answer is None or isinstance(answer, dict) or str(answer).strip() in ("", _PLACEHOLDER):
+        raise Unreadable("its answer is empty")
+    return answer.strip() if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+
+
+def parse_binary(reply: str) -> str:
+    """Without any JSON, a reply is plain if it ends in a marked answer, or is one sentence."""
+    text = final_text(reply)
+    marked = _MARKED_ANSWER.search(f"\n{text}"[-100:])
+    if "{" in text.replace("\\boxed{", ""):
+        answer = parse_answer(reply)
+    elif marked:
+        answer = marked[1]
+    elif _ONE_SENTENCE.fullmatch(text):
+        answer = text
+    else:
+        raise Unreadable("it holds no JSON with `answer`")
+    return "yes" if firm_yes_or_no(answer) else "no"
+
+
+def parse_grade(reply: str) -> Grade:
+    grade = last_object(reply, "score", or_else="verdict").value
+    verdict = str(grade.get("verdict", "")).strip().casefold()
+    given = grade.get("score", _VERDICT_SCORES.get(verdict))
+    score = rating(int(given) if isinstance(given, bool) else given, 0, 1)
+    if score not in (0, 1) or score != _VERDICT_SCORES.get(verdict, score):
+        raise Unreadable(f"a score of {score} does not go with the verdict {verdict!r}")
+    return _grade(int(score), str(grade.get("reason") or ""))
+
+
+def _grade(score: int, reason: str) -> Grade:
+    return Grade(score=score, verdict="correct" if score else "incorrect", reason=reason)
 
 
 def _parse_grade_as_authors(reply: str) -> Grade:
     return _grade(*paper.parse_grade(reply))
+
+
+def _as_authors(query: Query[Value]) -> Query[Value]:
+    return replace(query, spelling=Spelling(text_as_parts=True), reading=PAPER_READING)
 
 
 def _calibrated(said: list[Said]) -> str:

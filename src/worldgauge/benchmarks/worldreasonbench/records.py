@@ -1,12 +1,14 @@
-"""What is kept of the judge's answers and ratings. The keys are those of the official files."""
+"""What is kept of the judge's answers and ratings, and how the report and the checks of the judge read it.
 
-from collections.abc import Iterator
+The records' keys are those of the authors' result files.
+"""
+
 from typing import Literal
 
-from worldgauge.benchmarks.judge_records import JudgedValue, JudgeFolder, SpotQuestion
+from worldgauge.benchmarks.judge_records import JudgedValue, JudgeFolder
 from worldgauge.benchmarks.views import JudgeComment
-from worldgauge.benchmarks.worldreasonbench.data import QUESTION_TYPES, Case, Question
-from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS, METRICS, SHARES
+from worldgauge.benchmarks.worldreasonbench.data import Question
+from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS, METRIC_OF_QUESTION_TYPE, METRICS
 from worldgauge.benchmarks.worldreasonbench.preferences import weighted
 from worldgauge.io.records import Record
 from worldgauge.judge.query import RequestRecord
@@ -19,6 +21,8 @@ class Grade(Record):
 
 
 class QuestionRecord(Record, Question):
+    """One question, with the judge's answer and its grading."""
+
     predicted_answer: str | None
     raw_answer_text: str
     request: RequestRecord
@@ -32,17 +36,19 @@ class QuestionRecord(Record, Question):
     judge_parse_ok: bool = False
     error: str = ""
 
-    def mark(self, score: int, reason: str, is_readable: bool = True) -> "QuestionRecord":
+    def with_score(self, score: int, reason: str, is_readable: bool = True) -> "QuestionRecord":
         verdict = "correct" if score else "incorrect"
         outcome = {"score": score, "verdict": verdict, "judge_reason": reason, "judge_parse_ok": is_readable}
         return self.model_copy(update=outcome | {"error": ""})
 
-    def leave_unscored(self, error: str) -> "QuestionRecord":
+    def unscored(self, error: str) -> "QuestionRecord":
         outcome = {"score": None, "verdict": "unscored", "judge_reason": "", "judge_parse_ok": False}
         return self.model_copy(update=outcome | {"error": error})
 
 
 class QaRecord(Record):
+    """One video, with all of its questions."""
+
     id: str
     video_path: str
     category: str
@@ -53,6 +59,8 @@ class QaRecord(Record):
 
 
 class RatingRecord(Record):
+    """What a point-wise and a pair-wise record have in common."""
+
     task_id: str
     category: str
     judged_without: list[str]  # "image" or "prompt"
@@ -83,7 +91,21 @@ class PairwiseRecord(RatingRecord):
     parsed_verdict: str | None
 
 
-def remarks(judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
+def judged_values(judge: JudgeFolder) -> list[JudgedValue]:
+    values = []
+    for video in judge.records("qa", QaRecord):
+        for asked in video.questions:
+            if asked.score is not None:
+                metrics = ("qa_accuracy", METRIC_OF_QUESTION_TYPE[asked.question_type])
+                said = asked.predicted_answer or ""
+                values.append(JudgedValue(video.id, video.id, asked.id, asked.question, metrics, asked.score, said))
+    for rated in judge.records("pointwise", PointwiseRecord):
+        for metric, score in rated.metric_values().items():
+            values.append(JudgedValue(rated.id, rated.id, metric, METRICS[metric].name, (metric,), score))
+    return values
+
+
+def judge_comments(judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
     found = []
     rated = judge.record("pointwise", clip_id, PointwiseRecord)
     if rated and rated.parsed_scores:
@@ -91,13 +113,13 @@ def remarks(judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
         found.append(JudgeComment("Ratings from 1 to 5", scores, "", rated.reasoning or ""))
     elif rated:
         found.append(JudgeComment("The point-wise rating", rated.reply, "unscored", rated.error))
-    examined = judge.record("qa", clip_id, QaRecord)
-    if examined:
-        found += [_question_remark(question) for question in examined.questions]
+    video = judge.record("qa", clip_id, QaRecord)
+    if video:
+        found += [_question_comment(question) for question in video.questions]
     return found
 
 
-def _question_remark(asked: QuestionRecord) -> JudgeComment:
+def _question_comment(asked: QuestionRecord) -> JudgeComment:
     outcome: Literal["right", "wrong", "unscored"] = "unscored"
     if asked.score is not None:
         outcome = "right" if asked.score else "wrong"
@@ -105,28 +127,3 @@ def _question_remark(asked: QuestionRecord) -> JudgeComment:
     return JudgeComment(
         asked.question, answer, outcome, reasoning, asked.ground_truth, asked.question_type, asked.difficulty
     )
-
-
-METRIC_OF_TYPE = dict(zip(QUESTION_TYPES, SHARES, strict=True))
-
-
-def spot_questions(case: Case) -> list[SpotQuestion]:
-    return [
-        SpotQuestion(f"q{each.question_index}", each.question, each.ground_truth, "qa_accuracy")
-        for each in case.questions
-    ]
-
-
-def judged_values(judge: JudgeFolder) -> Iterator[JudgedValue]:
-    for examined in judge.records("qa", QaRecord):
-        for asked in examined.questions:
-            if asked.score is None:
-                continue
-            metrics = ["qa_accuracy"]
-            if asked.question_type in METRIC_OF_TYPE:
-                metrics.append(METRIC_OF_TYPE[asked.question_type])
-            question, said = f"q{asked.question_index}", asked.predicted_answer or ""
-            yield JudgedValue(examined.id, examined.id, question, asked.question, tuple(metrics), asked.score, said)
-    for rated in judge.records("pointwise", PointwiseRecord):
-        for metric, score in rated.metric_values().items():
-            yield JudgedValue(rated.id, rated.id, metric, METRICS[metric].name, (metric,), score)
