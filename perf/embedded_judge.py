@@ -14,8 +14,7 @@ from worldgauge.backbones.smolvlm import SmolVlm
 from worldgauge.backbones.weights import SOURCES
 from worldgauge.io.store import Store
 from worldgauge.judge.attachments import EMBEDDED_FRAMES, Attachments, show
-from worldgauge.judge.audit import OPPOSITES, Outcome, Question, graded, questions
-from worldgauge.judge.audit_scenes import rendered
+from worldgauge.judge.audit import OPPOSITES, AuditAnswer, AuditQuestion, audit_questions, grade_audit, render_scenes
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
 
@@ -28,8 +27,8 @@ OPPOSITE = {text: other for _, pair in OPPOSITES for text in pair.values() for o
 def run(_config: dict[str, Any], folder: Path) -> Iterator[str]:
     settings = Settings(judge=JudgeSettings(provider="embedded"))
     attachments, shown = Attachments(settings.media, 1), {}
-    for scene, clip in rendered(folder, Store(folder)).items():
-        pieces = attachments.flatten([show(settings.judge, clip, EMBEDDED_FRAMES, None)])
+    for scene, clip in render_scenes(folder, Store(folder)).items():
+        pieces = attachments.encode([show(settings.judge, clip, EMBEDDED_FRAMES, None)])
         shown[scene] = [
             each if isinstance(each, str) else np.array(Image.open(io.BytesIO(each.data))) for each in pieces
         ]
@@ -37,14 +36,14 @@ def run(_config: dict[str, Any], folder: Path) -> Iterator[str]:
         weights = fetch(SOURCES["smolvlm"].overridden(name))
         model = SmolVlm(Models(settings.backbones, {"smolvlm": weights}, 2))
         for way, lean in WAYS.items():
-            asked = [each for each in questions() if not each.repeat]
-            result = graded([Outcome(each, each.choices[lean(model, shown, each) <= 0]) for each in asked])
+            asked = [each for each in audit_questions() if not each.repeat]
+            result = grade_audit([AuditAnswer(each, each.choices[lean(model, shown, each) <= 0]) for each in asked])
             kinds = ", ".join(f"{kind} {share:.0%}" for kind, share in result.by_kind.items())
             verdict = "passes" if result.passed else "fails"
             yield f"{name}, {way}: {result.right} of 40 ({kinds}); yes {result.yes_share:.0%}; {verdict}"
 
 
-def _context(shown: Shown, question: Question) -> list[Piece]:
+def _context(shown: Shown, question: AuditQuestion) -> list[Piece]:
     if len(question.scenes) == 1:
         return shown[question.scenes[0]]
     return ["Video A:", *shown[question.scenes[0]], "Video B:", *shown[question.scenes[1]]]
@@ -56,29 +55,29 @@ def _chance(model: SmolVlm, context: list[Piece], text: str, choices: tuple[str,
     return model.choose(f"{text} Answer {choices[0]} or {choices[1]}.", choices)[choices[0]]
 
 
-def _as_built_in(model: SmolVlm, shown: Shown, question: Question) -> float:
+def _as_built_in(model: SmolVlm, shown: Shown, question: AuditQuestion) -> float:
     return _chance(model, _context(shown, question), question.text, question.choices) - 0.5
 
 
-def _without_times(model: SmolVlm, shown: Shown, question: Question) -> float:
+def _without_times(model: SmolVlm, shown: Shown, question: AuditQuestion) -> float:
     frames: Shown = {scene: [each for each in own if not isinstance(each, str)] for scene, own in shown.items()}
     return _as_built_in(model, frames, question)
 
 
-def _against_black(model: SmolVlm, shown: Shown, question: Question) -> float:
+def _against_black(model: SmolVlm, shown: Shown, question: AuditQuestion) -> float:
     black = {scene: [each if isinstance(each, str) else each * 0 for each in own] for scene, own in shown.items()}
     return _as_built_in(model, shown, question) - _as_built_in(model, black, question)
 
 
-def _against_the_opposite(model: SmolVlm, shown: Shown, question: Question) -> float:
+def _against_the_opposite(model: SmolVlm, shown: Shown, question: AuditQuestion) -> float:
     """The opposite question, or the two videos swapped. A benchmark's own questions come without one."""
     text = OPPOSITE.get(question.text, question.text)
-    opposite = Question(question.kind, question.scenes[::-1], text, "")
+    opposite = AuditQuestion(question.kind, question.scenes[::-1], text, "")
     return _as_built_in(model, shown, question) - _as_built_in(model, shown, opposite)
 
 
 # Each is above 0 for the first choice.
-WAYS: dict[str, Callable[[SmolVlm, Shown, Question], float]] = {
+WAYS: dict[str, Callable[[SmolVlm, Shown, AuditQuestion], float]] = {
     "as built in": _as_built_in,
     "without the frames' times": _without_times,
     "against a black video": _against_black,

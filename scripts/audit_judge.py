@@ -1,7 +1,6 @@
 from typing import Any
 
 from worldgauge.stages.audit import AuditFiles, audit
-from worldgauge.stages.judging import Means
 from worldgauge.workflow.job import job, path
 
 snakemake: Any
@@ -16,5 +15,4 @@ if __name__ == "__main__":
             path(output.clips),
             path(snakemake.log.server),
         )
-        means = Means(snakemake.threads, "judge")
-        audit(settings, snakemake.params.targets, means, snakemake.resources.gpu, files)
+        audit(settings, snakemake.params.targets, files, snakemake.threads, snakemake.resources.gpu)

@@ -2,18 +2,18 @@ from typing import Any
 
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.stages.judging import Means, judge_videos
+from worldgauge.judge.runner import JudgeResources
+from worldgauge.stages.judging import judge_generators
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any
 
 if __name__ == "__main__":
     with job(snakemake) as settings:
-        judge_videos(
+        judge_generators(
             settings,
             BENCHMARKS[snakemake.wildcards.target],
-            path(snakemake.input.clips),
+            {path(snakemake.input.clips): JudgeFolder(path(snakemake.output.folder))},
             paths(snakemake.input.features),
-            JudgeFolder(path(snakemake.output.folder)),
-            Means(snakemake.threads, "judge", paths(snakemake.input.weights)),
+            JudgeResources(snakemake.threads, "judge", paths(snakemake.input.weights)),
         )

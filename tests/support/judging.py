@@ -6,10 +6,9 @@ from functools import partial
 from clips import video
 from worldgauge.backbones.models import Models
 from worldgauge.benchmarks.worldreasonbench.qa import parse_answer
-from worldgauge.judge.budget import Account
 from worldgauge.judge.client import Judge
 from worldgauge.judge.query import Query, Sampling, Steps
-from worldgauge.judge.runner import dispatch
+from worldgauge.judge.runner import run_tasks
 from worldgauge.judge.sender import Sender
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
@@ -17,18 +16,23 @@ from worldgauge.settings.root import Settings
 KINDS = ["factual", "temporal", "detail", "reasoning"]
 
 
+def make_judge(config, store, ledger=None):
+    """Without a ledger, it starts a new run."""
+    settings, defaults = JudgeSettings(**config), Settings()
+    if ledger is None:
+        (ledger := store.root / "spent.json").unlink(missing_ok=True)
+    sender = Sender(settings, ledger, defaults.media, Models(defaults.backbones, {}, 1))
+    return Judge(settings, settings.model, store, sender)
+
+
 def ask_all(config, store, questions, media=(), ledger=None, system="", item=None):
     """Asks each question as a job would, and returns the verdicts."""
-    settings, defaults = JudgeSettings(**config), Settings()
-    (store.root / "spent.json").unlink(missing_ok=True)
-    account = Account(settings, ledger or store.root / "spent.json")
-    sender = Sender(settings, defaults.media, account, Models(defaults.backbones, {}, 1))
-    judge = Judge(settings, settings.model, store, sender)
+    judge = make_judge(config, store, ledger)
     queries = [
         Query([*media, text], Steps([], [], str), parse_answer, Sampling(100, 0), system=system) for text in questions
     ]
     tasks = [partial(judge.ask, query) for query in queries]
-    return dispatch(sender, [partial(judge.on_item, item, task) for task in tasks] if item else tasks, "test")
+    return run_tasks(judge, [partial(judge.on_item, item, task) for task in tasks] if item else tasks, "test")
 
 
 def videoscience_config(folder, names=("vid_001", "vid_002"), prompts=2):

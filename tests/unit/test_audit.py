@@ -12,25 +12,29 @@ from harness import read_rows
 from scripted_server import Raw
 from seeing_judge import seeing
 from worldgauge.benchmarks.config import validate
+from worldgauge.io.records import read_record
 from worldgauge.io.store import Store
-from worldgauge.judge import audit_scenes
-from worldgauge.judge.audit import PAIRS, Outcome, choice_in, graded, questions
+from worldgauge.judge.audit import PAIRS, AuditAnswer, audit_questions, choice_in, grade_audit, render_scenes
+from worldgauge.scoring.provenance import Audit
 from worldgauge.stages import audit as stage
-from worldgauge.stages.judging import Means
 
-YES_OR_NO, PAIR = questions()[0], next(each for each in questions() if each.kind == PAIRS)
+YES_OR_NO, PAIR = audit_questions()[0], next(each for each in audit_questions() if each.kind == PAIRS)
 
 
 @pytest.fixture(scope="module")
 def clips(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clips")
-    return audit_scenes.rendered(folder, Store(folder / "store"))
+    return render_scenes(folder, Store(folder / "store"))
 
 
 @pytest.fixture
-def audit(server, clips, tmp_path, monkeypatch):
-    monkeypatch.setattr(stage, "rendered", lambda *_: clips)
+def files(clips, tmp_path, monkeypatch):
+    monkeypatch.setattr(stage, "render_scenes", lambda *_: clips)
+    return stage.AuditFiles(*(tmp_path / name for name in ("a.json", "a.csv", "a.txt", "clips", "log")))
 
+
+@pytest.fixture
+def audit(server, files, tmp_path):
     def run(script, section=None, **judge):
         server.script = script
         config = {
@@ -38,8 +42,7 @@ def audit(server, clips, tmp_path, monkeypatch):
             "judge": server.judge(**{"max_frames": 8, **judge}),
             "videoscience": section,
         }
-        files = stage.AuditFiles(*(tmp_path / name for name in ("a.json", "a.csv", "a.txt", "clips", "log")))
-        stage.audit(validate(config), ["videoscience"], Means(), 0, files)
+        stage.audit(validate(config), ["videoscience"], files)
         record = json.loads(files.record.read_text())
         assert record["passed"] is record["benchmarks"]["videoscience"]["passed"]
         assert len(read_rows(files.answers)) == 48
@@ -49,7 +52,7 @@ def audit(server, clips, tmp_path, monkeypatch):
 
 
 def test_the_words_of_a_question_say_nothing_about_its_answer():
-    asked = [each for each in questions() if not each.repeat]
+    asked = [each for each in audit_questions() if not each.repeat]
     assert len(set(asked)) == 40
     assert set(Counter((each.text, each.answer) for each in asked).values()) == {1}
     assert set(Counter(each.text for each in asked).values()) == {2}
@@ -83,11 +86,12 @@ def test_a_protocols_own_choice_of_frames_does_not_fail_it(audit, server):
     assert max(len(seen.media) for seen in server.seen) == 2 * 5
 
 
-def test_a_rating_model_takes_the_audit_too(server, clips, tmp_path):
+def test_a_rating_model_takes_the_audit_too(server, files, tmp_path):
     server.script = lambda seen: seeing()(seen) if seen.model == "scripted" else "Yes"
     config = {"results": str(tmp_path), "judge": server.judge(max_frames=4)}
     settings = validate(config | {"worldreasonbench": {"rating_model": "rater"}})
-    result = stage._graded(stage._outcomes(settings, "worldreasonbench", clips, Means()))
+    stage.audit(settings, ["worldreasonbench"], files)
+    result = read_record(files.record, Audit).benchmarks["worldreasonbench"]
     assert (result.passed, result.yes_share, result.answered_by) == (False, 1, ["rater", "scripted"])
 
 
@@ -98,10 +102,14 @@ def test_a_server_that_takes_one_video_is_judged_on_the_rest(audit):
 
 def test_guessing_hardly_ever_passes_and_a_fickle_judge_never():
     chance = random.Random(0)
-    guesses = [graded([Outcome(each, chance.choice(each.choices)) for each in questions()]) for _ in range(2000)]
+    guesses = [
+        grade_audit([AuditAnswer(each, chance.choice(each.choices)) for each in audit_questions()]) for _ in range(2000)
+    ]
     assert sum(each.passed for each in guesses) <= 1
-    fickle = [Outcome(q, next(c for c in q.choices if (c == q.answer) != bool(q.repeat))) for q in questions()]
-    assert graded(fickle).failures == ["asked again, it repeats 0% of its answers"]
+    fickle = [
+        AuditAnswer(q, next(c for c in q.choices if (c == q.answer) != bool(q.repeat))) for q in audit_questions()
+    ]
+    assert grade_audit(fickle).failures == ["asked again, it repeats 0% of its answers"]
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,9 @@ from paper_scripts import repository_of, write_scripts
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
+from worldgauge.judge.identity import is_same_model
 from worldgauge.judge.prompts import Wording
-from worldgauge.judge.protocol import authors_wording, is_same_model, protocol_in_words
+from worldgauge.judge.protocol import authors_wording, protocol_in_words
 from worldgauge.settings.repository import Passage, Repository
 
 JUDGE = {"provider": "openai", "base_url": "http://127.0.0.1:1/v1", "model": "m"}

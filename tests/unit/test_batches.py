@@ -7,17 +7,13 @@ from functools import partial
 import pytest
 
 from batch_server import EXPIRED, BatchServer
+from judging import make_judge
 from scripted_server import Ended, Raw
-from worldgauge.backbones.models import Models
 from worldgauge.benchmarks.worldreasonbench.qa import parse_answer
 from worldgauge.errors import UserError
-from worldgauge.judge import batch as packing
-from worldgauge.judge.budget import Account
+from worldgauge.judge import batch
 from worldgauge.judge.query import Picture, Query, Sampling, Steps
-from worldgauge.judge.runner import Session
-from worldgauge.judge.sender import Sender
-from worldgauge.settings.judge import JudgeSettings
-from worldgauge.settings.root import Settings
+from worldgauge.judge.runner import run_tasks
 
 QUESTIONS = [f"Question {number}" for number in range(7)]
 PRICES = {"input_price": 1000, "output_price": 1000}  # a live reply costs 0.11
@@ -36,19 +32,13 @@ def server():
 @pytest.fixture
 def ask(server, store):
     def run(questions=QUESTIONS, provider="openai", model_of=lambda _: None, **options):
-        config, defaults = JudgeSettings(**server.judge(provider, **options)), Settings()
-        (store.root / "spent.json").unlink(missing_ok=True)
-        run.account = Account(config, store.root / "spent.json")
-        session = Session(
-            "scripted", store, Sender(config, defaults.media, run.account, Models(defaults.backbones, {}, 1))
-        )
+        judge = make_judge(server.judge(provider, **options), store)
+        run.account = judge.sender.account
         queries = [
             Query([each], Steps([], [], str), parse_answer, Sampling(100, 0), model_of(each)) for each in questions
         ]
-        tasks = [
-            partial(session.judge.on_item, f"gen/{n}", partial(session.judge.ask, q)) for n, q in enumerate(queries)
-        ]
-        return [verdict.value or verdict.reason for verdict in session.run(tasks, "test")]
+        tasks = [partial(judge.on_item, f"gen/{n}", partial(judge.ask, q)) for n, q in enumerate(queries)]
+        return [verdict.value or verdict.reason for verdict in run_tasks(judge, tasks, "test")]
 
     return run
 
@@ -70,11 +60,11 @@ def test_batched_and_live_requests_are_the_same_and_share_their_answers(ask, ser
 
 
 def test_files_keep_to_their_limits_and_to_one_model(ask, server, monkeypatch):
-    assert (packing.MOST_LINES, packing.MOST_BYTES) == (50_000, 200 * 10**6)
-    monkeypatch.setattr(packing, "MOST_LINES", 3)
+    assert (batch.MOST_LINES, batch.MOST_BYTES) == (50_000, 200 * 10**6)
+    monkeypatch.setattr(batch, "MOST_LINES", 3)
     assert ask(model_of=lambda text: "other" if text == QUESTIONS[0] else None) == QUESTIONS
     assert sizes(server) == [1, 3, 3]
-    monkeypatch.setattr(packing, "MOST_BYTES", 1300)
+    monkeypatch.setattr(batch, "MOST_BYTES", 1300)
     long = [letter * 300 for letter in "abc"]
     assert ask([*long, "d" * 1300])[:3] == long and "larger than a batch" in ask(["d" * 1300])[0]
     assert sizes(server)[3:] == [2, 1] and max(map(len, server.inputs[3:])) <= 1300
@@ -121,7 +111,7 @@ def accepted_sizes(server):
     ],
 )
 def test_batches_that_are_refused_beside_others_keep_their_size(ask, server, monkeypatch, queue_limit, sent, accepted):
-    monkeypatch.setattr(packing, "MOST_LINES", 40)
+    monkeypatch.setattr(batch, "MOST_LINES", 40)
     server.queue_limit, questions = queue_limit, [str(number) for number in range(203)]
     assert ask(questions) == questions and len(server.seen) == 203
     assert sizes(server) == sent and accepted_sizes(server) == accepted

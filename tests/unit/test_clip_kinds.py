@@ -28,7 +28,7 @@ from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_gen
 from worldgauge.io.outputs import read_csv
 from worldgauge.io.records import read_record
 from worldgauge.judge.attachments import Attachments
-from worldgauge.judge.cache import described
+from worldgauge.judge.cache import part_key
 from worldgauge.judge.query import Frames, Video
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import read_frames
@@ -62,7 +62,7 @@ def psnr(some, others):
 
 
 def sent_whole(clip, folder):
-    [blob] = Attachments(LIMITS, 1).flatten([Video(clip, 2)])
+    [blob] = Attachments(LIMITS, 1).encode([Video(clip, 2)])
     (folder / "sent.mp4").write_bytes(blob.data)
     return folder / "sent.mp4"
 
@@ -122,10 +122,10 @@ def test_an_animation_sent_whole_keeps_the_times_of_its_frames(tmp_path, examine
 
 def test_only_requests_that_could_have_shown_wrong_pictures_get_another_key(tmp_path, examine, plain):
     def is_plain(clip, indices):
-        return described(Frames(clip, tuple(indices), 640)) == ["frames", clip.digest, list(indices), 640, 80]
+        return part_key(Frames(clip, tuple(indices), 640)) == ["frames", clip.digest, list(indices), 640, 80]
 
     def is_plain_whole(clip):
-        return described(Video(clip, 2)) == ["video", clip.digest, 2.0]
+        return part_key(Video(clip, 2)) == ["video", clip.digest, 2.0]
 
     assert is_plain(examine(plain), [0, 11]) and is_plain_whole(examine(plain))
     for options in (hdr_options(), ["-vf", "setsar=2"]):

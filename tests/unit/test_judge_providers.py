@@ -20,8 +20,7 @@ from worldgauge.errors import UserError
 from worldgauge.judge.attachments import Blob
 from worldgauge.judge.client import FIXED_SAMPLING
 from worldgauge.judge.providers import gemini
-from worldgauge.judge.providers import gemini as gemini_files
-from worldgauge.judge.providers.openai_api import Provider
+from worldgauge.judge.providers.openai_api import ChatProvider
 from worldgauge.judge.query import Frames, Request, Sampling, Video
 from worldgauge.judge.responses import from_error
 from worldgauge.media.clip import ProbedClip
@@ -187,7 +186,7 @@ def test_a_request_states_the_rate_only_where_the_server_may_have_another(serve,
         fps=fps,
     )
     shown = video_part(judge, ProbedClip())
-    body = Provider(judge).body(
+    body = ChatProvider(judge).body(
         Request("m", [], [], Sampling(1)), [Blob("video/mp4", b"", shown.fps, shown.is_usual_rate)]
     )
     assert body.get("mm_processor_kwargs", {}).get("fps") == stated
@@ -260,7 +259,7 @@ def test_a_large_video_is_uploaded_to_gemini_once(server, store, clip, tmp_path,
 
 def test_geminis_uploads_are_deleted_as_the_job_goes_and_its_quota_is_named(server, store, clip, tmp_path, monkeypatch):
     monkeypatch.setattr(gemini, "INLINE_BYTES", 10)
-    monkeypatch.setattr(gemini_files, "MOST_IDLE", 1)
+    monkeypatch.setattr(gemini, "MOST_IDLE", 1)
     clips = [clip, *(probe(str(video(tmp_path / f"{n}.mp4", seed=n)), MediaSettings(), store) for n in (1, 2))]
     kept = []
     server.script = lambda _: (kept.append(len(server.files)), GOOD)[1]

@@ -4,29 +4,31 @@ import random
 import threading
 import time
 from dataclasses import dataclass
+from functools import partial
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from judging import ask_all
+from judging import ask_all, make_judge
 from scripted_server import Ended, Raw
 from worldgauge.errors import UserError
 from worldgauge.io.outputs import write_json
+from worldgauge.io.store import Store
 from worldgauge.judge.budget import Account, CapReached
-from worldgauge.judge.cache import note_caps_of_results
+from worldgauge.judge.cache import migrate_reply_caps
+from worldgauge.judge.providers import Provider
 from worldgauge.judge.query import Reply, Request, Sampling
 from worldgauge.judge.responses import Transient
-from worldgauge.judge.runner import dispatch
-from worldgauge.judge.sender import Sender
+from worldgauge.judge.runner import run_tasks
 from worldgauge.settings.judge import JudgeSettings
-from worldgauge.settings.root import MediaSettings
 
 GOOD = '{"answer": "red"}'
 
 
 @dataclass
-class Service:
+class Service(Provider):
     """Bills by a secret tariff for each model. A request that times out is billed too, at full length."""
 
     judge: JudgeSettings
@@ -66,9 +68,9 @@ class Service:
 
 
 def run_job(service, ledger, requests):
-    sender = Sender(service.judge, MediaSettings(), Account(service.judge, ledger), None)
-    sender._provider = service
-    dispatch(sender, [lambda request=request: sender.send(request) for request in requests], "test")
+    judge = make_judge(service.judge.model_dump(), Store(ledger.parent), ledger)
+    with patch("worldgauge.judge.sender.load_provider", return_value=service):
+        run_tasks(judge, [partial(judge.sender.send, request) for request in requests], "test")
 
 
 def priced_judge(**fields):
@@ -177,5 +179,19 @@ def test_a_store_that_lists_no_caps_learns_them_from_its_results(server, store, 
     ask_all(server.judge(max_tokens=150), store, ["short"])
     (store.root / "reply_caps/150").unlink()
     write_json(tmp_path / "results/videoscience/gen/judge/judge.json", {"judge": {"max_tokens": 150}})
-    note_caps_of_results(store, tmp_path / "results")
+    migrate_reply_caps(store, tmp_path / "results")
     assert ask_all(server.judge(max_tokens=300), store, ["short"])[0].value == "red" and len(server.seen) == 1
+
+
+def test_each_results_folder_is_searched_for_caps_only_once(store, tmp_path):
+    def listed_after(results, cap):
+        write_json(tmp_path / results / "videoscience/gen/judge/judge.json", {"judge": {"max_tokens": cap}})
+        migrate_reply_caps(store, tmp_path / results)
+        return (store.root / f"reply_caps/{cap}").exists()
+
+    assert [listed_after("one", 150), listed_after("one", 250), listed_after("other", 350)] == [True, False, True]
+
+
+def test_a_ledger_that_a_kill_left_empty_counts_nothing(tmp_path):
+    (tmp_path / "spent.json").touch()
+    assert Account(priced_judge(), tmp_path / "spent.json").balance.requests == 0

@@ -66,8 +66,8 @@ def test_probing_and_decoding_blame_the_machine_and_then_succeed(tmp_path, store
     attachments, shown = Attachments(LIMITS, 1), [Frames(clip, (0, 11), 64)]
     arm(tmp_path, FAULTS[fault])
     with pytest.raises(MachineFault, match=BLAME):
-        attachments.flatten(shown)
-    assert len(attachments.flatten(shown)) == 4
+        attachments.encode(shown)
+    assert len(attachments.encode(shown)) == 4
 
 
 @pytest.mark.parametrize("fault", [KILLED, "exec sleep 60"])

@@ -16,7 +16,7 @@ from worldgauge.benchmarks.worldreasonbench.metrics import METRIC_SET, METRICS
 from worldgauge.errors import UserError
 from worldgauge.report.second_judge import cohens_kappa
 from worldgauge.scoring.human_agreement import corrected_mean
-from worldgauge.stages.spot_check import Drawn, read_answers, write_lacking
+from worldgauge.stages.spot_check import SampledVideo, add_to_sheets, read_answers
 
 TRIALS = 400
 ACCURACY = METRICS["qa_accuracy"]
@@ -100,7 +100,7 @@ def test_kappa():
     assert cohens_kappa([(1, 1), (1, 0)]) == 0 and cohens_kappa([(3, 3)] * 4) is None
 
 
-KEY = {"v12e456789": Drawn(["gen"], "1", [SpotQuestion(name, "?", "", "qa_accuracy") for name in ("q1", "q2")])}
+KEY = {"v12e456789": SampledVideo(["gen"], "1", [SpotQuestion(name, "?", "", "qa_accuracy") for name in ("q1", "q2")])}
 HEADER = "video,item,your answer\n"
 
 
@@ -124,10 +124,10 @@ def test_a_sheet_is_replaced_only_if_nobody_has_edited_it(tmp_path, old, new):
     def rows(*codes):
         return [{"video": code, "item": "q1", "question": "Does it?", "your answer": ""} for code in codes]
 
-    write_lacking(tmp_path, rows("va", "vb"))
+    add_to_sheets(tmp_path, rows("va", "vb"))
     sheet = tmp_path / "sheet.csv"
     sheet.write_bytes(edited := sheet.read_bytes().replace(old.encode(), new.encode()))
-    write_lacking(tmp_path, rows("vb", "vc"))
+    add_to_sheets(tmp_path, rows("vb", "vc"))
     codes = {path.name: re.findall(r"^v[abc]", path.read_text(), re.MULTILINE) for path in tmp_path.glob("sheet*")}
     if old:
         assert codes == {"sheet.csv": ["va", "vb"], "sheet-2.csv": ["vc"]} and sheet.read_bytes() == edited

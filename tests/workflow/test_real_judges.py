@@ -20,7 +20,6 @@ from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.worldreasonbench.benchmark import WorldReasonBench
 from worldgauge.benchmarks.worldreasonbench.data import Question
 from worldgauge.benchmarks.worldreasonbench.qa import QuestionAsker
-from worldgauge.judge.budget import Account
 from worldgauge.judge.client import Judge
 from worldgauge.judge.sender import Sender
 from worldgauge.settings.root import Settings
@@ -111,11 +110,10 @@ def test_a_real_server_is_started_asked_and_stopped(served, tmp_path):
 
 def test_the_embedded_grader_can_tell_a_wrong_answer(weights, store):
     settings = validate({"judge": {"provider": "embedded"}})
-    account, models = (
-        Account(settings.judge, store.root / "spent.json"),
-        Models(settings.backbones, {"smolvlm": weights}, 2),
+    models = Models(settings.backbones, {"smolvlm": weights}, 2)
+    judge = Judge(
+        settings.judge, "smolvlm", store, Sender(settings.judge, store.root / "spent.json", settings.media, models)
     )
-    judge = Judge(settings.judge, "smolvlm", store, Sender(settings.judge, settings.media, account, models))
     asker = QuestionAsker(settings.worldreasonbench, judge, WorldReasonBench().judging.prompts(settings))
     question = Question(1, "What animal is shown?", "A dog.", "", "factual", "easy")
     grades = [judge.ask(asker._grade_query(question, answer)).value.score for answer in ("A dog.", "Cat.")]

@@ -16,10 +16,10 @@ from worldgauge.backbones.fetch import DINOV2_CODE_FOLDER, fetch, why_unavailabl
 from worldgauge.backbones.weights import REQUIREMENTS, SOURCES, Source
 from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
+from worldgauge.judge.identity import model_key
 from worldgauge.settings.root import WeightName
 from worldgauge.settings.section import merged
 from worldgauge.stages import weight_files as weights
-from worldgauge.stages.judging import model_key
 
 
 @pytest.fixture

@@ -1,11 +1,16 @@
-"""What a benchmark asks the judging rule to do, and the folder of records that the rule leaves."""
+"""What a benchmark and the judging stage hand each other.
+
+The benchmark lists `Assignment`s, and the stage leaves their records in a `JudgeFolder`. From that, the benchmark reads
+`JudgedValue`s: verdicts in one form for all benchmarks, so that another judge's or people's can be set beside them.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
 
 import numpy as np
@@ -15,6 +20,9 @@ from worldgauge.scoring.bootstrap import leaves
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.metrics import MetricSet
 from worldgauge.scoring.provenance import JudgeIdentity
+
+if TYPE_CHECKING:
+    from worldgauge.judge.client import Judge
 
 FORMAT = 1
 RecordType = TypeVar("RecordType", bound=Record)
@@ -29,8 +37,14 @@ class Assignment:
     tasks: Sequence[Callable[[], Any]]
     finish: Callable[[list[Any]], Record] = itemgetter(0)
 
+    def tasks_for(self, judge: "Judge", generator: str) -> list[Callable[[], Any]]:
+        """The tasks, each under the name by which errors and `judge.skip` know this item."""
+        return [partial(judge.on_item, f"{generator}/{self.id}", task) for task in self.tasks]
+
 
 class JudgeDescription(Record):
+    """Who judged a generator's videos, and how."""
+
     format: int
     judge: JudgeIdentity
     protocol: str = "builtin"
@@ -80,7 +94,6 @@ class JudgeFolder:
         return self.path / protocol / f"{name.replace('.', '%2E')}.json"
 
 
-# MERGED: A judge's verdicts in one form for all benchmarks, so that another judge's or people's can be set beside them.
 @dataclass(frozen=True)
 class JudgedValue:
     clip: str

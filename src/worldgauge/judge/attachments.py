@@ -1,110 +1,37 @@
-"""Turns a request's media into bytes, once for all the questions about them."""
+"""The media of a request: which frames of a clip a judge gets, and their bytes.
 
+The modules that decode and encode are imported only where they are needed. Neither the Snakefile nor a job whose
+answers are all stored has a use for them.
+"""
+
+import base64
 import math
 import os
 import tempfile
 import threading
 from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from worldgauge.errors import ClipError, blaming_machine
 from worldgauge.io.hashing import file_digest
-from worldgauge.judge.cache import described
+from worldgauge.judge.cache import part_key
 from worldgauge.judge.query import Frames, Link, Part, Picture, Video
 from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import MediaSettings
 
-PICTURE_QUALITY = 90
-
-
-@dataclass(frozen=True)
-class Blob:
-    mime: str
-    data: bytes
-    fps: float | None = None
-    is_usual_rate: bool = False
-    url: str = ""  # in place of the data
-
-    @property
-    def is_video(self) -> bool:
-        return self.mime.startswith("video")
-
-
-class Attachments:
-    def __init__(self, limits: MediaSettings, capacity: int) -> None:
-        self._limits, self._capacity = limits, capacity
-        self._recent: OrderedDict[str, tuple[threading.Lock, list[str | Blob]]] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def flatten(self, parts: Sequence[Part]) -> list[str | Blob]:
-        return [piece for part in parts for piece in ([part] if isinstance(part, str) else self._cached(part))]
-
-    def _cached(self, part: Frames | Video | Picture | Link) -> list[str | Blob]:
-        key = repr(described(part))
-        with self._lock:
-            lock, pieces = self._recent.setdefault(key, (threading.Lock(), []))
-            self._recent.move_to_end(key)
-            if len(self._recent) > self._capacity:
-                self._recent.popitem(last=False)
-        with lock, blaming_machine():
-            if not pieces:
-                pieces += list(self._encoded(part))
-        return pieces
-
-    def _encoded(self, part: Frames | Video | Picture | Link) -> Iterator[str | Blob]:
-        from worldgauge.media.decode import read_frames
-        from worldgauge.media.encode import jpeg
-        from worldgauge.media.images import capped
-
-        if isinstance(part, Link):
-            yield Blob("", b"", url=part.url)
-            return
-        if isinstance(part, Picture):
-            yield _picture(part)
-            return
-        if isinstance(part, Frames):
-            frames = read_frames(part.clip, self._limits, part.indices)
-            images = {index: jpeg(capped(frame, part.max_side), part.quality) for index, frame in frames}
-            for index, caption in zip(part.indices, part.captions, strict=True):
-                yield from (Blob("image/jpeg", images[index]), caption)
-        else:
-            yield Blob("video/mp4", self._mp4(part), part.fps, part.is_usual_rate)
-        part.clip.require_unchanged()
-
-    def _mp4(self, video: Video) -> bytes:
-        """The file itself only where any decoder shows it as a player would; servers ignore rotation and the like."""
-        from worldgauge.media.encode import write_as_played
-
-        clip = video.clip
-        is_mp4 = clip.path.lower().endswith(".mp4") and os.path.isfile(clip.path)
-        if is_mp4 and clip.ok and not (clip.is_converted or clip.is_rotated or clip.stream):
-            return Path(clip.path).read_bytes()
-        with tempfile.TemporaryDirectory() as scratch:
-            write_as_played(path := Path(scratch, "clip.mp4"), clip, self._limits)
-            return path.read_bytes()
-
-
-def _picture(picture: Picture) -> Blob:
-    from worldgauge.media.encode import jpeg
-    from worldgauge.media.images import input_image_file, read_input_image
-
-    if picture.max_side is None:
-        return Blob(*input_image_file(picture.path))
-    return Blob("image/jpeg", jpeg(read_input_image(picture.path, picture.max_side), PICTURE_QUALITY))
-
-
-# MERGED: Decides what a judge sees of a clip.
 EMBEDDED_FRAMES = 8
 USUAL_FRAMES = 32
 USUAL_SIDE = 1280
 SEEN_SHARE = 0.95  # the last frame shown lies at least this far into the clip
+PICTURE_QUALITY = 90
 
 
 def frame_cap(judge: JudgeSettings, usual: int = USUAL_FRAMES) -> int:
+    """The most frames that the judge is sent of one clip."""
     return judge.max_frames or (EMBEDDED_FRAMES if judge.provider == "embedded" else usual)
 
 
@@ -124,6 +51,7 @@ def frame_indices(clip: ProbedClip, most: int, fps: float | None = None) -> tupl
 
 
 def show(judge: JudgeSettings, clip: ProbedClip, most: int, fps: float | None) -> Frames | Video:
+    """A clip as this judge takes it: the video itself, or at most `most` of its frames."""
     if judge.sends_video:
         return Video(clip, fps)
     return Frames(clip, frame_indices(clip, most, fps), judge.max_side or USUAL_SIDE)
@@ -135,3 +63,101 @@ def picture(path: str, max_side: int | None) -> Picture:
             return Picture(path, file_digest(Path(path)), max_side)
     except OSError as error:
         raise ClipError(f"{path}: {error.strerror}") from None
+
+
+@dataclass(frozen=True)
+class Blob:
+    """An image or a video, ready to be sent."""
+
+    mime: str
+    data: bytes
+    fps: float | None = None
+    is_usual_rate: bool = False
+    url: str = ""  # in place of the data
+
+    @property
+    def is_video(self) -> bool:
+        return self.mime.startswith("video")
+
+    @property
+    def base64(self) -> str:
+        return base64.b64encode(self.data).decode()
+
+    @property
+    def data_url(self) -> str:
+        return f"data:{self.mime};base64,{self.base64}"
+
+
+class Attachments:
+    """Encodes media once for all the questions about them, by keeping the `capacity` parts that were used last."""
+
+    def __init__(self, limits: MediaSettings, capacity: int) -> None:
+        self._limits, self._capacity = limits, capacity
+        self._recent: OrderedDict[str, tuple[threading.Lock, list[str | Blob]]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def encode(self, parts: Sequence[Part]) -> list[str | Blob]:
+        """Texts stay as they are. Raises ClipError for media that cannot be read."""
+        pieces: list[str | Blob] = []
+        for part in parts:
+            pieces += [part] if isinstance(part, str) else self._cached(part)
+        return pieces
+
+    def _cached(self, part: Frames | Video | Picture | Link) -> list[str | Blob]:
+        key = repr(part_key(part))
+        with self._lock:
+            lock, pieces = self._recent.setdefault(key, (threading.Lock(), []))
+            self._recent.move_to_end(key)
+            if len(self._recent) > self._capacity:
+                self._recent.popitem(last=False)
+        with lock, blaming_machine():
+            if not pieces:
+                pieces += _encoded(part, self._limits)
+        return pieces
+
+
+def _encoded(part: Frames | Video | Picture | Link, limits: MediaSettings) -> list[str | Blob]:
+    if isinstance(part, Link):
+        return [Blob("", b"", url=part.url)]
+    if isinstance(part, Picture):
+        return [_image_file(part)]
+    pieces = _captioned_images(part, limits) if isinstance(part, Frames) else [_video_file(part, limits)]
+    part.clip.require_unchanged()
+    return pieces
+
+
+def _captioned_images(part: Frames, limits: MediaSettings) -> list[str | Blob]:
+    from worldgauge.media.decode import read_frames
+    from worldgauge.media.encode import jpeg
+    from worldgauge.media.images import capped
+
+    frames = read_frames(part.clip, limits, part.indices)
+    images = {index: jpeg(capped(frame, part.max_side), part.quality) for index, frame in frames}
+    pieces: list[str | Blob] = []
+    for index, caption in zip(part.indices, part.captions, strict=True):
+        pieces += [Blob("image/jpeg", images[index]), caption]
+    return pieces
+
+
+def _video_file(video: Video, limits: MediaSettings) -> Blob:
+    """The file itself only where any decoder shows it as a player would; servers ignore rotation and the like."""
+    from worldgauge.media.encode import write_as_played
+
+    clip = video.clip
+    is_mp4 = clip.path.lower().endswith(".mp4") and os.path.isfile(clip.path)
+    if is_mp4 and clip.ok and not (clip.is_converted or clip.is_rotated or clip.stream):
+        data = Path(clip.path).read_bytes()
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            write_as_played(path := Path(scratch, "clip.mp4"), clip, limits)
+            data = path.read_bytes()
+    return Blob("video/mp4", data, video.fps, video.is_usual_rate)
+
+
+def _image_file(picture: Picture) -> Blob:
+    from worldgauge.media.encode import jpeg
+    from worldgauge.media.images import input_image_file, read_input_image
+
+    if picture.max_side is None:
+        return Blob(*input_image_file(picture.path))
+    return Blob("image/jpeg", jpeg(read_input_image(picture.path, picture.max_side), PICTURE_QUALITY))

@@ -1,4 +1,8 @@
-"""Each question is put once where its answer is yes and once where it is no, so its words alone earn exactly half."""
+"""The audit: questions with known answers, which show whether a judge sees and understands what it is sent.
+
+Each question is put once where its answer is yes and once where it is no, so its words alone earn exactly half. The
+clips are drawn in audit_scenes.py.
+"""
 
 import json
 import math
@@ -6,30 +10,29 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from statistics import fmean
 
+from worldgauge.io.store import Store
 from worldgauge.judge.client import Judge
 from worldgauge.judge.parsing import Unreadable, final_text, firm_yes_or_no, last_object
 from worldgauge.judge.query import Part, Query, Sampling, Step, Steps
 from worldgauge.judge.responses import Rejected
+from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.provenance import AuditResult, JudgeIdentity, plain_model_name
+from worldgauge.settings.root import MediaSettings
 
 LAST_FRAMES, PAIRS = "last frames", "two videos"
 REPEAT_EVERY = 5
+MAX_TOKENS = 8192  # thinking included
+LETTER = re.compile(r"\W*(?i:video\s*)?([AB]|[ab](?=\W*$))(?:\W*$|\s*[>.,:*])")
 
-
-@dataclass(frozen=True)
-class Question:
-    kind: str
-    scenes: tuple[str, ...]
-    text: str
-    answer: str
-    repeat: int = 0
-
-    @property
-    def choices(self) -> tuple[str, str]:
-        return ("A", "B") if self.kind == PAIRS else ("Yes", "No")
-
+CHANCE = 0.5
+LEAST_READABLE = 0.9
+LEAST_ACCURACY = 0.75  # guessing reaches 30 of 40 about once in a thousand audits
+LEAST_ON_LAST_FRAMES = 7 / 8  # and this once in thirty
+MOST_LEAN = 0.25
+LEAST_REPEATABILITY = 0.75
 
 # Two scenes at a time, each with the question to which it alone says yes.
 OPPOSITES = (
@@ -72,36 +75,57 @@ COMPARISONS = (
 )
 
 
-def questions() -> list[Question]:
-    """Forty, and then some of them again."""
-    asked = [
-        Question(kind, (scene,), text, "Yes" if scene == true_of else "No")
-        for kind, texts in OPPOSITES
-        for scene in texts
-        for true_of, text in texts.items()
-    ]
-    for text, right, wrong in COMPARISONS:
-        asked += [Question(PAIRS, (right, wrong), text, "A"), Question(PAIRS, (wrong, right), text, "B")]
-    return asked + [replace(question, repeat=1) for question in asked[::REPEAT_EVERY]]
+@dataclass(frozen=True)
+class AuditQuestion:
+    kind: str
+    scenes: tuple[str, ...]
+    text: str
+    answer: str
+    repeat: int = 0
 
-
-# MERGED: Puts one of the audit's questions to a judge.
-MAX_TOKENS = 8192  # thinking included
-LETTER = re.compile(r"\W*(?i:video\s*)?([AB]|[ab](?=\W*$))(?:\W*$|\s*[>.,:*])")
+    @property
+    def choices(self) -> tuple[str, str]:
+        return ("A", "B") if self.kind == PAIRS else ("Yes", "No")
 
 
 @dataclass(frozen=True)
-class Outcome:
-    question: Question
+class AuditAnswer:
+    question: AuditQuestion
     given: str  # empty without a readable answer
     reply: str = ""
     is_rejected: bool = False  # by a server that takes one video at a time
     model: str = ""  # that the reply names
 
 
-def ask(
-    judge: Judge, question: Question, shown: Mapping[str, Part], temperature: float | None, model: str | None
-) -> Outcome:
+def audit_questions() -> list[AuditQuestion]:
+    """Forty, and then some of them again."""
+    asked = [
+        AuditQuestion(kind, (scene,), text, "Yes" if scene == true_of else "No")
+        for kind, texts in OPPOSITES
+        for scene in texts
+        for true_of, text in texts.items()
+    ]
+    for text, right, wrong in COMPARISONS:
+        asked += [AuditQuestion(PAIRS, (right, wrong), text, "A"), AuditQuestion(PAIRS, (wrong, right), text, "B")]
+    return asked + [replace(question, repeat=1) for question in asked[::REPEAT_EVERY]]
+
+
+def render_scenes(folder: Path, store: Store) -> dict[str, ProbedClip]:
+    """Writes a clip of each. On one kind of processor their bytes never vary, so neither do the keys of the answers."""
+    from worldgauge.judge.audit_scenes import FPS, SCENES, frames_of  # which needs OpenCV
+    from worldgauge.media.encode import write_video
+    from worldgauge.media.probe import probe
+
+    clips = {}
+    for scene in SCENES:
+        write_video(folder / f"{scene}.mp4", frames_of(scene), FPS)
+        clips[scene] = probe(str(folder / f"{scene}.mp4"), MediaSettings(), store)
+    return clips
+
+
+def ask_audit_question(
+    judge: Judge, question: AuditQuestion, shown: Mapping[str, Part], temperature: float | None, model: str | None
+) -> AuditAnswer:
     """`shown` has each scene as the benchmark would send it."""
     media: list[Part] = [shown[question.scenes[0]]]
     if question.kind == PAIRS:
@@ -118,11 +142,11 @@ def ask(
     except Rejected as error:
         if question.kind != PAIRS:
             raise
-        return Outcome(question, "", str(error), is_rejected=True)
-    return Outcome(question, verdict.value or "", verdict.reason or verdict.text, model=verdict.request.model)
+        return AuditAnswer(question, "", str(error), is_rejected=True)
+    return AuditAnswer(question, verdict.value or "", verdict.reason or verdict.text, model=verdict.request.model)
 
 
-def choice_in(question: Question, reply: str) -> str:
+def choice_in(question: AuditQuestion, reply: str) -> str:
     """An unreadable reply is a finding here, so it is not asked for again."""
     try:
         text = final_text(reply)
@@ -135,21 +159,13 @@ def choice_in(question: Question, reply: str) -> str:
     return letter[1].upper() if letter else ""
 
 
-# MERGED: From the audit's answers to its verdict.
-CHANCE = 0.5
-LEAST_READABLE = 0.9
-LEAST_ACCURACY = 0.75  # guessing reaches 30 of 40 about once in a thousand audits
-LEAST_ON_LAST_FRAMES = 7 / 8  # and this once in thirty
-MOST_LEAN = 0.25
-LEAST_REPEATABILITY = 0.75
-
-
-def graded(outcomes: Sequence[Outcome]) -> AuditResult:
-    first = [each for each in outcomes if not each.question.repeat and not each.is_rejected]
+def grade_audit(answers: Sequence[AuditAnswer]) -> AuditResult:
+    """`answers` are one model's, to all of the questions."""
+    first = [each for each in answers if not each.question.repeat and not each.is_rejected]
     answered = [each for each in first if each.given]
     right = sum(each.given == each.question.answer for each in answered)
     earlier = {each.question: each.given for each in answered}
-    repeated = [each for each in outcomes if each.question.repeat and replace(each.question, repeat=0) in earlier]
+    repeated = [each for each in answers if each.question.repeat and replace(each.question, repeat=0) in earlier]
     result = AuditResult(
         passed=False,
         questions=len(first),
@@ -160,18 +176,32 @@ def graded(outcomes: Sequence[Outcome]) -> AuditResult:
         p_by_guessing=sum(math.comb(len(answered), k) for k in range(right, len(answered) + 1)) / 2 ** len(answered),
         by_kind={
             kind: _share([each.given == each.question.answer for each in answered if each.question.kind == kind])
-            for kind in dict.fromkeys(each.question.kind for each in outcomes)
+            for kind in dict.fromkeys(each.question.kind for each in answers)
         },
         yes_share=_share([each.given == "Yes" for each in answered if each.question.kind != PAIRS]),
         first_video_share=_share([each.given == "A" for each in answered if each.question.kind == PAIRS]),
         repeatability=_share([each.given == earlier[replace(each.question, repeat=0)] for each in repeated]),
-        takes_two_videos=not any(each.is_rejected for each in outcomes),
-        answered_by=sorted({each.model for each in outcomes if each.model}),
+        takes_two_videos=not any(each.is_rejected for each in answers),
+        answered_by=sorted({each.model for each in answers if each.model}),
         failures=[],
     )
     result.failures = list(_failures(result))
     result.passed = not result.failures
     return result
+
+
+def audit_of_judge(judge: JudgeIdentity, audit: AuditResult) -> AuditResult:
+    """The audit as it holds for a generator's verdicts: a pass says nothing about another model."""
+    audited = set(map(plain_model_name, audit.answered_by))
+    rated_by = getattr(judge, "rated_by", [])
+    others = sorted({name for name in [*judge.answered_by, *rated_by] if plain_model_name(name) not in audited})
+    if not (audit.passed and audited and others):
+        return audit
+    failure = (
+        f"{', '.join(audit.answered_by)} took it, but {', '.join(others)} gave these verdicts; "
+        "set a new judge.server_name to have all asked afresh"
+    )
+    return audit.model_copy(update={"passed": False, "failures": [failure]})
 
 
 def _failures(result: AuditResult) -> Iterator[str]:
@@ -192,18 +222,3 @@ def _failures(result: AuditResult) -> Iterator[str]:
 
 def _share(flags: list[bool]) -> float | None:
     return round(fmean(flags), 4) if flags else None
-
-
-# MERGED: Whether an audit is of the model that gave a generator's verdicts.
-def vouching_for(judge: JudgeIdentity, audit: AuditResult) -> AuditResult:
-    """The audit as it holds for a generator's verdicts: a pass says nothing about another model."""
-    audited = set(map(plain_model_name, audit.answered_by))
-    rated_by = getattr(judge, "rated_by", [])
-    others = sorted({name for name in [*judge.answered_by, *rated_by] if plain_model_name(name) not in audited})
-    if not (audit.passed and audited and others):
-        return audit
-    failure = (
-        f"{', '.join(audit.answered_by)} took it, but {', '.join(others)} gave these verdicts; "
-        "set a new judge.server_name to have all asked afresh"
-    )
-    return audit.model_copy(update={"passed": False, "failures": [failure]})

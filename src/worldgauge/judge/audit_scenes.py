@@ -2,16 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
-
-from worldgauge.io.store import Store
-from worldgauge.media.clip import ProbedClip
-from worldgauge.media.encode import write_video
-from worldgauge.media.probe import probe
-from worldgauge.settings.root import MediaSettings
 
 SIDE, FRAMES, FPS = 224, 64, 8
 MIDDLE = SIDE // 2
@@ -85,12 +78,3 @@ def frames_of(scene: str) -> list[np.ndarray]:
     for frame, time in zip(frames, np.linspace(0, 1, FRAMES), strict=True):
         SCENES[scene](frame, time)
     return frames
-
-
-def rendered(folder: Path, store: Store) -> dict[str, ProbedClip]:
-    """On one kind of processor their bytes are the same each time, and so are the keys of the answers."""
-    clips = {}
-    for scene in SCENES:
-        write_video(folder / f"{scene}.mp4", frames_of(scene), FPS)
-        clips[scene] = probe(str(folder / f"{scene}.mp4"), MediaSettings(), store)
-    return clips

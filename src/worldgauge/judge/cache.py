@@ -1,9 +1,11 @@
-"""Stored answers, and which of those given under another cap on a reply's length hold under this one."""
+"""The judge's stored answers, and their keys.
+
+A key is a digest of the request alone, with media by their content. Changing how it is made would discard answers that
+users have paid for.
+"""
 
 import math
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
@@ -17,15 +19,39 @@ from worldgauge.judge.responses import finish_of, finish_word
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.secrets import revealed
 
-# MERGED: The key of a stored answer: the request alone. Changing anything here would discard answers that were paid for.
 # A store may hold answers about the wrong pictures under the plain key: unconverted ones, or up to MOST_MISCOUNTED
 # that ffmpeg's `select` picked from a stream that changes. This mark sets exactly those requests apart.
 AS_PLAYED = "as played"
 MOST_MISCOUNTED = 48
 
 
-def described(part: Part) -> Any:
-    """Media by content, never by path."""
+def answer_key(judge: JudgeSettings, request: Request, attempt: int) -> str:
+    fields: dict[str, Any] = {
+        "endpoint": endpoint(judge),
+        "model": request.model,
+        "parts": [part_key(part) for part in request.parts],
+        "steps": [[step.text, list(step.choices)] for step in request.steps],
+        "sampling": {name: float(value) for name, value in vars(request.sampling).items() if value is not None},
+        "extra_body": revealed(judge.extra_body),
+        "attempt": attempt,
+    }
+    # Each of these is left out unless it is used, so that answers from before it existed keep their keys.
+    if request.system:
+        fields["system"] = request.system
+    if request.repeat:
+        fields["repeat"] = request.repeat
+    if request.json_schema is not None:
+        fields["json_schema"] = request.json_schema
+    return digest(fields)
+
+
+def endpoint(judge: JudgeSettings) -> list[str | None]:
+    """What stands for the server in keys."""
+    return [judge.provider, judge.server_name or judge.serve or judge.base_url]
+
+
+def part_key(part: Part) -> Any:
+    """What stands for a part in a key: media by their content, never by their path."""
     if isinstance(part, str):
         return part
     if isinstance(part, Frames):
@@ -49,34 +75,10 @@ def _can_be_miscounted(part: Frames) -> bool:
     return picked[: len(part.indices)] != list(part.indices)
 
 
-def endpoint(judge: JudgeSettings) -> list[str | None]:
-    return [judge.provider, judge.server_name or judge.serve or judge.base_url]
-
-
-def answer_key(judge: JudgeSettings, request: Request, attempt: int) -> str:
-    system = {"system": request.system} if request.system else {}
-    repeat = {"repeat": request.repeat} if request.repeat else {}
-    schema = {} if request.json_schema is None else {"json_schema": request.json_schema}
-    return digest(
-        {
-            **schema,
-            **system,
-            **repeat,
-            "endpoint": endpoint(judge),
-            "model": request.model,
-            "parts": [described(part) for part in request.parts],
-            "steps": [[step.text, list(step.choices)] for step in request.steps],
-            "sampling": {name: float(value) for name, value in asdict(request.sampling).items() if value is not None},
-            "extra_body": revealed(judge.extra_body),
-            "attempt": attempt,
-        }
-    )
-
-
 @dataclass(frozen=True)
-class Answer:
+class StoredAnswer:
     key: str
-    saved: dict[str, Any]  # a `Reply`, with its frames' times and its own
+    saved: dict[str, Any]  # a `Reply`, with `frame_times` and `answered_at`
 
     @property
     def finish(self) -> Finish:
@@ -86,77 +88,74 @@ class Answer:
         return self.saved["finish"]
 
 
-class Answers:
-    def __init__(self, judge: JudgeSettings, store: Store, run: str = "") -> None:
+class AnswerCache:
+    """The cap on a reply's length is part of its key, but an answer under another cap is used where it still holds.
+
+    A key cannot be taken apart, so the store lists the caps that its answers were given under. `run` names this run.
+    """
+
+    def __init__(self, judge: JudgeSettings, store: Store, run: str) -> None:
         self._judge, self._store, self._run = judge, store, run
         self._caps = {int(path.name) for path in _caps_folder(store).glob("[0-9]*") if path.name.isdecimal()}
 
-    def key(self, request: Request, attempt: int) -> str:
-        return answer_key(self._judge, request, attempt)
-
-    def find(self, request: Request, attempt: int, usual_cap: int) -> Answer | None:
+    def find(self, request: Request, attempt: int, usual_cap: int) -> StoredAnswer | None:
         """`usual_cap` is the protocol's own."""
         own_cap = request.sampling.max_tokens
-        other_caps = sorted((self._caps | {usual_cap}) - {own_cap}) if not request.steps else []
-        for cap in [own_cap, *other_caps]:
-            key = self.key(replace(request, sampling=replace(request.sampling, max_tokens=cap)), attempt)
-            saved = self._stored(key)
-            if saved is not None and _holds(Answer(key, saved), cap or math.inf, own_cap or math.inf):
-                return Answer(key, saved)
+        if answer := self.get(answer_key(self._judge, request, attempt)):
+            return answer
+        if request.steps:  # the embedded judge has no cap
+            return None
+        for cap in sorted((self._caps | {usual_cap}) - {own_cap}):
+            other = replace(request, sampling=replace(request.sampling, max_tokens=cap))
+            answer = self.get(answer_key(self._judge, other, attempt))
+            if answer and _holds(answer, cap or math.inf, own_cap or math.inf):
+                return answer
         return None
 
-    def has(self, key: str) -> bool:
-        return self._stored(key) is not None
-
-    def mark_blind(self, answer: Answer) -> None:
-        self._store.put("answers", answer.key, answer.saved | {"finish": "blind", "run": self._run})
-
-    def _stored(self, key: str) -> dict[str, Any] | None:
-        """A blind reply is the server's fault, which may pass. So it uses up a try in its own run alone."""
+    def get(self, key: str) -> StoredAnswer | None:
+        """A blind reply is the server's fault, which may pass. So it uses up an attempt in its own run alone."""
         saved = self._store.get("answers", key)
-        return None if saved and saved["finish"] == "blind" and saved["run"] != self._run else saved
+        if saved is None or (saved["finish"] == "blind" and saved["run"] != self._run):
+            return None
+        return StoredAnswer(key, saved)
 
-    def put(self, request: Request, attempt: int, reply: Reply) -> Answer:
-        return self.keep(self.key(request, attempt), request.sampling.max_tokens, request.frame_times, reply)
-
-    def keep(self, key: str, cap: int, frame_times: list[list[float]], reply: Reply) -> Answer:
-        """For a reply whose request is no longer at hand."""
-        saved = asdict(reply)
-        saved["frame_times"] = frame_times
-        saved["answered_at"] = datetime.now(UTC).isoformat(timespec="seconds")
+    def put(self, key: str, cap: int, frame_times: list[list[float]], reply: Reply) -> StoredAnswer:
+        answered_at = datetime.now(UTC).isoformat(timespec="seconds")
+        saved = vars(reply) | {"frame_times": frame_times, "answered_at": answered_at}
         self._store.put("answers", key, saved)
         if cap not in self._caps:
-            _note_cap(self._store, cap)
+            write_text(_caps_folder(self._store) / str(cap), "")
             self._caps = self._caps | {cap}
-        return Answer(key, saved)
+        return StoredAnswer(key, saved)
+
+    def mark_blind(self, answer: StoredAnswer) -> None:
+        self._store.put("answers", answer.key, answer.saved | {"finish": "blind", "run": self._run})
 
 
-def note_caps_of_results(store: Store, results: Path) -> None:
-    """A store from before caps were noted has only its results to tell of them, until a run replaces those."""
-    for cap in _caps_in(results):
-        if not (_caps_folder(store) / str(cap)).exists():
-            _note_cap(store, cap)
+def migrate_reply_caps(store: Store, results: Path) -> None:
+    """Lists the caps of answers that the first release stored. It does so once for each results folder.
 
-
-def _caps_in(results: Path) -> Iterator[int]:
+    That release recorded a cap only in the results, so this must come before any job replaces them.
+    """
+    done = _caps_folder(store) / f"migrated-{digest(str(results.resolve()))[:16]}"
+    if done.exists():
+        return
     for path in results.glob("*/*/judge/judge.json"):
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            yield int(read_json(path)["judge"]["max_tokens"])
+        try:
+            cap = int(read_json(path)["judge"]["max_tokens"])
+        except (OSError, ValueError, KeyError, TypeError):
+            continue  # it set no cap, or cannot tell
+        write_text(_caps_folder(store) / str(cap), "")
+    write_text(done, "")
 
 
-def _holds(answer: Answer, its_cap: float, cap: float) -> bool:
-    if its_cap == cap:
-        return True
+def _holds(answer: StoredAnswer, its_cap: float, cap: float) -> bool:
+    """Whether an answer that was given under `its_cap` would be the same under another `cap`."""
     if answer.finish == "length":
         return its_cap > cap  # it would be cut off sooner
     if answer.finish in ("interrupted", "blind"):
         return False
     return (answer.saved["output_tokens"] or its_cap) <= cap or its_cap < cap
-
-
-def _note_cap(store: Store, cap: int) -> None:
-    """A key is a digest, so the caps to look under must be listed apart."""
-    write_text(_caps_folder(store) / str(cap), "")
 
 
 def _caps_folder(store: Store) -> Path:

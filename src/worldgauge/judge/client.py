@@ -1,39 +1,32 @@
-"""The judge that protocols talk to. It asks only what the store cannot answer, and parses every reply afresh."""
+"""The judge that benchmarks talk to.
+
+It buys only the answers that the store does not have. It parses every reply afresh, stored or new, and asks again
+when one is unreadable.
+"""
 
 import json
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from worldgauge.errors import ClipError, MachineFault, UserError
 from worldgauge.io.store import Store
 from worldgauge.judge.budget import CapReached, Usage, estimate
-from worldgauge.judge.cache import Answer, Answers
-from worldgauge.judge.media_check import Sight, confirm_media, count_of
+from worldgauge.judge.cache import AnswerCache, StoredAnswer, answer_key
+from worldgauge.judge.media_check import MediaProbe, TokenCheck, input_count
 from worldgauge.judge.parsing import Unreadable
-from worldgauge.judge.query import (
-    USUAL_TRIES,
-    Finish,
-    Link,
-    Query,
-    Request,
-    RequestRecord,
-    Said,
-    Sampling,
-    Value,
-    Verdict,
-)
-from worldgauge.judge.responses import Rejected, Transient, Unusable, finish_word, tokens_in
+from worldgauge.judge.query import USUAL_TRIES, Finish, Query, Request, RequestRecord, Said, Sampling, Value, Verdict
+from worldgauge.judge.responses import Transient, Unusable, finish_word, tokens_in
 from worldgauge.judge.sender import Sender, Stopped
 from worldgauge.judge.serve import ServerFailed
-from worldgauge.scoring.provenance import plain_model_name
 from worldgauge.settings.judge import JudgeSettings
 
-# Their current models reject sampling parameters, so a protocol's own are not sent to them.
+# The current models of these providers reject sampling parameters, so a protocol's own are not sent to them.
 FIXED_SAMPLING = ("openai-responses", "anthropic")
-MOST_UNREAD_AT_FIRST = 20  # then the set-up is at fault, and going on would pay for nothing
+# If this many items fail before one is readable, the set-up is at fault, and going on would pay for nothing.
+MOST_UNREAD_AT_FIRST = 20
 CUT_OFF = "it was cut off; raise judge.max_tokens"
 REFUSED = "the judge refused"
 ONLY_REASONING = (
@@ -47,69 +40,68 @@ class Deferred(Exception):
 
 
 @dataclass(frozen=True)
-class Waiting:
+class DeferredRequest:
     request: Request
     item: str
+    last_failure: str  # why the try before it was unreadable; empty for a first try
+
+
+@dataclass
+class VerdictSummary:
+    """What the verdicts on one generator's videos have in common."""
+
+    # The models that the replies name, by the model that was asked.
+    answered_by: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    has_verdict: bool = False
+    last_failure: str = ""
+
+    @property
+    def why_no_verdict(self) -> str:
+        """Empty unless there were replies about the clips, and every one was a refusal or unreadable."""
+        return "" if self.has_verdict else self.last_failure
+
+
+class _CurrentItem(threading.local):
+    name = ""
 
 
 class Judge:
-    """Without a sender it only plans: each request that it would make is counted in `pending`."""
+    """Many threads may ask at once. Without a sender it only plans: it lists in `pending` what it would ask.
 
-    def __init__(self, settings: JudgeSettings, model: str, store: Store, sender: Sender | None) -> None:
-        self.settings, self._model, self._store, self._sender = settings, model, store, sender
+    `model` stands for the judge's own model in requests and in the keys of answers.
+    """
+
+    def __init__(self, settings: JudgeSettings, model: str, store: Store, sender: Sender | None = None) -> None:
+        self.settings, self.store, self._model, self._sender = settings, store, model, sender
+        self.cache = AnswerCache(settings, store, sender.account.run if sender else "")
+        self.token_check = TokenCheck(settings, store)
+        self.summaries: defaultdict[str, VerdictSummary] = defaultdict(VerdictSummary)  # by generator
+        # These four go by the key of an answer.
         self.pending: dict[str, Usage] = {}
         self.reused: set[str] = set()
-        self.waiting: dict[str, Waiting] = {}  # for the next batch, by key
-        self.unsendable: dict[str, str] = {}  # by key: why it could not be put into one
-        self.answers = Answers(settings, store, sender.account.run if sender else "")
-        self.sight = Sight(settings, store)
-        self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
-        self._lock, self._probing = threading.Lock(), threading.Lock()
-        self._probed: set[tuple[str, str]] = set()  # the model that was asked, and the one that answered
-        self._current = threading.local()
-        self._unread_in_batches: dict[str, str] = {}
-        # By sampling, which tells the kinds of request apart: readable gradings must not hide unreadable answers.
+        self.deferred: dict[str, DeferredRequest] = {}  # for the next batch
+        self.unsendable: dict[str, str] = {}  # why it could not be put into a batch
+
+        self._probe = MediaProbe(store, self.token_check)
+        self._item = _CurrentItem()
+        self._lock = threading.Lock()
+        self._request_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        # Sampling tells the kinds of request apart, so that readable gradings do not hide unreadable answers.
         self._unread: Counter[Sampling] = Counter()
-        self._read_kinds: set[Sampling] = set()
-        self.answered_by: defaultdict[str, set[str]] = defaultdict(set)  # the models that verdicts name, by that asked
-        self._has_verdict, self._last_failure = False, ""
+        self._readable_kinds: set[Sampling] = set()
 
     @property
     def is_planning(self) -> bool:
         return self._sender is None
 
     @property
-    def why_no_verdict(self) -> str:
-        """Empty unless there were replies about the clips, and every one was a refusal or unreadable."""
-        return "" if self._has_verdict else self._last_failure
-
-    def ask(self, query: Query[Value]) -> Verdict[Value]:
-        if getattr(self._current, "is_skipped", False):
-            return Verdict(reason="it is listed in judge.skip")
-        request = self._request(query)
-        with self._lock:
-            same_request = self._locks[self.answers.key(request, 0)]
-        with same_request:
-            try:
-                verdict = self._first_readable(query, request)
-            except ClipError as error:
-                return Verdict(reason=str(error))
-        if query.is_verdict and verdict.request.key:
-            self._note(request, verdict)
-        return verdict
-
-    def _note(self, request: Request, verdict: Verdict[Any]) -> None:
-        with self._lock:
-            if verdict.request.model and self.settings.provider != "embedded":
-                self.answered_by[request.model].add(verdict.request.model)
-            if verdict.value is None:
-                self._last_failure = verdict.reason
-            elif _has_media(request):
-                self._has_verdict = True
+    def sender(self) -> Sender:
+        assert self._sender, "a judge that only plans sends nothing"
+        return self._sender
 
     def on_item(self, item: str, task: Callable[[], Value]) -> Value:
-        """Runs one item's task, so that errors name the item and `skip` applies to it."""
-        self._current.item, self._current.is_skipped = item, item in self.settings.skip
+        """Runs a task for `<generator>/<id>`, so that errors name the item and `judge.skip` applies to it."""
+        self._item.name = item
         try:
             return task()
         except (CapReached, ServerFailed, Unusable):
@@ -118,21 +110,63 @@ class Judge:
             remedy = "If no other item fails, list it in judge.skip."
             raise type(error)(f"{error}\nThis was for {item}. {remedy}") from None
 
+    def ask(self, query: Query[Value]) -> Verdict[Value]:
+        if self._item.name in self.settings.skip:
+            return Verdict(reason="it is listed in judge.skip")
+        request = self._request_for(query)
+        key = answer_key(self.settings, request, 0)
+        with self._lock:
+            request_lock = self._request_locks[key]
+        with request_lock:  # so that equal requests are paid for once
+            try:
+                verdict = self._first_readable(query, request)
+            except ClipError as error:
+                return Verdict(reason=str(error))
+        if query.is_verdict and verdict.request.key:
+            self._add_to_summary(request, verdict)
+        return verdict
+
+    def require_a_readable_batch(self) -> None:
+        """Stops the run before a whole batch of unreadable replies is bought again."""
+        reasons = [each.last_failure for each in self.deferred.values() if each.last_failure]
+        if len(reasons) >= MOST_UNREAD_AT_FIRST and not self._readable_kinds:
+            raise UserError(f"None of {len(reasons)} items got a readable reply. For the last, {reasons[-1]}.")
+
+    def _request_for(self, query: Query[Any]) -> Request:
+        settings, sampling = self.settings, query.sampling
+        if settings.provider == "embedded":
+            steps = query.steps
+            return Request(self._model, steps.context, steps.steps, Sampling(max_tokens=0), repeat=query.repeat)
+        if settings.temperature == "omit" or settings.provider in FIXED_SAMPLING:
+            sampling = Sampling(sampling.max_tokens)
+        if isinstance(settings.temperature, float):
+            sampling = replace(sampling, temperature=settings.temperature)
+        if settings.max_tokens:
+            sampling = replace(sampling, max_tokens=settings.max_tokens)
+        return Request(
+            model=query.model or self._model,
+            parts=query.parts,
+            steps=(),
+            sampling=sampling,
+            system=query.system,
+            repeat=query.repeat,
+            json_schema=query.json_schema if settings.provider == "gemini" else None,
+            spelling=query.spelling,
+        )
+
     def _first_readable(self, query: Query[Value], request: Request) -> Verdict[Value]:
-        """Every stored try is read before any is bought."""
-        # The embedded judge would only repeat itself. A reply that the server ended early is no try of the protocol's.
+        """Every stored attempt is read before any is bought."""
+        # The embedded judge would only repeat itself.
         attempts = 1 if self.settings.provider == "embedded" else self.settings.tries or USUAL_TRIES
         tries = self.settings.tries or query.reading.tries
         failures: dict[int, Verdict[Value]] = {}
 
-        def has_no_tries_left() -> bool:
-            return sum(failure.is_unreadable for failure in failures.values()) >= tries
+        def has_tries_left() -> bool:
+            """An attempt that the server ended early, or that missed its media, uses up none of the protocol's."""
+            return sum(failure.is_unreadable for failure in failures.values()) < tries
 
         for attempt in range(attempts):
-            if has_no_tries_left():
-                break
-            answer = self.answers.find(request, attempt, query.sampling.max_tokens)
-            if answer is not None:
+            if has_tries_left() and (answer := self.cache.find(request, attempt, query.sampling.max_tokens)):
                 self.reused.add(answer.key)
                 verdict = self._read(query, request, answer, attempt)
                 if _is_final(verdict):
@@ -140,20 +174,14 @@ class Judge:
                 failures[attempt] = verdict
         has_paid = False
         for attempt in range(attempts):
-            if attempt in failures or has_no_tries_left() or self._would_be_cut_off_again(request, failures):
+            if attempt in failures or not has_tries_left() or self._would_be_cut_off_again(request, failures):
                 continue
-            if self._sender is None:
-                key = self.answers.key(request, attempt)
+            key = answer_key(self.settings, request, attempt)
+            if self.is_planning:
                 self.pending[key] = estimate(self.settings, request)
                 return Verdict(reason="not asked yet", is_pending=True, text=key)
-            self._confirm_media(self._sender, request)
-            if self._sender.stopped.is_set():
-                raise Stopped
-            if self.settings.uses_batches:
-                self._defer(request, attempt, failures)
-            reply, has_paid = self._sender.send(request), True
-            self._confirm_media(self._sender, request, reply.model)
-            verdict = self._read(query, request, self.answers.put(request, attempt, reply), attempt)
+            answer = self._buy(key, request, failures[max(failures)].reason if failures else "")
+            verdict, has_paid = self._read(query, request, answer, attempt), True
             if verdict.request.finish == "refusal":
                 self._stop_if_hopeless(query.sampling, REFUSED)
             if _is_final(verdict):
@@ -168,23 +196,22 @@ class Judge:
             raise MachineFault(blind[-1])
         return replace(last, reason=reason)
 
-    def _defer(self, request: Request, attempt: int, failures: dict[int, Verdict[Value]]) -> None:
-        key = self.answers.key(request, attempt)
-        if key in self.unsendable:
-            raise ClipError(self.unsendable[key])
-        self.waiting[key] = Waiting(request, getattr(self._current, "item", ""))
-        if failures:
-            self._unread_in_batches[key] = failures[max(failures)].reason
-        raise Deferred
+    def _buy(self, key: str, request: Request, last_failure: str) -> StoredAnswer:
+        sender = self.sender
+        self._probe.confirm(sender, request)
+        if sender.stopped.is_set():
+            raise Stopped
+        if self.settings.uses_batches:
+            if key in self.unsendable:
+                raise ClipError(self.unsendable[key])
+            self.deferred[key] = DeferredRequest(request, self._item.name, last_failure)
+            raise Deferred
+        reply = sender.send(request)
+        self._probe.confirm(sender, request, reply.model)  # another model may have taken the address
+        return self.cache.put(key, request.sampling.max_tokens, request.frame_times, reply)
 
-    def require_a_readable_batch(self) -> None:
-        """Before a whole batch of unreadable replies is bought again."""
-        reasons = list(self._unread_in_batches.values())
-        if len(reasons) >= MOST_UNREAD_AT_FIRST and not self._read_kinds:
-            raise UserError(f"None of {len(reasons)} items got a readable reply. For the last, {reasons[-1]}.")
-
-    def _read(self, query: Query[Value], request: Request, answer: Answer, attempt: int) -> Verdict[Value]:
-        saved, finish = answer.saved, self._finish(request, answer)
+    def _read(self, query: Query[Value], request: Request, answer: StoredAnswer, attempt: int) -> Verdict[Value]:
+        saved, finish = answer.saved, self._finish_of(request, answer)
         record = RequestRecord.model_validate(saved | {"key": answer.key, "tries": attempt + 1, "finish": finish})
         text = saved["text"]
         if self.settings.provider == "embedded":
@@ -208,17 +235,19 @@ class Judge:
         except Unreadable as error:
             reason = CUT_OFF if finish == "length" else str(error)
             return Verdict(reason=reason, is_unreadable=True, text=text, request=record)
-        self._read_kinds.add(query.sampling)
+        self._readable_kinds.add(query.sampling)
         return Verdict(value, text=text, request=record)
 
-    def _finish(self, request: Request, answer: Answer) -> Finish:
-        if answer.finish not in ("stop", "length"):
-            return answer.finish
-        count = count_of(request, plain_model_name(answer.saved["model"]), tokens_in(answer.saved["raw"]).input)
-        if count is None or self.sight.trusts(answer.key, count):
-            return answer.finish
+    def _finish_of(self, request: Request, answer: StoredAnswer) -> Finish:
+        """How the reply ended, or `blind` if its count of tokens shows that the media never reached the model."""
+        finish = answer.finish
+        if finish not in ("stop", "length"):
+            return finish
+        count = input_count(request, answer.saved["model"], tokens_in(answer.saved["raw"]).input)
+        if count is None or self.token_check.accepts(answer.key, count):
+            return finish
         if not self.is_planning:
-            self.answers.mark_blind(answer)
+            self.cache.mark_blind(answer)
         return "blind"
 
     def _would_be_cut_off_again(self, request: Request, failures: dict[int, Verdict[Value]]) -> bool:
@@ -229,54 +258,23 @@ class Judge:
         with self._lock:
             self._unread[kind] += 1
             count = self._unread[kind]
-        if count >= MOST_UNREAD_AT_FIRST and kind not in self._read_kinds:
+        if count >= MOST_UNREAD_AT_FIRST and kind not in self._readable_kinds:
             raise UserError(f"None of the first {count} items got a readable reply. For the last, {reason}.")
 
-    def _request(self, query: Query[Any]) -> Request:
-        settings, sampling = self.settings, query.sampling
-        if settings.provider == "embedded":
-            return Request(
-                self._model, query.steps.context, query.steps.steps, Sampling(max_tokens=0), repeat=query.repeat
-            )
-        if settings.temperature == "omit" or settings.provider in FIXED_SAMPLING:
-            sampling = Sampling(sampling.max_tokens)
-        if isinstance(settings.temperature, float):
-            sampling = replace(sampling, temperature=settings.temperature)
-        sampling = replace(sampling, max_tokens=settings.max_tokens or sampling.max_tokens)
-        return Request(
-            model=query.model or self._model,
-            parts=query.parts,
-            steps=(),
-            sampling=sampling,
-            system=query.system,
-            repeat=query.repeat,
-            json_schema=query.json_schema if settings.provider == "gemini" else None,
-            spelling=query.spelling,
-        )
-
-    def _confirm_media(self, sender: Sender, request: Request, answering: str = "") -> None:
-        """Before a request, and again before its reply is kept, in case another model has taken the address."""
-        is_due = _has_media(request) and self.settings.probe and self.settings.provider != "embedded"
-        with self._probing:
-            if is_due and (request.model, answering) not in self._probed:
-                try:
-                    confirm_media(sender, self._store, self.sight, request, answering)
-                except Exception as error:
-                    if isinstance(error, MachineFault) and self.settings.serve:
-                        raise
-                    sender.stopped.set()  # before the waiting threads each probe again
-                    if isinstance(error, ClipError | Rejected):  # which would pass for a fault of this item alone
-                        raise Unusable(f"The judge's probe failed: {error}") from None
-                    raise
-                self._probed.add((request.model, answering))
-
-
-def _has_media(request: Request) -> bool:
-    return not all(isinstance(part, str | Link) for part in request.parts)
+    def _add_to_summary(self, request: Request, verdict: Verdict[Any]) -> None:
+        generator = self._item.name.partition("/")[0]
+        with self._lock:
+            summary = self.summaries[generator]
+            if verdict.request.model and self.settings.provider != "embedded":
+                summary.answered_by[request.model].add(verdict.request.model)
+            if verdict.value is None:
+                summary.last_failure = verdict.reason
+            elif request.has_media:
+                summary.has_verdict = True
 
 
 def _reasoning_content(raw: Any) -> str:
-    """Under this name alone. Newer servers call it `reasoning`."""
+    """The authors' scripts read the reasoning under this name alone, though newer servers call it `reasoning`."""
     choices = raw.get("choices") if isinstance(raw, dict) else None
     return str(choices[0]["message"].get("reasoning_content") or "").strip() if choices else ""
 

@@ -12,11 +12,24 @@ from worldgauge.io.text import read_text
 from worldgauge.judge.query import Part
 from worldgauge.settings.repository import Repository
 
-# MERGED: The authors' own wording, taken from the strings in their scripts. The scripts are parsed, and never run.
+LIMIT_MB = 1
+# Without these a judge would still give scores, about nothing.
+ESSENTIAL_SLOTS = {
+    "prompt",
+    "expected_phenomenon",
+    "claim",
+    "subject",
+    "question",
+    "questions",
+    "answer",
+    "ground_truth",
+}
 String = ast.Constant | ast.JoinedStr
 
 
 class Wording:
+    """The authors' own wording, taken from the strings in their scripts. The scripts are parsed, and never run."""
+
     def __init__(self, repository: Repository, root: Path) -> None:
         """Raises UserError unless every script is there, and is that of the pinned commit."""
         self.checksums = dict(repository.scripts)
@@ -34,48 +47,6 @@ class Wording:
         return self._templates[name].format(*values)
 
 
-def _strings_by_line(source: str) -> dict[int, String]:
-    """Of several that start on one line, such as a key and its value, the longest."""
-    strings = sorted(_strings(ast.parse(source)), key=lambda string: len(_template(string)))
-    return {string.lineno: string for string in strings}
-
-
-def _strings(node: ast.AST) -> Iterator[String]:
-    if isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str)):
-        yield node
-    else:
-        for child in ast.iter_child_nodes(node):
-            yield from _strings(child)
-
-
-def _template(node: ast.expr) -> str:
-    """For `str.format`. An expression becomes an empty field, so that none is ever evaluated."""
-    if isinstance(node, ast.JoinedStr):
-        return "".join(_template(part) for part in node.values)
-    if isinstance(node, ast.FormattedValue):
-        return "{:" + _template(node.format_spec) + "}" if node.format_spec else "{}"
-    assert isinstance(node, ast.Constant)
-    return _escaped(str(node.value))
-
-
-def _escaped(text: str) -> str:
-    return text.replace("{", "{{").replace("}", "}}")
-
-
-LIMIT_MB = 1
-# Without these a judge would still give scores, about nothing.
-ESSENTIAL_SLOTS = {
-    "prompt",
-    "expected_phenomenon",
-    "claim",
-    "subject",
-    "question",
-    "questions",
-    "answer",
-    "ground_truth",
-}
-
-
 class Prompts:
     """A user's file wins over the authors' wording, and that over the built-in template."""
 
@@ -86,14 +57,9 @@ class Prompts:
         self.files |= {name: Path(path) for name, path in self.replaced.items()}
         self._templates = {name: read_text(path, LIMIT_MB).strip() for name, path in self.files.items()}
         for name, path in self.replaced.items():
-            if not (folder / f"{name}.txt").exists():  # a system message, of which none is built in
-                continue
-            built_in = re.findall(r"<(\w+)>", read_text(folder / f"{name}.txt", LIMIT_MB))
-            # A QA judge can answer without the generator's prompt.
-            needed = ESSENTIAL_SLOTS - {"prompt"} if "question" in built_in else ESSENTIAL_SLOTS
-            if lacking := [f"<{s}>" for s in built_in if s in needed and f"<{s}>" not in self._templates[name]]:
-                slots = ", ".join(f"<{slot}>" for slot in built_in)
-                raise UserError(f"{path}: the {name} prompt lacks {' and '.join(lacking)}. Its slots are {slots}.")
+            built_in = folder / f"{name}.txt"
+            if built_in.exists():  # no system message is built in
+                _require_essential_slots(self._templates[name], path, built_in)
 
     @property
     def hashes(self) -> dict[str, str]:
@@ -133,3 +99,40 @@ def filled(template: str, **slots: str | Sequence[Part]) -> list[Part]:
         else:
             parts.append(part)
     return [part for part in parts if not isinstance(part, str) or part.strip()]
+
+
+def _require_essential_slots(template: str, path: str, built_in: Path) -> None:
+    slots = re.findall(r"<(\w+)>", read_text(built_in, LIMIT_MB))
+    # A QA judge can answer without the generator's prompt.
+    needed = ESSENTIAL_SLOTS - {"prompt"} if "question" in slots else ESSENTIAL_SLOTS
+    if lacking := [f"<{slot}>" for slot in slots if slot in needed and f"<{slot}>" not in template]:
+        listed = ", ".join(f"<{slot}>" for slot in slots)
+        raise UserError(f"{path}: the {built_in.stem} prompt lacks {' and '.join(lacking)}. Its slots are {listed}.")
+
+
+def _strings_by_line(source: str) -> dict[int, String]:
+    """Of several that start on one line, such as a key and its value, the longest."""
+    strings = sorted(_strings(ast.parse(source)), key=lambda string: len(_template(string)))
+    return {string.lineno: string for string in strings}
+
+
+def _strings(node: ast.AST) -> Iterator[String]:
+    if isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str)):
+        yield node
+    else:
+        for child in ast.iter_child_nodes(node):
+            yield from _strings(child)
+
+
+def _template(node: ast.expr) -> str:
+    """For `str.format`. An expression becomes an empty field, so that none is ever evaluated."""
+    if isinstance(node, ast.JoinedStr):
+        return "".join(_template(part) for part in node.values)
+    if isinstance(node, ast.FormattedValue):
+        return "{:" + _template(node.format_spec) + "}" if node.format_spec else "{}"
+    assert isinstance(node, ast.Constant)
+    return _escaped(str(node.value))
+
+
+def _escaped(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")

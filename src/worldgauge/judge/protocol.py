@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from worldgauge.errors import UserError
+from worldgauge.judge.identity import is_same_model
 from worldgauge.judge.prompts import Wording
-from worldgauge.scoring.provenance import plain_model_name, without_maker
 from worldgauge.settings.root import JudgedSection, Settings
 
 
@@ -45,11 +45,6 @@ def protocol_in_words(settings: Settings, target: str) -> str:
     if root:
         return "protocol: builtin, since the embedded judge cannot follow the authors' scripts"
     return "protocol: builtin, since the authors' scripts are not with the data; the target `data` fetches them"
-
-
-def is_same_model(named: str, wanted: str) -> bool:
-    """Any snapshot will do, unless `wanted` names one."""
-    return without_maker(wanted) in (without_maker(named), plain_model_name(named))
 
 
 def judge_deviations(settings: Settings, target: str, model: str, paper: PaperJudge, tries: set[int]) -> Iterator[str]:

@@ -133,6 +133,11 @@ class Request:
     spelling: Spelling = Spelling()
 
     @property
+    def has_media(self) -> bool:
+        """Whether any are sent with it, as opposed to linked."""
+        return not all(isinstance(part, str | Link) for part in self.parts)
+
+    @property
     def frame_times(self) -> list[list[float]]:
         return [part.times for part in self.parts if isinstance(part, Frames)]
 

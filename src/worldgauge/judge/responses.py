@@ -1,19 +1,23 @@
-"""Sorts a service's errors into those to retry, those to stop on, and refusals."""
+"""Reads what a service sends back: an error or a reply, how the reply ended, and the tokens that it reports.
+
+Servers that claim one API differ in all of these. A stored answer keeps the service's own document, so that its end and
+its tokens are read afresh as well.
+"""
 
 import json
 import math
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 from worldgauge.errors import UserError
 from worldgauge.judge.query import NO_TOKENS, Finish, Reply, Tokens
 
-# MERGED: How a reply ended, read from the service's own document. Stored answers keep that document, and are read afresh.
-# The words of every chat server, Anthropic and Gemini. Some servers send none for a normal end.
+# How a reply ends, in the words of chat servers, Anthropic and Gemini. Some servers send none for a normal end.
 NORMAL = {"", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "completed", "complete"}
 CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded", "incomplete"}
 REFUSED = {"refusal", "content_filter", "content_filtered", "sensitive", "safety", "recitation", "blocklist"}
@@ -26,37 +30,6 @@ BLOCKED = re.compile(
     r"|(prohibited|inappropriate|sensitive|unsafe|harmful)[ _]?content",
     re.IGNORECASE,
 )
-
-
-def finish_of(word: str) -> Finish:
-    """Any word that is not known to mean a normal end leaves the text a fragment."""
-    word = word.casefold()
-    if word in NORMAL:
-        return "stop"
-    if word in CUT_OFF:
-        return "length"
-    return "refusal" if word in REFUSED or BLOCKED.search(word) else "interrupted"
-
-
-def finish_word(body: Any) -> str:
-    """The service's own word for the end. The embedded judge has none."""
-    if not isinstance(body, dict):
-        return ""
-    if body.get("choices"):
-        return str(body["choices"][0].get("finish_reason") or "")
-    if body.get("candidates"):
-        return str(body["candidates"][0].get("finishReason") or "")
-    if "output" in body:
-        return _responses_word(body)
-    return str(body.get("stop_reason") or "")
-
-
-def _responses_word(body: dict[str, Any]) -> str:
-    if body.get("status") == "incomplete":
-        return str((body.get("incomplete_details") or {}).get("reason") or "incomplete")
-    messages = [item for item in body["output"] if item["type"] == "message"]
-    return str(messages[-1].get("status") or "") if messages else ""
-
 
 # By error code, not by wording: Gemini words a passing throttle like an empty account.
 NO_QUOTA = re.compile(
@@ -83,9 +56,23 @@ PARAMETER_REMEDIES = {
     "image|context|too large|too long": "Lower judge.max_frames or judge.max_side.",
 }
 
+# The names that servers give to counts of tokens.
+INPUT = ("prompt_tokens", "input_tokens", "promptTokenCount")
+OUTPUT = ("completion_tokens", "output_tokens", "candidatesTokenCount")
+TOTAL = ("total_tokens", "totalTokenCount")
+# These lie within the two counts above on some servers, and beside them on others.
+MORE_INPUT = ("cache_read_input_tokens", "cache_creation_input_tokens", "cached_tokens", "toolUsePromptTokenCount")
+MORE_OUTPUT = ("reasoning_tokens", "thinking_tokens", "thoughtsTokenCount")
+
+# For streams.
+STREAM = re.compile(r"\s*(data|event|id|retry)?:")
+TEXT_FIELDS = ("content", "refusal", "reasoning", "reasoning_content")
+LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
+OTHER_API = re.compile(r'"(message_start|content_block_delta|candidates)"')
+
 
 class Transient(Exception):
-    """Worth sending again."""
+    """Worth sending again, after `wait` seconds at least. `tokens` are those that the failed reply reported."""
 
     def __init__(
         self, message: str, wait: float = 0.0, may_be_billed: bool = False, tokens: Tokens = NO_TOKENS
@@ -100,6 +87,28 @@ class Unusable(UserError):
 
 class Rejected(UserError):
     """The service will not take this request as it is."""
+
+
+def read_body(text: str, headers: Mapping[str, str], read: Callable[[Any], Reply]) -> Reply:
+    """Reads the body of a 200 with a provider's `read`.
+
+    It can hold an error, a proxy's page or half a document. None of those is the judge's text.
+    """
+    tokens = NO_TOKENS
+    try:
+        body = _joined_stream(text) if STREAM.match(text) else json.loads(text, parse_constant=str)
+        tokens = tokens_in(body)
+        if error := body.get("error"):
+            reply = from_error(error.get("code") if isinstance(error, dict) else None, error, headers)
+        else:
+            reply = read(body)
+        if not all(isinstance(each, str) for each in (reply.text, reply.reasoning, reply.model)):
+            raise TypeError
+    except Transient as error:
+        raise Transient(str(error), error.wait, error.may_be_billed or tokens != NO_TOKENS, tokens) from None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise Transient(f"a 200 reply with no answer in it: {text}", may_be_billed=True, tokens=tokens) from None
+    return replace(reply, input_tokens=tokens.input, output_tokens=tokens.output)
 
 
 def from_error(status: object, body: object, headers: Mapping[str, str]) -> Reply:
@@ -139,26 +148,31 @@ def from_error(status: object, body: object, headers: Mapping[str, str]) -> Repl
     raise Unusable(f"The judge rejected the request. {remedy}\n{said}")
 
 
-def _retry_after(headers: Mapping[str, str], body: str) -> float:
-    for name, seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value := headers.get(name, "").strip()):
-            return float(value) * seconds
-    with suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
-    delay = re.search(r'"retryDelay": *"([0-9]+(?:\.[0-9]+)?)s"', body)
-    return float(delay[1]) if delay else 0.0
+def finish_of(word: str) -> Finish:
+    """Any word that is not known to mean a normal end leaves the text a fragment."""
+    word = word.casefold()
+    if word in NORMAL:
+        return "stop"
+    if word in CUT_OFF:
+        return "length"
+    return "refusal" if word in REFUSED or BLOCKED.search(word) else "interrupted"
 
 
-# MERGED: Every token that a service's document reports, under any of the names that servers use.
-INPUT = ("prompt_tokens", "input_tokens", "promptTokenCount")
-OUTPUT = ("completion_tokens", "output_tokens", "candidatesTokenCount")
-TOTAL = ("total_tokens", "totalTokenCount")
-# These lie within the two counts above on some servers, and beside them on others.
-MORE_INPUT = ("cache_read_input_tokens", "cache_creation_input_tokens", "cached_tokens", "toolUsePromptTokenCount")
-MORE_OUTPUT = ("reasoning_tokens", "thinking_tokens", "thoughtsTokenCount")
+def finish_word(body: Any) -> str:
+    """The service's own word for the end. The embedded judge has none."""
+    if not isinstance(body, dict):
+        return ""
+    if body.get("choices"):
+        return str(body["choices"][0].get("finish_reason") or "")
+    if body.get("candidates"):
+        return str(body["candidates"][0].get("finishReason") or "")
+    if "output" in body:
+        return _responses_word(body)
+    return str(body.get("stop_reason") or "")
 
 
 def tokens_in(body: Any) -> Tokens:
+    """Every token that a document reports, under any of the names that servers use."""
     usage = (body.get("usage") or body.get("usageMetadata")) if isinstance(body, dict) else None
     if not isinstance(usage, dict):
         return Tokens()
@@ -173,6 +187,23 @@ def tokens_in(body: Any) -> Tokens:
     if total and total >= (read or 0) + (written or 0):  # what only the total shows counts as output, the dearer
         return Tokens(read, total - (read or 0))
     return Tokens(read, written)
+
+
+def _retry_after(headers: Mapping[str, str], body: str) -> float:
+    for name, seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value := headers.get(name, "").strip()):
+            return float(value) * seconds
+    with suppress(ValueError):
+        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+    delay = re.search(r'"retryDelay": *"([0-9]+(?:\.[0-9]+)?)s"', body)
+    return float(delay[1]) if delay else 0.0
+
+
+def _responses_word(body: dict[str, Any]) -> str:
+    if body.get("status") == "incomplete":
+        return str((body.get("incomplete_details") or {}).get("reason") or "incomplete")
+    messages = [item for item in body["output"] if item["type"] == "message"]
+    return str(messages[-1].get("status") or "") if messages else ""
 
 
 def _with_the_rest(
@@ -193,18 +224,8 @@ def _count(fields: Any, names: tuple[str, ...]) -> int | None:
     return max(counts, default=None)
 
 
-# MERGED: Joins the events of a server that streams, unasked, into the document that it would otherwise have sent.
-TEXT_FIELDS = ("content", "refusal", "reasoning", "reasoning_content")
-LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
-OTHER_API = re.compile(r'"(message_start|content_block_delta|candidates)"')
-
-
-def is_stream(text: str) -> bool:
-    return bool(re.match(r"\s*(data|event|id|retry)?:", text))
-
-
-def joined(text: str) -> Any:
-    """Raises ValueError for a stream that broke off."""
+def _joined_stream(text: str) -> Any:
+    """The document that a server would have sent, had it not streamed unasked. Raises ValueError if it broke off."""
     lines = [line.strip() for line in re.findall(r"^data:(.*)", text, re.MULTILINE)]
     events = [json.loads(line, parse_constant=str) for line in lines if line not in ("", "[DONE]")]
     for event in events:

@@ -1,71 +1,141 @@
-"""A job's turn at a judge: it runs protocols' tasks, live or in batches, within the run's caps."""
+"""Runs a job's judging tasks side by side, live or in rounds of batches.
+
+However the job ends, short of a kill, every answer that is in flight is still waited for and stored.
+"""
 
 import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from worldgauge.backbones.models import Models
+from worldgauge.backbones.fetch import fetch
+from worldgauge.backbones.models import Models, read_weights
 from worldgauge.errors import UserError
 from worldgauge.io.hashing import digest
-from worldgauge.io.store import Store
-from worldgauge.judge.batch import SentBatches
-from worldgauge.judge.budget import Account
+from worldgauge.judge.batch import BatchRounds
 from worldgauge.judge.cache import endpoint
 from worldgauge.judge.client import Deferred, Judge
+from worldgauge.judge.identity import judge_weights, model_key
 from worldgauge.judge.responses import Transient
 from worldgauge.judge.sender import Sender, Stopped
 from worldgauge.judge.serve import JudgeServer
 from worldgauge.locks import turn_at
 from worldgauge.progress import Progress, announcements
-from worldgauge.settings.judge import JudgeSettings
-from worldgauge.settings.root import MediaSettings
+from worldgauge.settings.judge import Role
+from worldgauge.settings.root import Settings
 
-# MERGED: Runs a job's tasks side by side, and ends it so that every answer in flight is still stored.
+log = logging.getLogger(__name__)
+
 RESUME = "Every answer so far is stored; the next run asks only for the rest, which `plan` counts."
 FEWEST_FAILURES_TO_GIVE_UP = 4
+Task = Callable[[], Any]  # asks the judge, perhaps several times, and returns what it has learnt
 
 
-def dispatch(sender: Sender, tasks: Sequence[Callable[[], Any]], label: str) -> list[Any]:
+@dataclass(frozen=True)
+class JudgeResources:
+    """What a job has to judge with."""
+
+    threads: int = 1
+    role: Role = "judge"  # each of the two judges has caps of its own
+    weight_files: Sequence[Path] = ()  # for the embedded judge; weights that no file names are looked up
+    server: JudgeServer | None = None  # for `judge.serve`, if this job has booked the GPUs for it
+
+
+@contextmanager
+def open_judge(settings: Settings, target: str, resources: JudgeResources) -> Iterator[Judge]:
+    """A benchmark's judge, once it is this job's turn.
+
+    A run's jobs take turns at its account. Runs that share a store take turns at an endpoint, so that neither pays for
+    what the other is asking.
+    """
+    config, store, run = settings.judge_of(target), settings.store(), settings.run_state()
+    weights = read_weights(resources.weight_files)
+    weights |= {name: fetch(source) for name, source in judge_weights(settings, target).items() if name not in weights}
+    models = Models(settings.backbones, weights, resources.threads, run.encoded_frames)
+    ledger = run.spending_file(resources.role)
+    with (
+        turn_at(ledger.with_suffix(".lock"), "another judge job of this run"),
+        turn_at(store.root / "locks" / digest(endpoint(config))[:16], "another run with the same judge and store"),
+    ):
+        sender = Sender(config, ledger, settings.media, models, resources.server)
+        yield Judge(config, model_key(settings, target), store, sender)
+
+
+def run_tasks(judge: Judge, tasks: Sequence[Task], label: str) -> list[Any]:
+    """Returns the tasks' results in their order. A task may be run several times, and then finds its answers stored."""
+    account = judge.sender.account
+    earlier = account.balance.requests
+    try:
+        results = _run_in_rounds(judge, tasks, label)
+        while judge.token_check.recheck():  # a blind reply can come before any that shows it up
+            results = _run_in_rounds(judge, tasks, label)
+        return results
+    finally:
+        with suppress(OSError):  # which must not hide why the job ends
+            judge.token_check.save()
+        balance = account.balance
+        log.info("%s: %d request(s) made", label, balance.requests - earlier)
+        if balance.requests > earlier and (balance.spent.cost or balance.unknown.cost):
+            announcements.info("This run has spent %s", balance.cost_in_words)
+
+
+def _run_in_rounds(judge: Judge, tasks: Sequence[Task], label: str) -> list[Any]:
+    """Live requests take one round. A batch's answers can lead to more requests, such as gradings, and so to more."""
+    rounds, has_bought = BatchRounds(judge), False
+    with _resumable():
+        rounds.collect_earlier()  # also with `batch` switched off, since those answers are paid for
+    while True:
+        results = _run_side_by_side(judge.sender, tasks, label)
+        if not judge.deferred:
+            return results
+        with _resumable():
+            if has_bought:
+                judge.require_a_readable_batch()
+            rounds.buy_deferred()
+        has_bought = True
+
+
+def _run_side_by_side(sender: Sender, tasks: Sequence[Task], label: str) -> list[Any]:
     """One thread has one request in flight, so the pool's size is the concurrency."""
-    workers = 1 if sender.judge.provider == "embedded" else sender.judge.concurrency
+    workers = 1 if sender.settings.provider == "embedded" else sender.settings.concurrency
     progress, lock = Progress(label, len(tasks)), threading.Lock()
     fatal: list[Exception] = []
     failed: list[Transient] = []
-    streak = 0
+    failed_in_a_row = 0
 
-    def attempt(task: Callable[[], Any]) -> Any:
-        nonlocal streak
+    def run(task: Task) -> Any:
+        nonlocal failed_in_a_row
+        if sender.stopped.is_set():
+            return None
+        result = None
         try:
-            if sender.stopped.is_set():
-                return None
-            result, streak = task(), 0
+            with suppress(Deferred):
+                result = task()
+            failed_in_a_row = 0
             progress.advance()
-            return result
         except Stopped:
             pass
         except Transient as error:
             with lock:
                 failed.append(error)
-                streak += 1
-            if streak >= max(workers, FEWEST_FAILURES_TO_GIVE_UP):  # the service is down, not just one item
+                failed_in_a_row += 1
+            if failed_in_a_row >= max(workers, FEWEST_FAILURES_TO_GIVE_UP):  # the service is down, not just one item
                 sender.stopped.set()
         except Exception as error:
             fatal.append(error)
             sender.stopped.set()
-        return None
+        return result
 
     with closing(sender), ThreadPoolExecutor(workers) as pool:
         try:
-            results = list(pool.map(attempt, tasks))
+            results = list(pool.map(run, tasks))
         except KeyboardInterrupt:
             sender.stopped.set()
-            in_flight = sender.account.balance.reserved.requests
-            if in_flight:
+            if in_flight := sender.account.balance.reserved.requests:
                 announcements.info(
                     "Waiting for %d paid request(s) in flight. Interrupt again to give them up.", in_flight
                 )
@@ -73,91 +143,9 @@ def dispatch(sender: Sender, tasks: Sequence[Callable[[], Any]], label: str) -> 
     if fatal:
         raise UserError(f"{fatal[0]}\n{RESUME}") if isinstance(fatal[0], UserError) else fatal[0]
     if failed:
-        count = f"{len(failed)} request(s) still failed after {sender.judge.retries} retries"
+        count = f"{len(failed)} request(s) still failed after {sender.settings.retries} retries"
         raise UserError(f"{count}. The last: {failed[-1]}\n{RESUME}")
     return results
-
-
-@contextmanager
-def sole_user(judge: JudgeSettings, store: Store, ledger: Path) -> Iterator[None]:
-    """A run's jobs take turns at its account. Runs that share a store take turns at an endpoint, so that neither pays
-    for what the other is asking."""
-    with (
-        turn_at(ledger.with_suffix(".lock"), "another judge job of this run"),
-        turn_at(store.root / "locks" / digest(endpoint(judge))[:16], "another run with the same judge and store"),
-    ):
-        yield
-
-
-log = logging.getLogger(__name__)
-
-Task = Callable[[], Any]
-
-
-class Session:
-    def __init__(self, model: str, store: Store, sender: Sender) -> None:
-        self.judge = Judge(sender.judge, model, store, sender)
-        self._store, self._sender = store, sender
-
-    def run(self, tasks: Sequence[Task], label: str) -> list[Any]:
-        account = self._sender.account
-        earlier = account.balance.requests
-        try:
-            results = self._once(tasks, label)
-            while self.judge.sight.withdraw_trust():  # a blind reply can come before any that shows it up
-                results = self._once(tasks, label)
-            return results
-        finally:
-            with suppress(OSError):  # which must not hide why the job ends
-                self.judge.sight.remember()
-            balance = account.balance
-            log.info("%s: %d request(s) made", label, balance.requests - earlier)
-            if balance.requests > earlier and (balance.spent.cost or balance.unknown.cost):
-                announcements.info("This run has spent %s", balance.cost_in_words)
-
-    def _once(self, tasks: Sequence[Task], label: str) -> list[Any]:
-        # Also with `batch` switched off, what an earlier run sent must not be bought again.
-        if self._sender.judge.uses_batches or SentBatches(self._sender.judge, self._store).all():
-            return self._in_rounds(tasks, label)
-        return dispatch(self._sender, tasks, label)
-
-    def _in_rounds(self, tasks: Sequence[Task], label: str) -> list[Any]:
-        """An answer can lead to another request, such as its grading, so all tasks run again after each round."""
-        from worldgauge.judge.batch import Rounds
-
-        rounds, has_bought = Rounds(self.judge, self._sender, self._store), False
-        with _resumable():
-            rounds.collect_earlier()
-        while True:
-            results = dispatch(self._sender, [partial(_unless_deferred, task) for task in tasks], label)
-            if not self.judge.waiting:
-                return results
-            with _resumable():
-                if has_bought:
-                    self.judge.require_a_readable_batch()
-                rounds.buy_waiting()
-            has_bought = True
-
-
-@contextmanager
-def session(
-    config: JudgeSettings,
-    model: str,
-    store: Store,
-    ledger: Path,
-    limits: MediaSettings,
-    models: Models,
-    server: JudgeServer | None,
-) -> Iterator[Session]:
-    with sole_user(config, store, ledger):
-        yield Session(model, store, Sender(config, limits, Account(config, ledger), models, server))
-
-
-def _unless_deferred(task: Task) -> Any:
-    try:
-        return task()
-    except Deferred:
-        return None
 
 
 @contextmanager

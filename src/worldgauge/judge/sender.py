@@ -1,36 +1,34 @@
-"""Sends one request: within the caps, with bounded retries, and with the key kept out of all that comes back."""
+"""The one wrapper around every provider.
 
-import importlib
-import json
+It sends a request within the run's caps, retries what may pass, and keeps the key out of all that comes back.
+"""
+
 import logging
-import os
 import random
 import threading
 from collections.abc import Callable
-from dataclasses import asdict, replace
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import TypeVar
 
 from worldgauge.backbones.models import Models
-from worldgauge.errors import ClipError, MachineFault, UserError
+from worldgauge.errors import MachineFault, UserError
 from worldgauge.judge.attachments import Attachments
 from worldgauge.judge.budget import Account, CapReached
-from worldgauge.judge.credentials import key_variable, proxy_variable
-from worldgauge.judge.providers import PROVIDER_MODULES
-from worldgauge.judge.query import NO_TOKENS, Reply, Request
+from worldgauge.judge.credentials import Redactor, proxy_variable
+from worldgauge.judge.providers import Provider, load_provider
+from worldgauge.judge.query import Reply, Request
 from worldgauge.judge.responses import Transient
 from worldgauge.judge.serve import JudgeServer, ServerFailed
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import MediaSettings
-from worldgauge.settings.secrets import SECRET_NAME, hidden_texts, revealed
+from worldgauge.settings.secrets import revealed
 
 log = logging.getLogger(__name__)
 
 LONGEST_BACKOFF_SECONDS = 60
 LONGEST_RETRY_AFTER_SECONDS = 600
-SHORTEST_SECRET = 8  # anything shorter is a placeholder, and might be an ordinary word in a reply
 LONGEST_MESSAGE = 800
-DYING_SECONDS = 0.5
-ANSWER_FIELDS = ("choices", "output", "candidates", "content")  # of the services' documents
+DYING_SECONDS = 0.5  # a dying server closes its connections a moment before it has ended
 Result = TypeVar("Result")
 
 
@@ -39,25 +37,29 @@ class Stopped(Exception):
 
 
 class Sender:
+    """`ledger` is the file of the run's account, and `models` are for the embedded judge."""
+
     def __init__(
         self,
-        judge: JudgeSettings,
+        settings: JudgeSettings,
+        ledger: Path,
         limits: MediaSettings,
-        account: Account,
         models: Models,
         server: JudgeServer | None = None,
     ) -> None:
-        self.judge, self.account, self._models, self._server = judge, account, models, server
-        self.stopped = threading.Event()
-        self.attachments = Attachments(limits, capacity=2 * judge.concurrency + 4)
-        self._starting = threading.Lock()
-        self._provider: Any = None
+        self.settings, self.models, self._server = settings, models, server
+        self.account = Account(settings, ledger)
+        self.attachments = Attachments(limits, capacity=2 * settings.concurrency + 4)
+        self.redactor = Redactor(settings)
+        self.stopped = threading.Event()  # once it is set, no new request goes out
+        self._loading = threading.Lock()
+        self._provider: Provider | None = None
 
     def send(self, request: Request) -> Reply:
-        return self.with_retries(lambda: self._once(request))
+        return self.with_retries(lambda: self._send_once(request))
 
     def with_retries(self, call: Callable[[], Result]) -> Result:
-        retries = self.judge.retries
+        retries = self.settings.retries
         for attempt in range(retries + 1):
             try:
                 return call()
@@ -72,90 +74,52 @@ class Sender:
             if asked > LONGEST_RETRY_AFTER_SECONDS:
                 raise UserError(f"The judge asks for a wait of {asked / 60:.0f} minutes. Rerun after that.\n{message}")
             if attempt < retries:
-                backoff = min(self.judge.backoff_seconds * 2**attempt, LONGEST_BACKOFF_SECONDS)
+                backoff = min(self.settings.backoff_seconds * 2**attempt, LONGEST_BACKOFF_SECONDS)
                 wait = max(asked, backoff * random.uniform(0.5, 1))
                 log.info("Retry %d of %d in %.1f s, after %s", attempt + 1, retries, wait, message[:160])
                 self.stopped.wait(wait)
         raise Transient(message)
 
+    @property
+    def provider(self) -> Provider:
+        """Loaded on first use, so that a job whose answers are all stored needs no SDK, key, server or model."""
+        with self._loading:
+            if self._provider is None:
+                self._provider = load_provider(self._connection_settings(), self.models)
+        return self._provider
+
     def close(self) -> None:
-        """Lets a provider remove what it left with the service."""
-        if hasattr(self._provider, "close"):
+        if self._provider:
             self._provider.close()
 
-    def _once(self, request: Request) -> Reply:
-        pieces, provider = self.attachments.flatten(request.parts), self.provider()
+    def _send_once(self, request: Request) -> Reply:
+        pieces, provider = self.attachments.encode(request.parts), self.provider
         if self.stopped.is_set():
             raise Stopped
         reservation = self.account.reserve(request)
-        try:
-            if self.stopped.is_set():
-                raise Stopped
-            reply = self.without_key(provider.send(request, pieces))
-        except Stopped:
+        if self.stopped.is_set():  # while it waited for room under the caps
             self.account.cancel(reservation)
-            raise
+            raise Stopped
+        try:
+            reply = self.redactor.reply(provider.send(request, pieces))
         except BaseException as error:
-            if _may_be_billed(error):
-                self.account.settle_lost(reservation, error.tokens if isinstance(error, Transient) else NO_TOKENS)
-            else:
-                self.account.settle_free(reservation)
+            self.account.settle_failure(reservation, error)
             raise
         self.account.settle(reservation, reply)
         return reply
 
-    def without_key(self, reply: Reply) -> Reply:
-        """Any text of `extra_body` may be a secret, and be echoed. But one in the answer itself is just a word."""
-        answer = {}
-        if isinstance(reply.raw, dict):
-            answer = {name: value for name, value in reply.raw.items() if name in ANSWER_FIELDS}
-        raw = _without(self._secrets() + [text for _, text in hidden_texts(self.judge.extra_body)], reply.raw)
-        return Reply(**_without(self._secrets(), asdict(replace(reply, raw=raw | answer if answer else raw))))
-
-    def provider(self) -> Any:
-        with self._starting:
-            if self._provider is None:
-                module = importlib.import_module(f"worldgauge.{PROVIDER_MODULES[str(self.judge.provider)]}")
-                provider = module.ResponsesProvider if self.judge.provider == "openai-responses" else module.Provider
-                self._provider = provider(self._models if self.judge.provider == "embedded" else self._reachable())
-        return self._provider
-
-    def _reachable(self) -> JudgeSettings:
-        judge = self.judge.model_copy(update={"extra_body": revealed(self.judge.extra_body)})
-        if not judge.serve:
-            return judge
-        if self._server is None:  # this job has booked no GPU to start it on
-            raise MachineFault("it could not be sent while the judge's server was running")
-        return judge.model_copy(update={"base_url": self._server.url(self.stopped)})
+    def _connection_settings(self) -> JudgeSettings:
+        """With the hidden texts of `extra_body`, and the address of a served judge, which this starts."""
+        update: dict[str, object] = {"extra_body": revealed(self.settings.extra_body)}
+        if self.settings.serve:
+            if self._server is None:  # this job has booked no GPU to start it on
+                raise MachineFault("it could not be sent while the judge's server was running")
+            update["base_url"] = self._server.url(self.stopped)
+        return self.settings.model_copy(update=update)
 
     def _message(self, error: Exception) -> str:
-        message = self.scrubbed(str(error))[:LONGEST_MESSAGE]
-        variable = proxy_variable(self.judge.url) if self._provider and self.judge.provider != "embedded" else None
-        if variable:
+        message = self.redactor.text(str(error))[:LONGEST_MESSAGE]
+        has_connected = self._provider and self.settings.provider != "embedded"
+        if has_connected and (variable := proxy_variable(self.settings.url)):
             message += f"\nThe request went through the proxy in {variable}. To go direct, list the host in no_proxy."
         return message
-
-    def scrubbed(self, text: str) -> str:
-        """Servers echo keys in their errors, and proxies in their replies."""
-        return str(_without(self._secrets() + [each for _, each in hidden_texts(self.judge.extra_body)], text))
-
-    def _secrets(self) -> list[str]:
-        named_so = [text for name, text in hidden_texts(self.judge.extra_body) if SECRET_NAME.search(name)]
-        return [os.environ.get(key_variable(self.judge) or "", "").strip(), *named_so]
-
-
-def _without(secrets: list[str], value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _without(secrets, inner) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [_without(secrets, inner) for inner in value]
-    for secret in secrets:
-        if isinstance(value, str) and len(secret) >= SHORTEST_SECRET:
-            value = value.replace(secret, "[key]").replace(json.dumps(secret)[1:-1], "[key]")
-    return value
-
-
-def _may_be_billed(error: BaseException) -> bool:
-    if isinstance(error, Transient):
-        return error.may_be_billed
-    return not isinstance(error, UserError | ClipError)

@@ -8,7 +8,8 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from worldgauge.backbones.gpus import claim_gpus, visible_gpus
@@ -28,7 +29,16 @@ class ServerFailed(UserError):
     """No item is to blame."""
 
 
+@contextmanager
+def server_for(judge: JudgeSettings, gpus: int, log_file: Path) -> Iterator["JudgeServer | None"]:
+    """None unless the judge has `serve`. A server that a request has started ends with the block."""
+    with closing(JudgeServer(judge, gpus, log_file)) as server:
+        yield server if judge.serve else None
+
+
 class JudgeServer:
+    """It runs under server_keeper.py, which ends it when this job ends, however that comes about."""
+
     def __init__(self, judge: JudgeSettings, gpus: int, log_file: Path) -> None:
         self._judge, self._gpus, self._log_file = judge, gpus, log_file
         self._lock = threading.Lock()
@@ -45,7 +55,7 @@ class JudgeServer:
         return f"http://{HOST}:{self._port}/v1"
 
     def require_running(self, wait_seconds: float = 0) -> None:
-        """A dying server closes its connections a moment before it has ended."""
+        """Raises if it has failed, or ends within `wait_seconds`."""
         with self._lock:
             self._note_if_ended(wait_seconds)
         if self._failure:

@@ -258,7 +258,7 @@ class Settings(Section):
             advice = section.advice_without_judge if isinstance(section, JudgedSection) else ""
             raise UserError(f"{target} needs a judge, and the config names none. {JUDGE_CHOICES}\n{advice}".strip())
         fps = judge.fps or (section.paper_fps if isinstance(section, JudgedSection) else None)
-        if judge.serve and judge.sends_video and fps and serve_command.has_another_rate(judge.serve, fps):
+        if judge.serve and judge.sends_video and fps and serve_command.vllm_rate(judge.serve, fps) == "other":
             raise UserError(
                 f"{target} is judged at {fps:g} frames a second, but judge.serve starts vLLM with another rate. Give "
                 f"""it --media-io-kwargs '{{"video": {{"fps": {fps:g}}}}}', or set judge.fps to the command's rate."""

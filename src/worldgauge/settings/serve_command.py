@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from typing import Literal
 
 PORT = "{port}"
 MODEL_FLAGS = ("--served-model-name", "--model", "--model-path", "serve")
@@ -42,17 +43,18 @@ def gpus_in(command: str) -> int | None:
     return int(count) if count and count.isdecimal() else None
 
 
-def is_vllm(command: str) -> bool:
-    """With its options in the command. Those in a script or a `--config` file cannot be seen."""
-    words = shlex.split(command)
-    runs_vllm = any(VLLM.fullmatch(word) for word in words)
-    return runs_vllm and _value_after(("--config",), command) is None
+def vllm_rate(command: str, fps: float | None) -> Literal["same", "other", "per request", "unknown"]:
+    """The rate at which the server samples videos, compared with `fps`.
 
-
-def has_another_rate(command: str, fps: float) -> bool:
-    """Before 0.31, vLLM takes the rate from each request, if its command lets all frames through."""
+    It is unknown for other servers, and for options in a script or a `--config` file. Before 0.31, vLLM takes the rate
+    from each request, if its command lets all frames through.
+    """
+    if not any(VLLM.fullmatch(word) for word in shlex.split(command)) or _value_after(("--config",), command):
+        return "unknown"
     rate = fps_in(command)
-    return is_vllm(command) and rate != fps and (rate is not None or "num_frames" not in command)
+    if rate is None and "num_frames" in command:
+        return "per request"
+    return "same" if rate == fps else "other"
 
 
 def fps_in(command: str) -> float | None:

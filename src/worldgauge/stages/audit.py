@@ -1,25 +1,23 @@
 """Audits each benchmark's judge, with that benchmark's own way of sending a clip."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.io.records import write_record
-from worldgauge.judge.audit import Outcome, ask, graded, questions
-from worldgauge.judge.audit_scenes import rendered
+from worldgauge.judge.audit import AuditAnswer, ask_audit_question, audit_questions, grade_audit, render_scenes
 from worldgauge.judge.client import Judge
-from worldgauge.judge.serve import JudgeServer
+from worldgauge.judge.identity import model_name
+from worldgauge.judge.runner import JudgeResources, Task, open_judge, run_tasks
+from worldgauge.judge.serve import server_for
 from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.provenance import AUDIT_FORMAT, Audit, AuditResult
 from worldgauge.settings.root import Settings
-from worldgauge.stages.judging import Means, judge_models, model_name, session_for
 
 
 @dataclass(frozen=True)
@@ -31,60 +29,53 @@ class AuditFiles:
     server_log: Path
 
 
-def audit(settings: Settings, targets: Sequence[str], means: Means, gpus: int, files: AuditFiles) -> None:
-    clips = rendered(files.clips, settings.store())
-    outcomes: dict[str, list[Outcome]] = {}
+def audit(settings: Settings, targets: Sequence[str], files: AuditFiles, threads: int = 1, gpus: int = 0) -> None:
+    scenes = render_scenes(files.clips, settings.store())
+    answers: dict[str, list[AuditAnswer]] = {}
 
     def command_of(target: str) -> str:
         return settings.judge_of(target).serve or ""
 
-    for command, sharing in groupby(sorted(targets, key=command_of), command_of):
-        own_targets = list(sharing)
-        with closing(JudgeServer(settings.judge_of(own_targets[0]), gpus, files.server_log)) as server:
-            for target in own_targets:
-                outcomes[target] = _outcomes(
-                    settings, target, clips, replace(means, server=server if command else None)
-                )
-    results = {target: _graded(outcomes[target]) for target in targets}
+    for _, group in groupby(sorted(targets, key=command_of), command_of):  # so that each server starts once
+        sharing = list(group)
+        with server_for(settings.judge_of(sharing[0]), gpus, files.server_log) as server:
+            for target in sharing:
+                benchmark = BENCHMARKS[target]
+                with open_judge(settings, target, JudgeResources(threads, server=server)) as judge:
+                    tasks = audit_tasks(settings, benchmark, judge, scenes)
+                    answers[target] = run_tasks(judge, tasks, f"Auditing the judge of {benchmark.metric_set.name}")
+    results = {target: _worst_result(answers[target]) for target in targets}
     passed = all(result.passed for result in results.values())
     write_record(files.record, Audit(format=AUDIT_FORMAT, passed=passed, benchmarks=results))
-    write_csv(files.answers, [_row(target, outcome) for target in targets for outcome in outcomes[target]])
+    write_csv(files.answers, [_row(target, answer) for target in targets for answer in answers[target]])
     paragraphs = [_in_words(settings, target, result) for target, result in results.items()]
     write_text(files.summary, "\n".join([*paragraphs, f"Files: {files.record} and {files.answers}", ""]))
 
 
 def audit_tasks(
-    settings: Settings, benchmark: AnyBenchmark, judge: Judge, clips: Mapping[str, ProbedClip]
-) -> list[Callable[[], Any]]:
-    shown = {
-        scene: required(benchmark.judging).as_audited(settings, settings.judge_of(benchmark.target), clip)
-        for scene, clip in clips.items()
-    }
-    temperature = required(benchmark.judging).temperature
-    return [
-        partial(judge.on_item, f"audit/{number}", partial(ask, judge, question, shown, temperature, model))
-        for model in required(benchmark.judging).models(settings)
-        for number, question in enumerate(questions(), start=1)
-    ]
+    settings: Settings, benchmark: AnyBenchmark, judge: Judge, scenes: Mapping[str, ProbedClip]
+) -> list[Task]:
+    """All of the questions, for each of the benchmark's models in turn."""
+    judging = required(benchmark.judging)
+    shown = {scene: judging.as_audited(settings, judge.settings, clip) for scene, clip in scenes.items()}
+    tasks: list[Task] = []
+    for model in judging.models(settings):
+        for number, question in enumerate(audit_questions(), start=1):
+            ask = partial(ask_audit_question, judge, question, shown, judging.temperature, model)
+            tasks.append(partial(judge.on_item, f"audit/{number}", ask))
+    return tasks
 
 
-def _graded(outcomes: Sequence[Outcome]) -> AuditResult:
+def _worst_result(answers: Sequence[AuditAnswer]) -> AuditResult:
     """Each of a benchmark's models takes the whole audit, and the worst result stands."""
-    count = len(questions())
-    results = [graded(outcomes[start : start + count]) for start in range(0, len(outcomes), count)]
+    count = len(audit_questions())
+    results = [grade_audit(answers[start : start + count]) for start in range(0, len(answers), count)]
     worst = min(results, key=lambda result: (result.passed, result.right))
     return worst.model_copy(update={"answered_by": sorted({name for each in results for name in each.answered_by})})
 
 
-def _outcomes(settings: Settings, target: str, clips: Mapping[str, ProbedClip], means: Means) -> list[Outcome]:
-    benchmark = BENCHMARKS[target]
-    with session_for(settings, target, means, judge_models(settings, target, means)) as asking:
-        tasks = audit_tasks(settings, benchmark, asking.judge, clips)
-        return asking.run(tasks, f"Auditing the judge of {benchmark.metric_set.name}")
-
-
-def _row(target: str, outcome: Outcome) -> dict[str, object]:
-    question = outcome.question
+def _row(target: str, answer: AuditAnswer) -> dict[str, object]:
+    question = answer.question
     return {
         "benchmark": target,
         "kind": question.kind,
@@ -92,8 +83,8 @@ def _row(target: str, outcome: Outcome) -> dict[str, object]:
         "question": question.text,
         "repeat": question.repeat,
         "key": question.answer,
-        "answer": outcome.given,
-        "reply": outcome.reply,
+        "answer": answer.given,
+        "reply": answer.reply,
     }
 
 

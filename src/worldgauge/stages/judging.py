@@ -1,116 +1,150 @@
-"""Judges one generator's videos on one benchmark."""
+"""The judging stage, which is the same for every benchmark.
+
+`judge_generators` asks the judge about generators' videos, and writes each generator's records. Two jobs may go before
+it: `require_caps`, which stops a run that would buy many answers without a cap, and `ask_ahead`, which fills the store
+for several benchmarks and the audit while a served judge is running.
+"""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, closing
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from worldgauge.backbones.fetch import fetch
-from worldgauge.backbones.models import Models, read_weights
 from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.judge_records import FORMAT, Assignment, JudgeDescription, JudgeFolder
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.shards import read_generator_clips
+from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
 from worldgauge.errors import UserError
 from worldgauge.io.records import write_record
-from worldgauge.judge.audit_scenes import rendered
+from worldgauge.judge.audit import render_scenes
 from worldgauge.judge.client import Judge
 from worldgauge.judge.credentials import lacks_cap
-from worldgauge.judge.identity import embedded_source, judge_weights
-from worldgauge.judge.protocol import is_same_model
-from worldgauge.judge.runner import Session, session
-from worldgauge.judge.serve import JudgeServer
+from worldgauge.judge.identity import is_same_model, model_name
+from worldgauge.judge.runner import JudgeResources, open_judge, run_tasks
+from worldgauge.judge.serve import server_for
 from worldgauge.scoring.provenance import JudgeIdentity, plain_model_name
 from worldgauge.settings.judge import OPERATIONAL_KEYS, Role
 from worldgauge.settings.root import Settings
+from worldgauge.stages.audit import audit_tasks
+from worldgauge.stages.plan import Plan
+
+MOST_WITHOUT_CAP = 200  # new requests to a paid judge
+HEADROOM = 1.2  # of the cap that is suggested, for retries and the probe
+
+
+def judge_generators(
+    settings: Settings,
+    benchmark: AnyBenchmark,
+    folders: Mapping[Path, JudgeFolder],
+    feature_files: Sequence[Path],
+    resources: JudgeResources,
+) -> None:
+    """`folders` maps each generator's file of clips to the folder for its records.
+
+    The requests of all generators share the judge's slots, so that none stands idle between two generators.
+    """
+    settings, judging = settings.judged_by(resources.role), required(benchmark.judging)
+    owners = [read_generator_clips(path, benchmark.case_type) for path in folders]
+    with open_judge(settings, benchmark.target, resources) as judge:
+        assigned = {own.generator: list(judging.assignments(settings, own, judge, feature_files)) for own in owners}
+        tasks = [task for name, own in assigned.items() for each in own for task in each.tasks_for(judge, name)]
+        subject = owners[0].generator if len(owners) == 1 else f"{len(owners)} generators"
+        again = " again" if resources.role == "second_judge" else ""
+        results = iter(run_tasks(judge, tasks, f"Judging {subject}{again} on {benchmark.metric_set.name}"))
+    for (generator, assignments), folder in zip(assigned.items(), folders.values(), strict=True):
+        for each in assignments:
+            folder.write(each.protocol, each.id, each.finish(list(islice(results, len(each.tasks)))))
+        write_record(folder.description_file, _description(settings, benchmark, judge, generator, assignments))
 
 
 @dataclass(frozen=True)
-class Means:
-    """What a job has to judge with."""
+class JudgingInputs:
+    """All that some benchmarks could ask of their judges. Only what the run's targets cover is asked, or counted."""
 
-    threads: int = 1
-    role: Role = "judge"
-    weight_files: Sequence[Path] = ()
-    server: JudgeServer | None = None
+    targets: Sequence[str]
+    files: Mapping[str, Sequence[Path]]  # the generators' files of clips under `<target>`, and `<target>_features`
+    auditable: Sequence[str]  # the targets that `audit_file` is about
+    audit_file: Path
 
+    def generators(self, settings: Settings, target: str, role: Role) -> list[GeneratorClips[Any]]:
+        covered = settings.run_state().outputs
+        paths = [path for path in self.files.get(target, []) if path.with_name(role).absolute() in covered]
+        return [read_generator_clips(path, BENCHMARKS[target].case_type) for path in paths]
 
-def judge_videos(
-    settings: Settings,
-    benchmark: AnyBenchmark,
-    clips_file: Path,
-    feature_files: Sequence[Path],
-    folder: JudgeFolder,
-    means: Means,
-) -> None:
-    """`settings` are those of the judge in `means.role`."""
-    own = read_generator_clips(clips_file, benchmark.case_type)
-    models = judge_models(settings, benchmark.target, means)
-    with session_for(settings, benchmark.target, means, models) as asking:
-        assignments = list(required(benchmark.judging).assignments(settings, own, asking.judge, feature_files))
-        tasks = tasks_of(asking.judge, own.generator, assignments)
-        again = " again" if means.role == "second_judge" else ""
-        results = iter(asking.run(tasks, f"Judging {own.generator}{again} on {benchmark.metric_set.name}"))
-    for assignment in assignments:
-        own_results = list(islice(results, len(assignment.tasks)))
-        folder.write(assignment.protocol, assignment.id, assignment.finish(own_results))
-    write_record(folder.description_file, _description(settings, benchmark, assignments, models, asking.judge))
+    def features(self, target: str) -> Sequence[Path]:
+        return self.files.get(f"{target}_features", [])
+
+    def has_audit(self, settings: Settings, role: Role) -> bool:
+        return role == "judge" and self.audit_file.absolute() in settings.run_state().outputs
 
 
-def judge_models(settings: Settings, target: str, means: Means) -> Models:
-    """Weights that no file names are looked up here: the audit's, and a second judge's, which its rule has fetched."""
-    weights = read_weights(means.weight_files)
-    weights |= {name: fetch(source) for name, source in judge_weights(settings, target).items() if name not in weights}
-    return Models(settings.backbones, weights, means.threads, settings.run_state().encoded_frames)
+def ask_ahead(settings: Settings, role: Role, inputs: JudgingInputs, gpus: int, server_log: Path) -> None:
+    """Only fills the store, so that a served judge starts once, and batches go out together instead of in turn."""
+    settings = settings.judged_by(role)
+    config = settings.judge_of(inputs.targets[0])
+    audited: Sequence[str] = []
+    if inputs.has_audit(settings, role):
+        same_server = [each for each in inputs.auditable if settings.judge_of(each).serve == config.serve]
+        audited = same_server if config.serve and same_server else inputs.targets
+    with server_for(config, gpus, server_log) as server, TemporaryDirectory() as scratch:
+        scenes = render_scenes(Path(scratch), settings.store()) if audited else {}
+        for target in dict.fromkeys([*inputs.targets, *audited]):
+            benchmark, features = BENCHMARKS[target], inputs.features(target)
+            with open_judge(settings, target, JudgeResources(role=role, server=server)) as judge:
+                tasks = audit_tasks(settings, benchmark, judge, scenes) if target in audited else []
+                for own in inputs.generators(settings, target, role):
+                    for assignment in required(benchmark.judging).assignments(settings, own, judge, features):
+                        tasks += assignment.tasks_for(judge, own.generator)
+                run_tasks(judge, tasks, f"Judging {benchmark.metric_set.name}")
 
 
-def session_for(settings: Settings, target: str, means: Means, models: Models) -> AbstractContextManager[Session]:
-    config, ledger = settings.judge_of(target), settings.run_state().spending_file(means.role)
-    return session(config, model_key(settings, target), settings.store(), ledger, settings.media, models, means.server)
+def require_caps(settings: Settings, inputs: JudgingInputs) -> None:
+    """Stops a run before it asks a paid judge for much, unless the config has a cap."""
+    roles: list[Role] = ["judge", "second_judge"] if settings.second_judge else ["judge"]
+    problems = []
+    for role in roles:
+        plan = _plan_without_cap(settings.judged_by(role), role, inputs)
+        count = plan.usage.requests
+        if count > MOST_WITHOUT_CAP:
+            problems.append(
+                f"This run would make {count} new requests to a paid judge. Over {MOST_WITHOUT_CAP} need a cap, so "
+                f"none was made.\n{plan.in_words()}\nTo go ahead, add this line under `{role}:` in the config, or "
+                f"max_cost with both prices:\n  max_requests: {math.ceil(count * HEADROOM / 50) * 50}"
+            )
+    if problems:
+        raise UserError("\n\n".join(problems))
 
 
-def tasks_of(judge: Judge, generator: str, assignments: Iterable[Assignment]) -> list[Callable[[], Any]]:
-    return [partial(judge.on_item, f"{generator}/{each.id}", task) for each in assignments for task in each.tasks]
-
-
-def model_name(settings: Settings, target: str) -> str:
-    config = settings.judge_of(target)
-    if config.provider == "embedded":
-        return embedded_source(settings, config).origin
-    return config.model or ""
-
-
-def model_key(settings: Settings, target: str) -> str:
-    """What stands for the model in the keys of answers. A local folder counts by its content."""
-    source = judge_weights(settings, target).get("smolvlm")
-    if source is None:
-        return model_name(settings, target)
-    weights = fetch(source).sha256 if source.path else source.name_in_keys
-    return f"{weights} {settings.backbones.precision}"
+def _plan_without_cap(settings: Settings, role: Role, inputs: JudgingInputs) -> Plan:
+    plan = Plan(counts_missing=False)
+    for target in inputs.targets:
+        if lacks_cap(settings.judge_of(target)) and (owners := inputs.generators(settings, target, role)):
+            plan.add_benchmark(settings, BENCHMARKS[target], owners, inputs.features(target))
+    audited = [target for target in inputs.auditable if lacks_cap(settings.judge_of(target))]
+    if audited and inputs.has_audit(settings, role):
+        plan.add_audit(settings, audited)
+    return plan
 
 
 def _description(
-    settings: Settings, benchmark: AnyBenchmark, assignments: list[Assignment], models: Models, judge: Judge
+    settings: Settings, benchmark: AnyBenchmark, judge: Judge, generator: str, assignments: list[Assignment]
 ) -> JudgeDescription:
-    model, prompts = model_name(settings, benchmark.target), required(benchmark.judging).prompts(settings)
-    deviations = list(required(benchmark.judging).deviations(settings, model))
+    judging, summary = required(benchmark.judging), judge.summaries[generator]
+    model, prompts = model_name(settings, benchmark.target), judging.prompts(settings)
+    deviations = list(judging.deviations(settings, model))
     if prompts.replaced:
         deviations.append(f"The prompt(s) {', '.join(prompts.replaced)} are the user's own files.")
-    named = {
-        each or model: sorted(judge.answered_by[each or model]) for each in required(benchmark.judging).models(settings)
-    }
+    named = {each or model: sorted(summary.answered_by[each or model]) for each in judging.models(settings)}
     for asked, names in named.items():
         if others := [name for name in names if not is_same_model(name, asked)]:
             deviations.append(f"The replies name {', '.join(others)} as their model, where {asked} was asked.")
-    identity = settings.judge_of(benchmark.target).model_dump(exclude={"skip", *OPERATIONAL_KEYS}, exclude_none=True)
+    identity = judge.settings.model_dump(exclude={"skip", *OPERATIONAL_KEYS}, exclude_none=True)
     identity |= {"model": model, **_who_answered(model, named)}
-    if "smolvlm" in models.weights:
-        identity["revision"] = models.weights["smolvlm"].revision
+    if weights := judge.sender.models.weights.get("smolvlm"):
+        identity["revision"] = weights.revision
     items: dict[str, list[str]] = {}
     for assignment in assignments:
         items.setdefault(assignment.protocol, []).append(assignment.id)
@@ -120,7 +154,7 @@ def _description(
         protocol=settings.protocol_of(benchmark.target),
         prompts=prompts.hashes,
         deviations=deviations,
-        why_no_verdict=judge.why_no_verdict,
+        why_no_verdict=summary.why_no_verdict,
         items=items,
     )
 
@@ -134,90 +168,3 @@ def _who_answered(model: str, named: dict[str, list[str]]) -> dict[str, Any]:
     mixed = [name for names in others if len(set(map(plain_model_name, names))) > 1 for name in names]
     rating = {plain_model_name(name) for asked, names in named.items() if asked != model for name in names or [asked]}
     return {"answered_by": sorted({*first, *mixed})} | ({"rated_by": sorted(rating)} if rating else {})
-
-
-# MERGED: Fills the store with the answers for many generators in one job.
-# MERGED: A served judge then starts once, and batches go out together instead of waiting for each other. Each generator's own
-# MERGED: job finds its answers stored.
-@dataclass(frozen=True)
-class Inputs:
-    clips: Sequence[Path]  # each generator's
-    features: Sequence[Path]
-
-
-@dataclass(frozen=True)
-class SetUp:
-    audited: Sequence[str]  # the targets, if the run covers `audit_file`
-    audit_file: Path
-    gpus: int
-    server_log: Path
-
-
-def judge_together(settings: Settings, role: Role, inputs: Mapping[str, Inputs], set_up: SetUp) -> None:
-    """`inputs` are by target. Only what the run's targets cover is asked, and so paid for."""
-    from worldgauge.stages.audit import audit_tasks
-
-    covered = settings.run_state().outputs
-    settings = settings.judged_by(role)
-    config = settings.judge_of(next(iter(inputs)))
-    audited = []
-    if role == "judge" and set_up.audit_file.absolute() in covered:
-        served_alike = [
-            each for each in set_up.audited if config.serve and settings.judge_of(each).serve == config.serve
-        ]
-        audited = served_alike or list(inputs)
-    with closing(JudgeServer(config, set_up.gpus, set_up.server_log)) as server, TemporaryDirectory() as scratch:
-        means = Means(role=role, server=server if config.serve else None)
-        audit_clips = rendered(Path(scratch), settings.store()) if audited else {}
-        for target in dict.fromkeys([*inputs, *audited]):
-            benchmark, files = BENCHMARKS[target], inputs.get(target, Inputs([], []))
-            with session_for(settings, target, means, judge_models(settings, target, means)) as asking:
-                tasks = audit_tasks(settings, benchmark, asking.judge, audit_clips) if target in audited else []
-                for clips_file in files.clips:
-                    if clips_file.with_name(role).absolute() in covered:
-                        own = read_generator_clips(clips_file, benchmark.case_type)
-                        assignments = required(benchmark.judging).assignments(
-                            settings, own, asking.judge, files.features
-                        )
-                        tasks += tasks_of(asking.judge, own.generator, assignments)
-                asking.run(tasks, f"Judging {benchmark.metric_set.name}")
-
-
-# MERGED: Stops a run before it asks a paid judge for much, unless the config has a cap.
-MOST_WITHOUT_CAP = 200
-HEADROOM = 1.2  # of the cap that is suggested, for retries and the probe
-
-
-def require_caps(settings: Settings, inputs: Mapping[str, Inputs], audited: Sequence[str], audit_file: Path) -> None:
-    """`inputs` are by target. Only what the run's targets cover is counted."""
-    is_audited = audit_file.absolute() in settings.run_state().outputs
-    problems = [_problem(settings, "judge", inputs, audited if is_audited else [])]
-    if settings.second_judge:
-        problems.append(_problem(settings.judged_by("second_judge"), "second_judge", inputs, []))
-    if any(problems):
-        raise UserError("\n\n".join(filter(None, problems)))
-
-
-def _problem(settings: Settings, role: Role, inputs: Mapping[str, Inputs], audited: Sequence[str]) -> str:
-    from worldgauge.stages.plan import plan_of_run
-
-    covered = settings.run_state().outputs
-    owners = {
-        target: [
-            read_generator_clips(path, BENCHMARKS[target].case_type)
-            for path in files.clips
-            if path.with_name(role).absolute() in covered
-        ]
-        for target, files in inputs.items()
-        if lacks_cap(settings.judge_of(target))
-    }
-    features = {target: files.features for target, files in inputs.items()}
-    audited = [target for target in audited if lacks_cap(settings.judge_of(target))]
-    count, plan = plan_of_run(settings, {target: own for target, own in owners.items() if own}, features, audited)
-    if count <= MOST_WITHOUT_CAP:
-        return ""
-    return (
-        f"This run would make {count} new requests to a paid judge. Over {MOST_WITHOUT_CAP} need a cap, so none was "
-        f"made.\n{plan}\nTo go ahead, add this line under `{role}:` in the config, or max_cost with both prices:\n"
-        f"  max_requests: {math.ceil(count * HEADROOM / 50) * 50}"
-    )

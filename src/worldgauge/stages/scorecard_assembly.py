@@ -7,7 +7,7 @@ from pathlib import Path
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.io.outputs import read_json
 from worldgauge.io.records import from_json, read_record
-from worldgauge.judge.audit import vouching_for
+from worldgauge.judge.audit import audit_of_judge
 from worldgauge.plugins.scores import PluginScores
 from worldgauge.scoring.aggregate import write_scorecard
 from worldgauge.scoring.evaluation import Evaluation
@@ -45,7 +45,7 @@ def make_scorecard(
         read_record(sources.plugin_scores, PluginScores).add_to(evaluation)
     if sources.audit and evaluation.provenance.judge:
         audit = read_record(sources.audit, Audit).benchmarks[benchmark.target]
-        evaluation.judge_audit = vouching_for(evaluation.provenance.judge, audit)
+        evaluation.judge_audit = audit_of_judge(evaluation.provenance.judge, audit)
     if sources.corrections:
         evaluation.corrected = read_record(sources.corrections, Corrections).get(generator, {})
     write_scorecard(

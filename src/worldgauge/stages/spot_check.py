@@ -1,4 +1,8 @@
-"""Draws the videos to check, copies them under codes, and writes the sheet."""
+"""The spot check: people answer the judge's questions on a random sample of videos, and its scores are corrected.
+
+`draw_sample` copies the videos under codes and writes a sheet to fill in. `correct_scores` reads the filled sheets.
+The sheets are the user's files: no rule declares them, so that no rerun deletes them.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -34,63 +38,25 @@ from worldgauge.scoring.metrics import Metric, MetricSet
 from worldgauge.scoring.provenance import CorrectedScore, Corrections
 from worldgauge.settings.root import Settings, SpotCheckSettings
 
-# MERGED: The sheets that people fill in. They are the user's files: no rule declares them, so that no rerun deletes them.
-VIDEO, ITEM, ANSWER = "video", "item", "your answer"
+VIDEO, ITEM, ANSWER = "video", "item", "your answer"  # columns of a sheet
 UNREADABLE_SUFFIXES = (".ods", ".numbers")
+FIRST_SHEET = "sheet.csv"
+SHEET_DIGEST = ".sheet.sha256"  # of the first sheet as it was written; tells whether anyone has edited it
+CORRECTION_COLUMNS = ("generator", "metric", "judge", "corrected", "low", "high", "checked", "reason")
 Cell = tuple[str, str]  # a video's code, and a question's id
 
 
-def sheet_files(folder: Path) -> list[Path]:
-    """A sheet may have been saved again in another format, or split between people."""
-    files = [Path(entry.path) for entry in entries(folder) if entry.name.casefold().startswith("sheet")]
-    return [file for file in files if file.suffix.lower() in (*TABLE_SUFFIXES, ".txt", *UNREADABLE_SUFFIXES)]
-
-
-def sheet_rows(folder: Path) -> Iterator[tuple[Cell, Row]]:
-    for file in sheet_files(folder):
-        if file.suffix.lower() in UNREADABLE_SUFFIXES:
-            raise UserError(f"{file}: save this sheet as .xlsx or .csv, and move this copy away.")
-        for row in read_table(file, [VIDEO, ITEM, ANSWER]):
-            if row.text(VIDEO) or is_answered(row):
-                yield cell_of(row.required(VIDEO), row.required(ITEM)), row
-
-
-def cell_of(code: str, question: str) -> Cell:
-    return column_key(code), column_key(question)
-
-
-def is_answered(row: Row) -> bool:
-    return row.text(ANSWER).casefold() not in BLANKS
-
-
-def of_another_sample(folder: Path) -> UserError:
-    return UserError(
-        f"{folder}: no answer is about a video of this sample. Restore the videos, the questions and the "
-        "spot_check.seed that the sheets were drawn with, or move the sheets away."
-    )
-
-
-def has_answers(folder: Path) -> bool:
-    """A sheet that cannot be read counts, so that the job that reads it says why."""
-    try:
-        return any(is_answered(row) for _, row in sheet_rows(folder))
-    except UserError:
-        return True
-
-
-# MERGED: Which video each code stands for. It lies in a hidden file, so that the checker stays blind.
 @dataclass(frozen=True)
-class Drawn:
+class SampledVideo:
     generators: list[str]  # several, if they have the very same video
     clip: str
     questions: list[SpotQuestion]
 
 
-Key = dict[str, Drawn]  # by code
+# Which video each code stands for. It lies in a hidden file, so that the checker stays blind.
+SampleKey = dict[str, SampledVideo]
 
-
-FIRST_SHEET = "sheet.csv"
-AS_WRITTEN = ".sheet.sha256"  # tells whether anyone has edited it
+# The sample
 
 
 @dataclass(frozen=True)
@@ -103,35 +69,35 @@ class SampleFiles:
 def draw_sample(
     settings: Settings, benchmark: AnyBenchmark, clip_files: Sequence[Path], files: SampleFiles, threads: int
 ) -> None:
-    key: Key = {}
+    key: SampleKey = {}
     clips, rows = {}, []
     for own in (read_generator_clips(path, benchmark.case_type) for path in clip_files):
-        for name in chosen_clips(benchmark, own, settings.spot_check):
+        for name in _chosen_clips(benchmark, own, settings.spot_check):
             questions = required(benchmark.spot_check).questions(own.case(name))
             prompt = own.case(name).generator_prompt
             # An answer holds for as long as all that the person saw. The letter keeps it text in a spreadsheet.
             seen = [own.clips[name].digest, prompt, [asdict(question) for question in questions]]
             code = f"v{digest([settings.spot_check.seed, name, seen])[:9]}"
             if code not in key:
-                key[code], clips[code] = Drawn([], name, questions), own.clips[name]
-                rows += [_row(benchmark, code, own.case(name), question) for question in questions]
+                key[code], clips[code] = SampledVideo([], name, questions), own.clips[name]
+                rows += [_sheet_row(benchmark, code, own.case(name), question) for question in questions]
             key[code].generators.append(own.generator)
     folder = files.videos.parent
-    answered = {code for (code, _), row in sheet_rows(folder) if is_answered(row)}
+    answered = {code for (code, _), row in _sheet_rows(folder) if _is_answered(row)}
     if answered and answered.isdisjoint(key):
-        raise of_another_sample(folder)
+        raise _of_another_sample(folder)
     _copy(settings, clips, files.videos, threads)
     write_record(files.key, key)
     # In the order of their codes, the generators are mixed, and a sheet that is filled from the top is a fair sample.
     rows.sort(key=lambda row: row[VIDEO])
-    write_lacking(folder, rows)
+    add_to_sheets(folder, rows)
     names = ", ".join(str(file) for file in sheet_files(folder))
     lines = [f"{benchmark.metric_set.name}: {len(key)} video(s) to check, in {files.videos}/"]
     lines.append(f"Fill in `{ANSWER}` from the top, in {names}. Then run `spot_check` again.")
     write_text(files.summary, "\n  ".join(lines) + "\n")
 
 
-def chosen_clips(benchmark: AnyBenchmark, own: GeneratorClips[Any], options: SpotCheckSettings) -> list[str]:
+def _chosen_clips(benchmark: AnyBenchmark, own: GeneratorClips[Any], options: SpotCheckSettings) -> list[str]:
     """Cases are drawn, and then one run of each, since a score is a mean over cases."""
 
     def lot(name: str) -> str:
@@ -145,7 +111,7 @@ def chosen_clips(benchmark: AnyBenchmark, own: GeneratorClips[Any], options: Spo
     return [min(by_case[case], key=lot) for case in cases]
 
 
-def _row(benchmark: AnyBenchmark, code: str, case: Any, question: SpotQuestion) -> dict[str, str]:
+def _sheet_row(benchmark: AnyBenchmark, code: str, case: Any, question: SpotQuestion) -> dict[str, str]:
     return {
         VIDEO: code,
         ITEM: question.id,
@@ -181,13 +147,30 @@ def _copy(settings: Settings, clips: dict[str, ProbedClip], folder: Path, thread
         list(pool.map(copy, sorted(clips)))
 
 
-def write_lacking(folder: Path, rows: list[dict[str, str]]) -> None:
+# The sheets
+
+
+def sheet_files(folder: Path) -> list[Path]:
+    """A sheet may have been saved again in another format, or split between people."""
+    files = [Path(entry.path) for entry in entries(folder) if entry.name.casefold().startswith("sheet")]
+    return [file for file in files if file.suffix.lower() in (*TABLE_SUFFIXES, ".txt", *UNREADABLE_SUFFIXES)]
+
+
+def has_answers(folder: Path) -> bool:
+    """A sheet that cannot be read counts, so that the job that reads it says why."""
+    try:
+        return any(_is_answered(row) for _, row in _sheet_rows(folder))
+    except UserError:
+        return True
+
+
+def add_to_sheets(folder: Path, rows: list[dict[str, str]]) -> None:
     """A sheet that anyone has edited is never touched; rows that none has go into a new one."""
-    first, as_written = folder / FIRST_SHEET, folder / AS_WRITTEN
+    first, as_written = folder / FIRST_SHEET, folder / SHEET_DIGEST
     if sheet_files(folder) == [first] and as_written.exists() and as_written.read_text() == file_digest(first):
         first.unlink()
-    listed = {cell for cell, _ in sheet_rows(folder)}
-    lacking = [row for row in rows if cell_of(row[VIDEO], row[ITEM]) not in listed]
+    listed = {cell for cell, _ in _sheet_rows(folder)}
+    lacking = [row for row in rows if _cell_of(row[VIDEO], row[ITEM]) not in listed]
     path, number = first, 1
     while path.exists():
         number += 1
@@ -198,8 +181,60 @@ def write_lacking(folder: Path, rows: list[dict[str, str]]) -> None:
             write_text(as_written, file_digest(first))
 
 
-# MERGED: Reads the filled sheets, and corrects each generator's scores.
-COLUMNS = ("generator", "metric", "judge", "corrected", "low", "high", "checked", "reason")
+def read_answers(metric_set: MetricSet, key: SampleKey, folder: Path) -> tuple[dict[Cell, float], list[str]]:
+    """The answers in all sheets, and the codes of answered videos that are not in the sample."""
+    asked = {_cell_of(code, each.id): each for code, drawn in key.items() for each in drawn.questions}
+    answers: dict[Cell, float] = {}
+    places: dict[Cell, str] = {}
+    strays = []
+    for cell, row in _sheet_rows(folder):
+        if not _is_answered(row):
+            continue
+        if cell[0] not in key:
+            strays.append(row.text(VIDEO))
+            continue
+        if cell not in asked:
+            raise row.error(f"{cell[0]} has no item {row.text(ITEM)[:40]!r}.")
+        value = _answer_in(row, metric_set.metrics[asked[cell].metric])
+        if answers.setdefault(cell, value) != value:
+            raise row.error(f"this answer differs from the one in {places[cell]}. Keep one.")
+        places[cell] = row.where
+    if strays and not answers:
+        raise _of_another_sample(folder)
+    return answers, list(dict.fromkeys(strays))
+
+
+def _sheet_rows(folder: Path) -> Iterator[tuple[Cell, Row]]:
+    for file in sheet_files(folder):
+        if file.suffix.lower() in UNREADABLE_SUFFIXES:
+            raise UserError(f"{file}: save this sheet as .xlsx or .csv, and move this copy away.")
+        for row in read_table(file, [VIDEO, ITEM, ANSWER]):
+            if row.text(VIDEO) or _is_answered(row):
+                yield _cell_of(row.required(VIDEO), row.required(ITEM)), row
+
+
+def _cell_of(code: str, question: str) -> Cell:
+    return column_key(code), column_key(question)
+
+
+def _is_answered(row: Row) -> bool:
+    return row.text(ANSWER).casefold() not in BLANKS
+
+
+def _answer_in(row: Row, metric: Metric) -> float:
+    if metric.high == 1:
+        return float(row.yes(ANSWER))
+    return row.required_number(ANSWER, low=metric.low, high=metric.high)
+
+
+def _of_another_sample(folder: Path) -> UserError:
+    return UserError(
+        f"{folder}: no answer is about a video of this sample. Restore the videos, the questions and the "
+        "spot_check.seed that the sheets were drawn with, or move the sheets away."
+    )
+
+
+# The correction
 
 
 @dataclass(frozen=True)
@@ -220,59 +255,30 @@ class _Estimate:
 
 def correct_scores(benchmark: AnyBenchmark, key_file: Path, judges: Mapping[str, Path], files: ScoreFiles) -> None:
     """`judges` are the generators' judge folders."""
-    metric_set, key = benchmark.metric_set, read_record(key_file, Key)
+    metric_set, key = benchmark.metric_set, read_record(key_file, SampleKey)
     answers, strays = read_answers(metric_set, key, key_file.parent)
     estimates = []
     for generator, folder in judges.items():
         own = {code: drawn for code, drawn in key.items() if generator in drawn.generators}
-        estimates += _estimates(
-            metric_set, generator, own, answers, required(benchmark.judging).judged_values(JudgeFolder(folder))
-        )
+        values = required(benchmark.judging).judged_values(JudgeFolder(folder))
+        estimates += _estimates(metric_set, generator, own, answers, values)
     corrections: Corrections = {generator: {} for generator in judges}
     for each in estimates:
         if each.corrected:
             corrections[each.generator][each.metric.id] = each.corrected
     write_record(files.corrections, corrections)
-    write_csv(files.table, [_estimate_row(each) for each in estimates], COLUMNS)
+    write_csv(files.table, [_estimate_row(each) for each in estimates], CORRECTION_COLUMNS)
     asked = sum(len(drawn.questions) for drawn in key.values())
     lines = [f"{metric_set.name}, corrected by the spot check ({len(answers)} of {asked} answers filled in)"]
-    lines += [_in_words(each) for each in {each.generator: each for each in estimates}.values()]
+    last_of_each = {each.generator: each for each in estimates}  # derived metrics come last, so this is the overall one
+    lines += [_in_words(each) for each in last_of_each.values()]
     if strays:
         lines.append(f"Left out, as the video or its questions have changed, or it left the sample: {some_of(strays)}.")
     write_text(files.summary, "\n  ".join([*lines, f"File: {files.table}"]) + "\n")
 
 
-def read_answers(metric_set: MetricSet, key: Key, folder: Path) -> tuple[dict[Cell, float], list[str]]:
-    """Also the codes of answered videos that are not in the sample."""
-    asked = {cell_of(code, each.id): each for code, drawn in key.items() for each in drawn.questions}
-    answers: dict[Cell, float] = {}
-    places: dict[Cell, str] = {}
-    strays = []
-    for cell, row in sheet_rows(folder):
-        if not is_answered(row):
-            continue
-        if cell[0] not in key:
-            strays.append(row.text(VIDEO))
-            continue
-        if cell not in asked:
-            raise row.error(f"{cell[0]} has no item {row.text(ITEM)[:40]!r}.")
-        value = _value(row, metric_set.metrics[asked[cell].metric])
-        if answers.setdefault(cell, value) != value:
-            raise row.error(f"this answer differs from the one in {places[cell]}. Keep one.")
-        places[cell] = row.where
-    if strays and not answers:
-        raise of_another_sample(folder)
-    return answers, list(dict.fromkeys(strays))
-
-
-def _value(row: Row, metric: Metric) -> float:
-    if metric.high == 1:
-        return float(row.yes(ANSWER))
-    return row.required_number(ANSWER, low=metric.low, high=metric.high)
-
-
 def _estimates(
-    metric_set: MetricSet, generator: str, own: Key, answers: Mapping[Cell, float], values: list[JudgedValue]
+    metric_set: MetricSet, generator: str, own: SampleKey, answers: Mapping[Cell, float], values: list[JudgedValue]
 ) -> list[_Estimate]:
     cases = [with_whole_derived(metric_set, scores) for scores in case_scores(values)]
     judged = {clip: with_whole_derived(metric_set, scores) for clip, scores in clip_scores(values).items()}
@@ -289,11 +295,13 @@ def _estimates(
     return estimates
 
 
-def _peoples_scores(metric_set: MetricSet, code: str, drawn: Drawn, answers: Mapping[Cell, float]) -> dict[str, float]:
+def _peoples_scores(
+    metric_set: MetricSet, code: str, drawn: SampledVideo, answers: Mapping[Cell, float]
+) -> dict[str, float]:
     """A metric counts only if all of its questions on the video are answered."""
     scores = {}
     for metric in dict.fromkeys(each.metric for each in drawn.questions):
-        cells = [cell_of(code, each.id) for each in drawn.questions if each.metric == metric]
+        cells = [_cell_of(code, each.id) for each in drawn.questions if each.metric == metric]
         if all(cell in answers for cell in cells):
             scores[metric] = fmean(answers[cell] for cell in cells)
     return with_whole_derived(metric_set, scores)

@@ -21,9 +21,10 @@ from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, ow
 from worldgauge.io.rows import column_key
 from worldgauge.judge.attachments import frame_cap, show
 from worldgauge.judge.client import Judge
+from worldgauge.judge.identity import is_same_model
 from worldgauge.judge.parsing import last_object, plain_keys, rating
 from worldgauge.judge.prompts import Prompts
-from worldgauge.judge.protocol import PaperJudge, is_same_model, judge_deviations
+from worldgauge.judge.protocol import PaperJudge, judge_deviations
 from worldgauge.judge.query import Frames, Part, Query, Reading, Said, Sampling, Spelling, Step, Steps
 from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings

@@ -19,8 +19,9 @@ from worldgauge.benchmarks.worldreasonbench.records import QaRecord, QuestionRec
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
 from worldgauge.judge.attachments import frame_cap, show
 from worldgauge.judge.client import Judge
+from worldgauge.judge.identity import is_same_model
 from worldgauge.judge.prompts import Prompts
-from worldgauge.judge.protocol import PaperJudge, is_same_model, judge_deviations
+from worldgauge.judge.protocol import PaperJudge, judge_deviations
 from worldgauge.judge.query import Part, Video
 from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings

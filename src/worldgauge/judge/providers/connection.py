@@ -1,24 +1,20 @@
 """The HTTP client under every SDK: one deadline for a whole exchange, and keys and a proxy only where they belong."""
 
-import base64
-import json
 import os
 import re
 import socket
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
+from types import ModuleType
 from typing import Any
 
 import httpx2
 
 from worldgauge.errors import UserError
-from worldgauge.judge.attachments import Blob
 from worldgauge.judge.credentials import api_key, is_providers_own, proxy_variable
-from worldgauge.judge.query import NO_TOKENS, Reply
-from worldgauge.judge.responses import Transient, from_error, is_stream, joined, tokens_in
+from worldgauge.judge.query import Reply
+from worldgauge.judge.responses import Transient, from_error, read_body
 from worldgauge.settings.judge import JudgeSettings
 
 LARGEST_REPLY_MB = 64
@@ -29,7 +25,7 @@ PLAIN_HEADER = re.compile(
 )
 
 
-def http_client(judge: JudgeSettings, largest_mb: int | None = None) -> httpx2.Client:
+def http_client(judge: JudgeSettings, largest_mb: int = LARGEST_REPLY_MB) -> httpx2.Client:
     variable = proxy_variable(judge.url)
     proxy = os.environ[variable].strip() if variable else None
     if proxy and "://" not in proxy:
@@ -43,24 +39,29 @@ def http_client(judge: JudgeSettings, largest_mb: int | None = None) -> httpx2.C
     except (ValueError, httpx2.InvalidURL):
         raise UserError(f"{variable} should look like http://host:port. Mend it, or unset it.") from None
     return httpx2.Client(
-        transport=_WithDeadline(transport, judge.timeout_seconds, largest_mb or LARGEST_REPLY_MB),
+        transport=_WithDeadline(transport, judge.timeout_seconds, largest_mb),
         timeout=judge.timeout_seconds,
         follow_redirects=True,
-        event_hooks={"request": [partial(_withhold_credentials, judge)]},
+        event_hooks={"request": [_credential_filter(judge)]},
         trust_env=False,
     )
 
 
-def _withhold_credentials(judge: JudgeSettings, request: httpx2.Request) -> None:
-    """The SDKs add headers from the environment, and a redirect would carry most of them on to any host."""
-    named, url = httpx2.URL(judge.url), request.url
-    is_named = (url.host, url.port) == (named.host, named.port) and url.scheme in (named.scheme, "https")
-    if is_named and is_providers_own(judge):
-        return
-    for name, value in list(request.headers.items()):
-        is_its_key = is_named and value.removeprefix("Bearer ") == api_key(judge)
-        if not (is_its_key or PLAIN_HEADER.fullmatch(name)):
-            del request.headers[name]
+def post_json(
+    sdk: ModuleType, client: Any, path: str, body: dict[str, Any], read: Callable[[Any], Reply], **options: Any
+) -> Reply:
+    """Sends a request with the `client` of the OpenAI or the Anthropic SDK, which have the same shape.
+
+    Their typed methods would check the body and the reply against the provider's own schema. That is slow, and
+    compatible servers do not keep to it.
+    """
+    try:
+        response = client.post(path, body=body, cast_to=httpx2.Response, options=options)
+    except sdk.APIStatusError as error:
+        return from_error(error.status_code, error.response.text, error.response.headers)
+    except sdk.APIConnectionError as error:
+        raise connection_failure(error.__cause__, str(error.request.url)) from None
+    return read_body(response.text, response.headers, read)
 
 
 def connection_failure(error: BaseException | None, url: str) -> Transient:
@@ -71,6 +72,27 @@ def connection_failure(error: BaseException | None, url: str) -> Transient:
             "no whole reply in time; if the judge is only slow, raise judge.timeout_seconds", may_be_billed=True
         )
     return Transient(f"the reply from {url} broke off ({error})", may_be_billed=True)
+
+
+def without_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _credential_filter(judge: JudgeSettings) -> Callable[[httpx2.Request], None]:
+    """The SDKs add headers from the environment, and a redirect would carry most of them on to any host."""
+    named, key, is_own = httpx2.URL(judge.url), api_key(judge), is_providers_own(judge)
+
+    def withhold(request: httpx2.Request) -> None:
+        url = request.url
+        is_named = (url.host, url.port) == (named.host, named.port) and url.scheme in (named.scheme, "https")
+        if is_named and is_own:
+            return
+        for name, value in list(request.headers.items()):
+            is_its_key = is_named and value.removeprefix("Bearer ") == key
+            if not (is_its_key or PLAIN_HEADER.fullmatch(name)):
+                del request.headers[name]
+
+    return withhold
 
 
 class _WithDeadline(httpx2.BaseTransport):
@@ -134,46 +156,3 @@ class _Deadline:
         for each in self._sockets:
             with suppress(OSError):
                 each.shutdown(socket.SHUT_RDWR)
-
-
-# MERGED: What the providers behind an API share.
-def base64_of(blob: Blob) -> str:
-    return base64.b64encode(blob.data).decode()
-
-
-def data_url(blob: Blob) -> str:
-    return f"data:{blob.mime};base64,{base64_of(blob)}"
-
-
-def without_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}
-
-
-def read_body(text: str, headers: Mapping[str, str], read: Callable[[Any], Reply]) -> Reply:
-    """A 200 can hold an error, a proxy's page or half a document. None of those is the judge's text."""
-    tokens = NO_TOKENS
-    try:
-        body = joined(text) if is_stream(text) else json.loads(text, parse_constant=str)
-        tokens = tokens_in(body)
-        if error := body.get("error"):
-            reply = from_error(error.get("code") if isinstance(error, dict) else None, error, headers)
-        else:
-            reply = read(body)
-        if not all(isinstance(each, str) for each in (reply.text, reply.reasoning, reply.model)):
-            raise TypeError
-    except Transient as error:
-        raise Transient(str(error), error.wait, error.may_be_billed or tokens != NO_TOKENS, tokens) from None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise Transient(f"a 200 reply with no answer in it: {text}", may_be_billed=True, tokens=tokens) from None
-    return replace(reply, input_tokens=tokens.input, output_tokens=tokens.output)
-
-
-def through_sdk(sdk: Any, send: Callable[[], Any], read: Callable[[Any], Reply]) -> Reply:
-    """The OpenAI and Anthropic SDKs have the same shape: `send` returns a raw response."""
-    try:
-        response = send().http_response
-    except sdk.APIStatusError as error:
-        return from_error(error.status_code, error.response.text, error.response.headers)
-    except sdk.APIConnectionError as error:
-        raise connection_failure(error.__cause__, str(error.request.url)) from None
-    return read_body(response.text, response.headers, read)

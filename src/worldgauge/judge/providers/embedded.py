@@ -9,10 +9,11 @@ from PIL import Image
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.smolvlm import SmolVlm
 from worldgauge.judge.attachments import Blob
+from worldgauge.judge.providers import Provider
 from worldgauge.judge.query import Reply, Request
 
 
-class Provider:
+class EmbeddedProvider(Provider):
     def __init__(self, models: Models) -> None:
         self._model, weights = models.get(SmolVlm), models.weights["smolvlm"]
         self._name = f"{weights.origin}@{weights.revision}" if weights.revision else weights.origin

@@ -1,4 +1,4 @@
-"""The calls of the Batch API. Each raises as a live request would, and none retries."""
+"""The calls of OpenAI's Batch API. Each raises as a live request would, and none retries."""
 
 import json
 from collections.abc import Iterator
@@ -10,10 +10,13 @@ import openai
 from openai.types import Batch
 
 from worldgauge.errors import UserError
+from worldgauge.judge.attachments import Blob
 from worldgauge.judge.batch import ENDED, NotThere
+from worldgauge.judge.providers import Provider
 from worldgauge.judge.providers.connection import connection_failure
-from worldgauge.judge.providers.openai_api import openai_client
-from worldgauge.judge.responses import Transient, from_error
+from worldgauge.judge.providers.openai_api import OpenAIProvider, openai_client
+from worldgauge.judge.query import Reply, Request
+from worldgauge.judge.responses import Transient, from_error, read_body
 from worldgauge.settings.judge import JudgeSettings
 
 LARGEST_RESULTS_MB = 4000
@@ -22,9 +25,25 @@ LONGEST_QUEUED_SECONDS = 24 * 3600
 NOT_THE_API = "a 200 reply that is not the Batch API's"
 
 
-class BatchService:
-    def __init__(self, judge: JudgeSettings, path: Any) -> None:
-        self._client, self._path = openai_client(judge, LARGEST_RESULTS_MB), path
+class BatchApi:
+    def __init__(self, judge: JudgeSettings, provider: Provider) -> None:
+        assert isinstance(provider, OpenAIProvider), "the settings allow batches for no other"
+        self._client, self._provider = openai_client(judge, LARGEST_RESULTS_MB), provider
+        self._path: Any = f"/v1{provider.path}"
+
+    def line(self, key: str, request: Request, pieces: list[str | Blob]) -> bytes:
+        """A request as a line of a batch's file."""
+        body = {"model": request.model} | self._provider.body(request, pieces)
+        return json.dumps({"custom_id": key, "method": "POST", "url": self._path, "body": body}).encode() + b"\n"
+
+    def reply_in(self, result: dict[str, Any]) -> Reply:
+        """Reads one of the `results`."""
+        response = result.get("response")
+        if not isinstance(response, dict):
+            raise Transient(f"it was not run: {json.dumps(result.get('error'))}")
+        if response.get("status_code") != 200:
+            return from_error(response.get("status_code"), response.get("body"), {})
+        return read_body(json.dumps(response.get("body")), {}, self._provider.read)
 
     def upload(self, file: Path) -> str:
         with _sorting_errors():

@@ -9,17 +9,15 @@ import pytest
 
 from batch_server import BatchServer
 from clips import video
-from judging import videoscience_config, worldreason_config
+from judging import make_judge, videoscience_config, worldreason_config
 from paper_scripts import judged
 from scripted_server import Raw, well_behaved
 from worldgauge.benchmarks.worldreasonbench.qa import parse_answer
 from worldgauge.errors import MachineFault, UserError
-from worldgauge.judge.audit import Outcome, graded, questions, vouching_for
-from worldgauge.judge.budget import Account
-from worldgauge.judge.media_check import Sight, count_of
+from worldgauge.judge.audit import AuditAnswer, audit_of_judge, audit_questions, grade_audit
+from worldgauge.judge.media_check import TokenCheck, input_count
 from worldgauge.judge.query import Frames, Query, Request, Sampling, Steps, Video
-from worldgauge.judge.runner import Session
-from worldgauge.judge.sender import Sender
+from worldgauge.judge.runner import run_tasks
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.probe import probe
 from worldgauge.scoring.provenance import JudgeIdentity
@@ -43,11 +41,9 @@ def ask(server, store, tmp_path):
     shown = Frames(clip, tuple(range(10)), 640)
 
     def run(names, run_name="first", batch=False, **options):
-        config = JudgeSettings(**server.judge(concurrency=1, batch=batch, **options))
-        sender = Sender(config, MediaSettings(), Account(config, tmp_path / f"{run_name}.json"), None)
-        session = Session("scripted", store, sender)
+        judge = make_judge(server.judge(concurrency=1, batch=batch, **options), store, tmp_path / f"{run_name}.json")
         queries = [Query([shown, TEXT + name], Steps([], [], str), parse_answer, Sampling(100, 0)) for name in names]
-        return session.run([partial(session.judge.ask, query) for query in queries], "test")
+        return run_tasks(judge, [partial(judge.ask, query) for query in queries], "test")
 
     return run
 
@@ -107,14 +103,14 @@ def frames(count, side=1280):
     ],
 )
 def test_a_count_is_weighed_against_its_like(store, first, second, is_trusted):
-    sight = Sight(JudgeSettings(), store)
-    counts = [count_of(Request("m", [part, TEXT], [], Sampling(1)), "m", tokens) for part, tokens in (first, second)]
-    trusted = [count is None or sight.trusts(str(number), count) for number, count in enumerate(counts)]
-    assert trusted == [True, is_trusted] and not sight.withdraw_trust()
+    check = TokenCheck(JudgeSettings(), store)
+    counts = [input_count(Request("m", [part, TEXT], [], Sampling(1)), "m", tokens) for part, tokens in (first, second)]
+    trusted = [count is None or check.accepts(str(number), count) for number, count in enumerate(counts)]
+    assert trusted == [True, is_trusted] and not check.recheck()
 
 
 @pytest.mark.parametrize("batch", [False, True])
-def test_a_stored_probe_does_not_vouch_for_another_model(server, ask, batch):
+def test_a_stored_probe_does_not_hold_for_another_model(server, ask, batch):
     server.script = lambda _: '{"answer": "red"}'
     assert [ask(name, probe=True)[0].value for name in "ab"] == ["red"] * 2 and len(server.seen) == 2 + 2
     server.model, server.drops_media = "text-only", True
@@ -147,6 +143,6 @@ def test_a_rating_model_is_no_second_judge(server, tmp_path):
         ({"answered_by": ["judge"], "rated_by": ["rater"]}, False),
     ],
 )
-def test_an_audit_vouches_only_for_the_model_that_took_it(answered, holds):
-    audit = graded([Outcome(each, each.answer, model="judge-2026-01-01") for each in questions()])
-    assert vouching_for(JudgeIdentity(provider="openai", model="judge", **answered), audit).passed is holds
+def test_an_audit_holds_only_for_the_model_that_took_it(answered, holds):
+    audit = grade_audit([AuditAnswer(each, each.answer, model="judge-2026-01-01") for each in audit_questions()])
+    assert audit_of_judge(JudgeIdentity(provider="openai", model="judge", **answered), audit).passed is holds
