@@ -16,7 +16,7 @@ from worldgauge.backbones.models import Models
 from worldgauge.backbones.weights import source_of
 from worldgauge.benchmarks.memobench.controls import frame_order
 from worldgauge.benchmarks.memobench.groups.memory import memory_columns
-from worldgauge.benchmarks.memobench.groups.memory_evidence import Footage, Truth, evidence_of
+from worldgauge.benchmarks.memobench.groups.memory_evidence import Expectation, Footage, evidence_of
 from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.errors import ClipError
 from worldgauge.example.shots import EXIT, FRAMES, REENTER
@@ -45,7 +45,7 @@ def encode(frames):
 
 @cache
 def truth(name):
-    return Truth.of(Footage(TRUTHS[name](), encode), EXIT, REENTER)
+    return Expectation.of(Footage(TRUTHS[name](), encode), EXIT, REENTER)
 
 
 def verdict(frames, against="pan"):
@@ -113,7 +113,7 @@ def test_a_subject_that_leaves_by_itself_can_be_the_truth():
 
 def test_a_truth_in_which_nothing_hides_is_unscored():
     with pytest.raises(ClipError, match="memory cannot be tested"):
-        Truth.of(Footage(filmed(STILL, STILL), encode), EXIT, REENTER)
+        Expectation.of(Footage(filmed(STILL, STILL), encode), EXIT, REENTER)
 
 
 @given(st.data(), st.integers(5, 200), st.sampled_from(["rewound", "paused", "stays_away", "blackout", "shuffled"]))

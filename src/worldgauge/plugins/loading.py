@@ -1,4 +1,8 @@
-"""Runs plugin files, and finds the metrics that they declare."""
+"""Loads users' plugin files, and finds the metrics that they declare.
+
+A plugin can also be read without being run, as when the Snakefile is parsed and the plugin's packages may be lacking.
+That gives all that its values depend on: its file, the files beside it that it imports, and its packages.
+"""
 
 import ast
 import glob
@@ -21,14 +25,57 @@ from worldgauge.progress import announcements
 from worldgauge.scoring.metrics import MetricSet, PluginMetric
 from worldgauge.versions.packages import package_versions
 
-# MERGED: What a plugin's values depend on: its file, the files beside it that it imports, and its packages.
 LIMIT_MB = 16
+# The other columns of the files that a plugin metric gets a column in.
+TAKEN_COLUMNS = (
+    *("id", "error", "Model", "rank", "ranked_by", "interval_low", "interval_high", "not_apart_from"),
+    *("not_tested_against", "scored", "expected", "source", "deviations", "warning"),
+)
 
 
 @dataclass(frozen=True)
 class PluginContent:
-    sha256: str
-    packages: dict[str, str]
+    sha256: str  # of the plugin and the files beside it that it imports
+    packages: dict[str, str]  # their versions
+
+
+@dataclass(frozen=True)
+class LoadedMetric:
+    metric: PluginMetric
+    function: Callable[[Any], object]
+    content: PluginContent
+
+
+def load_metrics(plugins: Sequence[str], metric_set: MetricSet) -> list[LoadedMetric]:
+    """Runs the plugins. No metric may take a name that the benchmark or another plugin uses."""
+    owners = {column_key(name): "a column of the result files" for name in TAKEN_COLUMNS}
+    for metric in metric_set.metrics.values():
+        for name in (metric.id, metric.name, metric.column, metric.short):
+            owners[column_key(name)] = f"{metric_set.name}'s {metric.id}"
+    _refuse_ambiguous_imports([Path(file) for file in plugins])
+    loaded = []
+    for number, file in enumerate(dict.fromkeys(plugins)):
+        for each in _load(Path(file), f"worldgauge_plugin_{number}"):
+            key = column_key(each.metric.id)
+            if key in owners:
+                raise UserError(f"{file}: the name {each.metric.id} is taken by {owners[key]}. Rename the function.")
+            owners[key] = f"a metric in {file}"
+            loaded.append(each)
+    return loaded
+
+
+def check_plugins(plugins: Sequence[str], metric_set: MetricSet, output: Path) -> None:
+    """Finds a plugin's mistakes before any long work, and lists its metrics for rules that do not run it."""
+    metrics = [each.metric for each in load_metrics(plugins, metric_set)]
+    announcements.info("Plugin metrics on %s: %s", metric_set.name, ", ".join(metric.id for metric in metrics))
+    write_record(output, metrics)
+
+
+def describe_failure(file: Path, error: BaseException) -> tuple[str, str]:
+    """Where in the plugin an error arose, and what it was."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
+    where = f"{file}, line {lines[-1]}" if lines else str(file)
+    return where, f"{type(error).__name__}: {error}"
 
 
 def plugin_content(plugin: Path) -> PluginContent:
@@ -66,7 +113,41 @@ def defined_names(plugin: Path) -> set[str]:
     return names
 
 
-def refuse_ambiguous_imports(plugins: Sequence[Path]) -> None:
+def _load(file: Path, module_name: str) -> list[LoadedMetric]:
+    content = plugin_content(file)
+    module = sys.modules[module_name] = types.ModuleType(module_name)
+    module.__file__ = str(file)
+    sys.path.insert(0, str(file.parent.absolute()))  # as for a script, so that it can import the files beside it
+    sys.dont_write_bytecode = True  # a job leaves nothing in the user's folders
+    try:
+        exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        where, what = describe_failure(file, error)
+        raise UserError(f"{where}: the plugin cannot be loaded: {what}") from None
+    metrics = []
+    for name, function in vars(module).items():
+        declared = getattr(function, DECLARATION, None)
+        if isinstance(declared, Declaration):
+            if not _takes_one_argument(function):
+                raise UserError(f"{file}: {name} must take one argument, the clip.")
+            metric = PluginMetric(name, declared.higher_is_better, declared.digits, str(file), content.sha256)
+            metrics.append(LoadedMetric(metric, function, content))
+    if not metrics:
+        raise UserError(f"{file}: it declares no metric. Put @worldgauge.metric above a function that takes a clip.")
+    return metrics
+
+
+def _takes_one_argument(function: Callable[..., object]) -> bool:
+    try:
+        inspect.signature(function, follow_wrapped=False).bind("clip")
+    except TypeError:
+        return False
+    except ValueError:  # a compiled function may not tell
+        return True
+    return True
+
+
+def _refuse_ambiguous_imports(plugins: Sequence[Path]) -> None:
     """Plugins share one Python process, so a file beside one of them could answer another's import."""
     for plugin in plugins:
         _, modules = _follow_imports(plugin)
@@ -107,82 +188,3 @@ def _files_of(module: str, folder: Path) -> list[Path]:
     if (folder / f"{module}.py").is_file():
         return [folder / f"{module}.py"]
     return sorted((folder / module).rglob("*.py"))
-
-
-# The other columns of the files that a plugin metric gets a column in.
-TAKEN_COLUMNS = (
-    *("id", "error", "Model", "rank", "ranked_by", "interval_low", "interval_high", "not_apart_from"),
-    *("not_tested_against", "scored", "expected", "source", "deviations", "warning"),
-)
-
-
-@dataclass(frozen=True)
-class LoadedMetric:
-    metric: PluginMetric
-    function: Callable[[Any], object]
-    content: PluginContent
-
-
-def load_metrics(plugins: Sequence[str], metric_set: MetricSet) -> list[LoadedMetric]:
-    owners = {column_key(name): "a column of the result files" for name in TAKEN_COLUMNS}
-    for metric in metric_set.metrics.values():
-        for name in (metric.id, metric.name, metric.column, metric.short):
-            owners[column_key(name)] = f"{metric_set.name}'s {metric.id}"
-    refuse_ambiguous_imports([Path(file) for file in plugins])
-    loaded = []
-    for number, file in enumerate(dict.fromkeys(plugins)):
-        for each in _load(Path(file), f"worldgauge_plugin_{number}"):
-            key = column_key(each.metric.id)
-            if key in owners:
-                raise UserError(f"{file}: the name {each.metric.id} is taken by {owners[key]}. Rename the function.")
-            owners[key] = f"a metric in {file}"
-            loaded.append(each)
-    return loaded
-
-
-def check_plugins(plugins: Sequence[str], metric_set: MetricSet, output: Path) -> None:
-    """Finds a plugin's mistakes before any long work, and lists its metrics for rules that do not run it."""
-    metrics = [each.metric for each in load_metrics(plugins, metric_set)]
-    announcements.info("Plugin metrics on %s: %s", metric_set.name, ", ".join(metric.id for metric in metrics))
-    write_record(output, metrics)
-
-
-def describe_failure(file: Path, error: BaseException) -> tuple[str, str]:
-    """Where in the plugin an error arose, and what it was."""
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
-    where = f"{file}, line {lines[-1]}" if lines else str(file)
-    return where, f"{type(error).__name__}: {error}"
-
-
-def _load(file: Path, module_name: str) -> list[LoadedMetric]:
-    content = plugin_content(file)
-    module = sys.modules[module_name] = types.ModuleType(module_name)
-    module.__file__ = str(file)
-    sys.path.insert(0, str(file.parent.absolute()))  # as for a script, so that it can import the files beside it
-    sys.dont_write_bytecode = True  # a job leaves nothing in the user's folders
-    try:
-        exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        where, what = describe_failure(file, error)
-        raise UserError(f"{where}: the plugin cannot be loaded: {what}") from None
-    metrics = []
-    for name, function in vars(module).items():
-        declared = getattr(function, DECLARATION, None)
-        if isinstance(declared, Declaration):
-            if not _takes_one_argument(function):
-                raise UserError(f"{file}: {name} must take one argument, the clip.")
-            metric = PluginMetric(name, declared.higher_is_better, declared.digits, str(file), content.sha256)
-            metrics.append(LoadedMetric(metric, function, content))
-    if not metrics:
-        raise UserError(f"{file}: it declares no metric. Put @worldgauge.metric above a function that takes a clip.")
-    return metrics
-
-
-def _takes_one_argument(function: Callable[..., object]) -> bool:
-    try:
-        inspect.signature(function, follow_wrapped=False).bind("clip")
-    except TypeError:
-        return False
-    except ValueError:  # a compiled function may not tell
-        return True
-    return True

@@ -1,4 +1,8 @@
-"""What a metric group declares: its metrics, the extractors of its features, and its formula."""
+"""What a metric group is made of. The groups themselves are in `groups/`.
+
+A group scores a clip in two steps. Its extractors measure features, which is slow, so these are stored. Its formula
+then turns the features into the columns of the authors' per-clip file, rounded as they round them.
+"""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,10 +24,11 @@ from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.metrics import Metric
 from worldgauge.settings.root import MediaSettings
 
-# MERGED: What an extractor is given: the clips of one case, and the means to work on them.
 Feature = TypeVar("Feature")
 Request = dict[str, Any]  # all that a feature depends on, besides the clip, the code and the weights
 Results = Iterator[tuple["Task", Feature | ClipError]]
+Columns = dict[str, float | str | None]  # of the reference's per-clip file
+Rows = Sequence[Mapping[str, str]]  # a group's CSV
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Options:
 
 @dataclass(frozen=True, eq=False)
 class Task:
+    """One generated clip, with its case and its ground truth."""
+
     case: Case
     clip: ProbedClip
     truth: ProbedClip
@@ -56,6 +63,8 @@ class Task:
 
 @dataclass
 class Context:
+    """What an extractor works with while it handles the tasks of one case."""
+
     options: Options
     limits: MediaSettings
     store: Store
@@ -90,35 +99,21 @@ class Context:
         return value
 
 
-def one_by_one(extract_one: Callable[[Task, Context], Feature]) -> Callable[[list[Task], Context], Results[Feature]]:
-    """Makes an extractor of a function that handles a single clip."""
-
-    @wraps(extract_one)
-    def extract(tasks: list[Task], context: Context) -> Results[Feature]:
-        for task in tasks:
-            try:
-                yield task, extract_one(task, context)
-            except ClipError as error:
-                yield task, error
-
-    return extract
-
-
-Columns = dict[str, float | str | None]  # of the reference's per-clip file
-Rows = Sequence[Mapping[str, str]]  # a group's CSV
-
-
 @dataclass(frozen=True)
 class Extractor:
-    """`request` and `extract` are top-level functions. The code that they reach is part of a stored feature's key."""
+    """Measures one feature.
+
+    `request` and `extract` must be top-level functions, since the code that they reach is part of a stored feature's
+    key. `extract` is given the tasks of one case that the store lacks, and yields each with its feature or its error.
+    """
 
     feature: str
     backbone: str  # extractors of one backbone share a job, and so a loaded model
     request: Callable[[Task], Request | None]  # None where the feature does not apply
     extract: Callable[[list[Task], Context], Results[Any]]
     weights: tuple[str, ...] = ()
-    env: str = "vision"
-    deviation: str = ""
+    env: str = "vision"  # of envs/
+    deviation: str = ""  # how it departs from the paper, if it stands in for the paper's backbone
     mem_mb: int = 3000  # for a first attempt; a GPU job needs this much host memory too
     on_gpu: "Extractor | None" = None  # gives the same feature, and stands in when the run has a GPU
 
@@ -134,12 +129,28 @@ class ClipFeatures:
 
 @dataclass(frozen=True)
 class Group:
+    """Metrics that are computed together, and chosen by one name in `memobench.metrics`."""
+
     name: str
     metrics: Sequence[Metric]
     presets: Mapping[str, Sequence[Extractor]]  # it exists only in these
     formula: Callable[[ClipFeatures], Columns] | None  # None if its values come from the judge
     in_eval_file: bool = True  # the reference keeps some groups in files of their own
     review: Callable[[Rows, Evaluation], None] | None = None  # adds notes and deviations
+
+
+def one_by_one(extract_one: Callable[[Task, Context], Feature]) -> Callable[[list[Task], Context], Results[Feature]]:
+    """Makes an extractor of a function that handles a single clip."""
+
+    @wraps(extract_one)
+    def extract(tasks: list[Task], context: Context) -> Results[Feature]:
+        for task in tasks:
+            try:
+                yield task, extract_one(task, context)
+            except ClipError as error:
+                yield task, error
+
+    return extract
 
 
 def in_both_presets(*extractors: Extractor) -> dict[str, Sequence[Extractor]]:
@@ -150,23 +161,25 @@ def percent_metric(metric: str, name: str, group: str, column: str, short: str) 
     return Metric(metric, name, group, high=100, one=100, column=column, short=short, digits=1)
 
 
-# MERGED: The reference's ways of rounding a score and turning it into a percentage.
 def percent(raw: float, top: float = 1.0) -> float:
     """NumPy's rounding, as in pandas: Python's `round` differs on about 3% of values."""
     return float(np.round(np.clip(raw / top * 100, 0, 100), 1))
 
 
 def with_percent(name: str, raw: float, top: float = 1.0) -> dict[str, float]:
+    """The raw score, and its percentage in a column of its own."""
     rounded = round(raw, 4)
     return {name: rounded, f"{name}_pct": percent(rounded, top)}
 
 
 def overwritten_by_percent(name: str, raw: float) -> Columns:
+    """For the scores whose raw column the reference fills with the percentage too."""
     share = percent(round(raw, 4))
     return {name: share, f"{name}_pct": share}
 
 
 def mean_and_minimum(prefix: str, mean: float, minimum: float, combined: str) -> Columns:
+    """Both, as raw scores and as percentages, and their weighted sum in the column `combined`."""
     columns: Columns = {f"{prefix}Mean": round(mean, 4), f"{prefix}Min": round(minimum, 4)}
     mean_percent, minimum_percent = percent(round(mean, 4)), percent(round(minimum, 4))
     columns |= {f"{prefix}Mean_pct": mean_percent, f"{prefix}Min_pct": minimum_percent}

@@ -1,4 +1,7 @@
-"""Walks a ground-truth clip once, beside all of its generated clips, holding only a few frames of each."""
+"""Compares generated clips with their ground truth frame by frame, for the pixel and lpips groups.
+
+The ground truth is decoded once, in step with all of its generated clips, and only a few frames of each are in memory.
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -21,11 +24,41 @@ Prepared = TypeVar("Prepared")
 PairedValues = dict[str, list[Any]]
 
 
+def _resized_by_opencv(frame: np.ndarray, sizes: Sequence[Size]) -> list[np.ndarray]:
+    from worldgauge.media.images import resized
+
+    return [resized(frame, size) for size in sizes]
+
+
+@dataclass(frozen=True)
+class FrameMetric(Generic[Prepared]):
+    """How two frames are compared. `prepare` does the work that one frame needs however many partners it has."""
+
+    prepare: Callable[[np.ndarray], Prepared]
+    compare: Callable[[Prepared, Prepared], dict[str, float]]
+    each: Callable[..., Iterator[Any]] = map  # maps a function over clips, and may do so in threads
+    at_sizes: Callable[[np.ndarray, Sequence[Size]], list[np.ndarray]] = _resized_by_opencv
+
+
 def paired_request(task: Task) -> Request:
     return {"truth": task.truth.digest, "phases": asdict(task.truth_phases), "max_side": task.options.max_side}
 
 
+def compare_with_truth(tasks: list[Task], context: Context, metric: FrameMetric[Any]) -> Results[PairedValues]:
+    """Every frame is prepared once, ground truth once per size; every pair that any phase needs is compared once."""
+    for start in range(0, len(tasks), MOST_DECODERS):
+        with ExitStack() as stack:
+            readers = [_ClipReader(task, context, stack) for task in tasks[start : start + MOST_DECODERS]]
+            try:
+                _compare_frames(readers, context, metric)
+            except ClipError as error:
+                for reader in readers:
+                    reader.error = ClipError(f"its ground truth is unusable: {error}")
+        yield from ((reader.task, reader.error or reader.feature) for reader in readers)
+
+
 def phase_means(clip: ClipFeatures, feature: str, quantities: tuple[str, ...]) -> Columns:
+    """Each quantity's mean over each phase, and over the whole clip."""
     values: PairedValues = clip.values[feature]
     position = {tuple(pair): index for index, pair in enumerate(values["pairs"])}
     columns: Columns = {}
@@ -36,35 +69,8 @@ def phase_means(clip: ClipFeatures, feature: str, quantities: tuple[str, ...]) -
     return columns
 
 
-def _resized_by_opencv(frame: np.ndarray, sizes: Sequence[Size]) -> list[np.ndarray]:
-    from worldgauge.media.images import resized
-
-    return [resized(frame, size) for size in sizes]
-
-
-@dataclass(frozen=True)
-class Comparison(Generic[Prepared]):
-    prepare: Callable[[np.ndarray], Prepared]
-    compare: Callable[[Prepared, Prepared], dict[str, float]]
-    each: Callable[..., Iterator[Any]] = map  # maps a function over clips, and may do so in threads
-    at_sizes: Callable[[np.ndarray, Sequence[Size]], list[np.ndarray]] = _resized_by_opencv
-
-
-def compare_with_truth(tasks: list[Task], context: Context, comparison: Comparison[Any]) -> Results[PairedValues]:
-    """Every frame is prepared once, ground truth once per size; every pair that any phase needs is compared once."""
-    for start in range(0, len(tasks), MOST_DECODERS):
-        with ExitStack() as stack:
-            followers = [_Follower(task, context, stack) for task in tasks[start : start + MOST_DECODERS]]
-            try:
-                _walk(followers, context, comparison)
-            except ClipError as error:
-                for follower in followers:
-                    follower.error = ClipError(f"its ground truth is unusable: {error}")
-        yield from ((follower.task, follower.error or follower.feature) for follower in followers)
-
-
-class _Follower:
-    """One generated clip on the walk."""
+class _ClipReader:
+    """Decodes one generated clip as far as the ground truth has got, and gathers its values."""
 
     def __init__(self, task: Task, context: Context, stack: ExitStack) -> None:
         from worldgauge.media.images import capped_size
@@ -81,17 +87,17 @@ class _Follower:
         self._frames = enumerate(stack.enter_context(closing(context.full_frames(task.clip))))
         self._held: dict[int, Any] = {}
 
-    def advance(self, truth_index: int, truth: Any, comparison: Comparison[Any]) -> None:
+    def advance(self, truth_index: int, truth: Any, metric: FrameMetric[Any]) -> None:
         if self.error:
             return
         try:
             for index in self.partners[truth_index]:
                 while index not in self._held:
                     decoded, frame = next(self._frames)
-                    [small] = comparison.at_sizes(frame, [self.size])
-                    self._held[decoded] = comparison.prepare(small)
+                    [small] = metric.at_sizes(frame, [self.size])
+                    self._held[decoded] = metric.prepare(small)
                 self.feature["pairs"].append([index, truth_index])
-                for name, value in comparison.compare(self._held[index], truth).items():
+                for name, value in metric.compare(self._held[index], truth).items():
                     self.feature.setdefault(name, []).append(round(value, 7))
                 if self._last_use[index] == truth_index:
                     del self._held[index]
@@ -99,16 +105,16 @@ class _Follower:
             self.error = error
 
 
-def _walk(followers: list[_Follower], context: Context, comparison: Comparison[Any]) -> None:
-    """While the followers work on one ground-truth frame, the next ones are read and prepared."""
+def _compare_frames(readers: list[_ClipReader], context: Context, metric: FrameMetric[Any]) -> None:
+    """While the readers work on one ground-truth frame, the next ones are read and prepared."""
 
     def step(truth_index: int, truth: dict[Size, Any]) -> Iterator[None]:
-        due = [follower for follower in followers if truth_index in follower.partners]
-        return comparison.each(lambda follower: follower.advance(truth_index, truth[follower.size], comparison), due)
+        due = [reader for reader in readers if truth_index in reader.partners]
+        return metric.each(lambda reader: reader.advance(truth_index, truth[reader.size], metric), due)
 
     working: Iterator[None] = iter(())
     try:
-        for truth_index, truth in _prepared_truth(followers, context, comparison):
+        for truth_index, truth in _prepared_truth(readers, context, metric):
             list(working)
             working = step(truth_index, truth)
     finally:
@@ -116,19 +122,19 @@ def _walk(followers: list[_Follower], context: Context, comparison: Comparison[A
 
 
 def _prepared_truth(
-    followers: list[_Follower], context: Context, comparison: Comparison[Any]
+    readers: list[_ClipReader], context: Context, metric: FrameMetric[Any]
 ) -> Iterator[tuple[int, dict[Size, Any]]]:
     """Each ground-truth frame that is needed, in every size that it is needed in."""
 
     def prepare(truth_index: int, frame: np.ndarray) -> tuple[int, dict[Size, Any]]:
-        sizes = sorted({follower.size for follower in followers if truth_index in follower.partners})
-        prepared = [comparison.prepare(small) for small in comparison.at_sizes(frame, sizes)]
+        sizes = sorted({reader.size for reader in readers if truth_index in reader.partners})
+        prepared = [metric.prepare(small) for small in metric.at_sizes(frame, sizes)]
         return truth_index, dict(zip(sizes, prepared, strict=True))
 
-    needed = sorted({index for follower in followers for index in follower.partners})
+    needed = sorted({index for reader in readers for index in reader.partners})
     begun: deque[Iterator[tuple[int, dict[Size, Any]]]] = deque()
-    for truth_index, frame in zip(needed, context.full_frames(followers[0].task.truth, needed), strict=True):
-        begun.append(comparison.each(prepare, [truth_index], [frame]))
+    for truth_index, frame in zip(needed, context.full_frames(readers[0].task.truth, needed), strict=True):
+        begun.append(metric.each(prepare, [truth_index], [frame]))
         if len(begun) > TRUTH_FRAMES_AHEAD:
             yield from begun.popleft()
     for result in begun:

@@ -32,9 +32,9 @@ from worldgauge.scoring.evaluation import Evaluation
 if TYPE_CHECKING:
     from worldgauge.backbones.dis_flow import Lens
 
-
-# MERGED: A clip's true camera rotations and intrinsics, from whichever file the benchmark has for it.
+LEAST_TURN_DEGREES = 10.0
 ANGLES, INTRINSICS = ("rot_x", "rot_y", "rot_z"), ("fx", "fy", "cx", "cy")
+Matrix = list[list[float]]
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,66 @@ class Poses:
     intrinsics: np.ndarray | None  # (rows, 4): fx, fy, cx, cy
 
 
+class Trajectory(TypedDict):
+    rotations: list[Matrix]  # one per frame
+    truth: list[Matrix]
+    truth_is_estimated: bool
+
+
+def request(task: Task) -> Request:
+    rotations = read_poses(task.case).rotations
+    truth = task.truth.digest if rotations is None else digest(rotations.tolist())
+    return {"truth": truth, "max_side": task.options.max_side}
+
+
+def request_with_lens(task: Task) -> Request:
+    return {**request(task), "lens": asdict(_lens(task))}
+
+
+@one_by_one
+def extract_with_mapanything(task: Task, context: Context) -> Trajectory:
+    from worldgauge.backbones.map_anything import MapAnything
+
+    def estimate(clip: ProbedClip) -> np.ndarray:
+        return context.models.get(MapAnything).camera_rotations(context.frames(clip))
+
+    return _trajectory(task, context, estimate)
+
+
+@one_by_one
+def extract_from_flow(task: Task, context: Context) -> Trajectory:
+    from worldgauge.backbones.dis_flow import camera_rotations
+
+    lens = _lens(task)
+    return _trajectory(task, context, lambda clip: camera_rotations(context.frames(clip), lens), asdict(lens))
+
+
+def formula(clip: ClipFeatures) -> Columns:
+    trajectory: Trajectory = clip.values["camera"]
+    estimated, true = np.array(trajectory["rotations"]), np.array(trajectory["truth"])
+    errors = _degrees_between(estimated[0].T @ estimated, true[0].T @ true)
+    error = float(np.sqrt(np.mean(errors**2)))
+    turn = float(_degrees_between(true[0], true[-1]))
+    step_errors = _degrees_between(_steps(estimated), _steps(true))
+    return {
+        **overwritten_by_percent("CameraControllability", max(0.0, 1 - error / max(turn, LEAST_TURN_DEGREES))),
+        "ATE_RotDeg": round(error, 4),
+        "TotalGT_RotDeg": round(turn, 4),
+        "MeanRotErrorDeg": round(float(step_errors.mean()), 4),
+        "gt_poses": "estimated" if trajectory["truth_is_estimated"] else "given",
+    }
+
+
+def review(rows: Rows, evaluation: Evaluation) -> None:
+    estimated = sum(row.get("gt_poses") == "estimated" for row in rows)
+    if estimated:
+        evaluation.deviations.append(
+            f"{estimated} clip(s) have no true poses, so theirs are estimated from the ground-truth video."
+        )
+
+
 def read_poses(case: Case) -> Poses:
+    """The true rotations and intrinsics, from whichever files the benchmark has for a clip."""
     files, rotations, intrinsics = case.pose_files, None, None
     if "npz" in files:
         rotations = _rotations(_array(files["npz"], "cam_c2w"), files["npz"])
@@ -59,12 +118,44 @@ def read_poses(case: Case) -> Poses:
     return Poses(rotations, None if intrinsics is None else _intrinsics(intrinsics, ", ".join(files.values())))
 
 
-def engine_rotation(x: float, y: float, z: float) -> np.ndarray:
-    """The engine's angles are left-handed and its camera looks down -z; the result has OpenCV's axes."""
-    about_x = np.array([[1, 0, 0], [0, np.cos(x), np.sin(x)], [0, -np.sin(x), np.cos(x)]])
-    about_y = np.array([[np.cos(y), 0, -np.sin(y)], [0, 1, 0], [np.sin(y), 0, np.cos(y)]])
-    about_z = np.array([[np.cos(z), np.sin(z), 0], [-np.sin(z), np.cos(z), 0], [0, 0, 1]])
-    return about_z @ about_y @ about_x @ np.diag([1, -1, -1])
+def _lens(task: Task) -> "Lens":
+    """A generated frame shows the ground truth's view at another size, so one lens serves both."""
+    from worldgauge.backbones.dis_flow import Lens
+
+    intrinsics = read_poses(task.case).intrinsics
+    if intrinsics is None:
+        return Lens.from_field_of_view(task.options.field_of_view, task.truth.width, task.truth.height)
+    # The files do not say which frame size they are for, but a centred principal point does.
+    fx, fy, cx, cy = intrinsics[0].tolist()
+    return Lens(fx / (2 * cx), fy / (2 * cy))
+
+
+def _trajectory(
+    task: Task, context: Context, estimate: Callable[[ProbedClip], np.ndarray], lens: object = None
+) -> Trajectory:
+    """Without true poses, the ground-truth video goes through the same estimator, once for all generators."""
+
+    def rotations_of(clip: ProbedClip) -> list[Matrix]:
+        asked = [lens, task.options.max_side]
+        return context.stored(clip, asked, lambda: estimate(clip).astype(float).round(7).tolist())
+
+    given = read_poses(task.case).rotations
+    truth = rotations_of(task.truth) if given is None else given.tolist()
+    count = task.clip.frames
+    sampled = [truth[round(i * (len(truth) - 1) / (count - 1))] for i in range(count)]
+    return {"rotations": rotations_of(task.clip), "truth": sampled, "truth_is_estimated": given is None}
+
+
+def _degrees_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Geodesic angles. The arctangent stays accurate near zero, where the usual arccosine does not."""
+    relative = np.swapaxes(first, -1, -2) @ second
+    skew = np.linalg.norm(relative - np.swapaxes(relative, -1, -2), axis=(-2, -1)) / math.sqrt(2)
+    return np.degrees(np.arctan2(skew, np.trace(relative, axis1=-2, axis2=-1) - 1))
+
+
+def _steps(rotations: np.ndarray) -> np.ndarray:
+    """From each frame to the next."""
+    return np.swapaxes(rotations[:-1], 1, 2) @ rotations[1:]
 
 
 def _array(path: str, member: str = "", optional: bool = False) -> np.ndarray | None:
@@ -103,109 +194,15 @@ def _from_csv(path: Path) -> Poses:
         raise ClipError(str(error).rstrip(".")) from None
     if len(values) < 2:
         raise ClipError(f"{path} should hold two or more poses")
-    return Poses(np.array([engine_rotation(*angles) for angles in values[:, :3]]), values[:, 3:])
+    return Poses(np.array([_engine_rotation(*angles) for angles in values[:, :3]]), values[:, 3:])
 
 
-LEAST_TURN_DEGREES = 10.0
-Matrix = list[list[float]]
-
-
-class Trajectory(TypedDict):
-    rotations: list[Matrix]  # one per frame
-    truth: list[Matrix]
-    truth_is_estimated: bool
-
-
-def request(task: Task) -> Request:
-    rotations = read_poses(task.case).rotations
-    truth = task.truth.digest if rotations is None else digest(rotations.tolist())
-    return {"truth": truth, "max_side": task.options.max_side}
-
-
-def request_with_lens(task: Task) -> Request:
-    return {**request(task), "lens": asdict(_lens(task))}
-
-
-@one_by_one
-def extract_with_mapanything(task: Task, context: Context) -> Trajectory:
-    from worldgauge.backbones.map_anything import MapAnything
-
-    def estimate(clip: ProbedClip) -> np.ndarray:
-        return context.models.get(MapAnything).camera_rotations(context.frames(clip))
-
-    return _trajectory(task, context, estimate)
-
-
-@one_by_one
-def extract_from_flow(task: Task, context: Context) -> Trajectory:
-    from worldgauge.backbones.dis_flow import camera_rotations
-
-    lens = _lens(task)
-    return _trajectory(task, context, lambda clip: camera_rotations(context.frames(clip), lens), asdict(lens))
-
-
-def _lens(task: Task) -> "Lens":
-    """A generated frame shows the ground truth's view at another size, so one lens serves both."""
-    from worldgauge.backbones.dis_flow import Lens
-
-    intrinsics = read_poses(task.case).intrinsics
-    if intrinsics is None:
-        return Lens.from_field_of_view(task.options.field_of_view, task.truth.width, task.truth.height)
-    # The files do not say which frame size they are for, but a centred principal point does.
-    fx, fy, cx, cy = intrinsics[0].tolist()
-    return Lens(fx / (2 * cx), fy / (2 * cy))
-
-
-def _trajectory(
-    task: Task, context: Context, estimate: Callable[[ProbedClip], np.ndarray], lens: object = None
-) -> Trajectory:
-    """Without true poses, the ground-truth video goes through the same estimator, once for all generators."""
-
-    def rotations_of(clip: ProbedClip) -> list[Matrix]:
-        asked = [lens, task.options.max_side]
-        return context.stored(clip, asked, lambda: estimate(clip).astype(float).round(7).tolist())
-
-    given = read_poses(task.case).rotations
-    truth = rotations_of(task.truth) if given is None else given.tolist()
-    count = task.clip.frames
-    sampled = [truth[round(i * (len(truth) - 1) / (count - 1))] for i in range(count)]
-    return {"rotations": rotations_of(task.clip), "truth": sampled, "truth_is_estimated": given is None}
-
-
-def degrees_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Geodesic angles. The arctangent stays accurate near zero, where the usual arccosine does not."""
-    relative = np.swapaxes(first, -1, -2) @ second
-    skew = np.linalg.norm(relative - np.swapaxes(relative, -1, -2), axis=(-2, -1)) / math.sqrt(2)
-    return np.degrees(np.arctan2(skew, np.trace(relative, axis1=-2, axis2=-1) - 1))
-
-
-def formula(clip: ClipFeatures) -> Columns:
-    trajectory: Trajectory = clip.values["camera"]
-    estimated, true = np.array(trajectory["rotations"]), np.array(trajectory["truth"])
-    errors = degrees_between(estimated[0].T @ estimated, true[0].T @ true)
-    error = float(np.sqrt(np.mean(errors**2)))
-    turn = float(degrees_between(true[0], true[-1]))
-    step_errors = degrees_between(_steps(estimated), _steps(true))
-    return {
-        **overwritten_by_percent("CameraControllability", max(0.0, 1 - error / max(turn, LEAST_TURN_DEGREES))),
-        "ATE_RotDeg": round(error, 4),
-        "TotalGT_RotDeg": round(turn, 4),
-        "MeanRotErrorDeg": round(float(step_errors.mean()), 4),
-        "gt_poses": "estimated" if trajectory["truth_is_estimated"] else "given",
-    }
-
-
-def _steps(rotations: np.ndarray) -> np.ndarray:
-    """From each frame to the next."""
-    return np.swapaxes(rotations[:-1], 1, 2) @ rotations[1:]
-
-
-def review(rows: Rows, evaluation: Evaluation) -> None:
-    estimated = sum(row.get("gt_poses") == "estimated" for row in rows)
-    if estimated:
-        evaluation.deviations.append(
-            f"{estimated} clip(s) have no true poses, so theirs are estimated from the ground-truth video."
-        )
+def _engine_rotation(x: float, y: float, z: float) -> np.ndarray:
+    """The engine's angles are left-handed and its camera looks down -z; the result has OpenCV's axes."""
+    about_x = np.array([[1, 0, 0], [0, np.cos(x), np.sin(x)], [0, -np.sin(x), np.cos(x)]])
+    about_y = np.array([[np.cos(y), 0, -np.sin(y)], [0, 1, 0], [np.sin(y), 0, np.cos(y)]])
+    about_z = np.array([[np.cos(z), np.sin(z), 0], [-np.sin(z), np.cos(z), 0], [0, 0, 1]])
+    return about_z @ about_y @ about_x @ np.diag([1, -1, -1])
 
 
 MAPANYTHING = Extractor(

@@ -30,7 +30,7 @@ CLIPS_AT_ONCE = 12
 Encoder = Callable[[Iterable[np.ndarray]], Iterator[np.ndarray]]
 
 
-class Likeness(TypedDict):
+class PatchSimilarity(TypedDict):
     """Per sampled frame, over its best-matching patches."""
 
     frames: list[int]
@@ -38,15 +38,11 @@ class Likeness(TypedDict):
     min: list[float]
 
 
-def sampled_frames(task: Task) -> list[int]:
-    return spread(*task.phases.span("R"), SAMPLES)
-
-
 def request(task: Task) -> Request:
-    return {"frames": sampled_frames(task), "max_side": task.options.max_side}
+    return {"frames": _sampled_frames(task), "max_side": task.options.max_side}
 
 
-def extract(tasks: list[Task], context: Context) -> Results[Likeness]:
+def extract(tasks: list[Task], context: Context) -> Results[PatchSimilarity]:
     """Decoding and the network take turns, so that each has every core. The first clips decode while it loads."""
     for start in range(0, len(tasks), CLIPS_AT_ONCE):
         decoding = {task: context.pool.submit(_frames, task, context) for task in tasks[start : start + CLIPS_AT_ONCE]}
@@ -54,14 +50,23 @@ def extract(tasks: list[Task], context: Context) -> Results[Likeness]:
         wait(decoding.values())
         for task, frames in decoding.items():
             try:
-                yield task, _likeness(task, _patch_tokens(frames.result(), encode, context))
+                yield task, _similarity(task, _patch_tokens(frames.result(), encode, context))
             except ClipError as error:
                 yield task, error
 
 
+def formula(clip: ClipFeatures) -> Columns:
+    likeness: PatchSimilarity = clip.values["identity"]
+    return mean_and_minimum("ObjIdentity", fmean(likeness["mean"]), min(likeness["min"]), "ObjIdentityConsistency")
+
+
+def _sampled_frames(task: Task) -> list[int]:
+    return spread(*task.phases.span("R"), SAMPLES)
+
+
 def _frames(task: Task, context: Context) -> list[np.ndarray]:
     """The first, and then the sampled ones."""
-    indices = [0, *sampled_frames(task)]
+    indices = [0, *_sampled_frames(task)]
     decoded = dict(zip(sorted(set(indices)), context.frames(task.clip, indices), strict=True))
     return [decoded[index] for index in indices]
 
@@ -81,15 +86,10 @@ def _patch_tokens(frames: list[np.ndarray], encode: Encoder, context: Context) -
     return np.stack([tokens[digest] for digest in digests])
 
 
-def _likeness(task: Task, tokens: np.ndarray) -> Likeness:
+def _similarity(task: Task, tokens: np.ndarray) -> PatchSimilarity:
     cosines = (tokens[1:] * tokens[0]).sum(axis=-1).clip(0, 1)
     top = np.sort(cosines, axis=1)[:, -TOP_PATCHES:]
-    return {"frames": sampled_frames(task), "mean": top.mean(axis=1).tolist(), "min": top[:, 0].tolist()}
-
-
-def formula(clip: ClipFeatures) -> Columns:
-    likeness: Likeness = clip.values["identity"]
-    return mean_and_minimum("ObjIdentity", fmean(likeness["mean"]), min(likeness["min"]), "ObjIdentityConsistency")
+    return {"frames": _sampled_frames(task), "mean": top.mean(axis=1).tolist(), "min": top[:, 0].tolist()}
 
 
 GROUP = Group(

@@ -4,7 +4,7 @@ from typing import Any
 
 from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Context, Extractor, Group, Results, Task
 from worldgauge.benchmarks.memobench.pairing import (
-    Comparison,
+    FrameMetric,
     PairedValues,
     compare_with_truth,
     paired_request,
@@ -19,8 +19,8 @@ def extract(tasks: list[Task], context: Context) -> Results[PairedValues]:
     model = context.models.get(Lpips, "lpips")
     # On a CPU torch already has every core; a GPU needs several clips at once to stay busy.
     each: Any = map if context.models.runtime.device.type == "cpu" else context.pool.map
-    comparison = Comparison(model.taps, lambda a, b: {"LPIPS": model.distance(a, b)}, each)
-    return compare_with_truth(tasks, context, comparison)
+    metric = FrameMetric(model.taps, lambda a, b: {"LPIPS": model.distance(a, b)}, each)
+    return compare_with_truth(tasks, context, metric)
 
 
 def formula(clip: ClipFeatures) -> Columns:

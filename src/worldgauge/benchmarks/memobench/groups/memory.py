@@ -1,4 +1,8 @@
-"""Whether the subject travelled out of view and came back, which no official metric asks."""
+"""Whether the subject travelled out of view and came back, which no official metric asks.
+
+`memory_evidence.py` looks for the subject, and `memory_tracking.py` follows its motion. They are apart from this file
+since they import OpenCV. docs/metrics.md describes the method.
+"""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING, TypedDict
@@ -25,23 +29,40 @@ from worldgauge.scoring.metrics import Metric
 if TYPE_CHECKING:
     from worldgauge.benchmarks.memobench.groups.memory_evidence import Footage
 
-
-# MERGED: From a clip's evidence to its columns: how surely the subject left, and how surely it returned.
 PRESENCE = (0.4, 0.8)  # as shares of the ground truth's own: where the subject counts as gone, and as there
 LOOKED_AWAY = 0.5
 
 
-class Evidence(TypedDict):
+class MemoryEvidence(TypedDict):
     presence_when_away: float | None  # None if neither the subject nor its place travels out of the frame
     presences_when_back: list[float]  # in each late frame into which something like the subject has travelled
     breaks: int  # how often the view could not be followed from one frame to the next
 
 
-def is_in_view(presence: float) -> bool:
-    return _certainty(presence) > 1 - LOOKED_AWAY
+def request(task: Task) -> Request:
+    return {"truth": task.truth.digest, "phases": asdict(task.truth_phases)}
 
 
-def memory_columns(evidence: Evidence) -> Columns:
+@one_by_one
+def extract(task: Task, context: Context) -> MemoryEvidence:
+    from worldgauge.benchmarks.memobench.groups.memory_evidence import Expectation, evidence_of
+
+    if "memory" not in context.scratch:
+        footage = _footage(task.truth, context)
+        phases = task.truth_phases.scaled_to(footage.last + 1)
+        context.scratch["memory"] = Expectation.of(footage, phases.hidden, phases.reappear)
+    return evidence_of(_footage(task.clip, context), context.scratch["memory"])
+
+
+def formula(clip: ClipFeatures) -> Columns:
+    """Its smoothness has the warp the right way round, and leaves out a phase too short to measure."""
+    measured = [phase["corrected"] for phase in clip.values["motion"].values() if phase["corrected"]]
+    corrected = percent(smoothness(measured)) if measured else None
+    return memory_columns(clip.values["memory"]) | {"CorrectedSmoothness": corrected}
+
+
+def memory_columns(evidence: MemoryEvidence) -> Columns:
+    """How surely the subject left, and how surely it returned."""
     away = evidence["presence_when_away"]
     left = 0.0 if away is None else 1 - _certainty(away)
     returned = max(map(_certainty, evidence["presences_when_back"]), default=0.0)
@@ -53,38 +74,8 @@ def memory_columns(evidence: Evidence) -> Columns:
     }
 
 
-def _certainty(presence: float) -> float:
-    gone, there = PRESENCE
-    return min(max((presence - gone) / (there - gone), 0.0), 1.0)
-
-
-def request(task: Task) -> Request:
-    return {"truth": task.truth.digest, "phases": asdict(task.truth_phases)}
-
-
-@one_by_one
-def extract(task: Task, context: Context) -> Evidence:
-    from worldgauge.benchmarks.memobench.groups.memory_evidence import Truth, evidence_of
-
-    if "memory" not in context.scratch:
-        footage = _footage(task.truth, context)
-        phases = task.truth_phases.scaled_to(footage.last + 1)
-        context.scratch["memory"] = Truth.of(footage, phases.hidden, phases.reappear)
-    return evidence_of(_footage(task.clip, context), context.scratch["memory"])
-
-
-def _footage(clip: ProbedClip, context: Context) -> "Footage":
-    from worldgauge.backbones.dinov2 import Dinov2
-    from worldgauge.benchmarks.memobench.groups.memory_evidence import Footage, followed_frames
-
-    return Footage(context.full_frames(clip, followed_frames(clip.frames)), context.models.get(Dinov2).whole_frames)
-
-
-def formula(clip: ClipFeatures) -> Columns:
-    """Its smoothness has the warp the right way round, and leaves out a phase too short to measure."""
-    measured = [phase["corrected"] for phase in clip.values["motion"].values() if phase["corrected"]]
-    corrected = percent(smoothness(measured)) if measured else None
-    return memory_columns(clip.values["memory"]) | {"CorrectedSmoothness": corrected}
+def is_in_view(presence: float) -> bool:
+    return _certainty(presence) > 1 - LOOKED_AWAY
 
 
 def review(rows: Rows, evaluation: Evaluation) -> None:
@@ -99,6 +90,18 @@ def review(rows: Rows, evaluation: Evaluation) -> None:
             f"In {len(unfollowed)} clip(s) with no return, the view could not be followed throughout. That is right "
             f"for a cut or a fade, but not if it only moves too far between frames: {some_of(unfollowed)}."
         )
+
+
+def _footage(clip: ProbedClip, context: Context) -> "Footage":
+    from worldgauge.backbones.dinov2 import Dinov2
+    from worldgauge.benchmarks.memobench.groups.memory_evidence import Footage, tracked_frames
+
+    return Footage(context.full_frames(clip, tracked_frames(clip.frames)), context.models.get(Dinov2).whole_frames)
+
+
+def _certainty(presence: float) -> float:
+    gone, there = PRESENCE
+    return min(max((presence - gone) / (there - gone), 0.0), 1.0)
 
 
 EXTRACTOR = Extractor("memory", "dinov2", request, extract, ("dinov2",))

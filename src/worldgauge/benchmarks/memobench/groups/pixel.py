@@ -13,7 +13,7 @@ from worldgauge.benchmarks.memobench.group import (
     in_both_presets,
 )
 from worldgauge.benchmarks.memobench.pairing import (
-    Comparison,
+    FrameMetric,
     PairedValues,
     compare_with_truth,
     paired_request,
@@ -32,14 +32,14 @@ def extract(tasks: list[Task], context: Context) -> Results[PairedValues]:
         return {"PSNR": psnr(generated.frame, truth.frame), "SSIM": ssim(generated, truth)}
 
     cv2.setNumThreads(1)  # the threads go to whole clips instead
-    return compare_with_truth(tasks, context, Comparison(FrameStatistics.of, compare, context.pool.map, at_sizes))
+    return compare_with_truth(tasks, context, FrameMetric(FrameStatistics.of, compare, context.pool.map, at_sizes))
 
 
 def extract_on_device(tasks: list[Task], context: Context) -> Results[PairedValues]:
     from worldgauge.backbones.pixel_on_device import PixelsOnDevice
 
     pixels = context.models.get(PixelsOnDevice)
-    return compare_with_truth(tasks, context, Comparison(pixels.upload, pixels.compare, context.pool.map))
+    return compare_with_truth(tasks, context, FrameMetric(pixels.upload, pixels.compare, context.pool.map))
 
 
 def formula(clip: ClipFeatures) -> Columns:
