@@ -22,7 +22,6 @@ class AnthropicProvider(Provider):
             api_key=api_key(judge),
             base_url=judge.url.removesuffix("/v1"),
             max_retries=0,
-            timeout=judge.timeout_seconds,
             http_client=http_client(judge),
         )
 
@@ -34,7 +33,7 @@ class AnthropicProvider(Provider):
         }
         optional = {"temperature": request.sampling.temperature, "system": request.system or None}
         body = required | without_nulls(optional | self._judge.extra_body)
-        return post_json(anthropic, self._client, "/v1/messages", body, _read)
+        return post_json(anthropic, self._client, "/v1/messages", body, _read, timeout=self._judge.timeout_seconds)
 
 
 def _content(piece: str | Blob) -> dict[str, Any]:

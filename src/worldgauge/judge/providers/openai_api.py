@@ -62,8 +62,8 @@ class ChatProvider(OpenAIProvider):
         instructions = [_chat_part(request.system)] if spelling.system_as_parts else request.system
         system = [{"role": "system", "content": instructions}] if request.system else []
         fields: dict[str, Any] = {
-            "messages": [*system, {"role": "user", "content": content}],
             "model": request.model,
+            "messages": [*system, {"role": "user", "content": content}],
             self._cap_field: sampling.max_tokens or None,
             "temperature": sampling.temperature,
             "top_p": sampling.top_p,

@@ -33,7 +33,7 @@ class BatchApi:
 
     def line(self, key: str, request: Request, pieces: list[str | Blob]) -> bytes:
         """A request as a line of a batch's file."""
-        body = {"model": request.model} | self._provider.body(request, pieces)
+        body = self._provider.body(request, pieces)
         return json.dumps({"custom_id": key, "method": "POST", "url": self._path, "body": body}).encode() + b"\n"
 
     def reply_in(self, result: dict[str, Any]) -> Reply:
