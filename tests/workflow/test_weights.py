@@ -19,7 +19,7 @@ from worldgauge.errors import UserError
 from worldgauge.judge.identity import model_key
 from worldgauge.settings.root import WeightName
 from worldgauge.settings.section import merged
-from worldgauge.stages import weight_files as weights
+from worldgauge.stages import weight_files
 
 
 @pytest.fixture
@@ -117,7 +117,7 @@ def test_a_fresh_install_learns_all_that_the_default_preset_needs_at_once(tmp_pa
 
     def message(uses_conda):
         with pytest.raises(UserError) as raised:
-            weights.check_weights(validate(config), "memobench", uses_conda, tmp_path / "available.txt")
+            weight_files.check_weights(validate(config), "memobench", uses_conda, tmp_path / "available.txt")
         return str(raised.value)
 
     command = f"{sys.executable} -m pip install 'mapanything @ https://github.com/facebookresearch/map-anything/"
@@ -139,10 +139,10 @@ def test_weights_that_two_benchmarks_use_are_fetched_once_in_each_run(tmp_path, 
     config = merged(videoscience_config(tmp_path), worldreason_config(tmp_path))
     own = {"results": str(tmp_path / "results"), "backbones": {"weights": {"smolvlm": str(tmp_path / "judge")}}}
     settings, fetched = validate(config | own | {"judge": {"provider": "embedded"}}), []
-    monkeypatch.setattr(weights, "fetch", lambda source: fetched.append(source) or fetch(source))
+    monkeypatch.setattr(weight_files, "fetch", lambda source: fetched.append(source) or fetch(source))
     for runs in (1, 2):
         settings.run_state().begin()
         for target in ("videoscience", "worldreasonbench"):
-            weights.fetch_weights(settings, target, "smolvlm", tmp_path / f"{target}.json")
+            weight_files.fetch_weights(settings, target, "smolvlm", tmp_path / f"{target}.json")
         assert len(fetched) == runs
     assert (tmp_path / "videoscience.json").read_text() == (tmp_path / "worldreasonbench.json").read_text()

@@ -81,7 +81,10 @@ def black_video() -> ControlVideo:
 
 
 class Controls(ABC, Generic[CaseType]):
-    """A control is a trivial video, such as a black one, that is scored like a generator's."""
+    """A control is a trivial video, such as a black one, that is scored like a generator's.
+
+    Shared rules make the videos. The benchmark's section of the config says which kinds are wanted.
+    """
 
     settings_keys: tuple[str, ...] = ("controls",)  # those of the benchmark's section that the videos depend on
 
@@ -117,7 +120,10 @@ class Features(ABC, Generic[CaseType]):
 
 
 class Judging(ABC, Generic[CaseType]):
-    """For a benchmark that asks a judge. Shared rules run, plan and audit the judging, and compare it with others."""
+    """For a benchmark that asks a judge. Shared rules run, plan and audit the judging, and compare it with others.
+
+    The benchmark's `settings_type` must derive from `JudgedSection`. Its evaluation reads `<generator>/judge/`.
+    """
 
     temperature: float | None = None  # of its main protocol, which the audit takes too
 
@@ -172,9 +178,12 @@ class SpotCheck(ABC, Generic[CaseType]):
 
 
 class HumanRatings(ABC):
-    """People's ratings that come with the benchmark. They need no videos."""
+    """People's ratings that come with the benchmark. They need no videos.
 
-    table_name: str  # of the file that the benchmark's own rule makes from them
+    Its own rule writes the `PeopleFiles` into `<target>/`: the table, `human_agreement.csv` and `people.txt`.
+    """
+
+    table_name: str  # of the file with the table
 
     @abstractmethod
     def file(self, settings: Settings) -> str | None:

@@ -44,6 +44,7 @@ class Benchmark(ABC, Generic[CaseType]):
     Shared rules then check the clips, and write `<target>/<generator>/.clips.json`. From that, the rule file must make
     `<target>/<generator>/.evaluation.json`: a job calls `read_generator_clips` and `begin_evaluation`, and adds a
     `Sample` for each usable clip. Scorecards, the leaderboard, a table, a figure and the report follow.
+    The rule file also has the rule `<target>`, which asks for them. `tests/support/toy_benchmark` is a whole example.
 
     All else is optional. To give it an ability, set that attribute to an instance of your subclass of the ability.
 
@@ -95,7 +96,10 @@ class Benchmark(ABC, Generic[CaseType]):
         return None
 
     def clip_owners(self, settings: Settings) -> list[str]:
-        """Those whose clips are scored here, as opposed to imported: generators, controls and any unranked ones."""
+        """The names under which clips are scored here, each with a folder of results: generators and controls.
+
+        A benchmark may add unranked ones. A generator whose scores are all imported is none.
+        """
         return settings.generators_of(self.target) + (self.controls.names(settings) if self.controls else [])
 
     def is_unranked(self, owner: str) -> bool:
