@@ -1,4 +1,4 @@
-from worldgauge.benchmarks.videoscience.evidence_table import evidence_sources
+from worldgauge.benchmarks.videoscience.evidence import evidence_sources
 
 videoscience = project.benchmarks["videoscience"]
 evidence_weights = videoscience.weight_files(evidence_sources(project.settings))

@@ -1,20 +1,20 @@
 from typing import Any
 
-from worldgauge.benchmarks.videoscience.evaluate import Inputs, Outputs, evaluate
+from worldgauge.benchmarks.videoscience.evaluate import EvaluationInputs, EvaluationOutputs, evaluate
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any
 
 if __name__ == "__main__":
     with job(snakemake):
-        inputs = Inputs(
+        inputs = EvaluationInputs(
             clips=path(snakemake.input.clips),
             check=path(snakemake.input.check),
             judge=path(snakemake.input.judge),
             weights=paths(snakemake.input.weights),
             evidence=paths(snakemake.input.evidence),
         )
-        outputs = Outputs(
+        outputs = EvaluationOutputs(
             evaluation=path(snakemake.output.evaluation),
             rubric=path(snakemake.output.rubric),
             by_field=path(snakemake.output.by_field),

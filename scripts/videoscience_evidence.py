@@ -1,6 +1,6 @@
 from typing import Any
 
-from worldgauge.benchmarks.videoscience.evidence import extract_evidence
+from worldgauge.benchmarks.videoscience.extraction import extract_evidence
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any

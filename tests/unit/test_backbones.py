@@ -24,7 +24,7 @@ from worldgauge.backbones.raft import Raft
 from worldgauge.backbones.sam3 import Sam3
 from worldgauge.benchmarks.memobench.groups.geometry import depth_cosine
 from worldgauge.benchmarks.memobench.groups.ors import best_confidence
-from worldgauge.benchmarks.videoscience.vision_modules import sample
+from worldgauge.benchmarks.videoscience.extraction import sample
 from worldgauge.errors import ClipError, UserError
 from worldgauge.media.clip import ProbedClip
 

@@ -11,7 +11,7 @@ from worldgauge.backbones.models import Models
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.memobench.extraction import extract_shard
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.benchmarks.videoscience import evidence
+from worldgauge.benchmarks.videoscience import extraction
 from worldgauge.errors import MachineFault, UserError
 from worldgauge.judge.attachments import Attachments
 from worldgauge.judge.query import Frames
@@ -86,7 +86,7 @@ def test_a_fault_in_the_vision_evidence_stops_the_run_before_the_judge_is_paid(t
     monkeypatch.setattr(Models, "get", lambda models, backbone: SimpleNamespace(flows=list))  # it only reads frames
     arm(tmp_path, KILLED)
     with pytest.raises(UserError, match=f"raft evidence is missing through a {BLAME}"):
-        evidence.extract_evidence(settings, shard, [], tmp_path / "out.json", 1)
+        extraction.extract_evidence(settings, shard, [], tmp_path / "out.json", 1)
 
 
 def test_a_broken_clip_leaves_its_job_finished(tmp_path, store):

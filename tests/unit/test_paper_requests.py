@@ -17,7 +17,7 @@ from scripted_server import Ended, Handler, Raw, ScriptedServer
 from worldgauge.benchmarks.memobench.groups.vqa import VqaRecord
 from worldgauge.benchmarks.videoscience import paper
 from worldgauge.benchmarks.videoscience.data import Experiment
-from worldgauge.benchmarks.videoscience.evidence_table import CvMetrics
+from worldgauge.benchmarks.videoscience.evidence import CvMetrics
 from worldgauge.benchmarks.videoscience.records import RubricRecord
 from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, QaRecord
 from worldgauge.errors import UserError

@@ -9,7 +9,6 @@ from judging import qa_case
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER
-from worldgauge.benchmarks.worldreasonbench.protocols import combine
 from worldgauge.errors import UserError
 from worldgauge.scoring.evaluation import Evaluation, Sample
 
@@ -136,6 +135,7 @@ def test_a_generator_without_qa_files_must_have_videos_in_the_pairs():
 def test_such_a_generator_has_the_coverage_of_its_own_videos():
     rated = [Sample(f"t::{model}", "t", {"pointwise_score": 3}, {"model": model}) for model in ("A.1", "b")]
     pooled = Evaluation(rated, expected=6, missing=["u::A.1", "v::b"], failed={"u::b": "broken"})
-    share = combine(["pointwise"], "a_1", {PAIRS_OWNER: pooled})
+    settings = validate({"worldreasonbench": {"protocols": ["pointwise"]}})
+    share = BENCHMARKS["worldreasonbench"].scorecards.combine(settings, "a_1", {PAIRS_OWNER: pooled})
     assert [sample.id for sample in share.samples] == ["t::A.1"]
     assert (share.expected, share.missing, share.failed) == (2, ["u::A.1"], {})

@@ -7,7 +7,7 @@ from harness import SAMPLES, Project, needs_samples
 from importing import imported
 from worldgauge.benchmarks.views import ViewInputs
 from worldgauge.benchmarks.worldreasonbench.metrics import METRIC_SET
-from worldgauge.benchmarks.worldreasonbench.views import build_table
+from worldgauge.benchmarks.worldreasonbench.tables import build_table
 from worldgauge.errors import UserError
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.scoring.entries import read_entries

@@ -12,9 +12,8 @@ from tools.compare_protocols.clips import write_clip
 from tools.compare_protocols.recorder import Recorder
 from tools.compare_protocols.running import Outcome, Side, numbers_in, run_ours, run_theirs, spread
 from worldgauge.benchmarks.videoscience import paper
-from worldgauge.benchmarks.videoscience.checklists import ASPECTS
-from worldgauge.benchmarks.videoscience.data import Experiment
-from worldgauge.benchmarks.videoscience.evidence_table import MODULES, CvMetrics
+from worldgauge.benchmarks.videoscience.data import CHECKLIST_ASPECTS, Experiment
+from worldgauge.benchmarks.videoscience.evidence import MODULES, CvMetrics
 from worldgauge.benchmarks.videoscience.sources import ALL_PROMPTS, CHECKLIST_SCRIPT, REPOSITORY
 from worldgauge.judge.prompts import Wording
 
@@ -113,7 +112,9 @@ def _evidence(copy: Path, judge: Recorder, rows: list[Row]) -> Outcome:
 
 def _reply(request: str, chance: random.Random) -> str:
     if "responseJsonSchema" in request:
-        lists = {aspect: [f" Claim {number}." for number in range(chance.randint(0, 2))] for aspect in ASPECTS}
+        lists = {
+            aspect: [f" Claim {number}." for number in range(chance.randint(0, 2))] for aspect in CHECKLIST_ASPECTS
+        }
         return chance.choice([json.dumps(lists)] * 6 + ['{"immutability": ["One."]}', '{"immutability": "No list."}'])
     scores = {}
     for key, others in paper.SPELLINGS.items():

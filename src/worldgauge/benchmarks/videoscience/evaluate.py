@@ -1,4 +1,4 @@
-"""From one generator's judge records to an evaluation, the per-metric CSVs and the official result files."""
+"""Turns one generator's judge records into an evaluation, the per-metric CSVs and the official result files."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,14 +11,13 @@ from worldgauge.backbones.models import read_weights
 from worldgauge.benchmarks.features import read_features, versions_of
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.shards import CheckReport, GeneratorClips, begin_evaluation, read_generator_clips
-from worldgauge.benchmarks.videoscience.data import Experiment
-from worldgauge.benchmarks.videoscience.listing import run_of
+from worldgauge.benchmarks.videoscience.data import Experiment, run_of
 from worldgauge.benchmarks.videoscience.metrics import (
     AVERAGE,
     DIMENSIONS,
     METRIC_SET,
     METRICS,
-    Rating,
+    RunRating,
     by_field,
     by_metric,
     prompt_samples,
@@ -31,7 +30,7 @@ from worldgauge.scoring.evaluation import Evaluation
 
 
 @dataclass(frozen=True)
-class Inputs:
+class EvaluationInputs:
     clips: Path
     check: Path
     judge: Path
@@ -40,7 +39,7 @@ class Inputs:
 
 
 @dataclass(frozen=True)
-class Outputs:
+class EvaluationOutputs:
     evaluation: Path
     rubric: Path
     by_field: Path
@@ -48,7 +47,7 @@ class Outputs:
     reports: Path
 
 
-def evaluate(inputs: Inputs, outputs: Outputs) -> None:
+def evaluate(inputs: EvaluationInputs, outputs: EvaluationOutputs) -> None:
     own = read_generator_clips(inputs.clips, Experiment)
     judge = JudgeFolder(inputs.judge)
     records = judge.records("rubric", RubricRecord)
@@ -59,7 +58,9 @@ def evaluate(inputs: Inputs, outputs: Outputs) -> None:
     _count_by_prompt(evaluation, own, records)
     _describe_checklists(evaluation, records)
     _describe_evidence(evaluation, inputs, own.generator, records)
-    evaluation.samples = prompt_samples(Rating(each.id, each.run, by_metric(each.rubric), each.field) for each in rated)
+    evaluation.samples = prompt_samples(
+        RunRating(each.id, each.run, by_metric(each.rubric), each.field) for each in rated
+    )
     fields = by_field(evaluation.samples)
     evaluation.details = {"by_field": fields, "runs": sorted({record.run for record in rated})}
 
@@ -97,7 +98,9 @@ def _describe_checklists(evaluation: Evaluation, records: list[RubricRecord]) ->
         evaluation.deviations.append(f"{count} video(s) are judged {deviation}.")
 
 
-def _describe_evidence(evaluation: Evaluation, inputs: Inputs, generator: str, records: list[RubricRecord]) -> None:
+def _describe_evidence(
+    evaluation: Evaluation, inputs: EvaluationInputs, generator: str, records: list[RubricRecord]
+) -> None:
     failures: Counter[tuple[str, str]] = Counter()
     for record in records:
         results = record.cv_metrics.results if record.cv_metrics else {}
@@ -110,24 +113,12 @@ def _describe_evidence(evaluation: Evaluation, inputs: Inputs, generator: str, r
         evaluation.provenance.features = {"evidence": versions_of(entries.values())}
 
 
-def _raw(record: RubricRecord) -> dict[str, float]:
-    return with_overall(by_metric(record.rubric))
-
-
-def _normalised(raw: Mapping[str, float]) -> dict[str, float]:
-    return {name: METRICS[name].normalised(value) for name, value in raw.items()}
-
-
-def _rubric_row(record: RubricRecord) -> dict[str, object]:
-    row = {"id": record.id, "run": record.run, "field": record.field, "error": record.error}
-    return row if record.error else {**row, **_raw(record)}
-
-
 def _write_reports(folder: Path, rated: list[RubricRecord], judge_names: dict[str, str]) -> None:
+    """A report.json for each video, as the authors' script writes it."""
     folder.mkdir(parents=True, exist_ok=True)
     weights = {dimension.key: dimension.weight for dimension in DIMENSIONS}
     for record in rated:
-        overall = _raw(record)[AVERAGE.id]
+        overall = _raw_scores(record)[AVERAGE.id]
         run_folder = folder / f"vid_{quote(record.id, safe='').zfill(3)}" / f"run_{record.run}"
         report = {
             **judge_names,
@@ -147,14 +138,15 @@ def _write_reports(folder: Path, rated: list[RubricRecord], judge_names: dict[st
 def _write_judge_results(
     path: Path, rated: list[RubricRecord], judge_names: dict[str, str], evaluation: Evaluation
 ) -> None:
+    """All results in one file, as WorldFoundry writes it."""
     results = [
         {
             "video_id": record.id,
             "run": record.run,
             "field": record.field,
             **judge_names,
-            "rubric": {**record.rubric, "overall_weighted": _raw(record)[AVERAGE.id]},
-            "metrics": _normalised(_raw(record)),
+            "rubric": {**record.rubric, "overall_weighted": _raw_scores(record)[AVERAGE.id]},
+            "metrics": _normalised(_raw_scores(record)),
         }
         for record in rated
     ]
@@ -171,3 +163,16 @@ def _write_judge_results(
         "results": results,
     }
     write_json(path, summary)
+
+
+def _raw_scores(record: RubricRecord) -> dict[str, float]:
+    return with_overall(by_metric(record.rubric))
+
+
+def _normalised(raw: Mapping[str, float]) -> dict[str, float]:
+    return {name: METRICS[name].normalised(value) for name, value in raw.items()}
+
+
+def _rubric_row(record: RubricRecord) -> dict[str, object]:
+    row = {"id": record.id, "run": record.run, "field": record.field, "error": record.error}
+    return row if record.error else {**row, **_raw_scores(record)}

@@ -1,10 +1,17 @@
-"""Reads VideoScience's result files."""
+"""Reads VideoScience's result files: the authors' report for each video, and WorldFoundry's file of all results."""
 
 import re
 from collections.abc import Iterator
 from functools import partial
 
-from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS, METRIC_SET, RATED, Rating, by_field, prompt_samples
+from worldgauge.benchmarks.videoscience.metrics import (
+    DIMENSIONS,
+    METRIC_SET,
+    RATED,
+    RunRating,
+    by_field,
+    prompt_samples,
+)
 from worldgauge.io.documents import nested_row, nested_rows
 from worldgauge.io.rows import Row, plain_id
 from worldgauge.scoring.evaluation import Evaluation
@@ -19,8 +26,8 @@ REPORT = Format("vid_<id>/run_<k>/report.json", "report", (("rubric", "output_te
 FORMATS = [JUDGE_RESULTS, REPORT, *summary_formats(METRIC_SET)]
 
 
-def read(found: Found, model: str | None) -> Iterator[Evaluation]:
-    once, evaluation, judges = Once[Rating](), Evaluation(), set()
+def read_results(found: Found, model: str | None) -> Iterator[Evaluation]:
+    once, evaluation, judges = Once[RunRating](), Evaluation(), set()
     for file in [*found.get(JUDGE_RESULTS, []), *found.get(REPORT, [])]:
         top = file.rows[0]
         judges.add((top.text("provider"), top.text("model")))
@@ -45,15 +52,16 @@ def read(found: Found, model: str | None) -> Iterator[Evaluation]:
     yield from read_summaries(METRIC_SET, found, model, partial(raw_values, METRIC_SET))
 
 
-def _ratings(file: ResultFile) -> Iterator[tuple[Rating, Row]]:
+def _ratings(file: ResultFile) -> Iterator[tuple[RunRating, Row]]:
     top = file.rows[0]
     if top.has("results", "evaluated_count"):
         for row in nested_rows(top, "results"):
-            yield Rating(row.id("video_id"), int(row.number("run") or 1), _values(row), row.text("field")), row
+            yield RunRating(row.id("video_id"), int(row.number("run") or 1), _values(row), row.text("field")), row
         return
+    # A report does not say which video it is about. Only its path does.
     where = str(file.path.absolute())
     names, runs = re.findall(r"vid_([^/]+?)(?:_run_|/)", where), re.findall(r"run_([0-9]+)", where)
-    yield Rating(plain_id(names[-1]) if names else str(file.path), int(runs[-1]) if runs else 1, _values(top)), top
+    yield RunRating(plain_id(names[-1]) if names else str(file.path), int(runs[-1]) if runs else 1, _values(top)), top
 
 
 def _values(row: Row) -> dict[str, float]:

@@ -1,34 +1,40 @@
-"""The videos that VideoScience expects, and where each generator has them."""
+"""The videos that VideoScience asks generators for, and where each generator has them.
+
+The authors name a video `vid_<id>_run_<k>`, and a real recording of the experiment `vid_<id>_ref`. Shorter names are
+taken too.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
 
-from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
+from worldgauge.benchmarks.abilities import GeneratorInputs, VideosToMake, VideoToMake
 from worldgauge.benchmarks.clip_names import require_same_count
 from worldgauge.benchmarks.generator_folders import GeneratorFolder
 from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot
-from worldgauge.benchmarks.videoscience.data import Checklist, Experiment, read_experiments
-from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
+from worldgauge.benchmarks.videoscience.data import Experiment, clip_id, read_experiments
+from worldgauge.benchmarks.videoscience.settings import own_settings
 from worldgauge.errors import UserError, some_of
-from worldgauge.io.documents import read_document
-from worldgauge.io.rows import plain_id
 from worldgauge.media.clip_files import entries
 from worldgauge.media.discovery import ClipLayout, FoundClip, best_paths, clips_under, id_key
 from worldgauge.settings.root import Settings
 
-VIDEO_NAME = re.compile(r"(?P<prefix>vid_)?(?P<id>.+?)(?:_run_(?P<run>[0-9]+)|(?P<ref>_ref))?", re.IGNORECASE)
+_VIDEO_NAME = re.compile(r"(?P<prefix>vid_)?(?P<id>.+?)(?:_run_(?P<run>[0-9]+)|(?P<ref>_ref))?", re.IGNORECASE)
 PathsByRun = dict[int, tuple[str, ...]]
 
 
-def clip_id(experiment: str, run: int) -> str:
-    return experiment if run == 1 else f"{experiment}_run_{run}"
+class VideoScienceInputs(GeneratorInputs[Experiment]):
+    def is_enabled(self, settings: Settings) -> bool:
+        return bool(own_settings(settings).experiments)
 
-
-def run_of(clip: str, experiment: str) -> int:
-    return 1 if clip == experiment else int(clip.rpartition("_")[2])
+    def videos_to_make(self, settings: Settings, listing: Listing[Experiment]) -> VideosToMake:
+        videos = []
+        for name, case in listing.cases.items():
+            padded = name.zfill(3) if name.isdecimal() else name
+            for run in dict.fromkeys(own_settings(settings).runs or [1]):
+                output = f"vid_{padded}_run_{run}.mp4"
+                videos.append(VideoToMake(id=clip_id(name, run), prompt=case.prompt, output=output))
+        return VideosToMake(videos)
 
 
 def list_clips(settings: Settings) -> Listing[Experiment]:
@@ -36,8 +42,7 @@ def list_clips(settings: Settings) -> Listing[Experiment]:
     if not own.experiments:
         raise UserError("A generator has VideoScience videos, so videoscience.experiments must name the prompts' file.")
     listing = Listing[Experiment](is_cut_short=bool(own.max_runs))
-    experiments = _with_checklists(own, read_experiments(settings, listing))
-    listing.cases = {experiment.id: experiment for experiment in experiments}
+    listing.cases = read_experiments(settings, listing)
     listing.expected_names = [f"vid_{name}_run_1.mp4" for name in listing.cases]
     for generator in settings.generators_of("videoscience"):
         _list_generator(settings, generator, listing)
@@ -46,27 +51,13 @@ def list_clips(settings: Settings) -> Listing[Experiment]:
     return listing
 
 
-def videos_to_make(settings: VideoScienceSettings, listing: Listing[Experiment]) -> VideosToMake:
-    return VideosToMake(
-        [
-            VideoToMake(id=clip_id(name, run), prompt=case.prompt, output=_file_name(name, run))
-            for name, case in listing.cases.items()
-            for run in dict.fromkeys(settings.runs or [1])
-        ]
-    )
-
-
-def _file_name(experiment: str, run: int) -> str:
-    return f"vid_{experiment.zfill(3) if experiment.isdecimal() else experiment}_run_{run}.mp4"
-
-
 def _list_generator(settings: Settings, generator: str, listing: Listing[Experiment]) -> None:
     wanted_runs = own_settings(settings).runs
     folder = GeneratorFolder(
         settings, "videoscience", generator, listing, id_in=_id_in, name_of_run=lambda name, run: f"{name}_run_{run}"
     )
     clips = folder.clips(folder.is_case if settings.generators[generator].names else _expecting(listing))
-    found, strays = _find(listing.folders[generator], clips, listing, are_references=False)
+    found, strays = _match_clips(listing.folders[generator], clips, listing, are_references=False)
     expected = wanted_runs or _usual_runs(found)
     for name in listing.cases:
         own = {run: paths for run, paths in found.get(name, {}).items() if not wanted_runs or run in wanted_runs}
@@ -74,7 +65,7 @@ def _list_generator(settings: Settings, generator: str, listing: Listing[Experim
         listing.slots += [Slot(generator, clip_id(name, run), name, runs[run]) for run in sorted(runs)]
     folder.finish(strays)
     if wanted_runs:
-        _name_other_runs(generator, found, wanted_runs, listing)
+        _note_other_runs(generator, found, wanted_runs, listing)
 
 
 def _usual_runs(found: dict[str, PathsByRun]) -> list[int]:
@@ -83,7 +74,7 @@ def _usual_runs(found: dict[str, PathsByRun]) -> list[int]:
     return [run for run, count in counts.items() if count > len(found) / 2]
 
 
-def _name_other_runs(
+def _note_other_runs(
     generator: str, found: dict[str, PathsByRun], wanted: list[int], listing: Listing[Experiment]
 ) -> None:
     """Leaving out later runs is what `runs` is for. But a run 0 was meant as the first."""
@@ -95,14 +86,14 @@ def _name_other_runs(
 
 
 def _id_in(name: str) -> str:
-    parts = VIDEO_NAME.fullmatch(name)
+    parts = _VIDEO_NAME.fullmatch(name)
     return parts["id"] if parts else name
 
 
 def _list_references(folder: str, listing: Listing[Experiment]) -> None:
     clips = clips_under(folder, "videoscience.reference_videos", _expecting(listing))
     require_same_count(folder, listing.prompts, {_id_in(clip.name): clip.relative for clip in clips})
-    found, strays = _find(folder, clips, listing, are_references=True)
+    found, strays = _match_clips(folder, clips, listing, are_references=True)
     if not found:
         raise UserError(f"{folder}: expected vid_<id>_ref.mp4; found {some_of(strays) or 'nothing'}.")
     listing.slots += [Slot(REFERENCE, name, name, runs[min(runs)]) for name, runs in found.items()]
@@ -116,13 +107,13 @@ def _expecting(listing: Listing[Experiment]) -> Callable[[str], bool]:
 
     def is_expected(name: str) -> bool:
         """A name such as `vid_7` stands for a prompt even if that one is left out of this run."""
-        parts = VIDEO_NAME.fullmatch(name)
+        parts = _VIDEO_NAME.fullmatch(name)
         return bool(parts and (parts["prefix"] or id_key(parts["id"]) in ids))
 
     return is_expected
 
 
-def _find(
+def _match_clips(
     folder: str, clips: list[FoundClip], listing: Listing[Experiment], are_references: bool
 ) -> tuple[dict[str, PathsByRun], list[str]]:
     """The paths by experiment, and the names that match no experiment. The most explicit name wins."""
@@ -131,7 +122,7 @@ def _find(
     candidates: dict[str, dict[int, list[tuple[tuple[int, ...], str]]]] = {}
     strays = []
     for clip in clips:
-        parts = VIDEO_NAME.fullmatch(clip.name)
+        parts = _VIDEO_NAME.fullmatch(clip.name)
         if not parts or id_key(parts["id"]) not in ids or parts[other_kind]:
             strays.append(clip.relative)
             continue
@@ -144,32 +135,3 @@ def _find(
     if not found and not strays:
         strays = [entry.name for entry in entries(folder)]
     return found, strays
-
-
-def _with_checklists(settings: VideoScienceSettings, experiments: list[Experiment]) -> list[Experiment]:
-    if not settings.checklists:
-        return experiments
-    files = {}
-    for entry in entries(settings.checklists):
-        named = re.fullmatch(r"checklist_(.+)\.json", entry.name, re.IGNORECASE)
-        if named:
-            files[plain_id(named[1])] = Path(entry.path)
-    lacking = [each.id for each in experiments if each.id not in files]
-    if lacking and not settings.generate_checklists:
-        raise UserError(
-            f"{settings.checklists}: no checklist_<id>.json for {some_of(lacking)}. "
-            "Add them, or set videoscience.generate_checklists: true."
-        )
-    return [replace(each, checklist=_checklist(files[each.id])) if each.id in files else each for each in experiments]
-
-
-def _checklist(path: Path) -> Checklist:
-    document = read_document(path)
-    if isinstance(document, dict):
-        document = document.get("checklist", document)
-    lists = {}
-    if isinstance(document, dict):
-        lists = {aspect: statements for aspect, statements in document.items() if isinstance(statements, list)}
-    if not lists:
-        raise UserError(f"{path}: expected lists of statements, under keys such as phenomenon_congruency.")
-    return lists

@@ -1,11 +1,13 @@
-"""The request for a rating, and the reading of its reply, as the authors' scripts have them."""
+"""The paper's protocol: the request for a rating, and the reading of its reply, as the authors' scripts have them.
+
+Their quirks are kept, since official scores depend on them.
+"""
 
 from bisect import bisect_left
 from typing import Any
 
-from worldgauge.benchmarks.videoscience.checklists import ASPECTS
-from worldgauge.benchmarks.videoscience.data import Checklist, Experiment
-from worldgauge.benchmarks.videoscience.evidence_table import CvMetrics
+from worldgauge.benchmarks.videoscience.data import CHECKLIST_ASPECTS, Checklist, Experiment
+from worldgauge.benchmarks.videoscience.evidence import CvMetrics
 from worldgauge.benchmarks.videoscience.records import Rubric
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings
 from worldgauge.judge.parsing import Unreadable, any_number, strict_json
@@ -14,7 +16,7 @@ from worldgauge.judge.query import Frames, Part, Video
 from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings
 
-FRAMES, IMAGES = 24, 20  # so the end of a clip goes unseen
+FRAMES, IMAGES = 24, 20  # 24 are sampled and the first 20 sent, so the end of a clip goes unseen
 REPLY_TOKENS = 20_480
 # The other keys under which a rating is taken.
 SPELLINGS = {
@@ -39,9 +41,42 @@ def rubric_text(
     return "\n\n".join(sections)
 
 
+def video_parts(
+    authors: Wording, settings: VideoScienceSettings, judge: JudgeSettings, clip: ProbedClip, is_reference: bool = False
+) -> list[Part]:
+    """A reference video comes under a heading, and gets half as many frames."""
+    fps = settings.fps or judge.fps
+    if judge.sends_video:
+        return [authors.text("before_reference_video"), Video(clip, fps)] if is_reference else [Video(clip, fps)]
+    share = 2 if is_reference else 1
+    most = max(1, (settings.max_frames or judge.max_frames or FRAMES) // share)
+    moments = _moments(clip, most, fps)[: max(1, (settings.max_images or IMAGES) // share)]
+    caption = "reference_caption" if is_reference else "frame_caption"
+    frames = Frames(
+        clip,
+        indices=tuple(index for _, index in moments),
+        max_side=judge.max_side or max(clip.width, clip.height),
+        own_captions=tuple(authors.text(caption, time) for time, _ in moments),
+    )
+    return [authors.text("before_reference_frames"), frames] if is_reference else [frames]
+
+
+def parse_rating(reply: str) -> Rubric:
+    """The reply must be JSON and nothing else. A rating of 0 counts as none."""
+    found = strict_json(reply)
+    scores = (found.get("scores") or found.get("rubric")) if isinstance(found, dict) else None
+    if not isinstance(scores, dict):
+        raise Unreadable("it holds no `scores`")
+    rubric = {}
+    for key, others in SPELLINGS.items():
+        given = [scores[name] for name in [key, *others] if scores.get(name)]
+        rubric[key] = _on_scale(any_number(given[0] if given else scores.get(others[-1])))
+    return Rubric(rubric=rubric, explanations=found.get("explanations") or {}, evidence=found.get("evidence") or [])
+
+
 def _checklist_text(authors: Wording, checklist: Checklist) -> str:
     lines = ["", authors.text("before_checklist")]
-    for aspect in ASPECTS:
+    for aspect in CHECKLIST_ASPECTS:
         if checklist.get(aspect):
             lines.append(f"\n{authors.text(aspect)}:")
             lines += [f"- {str(statement).strip()}" for statement in checklist[aspect]]
@@ -71,26 +106,6 @@ def _evidence_text(authors: Wording, results: dict[str, dict[str, Any]]) -> str:
     return "\n".join(["", authors.text("before_evidence"), *lines, authors.text("after_evidence")]) if lines else ""
 
 
-def shown(
-    authors: Wording, settings: VideoScienceSettings, judge: JudgeSettings, clip: ProbedClip, is_reference: bool = False
-) -> list[Part]:
-    """A reference video comes under a heading, and gets half as many frames."""
-    fps = settings.fps or judge.fps
-    if judge.sends_video:
-        return [authors.text("before_reference_video"), Video(clip, fps)] if is_reference else [Video(clip, fps)]
-    share = 2 if is_reference else 1
-    most = max(1, (settings.max_frames or judge.max_frames or FRAMES) // share)
-    moments = _moments(clip, most, fps)[: max(1, (settings.max_images or IMAGES) // share)]
-    caption = "reference_caption" if is_reference else "frame_caption"
-    frames = Frames(
-        clip,
-        indices=tuple(index for _, index in moments),
-        max_side=judge.max_side or max(clip.width, clip.height),
-        own_captions=tuple(authors.text(caption, time) for time, _ in moments),
-    )
-    return [authors.text("before_reference_frames"), frames] if is_reference else [frames]
-
-
 def _moments(clip: ProbedClip, most: int, fps: float | None) -> list[tuple[float, int]]:
     """Each time, with the frame that OpenCV seeks to: the nearest. So a short clip repeats frames, and ends early."""
     if fps:
@@ -101,19 +116,6 @@ def _moments(clip: ProbedClip, most: int, fps: float | None) -> list[tuple[float
     # OpenCV takes the time in milliseconds, whose rounding decides between two frames that are equally near.
     sought = [(time, bisect_left(numbers, int(time * 1000 / 1000 * clip.rate + 0.5))) for time in times]
     return [(time, index) for time, index in sought if index < clip.frames][:most]
-
-
-def parse_rating(reply: str) -> Rubric:
-    """The reply must be JSON and nothing else. A rating of 0 counts as none."""
-    found = strict_json(reply)
-    scores = (found.get("scores") or found.get("rubric")) if isinstance(found, dict) else None
-    if not isinstance(scores, dict):
-        raise Unreadable("it holds no `scores`")
-    rubric = {}
-    for key, others in SPELLINGS.items():
-        given = [scores[name] for name in [key, *others] if scores.get(name)]
-        rubric[key] = _on_scale(any_number(given[0] if given else scores.get(others[-1])))
-    return Rubric(rubric=rubric, explanations=found.get("explanations") or {}, evidence=found.get("evidence") or [])
 
 
 def _on_scale(rating: float) -> float:

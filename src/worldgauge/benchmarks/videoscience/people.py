@@ -6,7 +6,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
 
+from worldgauge.benchmarks.abilities import HumanRatings
 from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS, METRICS, RATED, by_metric, with_overall
+from worldgauge.benchmarks.videoscience.settings import own_settings
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.documents import as_row, read_document
 from worldgauge.io.outputs import read_csv
@@ -15,6 +17,7 @@ from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.human_agreement import Agreement, PeopleFiles, agreement, no_agreement
 from worldgauge.scoring.scorecard import read_samples
+from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:
     from worldgauge.leaderboard.table import Table
@@ -23,6 +26,26 @@ _RUNS = 3
 _RATED_ONCE = ("veo3",)  # the study has one run of it for most prompts
 _KEYS = [dimension.key for dimension in DIMENSIONS]
 Ratings = dict[str, dict[str, dict[str, list[float | None]]]]  # by prompt, reply key and generator: one per run
+
+
+class VideoScienceRatings(HumanRatings):
+    table_name = "human_means.csv"
+
+    def file(self, settings: Settings) -> str | None:
+        return own_settings(settings).human_ratings
+
+    def table(self, path: Path) -> "Table":
+        import pandas as pd
+
+        from worldgauge.leaderboard.score_table import column_of
+        from worldgauge.leaderboard.table import LEGEND, Table, span_of
+
+        ratings = pd.DataFrame(read_csv(path)).astype({"mean": float, "n": int})
+        means = ratings.pivot(index="generator", columns="dimension", values="mean")
+        cells = means[[dimension.key for dimension in DIMENSIONS]]
+        columns = [column_of(dimension.metric) for dimension in DIMENSIONS]
+        count = Note(f"Each mean rests on {span_of(ratings['n'].tolist())} ratings.", "legend")
+        return Table("VideoScience-Bench: people's mean ratings", cells, columns, [LEGEND, count])
 
 
 def write_people(ratings_file: Path, sample_files: Mapping[str, Path], files: PeopleFiles) -> None:
@@ -64,20 +87,6 @@ def complete_ratings(path: Path) -> tuple[Ratings, list[str], list[str]]:
     if odd := sum(value is not None and not 1 <= value <= 4 for value in used):
         warnings.append(f"{odd} rating(s) lie outside 1 to 4. They are included, as in the published means.")
     return complete, generators, warnings
-
-
-def people_table(means_file: Path) -> "Table":
-    import pandas as pd
-
-    from worldgauge.leaderboard.score_table import column_of
-    from worldgauge.leaderboard.table import LEGEND, Table, span_of
-
-    ratings = pd.DataFrame(read_csv(means_file)).astype({"mean": float, "n": int})
-    means = ratings.pivot(index="generator", columns="dimension", values="mean")
-    cells = means[[dimension.key for dimension in DIMENSIONS]]
-    columns = [column_of(dimension.metric) for dimension in DIMENSIONS]
-    count = Note(f"Each mean rests on {span_of(ratings['n'].tolist())} ratings.", "legend")
-    return Table("VideoScience-Bench: people's mean ratings", cells, columns, [LEGEND, count])
 
 
 def _read_ratings(path: Path) -> Ratings:

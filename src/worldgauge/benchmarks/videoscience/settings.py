@@ -1,3 +1,5 @@
+"""The `videoscience` section of the config."""
+
 from typing import Annotated, Literal
 
 from pydantic import PositiveFloat, PositiveInt

@@ -1,4 +1,4 @@
-"""The authors' repository, and where in it their judge's wording stands. Comments name each passage's values."""
+"""The authors' repository: the pinned scripts that hold the judge's wording, and the tables that `data` fetches."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +20,7 @@ REPOSITORY = Repository(
         PROVIDERS_SCRIPT: "77d22a0bf39ace6468a04384c2fcd87600818e1ad624f01c74633dd7de0fd4a1",
         CHECKLIST_SCRIPT: "e24b8c1464c069776d68c309ea94b01e65c048eff8d5267eaf0e3a986d09aea1",
     },
+    # A comment names the values that are filled into its passage.
     passages={
         "rubric": Passage(RUBRIC_SCRIPT, 18),
         "reply_format": Passage(RUBRIC_SCRIPT, 28),
@@ -55,15 +56,12 @@ REPOSITORY = Repository(
     },
 )
 ALL_PROMPTS = "data/database/data.csv"  # the only table with the sources that checklists are written from
-# Of the published cases, as `Listing.compare_with_published` is given them.
-CASE_CHECKSUMS = {"prompts": "0471a66b9c73de77"}
-
-
-# MERGED: VideoScience's public files.
-CHECKSUMS = read_checksums(Path(__file__).with_name("checksums.txt"))
 PAPER_PROMPTS = "data/database/data_filtered.jsonl"
 RATINGS = "data/database/annotations.json"
-IMAGE_CASES = "Its authors count 40 image-to-video cases too, but their images have not been found anywhere."
+CHECKSUMS = read_checksums(Path(__file__).with_name("checksums.txt"))
+# Of the published cases as they are read, to tell whether a run's cases are the paper's.
+CASE_CHECKSUMS = {"prompts": "0471a66b9c73de77"}
+_IMAGE_CASES = "Its authors count 40 image-to-video cases too, but their images have not been found anywhere."
 
 
 def downloads(settings: "VideoScienceSettings") -> Downloads | None:
@@ -76,4 +74,4 @@ def downloads(settings: "VideoScienceSettings") -> Downloads | None:
     if not tables:
         return None
     files = GitHubFiles(REPOSITORY, CHECKSUMS, tables, settings.place_for_scripts, with_scripts=[ALL_PROMPTS])
-    return Downloads(files, elsewhere=[IMAGE_CASES])
+    return Downloads(files, elsewhere=[_IMAGE_CASES])

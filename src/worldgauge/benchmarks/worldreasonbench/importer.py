@@ -63,7 +63,7 @@ FORMATS = [
 ]
 
 
-def read(found: Found, model: str | None) -> Iterator[Evaluation]:
+def read_results(found: Found, model: str | None) -> Iterator[Evaluation]:
     """The fullest files first, so that a summary beside them adds only what they lack."""
     for kind in (FULL, VIDEOS, QUESTIONS, POINTWISE, SV_SCORES, INDUCED, PAIRWISE):
         if files := found.get(kind):

@@ -8,7 +8,7 @@ is judged like a generator of its own, and their difference is the authors' Δ_R
 import os
 from dataclasses import astuple, dataclass
 
-from worldgauge.benchmarks.abilities import VideosToMake, VideoToMake
+from worldgauge.benchmarks.abilities import GeneratorInputs, VideosToMake, VideoToMake
 from worldgauge.benchmarks.generator_folders import GeneratorFolder
 from worldgauge.benchmarks.listing import Listing, Slot, sampled
 from worldgauge.benchmarks.worldreasonbench import paper
@@ -44,27 +44,32 @@ class LevelOwner:
     prompt_field: str
 
 
-def videos_to_make(settings: WorldReasonBenchSettings, listing: Listing[Case]) -> VideosToMake:
-    cases = {name: case for name, case in listing.cases.items() if not case.pairs}
-    has_published = any(PUBLISHED_FIELD in case.other_prompts for case in cases.values())
-    main_field = settings.prompt_field or (PUBLISHED_FIELD if has_published else PLAIN_FIELD)
-    fields = [main_field, *(LEVELS.values() if settings.delta_rg else [])]
-    videos, notes = [], []
-    for field in dict.fromkeys(fields):
-        unprompted = []
-        for name, case in cases.items():
-            prompt = case.prompt if field == PLAIN_FIELD else case.other_prompts.get(field)
-            if prompt:
-                output = _output_path(field, case)
-                videos.append(VideoToMake(id=name, prompt=prompt, first_frame=case.image, output=output))
-            else:
-                unprompted.append(name)
-        if unprompted:
-            notes.append(f"Left out, since they have no {field}: {some_of(unprompted)}.")
-    imageless = [name for name, case in cases.items() if not case.image]
-    if imageless:
-        notes.append(f"No first frame was found for {some_of(imageless)}. Set worldreasonbench.images.")
-    return VideosToMake(videos, notes)
+class WorldReasonInputs(GeneratorInputs[Case]):
+    def is_enabled(self, settings: Settings) -> bool:
+        return own_settings(settings).judges_own_videos
+
+    def videos_to_make(self, settings: Settings, listing: Listing[Case]) -> VideosToMake:
+        own = own_settings(settings)
+        cases = {name: case for name, case in listing.cases.items() if not case.pairs}
+        has_published = any(PUBLISHED_FIELD in case.other_prompts for case in cases.values())
+        main_field = own.prompt_field or (PUBLISHED_FIELD if has_published else PLAIN_FIELD)
+        fields = [main_field, *(LEVELS.values() if own.delta_rg else [])]
+        videos, notes = [], []
+        for field in dict.fromkeys(fields):
+            unprompted = []
+            for name, case in cases.items():
+                prompt = case.prompt if field == PLAIN_FIELD else case.other_prompts.get(field)
+                if prompt:
+                    output = _output_path(field, case)
+                    videos.append(VideoToMake(id=name, prompt=prompt, first_frame=case.image, output=output))
+                else:
+                    unprompted.append(name)
+            if unprompted:
+                notes.append(f"Left out, since they have no {field}: {some_of(unprompted)}.")
+        imageless = [name for name, case in cases.items() if not case.image]
+        if imageless:
+            notes.append(f"No first frame was found for {some_of(imageless)}. Set worldreasonbench.images.")
+        return VideosToMake(videos, notes)
 
 
 def list_clips(settings: Settings) -> Listing[Case]:

@@ -6,14 +6,20 @@ The ratings are fitted twice, by two models of ties: Bradley-Terry with a tie as
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from worldgauge.benchmarks.abilities import HumanRatings
 from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, Pair, read_pairs
-from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
+from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
 from worldgauge.scoring.bootstrap import FEWEST_UNITS, has_width, percentile_interval, unit_draws
 from worldgauge.scoring.human_agreement import PeopleFiles, agreement, no_agreement
 from worldgauge.scoring.scorecard import read_samples
+from worldgauge.settings.root import Settings
+
+if TYPE_CHECKING:
+    from worldgauge.leaderboard.table import Table
 
 _CENTRE, _SCALE = 1000, 400
 _RESAMPLES = 1_000
@@ -44,6 +50,18 @@ class EloRow:
     elo_davidson: float
     davidson_low: float | None
     davidson_high: float | None
+
+
+class WorldReasonRatings(HumanRatings):
+    table_name = "human_elo.csv"
+
+    def file(self, settings: Settings) -> str | None:
+        return own_settings(settings).pairs
+
+    def table(self, path: Path) -> "Table":
+        from worldgauge.benchmarks.worldreasonbench.tables import people_table
+
+        return people_table(path)
 
 
 def write_people(settings: WorldReasonBenchSettings, pair_samples: Path | None, files: PeopleFiles) -> None:

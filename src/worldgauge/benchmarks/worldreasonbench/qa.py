@@ -6,16 +6,18 @@ The grading request has no video. A yes-or-no answer needs none, since it is com
 import json
 import re
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from worldgauge.benchmarks.worldreasonbench import paper
 from worldgauge.benchmarks.worldreasonbench.data import Case, Question
 from worldgauge.benchmarks.worldreasonbench.records import Grade, QuestionRecord
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
-from worldgauge.judge.client import Judge
 from worldgauge.judge.parsing import Unreadable, final_text, firm_yes_or_no, last_object, rating, yes_or_no
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.query import Part, Query, Reading, Said, Sampling, Spelling, Step, Steps, Value, Verdict
+
+if TYPE_CHECKING:
+    from worldgauge.judge.client import Judge
 
 PAPER_READING = Reading(tries=1, reads_cut_off=True, appends_reasoning=True)
 _UNCLEAR = "unclear from the video"  # what the authors grade in place of an unreadable answer
@@ -52,7 +54,7 @@ class QuestionAsker:
     """Asks and grades in the authors' wording under the paper's protocol, and otherwise in the templates'."""
 
     settings: WorldReasonBenchSettings
-    judge: Judge
+    judge: "Judge"
     prompts: Prompts
 
     @property

@@ -4,14 +4,13 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from worldgauge.benchmarks.worldreasonbench import paper
 from worldgauge.benchmarks.worldreasonbench.data import Case, Pair
 from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, PointwiseRecord, RatingRecord
 from worldgauge.errors import ClipError
 from worldgauge.judge.attachments import USUAL_SIDE, picture
-from worldgauge.judge.client import Judge
 from worldgauge.judge.parsing import (
     Unreadable,
     final_text,
@@ -22,6 +21,9 @@ from worldgauge.judge.parsing import (
 )
 from worldgauge.judge.prompts import Prompts, filled
 from worldgauge.judge.query import Part, Query, Reading, Said, Sampling, Spelling, Step, Steps, Value, Verdict
+
+if TYPE_CHECKING:
+    from worldgauge.judge.client import Judge
 
 PAPER_READING = Reading(tries=3, reads_cut_off=True, appends_reasoning=True)
 _SAMPLING = Sampling(max_tokens=16_384, temperature=0.1, top_p=0.8)
@@ -55,7 +57,7 @@ class RatedVideo:
 class VideoRater:
     """Asks in the authors' wording under the paper's protocol, and otherwise in the templates'."""
 
-    judge: Judge
+    judge: "Judge"
     prompts: Prompts
     model: str | None  # None is the judge's own
 

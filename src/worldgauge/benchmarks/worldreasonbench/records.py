@@ -1,14 +1,9 @@
-"""What is kept of the judge's answers and ratings, and how the report and the checks of the judge read it.
-
-The records' keys are those of the authors' result files.
-"""
+"""What is kept of the judge's answers and ratings. The records' keys are those of the authors' result files."""
 
 from typing import Literal
 
-from worldgauge.benchmarks.judge_records import JudgedValue, JudgeFolder
-from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.benchmarks.worldreasonbench.data import Question
-from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS, METRIC_OF_QUESTION_TYPE, METRICS
+from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS
 from worldgauge.benchmarks.worldreasonbench.preferences import weighted
 from worldgauge.io.records import Record
 from worldgauge.judge.query import RequestRecord
@@ -89,41 +84,3 @@ class PairwiseRecord(RatingRecord):
     pair_id: str
     expected_verdict: str
     parsed_verdict: str | None
-
-
-def judged_values(judge: JudgeFolder) -> list[JudgedValue]:
-    values = []
-    for video in judge.records("qa", QaRecord):
-        for asked in video.questions:
-            if asked.score is not None:
-                metrics = ("qa_accuracy", METRIC_OF_QUESTION_TYPE[asked.question_type])
-                said = asked.predicted_answer or ""
-                values.append(JudgedValue(video.id, video.id, asked.id, asked.question, metrics, asked.score, said))
-    for rated in judge.records("pointwise", PointwiseRecord):
-        for metric, score in rated.metric_values().items():
-            values.append(JudgedValue(rated.id, rated.id, metric, METRICS[metric].name, (metric,), score))
-    return values
-
-
-def judge_comments(judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
-    found = []
-    rated = judge.record("pointwise", clip_id, PointwiseRecord)
-    if rated and rated.parsed_scores:
-        scores = "Reasoning: {}\nContent: {}\nLooks: {}".format(*rated.parsed_scores)
-        found.append(JudgeComment("Ratings from 1 to 5", scores, "", rated.reasoning or ""))
-    elif rated:
-        found.append(JudgeComment("The point-wise rating", rated.reply, "unscored", rated.error))
-    video = judge.record("qa", clip_id, QaRecord)
-    if video:
-        found += [_question_comment(question) for question in video.questions]
-    return found
-
-
-def _question_comment(asked: QuestionRecord) -> JudgeComment:
-    outcome: Literal["right", "wrong", "unscored"] = "unscored"
-    if asked.score is not None:
-        outcome = "right" if asked.score else "wrong"
-    answer, reasoning = asked.predicted_answer or "", asked.error or asked.judge_reason
-    return JudgeComment(
-        asked.question, answer, outcome, reasoning, asked.ground_truth, asked.question_type, asked.difficulty
-    )

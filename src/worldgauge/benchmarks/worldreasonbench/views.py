@@ -1,240 +1,90 @@
-"""WorldReasonBench's tables and its figure."""
+"""Which tables WorldReasonBench has under a config, its one figure, and what the report shows of it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from worldgauge.benchmarks.views import ViewInputs
-from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES
-from worldgauge.benchmarks.worldreasonbench.listing import LEVELS, level_owner_name
-from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
-from worldgauge.benchmarks.worldreasonbench.people import NO_INTERVAL, PUBLISHED_GAP
-from worldgauge.benchmarks.worldreasonbench.preferences import rank_correlation
-from worldgauge.benchmarks.worldreasonbench.qa_scores import grouped
-from worldgauge.io.outputs import read_csv
-from worldgauge.leaderboard.ranking import Leaderboard
-from worldgauge.leaderboard.score_table import metric_table, score_frame, score_table
-from worldgauge.leaderboard.table import LEGEND, Column, Table, numbers_in, span_of
-from worldgauge.notes import Note
-from worldgauge.scoring.bootstrap import UnitTable
-from worldgauge.scoring.checkpoints import interval_within
-from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.evaluation import Sample
-from worldgauge.scoring.metrics import Metric
-from worldgauge.scoring.seeds import mean_over_seeds
+from worldgauge.benchmarks.views import Figures, ReportViews, Tables, ViewInputs, ViewSpec
+from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, Case
+from worldgauge.benchmarks.worldreasonbench.listing import level_owners
+from worldgauge.benchmarks.worldreasonbench.metrics import GLOSSARY, METRICS
+from worldgauge.benchmarks.worldreasonbench.pair_listing import judges_pairs
+from worldgauge.benchmarks.worldreasonbench.settings import own_settings
+from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_JUDGE_ACCURACIES = {
-    "pairwise_accuracy_with_ties": "Pair-wise accuracy, with ties (%)",
-    "pairwise_accuracy_without_ties": "Pair-wise accuracy, no ties (%)",
-    "induced_pairwise_accuracy": "Accuracy induced from point-wise scores (%)",
-}
-_ACCURACY = "qa_accuracy"
-_GAP = "Δ_RG"
+    from worldgauge.leaderboard.table import Table
+
 _MARKERS = "os^Dv"
 
 
-def build_table(name: str, inputs: ViewInputs) -> Table:
-    builders = {
-        "worldreasonbench": _score_pr_table,
-        "worldreasonbench_pointwise": _pointwise_table,
-        "worldreasonbench_diagnostics": _diagnostics_table,
-        "worldreasonbench_judge": _judge_table,
-        "worldreasonbench_delta_rg": _prompt_gap_table,
-    }
-    return builders[name](inputs)
+class WorldReasonTables(Tables):
+    def specs(self, settings: Settings) -> list[ViewSpec]:
+        tables = []
+        if _may_have(settings, "qa"):
+            tables.append(ViewSpec("worldreasonbench", "Score PR, overall and by category."))
+            tables.append(ViewSpec("worldreasonbench_diagnostics", "QA accuracy, and its share by kind of question."))
+        if _may_have(settings, "pointwise"):
+            tables.append(ViewSpec("worldreasonbench_pointwise", "The point-wise score, on the paper's scale."))
+        levels = tuple(level_owners(settings))
+        if levels:
+            tables.append(ViewSpec("worldreasonbench_delta_rg", "What the hints in a prompt are worth.", others=levels))
+        if judges_pairs(settings):
+            caption = "How far the judge agrees with people, by category."
+            tables.append(ViewSpec("worldreasonbench_judge", caption, others=(PAIRS_OWNER,)))
+        return tables
+
+    def build(self, name: str, inputs: ViewInputs) -> "Table":
+        from worldgauge.benchmarks.worldreasonbench.tables import build_table
+
+        return build_table(name, inputs)
 
 
-def people_table(elo_file: Path) -> Table:
-    ratings = pd.DataFrame(read_csv(elo_file)).set_index("generator")
-    columns = {
-        "elo": Column("Elo", 0),
-        "low": Column.unmarked("95% low"),
-        "high": Column.unmarked("95% high"),
-        "pairs": Column.unmarked("Pairs"),
-        "elo_davidson": Column("Davidson Elo", 0),
-        "davidson_low": Column.unmarked("Davidson 95% low"),
-        "davidson_high": Column.unmarked("Davidson 95% high"),
-    }
-    notes = [LEGEND, Note(PUBLISHED_GAP), *(Note(f"Note: {note}.") for note in ratings["note"].unique() if note)]
-    cells = numbers_in(ratings[list(columns)])
-    if cells.isna().any(axis=None):
-        notes.append(Note(NO_INTERVAL))
-    return Table("WorldRewardBench: people's Elo ratings", cells, list(columns.values()), notes)
+class WorldReasonFigures(Figures):
+    def specs(self, settings: Settings) -> list[ViewSpec]:
+        if not _may_have(settings, "qa"):
+            return []
+        return [ViewSpec("worldreasonbench_static_dynamic", "Right outcomes against right processes.")]
+
+    def draw(self, name: str, inputs: ViewInputs) -> "Figure":
+        """Static outcome against dynamic reasoning, with a point for each generator."""
+        from worldgauge.leaderboard.plotting import colour_of, empty_figure, label_of, titled_figure
+
+        leaderboard = inputs.leaderboard
+        static, dynamic = METRICS["static_outcome_score"], METRICS["dynamic_reasoning_score"]
+        title = "static against dynamic reasoning"
+        points = []
+        for entry in leaderboard.in_order:
+            x, y = entry.raw(static), entry.raw(dynamic)
+            if x is not None and y is not None:
+                points.append((entry, x, y))
+        if not points:
+            return empty_figure(leaderboard, title)
+        figure = titled_figure(leaderboard, [entry for entry, _, _ in points], 6.6, 4.6, title)
+        panel = figure.subplots()
+        panel.plot([0, 1], [0, 1], color="0.7", linestyle="--", linewidth=1)
+        markers = {}
+        for number, (entry, x, y) in enumerate(points):
+            colour, marker = colour_of(leaderboard, entry), _MARKERS[number % len(_MARKERS)]
+            panel.plot(entry.interval(static) or [x, x], [y, y], color=colour, alpha=0.4)
+            panel.plot([x, x], entry.interval(dynamic) or [y, y], color=colour, alpha=0.4)
+            [markers[entry]] = panel.plot(x, y, marker, color=colour, fillstyle="none", markeredgewidth=2)
+        panel.text(1, 0.02, "below the line: right outcome, wrong process", ha="right", color="0.4")
+        panel.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel=static.name, ylabel=dynamic.name)
+        figure.legend(
+            markers.values(),
+            [label_of(leaderboard, entry) for entry in markers],
+            loc="outside right center",
+            frameon=False,
+        )
+        return figure
 
 
-def reasoning_figure(leaderboard: Leaderboard) -> "Figure":
-    """Static outcome against dynamic reasoning, with a point for each generator."""
-    from worldgauge.leaderboard.plotting import colour_of, empty_figure, label_of, titled_figure
-
-    static, dynamic = METRICS["static_outcome_score"], METRICS["dynamic_reasoning_score"]
-    title = "static against dynamic reasoning"
-    points = []
-    for entry in leaderboard.in_order:
-        x, y = entry.raw(static), entry.raw(dynamic)
-        if x is not None and y is not None:
-            points.append((entry, x, y))
-    if not points:
-        return empty_figure(leaderboard, title)
-    figure = titled_figure(leaderboard, [entry for entry, _, _ in points], 6.6, 4.6, title)
-    panel = figure.subplots()
-    panel.plot([0, 1], [0, 1], color="0.7", linestyle="--", linewidth=1)
-    markers = {}
-    for number, (entry, x, y) in enumerate(points):
-        colour, marker = colour_of(leaderboard, entry), _MARKERS[number % len(_MARKERS)]
-        panel.plot(entry.interval(static) or [x, x], [y, y], color=colour, alpha=0.4)
-        panel.plot([x, x], entry.interval(dynamic) or [y, y], color=colour, alpha=0.4)
-        [markers[entry]] = panel.plot(x, y, marker, color=colour, fillstyle="none", markeredgewidth=2)
-    panel.text(1, 0.02, "below the line: right outcome, wrong process", ha="right", color="0.4")
-    panel.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel=static.name, ylabel=dynamic.name)
-    figure.legend(
-        markers.values(), [label_of(leaderboard, entry) for entry in markers], loc="outside right center", frameon=False
-    )
-    return figure
+class WorldReasonReport(ReportViews[Case]):
+    facets = {"category": "Category", "sub_category_v2": "Sub-category"}
+    glossary = GLOSSARY
 
 
-def _score_pr_table(inputs: ViewInputs) -> Table:
-    leaderboard = inputs.leaderboard
-    rows = _stated_by_category(leaderboard.runs, "score_pr")
-    for run in [run for run in leaderboard.runs if "by_category" not in run.card.details]:
-        for category, samples in grouped(run.samples, lambda sample: sample.labels.get("category", "")).items():
-            rows.append((run.name, category, UnitTable.of(METRICS, samples).overall()["score_pr"]))
-    title = "WorldReasonBench: Score PR (%) by category"
-    return _category_table(leaderboard, title, METRICS["score_pr"], rows, lambda score: 100 * score)
-
-
-def _pointwise_table(inputs: ViewInputs) -> Table:
-    leaderboard = inputs.leaderboard
-    rows = [
-        (run.name, sample.labels.get("category"), sample.values["pointwise_score"])
-        for run in leaderboard.runs
-        for sample in run.samples
-        if "pointwise_score" in sample.values
-    ]
-    rows += _stated_by_category(leaderboard.published, "pointwise_score")
-    title = "WorldReasonBench: point-wise score as (S - 1) / 4 (%), as in the paper; scorecards have S / 5"
-    return _category_table(leaderboard, title, METRICS["pointwise_score"], rows, lambda score: 100 * (score - 1) / 4)
-
-
-def _stated_by_category(runs: Sequence[Entry], metric: str) -> list[tuple[str, Any, Any]]:
-    return [(run.name, row["category"], row[metric]) for run in runs for row in run.card.details.get("by_category", [])]
-
-
-def _category_table(
-    leaderboard: Leaderboard,
-    title: str,
-    metric: Metric,
-    rows: Sequence[tuple[str, Any, Any]],
-    scaled: Callable[[Any], Any],
-) -> Table:
-    """From (generator, category, value): each generator's overall score, then its mean in each category."""
-    values = pd.DataFrame(rows, columns=["generator", "category", "value"]).astype({"value": float})
-    means = values.groupby(["generator", "category"])["value"].mean().unstack()
-    categories = [*CATEGORIES, *sorted(set(means.columns) - {*CATEGORIES, ""})]
-    overall = score_frame(leaderboard, [metric])
-    cells = pd.concat([overall, means.reindex(index=overall.index, columns=categories)], axis="columns")
-
-    def interval_of(entry: Entry, key: str) -> list[float] | None:
-        if key == metric.id:
-            bounds: Sequence[float] | None = entry.interval(metric)
-        else:
-            bounds = interval_within(leaderboard.metric_set, entry, metric, "category", key)
-        return [scaled(bound) for bound in bounds] if bounds else None
-
-    columns = [Column("Overall", metric=metric.id), *map(Column, categories)]
-    return score_table(leaderboard, title, scaled(cells), columns, interval_of=interval_of)
-
-
-def _diagnostics_table(inputs: ViewInputs) -> Table:
-    metrics = [metric for metric in METRICS.values() if metric.group == "qa"]
-    return metric_table(inputs.leaderboard, "WorldReasonBench: QA diagnostics", metrics)
-
-
-def _judge_table(inputs: ViewInputs) -> Table:
-    """How far the judge agrees with people on WorldRewardBench, overall and in each category."""
-    [pairs] = inputs.others
-    present = {sample.labels.get("category") for sample in pairs.samples}
-    protocol = pairs.card.provenance.protocol
-    columns = {"Overall": _judge_column(pairs.samples, protocol)}
-    for category in [*CATEGORIES, *sorted(present - {*CATEGORIES, "", None}, key=str)]:
-        if category in present:
-            own = [each for each in pairs.samples if each.labels.get("category") == category]
-            columns[str(category)] = _judge_column(own, protocol)
-    cells = pd.DataFrame(columns).dropna(how="all")
-    judge = pairs.card.provenance.judge
-    notes = [Note(f"The judge is {judge.model.rpartition('/')[2]}.")] if judge else []
-    lacking = [label for label in columns["Overall"] if label not in cells.index]
-    if lacking:
-        notes.append(Note(f"Left out, since it was not judged or the scores do not vary: {'; '.join(lacking)}."))
-    if pairs.is_partial:
-        notes.append(Note(f"Only {pairs.coverage} videos and pairs are scored.", "coverage"))
-    title = "WorldRewardBench: the judge against people, by category"
-    return Table(title, cells, [Column.unmarked(label) for label in cells.columns], notes, corner="Measure")
-
-
-def _judge_column(samples: list[Sample], protocol: str) -> dict[str, str | None]:
-    """As text, since the rows differ in their digits."""
-    table = UnitTable.of(METRICS, samples)
-    means, column = table.overall(), {}
-    for metric, label in _JUDGE_ACCURACIES.items():
-        column[label] = None if pd.isna(means[metric]) else f"{100 * means[metric]:.1f}"
-    rated = [each for each in samples if "pointwise_score" in each.values and each.labels["human_score"] is not None]
-    judged, human = [each.values["pointwise_score"] for each in rated], [each.labels["human_score"] for each in rated]
-    correlation = rank_correlation(judged, human, protocol)
-    column["Point-wise Spearman"] = None if correlation is None else f"{correlation:.3f}"
-    pairs = {sample.id for sample in samples if sample.labels["protocol"] != "pointwise"}
-    return column | {"Pairs": str(len(pairs)), "Videos": str(len(rated)) if rated else None}
-
-
-def _prompt_gap_table(inputs: ViewInputs) -> Table:
-    """The authors' Δ_RG: QA accuracy with the easy (hinted) prompts minus that with the difficult ones."""
-    others = {entry.name: entry for entry in inputs.others}
-    cases = {run.name: _both_levels(run.name, others) for run in inputs.leaderboard.runs}
-    keys = [*LEVELS, _GAP, *CATEGORIES]
-    means = [[_gap_values(own, key).mean() for key in keys] for own in cases.values()]
-    cells = pd.DataFrame(means, index=list(cases), columns=keys, dtype=float)
-    gap = replace(Column.unmarked(_GAP, 1), latex_label=r"$\Delta_{\mathrm{RG}}$")
-    columns = [Column("Easy"), Column("Difficult"), gap, *(Column.unmarked(name, 1) for name in CATEGORIES)]
-
-    def interval_of(entry: Entry, key: str) -> Sequence[float] | None:
-        estimate = mean_over_seeds([_gap_units(cases[run.name], key) for run in entry.runs], _ACCURACY)
-        return estimate.interval if estimate else None
-
-    title = "WorldReasonBench: QA accuracy (%) with the easy (hinted) and the difficult prompts, and their difference"
-    table = score_table(inputs.leaderboard, title, cells, columns, interval_of=interval_of)
-    counts = [len(own) for own in cases.values() if len(own)]
-    if counts:
-        text = f"Each row rests on the {span_of(counts)} case(s) that it has at both levels."
-        text += " Categories show the difference."
-        table.notes.append(Note(text, "coverage"))
-    return table
-
-
-def _both_levels(generator: str, others: Mapping[str, Entry]) -> pd.DataFrame:
-    """By case: its category, and in percent each level's accuracy and their difference."""
-    levels: dict[str, dict[str, Sample]] = {}
-    for level in LEVELS:
-        entry = others.get(level_owner_name(generator, level))
-        levels[level] = {sample.id: sample for sample in entry.samples if _ACCURACY in sample.values} if entry else {}
-    rows = {}
-    for name, easy in levels["easy"].items():
-        if name in levels["difficult"]:
-            hinted, unhinted = 100 * easy.values[_ACCURACY], 100 * levels["difficult"][name].values[_ACCURACY]
-            rows[name] = [easy.labels["category"], hinted, unhinted, hinted - unhinted]
-    return pd.DataFrame.from_dict(rows, orient="index", columns=["category", *LEVELS, _GAP])
-
-
-def _gap_values(cases: pd.DataFrame, key: str) -> pd.Series:
-    """The cases' values behind one column of the table."""
-    return cases.loc[cases["category"] == key, _GAP] if key in CATEGORIES else cases[key]
-
-
-def _gap_units(cases: pd.DataFrame, key: str) -> UnitTable:
-    return UnitTable.of(
-        METRICS, [Sample(name, name, {_ACCURACY: value}) for name, value in _gap_values(cases, key).items()]
-    )
+def _may_have(settings: Settings, protocol: str) -> bool:
+    """What an imported file holds is known only once it has been read."""
+    return protocol in own_settings(settings).protocols or bool(settings.imports_of("worldreasonbench"))

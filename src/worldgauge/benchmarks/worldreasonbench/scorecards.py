@@ -9,47 +9,58 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
 
+from worldgauge.benchmarks.abilities import Scorecards
 from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, model_named
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
+from worldgauge.benchmarks.worldreasonbench.settings import own_settings
 from worldgauge.io.outputs import write_json
 from worldgauge.scoring.aggregate import aggregate
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.scorecard import read_scorecard
+from worldgauge.settings.root import Settings
 
+# The result file behind each protocol's entry in protocol_results.json.
 _SOURCE_FILES = {"qa": "full_results.json", "pointwise": "pointwise_eval.jsonl", "pairwise": "pairwise_eval.jsonl"}
 
 
-def combine(protocols: Sequence[str], generator: str, evaluations: Mapping[str, Evaluation]) -> Evaluation:
-    pooled = evaluations.get(PAIRS_OWNER)
-    if pooled is None:
-        evaluation = evaluations[generator]
-    elif generator == PAIRS_OWNER:
-        evaluation = pooled
-        evaluation.remark("Point-wise scores here pool the videos of every generator in the pairs file.")
-    else:
-        evaluation = evaluations.get(generator) or _share_of(pooled, generator, protocols)
-        _add_agreement(evaluation, pooled)
-    _explain_missing_metrics(evaluation, protocols, has_pairs=pooled is not None)
-    return evaluation
+class WorldReasonScorecards(Scorecards):
+    extra_files = ("protocol_results.json",)
 
+    def sources(self, settings: Settings, generator: str) -> list[str]:
+        return [generator, PAIRS_OWNER] if generator in settings.generators_of("worldreasonbench") else [generator]
 
-def write_protocol_results(scorecard: Path, output: Path) -> None:
-    card = read_scorecard(scorecard)
-    available = [card.metrics.per_metric[name] for name in METRICS if card.metrics.per_metric[name].available]
-    entries = []
-    for protocol, source in _SOURCE_FILES.items():
-        own = [score for score in available if _protocol_of(score.metric_id) == protocol]
-        if own:
-            entries.append(
-                {
-                    "protocol": protocol,
-                    "source_path": source,
-                    "sample_count": own[0].sample_count,
-                    "metrics": {score.metric_id: score.raw_score for score in own},
-                    "details": card.details if protocol == "qa" else {},
-                }
-            )
-    write_json(output, entries)
+    def combine(self, settings: Settings, generator: str, evaluations: Mapping[str, Evaluation]) -> Evaluation:
+        protocols = own_settings(settings).protocols
+        pooled = evaluations.get(PAIRS_OWNER)
+        if pooled is None:
+            evaluation = evaluations[generator]
+        elif generator == PAIRS_OWNER:
+            evaluation = pooled
+            evaluation.remark("Point-wise scores here pool the videos of every generator in the pairs file.")
+        else:
+            evaluation = evaluations.get(generator) or _share_of(pooled, generator, protocols)
+            _add_agreement(evaluation, pooled)
+        _explain_missing_metrics(evaluation, protocols, has_pairs=pooled is not None)
+        return evaluation
+
+    def write_extra_files(self, scorecard: Path, paths: Sequence[Path]) -> None:
+        [output] = paths
+        card = read_scorecard(scorecard)
+        available = [card.metrics.per_metric[name] for name in METRICS if card.metrics.per_metric[name].available]
+        entries = []
+        for protocol, source in _SOURCE_FILES.items():
+            own = [score for score in available if _protocol_of(score.metric_id) == protocol]
+            if own:
+                entries.append(
+                    {
+                        "protocol": protocol,
+                        "source_path": source,
+                        "sample_count": own[0].sample_count,
+                        "metrics": {score.metric_id: score.raw_score for score in own},
+                        "details": card.details if protocol == "qa" else {},
+                    }
+                )
+        write_json(output, entries)
 
 
 def _share_of(pooled: Evaluation, generator: str, protocols: Sequence[str]) -> Evaluation:

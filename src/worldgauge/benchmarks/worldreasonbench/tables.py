@@ -1,0 +1,206 @@
+"""WorldReasonBench's tables, on pandas. `views.py` says which of them a config has."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from worldgauge.benchmarks.views import ViewInputs
+from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES
+from worldgauge.benchmarks.worldreasonbench.listing import LEVELS, level_owner_name
+from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
+from worldgauge.benchmarks.worldreasonbench.people import NO_INTERVAL, PUBLISHED_GAP
+from worldgauge.benchmarks.worldreasonbench.preferences import rank_correlation
+from worldgauge.benchmarks.worldreasonbench.qa_scores import grouped
+from worldgauge.io.outputs import read_csv
+from worldgauge.leaderboard.ranking import Leaderboard
+from worldgauge.leaderboard.score_table import metric_table, score_frame, score_table
+from worldgauge.leaderboard.table import LEGEND, Column, Table, numbers_in, span_of
+from worldgauge.notes import Note
+from worldgauge.scoring.bootstrap import UnitTable
+from worldgauge.scoring.checkpoints import interval_within
+from worldgauge.scoring.entries import Entry
+from worldgauge.scoring.evaluation import Sample
+from worldgauge.scoring.metrics import Metric
+from worldgauge.scoring.seeds import mean_over_seeds
+
+_JUDGE_ACCURACIES = {
+    "pairwise_accuracy_with_ties": "Pair-wise accuracy, with ties (%)",
+    "pairwise_accuracy_without_ties": "Pair-wise accuracy, no ties (%)",
+    "induced_pairwise_accuracy": "Accuracy induced from point-wise scores (%)",
+}
+_ACCURACY = "qa_accuracy"
+_GAP = "Δ_RG"
+
+
+def build_table(name: str, inputs: ViewInputs) -> Table:
+    builders = {
+        "worldreasonbench": _score_pr_table,
+        "worldreasonbench_pointwise": _pointwise_table,
+        "worldreasonbench_diagnostics": _diagnostics_table,
+        "worldreasonbench_judge": _judge_table,
+        "worldreasonbench_delta_rg": _prompt_gap_table,
+    }
+    return builders[name](inputs)
+
+
+def people_table(elo_file: Path) -> Table:
+    ratings = pd.DataFrame(read_csv(elo_file)).set_index("generator")
+    columns = {
+        "elo": Column("Elo", 0),
+        "low": Column.unmarked("95% low"),
+        "high": Column.unmarked("95% high"),
+        "pairs": Column.unmarked("Pairs"),
+        "elo_davidson": Column("Davidson Elo", 0),
+        "davidson_low": Column.unmarked("Davidson 95% low"),
+        "davidson_high": Column.unmarked("Davidson 95% high"),
+    }
+    notes = [LEGEND, Note(PUBLISHED_GAP), *(Note(f"Note: {note}.") for note in ratings["note"].unique() if note)]
+    cells = numbers_in(ratings[list(columns)])
+    if cells.isna().any(axis=None):
+        notes.append(Note(NO_INTERVAL))
+    return Table("WorldRewardBench: people's Elo ratings", cells, list(columns.values()), notes)
+
+
+def _score_pr_table(inputs: ViewInputs) -> Table:
+    leaderboard = inputs.leaderboard
+    rows = _stated_by_category(leaderboard.runs, "score_pr")
+    for run in [run for run in leaderboard.runs if "by_category" not in run.card.details]:
+        for category, samples in grouped(run.samples, lambda sample: sample.labels.get("category", "")).items():
+            rows.append((run.name, category, UnitTable.of(METRICS, samples).overall()["score_pr"]))
+    title = "WorldReasonBench: Score PR (%) by category"
+    return _category_table(leaderboard, title, METRICS["score_pr"], rows, lambda score: 100 * score)
+
+
+def _pointwise_table(inputs: ViewInputs) -> Table:
+    leaderboard = inputs.leaderboard
+    rows = [
+        (run.name, sample.labels.get("category"), sample.values["pointwise_score"])
+        for run in leaderboard.runs
+        for sample in run.samples
+        if "pointwise_score" in sample.values
+    ]
+    rows += _stated_by_category(leaderboard.published, "pointwise_score")
+    title = "WorldReasonBench: point-wise score as (S - 1) / 4 (%), as in the paper; scorecards have S / 5"
+    return _category_table(leaderboard, title, METRICS["pointwise_score"], rows, lambda score: 100 * (score - 1) / 4)
+
+
+def _stated_by_category(runs: Sequence[Entry], metric: str) -> list[tuple[str, Any, Any]]:
+    return [(run.name, row["category"], row[metric]) for run in runs for row in run.card.details.get("by_category", [])]
+
+
+def _category_table(
+    leaderboard: Leaderboard,
+    title: str,
+    metric: Metric,
+    rows: Sequence[tuple[str, Any, Any]],
+    scaled: Callable[[Any], Any],
+) -> Table:
+    """From (generator, category, value): each generator's overall score, then its mean in each category."""
+    values = pd.DataFrame(rows, columns=["generator", "category", "value"]).astype({"value": float})
+    means = values.groupby(["generator", "category"])["value"].mean().unstack()
+    categories = [*CATEGORIES, *sorted(set(means.columns) - {*CATEGORIES, ""})]
+    overall = score_frame(leaderboard, [metric])
+    cells = pd.concat([overall, means.reindex(index=overall.index, columns=categories)], axis="columns")
+
+    def interval_of(entry: Entry, key: str) -> list[float] | None:
+        if key == metric.id:
+            bounds: Sequence[float] | None = entry.interval(metric)
+        else:
+            bounds = interval_within(leaderboard.metric_set, entry, metric, "category", key)
+        return [scaled(bound) for bound in bounds] if bounds else None
+
+    columns = [Column("Overall", metric=metric.id), *map(Column, categories)]
+    return score_table(leaderboard, title, scaled(cells), columns, interval_of=interval_of)
+
+
+def _diagnostics_table(inputs: ViewInputs) -> Table:
+    metrics = [metric for metric in METRICS.values() if metric.group == "qa"]
+    return metric_table(inputs.leaderboard, "WorldReasonBench: QA diagnostics", metrics)
+
+
+def _judge_table(inputs: ViewInputs) -> Table:
+    """How far the judge agrees with people on WorldRewardBench, overall and in each category."""
+    [pairs] = inputs.others
+    present = {sample.labels.get("category") for sample in pairs.samples}
+    protocol = pairs.card.provenance.protocol
+    columns = {"Overall": _judge_column(pairs.samples, protocol)}
+    for category in [*CATEGORIES, *sorted(present - {*CATEGORIES, "", None}, key=str)]:
+        if category in present:
+            own = [each for each in pairs.samples if each.labels.get("category") == category]
+            columns[str(category)] = _judge_column(own, protocol)
+    cells = pd.DataFrame(columns).dropna(how="all")
+    judge = pairs.card.provenance.judge
+    notes = [Note(f"The judge is {judge.model.rpartition('/')[2]}.")] if judge else []
+    lacking = [label for label in columns["Overall"] if label not in cells.index]
+    if lacking:
+        notes.append(Note(f"Left out, since it was not judged or the scores do not vary: {'; '.join(lacking)}."))
+    if pairs.is_partial:
+        notes.append(Note(f"Only {pairs.coverage} videos and pairs are scored.", "coverage"))
+    title = "WorldRewardBench: the judge against people, by category"
+    return Table(title, cells, [Column.unmarked(label) for label in cells.columns], notes, corner="Measure")
+
+
+def _judge_column(samples: list[Sample], protocol: str) -> dict[str, str | None]:
+    """As text, since the rows differ in their digits."""
+    table = UnitTable.of(METRICS, samples)
+    means, column = table.overall(), {}
+    for metric, label in _JUDGE_ACCURACIES.items():
+        column[label] = None if pd.isna(means[metric]) else f"{100 * means[metric]:.1f}"
+    rated = [each for each in samples if "pointwise_score" in each.values and each.labels["human_score"] is not None]
+    judged, human = [each.values["pointwise_score"] for each in rated], [each.labels["human_score"] for each in rated]
+    correlation = rank_correlation(judged, human, protocol)
+    column["Point-wise Spearman"] = None if correlation is None else f"{correlation:.3f}"
+    pairs = {sample.id for sample in samples if sample.labels["protocol"] != "pointwise"}
+    return column | {"Pairs": str(len(pairs)), "Videos": str(len(rated)) if rated else None}
+
+
+def _prompt_gap_table(inputs: ViewInputs) -> Table:
+    """The authors' Δ_RG: QA accuracy with the easy (hinted) prompts minus that with the difficult ones."""
+    others = {entry.name: entry for entry in inputs.others}
+    cases = {run.name: _both_levels(run.name, others) for run in inputs.leaderboard.runs}
+    keys = [*LEVELS, _GAP, *CATEGORIES]
+    means = [[_gap_values(own, key).mean() for key in keys] for own in cases.values()]
+    cells = pd.DataFrame(means, index=list(cases), columns=keys, dtype=float)
+    gap = replace(Column.unmarked(_GAP, 1), latex_label=r"$\Delta_{\mathrm{RG}}$")
+    columns = [Column("Easy"), Column("Difficult"), gap, *(Column.unmarked(name, 1) for name in CATEGORIES)]
+
+    def interval_of(entry: Entry, key: str) -> Sequence[float] | None:
+        estimate = mean_over_seeds([_gap_units(cases[run.name], key) for run in entry.runs], _ACCURACY)
+        return estimate.interval if estimate else None
+
+    title = "WorldReasonBench: QA accuracy (%) with the easy (hinted) and the difficult prompts, and their difference"
+    table = score_table(inputs.leaderboard, title, cells, columns, interval_of=interval_of)
+    counts = [len(own) for own in cases.values() if len(own)]
+    if counts:
+        text = f"Each row rests on the {span_of(counts)} case(s) that it has at both levels."
+        text += " Categories show the difference."
+        table.notes.append(Note(text, "coverage"))
+    return table
+
+
+def _both_levels(generator: str, others: Mapping[str, Entry]) -> pd.DataFrame:
+    """By case: its category, and in percent each level's accuracy and their difference."""
+    levels: dict[str, dict[str, Sample]] = {}
+    for level in LEVELS:
+        entry = others.get(level_owner_name(generator, level))
+        levels[level] = {sample.id: sample for sample in entry.samples if _ACCURACY in sample.values} if entry else {}
+    rows = {}
+    for name, easy in levels["easy"].items():
+        if name in levels["difficult"]:
+            hinted, unhinted = 100 * easy.values[_ACCURACY], 100 * levels["difficult"][name].values[_ACCURACY]
+            rows[name] = [easy.labels["category"], hinted, unhinted, hinted - unhinted]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["category", *LEVELS, _GAP])
+
+
+def _gap_values(cases: pd.DataFrame, key: str) -> pd.Series:
+    """The cases' values behind one column of the table."""
+    return cases.loc[cases["category"] == key, _GAP] if key in CATEGORIES else cases[key]
+
+
+def _gap_units(cases: pd.DataFrame, key: str) -> UnitTable:
+    return UnitTable.of(
+        METRICS, [Sample(name, name, {_ACCURACY: value}) for name, value in _gap_values(cases, key).items()]
+    )
