@@ -31,5 +31,6 @@ def measured(group, task, limits, store, models):
     """The official extractor's feature, and the columns that the formula makes of it."""
     [extractor] = group.presets["official"]
     with ThreadPoolExecutor(2) as pool:
-        [(_, feature)] = extractor.extract([task], Context(task.options, limits, store, models, pool, [], {}))
+        context = Context(task.options, limits, store, models, pool, extractor.request, [], {})
+        [(_, feature)] = extractor.extract([task], context)
     return feature, group.formula(ClipFeatures({extractor.feature: feature}, task.phases, task.truth_phases))

@@ -139,7 +139,7 @@ def toy_changed(toy, version_in):
 
 @pytest.fixture(scope="module")
 def today():
-    return {f"{each.feature}/{each.backbone}": made_with(each.request, each.extract) for each in EXTRACTORS}
+    return {f"{each.feature}/{each.backbone}": made_with(each.extract) for each in EXTRACTORS}
 
 
 @pytest.fixture
@@ -149,7 +149,7 @@ def library(tmp_path):
 
 @pytest.fixture
 def outdated(today, library, version_in):
-    functions = {f"{each.feature}/{each.backbone}": [each.request, each.extract] for each in EXTRACTORS}
+    functions = {f"{each.feature}/{each.backbone}": [each.extract] for each in EXTRACTORS}
     return lambda: {name for name, version in version_in(library, functions).items() if version != today[name]}
 
 
@@ -270,6 +270,7 @@ def test_remarks_messages_formulas_labels_and_settings_outdate_nothing(library, 
         "Check backbones.device": "See backbones.device",
         r'min\((\w+\["min"\])\)': r"max(\1)",
         '"Object identity"': '"Sameness"',
+        '= "ground truth"': '= "true video"',
         "    strict: bool": "    brand_new: int = 0\n    strict: bool",
     }
     for old, new in edits.items():
@@ -290,6 +291,12 @@ def test_remarks_messages_formulas_labels_and_settings_outdate_nothing(library, 
 def test_an_edit_outdates_the_features_that_it_reaches(library, outdated, old, new, expected):
     edit_all(library, old, new)
     assert outdated() == expected
+
+
+def test_how_true_poses_are_read_outdates_nothing_since_the_key_has_their_values(library, outdated):
+    edit_all(library, "atol=0.05", "atol=0.06")
+    edit_all(library, r"def read_table\(", "def read_table(brand_new, ")
+    assert outdated() == set()
 
 
 def test_an_edit_of_the_runtime_outdates_every_network_and_nothing_else(today, library, outdated):

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import ClassVar
 
 from worldgauge.benchmarks.listing import BaseCase, Listing
 from worldgauge.benchmarks.locating import Locator
@@ -76,8 +77,8 @@ class Case(BaseCase):
     bank: QuestionBank | None = None
     split_folder: str = ""  # the name of the one in data/ that holds its phase table
 
-    reference_label = "ground truth"
-    starts_like_reference = True
+    reference_label: ClassVar[str] = "ground truth"
+    starts_like_reference: ClassVar[bool] = True
 
     @property
     def number(self) -> int:

@@ -69,9 +69,10 @@ def extract_shard(
         for tasks in tasks_by_case:
             scratch: dict[Any, Any] = {}
             for extractor in extractors:
-                version = made_with(extractor.request, extractor.extract)
-                identity = [extractor.feature, asdict(version), models.identity(extractor.weights)]
-                context = Context(selection.options, settings.media, store, models, pool, identity, scratch)
+                identity = [extractor.feature, asdict(made_with(extractor.extract)), models.identity(extractor.weights)]
+                context = Context(
+                    selection.options, settings.media, store, models, pool, extractor.request, identity, scratch
+                )
                 for generator, entry in _entries(job, extractor, tasks, context):
                     job.add(extractor.feature, generator, tasks[generator].case.id, entry)
     job.write(output)
@@ -92,9 +93,8 @@ def _spec(extractor: Extractor, task: Task, models: Models) -> FeatureSpec | Non
     request = extractor.request(task)
     if request is None:
         return None
-    version = made_with(extractor.request, extractor.extract)
     depends_on = [models.identity(extractor.weights), task.clip.digest, request]
-    return FeatureSpec((extractor.feature,), version, depends_on, task.clip, task.truth)
+    return FeatureSpec((extractor.feature,), made_with(extractor.extract), depends_on, task.clip, task.truth)
 
 
 def _entries(

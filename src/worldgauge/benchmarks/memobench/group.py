@@ -70,6 +70,7 @@ class Context:
     store: Store
     models: Models
     pool: ThreadPoolExecutor
+    request: Callable[[Task], Any]  # the extractor's own. Called from here, its code stays out of the feature's key
     identity: list[Any]  # the extractor's version and weights
     scratch: dict[Any, Any]  # shared by the job's extractors, and emptied after each case
     parts: set[str] = field(default_factory=set)  # keys of the entries that `stored` touched
@@ -103,8 +104,9 @@ class Context:
 class Extractor:
     """Measures one feature.
 
-    `request` and `extract` must be top-level functions, since the code that they reach is part of a stored feature's
-    key. `extract` is given the tasks of one case that the store lacks, and yields each with its feature or its error.
+    A stored feature's key covers what `request` returns, and the code that `extract` can reach. So `extract` must be a
+    top-level function. It is given the tasks of one case that the store lacks, and yields each with its feature or its
+    error.
     """
 
     feature: str

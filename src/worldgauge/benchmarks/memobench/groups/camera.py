@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
 import numpy as np
 
@@ -24,13 +24,9 @@ from worldgauge.benchmarks.memobench.group import (
     percent_metric,
 )
 from worldgauge.errors import ClipError, UserError, blaming_machine
-from worldgauge.io.hashing import digest
 from worldgauge.io.tables import read_table
 from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
-
-if TYPE_CHECKING:
-    from worldgauge.backbones.dis_flow import Lens
 
 LEAST_TURN_DEGREES = 10.0
 ANGLES, INTRINSICS = ("rot_x", "rot_y", "rot_z"), ("fx", "fy", "cx", "cy")
@@ -50,13 +46,25 @@ class Trajectory(TypedDict):
 
 
 def request(task: Task) -> Request:
+    """The ground-truth video matters only where the benchmark has no true poses."""
     rotations = read_poses(task.case).rotations
-    truth = task.truth.digest if rotations is None else digest(rotations.tolist())
-    return {"truth": truth, "max_side": task.options.max_side}
+    if rotations is None:
+        return {"truth": task.truth.digest, "max_side": task.options.max_side}
+    return {"true_rotations": rotations.tolist(), "max_side": task.options.max_side}
 
 
 def request_with_lens(task: Task) -> Request:
-    return {**request(task), "lens": asdict(_lens(task))}
+    """A generated frame shows the ground truth's view at another size, so one lens serves both."""
+    from worldgauge.backbones.dis_flow import Lens
+
+    intrinsics = read_poses(task.case).intrinsics
+    if intrinsics is None:
+        lens = Lens.from_field_of_view(task.options.field_of_view, task.truth.width, task.truth.height)
+    else:
+        # The files do not say which frame size they are for, but a centred principal point does.
+        fx, fy, cx, cy = intrinsics[0].tolist()
+        lens = Lens(fx / (2 * cx), fy / (2 * cy))
+    return {**request(task), "lens": asdict(lens)}
 
 
 @one_by_one
@@ -66,15 +74,15 @@ def extract_with_mapanything(task: Task, context: Context) -> Trajectory:
     def estimate(clip: ProbedClip) -> np.ndarray:
         return context.models.get(MapAnything).camera_rotations(context.frames(clip))
 
-    return _trajectory(task, context, estimate)
+    return _trajectory(task, context, context.request(task), estimate)
 
 
 @one_by_one
 def extract_from_flow(task: Task, context: Context) -> Trajectory:
-    from worldgauge.backbones.dis_flow import camera_rotations
+    from worldgauge.backbones.dis_flow import Lens, camera_rotations
 
-    lens = _lens(task)
-    return _trajectory(task, context, lambda clip: camera_rotations(context.frames(clip), lens), asdict(lens))
+    asked = context.request(task)
+    return _trajectory(task, context, asked, lambda clip: camera_rotations(context.frames(clip), Lens(**asked["lens"])))
 
 
 def formula(clip: ClipFeatures) -> Columns:
@@ -118,29 +126,17 @@ def read_poses(case: Case) -> Poses:
     return Poses(rotations, None if intrinsics is None else _intrinsics(intrinsics, ", ".join(files.values())))
 
 
-def _lens(task: Task) -> "Lens":
-    """A generated frame shows the ground truth's view at another size, so one lens serves both."""
-    from worldgauge.backbones.dis_flow import Lens
-
-    intrinsics = read_poses(task.case).intrinsics
-    if intrinsics is None:
-        return Lens.from_field_of_view(task.options.field_of_view, task.truth.width, task.truth.height)
-    # The files do not say which frame size they are for, but a centred principal point does.
-    fx, fy, cx, cy = intrinsics[0].tolist()
-    return Lens(fx / (2 * cx), fy / (2 * cy))
-
-
 def _trajectory(
-    task: Task, context: Context, estimate: Callable[[ProbedClip], np.ndarray], lens: object = None
+    task: Task, context: Context, asked: Request, estimate: Callable[[ProbedClip], np.ndarray]
 ) -> Trajectory:
     """Without true poses, the ground-truth video goes through the same estimator, once for all generators."""
 
     def rotations_of(clip: ProbedClip) -> list[Matrix]:
-        asked = [lens, task.options.max_side]
-        return context.stored(clip, asked, lambda: estimate(clip).astype(float).round(7).tolist())
+        depends_on = [asked.get("lens"), asked["max_side"]]
+        return context.stored(clip, depends_on, lambda: estimate(clip).astype(float).round(7).tolist())
 
-    given = read_poses(task.case).rotations
-    truth = rotations_of(task.truth) if given is None else given.tolist()
+    given = asked.get("true_rotations")
+    truth = rotations_of(task.truth) if given is None else given
     count = task.clip.frames
     sampled = [truth[round(i * (len(truth) - 1) / (count - 1))] for i in range(count)]
     return {"rotations": rotations_of(task.clip), "truth": sampled, "truth_is_estimated": given is None}

@@ -32,7 +32,7 @@ def request(task: Task) -> Request:
 def extract(task: Task, context: Context) -> CosinesByPhase:
     from worldgauge.backbones.depth_anything import DepthAnything
 
-    frames = request(task)["frames"]
+    frames = context.request(task)["frames"]
     indices = sorted({*frames["O"], *frames["R"]})
     depths = context.models.get(DepthAnything).depths(context.frames(task.clip, indices))
     depth = dict(zip(indices, depths, strict=True))

@@ -59,7 +59,7 @@ def extract_with_dis(task: Task, context: Context) -> dict[str, PhaseErrors]:
 
 def _errors_by_phase(task: Task, context: Context, measure: WarpErrors) -> dict[str, PhaseErrors]:
     by_phase = {}
-    for phase, indices in request(task)["frames"].items():
+    for phase, indices in context.request(task)["frames"].items():
         errors = PhaseErrors(frames=indices, published=[], corrected=[])
         if len(indices) >= MIN_SAMPLES:
             for published, corrected in measure(context.frames(task.clip, indices)):

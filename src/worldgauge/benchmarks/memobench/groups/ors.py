@@ -41,7 +41,7 @@ def extract_with_sam(task: Task, context: Context) -> Visibility:
     """In every full-size frame of the reappearance."""
     from worldgauge.backbones.sam3 import Sam3
 
-    asked = request_for_sam(task)
+    asked = context.request(task)
     found = context.models.get(Sam3).instances(context.full_frames(task.clip, asked["frames"]), asked["subject"])
     return {"frames": asked["frames"], "confidence": [best_confidence(instances) for instances in found]}
 
@@ -70,7 +70,7 @@ def extract_with_judge(task: Task, context: Context) -> Visibility:
     """The probability of a Yes, in a few frames."""
     from worldgauge.backbones.smolvlm import SmolVlm
 
-    asked = request_for_judge(task)
+    asked = context.request(task)
     model = context.models.get(SmolVlm)
     confidences: list[float | None] = []
     for frame in context.full_frames(task.clip, asked["frames"]):

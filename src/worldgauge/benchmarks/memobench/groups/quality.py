@@ -37,7 +37,7 @@ def extract(task: Task, context: Context) -> FrameQuality:
     from worldgauge.backbones.aesthetic import Aesthetic
     from worldgauge.backbones.clip_iqa import ClipIqa
 
-    frames = request(task)["frames"]
+    frames = context.request(task)["frames"]
     return {
         "frames": frames,
         "aesthetic": context.models.get(Aesthetic).scores(context.frames(task.clip, frames)),

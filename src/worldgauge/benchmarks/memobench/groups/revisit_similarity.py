@@ -51,7 +51,7 @@ def extract(task: Task, context: Context) -> Similarities:
         by_index = dict(zip(sorted(set(indices)), rows, strict=True))
         return [by_index[index].tolist() for index in indices]
 
-    asked = request(task)
+    asked = context.request(task)
     own, theirs = asked["frames"], asked["truth_frames"]
     truth = context.stored(task.truth, theirs, lambda: embedded(context.full_frames(task.truth, theirs), theirs))
     generated = embedded(context.frames(task.clip, own), own)
