@@ -20,7 +20,7 @@ from math import floor
 from typing import TYPE_CHECKING
 
 from toy import scaling
-from toy.errors import ClipError, refusal
+from toy.errors import ClipError, refusal, require
 from toy.other import limited
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ def extract(task: "Task") -> float:
         raise ClipError(f"cannot be scored: {cause}. {REMEDY}")
     if len(frames) > LIMIT:
         return ClipError("it is long")
+    require(len(frames), "some frames", "lenient")
     if task.name == "a still":
         raise refusal("nothing moves")
     try:
@@ -66,6 +67,11 @@ class ClipError(Exception):
 
 def refusal(cause):
     return ClipError(f"refused: {cause}")
+
+
+def require(count, what, mode):
+    if not count and mode == "strict":
+        raise ClipError(f"it needs {what} in {mode} mode")
 """,
     "task.py": """
 from dataclasses import dataclass
@@ -83,8 +89,11 @@ class PoseError:
 
 
 class Base:
-    def first(self):
-        return 0
+    title = "ground truth"
+    START = 0
+
+    def first(self, start=START):
+        return start
 
 
 @dataclass
@@ -178,6 +187,8 @@ def edit_all(package, old, new):
         ("nothing moves", "it is frozen"),
         ("unscored: ", "no score: "),
         ("refused: ", "not taken: "),
+        ("some frames", "a few frames"),
+        ("ground truth", "reference"),
         ("-> float", "-> float | ClipError"),
         ("return 1", "return 2"),  # a function that nothing calls
         ("value / 2", "value / 3"),  # the same, in a module that is imported whole
@@ -206,7 +217,9 @@ def test_wording_and_unused_code_change_no_version(toy, toy_changed, old, new):
         ("LIMIT = 20", "LIMIT = 30"),
         ("from math import floor", "from math import ceil as floor"),
         (", 9, ", ", 8, "),  # a method of a class that is only named in an annotation
-        ("return 0", "return 1"),  # one of its base class
+        ("return start", "return start + 1"),  # one of its base class
+        ("START = 0", "START = 1"),
+        ("lenient", "strict"),  # text that a helper compares
         ("step: int = 2", "step: int = 3"),  # a default that is read
         ("LIMIT = 20", "import random\nrandom.seed(1)\nLIMIT = 20"),
         ("LIMIT = 20", "import numpy\nnumpy.strict = True\nLIMIT = 20"),

@@ -118,11 +118,15 @@ class _Reach:
     def _add_members(self, module: str, definition: ast.ClassDef, is_setting: bool) -> None:
         members = []
         for statement in definition.body:
-            match statement:
-                case ast.FunctionDef(name=name) | ast.AnnAssign(target=ast.Name(id=name)) if not name.startswith("__"):
-                    members.append(_Member(name, module, statement, is_setting))
-                case _ if not is_setting:
-                    self._add(module, statement)
+            name = _member_name(statement)
+            if name and not name.startswith("__"):
+                members.append(_Member(name, module, statement, is_setting))
+            elif not is_setting:
+                self._add(module, statement)
+            # Within the class's own body, one member names another without a dot.
+            values = statement.args.defaults if isinstance(statement, ast.FunctionDef) else []
+            for value in filter(None, [*values, getattr(statement, "value", None)]):
+                self.attributes.update(node.id for node in ast.walk(value) if isinstance(node, ast.Name))
         self._unused += sorted(members, key=lambda member: member.name)
 
     def _add(self, module: str, statement: ast.stmt) -> None:
@@ -136,3 +140,12 @@ class _Reach:
         for symbol in code.uses:
             self.follow(symbol)
         self._follow_types(code.types)
+
+
+def _member_name(statement: ast.stmt) -> str | None:
+    match statement:
+        case ast.FunctionDef(name=name) | ast.AnnAssign(target=ast.Name(id=name)):
+            return name
+        case ast.Assign(targets=[ast.Name(id=name)]):
+            return name
+    return None

@@ -43,6 +43,8 @@ class SourceFile:
 
 @dataclass(frozen=True)
 class Code:
+    """One definition, stripped, and what it refers to."""
+
     text: str
     uses: list[Symbol]  # what its names stand for, in an order that follows from the text alone
     types: list[Symbol]  # the same for the names in its annotations
@@ -80,7 +82,7 @@ def stripped(module: str, statement: ast.stmt) -> Code:
     names = sorted({*_global_names(symtable.symtable(text, module, "exec")), *stripper.module_members})
     return Code(
         text,
-        uses=[symbol for name in names for symbol in stripper.module_members[name] + stripper.resolve(name)],
+        uses=[symbol for name in names for symbol in stripper.resolve(name)],
         types=[symbol for name in stripper.type_names for symbol in stripper.resolve(name)],
         attributes=stripper.attributes,
     )
@@ -107,6 +109,8 @@ def types_named_in(module: str, node: ast.expr) -> list[Symbol]:
 
 
 class _Stripper(ast.NodeTransformer):
+    """Strips one definition in place, and notes the names that it takes out."""
+
     def __init__(self, module: str, statement: ast.stmt) -> None:
         self._module, self._local_imports = module, _imported([statement])
         self._is_in_function = False
@@ -116,9 +120,10 @@ class _Stripper(ast.NodeTransformer):
         self.module_members: dict[str, list[Symbol]] = defaultdict(list)
 
     def resolve(self, name: str) -> list[Symbol]:
+        members = self.module_members.get(name, [])
         if name in self._local_imports:
-            return [origin for symbol in sorted(self._local_imports[name]) for origin in _origins(symbol)]
-        return _resolve(self._module, name)
+            return members + [origin for symbol in sorted(self._local_imports[name]) for origin in _origins(symbol)]
+        return members + _resolve(self._module, name)
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
         super().generic_visit(node)
@@ -144,7 +149,13 @@ class _Stripper(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         if isinstance(node.func, ast.Name) and any(map(is_exception, self.resolve(node.func.id))):
             self._drop_message(node)
-        return self.generic_visit(node)
+        self.generic_visit(node)
+        for position, argument in enumerate(node.args):
+            if isinstance(node.func, ast.Name) and _is_text(argument):
+                callees = self.resolve(node.func.id)
+                if callees and all(_is_only_raised(callee, position) for callee in callees):
+                    node.args[position] = ast.Constant("")
+        return node
 
     def visit_Raise(self, node: ast.Raise) -> ast.AST:
         if isinstance(node.exc, ast.Call):  # also of a function that makes the exception
@@ -192,6 +203,17 @@ class _Stripper(ast.NodeTransformer):
         self.type_names += _names_in_type(annotation) if annotation else []
 
 
+def _is_only_raised(function: Symbol, position: int) -> bool:
+    """Whether one of our functions reads its parameter at this position in `raise` statements alone."""
+    match source_file(function.module).definitions.get(function.name) if function.is_own else None:
+        case [ast.FunctionDef(args=ast.arguments(posonlyargs=[], args=parameters), decorator_list=[]) as definition]:
+            if position < len(parameters):
+                raises = [node for node in ast.walk(definition) if isinstance(node, ast.Raise)]
+                name = parameters[position].arg
+                return _names_in(definition).count(name) == sum(_names_in(each).count(name) for each in raises)
+    return False
+
+
 def _blank_message_variables(tree: ast.AST, message_names: set[str]) -> None:
     """Empties the text in variables that only a message reads. The rest stays, since it may have an effect."""
     read = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
@@ -202,14 +224,10 @@ def _blank_message_variables(tree: ast.AST, message_names: set[str]) -> None:
 
 
 class _WithoutText(ast.NodeTransformer):
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        return node
-
-    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
-        return ast.Constant("")
-
-    def visit_Constant(self, node: ast.Constant) -> ast.AST:
-        return ast.Constant("") if isinstance(node.value, str) else node
+    def visit(self, node: ast.AST) -> ast.AST:
+        if isinstance(node, ast.Call):  # its arguments are not the message
+            return node
+        return ast.Constant("") if _is_text(node) else self.generic_visit(node)
 
 
 def _resolve(module: str, name: str) -> list[Symbol]:
@@ -280,6 +298,10 @@ def _only_imports(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.If):
         return all(map(_only_imports, [*statement.body, *statement.orelse]))
     return isinstance(statement, ast.Import | ast.ImportFrom)
+
+
+def _is_text(node: ast.AST) -> bool:
+    return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
 
 
 def _is_docstring(statement: ast.stmt) -> bool:

@@ -50,7 +50,7 @@ def extract(tasks: list[Task], context: Context) -> Results[PatchSimilarity]:
         wait(decoding.values())
         for task, frames in decoding.items():
             try:
-                yield task, _similarity(task, _patch_tokens(frames.result(), encode, context))
+                yield task, _similarity(task, _patch_tokens(frames.result(), encode))
             except ClipError as error:
                 yield task, error
 
@@ -77,12 +77,14 @@ def _encoder(context: Context) -> Encoder:
     return context.models.get(Dinov2).patches
 
 
-def _patch_tokens(frames: list[np.ndarray], encode: Encoder, context: Context) -> np.ndarray:
-    """(len(frames), 256, width), at unit length. They are kept for the case, since still clips repeat frames."""
-    tokens: dict[str, np.ndarray] = context.scratch.setdefault("dinov2", {})
+def _patch_tokens(frames: list[np.ndarray], encode: Encoder) -> np.ndarray:
+    """(len(frames), 256, width), at unit length. A frame that a still clip repeats is encoded once.
+
+    Clips share nothing, since a frame's last digits can depend on the batch that it is in.
+    """
     digests = [frame_digest(frame) for frame in frames]
-    new = {digest: frame for digest, frame in zip(digests, frames, strict=True) if digest not in tokens}
-    tokens.update(zip(new, encode(new.values()), strict=True))
+    distinct = dict(zip(digests, frames, strict=True))
+    tokens = dict(zip(distinct, encode(distinct.values()), strict=True))
     return np.stack([tokens[digest] for digest in digests])
 
 
