@@ -16,7 +16,6 @@ from worldgauge.errors import UserError
 from worldgauge.io.hashing import digest
 from worldgauge.io.rows import column_key
 from worldgauge.io.store import Store
-from worldgauge.judge.budget import CapReached
 from worldgauge.judge.parsing import Unreadable, last_object
 from worldgauge.judge.prompts import Prompts, Wording
 from worldgauge.judge.query import Link, Query, Reading, Said, Sampling, Step, Steps, Verdict
@@ -84,6 +83,8 @@ class ChecklistWriter:
         return page
 
     def _from_video(self, authors: Wording, experiment: Experiment, video: Link) -> WrittenChecklist:
+        from worldgauge.judge.budget import CapReached  # it brings Pillow, which parsing does without
+
         if self.judge.settings.provider == "gemini":
             try:
                 return self._ask_as_authors(authors, experiment, authors.text("source_video"), video)
