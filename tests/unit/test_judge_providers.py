@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import re
+import threading
 import time
 from contextlib import nullcontext
 
@@ -290,6 +291,13 @@ def test_identical_requests_in_flight_are_paid_for_once(server, store):
     server.script, server.latency = in_turn(GOOD), 0.1
     ask_all(server.judge(), store, "aaaaaaaa")
     assert len(server.seen) == 1
+
+
+def test_as_many_requests_are_in_flight_as_the_concurrency_allows_and_no_more(server, store):
+    full = threading.Barrier(4, timeout=30)
+    server.script, server.latency = (lambda _: (full.wait(), GOOD)[1]), 0.05
+    ask_all(server.judge(concurrency=4), store, "abcdefghijkl")
+    assert server.peak == 4
 
 
 def test_a_judge_that_is_never_readable_is_stopped_early(server, store):

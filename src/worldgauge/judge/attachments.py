@@ -89,10 +89,12 @@ class Blob:
 
 
 class Attachments:
-    """Encodes media once for all the questions about them, by keeping the `capacity` parts that were used last."""
+    """Encodes media once for all the questions about them, by keeping the parts that were used last."""
 
-    def __init__(self, limits: MediaSettings, capacity: int) -> None:
-        self._limits, self._capacity = limits, capacity
+    def __init__(self, limits: MediaSettings, concurrency: int) -> None:
+        self._limits, self._capacity = limits, 2 * concurrency + 4
+        # More decoders than the processors can keep busy would only take memory.
+        self._decoders = threading.Semaphore(min(concurrency, 2 * (os.cpu_count() or 1)))
         self._recent: OrderedDict[str, tuple[threading.Lock, list[str | Blob]]] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -112,7 +114,8 @@ class Attachments:
                 self._recent.popitem(last=False)
         with lock, blaming_machine():
             if not pieces:
-                pieces += _encoded(part, self._limits)
+                with self._decoders:
+                    pieces += _encoded(part, self._limits)
         return pieces
 
 
@@ -121,6 +124,7 @@ def _encoded(part: Frames | Video | Picture | Link, limits: MediaSettings) -> li
         return [Blob("", b"", url=part.url)]
     if isinstance(part, Picture):
         return [_image_file(part)]
+    pieces: list[str | Blob]
     pieces = _captioned_images(part, limits) if isinstance(part, Frames) else [_video_file(part, limits)]
     part.clip.require_unchanged()
     return pieces

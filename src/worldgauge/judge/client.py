@@ -197,18 +197,21 @@ class Judge:
         return replace(last, reason=reason)
 
     def _buy(self, key: str, request: Request, last_failure: str) -> StoredAnswer:
-        sender = self.sender
-        self._probe.confirm(sender, request)
-        if sender.stopped.is_set():
-            raise Stopped
-        if self.settings.uses_batches:
-            if key in self.unsendable:
-                raise ClipError(self.unsendable[key])
-            self.deferred[key] = DeferredRequest(request, self._item.name, last_failure)
-            raise Deferred
-        reply = sender.send(request)
-        self._probe.confirm(sender, request, reply.model)  # another model may have taken the address
-        return self.cache.put(key, request.sampling.max_tokens, request.frame_times, reply)
+        sender, is_batched = self.sender, self.settings.uses_batches
+        pieces = [] if is_batched else sender.attachments.encode(request.parts)
+        # The slot is held until the answer is stored, so that a kill loses no more answers than there are slots.
+        with sender.slots:
+            self._probe.confirm(sender, request)
+            if sender.stopped.is_set():
+                raise Stopped
+            if is_batched:
+                if key in self.unsendable:
+                    raise ClipError(self.unsendable[key])
+                self.deferred[key] = DeferredRequest(request, self._item.name, last_failure)
+                raise Deferred
+            reply = sender.send(request, pieces)
+            self._probe.confirm(sender, request, reply.model)  # another model may have taken the address
+            return self.cache.put(key, request.sampling.max_tokens, request.frame_times, reply)
 
     def _read(self, query: Query[Value], request: Request, answer: StoredAnswer, attempt: int) -> Verdict[Value]:
         saved, finish = answer.saved, self._finish_of(request, answer)

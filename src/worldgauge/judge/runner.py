@@ -100,8 +100,8 @@ def _run_in_rounds(judge: Judge, tasks: Sequence[Task], label: str) -> list[Any]
 
 
 def _run_side_by_side(sender: Sender, tasks: Sequence[Task], label: str) -> list[Any]:
-    """One thread has one request in flight, so the pool's size is the concurrency."""
-    workers = 1 if sender.settings.provider == "embedded" else sender.settings.concurrency
+    """There are more threads than slots, so that no slot stands idle while media are encoded or a reply is parsed."""
+    slots = 1 if sender.settings.provider == "embedded" else sender.settings.concurrency
     progress, lock = Progress(label, len(tasks)), threading.Lock()
     fatal: list[Exception] = []
     failed: list[Transient] = []
@@ -123,14 +123,14 @@ def _run_side_by_side(sender: Sender, tasks: Sequence[Task], label: str) -> list
             with lock:
                 failed.append(error)
                 failed_in_a_row += 1
-            if failed_in_a_row >= max(workers, FEWEST_FAILURES_TO_GIVE_UP):  # the service is down, not just one item
+            if failed_in_a_row >= max(slots, FEWEST_FAILURES_TO_GIVE_UP):  # the service is down, not just one item
                 sender.stopped.set()
         except Exception as error:
             fatal.append(error)
             sender.stopped.set()
         return result
 
-    with closing(sender), ThreadPoolExecutor(workers) as pool:
+    with closing(sender), ThreadPoolExecutor(slots + slots // 2) as pool:
         try:
             results = list(pool.map(run, tasks))
         except KeyboardInterrupt:

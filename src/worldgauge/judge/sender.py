@@ -7,12 +7,13 @@ import logging
 import random
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from worldgauge.backbones.models import Models
 from worldgauge.errors import MachineFault, UserError
-from worldgauge.judge.attachments import Attachments
+from worldgauge.judge.attachments import Attachments, Blob
 from worldgauge.judge.budget import Account, CapReached
 from worldgauge.judge.credentials import Redactor, proxy_variable
 from worldgauge.judge.providers import Provider, load_provider
@@ -49,14 +50,18 @@ class Sender:
     ) -> None:
         self.settings, self.models, self._server = settings, models, server
         self.account = Account(settings, ledger)
-        self.attachments = Attachments(limits, capacity=2 * settings.concurrency + 4)
+        self.attachments = Attachments(limits, settings.concurrency)
+        self.slots = threading.Semaphore(settings.concurrency)  # one for each request in flight
         self.redactor = Redactor(settings)
         self.stopped = threading.Event()  # once it is set, no new request goes out
         self._loading = threading.Lock()
         self._provider: Provider | None = None
 
-    def send(self, request: Request) -> Reply:
-        return self.with_retries(lambda: self._send_once(request))
+    def send(self, request: Request, pieces: list[str | Blob] | None = None) -> Reply:
+        """`pieces` are the request's parts, if they are already encoded."""
+        if pieces is None:
+            pieces = self.attachments.encode(request.parts)
+        return self.with_retries(partial(self._send_once, request, pieces))
 
     def with_retries(self, call: Callable[[], Result]) -> Result:
         retries = self.settings.retries
@@ -92,8 +97,8 @@ class Sender:
         if self._provider:
             self._provider.close()
 
-    def _send_once(self, request: Request) -> Reply:
-        pieces, provider = self.attachments.encode(request.parts), self.provider
+    def _send_once(self, request: Request, pieces: list[str | Blob]) -> Reply:
+        provider = self.provider
         if self.stopped.is_set():
             raise Stopped
         reservation = self.account.reserve(request)
