@@ -49,7 +49,6 @@ include: "rules/videoscience.smk"
 include: "rules/worldreasonbench.smk"
 include: "rules/plugins.smk"
 include: "rules/tables.smk"
-include: "rules/bundle.smk"
 include: "rules/report.smk"
 
 

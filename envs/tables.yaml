@@ -57,6 +57,7 @@ dependencies:
       - pillow==13.0.0
       - platformdirs==4.16.0
       - pooch==1.9.0
+      - pulp==3.3.2
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - pyparsing==3.3.4

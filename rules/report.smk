@@ -1,3 +1,19 @@
+from worldgauge.report.html.rendering import page_name
+
+# What the pages of cases show. A folder is <target>/<generator>, and a shard is a target with a shard's number.
+watched_folders, judged_folders, previewed_shards, curve_features = [], [], [], []
+for each in project.with_generators:
+    watched = [name for name in each.ranked if name in each.clip_owners and not each.benchmark.is_unranked(name)]
+    if watched:
+        folders = [f"{each.target}/{each.wildcards[name]}" for name in watched]
+        watched_folders += folders
+        judged_folders += folders if each.has_judge else []
+        previewed_shards += [(each.target, shard) for shard in each.shards if project.settings.report.previews]
+        curve_features += each.feature_files(each.benchmark.report.curve_backbones(project.settings))
+scored_targets = [each.target for each in project.with_generators]
+first_page_figures = [each.name for each in all_figures(contents) if each.name.endswith(("_scores", "_steps"))]
+
+
 rule previews:
     """A small copy of each clip of a shard, from the store where it is there already."""
     input:
@@ -22,67 +38,35 @@ rule previews:
         "../scripts/previews.py"
 
 
-rule report_cases:
-    """One benchmark's page of cases, with its data."""
-    input:
-        if_outdated("report_cases"),
-        unpack(publication.explorer_inputs),
-    output:
-        page=results / "report/{target}.html",
-        data=directory(results / "report/data/{target}"),
-    log:
-        logs / "report_cases/{target}.log",
-    localrule: True
-    conda:
-        "../envs/tables.yaml"
-    params:
-        rows=project.layout["rows"],
-    script:
-        "../scripts/report_cases.py"
-
-
-rule report_page:
-    """One generator on one benchmark."""
-    input:
-        if_outdated("report_page"),
-        unpack(publication.page_inputs),
-    output:
-        page=results / "report/{target}-{page}.html",
-    log:
-        logs / "report_page/{target}-{page}.log",
-    wildcard_constraints:
-        page="[0-9a-f]+",
-    localrule: True
-    conda:
-        "../envs/tables.yaml"
-    params:
-        rows=project.layout["rows"],
-    script:
-        "../scripts/report_page.py"
-
-
 rule write_report:
+    """Write the first page, each benchmark's page of cases, and each generator's page."""
     input:
         if_outdated("write_report"),
-        scorecards=publication.scorecards,
-        samples=publication.samples,
-        comparisons=publication.comparisons_of_models,
-        ratings=[benchmark.ratings_table for benchmark in project.with_ratings],
-        agreements=[benchmark.root / "human_agreement.csv" for benchmark in project.with_ratings],
-        figures=publication.first_page_figures,
-        pages=[results / "report" / name for name in publication.page_names],
-        cases=[results / "report" / f"{benchmark.target}.html" for benchmark in project.with_generators],
+        scorecards=expand(results / "{folder}/scorecard.json", folder=scored_folders),
+        samples=expand(results / "{folder}/per_sample_scores.jsonl", folder=scored_folders),
+        comparisons=expand(results / "{target}/comparisons.csv", target=scored_targets),
+        model_comparisons=expand(results / "{target}/model_comparisons.csv", target=scored_targets),
+        ratings=rules.write_tables.input.ratings,
+        agreements=rules.write_tables.input.agreements,
+        figures=expand(results / "tables/figures/{figure}.png", figure=first_page_figures),
+        clips=expand(results / "{folder}/.clips.json", folder=watched_folders),
+        judges=expand(results / "{folder}/judge", folder=judged_folders),
+        features=curve_features,
+        previews=[results / f"{target}/.previews/{shard}.json" for target, shard in previewed_shards],
+        preview_folders=[results / f"report/previews/{target}-{shard}" for target, shard in previewed_shards],
     output:
         index=results / "report/index.html",
         figures=directory(results / "report/figures"),
+        cases=expand(results / "report/{target}.html", target=scored_targets),
+        data=[directory(results / "report/data" / target) for target in scored_targets],
+        pages=[results / "report" / page_name(target, name) for target in contents for name in contents[target].ranked],
     log:
         logs / "write_report.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
     params:
-        scored=[benchmark.target for benchmark in project.with_generators],
-        rated=[benchmark.target for benchmark in project.with_ratings],
+        contents=checked_contents,
         layout=project.layout,
     script:
         "../scripts/write_report.py"

@@ -34,11 +34,16 @@ rule scorecard:
         "../scripts/scorecard.py"
 
 
+def generator_folders(wildcards):
+    return list(project.benchmark(wildcards).wildcards.values())
+
+
 rule leaderboard:
+    """Rank and test a benchmark's generators, and average each model over its seeds."""
     input:
         if_outdated("leaderboard"),
-        scorecards=lambda wildcards: project.benchmark(wildcards).scorecards(),
-        samples=lambda wildcards: project.benchmark(wildcards).samples(),
+        scorecards=expand(results / "{{target}}/{generator}/scorecard.json", generator=generator_folders),
+        samples=expand(results / "{{target}}/{generator}/per_sample_scores.jsonl", generator=generator_folders),
     output:
         csv=report(
             results / "{target}/leaderboard.csv",
@@ -50,6 +55,9 @@ rule leaderboard:
         latex=results / "{target}/leaderboard.tex",
         comparisons=results / "{target}/comparisons.csv",
         summary=results / "{target}/summary.txt",
+        models=results / "{target}/models.csv",
+        model_comparisons=results / "{target}/model_comparisons.csv",
+        model_summary=results / "{target}/models.txt",
     log:
         logs / "leaderboard/{target}.log",
     localrule: True
@@ -58,26 +66,6 @@ rule leaderboard:
     params:
         ranked=lambda wildcards: project.benchmark(wildcards).ranked,
         strict=project.settings.strict,
-    script:
-        "../scripts/leaderboard.py"
-
-
-rule model_scores:
-    """Each model over its seeds, at every step."""
-    input:
-        if_outdated("model_scores"),
-        scorecards=lambda wildcards: project.benchmark(wildcards).scorecards(project.benchmark(wildcards).ranked),
-        samples=lambda wildcards: project.benchmark(wildcards).samples(project.benchmark(wildcards).ranked),
-    output:
-        scores=results / "{target}/models.csv",
-        comparisons=results / "{target}/model_comparisons.csv",
-        summary=results / "{target}/models.txt",
-    log:
-        logs / "model_scores/{target}.log",
-    localrule: True
-    conda:
-        "../envs/tables.yaml"
-    params:
         rows=project.layout["rows"],
     script:
-        "../scripts/model_scores.py"
+        "../scripts/leaderboard.py"

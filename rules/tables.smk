@@ -1,129 +1,53 @@
-from worldgauge.workflow.publication import Publication, as_figure, as_table
+from dataclasses import asdict
 
-publication = Publication(project)
+from worldgauge.report.contents import all_figures, all_tables, check_layout, contents_of
+from worldgauge.workflow.project import exiting_on_mistakes
 
+# By target: the generators, tables and figures of this config.
+contents = {
+    each.target: contents_of(each.benchmark, project.settings, each.ranked, bool(each.ratings_file))
+    for each in project.configured
+}
 
-rule score_table:
-    input:
-        if_outdated("score_table"),
-        unpack(lambda wildcards: publication.tables[wildcards.table].inputs),
-    output:
-        forms=[
-            report(results / "tables/{table}.csv", **as_table("{table}", "CSV")),
-            report(results / "tables/{table}.tex", **as_table("{table}", "LaTeX")),
-            results / "tables/{table}.md",
-        ],
-    log:
-        logs / "score_table/{table}.log",
-    wildcard_constraints:
-        table=any_of(publication.tables),
-    localrule: True
-    conda:
-        "../envs/tables.yaml"
-    params:
-        target=lambda wildcards: publication.tables[wildcards.table].owner.target,
-        caption=lambda wildcards: publication.tables[wildcards.table].exhibit.caption,
-        layout=project.layout,
-    script:
-        "../scripts/score_table.py"
+# What they are made from. A folder is <target>/<generator>.
+scored_folders, plotted_folders, plotted_features = [], [], []
+for each in project.configured:
+    own = contents[each.target]
+    scored_folders += [f"{each.target}/{each.wildcards[name]}" for name in own.generators]
+    if own.backbones:
+        plotted_folders += [f"{each.target}/{each.wildcards[name]}" for name in each.clip_owners]
+        plotted_features += each.feature_files(own.backbones)
 
 
-rule people_table:
-    input:
-        if_outdated("people_table"),
-        ratings=lambda wildcards: project.benchmark(wildcards).ratings_table,
-    output:
-        forms=[
-            report(results / "tables/{target}_people.csv", **as_table("{target}_people", "CSV")),
-            report(results / "tables/{target}_people.tex", **as_table("{target}_people", "LaTeX")),
-            results / "tables/{target}_people.md",
-        ],
-    log:
-        logs / "people_table/{target}.log",
-    localrule: True
-    conda:
-        "../envs/tables.yaml"
-    params:
-        caption="The ratings by the people whom the benchmark's authors asked.",
-    script:
-        "../scripts/people_table.py"
+def checked_contents(wildcards):
+    """A function, so that a mistake in the layout stops only the targets that need it."""
+    project.require_something_to_score()
+    with exiting_on_mistakes():
+        check_layout(contents, project.settings.layout())
+    return {target: asdict(own) for target, own in contents.items()}
 
 
-rule agreement_table:
-    input:
-        if_outdated("agreement_table"),
-        agreement=results / "{target}/human_agreement.csv",
-    output:
-        forms=[
-            report(results / "tables/{target}_agreement.csv", **as_table("{target}_agreement", "CSV")),
-            report(results / "tables/{target}_agreement.tex", **as_table("{target}_agreement", "LaTeX")),
-            results / "tables/{target}_agreement.md",
-        ],
-    log:
-        logs / "agreement_table/{target}.log",
-    localrule: True
-    conda:
-        "../envs/tables.yaml"
-    params:
-        caption="The rank correlation between the judge's scores and people's.",
-    script:
-        "../scripts/agreement_table.py"
-
-
-rule consensus_table:
-    input:
-        if_outdated("consensus_table"),
-        scorecards=publication.scorecards,
-        samples=publication.samples,
-    output:
-        forms=[
-            report(results / "tables/consensus.csv", **as_table("consensus", "CSV")),
-            report(results / "tables/consensus.tex", **as_table("consensus", "LaTeX")),
-            results / "tables/consensus.md",
-        ],
-    log:
-        logs / "consensus_table.log",
-    localrule: True
-    conda:
-        "../envs/tables.yaml"
-    params:
-        targets=[benchmark.target for benchmark in project.with_generators],
-        caption="The order that reverses the fewest of the benchmarks' own preferences.",
-        layout=project.layout,
-    script:
-        "../scripts/consensus_table.py"
-
-
-rule figure:
-    input:
-        if_outdated("figure"),
-        unpack(lambda wildcards: publication.figures[wildcards.figure].inputs),
-    output:
-        forms=[
-            report(results / "tables/figures/{figure}.png", **as_figure("{figure}", "PNG")),
-            report(results / "tables/figures/{figure}.pdf", **as_figure("{figure}", "PDF")),
-        ],
-    log:
-        logs / "figure/{figure}.log",
-    wildcard_constraints:
-        figure=any_of(publication.figures),
-    localrule: True
-    conda:
-        "../envs/tables.yaml"
-    params:
-        target=lambda wildcards: publication.figures[wildcards.figure].owner.target,
-        caption=lambda wildcards: publication.figures[wildcards.figure].exhibit.caption,
-        layout=project.layout,
-    script:
-        "../scripts/figure.py"
+def reported(path, category, view):
+    """Lists a file in Snakemake's own report."""
+    return report(path, category=category, labels={"name": view.name, "form": path.suffix[1:], "shows": view.caption})
 
 
 rule write_tables:
-    """List the tables and figures of this config."""
+    """Write every table and figure, and a list of them."""
     input:
         if_outdated("write_tables"),
-        publication.table_files,
+        scorecards=expand(results / "{folder}/scorecard.json", folder=scored_folders),
+        samples=expand(results / "{folder}/per_sample_scores.jsonl", folder=scored_folders),
+        clips=expand(results / "{folder}/.clips.json", folder=plotted_folders),
+        features=plotted_features,
+        ratings=[each.ratings_table for each in project.with_ratings],
+        agreements=[results / each.target / "human_agreement.csv" for each in project.with_ratings],
     output:
+        csv=[reported(results / f"tables/{table.name}.csv", "Tables", table) for table in all_tables(contents)],
+        latex=[reported(results / f"tables/{table.name}.tex", "Tables", table) for table in all_tables(contents)],
+        markdown=[results / f"tables/{table.name}.md" for table in all_tables(contents)],
+        png=[reported(results / f"tables/figures/{each.name}.png", "Figures", each) for each in all_figures(contents)],
+        pdf=[reported(results / f"tables/figures/{each.name}.pdf", "Figures", each) for each in all_figures(contents)],
         contents=results / "tables/contents.txt",
     log:
         logs / "write_tables.log",
@@ -131,6 +55,31 @@ rule write_tables:
     conda:
         "../envs/tables.yaml"
     params:
-        contents=publication.contents_param,
+        contents=checked_contents,
+        layout=project.layout,
     script:
         "../scripts/write_tables.py"
+
+
+rule write_bundle:
+    """Pack all that the tables need, without paths of this machine."""
+    input:
+        if_outdated("write_bundle"),
+        scorecards=rules.write_tables.input.scorecards,
+        samples=rules.write_tables.input.samples,
+        clips=rules.write_tables.input.clips,
+        features=rules.write_tables.input.features,
+        ratings=rules.write_tables.input.ratings,
+        agreements=rules.write_tables.input.agreements,
+    output:
+        bundle=results / "bundle.zip",
+    log:
+        logs / "write_bundle.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    params:
+        contents=checked_contents,
+        layout=project.layout,
+    script:
+        "../scripts/write_bundle.py"

@@ -1,21 +1,28 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.leaderboard.files import LeaderboardFiles, write_leaderboard
+from worldgauge.leaderboard.files import (
+    LeaderboardFiles,
+    ModelFiles,
+    require_all_scored,
+    write_leaderboard,
+    write_model_scores,
+)
 from worldgauge.scoring.entries import read_entries
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any
 
 if __name__ == "__main__":
-    with job(snakemake):
+    with job(snakemake) as settings:
         entries = read_entries(paths(snakemake.input.scorecards), paths(snakemake.input.samples))
-        files = LeaderboardFiles(
-            csv=path(snakemake.output.csv),
-            for_reading=paths([snakemake.output.markdown, snakemake.output.latex]),
-            comparisons=path(snakemake.output.comparisons),
-            summary=path(snakemake.output.summary),
-        )
-        write_leaderboard(
-            BENCHMARKS[snakemake.wildcards.target], entries, snakemake.params.ranked, snakemake.params.strict, files
-        )
+        if snakemake.params.strict:
+            require_all_scored(entries)
+        metric_set, output = BENCHMARKS[snakemake.wildcards.target].metric_set, snakemake.output
+        ranked = [entry for entry in entries if entry.name in snakemake.params.ranked]
+
+        for_reading = paths([output.markdown, output.latex])
+        files = LeaderboardFiles(path(output.csv), for_reading, path(output.comparisons), path(output.summary))
+        write_leaderboard(metric_set, ranked, files)
+        model_files = ModelFiles(path(output.models), path(output.model_comparisons), path(output.model_summary))
+        write_model_scores(metric_set, ranked, settings.layout(), model_files)

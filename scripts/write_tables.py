@@ -1,13 +1,12 @@
 from typing import Any
 
-from worldgauge.io.outputs import write_text
-from worldgauge.io.records import from_json
-from worldgauge.report.contents import Contents, as_text
+from worldgauge.report.tables import write_tables
 from worldgauge.workflow.job import job, path
+from worldgauge.workflow.publication import results_by_benchmark
 
 snakemake: Any
 
 if __name__ == "__main__":
-    with job(snakemake):
-        contents = from_json(Contents, snakemake.params.contents, "params.contents")
-        write_text(path(snakemake.output.contents), as_text(contents))
+    with job(snakemake) as settings:
+        folder = path(snakemake.output.contents).parent
+        write_tables(results_by_benchmark(snakemake, settings), settings.layout(), folder)

@@ -41,7 +41,7 @@ class Env:
 ENVS = {
     "tables": Env(
         "Checks, formulas, scorecards, tables and figures. No torch.",
-        "huggingface-hub jinja2 matplotlib pandas pooch scipy",
+        "huggingface-hub jinja2 matplotlib pandas pooch pulp scipy",
     ),
     "media": Env("Decoding, the features that need no network, and previews. No torch.", f"{DECODING} numba"),
     "judge": Env(

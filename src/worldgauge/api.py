@@ -89,7 +89,7 @@ def _entries_in(path: Path) -> dict[str, list[Entry]]:
     """The scores in a results folder or a bundle, by target. Outdated ones are left out, with a warning."""
     if is_bundle(path):
         with open_bundle(path) as bundle:
-            return {target: bundle.entries(target, own.ranked) for target, own in bundle.manifest.contents.items()}
+            return {own.benchmark.target: own.ranked for own in bundle.results}
     listed = {target: _current_generators(path, target) for target in BENCHMARKS}
     outdated = outdated_scores(path)
     current = {

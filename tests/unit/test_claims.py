@@ -6,19 +6,18 @@ import numpy as np
 import pytest
 
 from harness import read_rows
-from scores import computed, entry_of
+from scores import computed, entry_of, first_page
 from worldgauge.benchmarks.memobench.tables import build_table
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.views import ViewInputs
 from worldgauge.leaderboard.files import LeaderboardFiles, write_leaderboard
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.score_table import metric_table
-from worldgauge.leaderboard.table_writers import as_markdown, write_forms
+from worldgauge.leaderboard.table_writers import as_markdown, write_table
 from worldgauge.report.consensus import consensus_table
+from worldgauge.report.figures import scores_figure
 from worldgauge.report.hidden_paths import PathHider
-from worldgauge.report.html.generator_page import write_generator_page
-from worldgauge.report.html.index import IndexInputs, write_index
-from worldgauge.report.shared_figures import scores_figure
+from worldgauge.report.html.pages import write_generator_page
 from worldgauge.scoring.evaluation import Evaluation, Total
 from worldgauge.scoring.metrics import Metric, MetricSet, PluginMetric
 from worldgauge.scoring.provenance import Provenance
@@ -49,7 +48,7 @@ def leaderboard_of(tmp_path):
 
 def forms(table, folder):
     paths = [folder / f"table.{suffix}" for suffix in ("csv", "md", "tex")]
-    write_forms(table, paths, "label")
+    write_table(table, paths, "label")
     return [path.read_text() for path in paths]
 
 
@@ -57,9 +56,8 @@ def publish(benchmark, leaderboard, folder):
     """The leaderboard's files and the report's first page."""
     for_reading = [folder / "board.md", folder / "board.tex"]
     files = LeaderboardFiles(folder / "board.csv", for_reading, folder / "comparisons.csv", folder / "summary.txt")
-    write_leaderboard(benchmark, leaderboard.entries, [entry.name for entry in leaderboard.entries], False, files)
-    inputs = IndexInputs(leaderboard.entries, {benchmark.target: files.comparisons})
-    write_index(inputs, Layout(), PathHider([]), folder / "index.html", folder / "figures")
+    write_leaderboard(benchmark.metric_set, leaderboard.entries, files)
+    first_page(folder, benchmark, leaderboard.entries, files.comparisons)
     return {path.name: path.read_text() for path in [files.csv, *for_reading, folder / "index.html"]}
 
 
@@ -100,7 +98,7 @@ def test_full_rows_are_marked_and_need_no_column_of_coverage(leaderboard_of, tmp
 def test_a_run_is_not_marked_against_a_papers_row_although_it_lacks_nothing(leaderboard_of, count):
     scores = {"ours": computed({PSNR: around(30, count)}), "paper": published({PSNR: 20})}
     table = build_table("memobench", leaderboard_of(MEMOBENCH.metric_set, scores))
-    assert table.rows["ours"][0].place is None and list(table.apart) == ["ours", "paper"]
+    assert table.rows["ours"][0].place is None and list(table.unranked) == ["ours", "paper"]
     assert ("The whole benchmark has 360 items." in as_markdown(table)) == (count < 360)
 
 

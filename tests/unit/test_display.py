@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from worldgauge.leaderboard.table import LEGEND, Column, Table
-from worldgauge.leaderboard.table_writers import as_latex, as_markdown, markdown
+from worldgauge.leaderboard.table_writers import as_latex, as_markdown, escape_markdown
 
 
 def test_marks_follow_direction_and_ties_and_skip_controls():
@@ -25,7 +25,7 @@ def test_the_legend_of_marks_is_printed_only_with_marks():
 
 @given(st.text(st.sampled_from(r"ab \`*_[]()<>|&~$#!;:/"), min_size=1).map(lambda text: " ".join(text.split())))
 def test_any_name_is_plain_text_in_a_markdown_table(name):
-    tokens = MarkdownIt("js-default").parse(f"| x |\n|---|\n| {markdown(name)} |")
+    tokens = MarkdownIt("js-default").parse(f"| x |\n|---|\n| {escape_markdown(name)} |")
     cell = [token for token in tokens if token.type == "inline"][-1]
     assert {child.type for child in cell.children} <= {"text"}
     assert "".join(child.content for child in cell.children) == name

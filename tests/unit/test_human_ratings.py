@@ -19,8 +19,8 @@ from worldgauge.benchmarks.worldreasonbench import people as worldreasonbench
 from worldgauge.benchmarks.worldreasonbench.data import Pair
 from worldgauge.benchmarks.worldreasonbench.people import DAVIDSON_UNBOUNDED, elo_table, fit_bradley_terry, fit_davidson
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
-from worldgauge.leaderboard.table_writers import as_markdown, write_forms
-from worldgauge.report.shared_tables import agreement_table
+from worldgauge.leaderboard.table_writers import as_markdown, write_table
+from worldgauge.report.tables import agreement_table
 from worldgauge.scoring.human_agreement import PeopleFiles, agreement
 
 
@@ -87,7 +87,7 @@ def assert_says(files, target, reason):
     [row] = read_rows(files.agreement)
     assert (row["kendall"], row["n"]) == ("", "0") and reason in row["note"]
     forms = [files.agreement.with_name(f"table.{suffix}") for suffix in ("csv", "md", "tex")]
-    write_forms(agreement_table(BENCHMARKS[target].metric_set, files.agreement), forms, "label")
+    write_table(agreement_table(BENCHMARKS[target].metric_set, files.agreement), forms, "label")
     assert all(reason in path.read_text() for path in [*forms, files.summary])
 
 

@@ -13,8 +13,8 @@ from worldgauge.benchmarks.memobench.metrics import OFFICIAL
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
 from worldgauge.errors import UserError
-from worldgauge.leaderboard.table_writers import as_latex, as_markdown, write_forms
-from worldgauge.report.tables import build_table, exhibit_inputs
+from worldgauge.leaderboard.table_writers import as_latex, as_markdown, write_table
+from worldgauge.report.tables import build_table, view_inputs
 from worldgauge.scoring.scorecard import Variant
 from worldgauge.settings.root import Layout
 
@@ -39,11 +39,11 @@ def run(tmp_path):
 
 def table_of(entries, name="memobench", **layout):
     benchmark = BENCHMARKS[name.partition("_")[0]]
-    return build_table(benchmark, name, exhibit_inputs(benchmark, entries, Layout(**layout)))
+    return build_table(benchmark, name, view_inputs(benchmark, entries, Layout(**layout)))
 
 
 def csv_of(table, folder):
-    write_forms(table, [folder / "table.csv"], "t")
+    write_table(table, [folder / "table.csv"], "t")
     return {row["Model"]: row for row in read_rows(folder / "table.csv")}
 
 

@@ -5,12 +5,11 @@ import re
 import numpy as np
 import pytest
 
-from scores import computed, entry_of
+from scores import computed, entry_of, first_page
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.leaderboard.files import LeaderboardFiles, ModelFiles, write_leaderboard, write_model_scores
 from worldgauge.report.hidden_paths import PathHider
-from worldgauge.report.html.generator_page import write_generator_page
-from worldgauge.report.html.index import IndexInputs, write_index
+from worldgauge.report.html.pages import write_generator_page
 from worldgauge.scoring.evaluation import Evaluation, Total
 from worldgauge.scoring.scorecard import Variant
 from worldgauge.settings.root import Layout
@@ -19,13 +18,6 @@ MEMOBENCH = BENCHMARKS["memobench"]
 PSNR, VQA = "gt_all_psnr", "physics_adherence"
 CLIPS = np.linspace(10, 20, 12)
 ZIGZAG = np.resize([1, -0.9], 12)
-
-
-def first_page(folder, entries, comparisons):
-    write_index(
-        IndexInputs(entries, {"memobench": comparisons}), Layout(), PathHider([]), folder / "i.html", folder / "f"
-    )
-    return (folder / "i.html").read_text()
 
 
 @pytest.mark.parametrize(
@@ -52,8 +44,8 @@ def test_a_lead_on_few_items_or_on_totals_is_not_called_real(tmp_path):
 def page_of_two(tmp_path, one, other):
     entries = [entry_of(tmp_path, MEMOBENCH.metric_set, *each) for each in (("a", one), ("b", other))]
     files = LeaderboardFiles(tmp_path / "board.csv", [], tmp_path / "comparisons.csv", tmp_path / "summary.txt")
-    write_leaderboard(MEMOBENCH, entries, ["a", "b"], False, files)
-    return first_page(tmp_path, entries, files.comparisons)
+    write_leaderboard(MEMOBENCH.metric_set, entries, files)
+    return first_page(tmp_path, MEMOBENCH, entries, files.comparisons)
 
 
 @pytest.mark.parametrize(("seed_gap", "expected"), [(0.01, "the lead is real"), (3, "may be chance")])
@@ -64,7 +56,7 @@ def test_a_lead_within_the_spread_of_the_seeds_is_not_real(tmp_path, seed_gap, e
         entries.append(entry_of(tmp_path, MEMOBENCH.metric_set, f"a{seed}", evaluation, Variant(model="a", seed=seed)))
     files = ModelFiles(tmp_path / "models.csv", tmp_path / "comparisons.csv", tmp_path / "models.txt")
     write_model_scores(MEMOBENCH.metric_set, entries, Layout(), files)
-    page = first_page(tmp_path, entries, files.comparisons)
+    page = first_page(tmp_path, MEMOBENCH, entries, files.comparisons)
     assert expected in page and "a, seed 2</a>" in page and "</span> ± " in page
 
 

@@ -100,7 +100,7 @@ def test_the_test_for_many_generators_is_exact_on_a_curved_score_with_few_units(
 def test_the_test_for_many_generators_holds_its_error_rate_over_all_pairs():
     random = np.random.default_rng(4)
     trials = [compare_all(field(random, [0] * 15, 20)) for _ in range(80)]
-    false_alarms = np.mean([any(c.apart for c in trial if c.metric == "score_pr") for trial in trials])
+    false_alarms = np.mean([any(c.is_significant for c in trial if c.metric == "score_pr") for trial in trials])
     assert false_alarms <= 0.07  # 5%, give or take the simulation's own error
 
 
@@ -108,9 +108,9 @@ def test_eighty_generators_are_still_told_apart_after_the_correction():
     found = [
         c for c in compare_all(field(np.random.default_rng(5), [0.2] * 40 + [0] * 40, 100)) if c.metric == "score_pr"
     ]
-    real = [c.apart for c in found if int(c.first) < 40 <= int(c.second)]
+    real = [c.is_significant for c in found if int(c.first) < 40 <= int(c.second)]
     assert len(found) == 3160 and np.mean(real) > 0.95
-    assert sum(c.apart for c in found) == sum(real)
+    assert sum(c.is_significant for c in found) == sum(real)
 
 
 @pytest.mark.parametrize("most_sampled_pairs", [0, 100])
@@ -124,8 +124,8 @@ def test_a_score_is_no_surer_than_its_thinnest_part(monkeypatch, most_sampled_pa
 
     monkeypatch.setattr(paired, "MOST_SAMPLED_PAIRS", most_sampled_pairs)
     found = {c.metric: c for c in compare_all({"a": table(0.6), "b": table(0.5)})}
-    assert found["qa_accuracy"].apart
-    assert (found["score_pr"].apart, found["score_pr"].fewest_units) == (is_apart, with_process)
+    assert found["qa_accuracy"].is_significant
+    assert (found["score_pr"].is_significant, found["score_pr"].fewest_units) == (is_apart, with_process)
 
 
 def test_the_paired_test_holds_its_error_rate_over_all_pairs_and_finds_a_real_gap():
@@ -134,7 +134,7 @@ def test_the_paired_test_holds_its_error_rate_over_all_pairs_and_finds_a_real_ga
     def any_apart(skills):
         ease = random.beta(2, 3, 40)
         tables = {str(index): simulated(random, ease, skill) for index, skill in enumerate(skills)}
-        return any(c.apart for c in compare_all(tables, permutations=999) if c.metric == "score_pr")
+        return any(c.is_significant for c in compare_all(tables, permutations=999) if c.metric == "score_pr")
 
     false_alarms, found = (
         np.mean([any_apart([0] * 4) for _ in range(600)]),
@@ -150,7 +150,7 @@ def test_a_comparison_uses_only_the_units_that_both_have():
         return UnitTable.of(QA, [Sample(name, name, {"qa_accuracy": value}) for name, value in values.items()])
 
     [comparison] = compare_all({"a": table({"x": 0.5, "y": 0.7, "z": 1}), "b": table({"x": 0.4, "y": 0.6, "w": 0})})
-    assert (comparison.units, comparison.difference, comparison.apart) == (2, pytest.approx(0.1), False)
+    assert (comparison.units, comparison.difference, comparison.is_significant) == (2, pytest.approx(0.1), False)
     assert intervals(table({"x": 0.5})) == {}
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 

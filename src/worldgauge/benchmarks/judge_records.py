@@ -16,9 +16,8 @@ from urllib.parse import quote
 import numpy as np
 
 from worldgauge.io.records import Record, read_record, write_record
-from worldgauge.scoring.bootstrap import leaves
 from worldgauge.scoring.evaluation import Evaluation
-from worldgauge.scoring.metrics import MetricSet
+from worldgauge.scoring.metrics import MetricSet, leaves
 from worldgauge.scoring.provenance import JudgeIdentity
 
 if TYPE_CHECKING:

@@ -141,13 +141,12 @@ def _init(path: Path) -> int:
 
 
 def _tables(path: Path, output: Path) -> int:
-    from worldgauge.report.bundle import open_bundle
-    from worldgauge.report.bundle_tables import write_tables
+    from worldgauge.report.bundle import open_bundle, write_bundle_tables
 
     with open_bundle(path) as bundle:
         if bundle.manifest.version != __version__:
             print(f"worldgauge {bundle.manifest.version} wrote this bundle, so its tables may have looked different.")
-        write_tables(bundle, output)
+        write_bundle_tables(bundle, output)
     print(f"Tables: {output}/")
     return 0
 

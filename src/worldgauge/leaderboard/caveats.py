@@ -1,13 +1,17 @@
-"""How many items each score rests on, and the sentences that say so."""
+"""The notes that qualify a table or a figure.
+
+They say how many items each score rests on, which rows are unranked or left out, which scores have no interval, and
+which a spot check has corrected.
+"""
 
 from collections.abc import Sequence
 
 from worldgauge.errors import some_of
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.notes import Note
-from worldgauge.scoring.bootstrap import FEWEST_UNITS, leaves
+from worldgauge.scoring.bootstrap import FEWEST_UNITS
 from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.metrics import Metric
+from worldgauge.scoring.metrics import Metric, leaves
 
 SMALL_PART = 0.5  # of the items
 MOST_NAMED = 8
@@ -16,6 +20,11 @@ MOST_NAMED = 8
 def is_uneven(entries: Sequence[Entry]) -> bool:
     """Whether each row needs its own count."""
     return any(entry.is_partial for entry in entries) or len({entry.coverage for entry in entries}) > 1
+
+
+def ranking_warnings(leaderboard: Leaderboard) -> list[Note]:
+    """What holds for the whole ranking."""
+    return [*leaderboard.notes(), *coverage_warnings(leaderboard.rivals)]
 
 
 def coverage_warnings(entries: Sequence[Entry]) -> list[Note]:
@@ -66,12 +75,13 @@ def interval_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[
     return [Note(f"No interval where the items are too few ({rule}): {some_of(lacking, MOST_NAMED)}.", "few_items")]
 
 
-def apart_notes(leaderboard: Leaderboard) -> list[Note]:
-    """For what has no headings to show rows apart under."""
+def unranked_notes(leaderboard: Leaderboard) -> list[Note]:
+    """For figures and plain text. A table puts its unranked rows under headings instead."""
+    unranked = leaderboard.unranked()
     labels: dict[str, list[str]] = {}
     for entry in leaderboard.rivals:
-        if entry.name in leaderboard.apart():
-            labels.setdefault(leaderboard.reason(entry), []).append(entry.label)
+        if entry.name in unranked:
+            labels.setdefault(unranked[entry.name], []).append(entry.label)
     return [
         Note(f"Not ranked: {some_of(own, MOST_NAMED)} ({reason}).", "not_comparable") for reason, own in labels.items()
     ]
@@ -80,6 +90,20 @@ def apart_notes(leaderboard: Leaderboard) -> list[Note]:
 def omission_notes(leaderboard: Leaderboard, shown: Sequence[Entry]) -> list[Note]:
     omitted = [entry.label for entry in leaderboard.rivals if entry not in shown and not entry.pools_models]
     return [Note(f"Not shown, for lack of these scores: {', '.join(omitted)}.")] if omitted else []
+
+
+def corrected_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
+    """One for each generator that a spot check corrected, on its overall score if that is among these metrics."""
+    notes = []
+    for entry in entries:
+        for run in entry.runs:
+            corrected = [metric for metric in metrics if metric.id in run.card.corrected]
+            if corrected:
+                metric = max(corrected, key=lambda each: len(each.parts))
+                who = entry.label if len(entry.runs) == 1 else run.name
+                score = run.card.corrected[metric.id].in_words(metric.digits)
+                notes.append(Note(f"{who}: {metric.name} is {score}.", "corrected"))
+    return notes
 
 
 def _sparse_metrics(leaderboard: Leaderboard, entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
@@ -97,21 +121,3 @@ def _sparse_metrics(leaderboard: Leaderboard, entries: Sequence[Entry], metrics:
     if not sparse:
         return []
     return [Note(f"Some scores cover under half of their row's items: {some_of(sparse, MOST_NAMED)}.", "coverage")]
-
-
-# MERGED: The scores that a spot check has corrected, as notes under a table.
-def corrected_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
-    """One for each generator, on its overall score if that is among these. Its scorecard has them all."""
-    notes = []
-    for entry in entries:
-        for run in entry.runs:
-            corrected = [metric for metric in metrics if metric.id in run.card.corrected]
-            if corrected:
-                metric = max(corrected, key=lambda each: len(each.parts))
-                who = entry.label if len(entry.runs) == 1 else run.name
-                notes.append(
-                    Note(
-                        f"{who}: {metric.name} is {run.card.corrected[metric.id].in_words(metric.digits)}.", "corrected"
-                    )
-                )
-    return notes

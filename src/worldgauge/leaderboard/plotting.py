@@ -10,7 +10,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from worldgauge.io.outputs import replacing
-from worldgauge.leaderboard.caveats import apart_notes, coverage_notes, interval_notes, omission_notes
+from worldgauge.leaderboard.caveats import coverage_notes, interval_notes, omission_notes, unranked_notes
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.notes import Note
 from worldgauge.scoring.entries import Entry
@@ -42,15 +42,15 @@ def titled_figure(
     title: str,
     metrics: Sequence[Metric] | None = None,
 ) -> Figure:
-    """It is high enough for a legend of the entries, and what qualifies them stands below it.
+    """A figure that is high enough for a legend of the entries, with the notes that qualify them below it.
 
-    `metrics` are those that it shows with their intervals; by default, any of the benchmark's own.
+    `metrics` are those that it shows with their intervals; by default, all of the benchmark's own.
     """
     if metrics is None:
-        metrics = [metric for metric in leaderboard.own_metrics if not metric.describes_judge]
+        metrics = [metric for metric in leaderboard.metrics if not metric.is_plugin and not metric.describes_judge]
     notes: list[Note] = []
     if entries:
-        notes += [*leaderboard.notes(), *apart_notes(leaderboard)]
+        notes += [*leaderboard.notes(), *unranked_notes(leaderboard)]
         notes += coverage_notes(leaderboard, entries, metrics)
         notes += interval_notes(entries, metrics) + omission_notes(leaderboard, entries)
     lines = [line for note in notes for line in textwrap.wrap(note.text, int(width * LETTERS_PER_INCH))]
@@ -71,26 +71,27 @@ def empty_figure(leaderboard: Leaderboard, title: str) -> Figure:
 
 
 def colour_of(leaderboard: Leaderboard, entry: Entry) -> Any:
+    """A generator has the same colour in all of a benchmark's figures."""
     if entry.is_control:
         return "0.45"
-    return matplotlib.colormaps["tab20"](
-        COLOURS[[rival.name for rival in leaderboard.rivals].index(entry.name) % len(COLOURS)]
-    )
+    position = [rival.name for rival in leaderboard.rivals].index(entry.name)
+    return matplotlib.colormaps["tab20"](COLOURS[position % len(COLOURS)])
 
 
 def label_of(leaderboard: Leaderboard, entry: Entry) -> str:
     name = entry.label if len(entry.label) <= LONGEST_LABEL else f"{entry.label[:15]}…{entry.label[-16:]}"
-    remarks = []
+    tags = []
     if entry.source == "imported":
-        remarks.append("imported")
-    if not entry.is_control and entry.name in leaderboard.apart():
-        remarks.append("not ranked")
+        tags.append("imported")
+    if not entry.is_control and entry.name in leaderboard.unranked():
+        tags.append("not ranked")
     if entry.is_partial:
-        remarks.append(entry.coverage)
-    return f"{name} ({', '.join(remarks)})" if remarks else name
+        tags.append(entry.coverage)
+    return f"{name} ({', '.join(tags)})" if tags else name
 
 
 def save_figure(figure: Figure, paths: Iterable[Path]) -> None:
+    """Without a date, so that the same scores give the same bytes."""
     dpi = min(DOTS_PER_INCH, MOST_DOTS / max(figure.get_size_inches()))
     for path in sorted(paths):  # each drawing nudges the layout, so their order shows in the bytes
         with replacing(path) as scratch, warnings.catch_warnings():

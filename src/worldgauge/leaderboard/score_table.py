@@ -1,4 +1,8 @@
-"""Scorecards as a table."""
+"""Builds a table of scores from a leaderboard.
+
+A benchmark gives the values of the cells. This averages them over seeds, says which rows compete in each column, and
+adds the notes that the rows need.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,10 +11,11 @@ from dataclasses import replace
 import pandas as pd
 
 from worldgauge.leaderboard.caveats import corrected_notes, coverage_notes, interval_notes, is_uneven, omission_notes
-from worldgauge.leaderboard.ranking import STAND_IN_MARK, Leaderboard, published_note
-from worldgauge.leaderboard.table import COVERAGE_LABEL, LEGEND, Column, Table
+from worldgauge.leaderboard.ranking import Leaderboard
+from worldgauge.leaderboard.table import COVERAGE_LABEL, LEGEND, PUBLISHED_MARK, STAND_IN_MARK, Column, Table
 from worldgauge.notes import Note
 from worldgauge.scoring.entries import Entry
+from worldgauge.scoring.evaluation import PublishedResults
 from worldgauge.scoring.metrics import Metric
 
 IntervalOf = Callable[[Entry, str], Sequence[float] | None]  # for a row, and a column's key in the cells
@@ -35,6 +40,8 @@ def score_frame(leaderboard: Leaderboard, metrics: Sequence[Metric]) -> pd.DataF
 
 
 def metric_table(leaderboard: Leaderboard, title: str, metrics: Sequence[Metric]) -> Table:
+    """A table with a column for each of these metrics."""
+
     def interval_of(entry: Entry, metric: str) -> list[float] | None:
         return entry.interval(leaderboard.metric_set.metrics[metric])
 
@@ -50,10 +57,10 @@ def score_table(
     order: Sequence[Entry] | None = None,
     interval_of: IntervalOf | None = None,
 ) -> Table:
-    """In the config's order, unless another is given. Empty rows and columns go; warnings about the rest stay.
+    """The rows are in the config's order, unless another is given. Empty rows and columns are left out.
 
-    `cells` has a row for each of `leaderboard.runs`, and a model's seeds are averaged here. A column that is named by a
-    metric's id is contested on that metric, and any other on the table's main one.
+    `cells` has a row for each of `leaderboard.runs`, and a model's seeds are averaged here. In a column whose key is a
+    metric's id, rows compete as on that metric. In any other, they compete as on the table's main metric.
     """
     generators = [entry for entry in leaderboard.rivals if not entry.pools_models]
     ordered = [*leaderboard.published, *generators, *leaderboard.controls] if order is None else order
@@ -74,7 +81,7 @@ def score_table(
             continue
         column = replace(column, spreads=spreads.get(key, {}))
         if column.higher_is_better is not None:
-            column = _contested(leaderboard, column, leaderboard.metric_set.metrics.get(key, main), scored)
+            column = _with_competitors(leaderboard, column, leaderboard.metric_set.metrics.get(key, main), scored)
         if interval_of and leaderboard.options.intervals:
             found = {entry.name: interval_of(entry, key) for entry in scored}
             column = replace(column, intervals={name: bounds for name, bounds in found.items() if bounds})
@@ -94,7 +101,7 @@ def score_table(
         controls=[entry.name for entry in leaderboard.controls],
         styles={entry.name: entry.style for entry in listed},
         published=[entry.name for entry in listed if entry.is_published],
-        apart={name: reason for name, reason in leaderboard.apart(main).items() if name in cells.index},
+        unranked={name: reason for name, reason in leaderboard.unranked(main).items() if name in cells.index},
         empty_columns=empty,
     )
 
@@ -112,7 +119,7 @@ def _over_seeds(cells: pd.DataFrame, entries: Sequence[Entry]) -> tuple[pd.DataF
     return pooled, spreads
 
 
-def _contested(leaderboard: Leaderboard, column: Column, metric: Metric, scored: list[Entry]) -> Column:
+def _with_competitors(leaderboard: Leaderboard, column: Column, metric: Metric, scored: list[Entry]) -> Column:
     stand_ins = [entry for entry in scored if leaderboard.is_stand_in(entry, metric)]
     competing = [entry for entry in scored if leaderboard.competes(entry, metric)]
     published = [entry for entry in scored if entry.is_published]
@@ -123,7 +130,7 @@ def _contested(leaderboard: Leaderboard, column: Column, metric: Metric, scored:
         competing = published + [entry for entry in whole if entry not in stand_ins]
     return replace(
         column,
-        out_of_contest={entry.name for entry in scored if entry not in competing},
+        not_competing={entry.name for entry in scored if entry not in competing},
         stand_ins={entry.name for entry in stand_ins} if len(stand_ins) < len(scored) else (),
     )
 
@@ -140,7 +147,7 @@ def _notes(leaderboard: Leaderboard, listed: list[Entry], metrics: list[Metric],
     if leaderboard.options.intervals:
         notes += interval_notes(own, metrics)
     if leaderboard.paper and len(own) < len(listed):
-        notes.append(published_note(leaderboard.paper, leaderboard.options.bold_published))
+        notes.append(_published_note(leaderboard.paper, leaderboard.options.bold_published))
     if any(column.stand_ins for column in columns):
         notes.append(STAND_INS)
     for average in [metric for metric in metrics if metric.is_average]:
@@ -163,3 +170,9 @@ def _notes(leaderboard: Leaderboard, listed: list[Entry], metrics: list[Metric],
     if any(entry.card.deviations and entry.source != "imported" for entry in own):
         notes.append(Note("The computed rows depart from the published protocol, as their scorecards list."))
     return notes
+
+
+def _published_note(paper: PublishedResults, competes: bool) -> Note:
+    marks = "They can be marked as best all the same." if competes else "They are never marked as best."
+    text = f"{PUBLISHED_MARK} Published, not measured here. Source: {paper.source}. {paper.method} {marks}"
+    return Note(text, "not_comparable")

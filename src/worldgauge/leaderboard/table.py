@@ -1,4 +1,8 @@
-"""A table's content, with the best and the second best marked. `table_forms` writes it."""
+"""A table's content, whatever form it is written in.
+
+A `Table` holds values and what qualifies them. It works out each cell's text, which cells are the best and the second
+best, and which rows stand together. `table_writers.py` writes it.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +17,7 @@ from worldgauge.settings.root import RowStyle
 
 LEGEND = Note("Best in bold, second best underlined.", "legend")
 COVERAGE_LABEL = "Scored"
+PUBLISHED_MARK, STAND_IN_MARK = "†", "‡"
 NOISELESS_DIGITS = 7  # so that one mean, summed in two orders, prints alike
 
 
@@ -21,7 +26,7 @@ class Column:
     label: str
     digits: int = 1
     higher_is_better: bool | None = True  # None: nothing is marked
-    out_of_contest: Collection[str] = ()  # the rows that take no mark in it
+    not_competing: Collection[str] = ()  # the rows that take no mark in it
     metric: str = ""  # its id, by which the config can choose it too
     latex_label: str = ""  # our own markup, never users' text
     is_signed: bool = False
@@ -71,11 +76,11 @@ class Table:
     cells: pd.DataFrame  # indexed by the rows' names, with one column for each of `columns`
     columns: list[Column]
     notes: list[Note] = field(default_factory=list)
-    corner: str = "Model"
+    corner: str = "Model"  # the heading over the rows' names
     controls: Collection[str] = ()  # the rows that do not compete; they come last
     styles: Mapping[str, RowStyle] = field(default_factory=dict)  # by row
     published: Collection[str] = ()
-    apart: Mapping[str, str] = field(default_factory=dict)  # by row: why it is not ranked with the others
+    unranked: Mapping[str, str] = field(default_factory=dict)  # by row: why it is not ranked with the others
     empty_columns: list[Column] = field(default_factory=list)  # left out, since no row has a value
     is_for_a_program: bool = False  # then its CSV form has its own columns and no others
 
@@ -107,16 +112,16 @@ class Table:
 
     @property
     def blocks(self) -> list[Block]:
-        """The published rows, the ranked, those apart, and the controls. A group stands where its first row was."""
+        """The published rows, the ranked, the unranked, and the controls. A group stands where its first row was."""
         blocks: dict[tuple[bool, bool, bool, str], list[str]] = {}
         for name in self.rows:
-            heading = f"Not ranked: {self.apart[name]}" if name in self.apart else self.style_of(name).group or ""
-            key = (name in self.controls, name in self.apart, name not in self.published, heading)
+            heading = f"Not ranked: {self.unranked[name]}" if name in self.unranked else self.style_of(name).group or ""
+            key = (name in self.controls, name in self.unranked, name not in self.published, heading)
             blocks.setdefault(key, []).append(name)
         return [Block(key[3], blocks[key]) for key in sorted(blocks, key=lambda key: key[:3])]
 
     def with_columns(self, names: Sequence[str], setting: str) -> "Table":
-        """These alone, in this order. The coverage stays, since it qualifies the rest."""
+        """The table with these columns alone, in this order. The coverage stays, since it qualifies the rest."""
         positions, empty = [], []
         for name in names:
             matches = [position for position, column in enumerate(self.columns) if column.is_called(name)]
@@ -138,12 +143,8 @@ class Table:
         """As printed: values that look equal are marked alike, and a column of equals has no marks."""
         if column.higher_is_better is None:
             return {}
-        printed = (
-            values[~values.index.isin([*self.controls, *self.apart, *column.out_of_contest])]
-            .dropna()
-            .map(column.text_of)
-            .astype(float)
-        )
+        competing = values[~values.index.isin([*self.controls, *self.unranked, *column.not_competing])]
+        printed = competing.dropna().map(column.text_of).astype(float)
         if printed.nunique() < 2:
             return {}
         places = printed.rank(method="dense", ascending=not column.higher_is_better).astype(int)

@@ -1,4 +1,7 @@
-"""A table as CSV, Markdown and booktabs LaTeX."""
+"""Writes a table as CSV, Markdown or booktabs LaTeX.
+
+Users' text, such as a generator's label, is escaped, so that it can neither break a document nor add markup to it.
+"""
 
 import re
 import unicodedata
@@ -7,10 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from worldgauge.io.outputs import write_csv, write_text
-from worldgauge.leaderboard.ranking import MARK, STAND_IN_MARK
-from worldgauge.leaderboard.table import Cell, Table
+from worldgauge.leaderboard.table import PUBLISHED_MARK, STAND_IN_MARK, Cell, Table
 
-# MERGED: Makes users' text inert in Markdown and LaTeX.
+WARNING_KINDS = ("not_comparable", "coverage", "inexact", "judge")  # these notes also reach the CSV form
+# Rows are shaded only if the document loads colortbl.
+SHADING = r"\ifdefined\rowcolor\rowcolor[gray]{0.92}\fi"
+
+
 LATEX_ESCAPES = {character: f"\\{character}" for character in "#$%&_{}"} | {
     character: f"{{{character}}}" for character in "[]*`'"
 }
@@ -28,32 +34,10 @@ LATEX_ESCAPES |= {"–": r"\textendash{}", "—": r"\textemdash{}"}
 COMMON_ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u0327"
 
 
-def markdown(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~$#@]|:(?=//)|(?<=www)\.)", r"\\\1", " ".join(text.split()))
-
-
-def latex(text: str) -> str:
-    escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", " ".join(text.split()))))
-    return re.sub("-(?=-)", "-{}", escaped)
-
-
-def _latex_character(character: str) -> str:
-    if character in LATEX_ESCAPES or (character.isascii() and character.isprintable()):
-        return LATEX_ESCAPES.get(character, character)
-    if ord(character) < 0x100 and unicodedata.normalize("NFD", character)[-1] in COMMON_ACCENTS:
-        return character
-    # pdfLaTeX stops on a character that it has no glyph for, so there it gets the code point.
-    code = f"{{[U+{ord(character):04X}]}}"
-    return rf"{{\ifdefined\Umathcode {character}\else{code}\fi}}" if character.isprintable() else code
-
-
-WARNING_KINDS = ("not_comparable", "coverage", "inexact", "judge")  # these notes also reach the CSV form
-# Rows are shaded only if the document loads colortbl.
-SHADING = r"\ifdefined\rowcolor\rowcolor[gray]{0.92}\fi"
-
-
 @dataclass(frozen=True)
 class _Markup:
+    """How Markdown or LaTeX writes the parts of a cell."""
+
     escape: Callable[[str], str]
     marks: dict[int, str]  # by place
     arrows: dict[bool | None, str]  # by `higher_is_better`
@@ -62,21 +46,8 @@ class _Markup:
     significant: str
 
 
-MARKDOWN = _Markup(
-    markdown, {1: "**{}**", 2: "<u>{}</u>"}, {True: " ↑", False: " ↓", None: ""}, " ± {}", " ({} to {})", r"\*"
-)
-LATEX = _Markup(
-    latex,
-    {1: r"\textbf{{{}}}", 2: r"\underline{{{}}}"},
-    {True: r"\,$\uparrow$", False: r"\,$\downarrow$", None: ""},
-    r"\,{{\scriptsize$\pm$\,{}}}",
-    r" {{\scriptsize[${}$, ${}$]}}",
-    "$^*$",
-)
-
-
-def write_forms(table: Table, paths: Iterable[Path], label: str) -> None:
-    """Each file in the form that its suffix names. `label` is for LaTeX."""
+def write_table(table: Table, paths: Iterable[Path], label: str) -> None:
+    """Writes each file in the form that its suffix names. `label` is the table's LaTeX label."""
     for path in paths:
         if path.suffix == ".csv":
             _write_csv(table, path)
@@ -89,12 +60,12 @@ def as_markdown(table: Table) -> str:
     is_under_heading = False
     for block in table.blocks:
         if block.heading or is_under_heading:
-            grid.append([f"*{markdown(block.heading)}*" if block.heading else "", *("" for _ in table.columns)])
+            grid.append([f"*{escape_markdown(block.heading)}*" if block.heading else "", *("" for _ in table.columns)])
         is_under_heading = bool(block.heading)
         grid += [_row(table, name, MARKDOWN) for name in block.names]
     body = "\n".join(f"| {' | '.join(row)} |" for row in grid)
-    notes = [markdown(note.text) for note in table.printed_notes]
-    return "\n\n".join([f"**{markdown(table.title)}**", body, *notes]) + "\n"
+    notes = [escape_markdown(note.text) for note in table.printed_notes]
+    return "\n\n".join([f"**{escape_markdown(table.title)}**", body, *notes]) + "\n"
 
 
 def as_latex(table: Table, label: str) -> str:
@@ -102,17 +73,19 @@ def as_latex(table: Table, label: str) -> str:
     for block in table.blocks:
         body.append(r"\midrule")
         if block.heading:
-            body.append(rf"\multicolumn{{{len(table.columns) + 1}}}{{l}}{{\textit{{{latex(block.heading)}}}}} \\")
+            body.append(
+                rf"\multicolumn{{{len(table.columns) + 1}}}{{l}}{{\textit{{{escape_latex(block.heading)}}}}} \\"
+            )
         for name in block.names:
             shading = SHADING if table.style_of(name).highlight else ""
             body.append(shading + " & ".join(_row(table, name, LATEX)) + r" \\")
-    notes = latex(" ".join(note.text for note in table.printed_notes))
+    notes = escape_latex(" ".join(note.text for note in table.printed_notes))
     lines = [
         r"% Needs \usepackage{booktabs}.",
         r"\begin{table*}",
         r"\centering\small",
         r"\setlength{\tabcolsep}{3pt}",
-        rf"\caption{{{latex(table.title)}.}}\label{{tab:{label}}}",
+        rf"\caption{{{escape_latex(table.title)}.}}\label{{tab:{label}}}",
         rf"\sbox0{{\begin{{tabular}}{{l{'r' * len(table.columns)}}}",
         r"\toprule",
         " & ".join(_header(table, LATEX)) + r" \\",
@@ -125,38 +98,6 @@ def as_latex(table: Table, label: str) -> str:
         r"\end{table*}",
     ]
     return "\n".join(lines) + "\n"
-
-
-def _header(table: Table, markup: _Markup) -> list[str]:
-    labels = []
-    for column in table.columns:
-        label = column.latex_label if markup is LATEX and column.latex_label else markup.escape(column.label)
-        labels.append(label + markup.arrows[column.higher_is_better])
-    return [markup.escape(table.corner), *labels]
-
-
-def _row(table: Table, name: str, markup: _Markup) -> list[str]:
-    label = markup.escape(table.label_of(name) + (MARK if name in table.published else ""))
-    if table.style_of(name).highlight:
-        label = markup.marks[1].format(label)
-    return [label, *(_cell(cell, markup) for cell in table.rows[name])]
-
-
-def _cell(cell: Cell, markup: _Markup) -> str:
-    text = markup.escape(cell.text or "-")
-    if markup is LATEX and isinstance(cell.value, float) and text.startswith("-"):
-        text = f"$-${text[1:]}"
-    if cell.place:
-        text = markup.marks[cell.place].format(text)
-    if cell.is_stand_in:
-        text += markup.escape(STAND_IN_MARK)
-    if cell.is_significant:
-        text += markup.significant
-    if cell.spread:
-        text += markup.spread.format(cell.spread)
-    if cell.low:
-        text += markup.interval.format(cell.low, cell.high)
-    return text
 
 
 def _write_csv(table: Table, path: Path) -> None:
@@ -187,9 +128,73 @@ def _qualifiers(table: Table, name: str) -> dict[str, object]:
         qualifiers["published"] = name in table.published
     if any(column.stand_ins for column in table.columns):
         qualifiers["stand_ins"] = "; ".join(column.label for column in table.columns if name in column.stand_ins)
-    if table.apart:
-        qualifiers["not_ranked"] = table.apart.get(name, "")
+    if table.unranked:
+        qualifiers["not_ranked"] = table.unranked.get(name, "")
     warning = " ".join(note.text for note in table.notes if note.kind in WARNING_KINDS)
     if warning:
         qualifiers["warning"] = warning
     return qualifiers
+
+
+def _header(table: Table, markup: _Markup) -> list[str]:
+    labels = []
+    for column in table.columns:
+        label = column.latex_label if markup is LATEX and column.latex_label else markup.escape(column.label)
+        labels.append(label + markup.arrows[column.higher_is_better])
+    return [markup.escape(table.corner), *labels]
+
+
+def _row(table: Table, name: str, markup: _Markup) -> list[str]:
+    label = markup.escape(table.label_of(name) + (PUBLISHED_MARK if name in table.published else ""))
+    if table.style_of(name).highlight:
+        label = markup.marks[1].format(label)
+    return [label, *(_cell(cell, markup) for cell in table.rows[name])]
+
+
+def _cell(cell: Cell, markup: _Markup) -> str:
+    text = markup.escape(cell.text or "-")
+    if markup is LATEX and isinstance(cell.value, float) and text.startswith("-"):
+        text = f"$-${text[1:]}"
+    if cell.place:
+        text = markup.marks[cell.place].format(text)
+    if cell.is_stand_in:
+        text += markup.escape(STAND_IN_MARK)
+    if cell.is_significant:
+        text += markup.significant
+    if cell.spread:
+        text += markup.spread.format(cell.spread)
+    if cell.low:
+        text += markup.interval.format(cell.low, cell.high)
+    return text
+
+
+def escape_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$#@]|:(?=//)|(?<=www)\.)", r"\\\1", " ".join(text.split()))
+
+
+def escape_latex(text: str) -> str:
+    escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", " ".join(text.split()))))
+    return re.sub("-(?=-)", "-{}", escaped)
+
+
+def _latex_character(character: str) -> str:
+    if character in LATEX_ESCAPES or (character.isascii() and character.isprintable()):
+        return LATEX_ESCAPES.get(character, character)
+    if ord(character) < 0x100 and unicodedata.normalize("NFD", character)[-1] in COMMON_ACCENTS:
+        return character
+    # pdfLaTeX stops on a character that it has no glyph for, so there it gets the code point.
+    code = f"{{[U+{ord(character):04X}]}}"
+    return rf"{{\ifdefined\Umathcode {character}\else{code}\fi}}" if character.isprintable() else code
+
+
+MARKDOWN = _Markup(
+    escape_markdown, {1: "**{}**", 2: "<u>{}</u>"}, {True: " ↑", False: " ↓", None: ""}, " ± {}", " ({} to {})", r"\*"
+)
+LATEX = _Markup(
+    escape_latex,
+    {1: r"\textbf{{{}}}", 2: r"\underline{{{}}}"},
+    {True: r"\,$\uparrow$", False: r"\,$\downarrow$", None: ""},
+    r"\,{{\scriptsize$\pm$\,{}}}",
+    r" {{\scriptsize[${}$, ${}$]}}",
+    "$^*$",
+)

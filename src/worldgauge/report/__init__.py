@@ -1,1 +1,1 @@
-"""Leaderboards, tables, figures and the report, all made from scorecards."""
+"""What a run publishes across its benchmarks: the tables and figures, the bundle and the HTML report."""

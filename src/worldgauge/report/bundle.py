@@ -1,38 +1,55 @@
-"""What a bundle holds, and where."""
+"""The bundle: one zip file from which the tables and figures can be made again, without videos, data or a key.
+
+It holds each generator's scorecard and per-sample scores, the layout, and a manifest with the contents and each file's
+checksum. It holds no path of this machine and no time, so the same results give the same bytes. A bundle comes from
+someone else, so opening it, packed or unpacked, refuses one that is foreign or damaged.
+"""
 
 import hashlib
 import json
+import logging
 import os
 import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import yaml
 
-from worldgauge.benchmarks.contract import required
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.config_files import read_config
 from worldgauge.io.hashing import digest, file_digest
 from worldgauge.io.outputs import read_json, replacing
 from worldgauge.io.records import from_json
+from worldgauge.ownership.records import MAKER, RECORDS, OwnFiles, copy_in
 from worldgauge.release import __version__
-from worldgauge.report.contents import Contents
+from worldgauge.report.contents import BenchmarkContents, BenchmarkResults, Contents, ablation_spec, check_layout
 from worldgauge.report.hidden_paths import PathHider, hider_for
-from worldgauge.scoring.entries import Entry, read_entries
 from worldgauge.settings.root import Layout, Settings
 from worldgauge.settings.section import validated
+
+log = logging.getLogger(__name__)
 
 KIND, FORMAT = "worldgauge-bundle", 1
 MANIFEST = "bundle.json"
 LAYOUT = "layout.yaml"  # it has no checksum, since it is there to be edited
 SCORECARD, SAMPLES = "scorecard.json", "per_sample_scores.jsonl"
 RATINGS, AGREEMENT = "ratings.csv", "human_agreement.csv"
+FIXED_TIME = (1980, 1, 1, 0, 0, 0)  # of every file in the archive
+MOST_MEGABYTES = 4096  # when unpacked
+REMEDY = "Ask for a new copy; the target `bundle` writes one."
+README = f"""Scores by worldgauge {__version__}, without videos, benchmark data or keys.
+
+    worldgauge tables bundle.zip     # or the unpacked folder; writes every table and figure to tables/
+
+To change labels, groups, columns or baselines, unpack it and edit {LAYOUT}.
+In Python, worldgauge.load("bundle.zip") gives the scores as data frames.
+"""
 
 
 @dataclass(frozen=True)
@@ -44,27 +61,33 @@ class Manifest:
     files: dict[str, str]  # by name: the SHA-256
 
 
-def figure_data_name(target: str, figure: str) -> str:
-    return f"{target}/{figure}.json"
-
-
-# MERGED: Opens a bundle, packed or unpacked, and refuses one that is foreign or damaged.
-MOST_MEGABYTES = 4096  # when unpacked
-REMEDY = "Ask for a new copy; the target `bundle` writes one."
-
-
 @dataclass(frozen=True)
 class Bundle:
+    """A bundle that is unpacked and checked."""
+
     folder: Path
     manifest: Manifest
 
     @property
-    def layout(self) -> Layout:
-        return validated(Layout, read_config(self.folder / LAYOUT), LAYOUT)
+    def results(self) -> list[BenchmarkResults]:
+        return [_results_in(self.folder, target, own) for target, own in self.manifest.contents.items()]
 
-    def entries(self, target: str, names: list[str]) -> list[Entry]:
-        folders = [self.folder / target / name for name in names]
-        return read_entries([f / SCORECARD for f in folders], [f / SAMPLES for f in folders])
+
+def write_bundle(results: Sequence[BenchmarkResults], settings: Settings, output: Path) -> None:
+    hider = hider_for(settings, stand_in="folder-{}/")
+    members: dict[str, str] = {}
+    for own in results:
+        members |= _members(own, hider)
+    checksums = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in members.items()}
+    contents = {own.benchmark.target: own.contents for own in results}
+    members[MANIFEST] = json.dumps(asdict(Manifest(KIND, FORMAT, __version__, contents, checksums)), indent=1) + "\n"
+    members[LAYOUT] = yaml.safe_dump(settings.layout().model_dump(), sort_keys=False, allow_unicode=True)
+    members["README.txt"] = README
+    with replacing(output) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, text in members.items():
+            member = zipfile.ZipInfo(name, FIXED_TIME)
+            member.external_attr = 0o644 << 16
+            archive.writestr(member, text, zipfile.ZIP_DEFLATED)
 
 
 def is_bundle(path: Path) -> bool:
@@ -80,6 +103,66 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
         return
     with tempfile.TemporaryDirectory() as scratch:
         yield _checked(_unpacked(path, Path(scratch)), path)
+
+
+def write_bundle_tables(bundle: Bundle, folder: Path) -> None:
+    """Makes its tables and figures again. One that an earlier layout left goes, so that no paper keeps including it."""
+    from worldgauge.report.tables import write_tables  # opening a bundle needs no pandas
+
+    layout = validated(Layout, read_config(bundle.folder / LAYOUT), LAYOUT)
+    results = [_with_ablation(own, layout) for own in bundle.results]
+    check_layout({own.benchmark.target: own.contents for own in results}, layout)
+    models = sorted({entry.card.as_variant.model for own in results for entry in own.ranked})
+    if unknown := [name for name in layout.rows if name not in models]:
+        log.warning("layout.yaml: `rows` names %s, but the models are %s.", some_of(unknown), some_of(models, 12))
+
+    # The tables of a results folder are in the records of that folder.
+    is_of_results = folder.name == "tables" and any((folder.parent / name).exists() for name in (RECORDS, "receipts"))
+    own_files = OwnFiles(folder.parent if is_of_results else folder)
+    earlier = own_files.under("tables") if is_of_results else own_files.made_by(MAKER)
+    with tempfile.TemporaryDirectory() as scratch:
+        write_tables(results, layout, Path(scratch))
+        made = {folder / path.relative_to(scratch): path for path in sorted(Path(scratch).rglob("*")) if path.is_file()}
+        copy_in(own_files, made, "set another --output")
+    own_files.remove(file for file in earlier if file not in made)
+
+
+def _with_ablation(results: BenchmarkResults, layout: Layout) -> BenchmarkResults:
+    """The layout may have been edited since the bundle was written, to add or to drop this table."""
+    ablation = ablation_spec(results.benchmark.target)
+    tables = [table for table in results.contents.tables if table.name != ablation.name]
+    if layout.tables.ablation in [entry.card.as_variant.model for entry in results.ranked]:
+        tables.append(ablation)
+    return replace(results, contents=replace(results.contents, tables=tables))
+
+
+def _members(results: BenchmarkResults, hider: PathHider) -> dict[str, str]:
+    """By name in the archive: the text of each of one benchmark's files."""
+    target, contents, members = results.benchmark.target, results.contents, {}
+    for name, scorecard, samples in zip(contents.generators, results.scorecards, results.samples, strict=True):
+        members[f"{target}/{name}/{SCORECARD}"] = _packed_scorecard(scorecard, hider)
+        rows = [hider.in_json(json.loads(line)) for line in samples.read_bytes().splitlines()]
+        members[f"{target}/{name}/{SAMPLES}"] = "".join(json.dumps(row) + "\n" for row in rows)
+    for figure in contents.figures:
+        if figure.backbones:
+            members[f"{target}/{figure.name}.json"] = json.dumps(results.figure_data(figure.name))
+    if contents.has_ratings:
+        members[f"{target}/{RATINGS}"] = results.ratings[0].read_bytes().decode()
+        members[f"{target}/{AGREEMENT}"] = results.agreements[0].read_bytes().decode()
+    return members
+
+
+def _packed_scorecard(path: Path, hider: PathHider) -> str:
+    card = read_json(path)
+    card["artifacts"] = {kind: os.path.basename(file) for kind, file in card["artifacts"].items()}
+    card["run"]["started_at"] = ""
+    provenance = card["provenance"]
+    for weights in provenance.get("weights", {}).values():
+        weights["path"] = os.path.basename(weights["path"])
+    judge = provenance.get("judge") or {}
+    if "base_url" in judge:
+        judge["base_url"] = f"server-{digest(judge['base_url'])[:8]}"
+    return json.dumps(hider.in_json(card), indent=1) + "\n"
 
 
 def _unpacked(path: Path, folder: Path) -> Path:
@@ -101,17 +184,17 @@ def _unpacked(path: Path, folder: Path) -> Path:
 
 
 def _checked(folder: Path, path: Path) -> Bundle:
-    described = _read_manifest(folder / MANIFEST, path)
-    needed = list(_needed_files(described))
+    manifest = _read_manifest(folder / MANIFEST, path)
+    needed = list(_needed_files(manifest))
     if not all(Path(name).parts[1] not in ("..", "") and len(Path(name).parts) <= 3 for name in needed):
         raise UserError(f"{path} is damaged: {MANIFEST} names files outside it. {REMEDY}")
     lacking = [name for name in [*needed, LAYOUT] if not (folder / name).is_file()]
     if lacking:
         raise UserError(f"{path} is damaged: it lacks {some_of(lacking)}. {REMEDY}")
-    changed = [name for name in needed if file_digest(folder / name) != described.files.get(name)]
+    changed = [name for name in needed if file_digest(folder / name) != manifest.files.get(name)]
     if changed:
         raise UserError(f"{path} is damaged: these are not the files that were packed: {some_of(changed)}. {REMEDY}")
-    return Bundle(folder, described)
+    return Bundle(folder, manifest)
 
 
 def _read_manifest(file: Path, path: Path) -> Manifest:
@@ -125,72 +208,32 @@ def _read_manifest(file: Path, path: Path) -> Manifest:
         raise UserError(f"{path} is not a worldgauge bundle: its {MANIFEST} is another program's.")
     if isinstance(saved.get("format"), int) and saved["format"] > FORMAT:
         raise UserError(f"{path}: a newer worldgauge ({saved.get('version')}) wrote this bundle. Upgrade to read it.")
-    described = from_json(Manifest, saved, f"{path} is damaged: {MANIFEST}")
-    for target, own in described.contents.items():
+    manifest = from_json(Manifest, saved, f"{path} is damaged: {MANIFEST}")
+    for target, own in manifest.contents.items():
         if target not in BENCHMARKS:
             raise UserError(f"{path}: it has results of {target[:40]!r}, which this worldgauge does not know.")
-        if not all(re.fullmatch(rf"{target}\w*", exhibit.name) for exhibit in [*own.tables, *own.figures]):
+        if not all(re.fullmatch(rf"{target}\w*", view.name) for view in [*own.tables, *own.figures]):
             raise UserError(f"{path} is damaged: {MANIFEST} names a table that cannot exist. {REMEDY}")
-    return described
+    return manifest
 
 
-def _needed_files(described: Manifest) -> Iterator[str]:
-    for target, own in described.contents.items():
-        for name in [*own.ranked, *own.others]:
+def _needed_files(manifest: Manifest) -> Iterator[str]:
+    for target, own in manifest.contents.items():
+        for name in own.generators:
             yield from (f"{target}/{name}/{SCORECARD}", f"{target}/{name}/{SAMPLES}")
-        yield from (figure_data_name(target, figure.name) for figure in own.figures if figure.backbones)
+        yield from (f"{target}/{figure.name}.json" for figure in own.figures if figure.backbones)
         if own.has_ratings:
             yield from (f"{target}/{RATINGS}", f"{target}/{AGREEMENT}")
 
 
-# MERGED: Writes a bundle.
-FIXED_TIME = (1980, 1, 1, 0, 0, 0)  # so that the same results give the same file
-README = f"""Scores by worldgauge {__version__}, without videos, benchmark data or keys.
-
-    worldgauge tables bundle.zip     # or the unpacked folder; writes every table and figure to tables/
-
-To change labels, groups, columns or baselines, unpack it and edit {LAYOUT}.
-In Python, worldgauge.load("bundle.zip") gives the scores as data frames.
-"""
-Files = Mapping[str, Sequence[Path]]  # a rule's inputs, by `<target>_<kind>`
-
-
-def write_bundle(settings: Settings, contents: Contents, files: Files, output: Path) -> None:
-    hider = hider_for(settings, stand_in="folder-{}/")
-    members: dict[str, str] = {}
-    for target, own in contents.items():
-        owners = zip([*own.ranked, *own.others], files[f"{target}_scorecards"], files[f"{target}_samples"], strict=True)
-        for name, scorecard, samples in owners:
-            members[f"{target}/{name}/{SCORECARD}"] = _scorecard(scorecard, hider)
-            rows = [hider.in_json(json.loads(line)) for line in samples.read_bytes().splitlines()]
-            members[f"{target}/{name}/{SAMPLES}"] = "".join(json.dumps(row) + "\n" for row in rows)
-        for figure in own.figures:
-            if figure.backbones:
-                data = required(BENCHMARKS[target].figures).data(
-                    figure.name, files[f"{target}_clips"], files[f"{target}_features"]
-                )
-                members[figure_data_name(target, figure.name)] = json.dumps(data)
-        for name, path in zip((RATINGS, AGREEMENT), files[f"{target}_people"], strict=False):
-            members[f"{target}/{name}"] = path.read_bytes().decode()
-    checksums = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in members.items()}
-    described = Manifest(KIND, FORMAT, __version__, contents, checksums)
-    members[MANIFEST] = json.dumps(asdict(described), indent=1) + "\n"
-    members[LAYOUT] = yaml.safe_dump(settings.layout().model_dump(), sort_keys=False, allow_unicode=True)
-    members["README.txt"] = README
-    with replacing(output) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        for name, text in members.items():
-            member = zipfile.ZipInfo(name, FIXED_TIME)
-            member.external_attr = 0o644 << 16
-            archive.writestr(member, text, zipfile.ZIP_DEFLATED)
-
-
-def _scorecard(path: Path, hider: PathHider) -> str:
-    card = read_json(path)
-    card["artifacts"] = {kind: os.path.basename(file) for kind, file in card["artifacts"].items()}
-    provenance = card["provenance"]
-    for weights in provenance.get("weights", {}).values():
-        weights["path"] = os.path.basename(weights["path"])
-    judge = provenance.get("judge") or {}
-    if "base_url" in judge:
-        judge["base_url"] = f"server-{digest(judge['base_url'])[:8]}"
-    return json.dumps(hider.in_json(card), indent=1) + "\n"
+def _results_in(folder: Path, target: str, contents: BenchmarkContents) -> BenchmarkResults:
+    root = folder / target
+    return BenchmarkResults(
+        BENCHMARKS[target],
+        contents,
+        scorecards=[root / name / SCORECARD for name in contents.generators],
+        samples=[root / name / SAMPLES for name in contents.generators],
+        ratings=[root / RATINGS] if contents.has_ratings else [],
+        agreements=[root / AGREEMENT] if contents.has_ratings else [],
+        saved_figure_data={each.name: root / f"{each.name}.json" for each in contents.figures if each.backbones},
+    )

@@ -1,55 +1,125 @@
-"""Which tables and figures a config has."""
+"""Which tables and figures a config has, and the results that they are made from.
 
+The config alone decides the contents, so that the rules can declare every file. A bundle stores them in its manifest.
+The Snakefile imports this module, so it must stay light.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
+from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.views import ViewSpec
 from worldgauge.errors import UserError
-from worldgauge.settings.root import Layout
-
-TABLE_SUFFIXES = ("csv", "md", "tex")
-FIGURE_SUFFIXES = ("pdf", "png")
+from worldgauge.io.outputs import read_json
+from worldgauge.scoring.entries import Entry, read_entries
+from worldgauge.settings.root import Layout, Settings
 
 
 @dataclass(frozen=True)
 class BenchmarkContents:
-    ranked: list[str] = field(default_factory=list)
+    ranked: list[str] = field(default_factory=list)  # the generators that its tables have rows for
     tables: list[ViewSpec] = field(default_factory=list)
     figures: list[ViewSpec] = field(default_factory=list)
-    has_ratings: bool = False
+    has_ratings: bool = False  # by people
 
     @property
-    def others(self) -> list[str]:
-        """The unranked owners that some table needs."""
-        return [name for table in self.tables for name in table.others if name not in self.ranked]
+    def generators(self) -> list[str]:
+        """All whose scorecards the tables need: the ranked ones, and then any others."""
+        return list(dict.fromkeys([*self.ranked, *(name for table in self.tables for name in table.others)]))
+
+    @property
+    def backbones(self) -> list[str]:
+        """Those whose features some figure shows."""
+        return list(dict.fromkeys(name for figure in self.figures for name in figure.backbones))
 
 
 Contents = dict[str, BenchmarkContents]  # by target
 
 
-def has_consensus(contents: Contents) -> bool:
-    return any(len(own.ranked) > 1 for own in contents.values())
+@dataclass(frozen=True)
+class BenchmarkResults:
+    """One benchmark's files, in a results folder or a bundle. The fields are named like the inputs of the rules."""
+
+    benchmark: AnyBenchmark
+    contents: BenchmarkContents
+    scorecards: Sequence[Path] = ()  # one for each of `contents.generators`
+    samples: Sequence[Path] = ()  # likewise
+    ratings: Sequence[Path] = ()  # one file, if `contents.has_ratings`
+    agreements: Sequence[Path] = ()  # likewise
+    clips: Sequence[Path] = ()  # one for each generator whose videos or features are shown
+    features: Sequence[Path] = ()
+    saved_figure_data: Mapping[str, Path] = field(default_factory=dict)  # by figure; a bundle has no features
+    # Only the HTML report uses these.
+    comparisons: Sequence[Path] = ()  # one file, if there are generators
+    model_comparisons: Sequence[Path] = ()  # likewise
+    judges: Sequence[Path] = ()  # one folder for each of `clips`, or none
+    previews: Sequence[Path] = ()  # one index for each shard
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """By generator."""
+        return dict(zip(self.contents.generators, read_entries(self.scorecards, self.samples), strict=True))
+
+    @property
+    def ranked(self) -> list[Entry]:
+        return [self.entries[name] for name in self.contents.ranked]
+
+    def figure_data(self, name: str) -> Any:
+        """What a figure shows of the per-frame features."""
+        if name in self.saved_figure_data:
+            return read_json(self.saved_figure_data[name])
+        return required(self.benchmark.figures).data(name, self.clips, self.features)
 
 
-def file_names(contents: Contents) -> list[str]:
-    """Of every table and figure, under tables/."""
-    tables = ["consensus"] if has_consensus(contents) else []
-    figures = []
+def contents_of(benchmark: AnyBenchmark, settings: Settings, ranked: list[str], has_ratings: bool) -> BenchmarkContents:
+    """The benchmark's own tables and figures, and those that every benchmark gets."""
+    if not ranked:
+        return BenchmarkContents(has_ratings=has_ratings)
+    target, title = benchmark.target, benchmark.metric_set.name
+
+    tables = benchmark.tables.specs(settings) if benchmark.tables else [ViewSpec(target, f"Every score of {title}.")]
+    if settings.plugins and benchmark.clip_owners(settings):
+        tables.append(ViewSpec(f"{target}_plugins", "Your own metrics, which are outside the official scores."))
+    if settings.tables.ablation in [settings.model_of(name) for name in ranked]:
+        tables.append(ablation_spec(target))
+
+    figures = [ViewSpec(f"{target}_scores", f"Every score of {title}, with its 95% interval.")]
+    if any(settings.generators[name].step is not None for name in settings.generators_of(target)):
+        figures.append(ViewSpec(f"{target}_steps", "Every score over the training steps."))
+    if benchmark.figures:
+        figures += benchmark.figures.specs(settings)
+    return BenchmarkContents(ranked, tables, figures, has_ratings)
+
+
+def ablation_spec(target: str) -> ViewSpec:
+    return ViewSpec(f"{target}_ablation", "Each model's difference from the chosen one.")
+
+
+def all_tables(contents: Contents) -> list[ViewSpec]:
+    """The tables of scores, those of people's ratings, and the consensus."""
+    tables = []
     for target, own in contents.items():
-        tables += [table.name for table in own.tables]
-        figures += [figure.name for figure in own.figures]
+        tables += own.tables
         if own.has_ratings:
-            tables.append(f"{target}_people")
+            caption = "The ratings by the people whom the benchmark's authors asked."
+            tables.append(ViewSpec(f"{target}_people", caption))
         if own.has_ratings and own.ranked:
-            tables.append(f"{target}_agreement")
-    names = [f"{table}.{suffix}" for table in tables for suffix in TABLE_SUFFIXES]
-    return sorted(names + [f"figures/{figure}.{suffix}" for figure in figures for suffix in FIGURE_SUFFIXES])
+            caption = "The rank correlation between the judge's scores and people's."
+            tables.append(ViewSpec(f"{target}_agreement", caption))
+    if any(len(own.ranked) > 1 for own in contents.values()):
+        tables.append(ViewSpec("consensus", "The order that reverses the fewest of the benchmarks' own preferences."))
+    return tables
 
 
-def as_text(contents: Contents) -> str:
-    return "".join(f"{name}\n" for name in file_names(contents))
+def all_figures(contents: Contents) -> list[ViewSpec]:
+    return [figure for own in contents.values() for figure in own.figures]
 
 
 def check_layout(contents: Contents, layout: Layout) -> None:
+    """Refuses a layout that names a table or a model which these contents lack."""
     tables = [table.name for own in contents.values() for table in own.tables]
     if layout.tables.ablation and not any(name.endswith("_ablation") for name in tables):
         raise UserError(

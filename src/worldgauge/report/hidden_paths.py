@@ -14,8 +14,11 @@ FOLDERS = re.compile(r"(?<![\w/.:~-])(?:~|\.\.(?:/\.\.)*)?/(?:[^\s/'\"]+/)+")
 
 class PathHider:
     def __init__(self, known: Iterable[str], stand_in: str = "…/") -> None:
-        """`known` paths are recognised even if their folders hold spaces. With {} in `stand_in`, for a digest of the
-        folder, paths that differed still do."""
+        """Each path's folders become `stand_in`.
+
+        With {} in it, for a digest of the folder, paths that differed still do. The `known` paths are recognised even
+        if their folders hold spaces.
+        """
         self._stand_in = stand_in
         paths = [path for path in known if os.path.isabs(path)]
         folders = {os.path.join(folder, "") for path in paths for folder in (path, os.path.dirname(path))}

@@ -11,12 +11,13 @@ from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.judge_records import JudgedValue, JudgeFolder, case_scores, mean_scores, with_whole_derived
 from worldgauge.errors import some_of
 from worldgauge.io.outputs import write_csv, write_text
+from worldgauge.leaderboard.ranking import ranks_on
 from worldgauge.scoring.human_agreement import kendall
 from worldgauge.scoring.metrics import Metric, MetricSet
 
 DIFFERENCE_COLUMNS = ("generator", "clip", "question", "text", "first", "second", "first_said", "second_said")
-Both = tuple[JudgedValue, JudgedValue]
-Scores = dict[str, tuple[float, float]]  # by generator: the first judge's and the second's
+_BothValues = tuple[JudgedValue, JudgedValue]
+_BothScores = dict[str, tuple[float, float]]  # by generator: the first judge's and the second's
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class AgreementFiles:
 
 
 @dataclass(frozen=True)
-class MetricAgreement:
+class _MetricAgreement:
     """A derived metric has no questions of its own."""
 
     metric: str
@@ -43,10 +44,7 @@ def compare_judges(benchmark: AnyBenchmark, folders: Mapping[str, tuple[Path, Pa
     """`folders` are each generator's two judge folders. Only questions that both judges scored count."""
     metric_set, shared, unshared = benchmark.metric_set, {}, 0
     for generator, both in folders.items():
-        first, second = (
-            {(v.clip, v.question): v for v in required(benchmark.judging).judged_values(JudgeFolder(each))}
-            for each in both
-        )
+        first, second = (_by_question(benchmark, folder) for folder in both)
         shared[generator] = [(first[key], second[key]) for key in first if key in second]
         unshared += len(first.keys() ^ second.keys())
     scores = _scores(metric_set, shared)
@@ -55,12 +53,9 @@ def compare_judges(benchmark: AnyBenchmark, folders: Mapping[str, tuple[Path, Pa
     differences = [
         _difference(name, *pair) for name, own in shared.items() for pair in own if pair[0].value != pair[1].value
     ]
-    write_csv(files.agreement, [asdict(each) for each in agreements], MetricAgreement.__annotations__)
-    write_csv(
-        files.ranks,
-        [row for metric, own in scores.items() for row in _ranks(metric_set.metrics[metric], own)],
-        ["metric"],
-    )
+    write_csv(files.agreement, [asdict(each) for each in agreements], _MetricAgreement.__annotations__)
+    ranks = [row for metric, own in scores.items() for row in _rank_rows(metric_set.metrics[metric], own)]
+    write_csv(files.ranks, ranks, ["metric"])
     write_csv(files.differences, differences, DIFFERENCE_COLUMNS)
     models = " and ".join(JudgeFolder(each).description.judge.model for each in next(iter(folders.values())))
     lines = [f"{metric_set.name}: {models} differ on {len(differences)} of {len(every_pair)} verdicts"]
@@ -79,9 +74,14 @@ def cohens_kappa(pairs: Sequence[tuple[float, float]]) -> float | None:
     return None if by_chance == 1 else (fmean(one == other for one, other in pairs) - by_chance) / (1 - by_chance)
 
 
-def _scores(metric_set: MetricSet, shared: Mapping[str, list[Both]]) -> dict[str, Scores]:
+def _by_question(benchmark: AnyBenchmark, folder: Path) -> dict[tuple[str, str], JudgedValue]:
+    values = required(benchmark.judging).judged_values(JudgeFolder(folder))
+    return {(value.clip, value.question): value for value in values}
+
+
+def _scores(metric_set: MetricSet, shared: Mapping[str, list[_BothValues]]) -> dict[str, _BothScores]:
     """By metric."""
-    scores: dict[str, Scores] = {metric: {} for metric in metric_set.metrics}
+    scores: dict[str, _BothScores] = {metric: {} for metric in metric_set.metrics}
     for generator, pairs in shared.items():
         first, second = (
             with_whole_derived(metric_set, mean_scores(case_scores([pair[side] for pair in pairs]))) for side in (0, 1)
@@ -91,14 +91,14 @@ def _scores(metric_set: MetricSet, shared: Mapping[str, list[Both]]) -> dict[str
     return {metric: own for metric, own in scores.items() if own}
 
 
-def _agreement(metric: Metric, every_pair: list[Both], scores: Scores) -> MetricAgreement:
+def _agreement(metric: Metric, every_pair: list[_BothValues], scores: _BothScores) -> _MetricAgreement:
     verdicts = [(first.value, second.value) for first, second in every_pair if metric.id in first.metrics]
     reversed_pairs = [
         f"{one} and {other}"
         for one, other in combinations(scores, 2)
         if (scores[one][0] - scores[other][0]) * (scores[one][1] - scores[other][1]) < 0
     ]
-    return MetricAgreement(
+    return _MetricAgreement(
         metric.id,
         len(verdicts),
         _rounded(fmean(one == other for one, other in verdicts)) if verdicts else None,
@@ -108,13 +108,12 @@ def _agreement(metric: Metric, every_pair: list[Both], scores: Scores) -> Metric
     )
 
 
-def _ranks(metric: Metric, scores: Scores) -> list[dict[str, object]]:
-    def rank(generator: str, side: int) -> int:
-        return 1 + sum(metric.merit(other[side]) > metric.merit(scores[generator][side]) for other in scores.values())
-
+def _rank_rows(metric: Metric, scores: _BothScores) -> list[dict[str, object]]:
+    by_first = ranks_on(metric, {name: both[0] for name, both in scores.items()})
+    by_second = ranks_on(metric, {name: both[1] for name, both in scores.items()})
     return [
         {"metric": metric.id, "generator": name, "first": first, "second": second}
-        | {"first_rank": rank(name, 0), "second_rank": rank(name, 1)}
+        | {"first_rank": by_first[name], "second_rank": by_second[name]}
         for name, (first, second) in scores.items()
     ]
 
@@ -124,7 +123,7 @@ def _difference(generator: str, first: JudgedValue, second: JudgedValue) -> dict
     return dict(zip(DIFFERENCE_COLUMNS, cells, strict=True))
 
 
-def _in_words(agreement: MetricAgreement, generators: int) -> str:
+def _in_words(agreement: _MetricAgreement, generators: int) -> str:
     parts = []
     if agreement.same is not None:
         kappa = "" if agreement.kappa is None else f" (kappa {agreement.kappa:.2f})"

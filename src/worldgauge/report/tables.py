@@ -1,112 +1,154 @@
-"""A benchmark's tables and figures: its own, and those that every benchmark gets."""
+"""Writes the folder tables/: every table and figure of every benchmark, and the consensus ranking.
 
-from collections.abc import Mapping, Sequence
+The rule `write_tables` and the command `worldgauge tables` both call `write_tables`, on a results folder's files and on
+a bundle's. A benchmark builds its own tables; those that any benchmark can get are built here.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+
+import pandas as pd
 
 from worldgauge.benchmarks.contract import AnyBenchmark, required
-from worldgauge.benchmarks.views import ViewInputs, ViewSpec
-from worldgauge.errors import UserError
-from worldgauge.settings.root import Layout, Settings
+from worldgauge.benchmarks.views import ViewInputs
+from worldgauge.errors import UserError, some_of
+from worldgauge.io.outputs import read_csv, write_text
+from worldgauge.leaderboard.caveats import coverage_notes
+from worldgauge.leaderboard.ranking import Leaderboard
+from worldgauge.leaderboard.score_table import INTERVALS, column_of, metric_table
+from worldgauge.leaderboard.significance import model_differences
+from worldgauge.leaderboard.table import Column, Table, numbers_in
+from worldgauge.leaderboard.table_writers import write_table
+from worldgauge.notes import Note
+from worldgauge.report.consensus import consensus_table
+from worldgauge.report.contents import BenchmarkResults
+from worldgauge.scoring.checkpoints import models_of
+from worldgauge.scoring.entries import Entry
+from worldgauge.scoring.metrics import Metric, MetricSet
+from worldgauge.settings.root import Layout
 
-if TYPE_CHECKING:
-    from worldgauge.leaderboard.table import Table
-    from worldgauge.scoring.entries import Entry
-
-
-def tables_of(benchmark: AnyBenchmark, settings: Settings, generators: Sequence[str]) -> list[ViewSpec]:
-    of_all_scores = ViewSpec(benchmark.target, f"Every score of {benchmark.metric_set.name}.")
-    tables = benchmark.tables.specs(settings) if benchmark.tables else [of_all_scores]
-    if settings.plugins and benchmark.clip_owners(settings):
-        tables.append(
-            ViewSpec(f"{benchmark.target}_plugins", "Your own metrics, which are outside the official scores.")
-        )
-    if settings.tables.ablation in [settings.model_of(name) for name in generators]:
-        tables.append(ViewSpec(ablation_name(benchmark), "Each model's difference from the chosen one."))
-    return tables
-
-
-def ablation_name(benchmark: AnyBenchmark) -> str:
-    return f"{benchmark.target}_ablation"
+ABLATION_LEGEND = (
+    "The first row has scores, and the others their paired difference from it. "
+    "* marks p < 0.05, over the items and any seeds, after Holm's correction over the rows."
+)
 
 
-def figures_of(benchmark: AnyBenchmark, settings: Settings) -> list[ViewSpec]:
-    figures = [
-        ViewSpec(f"{benchmark.target}_scores", f"Every score of {benchmark.metric_set.name}, with its 95% interval.")
-    ]
-    if any(settings.generators[name].step is not None for name in settings.generators_of(benchmark.target)):
-        figures.append(ViewSpec(f"{benchmark.target}_steps", "Every score over the training steps."))
-    return figures + (benchmark.figures.specs(settings) if benchmark.figures else [])
+def write_tables(results: Sequence[BenchmarkResults], layout: Layout, folder: Path) -> None:
+    """Each table as CSV, Markdown and LaTeX, each figure as PDF and PNG, and contents.txt, which lists them."""
+    from worldgauge.report.figures import write_figure  # the HTML report shares this module, but draws nothing
+
+    tables: dict[str, Table] = {}
+    leaderboards, written = [], []
+    for own in results:
+        benchmark = own.benchmark
+        inputs = view_inputs(benchmark, own.ranked, layout)
+        if own.ranked:
+            leaderboards.append(inputs.leaderboard)
+        for spec in own.contents.tables:
+            others = [own.entries[name] for name in spec.others]
+            tables[spec.name] = build_table(benchmark, spec.name, replace(inputs, others=others))
+        for figure in own.contents.figures:
+            data = own.figure_data(figure.name) if figure.backbones else None
+            paths = [folder / "figures" / f"{figure.name}.{suffix}" for suffix in ("pdf", "png")]
+            write_figure(benchmark, figure.name, replace(inputs, data=data), paths)
+            written += paths
+        if own.contents.has_ratings:
+            tables[f"{benchmark.target}_people"] = required(benchmark.human_ratings).table(own.ratings[0])
+        if own.contents.has_ratings and own.ranked:
+            tables[f"{benchmark.target}_agreement"] = agreement_table(benchmark.metric_set, own.agreements[0])
+    if any(len(own.ranked) > 1 for own in results):
+        tables["consensus"] = consensus_table(leaderboards)
+    for name, table in tables.items():
+        paths = [folder / f"{name}.{suffix}" for suffix in ("csv", "md", "tex")]
+        write_table(table, paths, label=name)
+        written += paths
+    names = sorted(path.relative_to(folder).as_posix() for path in written)
+    write_text(folder / "contents.txt", "".join(f"{name}\n" for name in names))
 
 
-def exhibit_inputs(
-    benchmark: AnyBenchmark,
-    entries: Sequence["Entry"],
-    layout: Layout,
-    others: Sequence["Entry"] = (),
-    data: Any = None,
-) -> ViewInputs:
-    """Entries of other benchmarks are left out."""
-    from worldgauge.leaderboard.ranking import Leaderboard
-    from worldgauge.scoring.checkpoints import models_of
-
+def view_inputs(benchmark: AnyBenchmark, entries: Sequence[Entry], layout: Layout) -> ViewInputs:
+    """The benchmark's models, and their leaderboard as the layout wants it."""
     models = models_of(benchmark.metric_set, entries, layout)
     paper = benchmark.published if layout.baselines else None
     leaderboard = Leaderboard(benchmark.metric_set, [model.in_tables for model in models], layout.tables, paper)
-    return ViewInputs(leaderboard, models, others, data)
+    return ViewInputs(leaderboard, models)
 
 
-def read_exhibit_inputs(
-    benchmark: AnyBenchmark, name: str, files: Mapping[str, Sequence[Path]], layout: Layout
-) -> ViewInputs:
-    """`files` are a rule's inputs, by their names."""
-    from worldgauge.scoring.entries import read_entries
-
-    entries = read_entries(files["scorecards"], files["samples"])
-    others = read_entries(files["other_scorecards"], files["other_samples"])
-    data = required(benchmark.figures).data(name, files["clips"], files["features"]) if files["features"] else None
-    return exhibit_inputs(benchmark, entries, layout, others, data)
-
-
-def build_table(benchmark: AnyBenchmark, name: str, inputs: ViewInputs) -> "Table":
-    from worldgauge.leaderboard.score_table import metric_table
-    from worldgauge.report.shared_tables import ablation_table
-
-    leaderboard = inputs.leaderboard
+def build_table(benchmark: AnyBenchmark, name: str, inputs: ViewInputs) -> Table:
+    """One of the benchmark's tables of scores, with the columns that the layout chooses."""
+    leaderboard, options, title = inputs.leaderboard, inputs.leaderboard.options, benchmark.metric_set.name
     if name == f"{benchmark.target}_plugins":
-        title = f"{benchmark.metric_set.name}: plugin metrics, which are outside the official scores"
-        table = metric_table(leaderboard, title, [each for each in leaderboard.metrics if each.is_plugin])
-    elif name == ablation_name(benchmark):
-        table = ablation_table(leaderboard, leaderboard.options.ablation or "")
+        title = f"{title}: plugin metrics, which are outside the official scores"
+        table = metric_table(leaderboard, title, [metric for metric in leaderboard.metrics if metric.is_plugin])
+    elif name == f"{benchmark.target}_ablation":
+        table = _ablation_table(leaderboard)
     elif benchmark.tables:
         table = benchmark.tables.build(name, inputs)
     else:
-        table = metric_table(leaderboard, benchmark.metric_set.name, leaderboard.own_metrics)
-    if name not in leaderboard.options.columns:
+        table = metric_table(leaderboard, title, [metric for metric in leaderboard.metrics if not metric.is_plugin])
+    if name not in options.columns:
         return table
     if table.is_for_a_program:
         raise UserError(f"tables.columns.{name}: the columns of this table are fixed.")
-    # A stored bundle's layout may ask for a metric that is no more.
-    wanted = [
-        each for each in leaderboard.options.columns[name] if each.lower() not in leaderboard.metric_set.removed_metrics
-    ]
+    # A stored bundle's layout may ask for a metric that has been removed since.
+    wanted = [each for each in options.columns[name] if each.lower() not in benchmark.metric_set.removed_metrics]
     return table.with_columns(wanted, f"tables.columns.{name}")
 
 
-def write_table(benchmark: AnyBenchmark, name: str, inputs: ViewInputs, outputs: Sequence[Path]) -> None:
-    from worldgauge.leaderboard.table_writers import write_forms
-
-    write_forms(build_table(benchmark, name, inputs), outputs, label=name)
-
-
-def write_figure(benchmark: AnyBenchmark, name: str, inputs: ViewInputs, outputs: Sequence[Path]) -> None:
-    from worldgauge.leaderboard.plotting import save_figure
-    from worldgauge.report.shared_figures import scores_figure, steps_figure
-
-    if name == f"{benchmark.target}_scores":
-        figure = scores_figure(inputs.leaderboard)
-    elif name == f"{benchmark.target}_steps":
-        figure = steps_figure(inputs.leaderboard, inputs.models)
+def agreement_table(metric_set: MetricSet, agreement_file: Path) -> Table:
+    """How the judge agrees with people, from human_agreement.csv."""
+    rows = read_csv(agreement_file)
+    names = [f"{metric_set.metrics[row['metric']].name}, by {row['level']}" for row in rows]
+    agreement = pd.DataFrame(rows, index=names)
+    cells = numbers_in(agreement[["kendall", "spearman", "n"]])
+    columns = [Column.unmarked("Kendall", 2), Column.unmarked("Spearman", 2), Column.unmarked("n")]
+    notes = []
+    if cells["kendall"].isna().all():
+        # In a column, since the CSV form has no place for notes.
+        cells["note"] = agreement["note"]
+        columns.append(Column.unmarked("Note"))
     else:
-        figure = required(benchmark.figures).draw(name, inputs)
-    save_figure(figure, outputs)
+        notes = [Note(f"Where a row is blank: {reason}") for reason in agreement["note"].unique() if reason]
+    return Table(f"{metric_set.name}: the judge against people", cells, columns, notes, corner="Metric")
+
+
+def _ablation_table(leaderboard: Leaderboard) -> Table:
+    """Each model's difference from the one that `tables.ablation` names."""
+    [base] = [entry for entry in leaderboard.entries if entry.name == leaderboard.options.ablation]
+    others = [entry for entry in leaderboard.rivals if entry is not base]
+    paired = model_differences(leaderboard, [(entry, base) for entry in others])
+    metrics = [each for each in leaderboard.metrics if not each.describes_judge and base.raw(each) is not None]
+    cells = pd.DataFrame(index=[entry.name for entry in [base, *others]])
+    columns, unpaired = [], set()
+    for metric in metrics:
+        own = {each.first.name: each for each in paired if each.metric == metric.id}
+        values = [_difference(leaderboard, metric, entry, base) for entry in others]
+        unpaired |= {entry.name for entry, value in zip(others, values, strict=True) if value is not None} - own.keys()
+        cells[metric.id] = pd.Series([f"{base.raw(metric):.{metric.digits}f}", *values], cells.index, dtype=object)
+        significant = {name for name, each in own.items() if each.is_significant}
+        column = replace(column_of(metric), is_signed=True, not_competing=set(cells.index), significant=significant)
+        if leaderboard.options.intervals:
+            column = replace(column, intervals={name: each.interval for name, each in own.items() if each.interval})
+        columns.append(column)
+    notes = [Note(ABLATION_LEGEND, "legend"), *([INTERVALS] if any(column.intervals for column in columns) else [])]
+    notes += leaderboard.notes(metrics) + coverage_notes(leaderboard, [base, *others], metrics)
+    unranked = leaderboard.unranked()
+    if base.name in unranked:
+        notes.append(Note(f"{base.label} cannot be compared: {unranked.pop(base.name)}.", "not_comparable"))
+    if unpaired:
+        names = some_of([entry.label for entry in others if entry.name in unpaired], 8)
+        notes.append(Note(f"Untested differences of totals, for lack of per-item scores: {names}.", "few_items"))
+    if any(each.p is None for each in paired):
+        notes.append(Note("Some differences rest on too few items for a test.", "few_items"))
+    styles = {entry.name: entry.style for entry in [base, *others]}
+    styles[base.name] = base.style.model_copy(update={"group": None})  # so that it stays on top
+    title = f"{leaderboard.metric_set.name}: differences from {base.label}"
+    return Table(title, cells, columns, notes, styles=styles, unranked=unranked)
+
+
+def _difference(leaderboard: Leaderboard, metric: Metric, entry: Entry, base: Entry) -> float | None:
+    own, other = entry.raw(metric), base.raw(metric)
+    if own is None or other is None or not (leaderboard.competes(entry, metric) and leaderboard.competes(base, metric)):
+        return None
+    return own - other

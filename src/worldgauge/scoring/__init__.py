@@ -1,1 +1,1 @@
-"""From per-sample values to scorecards, the same way for every benchmark."""
+"""From a benchmark's per-item values to scorecards: totals, intervals, tests, imports, and what may be compared."""

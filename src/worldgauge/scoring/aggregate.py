@@ -1,4 +1,7 @@
-"""Aggregates once, from per-sample rows, so that totals never depend on sharding or order."""
+"""Turns an evaluation into a scorecard.
+
+Totals are taken once, from the per-sample values, so they never depend on sharding or on the order of the clips.
+"""
 
 import math
 from collections.abc import Mapping
@@ -10,9 +13,9 @@ from worldgauge.errors import UserError
 from worldgauge.io.outputs import write_jsonl
 from worldgauge.io.records import as_json, write_record
 from worldgauge.notes import Note
-from worldgauge.scoring.bootstrap import FEWEST_UNITS, UnitTable, has_width, intervals, leaves
+from worldgauge.scoring.bootstrap import FEWEST_UNITS, UnitTable, has_width, intervals
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
-from worldgauge.scoring.metrics import Metric, MetricSet, with_derived
+from worldgauge.scoring.metrics import Metric, MetricSet, leaves, with_derived
 from worldgauge.scoring.scorecard import (
     FORMAT,
     Artifacts,
@@ -33,60 +36,6 @@ from worldgauge.scoring.scorecard import (
 RANGE_SLACK = 1e-6
 
 
-def aggregate(metrics: Mapping[str, Metric], evaluation: Evaluation) -> dict[str, Total]:
-    """The raw total of every available metric."""
-    sampled: dict[str, list[float]] = {}
-    for sample in evaluation.samples:
-        for metric, value in sample.values.items():
-            _require_in_range(metrics[metric], value, sample.id)
-            sampled.setdefault(metric, []).append(value)
-    means = {metric: math.fsum(values) / len(values) for metric, values in sampled.items()}
-    stated = {metric: total.value for metric, total in evaluation.totals.items()}
-    values = with_derived(metrics, {metric: np.array({**means, **stated}.get(metric, np.nan)) for metric in metrics})
-    # A derived metric may have been imported without its parts.
-    values |= {metric: np.array(value) for metric, value in stated.items() if np.isnan(values[metric])}
-    available = {metric: float(value) for metric, value in values.items() if not np.isnan(value)}
-    table = UnitTable.of(metrics, evaluation.samples)
-    bounds = intervals(table)
-    totals = {}
-    for metric in metrics:
-        parts = [part for part in leaves(metrics, metric) if part in available]
-        if metric in available and parts and all(part in sampled for part in parts):
-            count = sum(not sample.values.keys().isdisjoint(parts) for sample in evaluation.samples)
-            units = table.fewest_units_behind(metric)
-            reason = None if metric in bounds else _too_few(units, is_part=units < table.units_behind(metric))
-            totals[metric] = Total(available[metric], count, bounds.get(metric), reason)
-        elif metric in available and metrics[metric].parts:
-            counts = [evaluation.totals[part].count for part in parts if part in evaluation.totals]
-            totals[metric] = Total(available[metric], max(filter(None, counts), default=None))
-        elif metric in evaluation.totals:
-            totals[metric] = _without_unfounded_interval(evaluation.totals[metric], len(table.units))
-    return totals
-
-
-def _without_unfounded_interval(total: Total, most_units: int) -> Total:
-    """For a total whose benchmark resampled it."""
-    if not total.interval:
-        return total
-    units = min(filter(None, (total.count, most_units)), default=0)
-    if units >= FEWEST_UNITS and has_width(total.interval):
-        return total
-    return Total(total.value, total.count, why_no_interval=_too_few(units, is_part=False))
-
-
-def _too_few(units: int, is_part: bool) -> str:
-    if units >= FEWEST_UNITS:
-        return "the items score alike, and so are too few to show any spread"
-    where = " behind one part of the score" if is_part else ""
-    return f"the items are too few: {units}{where}, where an interval needs {FEWEST_UNITS}"
-
-
-def _require_in_range(metric: Metric, value: float, sample: str) -> None:
-    if metric.is_bounded and not metric.low - RANGE_SLACK <= value <= metric.high + RANGE_SLACK:
-        raise UserError(f"{sample}: {metric.id} is {value}, outside its range of {metric.low:g} to {metric.high:g}.")
-
-
-# MERGED: Aggregates an evaluation into its scorecard.
 def write_scorecard(
     metric_set: MetricSet,
     generator: str,
@@ -115,6 +64,7 @@ def write_scorecard(
 def scorecard_of(
     metric_set: MetricSet, generator: str, evaluation: Evaluation, *, strict: bool = False, started_at: str = ""
 ) -> Scorecard:
+    """The scorecard as a record in memory, without the paths of its files or the versions of packages."""
     totals = aggregate(metric_set.metrics, evaluation)
     has_scores = any(not metric_set.metrics[name].is_plugin for name in totals)
     succeeded = has_scores and not (strict and evaluation.unscored)
@@ -159,6 +109,70 @@ def scorecard_of(
         provenance=evaluation.provenance,
         details=evaluation.details,
     )
+
+
+def aggregate(metrics: Mapping[str, Metric], evaluation: Evaluation) -> dict[str, Total]:
+    """The raw total of every available metric, with its count and its interval."""
+    means = _sample_means(metrics, evaluation.samples)
+    values = _total_values(metrics, means, evaluation.totals)
+    table = UnitTable.of(metrics, evaluation.samples)
+    bounds = intervals(table)
+    totals = {}
+    for metric in metrics:
+        parts = [part for part in leaves(metrics, metric) if part in values]
+        if metric in values and parts and all(part in means for part in parts):
+            count = sum(not sample.values.keys().isdisjoint(parts) for sample in evaluation.samples)
+            units = table.fewest_units_behind(metric)
+            reason = None if metric in bounds else _too_few(units, is_part=units < table.units_behind(metric))
+            totals[metric] = Total(values[metric], count, bounds.get(metric), reason)
+        elif metric in values and metrics[metric].parts:
+            counts = [evaluation.totals[part].count for part in parts if part in evaluation.totals]
+            totals[metric] = Total(values[metric], max(filter(None, counts), default=None))
+        elif metric in evaluation.totals:
+            totals[metric] = _without_unfounded_interval(evaluation.totals[metric], len(table.units))
+    return totals
+
+
+def _sample_means(metrics: Mapping[str, Metric], samples: list[Sample]) -> dict[str, float]:
+    by_metric: dict[str, list[float]] = {}
+    for sample in samples:
+        for metric, value in sample.values.items():
+            _require_in_range(metrics[metric], value, sample.id)
+            by_metric.setdefault(metric, []).append(value)
+    return {metric: math.fsum(values) / len(values) for metric, values in by_metric.items()}
+
+
+def _require_in_range(metric: Metric, value: float, sample: str) -> None:
+    if metric.is_bounded and not metric.low - RANGE_SLACK <= value <= metric.high + RANGE_SLACK:
+        raise UserError(f"{sample}: {metric.id} is {value}, outside its range of {metric.low:g} to {metric.high:g}.")
+
+
+def _total_values(
+    metrics: Mapping[str, Metric], means: Mapping[str, float], stated: Mapping[str, Total]
+) -> dict[str, float]:
+    """Every metric that has a value, derived ones included. A stated total goes before the mean of the samples."""
+    known = {**means, **{metric: total.value for metric, total in stated.items()}}
+    values = with_derived(metrics, {metric: np.array(known.get(metric, np.nan)) for metric in metrics})
+    # A derived metric may have been imported without its parts.
+    values |= {metric: np.array(total.value) for metric, total in stated.items() if np.isnan(values[metric])}
+    return {metric: float(value) for metric, value in values.items() if not np.isnan(value)}
+
+
+def _without_unfounded_interval(total: Total, most_units: int) -> Total:
+    """A benchmark may compute a total's interval itself. It is held to the same minimum of units."""
+    if not total.interval:
+        return total
+    units = min(filter(None, (total.count, most_units)), default=0)
+    if units >= FEWEST_UNITS and has_width(total.interval):
+        return total
+    return Total(total.value, total.count, why_no_interval=_too_few(units, is_part=False))
+
+
+def _too_few(units: int, is_part: bool) -> str:
+    if units >= FEWEST_UNITS:
+        return "the items score alike, and so are too few to show any spread"
+    where = " behind one part of the score" if is_part else ""
+    return f"the items are too few: {units}{where}, where an interval needs {FEWEST_UNITS}"
 
 
 def _interval_notes(metric_set: MetricSet, totals: dict[str, Total]) -> list[Note]:

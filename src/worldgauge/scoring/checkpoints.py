@@ -1,28 +1,32 @@
-"""Joins the generators that are seeds of one model into one entry for each checkpoint, without unfinished runs."""
+"""Groups generators into models, with one entry for each checkpoint.
+
+Up to its scorecard, each seed and each step of a model is a generator of its own. They are joined only here: a
+checkpoint's entry is the mean of its seeds, without runs that are unfinished or that copy another seed's videos.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from statistics import fmean, stdev
+from statistics import fmean
 
 from worldgauge.errors import UserError, some_of
 from worldgauge.notes import Note
-from worldgauge.scoring.bootstrap import FEWEST_UNITS, UnitTable, intervals, leaves
+from worldgauge.scoring.bootstrap import FEWEST_UNITS, Bounds, UnitTable, intervals
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric, MetricSet
 from worldgauge.scoring.scorecard import MetricScore, Variant
-from worldgauge.scoring.seeds import Bounds, mean_over_seeds
+from worldgauge.scoring.seeds import mean_over_seeds
 from worldgauge.settings.root import Layout, RowStyle
 
 NO_INTERVAL = f"the items are too few or all alike, where an interval needs {FEWEST_UNITS} for each seed"
-FINISHED = 0.9  # of the cases that a model's fullest run has
+FINISHED = 0.9  # a finished run has this share of the cases of its model's fullest run
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
     checkpoints: dict[int | None, Entry]  # by rising step; None for a model without steps
-    in_tables: Entry
+    in_tables: Entry  # the checkpoint that stands for it: the last, or its `table_step`
 
     @property
     def steps(self) -> list[int]:
@@ -33,28 +37,32 @@ class Model:
         return any(entry.seeds for entry in self.checkpoints.values())
 
 
-def models_of(metric_set: MetricSet, entries: Iterable[Entry], layout: Layout) -> list[Model]:
-    """In the order of their first generators. Entries of other benchmarks are left out."""
-    own = [entry for entry in entries if entry.card.benchmark.benchmark_id == metric_set.id]
-    metric_set = metric_set.with_plugins(plugin for entry in own for plugin in entry.card.provenance.plugins)
+def models_of(metric_set: MetricSet, entries: Sequence[Entry], layout: Layout) -> list[Model]:
+    """The models of one benchmark's entries, in the order of their first generators."""
+    metric_set = metric_set.with_plugins(plugin for entry in entries for plugin in entry.card.provenance.plugins)
     by_model: dict[str, list[Entry]] = {}
-    for entry in own:
+    for entry in entries:
         by_model.setdefault(entry.card.as_variant.model, []).append(entry)
-    return [_model(metric_set, name, runs, layout) for name, runs in by_model.items()]
+    return [_model(metric_set, name, runs, layout.style_of(name)) for name, runs in by_model.items()]
 
 
-def spread_of(entry: Entry, metric: Metric) -> float | None:
-    """The standard deviation between its seeds."""
-    values = seed_values(entry, metric)
-    return stdev(values) if len(values) > 1 else None
-
-
-def seed_values(entry: Entry, metric: Metric) -> list[float]:
-    return [value for run in entry.runs if (value := run.raw(metric)) is not None]
+def pooled(metric_set: MetricSet, variant: Variant, seeds: list[Entry]) -> Entry:
+    """One entry with the mean of the seeds' scores. Its coverage is that of its least complete seed."""
+    card = min(seeds, key=lambda seed: seed.card.coverage.scored).card.model_copy(deep=True)
+    card.generator, card.variant = variant.model, variant
+    card.deviations = list(dict.fromkeys(text for seed in seeds for text in seed.card.deviations))
+    if len(seeds) > 1:
+        tables = {seed: UnitTable.of(metric_set.metrics, seed.samples) for seed in seeds}
+        for metric in metric_set.metrics.values():
+            scored = {seed: table for seed, table in tables.items() if seed.raw(metric) is not None}
+            if scored:
+                score = card.metrics.per_metric[metric.id] = _mean_score(metric_set, metric, scored)
+                card.metrics.leaderboard[metric.id] = score.score or 0.0
+    return Entry(card, [sample for seed in seeds for sample in seed.samples], seeds=seeds)
 
 
 def interval_within(metric_set: MetricSet, entry: Entry, metric: Metric, label: str, value: str) -> Bounds | None:
-    """On the samples with this value of a label."""
+    """An entry's interval on only those samples whose `label` has this value."""
     tables = [
         UnitTable.of(metric_set.metrics, [sample for sample in run.samples if sample.labels.get(label) == value])
         for run in entry.runs
@@ -62,39 +70,32 @@ def interval_within(metric_set: MetricSet, entry: Entry, metric: Metric, label: 
     return _interval(tables, metric) if len(tables) > 1 else intervals(tables[0]).get(metric.id)
 
 
-def is_measured_by_item(metric_set: MetricSet, metric: Metric, entry: Entry) -> bool:
-    """False if a part of the score came as a total alone."""
-    parts = [part for part in leaves(metric_set.metrics, metric.id) if part in entry.card.metrics.leaderboard]
-    return bool(parts) and all(part in entry.units_by_metric for part in parts)
-
-
-def _model(metric_set: MetricSet, name: str, runs: list[Entry], layout: Layout) -> Model:
-    style = layout.style_of(name)
+def _model(metric_set: MetricSet, name: str, runs: list[Entry], style: RowStyle) -> Model:
     if len(runs) == 1 and runs[0].card.variant is None:
         alone = replace(runs[0], style=style)
         return Model(name, {None: alone}, alone)
     runs = sorted(runs, key=lambda run: (run.card.as_variant.step or 0, run.card.as_variant.seed or 0))
-    left_out = _left_out(runs)
-    checkpoints = {}
-    for step, seeds in _by_step([run for run in runs if run not in left_out]).items():
-        checkpoints[step] = _checkpoint(metric_set, Variant(model=name, step=step), seeds, style)
-    shown = list(checkpoints)[-1] if style.table_step is None or list(checkpoints) == [None] else style.table_step
+    left_out, by_step = _left_out(runs), _by_step(runs)
+    checkpoints = {
+        step: _checkpoint(metric_set, Variant(model=name, step=step), seeds, style)
+        for step, seeds in _by_step([run for run in runs if run not in left_out]).items()
+    }
+    has_steps = list(checkpoints) != [None]
+    shown = style.table_step if has_steps and style.table_step is not None else list(checkpoints)[-1]
     if shown in checkpoints:
         in_tables = checkpoints[shown]
-    elif shown in _by_step(runs):
-        in_tables = _checkpoint(metric_set, Variant(model=name, step=shown), _by_step(runs)[shown], style)
+    elif shown in by_step:
+        in_tables = _checkpoint(metric_set, Variant(model=name, step=shown), by_step[shown], style)
         in_tables.why_unfinished = f"its table_step, {shown}, is unfinished"
     else:
-        steps = some_of([str(step) for step in _by_step(runs)], 12)
+        steps = some_of([str(step) for step in by_step], 12)
         raise UserError(
             f"The table_step of {name} is {shown}, but on {metric_set.name} it has only these steps: {steps}."
         )
-    lacking = {run.card.as_variant.seed for run in runs} - {run.card.as_variant.seed for run in _by_step(runs)[shown]}
+    lacking = {run.card.as_variant.seed for run in runs} - {run.card.as_variant.seed for run in by_step[shown]}
     if lacking:
-        seeds_lacking = some_of(sorted(map(str, lacking)))
-        text = (
-            f"{in_tables.label} at step {shown} is missing the folder of seed {seeds_lacking}, which other steps have."
-        )
+        seeds = some_of(sorted(map(str, lacking)))
+        text = f"{in_tables.label} at step {shown} is missing the folder of seed {seeds}, which other steps have."
         in_tables.notes.append(Note(text, "coverage"))
     if left_out:
         named = [f"{_run_in_words(run)} ({reason})" for run, reason in left_out.items()]
@@ -145,27 +146,12 @@ def _run_in_words(run: Entry) -> str:
     return " ".join(f"{kind} {number}" for kind, number in numbers.items()) or run.name
 
 
-def pooled(metric_set: MetricSet, variant: Variant, seeds: list[Entry]) -> Entry:
-    """Its coverage is that of its least complete seed."""
-    card = min(seeds, key=lambda seed: seed.card.coverage.scored).card.model_copy(deep=True)
-    card.generator, card.variant = variant.model, variant
-    card.deviations = list(dict.fromkeys(text for seed in seeds for text in seed.card.deviations))
-    if len(seeds) > 1:
-        tables = {seed: UnitTable.of(metric_set.metrics, seed.samples) for seed in seeds}
-        for metric in metric_set.metrics.values():
-            scored = {seed: table for seed, table in tables.items() if seed.raw(metric) is not None}
-            if scored:
-                score = card.metrics.per_metric[metric.id] = _mean_score(metric_set, metric, scored)
-                card.metrics.leaderboard[metric.id] = score.score or 0.0
-    return Entry(card, [sample for seed in seeds for sample in seed.samples], seeds=seeds)
-
-
 def _mean_score(metric_set: MetricSet, metric: Metric, seeds: dict[Entry, UnitTable]) -> MetricScore:
     scores = [seed.card.metrics.per_metric[metric.id] for seed in seeds]
     if len(scores) == 1:
         return scores[0]
     mean = round(fmean(score.raw_score or 0.0 for score in scores), 10)
-    has_items = all(is_measured_by_item(metric_set, metric, seed) for seed in seeds)
+    has_items = all(seed.is_measured_by_item(metric_set, metric) for seed in seeds)
     bounds = _interval(list(seeds.values()), metric) if has_items else None
     changes = {
         "raw_score": mean,

@@ -1,7 +1,8 @@
 """The one rule of what may be compared. Every rank, mark, test and figure follows from it.
 
-Rows compete on a metric only if they were measured alike and on the same cases. A row that lacks a clip which one of
-the fullest has is out, so losing one never helps. A few cases that the judge left unscored are set aside for all rows.
+Rows compete on a metric only if they were measured alike and on the same cases. A row is out if it lacks a clip that
+one of the fullest rows has, so losing a clip never helps. A few cases that the judge left unscored are set aside for
+all rows, which are then scored again without them.
 """
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
@@ -11,15 +12,14 @@ import numpy as np
 
 from worldgauge.io.hashing import digest
 from worldgauge.scoring.aggregate import scorecard_of
-from worldgauge.scoring.bootstrap import leaves
 from worldgauge.scoring.checkpoints import pooled
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import Evaluation, Total
-from worldgauge.scoring.metrics import Metric, MetricSet, with_derived
+from worldgauge.scoring.metrics import Metric, MetricSet, leaves, with_derived
 from worldgauge.scoring.scorecard import MetricScore
 
-MOST_UNJUDGED = 0.1  # of a row's cases; one is always allowed
-# Those that change answers. `rated_by` names the model that rated, where that is another than the one that answered.
+MOST_UNJUDGED = 0.1  # the share of its cases that a row may have unjudged; one case is always allowed
+# The settings that change a judge's answers. `rated_by` names the model that rated, if another one answered.
 JUDGE_SETTINGS = ("media", "fps", "max_frames", "temperature", "max_tokens", "extra_body", "rated_by")
 
 # Each reason completes "Not ranked: ...". These three hold for all rows of one judge alike.
@@ -31,24 +31,29 @@ ALONE = "no other row was measured in the same way"
 Reasons = dict[str, str]  # by row
 
 
-class Contest:
+class Comparability:
+    """Which rows of one benchmark compete on which metric, and why the others do not."""
+
     def __init__(self, metric_set: MetricSet, rivals: Sequence[Entry]) -> None:
-        self._metric_set, self._rivals = metric_set, {entry.name: entry for entry in rivals}
-        self._out: Reasons = {entry.name: reason for entry in rivals if (reason := _why_no_rival(entry))}
-        self._alike = [entry for entry in rivals if entry.name not in self._out]
-        for trait, reason in SET_UP:
-            self._alike = _largest_alike(self._alike, trait, reason, self._out)
-        self._alike = _on_as_many_items(self._alike, self._out)
+        """`rivals` are the rows that could be ranked: all but the controls and a paper's rows."""
+        self._metric_set = metric_set
+        self._rivals = {entry.name: entry for entry in rivals}
         self.set_aside: dict[str, frozenset[str]] = {}  # by metric: the cases that count for no competing row
-        measured = [metric for metric in metric_set.metrics.values() if not metric.parts and not metric.describes_judge]
+
+        # First, the rows that compete on no metric at all.
+        self._out: Reasons = {entry.name: reason for entry in rivals if (reason := _why_never_ranked(entry))}
+        self._alike = [entry for entry in rivals if entry.name not in self._out]
+        for trait, reason in _SET_UP:
+            self._alike = _keep_largest_group(self._alike, trait, reason, self._out)
+        self._out = _with_fewer_items(self._alike) | self._out
+
+        # Then those that are out on one measured metric, and so on every metric that is derived from it.
+        metrics = metric_set.metrics.values()
+        measured = [metric for metric in metrics if not metric.parts and not metric.describes_judge]
         self._out_of = {metric.id: self._reasons_on(metric) for metric in measured}
         self._constant = _constant_metrics(metric_set, self._alike)
-        self._parts = {name: self._parts_of(metric) for name, metric in metric_set.metrics.items()}
-        self._reasons = {
-            (name, metric.id): self._reason(name, metric)
-            for name in self._rivals
-            for metric in metric_set.metrics.values()
-        }
+        self._parts = {metric.id: self._parts_of(metric) for metric in metrics}
+        self._reasons = {(name, metric.id): self._reason(name, metric) for name in self._rivals for metric in metrics}
 
     def reason(self, name: str, metric: Metric) -> str:
         """Why a row does not compete on a metric. Empty if it does."""
@@ -57,6 +62,21 @@ class Contest:
     def parts_of(self, metric: Metric) -> list[str]:
         """The metrics that it rests on. For an average, those that it is over in every row."""
         return self._parts[metric.id]
+
+    def on_equal_terms(self, entry: Entry) -> Entry:
+        """The row scored again without the cases that are set aside, and with its averages over the shared parts."""
+        metrics = self._metric_set.metrics
+        if not entry.is_published:
+            set_aside = {
+                name: cases
+                for name, cases in self.set_aside.items()
+                if entry.is_control or not self.reason(entry.name, metrics[name])
+            }
+            entry = _without_cases(self._metric_set, entry, set_aside)
+        for metric in metrics.values():
+            if metric.is_average:
+                entry = _averaged_over(self._metric_set, entry, metric, self.parts_of(metric))
+        return entry
 
     def _reason(self, name: str, metric: Metric) -> str:
         if name in self._out:
@@ -71,13 +91,13 @@ class Contest:
         if reasons:
             return min(reasons, key=lambda reason: reason in ABOUT_THE_JUDGE)
         if not parts:
-            return f"it has no {metric.name}" if entry.raw(metric) is None else self._distrust(entry, metric)
+            return f"it has no {metric.name}" if entry.raw(metric) is None else self._judge_problem(entry, metric)
         # A constant part cannot reorder a score that has other parts.
         return CONSTANT_JUDGE if set(parts) <= self._constant else ""
 
     def _parts_of(self, metric: Metric) -> list[str]:
         """An average leaves out a part that only a few rows import."""
-        parts = list(dict.fromkeys(leaves(self._metric_set.metrics, metric.id)))
+        parts = leaves(self._metric_set.metrics, metric.id)
         if not metric.is_average:
             return parts
         return [
@@ -87,7 +107,8 @@ class Contest:
             or 2 * sum(entry.has(part) for entry in self._alike) > len(self._alike)
         ]
 
-    def _distrust(self, entry: Entry, metric: Metric) -> str:
+    def _judge_problem(self, entry: Entry, metric: Metric) -> str:
+        """Why the row's judge cannot be trusted on this metric. Empty if it can."""
         judge = entry.card.provenance.judge
         if judge is None or metric.group not in self._metric_set.judged_groups:
             return ""
@@ -100,18 +121,19 @@ class Contest:
     def _reasons_on(self, metric: Metric) -> Reasons:
         reasons = {entry.name: f"it has no {metric.name}" for entry in self._alike if not entry.has(metric.id)}
         for entry in self._alike:
-            if entry.name not in reasons and (distrust := self._distrust(entry, metric)):
-                reasons[entry.name] = distrust
+            if entry.name not in reasons and (problem := self._judge_problem(entry, metric)):
+                reasons[entry.name] = problem
         rows = [entry for entry in self._alike if entry.name not in reasons]
-        rows = _largest_alike(
+        rows = _keep_largest_group(
             rows, lambda entry: entry.imports(metric.id), f"its {metric.name} has another origin", reasons
         )
         if metric.group in self._metric_set.judged_groups:
-            rows = _largest_alike(rows, _judging, "it had another judge or protocol", reasons)
+            rows = _keep_largest_group(rows, _judging, "it had another judge or protocol", reasons)
         self._hold_to_the_same_cases([entry for entry in rows if metric.id in entry.units_by_metric], metric, reasons)
         return reasons
 
     def _hold_to_the_same_cases(self, rows: list[Entry], metric: Metric, reasons: Reasons) -> None:
+        """Adds to `reasons` the rows that lack too much, and sets aside the cases that the others do not share."""
         whole = {run: run.whole_cases(self._metric_set, metric.id) for entry in rows for run in entry.runs}
         made = [whole[run] | set(run.card.coverage.unjudged) for run in whole]
         most = max(map(len, made), default=0)
@@ -141,7 +163,18 @@ class Contest:
             self.set_aside[metric.id] = scored - shared
 
 
-def _why_no_rival(entry: Entry) -> str:
+def without_scores(entry: Entry, metrics: Collection[str], reason: str) -> Entry:
+    """The row with these metrics unavailable, for this reason."""
+    absent = dict.fromkeys(["raw_score", "score", "normalized_score", "interval"]) | {
+        "available": False,
+        "reason": reason,
+    }
+    return _with_scores(
+        entry, {name: entry.card.metrics.per_metric[name].model_copy(update=absent) for name in metrics}
+    )
+
+
+def _why_never_ranked(entry: Entry) -> str:
     if entry.why_unfinished:
         return entry.why_unfinished
     if not entry.card.metrics.leaderboard:
@@ -168,7 +201,8 @@ def _generation_prompts(entry: Entry) -> Hashable:
     return frozenset(run.card.provenance.prompt_field for run in entry.runs)
 
 
-SET_UP: list[tuple[Callable[[Entry], Hashable], str]] = [
+# What must be equal between rows that compete, each with the reason for a row in which it differs.
+_SET_UP: list[tuple[Callable[[Entry], Hashable], str]] = [
     (_origin, "imported and computed rows, or totals and per-item scores, were not measured alike"),
     (_backbones, "it has other backbones"),
     (_generation_prompts, "its videos were made from other prompts"),
@@ -186,39 +220,45 @@ def _judging(entry: Entry) -> Hashable:
     return _answering_models(entry), digest([provenance.prompts, settings])
 
 
-def _largest_alike(rows: list[Entry], trait: Callable[[Entry], Hashable], reason: str, out: Reasons) -> list[Entry]:
-    """The rows that go on: two or more that were computed here, or else the most. The rest are put `out`."""
+def _keep_largest_group(
+    rows: list[Entry], trait: Callable[[Entry], Hashable], reason: str, out: Reasons
+) -> list[Entry]:
+    """Groups the rows by a trait, returns one group, and adds the rest to `out`.
+
+    That group is the largest, but one with two or more computed rows goes before one of imported rows.
+    """
     groups: dict[Hashable, list[Entry]] = {}
     for entry in rows:
         groups.setdefault(trait(entry), []).append(entry)
     if len(groups) < 2:
         return rows
 
-    def standing(group: list[Entry]) -> tuple[bool, int, bool]:
+    def priority(group: list[Entry]) -> tuple[bool, int, bool]:
         computed = sum(not entry.card.normalizer_only for entry in group)
         return computed > 1, len(group), computed > 0
 
-    largest = max(groups.values(), key=standing)
+    largest = max(groups.values(), key=priority)
     out |= {entry.name: reason for entry in rows if entry not in largest}
     if len(largest) == 1:  # a first place would read as a win over the others
         out[largest[0].name] = ALONE
     return largest
 
 
-def _on_as_many_items(rows: list[Entry], out: Reasons) -> list[Entry]:
-    """Totals do not name their cases, so their counts must do. A row that is mostly missing leads nothing either."""
+def _with_fewer_items(rows: list[Entry]) -> Reasons:
+    """Totals do not name their cases, so their counts must do. A lone row that is mostly missing leads nothing."""
     most = max((entry.item_count or 0 for entry in rows), default=0)
+    reasons = {}
     for entry in rows:
         count, expected = entry.item_count, entry.card.coverage.expected
         if count and not entry.units_by_metric and count < most:
-            out.setdefault(entry.name, f"it lacks {most - count} of the {most} cases")
+            reasons[entry.name] = f"it lacks {most - count} of the {most} cases"
         elif count and len(rows) == 1 and 2 * count < expected:
-            out.setdefault(entry.name, f"it lacks {expected - count} of the {expected} cases")
-    return rows
+            reasons[entry.name] = f"it lacks {expected - count} of the {expected} cases"
+    return reasons
 
 
 def _constant_metrics(metric_set: MetricSet, rows: list[Entry]) -> set[str]:
-    """Those of each judged group in which no score varies at all."""
+    """The metrics of each judged group in which no score varies at all."""
     samples = [sample for entry in rows for sample in entry.samples]
     constant: set[str] = set()
     for group in metric_set.judged_groups:
@@ -229,14 +269,13 @@ def _constant_metrics(metric_set: MetricSet, rows: list[Entry]) -> set[str]:
     return constant
 
 
-# MERGED: Scores a row again on what the contest leaves, so that one column holds one kind of number.
-def without_cases(metric_set: MetricSet, entry: Entry, cases: Mapping[str, frozenset[str]]) -> Entry:
-    """`cases` are by metric."""
+def _without_cases(metric_set: MetricSet, entry: Entry, cases: Mapping[str, frozenset[str]]) -> Entry:
+    """The row scored again without some cases, which are given by metric."""
     changed = {metric for metric, units in entry.units_by_metric.items() if units & cases.get(metric, frozenset())}
     if not changed:
         return entry
     if entry.seeds:
-        return _with_seeds(metric_set, entry, [without_cases(metric_set, seed, cases) for seed in entry.seeds])
+        return _with_seeds(metric_set, entry, [_without_cases(metric_set, seed, cases) for seed in entry.seeds])
     samples = [
         replace(
             each, values={name: value for name, value in each.values.items() if each.unit not in cases.get(name, ())}
@@ -256,13 +295,15 @@ def without_cases(metric_set: MetricSet, entry: Entry, cases: Mapping[str, froze
     return replace(rescored, samples=samples)
 
 
-def averaged_over(metric_set: MetricSet, entry: Entry, average: Metric, parts: Collection[str]) -> Entry:
-    """A row that lacks one of the parts has no average."""
+def _averaged_over(metric_set: MetricSet, entry: Entry, average: Metric, parts: Collection[str]) -> Entry:
+    """The row with its average over these parts alone. A row that lacks one of them has no average."""
     own = {part for part in average.parts if entry.has(part)}
     if not parts or own == set(parts) or entry.raw(average) is None:
         return entry
     if entry.seeds:
-        return _with_seeds(metric_set, entry, [averaged_over(metric_set, seed, average, parts) for seed in entry.seeds])
+        return _with_seeds(
+            metric_set, entry, [_averaged_over(metric_set, seed, average, parts) for seed in entry.seeds]
+        )
     if not own.issuperset(parts):
         return without_scores(entry, [average.id], "it lacks some of the metrics that the column averages")
     values = {name: np.array(entry.raw(each) if name in parts else np.nan) for name, each in metric_set.metrics.items()}
@@ -270,16 +311,6 @@ def averaged_over(metric_set: MetricSet, entry: Entry, average: Metric, parts: C
     score = average.normalised(value)
     changes = {"raw_score": value, "score": score, "normalized_score": score, "interval": None}
     return _with_scores(entry, {average.id: entry.card.metrics.per_metric[average.id].model_copy(update=changes)})
-
-
-def without_scores(entry: Entry, metrics: Collection[str], reason: str) -> Entry:
-    absent = dict.fromkeys(["raw_score", "score", "normalized_score", "interval"]) | {
-        "available": False,
-        "reason": reason,
-    }
-    return _with_scores(
-        entry, {name: entry.card.metrics.per_metric[name].model_copy(update=absent) for name in metrics}
-    )
 
 
 def _with_scores(entry: Entry, scores: Mapping[str, MetricScore]) -> Entry:

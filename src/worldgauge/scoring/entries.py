@@ -1,14 +1,18 @@
-"""A row of a table: one generator, one model over its seeds, or a paper's result."""
+"""An entry of a leaderboard: one generator, one model averaged over its seeds, or a paper's result.
+
+It is a scorecard with its per-sample values, and answers the questions that tables and tests ask about them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from statistics import stdev
 from typing import Literal
 
 from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Sample
-from worldgauge.scoring.metrics import Metric, MetricSet
+from worldgauge.scoring.metrics import Metric, MetricSet, leaves
 from worldgauge.scoring.scorecard import Scorecard, read_samples, read_scorecard
 from worldgauge.settings.generators import is_control
 from worldgauge.settings.root import RowStyle
@@ -20,9 +24,9 @@ class Entry:
     samples: list[Sample]
     style: RowStyle = field(default_factory=RowStyle)
     seeds: list["Entry"] = field(default_factory=list)  # for a model: the generators whose mean it is
-    notes: list[Note] = field(default_factory=list)  # about those
+    notes: list[Note] = field(default_factory=list)  # about its seeds and its step
     is_published: bool = False
-    why_unfinished: str = ""  # for a step that stands for its model only because the config says so
+    why_unfinished: str = ""  # set if the config's `table_step` chose a step that is unfinished
 
     @property
     def name(self) -> str:
@@ -52,8 +56,17 @@ class Entry:
         return "mixed" if self.card.dataset.upstream_results else "computed"
 
     def raw(self, metric: Metric) -> float | None:
+        """The score on its own scale, or None if there is none."""
         score = self.card.metrics.per_metric.get(metric.id)
         return score.raw_score if score else None
+
+    def seed_values(self, metric: Metric) -> list[float]:
+        return [value for run in self.runs if (value := run.raw(metric)) is not None]
+
+    def spread(self, metric: Metric) -> float | None:
+        """The standard deviation between its seeds."""
+        values = self.seed_values(metric)
+        return stdev(values) if len(values) > 1 else None
 
     def has(self, metric_id: str) -> bool:
         return metric_id in self.card.metrics.leaderboard
@@ -65,21 +78,26 @@ class Entry:
 
     @cached_property
     def pools_models(self) -> bool:
-        """As the videos of a file of pairs do. Such a row describes the judge, and is no generator."""
+        """Whether its videos come from several models, as in a file of pairs. It then describes the judge."""
         if self.seeds:
             return any(seed.pools_models for seed in self.seeds)
         return len({sample.labels["model"] for sample in self.samples if "model" in sample.labels}) > 1
 
     def whole_cases(self, metric_set: MetricSet, metric_id: str) -> frozenset[str]:
-        """Those on which a metric is scored in full."""
+        """The cases on which a metric is scored in full."""
         cases = self.units_by_metric.get(metric_id, frozenset())
         return (
             cases - {failure.id for failure in self.card.coverage.failed} if metric_set.averages_within_items else cases
         )
 
+    def is_measured_by_item(self, metric_set: MetricSet, metric: Metric) -> bool:
+        """False if a part of the score came as a total alone."""
+        parts = [part for part in leaves(metric_set.metrics, metric.id) if self.has(part)]
+        return bool(parts) and all(part in self.units_by_metric for part in parts)
+
     @cached_property
     def lost_cases(self) -> frozenset[str]:
-        """Those whose clips are missing or broken."""
+        """The cases whose clips are missing or broken."""
         coverage = self.card.coverage
         return frozenset([*coverage.missing, *(failure.id for failure in coverage.failed)]) - set(coverage.unjudged)
 
@@ -123,7 +141,7 @@ class Entry:
         return score.interval_reason if score else None
 
     def interval(self, metric: Metric) -> list[float] | None:
-        """On the raw scale."""
+        """The 95% interval, on the raw scale."""
         score = self.card.metrics.per_metric.get(metric.id)
         if not score or not score.interval:
             return None

@@ -1,4 +1,7 @@
-"""Everything that a benchmark knows about one generator, before it is aggregated."""
+"""What a benchmark hands over for scoring: one generator's per-sample values, and the results of its paper.
+
+A benchmark's rules and its importer both produce an `Evaluation`, which `aggregate.py` turns into a scorecard.
+"""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
@@ -18,6 +21,8 @@ class QuestionOutcome:
 
 @dataclass
 class Sample:
+    """The values of one item, such as a clip."""
+
     id: str
     unit: str  # samples of one unit (a clip, a prompt) are resampled together
     values: dict[str, float]  # raw, by metric id; an unscored metric is absent
@@ -43,18 +48,20 @@ class Total:
 
 @dataclass
 class Evaluation:
+    """Everything that a benchmark knows about one generator, before it is aggregated."""
+
     samples: list[Sample] = field(default_factory=list)
     totals: dict[str, Total] = field(default_factory=dict)
     unavailable: dict[str, str] = field(default_factory=dict)  # metric id to the reason
-    expected: int = 0
+    expected: int = 0  # how many items there should be
     missing: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)  # id to the reason
-    unjudged: list[str] = field(default_factory=list)  # those of the failed whose clips are sound
+    unjudged: list[str] = field(default_factory=list)  # the failed items whose clips are sound, but got no verdict
     deviations: list[str] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     provenance: Provenance = field(default_factory=Provenance)
     details: dict[str, Any] = field(default_factory=dict)  # the benchmark's own breakdowns
-    folder: str | None = None  # of the videos; None if nothing was computed here
+    folder: str | None = None  # where the videos are; None if nothing was computed here
     imported: dict[str, str] = field(default_factory=dict)  # metric id to the file that it came from
     judge_audit: AuditResult | None = None
     corrected: dict[str, CorrectedScore] = field(default_factory=dict)  # by metric id
@@ -82,7 +89,6 @@ class Evaluation:
         self.notes.append(Note(text))
 
 
-# MERGED: A paper's own results.
 @dataclass(frozen=True)
 class PublishedRow:
     name: str
@@ -93,6 +99,8 @@ class PublishedRow:
 
 @dataclass(frozen=True)
 class PublishedResults:
+    """A paper's own results."""
+
     source: str
     method: str  # sentences on how they were measured
     rows: list[PublishedRow]

@@ -1,4 +1,7 @@
-"""Rank correlations. They are None where a side is constant, or there are under two values."""
+"""A judge's scores against people's: their rank correlations, and a mean that people's scores correct.
+
+A correlation is None where one side is constant, or there are fewer than two values.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -10,6 +13,8 @@ from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.scoring.bootstrap import FEWEST_UNITS
 from worldgauge.scoring.metrics import Metric
 from worldgauge.scoring.provenance import CorrectedScore
+
+UNSEEN_ERROR = 1 / 3  # of the scale. One such error is assumed, since a few checks can miss rare ones
 
 Numbers = Sequence[float] | np.ndarray
 
@@ -44,27 +49,6 @@ class PeopleFiles:
         write_text(self.summary, "\n  ".join([*summary, outcome]) + "\n")
 
 
-def spearman(first: Numbers, second: Numbers) -> float | None:
-    """With average ranks for ties. In NumPy, since importing scipy.stats would double the time of an import."""
-    return float(np.corrcoef(_ranks(first), _ranks(second))[0, 1]) if _both_vary(first, second) else None
-
-
-def kendall(first: Numbers, second: Numbers) -> float | None:
-    """Tau-b."""
-    from scipy.stats import kendalltau
-
-    return float(kendalltau(first, second).statistic) if _both_vary(first, second) else None
-
-
-def _both_vary(first: Numbers, second: Numbers) -> bool:
-    return len(first) > 1 and bool(np.ptp(first)) and bool(np.ptp(second))
-
-
-def _ranks(values: Numbers) -> np.ndarray:
-    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes) - (sizes - 1) / 2)[group]
-
-
 def agreement(metric: str, observed: Sequence[tuple[str, float, float]]) -> list[Agreement]:
     """From (generator, judge's score, people's score): agreement over items, and over generators' means."""
     names = sorted({name for name, *_ in observed})
@@ -78,23 +62,29 @@ def no_agreement(metric: str, reason: str) -> Agreement:
     return Agreement(metric, "item", None, None, 0, reason)
 
 
-def _agreement_at(level: str, metric: str, pairs: Sequence[Sequence[float]]) -> Agreement:
-    judge, people = np.round(pairs, 8).T
-    tau, rho = kendall(judge, people), spearman(judge, people)
-    if tau is not None and rho is not None:
-        return Agreement(metric, level, round(tau, 4), round(rho, 4), len(pairs))
-    if len(pairs) < 2:
-        return Agreement(metric, level, None, None, len(pairs), f"A correlation needs two {level}s or more.")
-    return Agreement(metric, level, None, None, len(pairs), "The judge's or the people's scores do not vary.")
+def spearman(first: Numbers, second: Numbers) -> float | None:
+    """Spearman's rho, with average ranks for ties."""
+    from scipy.stats import spearmanr
+
+    return float(spearmanr(first, second).statistic) if _both_vary(first, second) else None
 
 
-UNSEEN_ERROR = 1 / 3  # of the scale. One such error is assumed, since a few checks can miss rare ones
+def kendall(first: Numbers, second: Numbers) -> float | None:
+    """Kendall's tau-b."""
+    from scipy.stats import kendalltau
+
+    return float(kendalltau(first, second).statistic) if _both_vary(first, second) else None
 
 
 def corrected_mean(
     metric: Metric, all_judged: np.ndarray, judged: np.ndarray, people: np.ndarray
 ) -> CorrectedScore | None:
-    """The last two are for the checked items. The interval covers the judge's errors and the choice of the items."""
+    """The judge's mean on all items, corrected by people's scores on a random few, or None if those are too few.
+
+    `judged` and `people` are the scores of the checked items. This is prediction-powered inference in its power-tuned
+    form (Angelopoulos, Duchi and Zrnic, 2023), so a useless judge does no harm. The interval covers the judge's errors
+    and the choice of the items.
+    """
     from scipy.special import stdtrit
 
     checked, total = len(people), len(all_judged)
@@ -110,3 +100,17 @@ def corrected_mean(
     margin = stdtrit(checked - 2, 0.975) * np.sqrt(of_errors * (1 / checked - 1 / total) + of_items / total)
     low, middle, high = np.clip([value - margin, value, value + margin], metric.low, metric.high).round(6).tolist()
     return CorrectedScore(value=middle, low=low, high=high, checked=checked)
+
+
+def _agreement_at(level: str, metric: str, pairs: Sequence[Sequence[float]]) -> Agreement:
+    judge, people = np.round(pairs, 8).T
+    tau, rho = kendall(judge, people), spearman(judge, people)
+    if tau is not None and rho is not None:
+        return Agreement(metric, level, round(tau, 4), round(rho, 4), len(pairs))
+    if len(pairs) < 2:
+        return Agreement(metric, level, None, None, len(pairs), f"A correlation needs two {level}s or more.")
+    return Agreement(metric, level, None, None, len(pairs), "The judge's or the people's scores do not vary.")
+
+
+def _both_vary(first: Numbers, second: Numbers) -> bool:
+    return len(first) > 1 and bool(np.ptp(first)) and bool(np.ptp(second))

@@ -1,4 +1,8 @@
-"""A metric declares its range, its direction and how it is normalised."""
+"""What a benchmark measures.
+
+A `Metric` declares its range, its direction and how it is normalised. It is either measured for each sample, or
+derived from the totals of other metrics, its `parts`. A `MetricSet` holds all the metrics of one benchmark.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -24,24 +28,24 @@ class Metric:
     short: str = ""  # its name in the paper
     digits: int = 3
     is_bounded: bool = True  # false where a protocol counts values outside its range
-    describes_judge: bool = False  # not a generator, so no row is best at it
+    describes_judge: bool = False  # it rates the judge and not a generator, so nobody is ranked on it
     parts: tuple[str, ...] = ()  # for a derived metric: the metrics whose totals it combines
     combine: Callable[[Values], np.ndarray] | None = None
-    is_average: bool = False  # of whichever of its parts are available
+    is_average: bool = False  # whether it is the mean of whichever of its parts are available
 
     def normalised(self, raw: Any) -> Any:
         return (raw - self.zero) / (self.one - self.zero)
 
+    def raw(self, normalised: float) -> float:
+        return self.zero + normalised * (self.one - self.zero)
+
     def merit(self, raw: float) -> float:
-        """Higher is better, whichever way the raw score runs."""
+        """The score with a sign that makes higher better, for sorting."""
         return raw if self.higher_is_better else -raw
 
     @property
     def is_plugin(self) -> bool:
         return self.group == PLUGIN_GROUP
-
-    def raw(self, normalised: float) -> float:
-        return self.zero + normalised * (self.one - self.zero)
 
 
 @dataclass(frozen=True)
@@ -61,23 +65,29 @@ class PluginMetric:
 
 @dataclass(frozen=True)
 class MetricSet:
-    """What a benchmark's scorecard declares."""
+    """A benchmark's names and metrics, and what scorecards and leaderboards need to know about them."""
 
-    target: str
-    id: str
-    name: str
+    target: str  # its name in the config, in result paths and as a Snakemake target
+    id: str  # its name in scorecards
+    name: str  # its name for readers
     metrics: dict[str, Metric]
-    primary: str
-    fallbacks: tuple[str, ...] = ()  # other headline metrics, which rank generators that lack the primary one
-    published_items: int = 0  # how many the whole benchmark has; a run may expect fewer
+    primary: str  # the metric that ranks the generators
+    fallbacks: tuple[str, ...] = ()  # the metrics that rank them instead, if no generator has the primary one
+    published_items: int = 0  # how many items the whole benchmark has; a run may expect fewer
     category_label: str = "category"  # the label of its samples that holds their category
-    judged_groups: tuple[str, ...] = ()  # of the metrics that are a judge's word
-    portable_groups: tuple[str, ...] = ()  # of those for which the portable preset has a stand-in
-    averages_within_items: bool = False  # so that an item which failed in part has a value, but no whole one
-    removed_metrics: tuple[str, ...] = ()  # by id and by heading, since stored results may still name them
+    judged_groups: tuple[str, ...] = ()  # the groups of metrics that a judge scores
+    portable_groups: tuple[str, ...] = ()  # the groups for which the portable preset uses a stand-in model
+    averages_within_items: bool = False  # if so, an item that failed in part still has a value, from the rest
+    removed_metrics: tuple[str, ...] = ()  # their ids and headings, since stored results may still name them
 
     def with_plugins(self, plugins: Iterable[PluginMetric]) -> "MetricSet":
         return replace(self, metrics=self.metrics | {plugin.id: plugin.as_metric() for plugin in plugins})
+
+
+def leaves(metrics: Mapping[str, Metric], metric: str) -> list[str]:
+    """The per-sample metrics that a metric is computed from, each once. A per-sample metric is its own only leaf."""
+    found = [leaf for part in metrics[metric].parts for leaf in leaves(metrics, part)]
+    return list(dict.fromkeys(found)) or [metric]
 
 
 def with_derived(metrics: Mapping[str, Metric], means: Values) -> dict[str, np.ndarray]:

@@ -1,4 +1,8 @@
-"""Which generators are really apart: paired permutation tests on the units that both have."""
+"""Paired permutation tests between generators, on the units that both have.
+
+With few generators, each test swaps units between the two at random. With many, Holm's correction needs smaller
+p-values than random swaps can give, so a sign-flip test counts over all swaps instead.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,15 +10,66 @@ from functools import cached_property
 
 import numpy as np
 
-from worldgauge.scoring.bootstrap import SEED, UnitTable, leaves, scores_from
+from worldgauge.scoring.bootstrap import SEED, UnitTable, part_columns, scores_from
 from worldgauge.scoring.metrics import Metric, with_derived
 
-# MERGED: The sign-flip test, counted over all flips without listing them.
-# The terms are rounded to whole steps. That depends on no sign, so the test stays exact.
+LEVEL = 0.05
+PERMUTATIONS = 9_999
+MOST_SAMPLED_PAIRS = 100  # with more pairs, the sign-flip test is used
+NO_DIFFERENCE = 1e-9
+STEP = 1e-6  # of a numerical derivative
+SMALLEST_P = 1e-12  # below it lie the rounding errors of the computation
+
+# The sign-flip test rounds its terms to whole steps. That depends on no sign, so the test stays exact.
 STEPS_IN_MEAN = 8
 MOST_STEPS = 255  # in one term, which bounds the work
 FLOAT_NOISE = 1e-9  # relative to a row's largest term
-SMALLEST_P = 1e-12  # below it lie the sum's own rounding errors
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    metric: str
+    first: str
+    second: str
+    units: int
+    difference: float  # first minus second, on the raw scale
+    p: float
+    p_holm: float = 1.0  # after Holm's correction
+    fewest_units: int | None = None  # behind any one part of the metric
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p_holm < LEVEL
+
+
+def compare_all(tables: Mapping[str, UnitTable], permutations: int = PERMUTATIONS) -> list[PairedTest]:
+    """Every pair on every metric, with Holm's correction over the pairs of each metric."""
+    swaps = None
+    if len(tables) * (len(tables) - 1) // 2 <= MOST_SAMPLED_PAIRS:
+        most_units = max((len(table.units) for table in tables.values()), default=0)
+        swaps = np.random.default_rng(SEED).integers(0, 2, (permutations, most_units), dtype=np.int8).astype(float)
+    by_metric: dict[str, list[PairedTest]] = {}
+    for pairs in _pairs(tables):
+        p_values = _linearised_p(pairs) if swaps is None else _sampled_p(pairs, swaps)
+        for metric, p in p_values.items():
+            by_metric.setdefault(metric, []).extend(_tests_of(pairs, metric, p))
+    return [
+        replace(test, p_holm=adjusted)
+        for family in by_metric.values()
+        for test, adjusted in zip(family, holm([test.p for test in family]), strict=True)
+    ]
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """The p-values after Holm's correction for testing them all, in the same order."""
+    order = np.argsort(p_values)
+    adjusted = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted[np.argsort(order)].tolist()
+
+
+def smallest_p(units: int) -> float:
+    """The least p that so many units can give: swapping none and swapping all are always as extreme as the data."""
+    return min(1.0, 2.0 ** (1 - units))
 
 
 def sign_flip_p(terms: np.ndarray) -> np.ndarray:
@@ -48,59 +103,6 @@ def _in_steps(terms: np.ndarray) -> np.ndarray:
     return np.clip(np.rint(steps), -MOST_STEPS, MOST_STEPS).astype(int)
 
 
-PERMUTATIONS = 9_999
-# Holm's correction needs the smaller p-values the more pairs there are. Past this many, random swaps cannot give them.
-MOST_SAMPLED_PAIRS = 100
-LEVEL = 0.05
-NO_DIFFERENCE = 1e-9
-STEP = 1e-6  # of a numerical derivative
-
-
-@dataclass(frozen=True)
-class Comparison:
-    metric: str
-    first: str
-    second: str
-    units: int
-    difference: float  # first minus second, on the raw scale
-    p: float
-    p_holm: float = 1.0
-    fewest_units: int | None = None  # behind any one part of the metric
-
-    @property
-    def apart(self) -> bool:
-        return self.p_holm < LEVEL
-
-
-def compare_all(tables: Mapping[str, UnitTable], permutations: int = PERMUTATIONS) -> list[Comparison]:
-    """Every pair on every metric, with Holm's correction over the pairs of each metric."""
-    swaps = None
-    if len(tables) * (len(tables) - 1) // 2 <= MOST_SAMPLED_PAIRS:
-        most_units = max((len(table.units) for table in tables.values()), default=0)
-        swaps = np.random.default_rng(SEED).integers(0, 2, (permutations, most_units), dtype=np.int8).astype(float)
-    by_metric: dict[str, list[Comparison]] = {}
-    for pairs in _pairs(tables):
-        p_values = _linearised_p(pairs) if swaps is None else _sampled_p(pairs, swaps)
-        for metric, p in p_values.items():
-            by_metric.setdefault(metric, []).extend(_comparisons(pairs, metric, p))
-    return [
-        replace(comparison, p_holm=adjusted)
-        for family in by_metric.values()
-        for comparison, adjusted in zip(family, holm([comparison.p for comparison in family]), strict=True)
-    ]
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    order = np.argsort(p_values)
-    adjusted = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1)).clip(max=1)
-    return adjusted[np.argsort(order)].tolist()
-
-
-def smallest_p(units: int) -> float:
-    """Two of all the ways to swap the units are always as extreme as what was seen: none swapped, and all."""
-    return min(1.0, 2.0 ** (1 - units))
-
-
 @dataclass(frozen=True)
 class _Pairs:
     """One generator against several rivals."""
@@ -120,10 +122,6 @@ class _Pairs:
         left, right = (scores_from(self.metrics, *side.sum(axis=2)) for side in (self.own, self.other))
         differences = {metric: left[metric] - right[metric] for metric in self.metrics}
         return {metric: values for metric, values in differences.items() if not np.isnan(values).all()}
-
-    def columns(self, metric: str) -> list[int]:
-        """Those of its parts."""
-        return [list(self.metrics).index(part) for part in dict.fromkeys(leaves(self.metrics, metric))]
 
 
 def _pairs(tables: Mapping[str, UnitTable]) -> Iterator[_Pairs]:
@@ -146,16 +144,16 @@ def _pairs(tables: Mapping[str, UnitTable]) -> Iterator[_Pairs]:
         yield _Pairs(metrics, name, names[rivals], totals[:, own] * both, totals[:, rivals] * both, *shared)
 
 
-def _comparisons(pairs: _Pairs, metric: str, p_values: np.ndarray) -> Iterator[Comparison]:
-    """A score is no surer than its thinnest part: many clips of one metric do not vouch for one clip of another."""
-    columns = pairs.columns(metric)
+def _tests_of(pairs: _Pairs, metric: str, p_values: np.ndarray) -> Iterator[PairedTest]:
+    """A p-value is held to what the part with the fewest units allows, however many units the other parts have."""
+    columns = part_columns(pairs.metrics, metric)
     has_value = pairs.own[1][:, :, columns] > 0
     units = has_value.any(axis=2).sum(axis=1)
     fewest = np.where(pairs.shared_metrics[:, columns], has_value.sum(axis=1), units[:, None]).min(axis=1)
     for row, (rival, difference) in enumerate(zip(pairs.rivals, pairs.differences[metric].tolist(), strict=True)):
         if not np.isnan(difference):
             p = max(float(p_values[row]), smallest_p(int(fewest[row])))
-            yield Comparison(metric, pairs.first, rival, int(units[row]), difference, p, fewest_units=int(fewest[row]))
+            yield PairedTest(metric, pairs.first, rival, int(units[row]), difference, p, fewest_units=int(fewest[row]))
 
 
 def _sampled_p(pairs: _Pairs, swaps: np.ndarray) -> dict[str, np.ndarray]:
@@ -186,7 +184,7 @@ def _linearised_p(pairs: _Pairs) -> dict[str, np.ndarray]:
     nudged = [with_derived(pairs.metrics, pooled | {part: pooled[part] + STEP}) for part in pairs.metrics]
     p_values = {}
     for metric, observed in pairs.differences.items():
-        columns = pairs.columns(metric)
+        columns = part_columns(pairs.metrics, metric)
         slopes = np.stack([(nudged[column][metric] - pooled[metric]) / STEP for column in columns], axis=1)
         by_unit = np.einsum("rup,rp->ru", terms[:, :, columns], np.nan_to_num(slopes))
         direction = np.where(np.abs(observed) > NO_DIFFERENCE, np.sign(observed), 0)

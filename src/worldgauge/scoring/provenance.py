@@ -1,4 +1,7 @@
-"""What a scorecard's numbers were made from, and with."""
+"""What a scorecard records about how its numbers were made and checked.
+
+That is the inputs, the judge and the weights, the judge's audit, and the corrections from a spot check.
+"""
 
 import platform
 import re
@@ -13,23 +16,15 @@ from worldgauge.scoring.metrics import PluginMetric
 from worldgauge.versions.computation import MadeWith
 from worldgauge.versions.packages import package_versions
 
+AUDIT_FORMAT = 1
 RECORDED_MODULES = ("snakemake", "torch", "transformers", "cv2", "imageio_ffmpeg", "numpy")
 # By feature: each version of code and packages that made one of its entries.
 FeatureVersions = dict[str, list[MadeWith]]
 SNAPSHOT = re.compile(r"[-@](\d{4}-\d\d-\d\d|\d{8}|\d\d-\d\d(\d\d)?|\d{3,4})$")
 
 
-def without_maker(name: str) -> str:
-    return name.rstrip("/").rpartition("/")[2].casefold()
-
-
-def plain_model_name(name: str) -> str:
-    """Its maker's name before it, or a snapshot's date after it, makes no other model."""
-    return SNAPSHOT.sub("", without_maker(name))
-
-
 class JudgeIdentity(Record):
-    """It also holds each of the judge's other settings that can change an answer."""
+    """Which judge was asked. Its extra fields are the judge's other settings that can change an answer."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -39,7 +34,7 @@ class JudgeIdentity(Record):
 
     @property
     def models(self) -> set[str]:
-        """The judge is the model that answered."""
+        """The models that answered, or else the one that was asked."""
         return {plain_model_name(name) for name in self.answered_by or [self.model]}
 
     @property
@@ -70,7 +65,7 @@ class Provenance(Record):
         return Provenance(**(other._known() | self._known()))
 
     def with_versions(self) -> "Provenance":
-        """The packages that really made the features stand in place of those of the job that writes the scorecard."""
+        """Adds this job's package versions. Where another version made the features, that one is recorded."""
         versions = installed_versions()
         for made_with in self.features.values():
             for each in made_with:
@@ -81,16 +76,8 @@ class Provenance(Record):
         return {name: value for name, value in self if name in self.model_fields_set}
 
 
-def installed_versions() -> dict[str, str]:
-    return {"worldgauge": __version__, "python": platform.python_version(), **package_versions(RECORDED_MODULES)}
-
-
-# MERGED: What a scorecard keeps of the checks on its judge.
-AUDIT_FORMAT = 1
-
-
 class AuditResult(Record):
-    """A share is None where no answer counts towards it."""
+    """How a judge did on questions with known answers. A share is None where no answer counts towards it."""
 
     passed: bool
     failures: list[str]
@@ -136,3 +123,16 @@ class CorrectedScore(Record):
 
 
 Corrections = dict[str, dict[str, CorrectedScore]]  # by generator and metric id
+
+
+def plain_model_name(name: str) -> str:
+    """Without the maker's name before it and a snapshot's date after it, which do not make it another model."""
+    return SNAPSHOT.sub("", without_maker(name))
+
+
+def without_maker(name: str) -> str:
+    return name.rstrip("/").rpartition("/")[2].casefold()
+
+
+def installed_versions() -> dict[str, str]:
+    return {"worldgauge": __version__, "python": platform.python_version(), **package_versions(RECORDED_MODULES)}

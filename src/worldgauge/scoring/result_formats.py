@@ -1,4 +1,7 @@
-"""Recognises result files by their columns, in a file or anywhere under a folder."""
+"""Finds result files to import, and recognises their formats by their columns.
+
+A benchmark's `Importer` lists its formats and reads the files that `find_results` finds for them.
+"""
 
 import logging
 import os
@@ -22,6 +25,9 @@ WORKING_FOLDERS = frozenset(
     {"judge", "metrics", "cache", "features", "clips", "weights", "logs", "receipts", "workflow", "tables"}
 )
 WORKING_FILES = re.compile(r"(manifest|skipped|cv_metrics|check|imports|comparisons|checklist_.*)\..*|[.~].*", re.I)
+ROUNDING = 0.006  # a summary may round what a per-clip file has in full
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -54,14 +60,26 @@ class Importer:
     read: Callable[[Found, str | None], Iterator[Evaluation]]
 
 
-def candidate_files(root: Path) -> Iterator[Path]:
-    for folder, subfolders, names in os.walk(root):
-        subfolders[:] = sorted(name for name in subfolders if name not in WORKING_FOLDERS and not name.startswith("."))
-        usable = (name for name in sorted(names) if name.lower().endswith(SUFFIXES))
-        yield from (Path(folder, name) for name in usable if not WORKING_FILES.fullmatch(name))
+class Once(Generic[Item]):
+    """Collects items so that each counts once, however many files repeat it. A repeat must have the same scores."""
+
+    def __init__(self) -> None:
+        self.items: dict[Hashable, Item] = {}
+        self._seen: dict[Hashable, tuple[Mapping[str, float], str]] = {}
+
+    def add(self, key: Hashable, item: Item, values: Mapping[str, float], row: Row) -> None:
+        earlier, where = self._seen.setdefault(key, (values, row.where))
+        if any(abs(value - earlier[name]) > ROUNDING for name, value in values.items() if name in earlier):
+            raise row.error(
+                f"it repeats {where} with other scores. If these are different generators or runs, "
+                "import each one's own file or folder."
+            )
+        if key not in self.items or (values and not earlier):
+            self.items[key], self._seen[key] = item, (values, row.where)
 
 
 def find_results(root: Path, formats: Sequence[Format], model: str | None) -> Found:
+    """The result files at or under `root`, by format. Where some lie in a folder named `model`, only those."""
     found: Found = {}
     files = list(candidate_files(root)) if root.is_dir() else [root]
     if root.is_dir():
@@ -79,6 +97,28 @@ def find_results(root: Path, formats: Sequence[Format], model: str | None) -> Fo
         held = some_of([file.name for file in files]) or "no table or JSON file"
         raise UserError(f"{root}: no results here. Expected {', '.join(each.name for each in formats)}; found {held}.")
     return found
+
+
+def candidate_files(root: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = sorted(name for name in subfolders if name not in WORKING_FOLDERS and not name.startswith("."))
+        usable = (name for name in sorted(names) if name.lower().endswith(SUFFIXES))
+        yield from (Path(folder, name) for name in usable if not WORKING_FILES.fullmatch(name))
+
+
+def chosen_model(names: Sequence[str], wanted: str | None, where: object) -> str | None:
+    """Which of a file's models was asked for. With only one there, the name asked for is just a label."""
+    distinct = list(dict.fromkeys(filter(None, names)))
+    if wanted is None or len(distinct) < 2:
+        return None
+    if wanted in distinct:
+        return wanted
+    for name in distinct:
+        if name.casefold() == wanted.casefold():
+            return name
+    raise UserError(
+        f"{where}: it has no model {wanted!r}. It has: {some_of(distinct, 12)}. Give `model` or --model-name."
+    )
 
 
 def _recognise(path: Path, formats: Sequence[Format]) -> tuple[Format, list[Row]]:
@@ -101,39 +141,3 @@ def _recognise(path: Path, formats: Sequence[Format]) -> tuple[Format, list[Row]
 
 def _names(column: Column) -> tuple[str, ...]:
     return (column,) if isinstance(column, str) else column
-
-
-# MERGED: Collects items so that each counts once, however many files repeat it.
-Item = TypeVar("Item")
-ROUNDING = 0.006  # a summary may round what a per-clip file has in full
-
-
-class Once(Generic[Item]):
-    def __init__(self) -> None:
-        self.items: dict[Hashable, Item] = {}
-        self._seen: dict[Hashable, tuple[Mapping[str, float], str]] = {}
-
-    def add(self, key: Hashable, item: Item, values: Mapping[str, float], row: Row) -> None:
-        earlier, where = self._seen.setdefault(key, (values, row.where))
-        if any(abs(value - earlier[name]) > ROUNDING for name, value in values.items() if name in earlier):
-            raise row.error(
-                f"it repeats {where} with other scores. If these are different generators or runs, "
-                "import each one's own file or folder."
-            )
-        if key not in self.items or (values and not earlier):
-            self.items[key], self._seen[key] = item, (values, row.where)
-
-
-def chosen_model(names: Sequence[str], wanted: str | None, where: object) -> str | None:
-    """Which of a file's models was asked for. With only one there, the name asked for is just a label."""
-    distinct = list(dict.fromkeys(filter(None, names)))
-    if wanted is None or len(distinct) < 2:
-        return None
-    if not (
-        matches := [name for name in distinct if name == wanted]
-        or [n for n in distinct if n.casefold() == wanted.casefold()]
-    ):
-        raise UserError(
-            f"{where}: it has no model {wanted!r}. It has: {some_of(distinct, 12)}. Give `model` or --model-name."
-        )
-    return matches[0]

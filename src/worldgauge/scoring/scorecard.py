@@ -1,4 +1,8 @@
-"""scorecard.json, a superset of WorldFoundry's, and the two files beside it."""
+"""The format of scorecard.json, and reading it with the per-sample scores beside it.
+
+It has every key of WorldFoundry's scorecard, and more. Scorecards of earlier releases must still open, so a new key
+needs a default.
+"""
 
 import json
 from dataclasses import dataclass
@@ -95,7 +99,7 @@ class Coverage(Record):
     scored: int
     missing: list[str]
     failed: list[Failure]
-    unjudged: list[str] = []  # those of the failed whose clips are sound, and that the judge gave no score
+    unjudged: list[str] = []  # the failed items whose clips are sound, but got no score from the judge
 
     @property
     def in_words(self) -> str:

@@ -11,16 +11,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from worldgauge.scoring.bootstrap import FEWEST_UNITS, UnitTable, has_width, leaves
+from worldgauge.scoring.bootstrap import FEWEST_UNITS, Bounds, UnitTable, has_width, part_columns
 from worldgauge.scoring.metrics import with_derived
-from worldgauge.scoring.paired_tests import LEVEL, NO_DIFFERENCE, STEP, smallest_p
-
-Bounds = tuple[float, float]
-SMALLEST_P = 1e-12
+from worldgauge.scoring.paired_tests import LEVEL, NO_DIFFERENCE, SMALLEST_P, STEP, smallest_p
 
 
 @dataclass(frozen=True)
-class Variance:
+class _Variance:
     """One part of a mean's variance."""
 
     size: float
@@ -28,9 +25,11 @@ class Variance:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class SeedEstimate:
+    """A mean over seeds, or the difference of two, with the parts of its variance."""
+
     value: float
-    parts: list[Variance]
+    parts: list[_Variance]
     units: int
     fewest_units: int  # behind any one part of the metric
 
@@ -44,7 +43,7 @@ class Estimate:
 
     @property
     def p(self) -> float | None:
-        """Against zero: the level at which the interval just reaches it."""
+        """The p-value against zero: the level at which the interval just reaches zero."""
         if self.fewest_units < FEWEST_UNITS:
             return None
         if abs(self.value) <= NO_DIFFERENCE:
@@ -70,20 +69,22 @@ class _Spread:
 
     value: float
     by_unit: np.ndarray  # what each unit adds to the mean's error
-    seed_parts: list[Variance]
+    seed_parts: list[_Variance]
     fewest_units: int
 
 
-def mean_over_seeds(seeds: Sequence[UnitTable], metric: str) -> Estimate | None:
+def mean_over_seeds(seeds: Sequence[UnitTable], metric: str) -> SeedEstimate | None:
     """None if no seed has the metric item by item."""
     units = _units_with(seeds, metric)
     spread = _spread([_on_units(table, units) for table in seeds], metric)
     if spread is None:
         return None
-    return Estimate(spread.value, [_between_units(spread.by_unit), *spread.seed_parts], len(units), spread.fewest_units)
+    return SeedEstimate(
+        spread.value, [_between_units(spread.by_unit), *spread.seed_parts], len(units), spread.fewest_units
+    )
 
 
-def difference_over_seeds(first: Sequence[UnitTable], second: Sequence[UnitTable], metric: str) -> Estimate | None:
+def difference_over_seeds(first: Sequence[UnitTable], second: Sequence[UnitTable], metric: str) -> SeedEstimate | None:
     """First minus second, on the items that both have. Clips are paired; the two models' seeds are not."""
     units = sorted(set(_units_with(first, metric)) & set(_units_with(second, metric)))
     sides = [[_on_units(table, units) for table in side] for side in (first, second)]
@@ -95,19 +96,15 @@ def difference_over_seeds(first: Sequence[UnitTable], second: Sequence[UnitTable
     if own is None or other is None:
         return None
     parts = [_between_units(own.by_unit - other.by_unit), *own.seed_parts, *other.seed_parts]
-    return Estimate(own.value - other.value, parts, len(units), min(own.fewest_units, other.fewest_units))
+    return SeedEstimate(own.value - other.value, parts, len(units), min(own.fewest_units, other.fewest_units))
 
 
 def _units_with(seeds: Sequence[UnitTable], metric: str) -> list[str]:
     units = set()
     for table in seeds:
-        rows = np.flatnonzero(table.counts[:, _columns(table, metric)].sum(axis=1))
+        rows = np.flatnonzero(table.counts[:, part_columns(table.metrics, metric)].sum(axis=1))
         units |= {table.units[row] for row in rows}
     return sorted(units)
-
-
-def _columns(table: UnitTable, metric: str) -> list[int]:
-    return [list(table.metrics).index(part) for part in dict.fromkeys(leaves(table.metrics, metric))]
 
 
 def _on_units(table: UnitTable, units: list[str]) -> UnitTable:
@@ -129,7 +126,7 @@ def _spread(tables: Sequence[UnitTable], metric: str) -> _Spread | None:
     seed_parts = []
     if seeds > 1 and units > 1:
         noise = ((influences - by_unit) ** 2).sum() * units / ((units - 1) * (seeds - 1) * seeds)
-        seed_parts.append(Variance(max(0.0, values.var(ddof=1) / seeds - noise), seeds - 1))
+        seed_parts.append(_Variance(max(0.0, values.var(ddof=1) / seeds - noise), seeds - 1))
     fewest = min(table.fewest_units_behind(metric) for table in scored)
     return _Spread(float(values.mean()), by_unit, seed_parts, fewest)
 
@@ -138,7 +135,7 @@ def _influence(table: UnitTable, metric: str) -> np.ndarray:
     """What each unit adds to the error of one seed's score. A derived score is replaced by its tangent."""
     means = {name: np.array(value) for name, value in table.overall().items()}
     influence = np.zeros(len(table.units))
-    for column in _columns(table, metric):
+    for column in part_columns(table.metrics, metric):
         part, count = list(table.metrics)[column], table.counts[:, column].sum()
         if count:
             slope = (with_derived(table.metrics, means | {part: means[part] + STEP})[metric] - means[metric]) / STEP
@@ -146,6 +143,6 @@ def _influence(table: UnitTable, metric: str) -> np.ndarray:
     return influence
 
 
-def _between_units(by_unit: np.ndarray) -> Variance:
+def _between_units(by_unit: np.ndarray) -> _Variance:
     degrees = max(1, len(by_unit) - 1)
-    return Variance(float((by_unit**2).sum()) * len(by_unit) / degrees, degrees)
+    return _Variance(float((by_unit**2).sum()) * len(by_unit) / degrees, degrees)

@@ -8,10 +8,9 @@ from worldgauge.errors import UserError
 from worldgauge.io.hashing import digest, file_digest, stat_signature
 from worldgauge.io.outputs import write_json
 from worldgauge.io.records import as_json
-from worldgauge.scoring.bootstrap import leaves
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.importing import fill_in, leaderboards, listed_models, scorecard_context
-from worldgauge.scoring.metrics import MetricSet
+from worldgauge.scoring.metrics import MetricSet, leaves
 from worldgauge.scoring.result_formats import Importer, candidate_files, find_results
 from worldgauge.settings.root import Import, Settings
 

@@ -295,9 +295,6 @@ class BenchmarkFiles:
     def plugins_checked(self) -> list[str]:
         return [f"{self.root}/features/plugins/metrics.json"] if self.settings.plugins and self.clip_owners else []
 
-    def scorecards(self, generators: Iterable[str] | None = None) -> list[str]:
-        return self.of_each(self.generators if generators is None else generators, "scorecard.json")
-
     def samples(self, generators: Iterable[str] | None = None) -> list[str]:
         return self.of_each(self.generators if generators is None else generators, "per_sample_scores.jsonl")
 

@@ -9,11 +9,10 @@ from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.score_table import column_of, metric_table, score_table
 from worldgauge.leaderboard.table import Column, Table, span_of
 from worldgauge.notes import Note
-from worldgauge.scoring.bootstrap import UnitTable
+from worldgauge.scoring.bootstrap import Bounds, UnitTable
 from worldgauge.scoring.checkpoints import interval_within
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric
-from worldgauge.scoring.seeds import Bounds
 from worldgauge.settings.generators import CONTROL_PREFIX
 from worldgauge.settings.root import RowStyle
 

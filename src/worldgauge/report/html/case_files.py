@@ -1,17 +1,17 @@
 """All that the report shows of one case. Each is a file of its own, which is loaded only when it is opened."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
-from worldgauge.benchmarks.contract import AnyBenchmark, required
+from worldgauge.benchmarks.contract import required
 from worldgauge.benchmarks.features import Entries, read_features
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
 from worldgauge.benchmarks.views import Curve, JudgeComment, Phase, Preview, ShardPreviews
 from worldgauge.io.records import read_record
 from worldgauge.media.clip import ProbedClip
+from worldgauge.report.contents import BenchmarkResults
 from worldgauge.report.hidden_paths import PathHider
 
 LONGEST_TEXT = 4_000
@@ -19,7 +19,7 @@ NO_PREVIEWS = "Previews are turned off (report.previews)."
 
 
 @dataclass(frozen=True)
-class Video:
+class CaseVideo:
     generator: str  # empty for the reference
     id: str
     frames: int
@@ -34,30 +34,24 @@ class CaseFile:
     prompt: str = ""
     expected: str = ""
     image: Preview | None = None
-    reference: Video | None = None
+    reference: CaseVideo | None = None
     phases: list[Phase] = field(default_factory=list)
-    videos: list[Video] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class CaseSources:
-    clips: Sequence[Path]  # one for each generator with videos
-    judges: Sequence[Path]  # likewise, or none
-    previews: Sequence[Path]
-    features: Sequence[Path]
+    videos: list[CaseVideo] = field(default_factory=list)
 
 
 class CaseFiles:
-    def __init__(self, benchmark: AnyBenchmark, sources: CaseSources, hider: PathHider) -> None:
-        self._benchmark, self._shown = benchmark, hider.in_text
-        shards = [read_record(path, ShardPreviews) for path in sources.previews]
+    """Reads every case of one benchmark into `by_case`."""
+
+    def __init__(self, results: BenchmarkResults, hider: PathHider) -> None:
+        self._benchmark, self._shown = results.benchmark, hider.in_text
+        shards = [read_record(path, ShardPreviews) for path in results.previews]
         self._videos = {key: preview for shard in shards for key, preview in shard.videos.items()}
         self._images = {key: preview for shard in shards for key, preview in shard.images.items()}
-        self.owners = [read_generator_clips(path, benchmark.case_type) for path in sources.clips]
+        self.owners = [read_generator_clips(path, results.benchmark.case_type) for path in results.clips]
         self.by_case: dict[str, CaseFile] = {}
-        features = read_features(sources.features)
+        features = read_features(results.features)
         for position, own in enumerate(self.owners):
-            self._add(own, JudgeFolder(sources.judges[position]) if sources.judges else None, features)
+            self._add(own, JudgeFolder(results.judges[position]) if results.judges else None, features)
 
     def _add(self, own: GeneratorClips[Any], judge: JudgeFolder | None, features: Entries) -> None:
         for name, clip in own.clips.items():
@@ -85,12 +79,12 @@ class CaseFiles:
             phases=self._benchmark.report.phases(case, reference) if reference and reference.ok else [],
         )
 
-    def _video(self, generator: str, name: str, clip: ProbedClip) -> Video:
+    def _video(self, generator: str, name: str, clip: ProbedClip) -> CaseVideo:
         if not clip.ok:
             state = "The clip is missing." if clip.status == "missing" else f"The clip is unusable: {clip.reason}."
-            return Video(generator, name, 0, Preview(error=self._shown(state)), [])
+            return CaseVideo(generator, name, 0, Preview(error=self._shown(state)), [])
         warnings = [*([f"It is {clip.flag}."] if clip.flag else []), *map(self._shown, clip.warnings)]
-        return Video(generator, name, clip.frames, self._preview(self._videos, clip.digest), warnings)
+        return CaseVideo(generator, name, clip.frames, self._preview(self._videos, clip.digest), warnings)
 
     def _preview(self, previews: Mapping[str, Preview], key: str) -> Preview:
         preview = previews.get(key) or Preview(error=NO_PREVIEWS)

@@ -9,21 +9,23 @@ import numpy as np
 from scipy.special import stdtrit
 
 from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.leaderboard.files import read_comparisons
 from worldgauge.leaderboard.ranking import Leaderboard
+from worldgauge.report.contents import BenchmarkResults
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.case_files import CaseFile, CaseFiles
 from worldgauge.report.html.item_scores import ItemScores, item_scores
-from worldgauge.report.html.links import page_id, page_name, run_label
-from worldgauge.report.html.rendering import write_data, write_page
+from worldgauge.report.html.rendering import page_id, page_name, run_label, write_page, write_page_data
 from worldgauge.scoring.bootstrap import FEWEST_UNITS
 from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.paired_tests import Comparison
+from worldgauge.scoring.metrics import Metric
+from worldgauge.scoring.paired_tests import PairedTest
 from worldgauge.settings.generators import control_meaning
 from worldgauge.settings.root import Layout
 
 
 @dataclass
-class Result:
+class _Result:
     """One generator on one case."""
 
     values: list[float | None] = field(default_factory=list)  # one for each metric, or none at all
@@ -33,64 +35,54 @@ class Result:
 
 
 @dataclass
-class CaseRow:
+class _CaseRow:
     id: str
     file: str
     prompt: str
     facets: dict[str, list[str]]
-    results: list[Result | None]  # one for each generator; None where it was not asked for this case
+    results: list[_Result | None]  # one for each generator; None where it was not asked for this case
 
 
-@dataclass(frozen=True)
-class ExplorerFiles:
-    page: Path
-    data: Path  # a folder
-
-
-def write_explorer(
-    benchmark: AnyBenchmark,
-    entries: list[Entry],
-    comparisons: Sequence[Comparison],
-    cases: CaseFiles,
-    layout: Layout,
-    hider: PathHider,
-    files: ExplorerFiles,
-) -> None:
-    leaderboard = Leaderboard(benchmark.metric_set, entries)
+def write_explorer(results: BenchmarkResults, layout: Layout, hider: PathHider, folder: Path) -> None:
+    """Writes `<target>.html` and `data/<target>/` into the report's folder."""
+    benchmark, cases = results.benchmark, CaseFiles(results, hider)
+    data_folder = f"data/{benchmark.target}"
+    leaderboard = Leaderboard(benchmark.metric_set, results.ranked)
     colours = {entry.name: position for position, entry in enumerate([*leaderboard.rivals, *leaderboard.controls])}
     # As they were given, since the leaderboard may set some of their cases aside.
-    given = {entry.name: entry for entry in entries}
-    entries = [given[entry.name] for entry in leaderboard.in_order]
+    entries = [results.entries[entry.name] for entry in leaderboard.in_order]
     scores = item_scores(leaderboard.metric_set, entries)
     rows = _Rows(benchmark, entries, cases, scores, hider).by_case
     for name, row in rows.items():
-        write_data(files.data / f"{row.file}.js", asdict(cases.by_case.get(name) or CaseFile()))
+        write_page_data(folder / data_folder / f"{row.file}.js", asdict(cases.by_case.get(name) or CaseFile()))
     with_videos = {own.generator for own in cases.owners}
     listing = {
-        "metrics": [_metric(benchmark, scores, position) for position in range(len(scores.metrics))],
+        "metrics": [_metric(benchmark, scores, metric) for metric in scores.metrics],
         "generators": [
             _generator(benchmark, entry, layout, entry.name in with_videos) | {"colour": colours[entry.name]}
             for entry in entries
         ],
         "facets": [{"id": name, "name": title} for name, title in benchmark.report.facets.items()],
         "cases": [asdict(row) for row in rows.values()],
-        "tests": _tests(comparisons, entries, scores),
+        "tests": _tests(read_comparisons(results.comparisons[0]), entries, scores),
         "unranked": _unranked(leaderboard, entries, scores),
         "referenceLabel": benchmark.case_type.reference_label,
         "fewestCases": FEWEST_UNITS,
         "studentT": stdtrit(np.arange(1, len(rows) + 2), 0.975).round(4).tolist(),  # by degrees of freedom, from 1
     }
-    write_data(files.data / "listing.js", listing)
-    data_folder = files.data.relative_to(files.page.parent).as_posix()
-    write_page(files.page, "explorer.html", metric_set=benchmark.metric_set, data_folder=data_folder)
+    write_page_data(folder / data_folder / "listing.js", listing)
+    page = folder / f"{benchmark.target}.html"
+    write_page(page, "explorer.html", metric_set=benchmark.metric_set, data_folder=data_folder)
 
 
 class _Rows:
+    """Collects a row for each case, with every generator's result on it."""
+
     def __init__(
         self, benchmark: AnyBenchmark, entries: list[Entry], cases: CaseFiles, scores: ItemScores, hider: PathHider
     ) -> None:
         self._benchmark, self._shown, self._count = benchmark, hider.in_text, len(entries)
-        self.by_case: dict[str, CaseRow] = {}
+        self.by_case: dict[str, _CaseRow] = {}
         positions = {entry.name: position for position, entry in enumerate(entries)}
         for own in cases.owners:
             for name, clip in own.clips.items():
@@ -115,26 +107,23 @@ class _Rows:
             for name in entry.card.coverage.missing:
                 self._result(name, position, {}).unscored = "the clip is missing"
 
-    def _result(self, case: str, position: int, labels: Mapping[str, Any]) -> Result:
+    def _result(self, case: str, position: int, labels: Mapping[str, Any]) -> _Result:
         if case not in self.by_case:
-            self.by_case[case] = CaseRow(self._shown(case), page_id(case), "", {}, [None] * self._count)
+            self.by_case[case] = _CaseRow(self._shown(case), page_id(case), "", {}, [None] * self._count)
         row = self.by_case[case]
         for facet in self._benchmark.report.facets:
             if labels.get(facet) and facet not in row.facets:
                 row.facets[facet] = self._benchmark.report.facet_values(labels[facet])
-        result = row.results[position] = row.results[position] or Result()
+        result = row.results[position] = row.results[position] or _Result()
         return result
 
 
-def _metric(benchmark: AnyBenchmark, scores: ItemScores, position: int) -> dict[str, object]:
-    metric = scores.metrics[position]
-    described = {
+def _metric(benchmark: AnyBenchmark, scores: ItemScores, metric: Metric) -> dict[str, object]:
+    return {
         "id": metric.id,
         "name": metric.name,
         "digits": metric.digits,
         "isHigherBetter": metric.higher_is_better,
-    }
-    return described | {
         "isDerived": bool(metric.parts),
         "caveat": scores.caveat(metric),
         "meaning": benchmark.report.glossary.get(metric.id, ""),
@@ -163,7 +152,7 @@ def _unranked(leaderboard: Leaderboard, entries: list[Entry], scores: ItemScores
     }
 
 
-def _tests(comparisons: Sequence[Comparison], entries: list[Entry], scores: ItemScores) -> dict[str, list[float]]:
+def _tests(comparisons: Sequence[PairedTest], entries: list[Entry], scores: ItemScores) -> dict[str, list[float]]:
     """By the positions of metric, first and second: the leaderboard's difference and corrected p."""
     generators = {entry.name: position for position, entry in enumerate(entries)}
     metrics = {metric.id: position for position, metric in enumerate(scores.metrics)}

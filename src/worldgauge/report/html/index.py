@@ -1,46 +1,70 @@
-"""The report's first page: who leads each benchmark, its scores, the consensus, and people's ratings."""
+"""The report's first page: who leads each benchmark, its scores, the consensus, and people's ratings.
 
+The template draws one section for each benchmark.
+"""
+
+import math
 import shutil
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
 from worldgauge.benchmarks.contract import required
-from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.leaderboard.caveats import coverage_warnings, interval_notes
+from worldgauge.leaderboard.caveats import interval_notes, ranking_warnings
+from worldgauge.leaderboard.files import read_comparisons
 from worldgauge.leaderboard.score_table import column_of, score_frame, score_table
-from worldgauge.leaderboard.significance import Ranking, lead_in_words, read_comparisons
+from worldgauge.leaderboard.significance import RankTests
 from worldgauge.leaderboard.table import Cell, Table
 from worldgauge.notes import Note
 from worldgauge.report.consensus import consensus_table
+from worldgauge.report.contents import BenchmarkResults
 from worldgauge.report.hidden_paths import PathHider
-from worldgauge.report.html.links import run_label
-from worldgauge.report.html.rendering import write_page
-from worldgauge.report.shared_tables import agreement_table
-from worldgauge.report.tables import exhibit_inputs
-from worldgauge.scoring.bootstrap import leaves
-from worldgauge.scoring.checkpoints import Model
+from worldgauge.report.html.rendering import run_label, write_page
+from worldgauge.report.tables import agreement_table, view_inputs
 from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.metrics import Metric
+from worldgauge.scoring.metrics import Metric, leaves
 from worldgauge.settings.generators import control_meaning
 from worldgauge.settings.root import Layout
 
-# MERGED: One benchmark's part of the first page.
 METRICS_PER_TABLE = 7  # as many as a window of 1280 pixels shows
 
 
-@dataclass
-class Board:
-    ranking: Ranking
-    models: Sequence[Model]
-    glossary: Mapping[str, str]
-    figures: list[str]  # from the report's folder
+def write_index(
+    results: Sequence[BenchmarkResults], figures: Sequence[Path], layout: Layout, hider: PathHider, folder: Path
+) -> None:
+    """Writes index.html into the report's folder, and copies its figures there, so that the folder stands alone."""
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    for figure in figures:
+        shutil.copyfile(figure, folder / "figures" / figure.name)
+    sections = [_Section(own, layout, [figure.name for figure in figures]) for own in results if own.ranked]
+    tables = [consensus_table([section.leaderboard for section in sections])] if len(sections) > 1 else []
+    rated = [own for own in results if own.contents.has_ratings]
+    tables += [required(own.benchmark.human_ratings).table(own.ratings[0]) for own in rated]
+    tables += [agreement_table(own.benchmark.metric_set, own.agreements[0]) for own in rated]
+    write_page(
+        folder / "index.html",
+        "index.html",
+        sections=sections,
+        tables=[table for table in tables if table.rows],
+        run_label=partial(run_label, layout=layout),
+        shown=hider.in_text,
+    )
 
-    def __post_init__(self) -> None:
-        self.leaderboard = self.ranking.leaderboard
-        self.lead = lead_in_words(self.ranking)
-        self.apart = self.leaderboard.apart()
+
+class _Section:
+    """One benchmark's part of the page. Its rows are models, each at the step that stands for it."""
+
+    def __init__(self, results: BenchmarkResults, layout: Layout, figures: Sequence[str]) -> None:
+        inputs = view_inputs(results.benchmark, results.ranked, layout)
+        self.leaderboard, self.models = inputs.leaderboard, inputs.models
+        self.glossary = results.benchmark.report.glossary
+        self.figures = [f"figures/{name}" for name in figures if name.startswith(f"{results.benchmark.target}_")]
+        # Without seeds or steps, a model is a generator.
+        has_variants = any(model.has_variants for model in self.models)
+        [comparisons] = results.model_comparisons if has_variants else results.comparisons
+        self.tests = RankTests(self.leaderboard, read_comparisons(comparisons))
+        self.warnings = ranking_warnings(self.leaderboard)
+        self.unranked = self.leaderboard.unranked()
         self.rows = [*self.leaderboard.in_order, *self.leaderboard.published]
 
     @cached_property
@@ -53,8 +77,9 @@ class Board:
 
     @property
     def other_tables(self) -> list[list[Metric]]:
+        """The other metrics, split evenly into as few tables as fit a window."""
         others = [metric for metric in self.metrics if metric is not self.leaderboard.ranked_by]
-        count = -(-len(others) // METRICS_PER_TABLE)
+        count = math.ceil(len(others) / METRICS_PER_TABLE)
         return [others[part * len(others) // count : (part + 1) * len(others) // count] for part in range(count)]
 
     @cached_property
@@ -66,12 +91,11 @@ class Board:
         return self._table.rows[entry.name][[column.metric for column in self._table.columns].index(metric.id)]
 
     def test_in_words(self, entry: Entry) -> str:
-        if entry.name in self.apart:
-            return f"Not ranked: {self.apart[entry.name]}"
-        ranked = [each for each in self.leaderboard.rivals if self.leaderboard.rank(each)]
-        if entry not in ranked or len(ranked) < 2:
+        if entry.name in self.unranked:
+            return f"Not ranked: {self.unranked[entry.name]}"
+        if not self.leaderboard.rank(entry) or len(self.leaderboard.ranks) < 2:
             return ""
-        return self.ranking.in_words(entry) or "significantly different from all"
+        return self.tests.in_words(entry) or "significantly different from all"
 
     def basis(self, entry: Entry, metric: Metric) -> str:
         """How many items a score rests on."""
@@ -100,14 +124,13 @@ class Board:
     @property
     def notes(self) -> list[Note]:
         leaderboard = self.leaderboard
-        above = [*leaderboard.notes(), *coverage_warnings(leaderboard.rivals)]  # the ranking's own warning
         notes = [
             note
             for note in self._table.notes
-            if note.kind in ("coverage", "not_comparable", "corrected") and note not in above
+            if note.kind in ("coverage", "not_comparable", "corrected") and note not in self.warnings
         ]
         notes += [note for entry in leaderboard.entries for note in entry.notes]
-        return list(dict.fromkeys(notes + interval_notes(leaderboard.in_order, self.metrics) + self.ranking.test_notes))
+        return list(dict.fromkeys(notes + interval_notes(leaderboard.in_order, self.metrics) + self.tests.notes))
 
     @property
     def controls(self) -> dict[str, str]:
@@ -118,31 +141,3 @@ class Board:
         """By metric name: the trivial videos that beat every generator."""
         winners = {metric.name: self.leaderboard.trivial_winners(metric) for metric in self.metrics}
         return {name: controls for name, controls in winners.items() if controls}
-
-
-@dataclass(frozen=True)
-class IndexInputs:
-    entries: list[Entry]
-    # These are by target.
-    comparisons: Mapping[str, Path]  # between models
-    ratings: Mapping[str, Path] = field(default_factory=dict)
-    agreements: Mapping[str, Path] = field(default_factory=dict)
-    figures: Sequence[Path] = ()
-
-
-def write_index(inputs: IndexInputs, layout: Layout, hider: PathHider, output: Path, figure_folder: Path) -> None:
-    figure_folder.mkdir(parents=True, exist_ok=True)
-    for figure in inputs.figures:
-        shutil.copyfile(figure, figure_folder / figure.name)  # so that the report's folder stands alone
-    boards = []
-    for target, path in inputs.comparisons.items():
-        exhibit = exhibit_inputs(BENCHMARKS[target], inputs.entries, layout)
-        figures = [f"{figure_folder.name}/{each.name}" for each in inputs.figures if each.name.startswith(f"{target}_")]
-        ranking = Ranking(exhibit.leaderboard, read_comparisons(path))
-        boards.append(Board(ranking, exhibit.models, BENCHMARKS[target].report.glossary, figures))
-    tables = [consensus_table([board.leaderboard for board in boards])] if len(boards) > 1 else []
-    tables += [required(BENCHMARKS[target].human_ratings).table(path) for target, path in inputs.ratings.items()]
-    tables += [agreement_table(BENCHMARKS[target].metric_set, path) for target, path in inputs.agreements.items()]
-    tables = [table for table in tables if table.rows]
-    label_of = partial(run_label, layout=layout)
-    write_page(output, "index.html", boards=boards, tables=tables, run_label=label_of, shown=hider.in_text)

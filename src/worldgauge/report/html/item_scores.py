@@ -1,4 +1,4 @@
-"""Each item's scores, on a footing that lets items be compared."""
+"""Each item's scores, computed so that items can be compared with each other."""
 
 import math
 from collections.abc import Sequence
@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from worldgauge.scoring.bootstrap import UnitTable, leaves
+from worldgauge.scoring.bootstrap import UnitTable, scores_from
 from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.metrics import Metric, MetricSet, with_derived
+from worldgauge.scoring.metrics import Metric, MetricSet, leaves, with_derived
 
-USUAL_SHARE = 0.9  # of the items that its commonest part has
+USUAL_SHARE = 0.9  # a part counts if this share of the items of the commonest part has it
 
 
 @dataclass(frozen=True)
@@ -20,24 +20,22 @@ class ItemScores:
     values: dict[str, dict[str, list[float | None]]]  # by generator and item: one for each metric
 
     def caveat(self, metric: Metric) -> str:
-        parts = ", ".join(part.name for part in self.narrowed.get(metric.id, []))
-        return (
-            f"For a single case this is over {parts} alone, since only some cases have its other parts."
-            if parts
-            else ""
-        )
+        if metric.id not in self.narrowed:
+            return ""
+        parts = ", ".join(part.name for part in self.narrowed[metric.id])
+        return f"For a single case this is over {parts} alone, since only some cases have its other parts."
 
 
 def item_scores(metric_set: MetricSet, entries: Sequence[Entry]) -> ItemScores:
     """A derived score is over the same parts for every item, and an item that lacks one of them has none."""
     tables = {entry.name: UnitTable.of(metric_set.metrics, entry.samples) for entry in entries}
-    means = {name: table.scores(table.sums, table.counts) for name, table in tables.items()}
+    means = {name: scores_from(table.metrics, table.sums, table.counts) for name, table in tables.items()}
     counts = {
         metric: sum(int((~np.isnan(own[metric])).sum()) for own in means.values()) for metric in metric_set.metrics
     }
     narrowed = {}
     for metric in metric_set.metrics.values():
-        parts = [part for part in dict.fromkeys(leaves(metric_set.metrics, metric.id)) if counts[part]]
+        parts = [part for part in leaves(metric_set.metrics, metric.id) if counts[part]]
         if not metric.parts or not parts:
             continue
         usual = [part for part in parts if counts[part] >= USUAL_SHARE * max(counts[each] for each in parts)]

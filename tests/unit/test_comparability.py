@@ -10,18 +10,16 @@ from hypothesis import strategies as st
 
 from harness import read_rows
 from importing import imported
-from scores import computed, entry_of
+from scores import computed, entry_of, first_page
 from worldgauge.benchmarks.memobench.metrics import OFFICIAL
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.metrics import RATED
 from worldgauge.leaderboard.files import LeaderboardFiles, ModelFiles, write_leaderboard, write_model_scores
-from worldgauge.leaderboard.table_writers import as_latex, as_markdown, write_forms
+from worldgauge.leaderboard.table_writers import as_latex, as_markdown, write_table
 from worldgauge.notes import Note
 from worldgauge.report.consensus import consensus_table
-from worldgauge.report.hidden_paths import PathHider
-from worldgauge.report.html.index import IndexInputs, write_index
-from worldgauge.report.shared_figures import scores_figure, steps_figure
-from worldgauge.report.tables import build_table, exhibit_inputs
+from worldgauge.report.figures import scores_figure, steps_figure
+from worldgauge.report.tables import build_table, view_inputs
 from worldgauge.scoring.aggregate import scorecard_of
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
@@ -65,7 +63,7 @@ def run(model, ratings, step=None, seed=None, **more):
 
 
 def inputs_of(entries, benchmark=SCIENCE, **layout):
-    return exhibit_inputs(benchmark, entries, Layout(**layout))
+    return view_inputs(benchmark, entries, Layout(**layout))
 
 
 def table_of(rows, name="videoscience", **layout):
@@ -120,14 +118,12 @@ def test_a_row_that_cannot_compete_is_apart_with_its_reason_everywhere(tmp_path,
     assert (ablation["odd"].text, ablation["b"].text) == ("", "-1.15")
 
     files = LeaderboardFiles(tmp_path / "b.csv", [tmp_path / "b.md"], tmp_path / "c.csv", tmp_path / "s.txt")
-    write_leaderboard(SCIENCE, rows, ["odd", "a", "b"], False, files)
-    write_index(
-        IndexInputs(rows, {"videoscience": files.comparisons}), Layout(), PathHider([]), tmp_path / "i", tmp_path / "f"
-    )
-    write_forms(table, [tmp_path / "t.csv"], "t")
+    write_leaderboard(SCIENCE.metric_set, rows, files)
+    first_page(tmp_path, SCIENCE, rows, files.comparisons)
+    write_table(table, [tmp_path / "t.csv"], "t")
     assert [row["rank"] for row in read_rows(files.csv)] == ["1", "2", ""]
     assert {(row["first"], row["second"]) for row in read_rows(files.comparisons)} == {("a", "b")}
-    texts = [(tmp_path / name).read_text() for name in ("b.csv", "b.md", "s.txt", "i", "t.csv")]
+    texts = [(tmp_path / name).read_text() for name in ("b.csv", "b.md", "s.txt", "index.html", "t.csv")]
     texts += [
         as_latex(table, "t"),
         as_markdown(consensus),
@@ -173,7 +169,7 @@ def test_two_judges_with_a_row_each_rank_nobody_and_nor_does_one_row_that_is_mos
 def test_smolvlm_ranks_nobody_and_stands_beside_no_published_score():
     rows = [rated(name, varied(level), judge={"provider": "embedded"}) for name, level in (("noise", 3), ("real", 2))]
     table = table_of(rows, baselines="published", tables={"bold_published": True})
-    assert list(table.rows) == ["noise", "real"] and not marked(table) and not table.apart
+    assert list(table.rows) == ["noise", "real"] and not marked(table) and not table.unranked
     assert "No judged score is ranked or marked: the judge is SmolVLM" in as_markdown(table)
     assert len(table_of([rated("a", varied(3))], baselines="published").rows) > 1
 
@@ -256,7 +252,7 @@ def test_an_unfinished_step_is_named_and_left_out_of_the_row_the_curve_and_the_s
     write_model_scores(SCIENCE.metric_set, rows, Layout(), ModelFiles(*(tmp_path / name for name in "abc")))
     assert {row["step"] for row in read_rows(tmp_path / "a")} == {"1", "2"} and "step 3" in (tmp_path / "c").read_text()
     chosen = inputs_of(rows, rows={"m": {"table_step": 3}}).leaderboard
-    assert chosen.apart() == {"m": "its table_step, 3, is unfinished"}
+    assert chosen.unranked() == {"m": "its table_step, 3, is unfinished"}
 
 
 @pytest.mark.parametrize("stray", [4, REFUSED])
