@@ -110,6 +110,7 @@ def test_files_past_the_limits_are_refused_unread(tmp_path, monkeypatch):
     [
         ("generators:\n  a: {}\n  a: {}\n", "line 3: `a` is given twice"),
         ("generators:\n\ta: {}\n", "line 2: .*Indent with spaces"),
+        ("results:\u00a0out\nstrict: true\n", "line 2: .*no-break spaces"),
         ("a: " + "[" * 70 + "]" * 70, "nested deeper"),
         ("a: " + "[" * 5000, "nested deeper|nesting depth"),
         ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "100,000 values"),

@@ -117,6 +117,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: Path) -> UserErr
     message = f"{path}, line {number}: not valid YAML: {error.problem}."
     if re.match(r" *\t", line):
         message += " Indent with spaces, not tabs."
+    if "\u00a0" in text:
+        message += " The file holds no-break spaces, as text from a web page can; type them again as plain spaces."
     if re.search(r"\{(seed|step|id|prompt|run)\}", line):
         message += " Put quotes around a value that holds braces."
     return UserError(message)
