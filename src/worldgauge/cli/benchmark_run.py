@@ -79,7 +79,7 @@ def _run(flags: Namespace, output: Path) -> Scorecard:
         settings.run_state().clear()
     command = snakemake_command(f"{target}_score", "--cores", "all", "--configfile", str(work / "config.json"), *QUIET)
     # The flags' paths are absolute, so Snakemake's own files can stay out of the user's folder. A config's may not be.
-    if _wait(command, Path.cwd() if flags.configfile else work, _environment(flags), flags.timeout):
+    if _wait(command, Path.cwd() if flags.configfile else work, env, flags.timeout):
         raise UserError("\n".join(settings.run_state().errors) or "The workflow failed; its messages are above.")
     made = _files_to_publish(settings, target, generator)
     card = _publish(made, output, flags.model_name or generator)
@@ -111,7 +111,10 @@ def _wait(command: list[str], folder: Path, env: dict[str, str], timeout: float 
     finally:
         if process.poll() is None:
             with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL) if timeout else process.send_signal(signal.SIGINT)
+                if timeout:  # only then has it a process group of its own
+                    os.killpg(process.pid, signal.SIGKILL)
+                else:
+                    process.send_signal(signal.SIGINT)
             process.wait()
 
 

@@ -49,14 +49,31 @@ def require_small(config: object, where: object) -> None:
     raise limits.too_deep(where)
 
 
-def _parse_yaml(text: str, path: Path) -> Any:
-    class CheckingLoader(yaml.CSafeLoader):
-        def construct_document(self, node: yaml.Node) -> Any:
-            _check_nodes(node, path)
-            return super().construct_document(node)
+class _CheckingLoader(yaml.CSafeLoader):
+    """PyYAML calls the first two methods around each node that it parses, so a huge file is stopped early."""
 
+    def __init__(self, text: str, path: Path) -> None:
+        super().__init__(text)
+        self._path, self._nodes, self._depth = path, 0, 0
+
+    def descend_resolver(self, current_node: object, current_index: object) -> None:
+        self._nodes += 1
+        _require_few_values(self._nodes // 2, self._path)  # each value may have a key
+        if self._depth > limits.DEPTH:
+            raise limits.too_deep(self._path)
+        self._depth += 1
+
+    def ascend_resolver(self) -> None:
+        self._depth -= 1
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        _check_nodes(node, self._path)
+        return super().construct_document(node)
+
+
+def _parse_yaml(text: str, path: Path) -> Any:
     try:
-        return yaml.load(text, CheckingLoader)
+        return _CheckingLoader(text, path).get_single_data()
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, path) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
