@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -10,9 +11,13 @@ from checking import IDS, SOUND, TARGETS, checked, listed, paths, touch, with_tr
 from clips import video
 from judging import qa_case
 from worldgauge.benchmarks.clip_names import require_same_count
-from worldgauge.benchmarks.videoscience.evaluate import _count_by_prompt
+from worldgauge.benchmarks.judge_records import JudgeDescription, JudgeFolder
+from worldgauge.benchmarks.videoscience.evaluate import EvaluationInputs, EvaluationOutputs, evaluate
 from worldgauge.errors import UserError
 from worldgauge.example.render import write_memobench_texts
+from worldgauge.io.records import read_record, write_record
+from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.scoring.provenance import JudgeIdentity
 from worldgauge.stages.check import enforce_check
 
 
@@ -113,10 +118,15 @@ def science_runs(runs_by_prompt, **section):
     for prompt, runs in runs_by_prompt.items():
         for run in runs:
             os.link(clip, f"g/vid_{prompt}_run_{run}.mp4")
-    result = checked("videoscience", section=section)
-    evaluation = result.evaluation()
-    _count_by_prompt(evaluation, result.clips["g"], [])
-    return result.report, evaluation
+    report = checked("videoscience", section=section).report
+    judge = JudgeFolder(Path("judge"))
+    nothing = JudgeDescription(
+        format=1, judge=JudgeIdentity(provider="", model=""), prompts={}, deviations=[], items={}
+    )
+    write_record(judge.description_file, nothing)
+    outputs = EvaluationOutputs(*(Path("out", field.name) for field in fields(EvaluationOutputs)))
+    evaluate(EvaluationInputs(Path("g.json"), Path("check.json"), judge.path, weights=[], evidence=[]), outputs)
+    return report, read_record(outputs.evaluation, Evaluation)
 
 
 def test_runs_that_count_from_0_lack_the_last():

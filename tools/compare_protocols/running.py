@@ -16,9 +16,8 @@ from tools.compare_protocols.recorder import Recorder
 Item = TypeVar("Item")
 # Runs one script on many command lines. One that fails leaves no result, as in a shell's loop.
 LAUNCHER = """
-import json, os, runpy, sys, traceback
+import json, runpy, sys, traceback
 script, preamble, command_lines = json.load(sys.stdin)
-sys.path = [folder for folder in sys.path if not os.path.isfile(f"{folder}/judge.py")]  # ours would hide their judge/
 exec(preamble)
 for arguments in command_lines:
     sys.argv = [script, *arguments]

@@ -3,14 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from worldgauge.benchmarks.abilities import (
-    Controls,
-    ControlVideo,
-    SingleCase,
-    SingleClip,
-    black_video,
-    link,
-)
+from worldgauge.benchmarks.abilities import Controls, ControlVideo, SingleCase, SingleClip, black_video, link
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.listing import Listing

@@ -40,7 +40,7 @@ class WrittenChecklist:
 class ChecklistWriter:
     judge: "Judge"
     prompts: Prompts
-    model: str | None
+    model: str | None  # None is the judge's own, or the paper's on Gemini
     store: Store
     _fetching: threading.Lock = field(default_factory=threading.Lock)
 
@@ -49,13 +49,10 @@ class ChecklistWriter:
         if authors:
             return self._write_as_authors(authors, experiment)
         texts = {"prompt": experiment.prompt, "expected_phenomenon": experiment.expected}
-        steps = [
-            Step(self.prompts.text("checklist_item", aspect=aspect, **texts)) for aspect in CHECKLIST_ASPECTS.values()
-        ]
+        items = [self.prompts.text("checklist_item", aspect=aspect, **texts) for aspect in CHECKLIST_ASPECTS.values()]
+        steps = Steps([], [Step(item) for item in items], _compose_checklist)
         parts = self.prompts.parts("checklist", **texts)
-        query = Query(
-            parts, Steps([], steps, _compose_checklist), parse_checklist, Sampling(8192), self.model, is_verdict=False
-        )
+        query = Query(parts, steps, parse_checklist, Sampling(8192), self.model, is_verdict=False)
         return _from_verdict(self.judge.ask(query))
 
     def _write_as_authors(self, authors: Wording, experiment: Experiment) -> WrittenChecklist:
@@ -83,7 +80,7 @@ class ChecklistWriter:
         return page
 
     def _from_video(self, authors: Wording, experiment: Experiment, video: Link) -> WrittenChecklist:
-        from worldgauge.judge.budget import CapReached  # it brings Pillow, which parsing does without
+        from worldgauge.judge.budget import CapReached  # it imports Pillow, and the Snakefile imports this file
 
         if self.judge.settings.provider == "gemini":
             try:
@@ -139,9 +136,9 @@ def parse_checklist(reply: str) -> Checklist:
 def _from_verdict(verdict: Verdict[Checklist]) -> WrittenChecklist:
     if verdict.is_pending:  # while planning, a stand-in lets the rating's request be counted
         return WrittenChecklist({next(iter(CHECKLIST_ASPECTS)): [verdict.text]})
-    return (
-        WrittenChecklist(verdict.value) if verdict.value else WrittenChecklist(error=f"no checklist: {verdict.reason}")
-    )
+    if not verdict.value:
+        return WrittenChecklist(error=f"no checklist: {verdict.reason}")
+    return WrittenChecklist(verdict.value)
 
 
 def _schema(authors: Wording) -> type[BaseModel]:

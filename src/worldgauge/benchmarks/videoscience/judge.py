@@ -197,28 +197,32 @@ class _Rater:
         measured = self._measurements(rated.cv_metrics)
         context = [*recording, "The generated video:", *video] if recording else list(video)
         context += [text for text in (listed, measured) if text]
-        claims = [_CLAIMS[d.key].format(prompt=experiment.prompt, expected=experiment.expected) for d in DIMENSIONS]
-        steps = [Step(self.prompts.text("rate_dimension", claim=claim), tuple("1234")) for claim in claims]
+        steps = Steps(context, self._steps(experiment), _compose_scores)
+        sampling = Sampling(self._reply_cap())
         authors = self.prompts.authors_for("rubric")
         if authors:
             text = paper.rubric_text(authors, experiment, checklist, rated.cv_metrics)
-            # While planning, evidence that is yet to be computed has a stand-in.
-            parts = [text if rated.cv_metrics else text + measured, *video, *recording]
-        else:
-            parts = self.prompts.parts(
-                "rubric",
-                video=video,
-                reference_video=recording,
-                prompt=experiment.prompt,
-                expected_phenomenon=experiment.expected,
-                checklist=[listed],
-                evidence=[measured],
-            )
-        parse = paper.parse_rating if authors else parse_rating
-        query = Query(parts, Steps(context, steps, _compose_scores), parse, Sampling(self._reply_cap()))
-        if not authors:
-            return query
-        return replace(query, json_schema={}, spelling=Spelling(states_image_detail=False), reading=_PAPER_READING)
+            if not rated.cv_metrics:
+                text += measured  # empty, or a plan's stand-in
+            query = Query([text, *video, *recording], steps, paper.parse_rating, sampling)
+            return replace(query, json_schema={}, spelling=Spelling(states_image_detail=False), reading=_PAPER_READING)
+        parts = self.prompts.parts(
+            "rubric",
+            video=video,
+            reference_video=recording,
+            prompt=experiment.prompt,
+            expected_phenomenon=experiment.expected,
+            checklist=[listed],
+            evidence=[measured],
+        )
+        return Query(parts, steps, parse_rating, sampling)
+
+    def _steps(self, experiment: Experiment) -> list[Step]:
+        steps = []
+        for dimension in DIMENSIONS:
+            claim = _CLAIMS[dimension.key].format(prompt=experiment.prompt, expected=experiment.expected)
+            steps.append(Step(self.prompts.text("rate_dimension", claim=claim), tuple("1234")))
+        return steps
 
     def _videos(self, rated: _RatedClip) -> tuple[list[Part], list[Part]]:
         """The generated one, and the real recording if there is one."""

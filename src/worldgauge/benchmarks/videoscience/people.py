@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from worldgauge.benchmarks.abilities import HumanRatings
 from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS, METRICS, RATED, by_metric, with_overall
@@ -68,6 +68,7 @@ def complete_ratings(path: Path) -> tuple[Ratings, list[str], list[str]]:
     ratings = _read_ratings(path)
     cells = [cell for prompt in ratings.values() for cell in prompt.values() if cell]
     counts = Counter(name for cell in cells for name in cell)
+    # A generator is a key that most cells have. It needs as many runs as it has at most, up to the study's three.
     generators = sorted(name for name, count in counts.items() if 2 * count > len(cells))
     needed = {
         name: 1 if name in _RATED_ONCE else min(_RUNS, max(1, *(_count(cell.get(name, [])) for cell in cells)))
@@ -90,25 +91,24 @@ def complete_ratings(path: Path) -> tuple[Ratings, list[str], list[str]]:
 
 
 def _read_ratings(path: Path) -> Ratings:
-    def fields(value: object, where: str) -> dict[str, object]:
-        as_row(value := value or {}, where)
-        assert isinstance(value, dict)
-        return value
+    ratings: Ratings = {}
+    for name, prompt in _members(read_document(path), str(path)).items():
+        by_key = ratings[plain_id(name)] = {}
+        for key, cell in _members(prompt, f"{path}, {name}").items():
+            where = f"{path}, {name}, {key}"
+            by_key[key] = {who: _by_run(given, f"{where}, {who}") for who, given in _members(cell, where).items()}
+    return ratings
 
-    def runs(value: object, where: str) -> list[float | None]:
-        listed = value if isinstance(value, list) else [value]
-        return [as_row({"rating": rating}, where).number("rating") for rating in listed]
 
-    return {
-        plain_id(name): {
-            key: {
-                who: runs(given, f"{path}, {name}, {key}, {who}")
-                for who, given in fields(cell, f"{path}, {name}, {key}").items()
-            }
-            for key, cell in fields(prompt, f"{path}, {name}").items()
-        }
-        for name, prompt in fields(read_document(path), str(path)).items()
-    }
+def _members(value: Any, where: str) -> dict[str, Any]:
+    """Of a JSON object, with their keys as they are written."""
+    as_row(value or {}, where)  # refuses anything else
+    return value or {}
+
+
+def _by_run(value: object, where: str) -> list[float | None]:
+    listed = value if isinstance(value, list) else [value]
+    return [as_row({"rating": rating}, where).number("rating") for rating in listed]
 
 
 def _count(runs: list[float | None]) -> int:

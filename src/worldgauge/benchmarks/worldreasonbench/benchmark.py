@@ -2,13 +2,7 @@
 
 from collections.abc import Sequence
 
-from worldgauge.benchmarks.abilities import (
-    STILL_SIDE,
-    Controls,
-    ControlVideo,
-    black_video,
-    held_still,
-)
+from worldgauge.benchmarks.abilities import STILL_SIDE, Controls, ControlVideo, black_video, held_still
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.listing import Listing

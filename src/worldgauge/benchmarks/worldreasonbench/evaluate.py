@@ -139,16 +139,6 @@ def _write_qa_files(
         write_csv(outputs[f"qa_by_{label}"], evaluation.details[f"by_{label}"], [label])
 
 
-def _note_failures(evaluation: Evaluation, records: Mapping[str, RatingRecord], protocol: str) -> None:
-    for name, record in records.items():
-        if record.error:
-            evaluation.fail(name, f"{protocol}: {record.error}", by_judge=True)
-    for lacking in ("image", "prompt"):
-        count = sum(lacking in record.judged_without for record in records.values())
-        if count:
-            evaluation.deviations.append(f"{count} {protocol} item(s) are judged without their input {lacking}.")
-
-
 def _evaluate_pointwise(judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> list[VideoRating]:
     records = judge.records("pointwise", PointwiseRecord)
     _note_failures(evaluation, {record.id: record for record in records}, "pointwise")
@@ -211,3 +201,12 @@ def _evaluate_pairwise(tasks: list[Case], judge: JudgeFolder, evaluation: Evalua
     add_outcomes(evaluation, [verdict.outcome for verdict in verdicts], are_induced=False)
     write_jsonl(outputs["pairwise_eval"], rows)
     write_csv(outputs["pairwise"], rows, _PAIR_COLUMNS)
+
+
+def _note_failures(evaluation: Evaluation, records: Mapping[str, RatingRecord], protocol: str) -> None:
+    for name, record in records.items():
+        if record.error:
+            evaluation.fail(name, f"{protocol}: {record.error}", by_judge=True)
+    count = sum("image" in record.judged_without for record in records.values())
+    if count:
+        evaluation.deviations.append(f"{count} {protocol} item(s) are judged without their input image.")

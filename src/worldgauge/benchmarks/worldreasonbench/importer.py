@@ -48,6 +48,7 @@ _VERDICT_COLUMNS = (("parsed_verdict", "is_correct"), ("expected_verdict", "is_c
 # By metric id: the columns in which a leaderboard may give it in percent.
 _PERCENT_COLUMNS = {name: [f"{name}_pct"] for name in METRICS} | {"pointwise_score": ["pointwise_score_pct", "S(v)"]}
 _VERDICTS = ("A>B", "B>A", "A=B", "A=B=Good", "A=B=Bad", "REFUSED")
+# QA results come first, then ratings, then verdicts on pairs.
 FULL = Format("full_results.json", "full_results", ("per_video",))
 VIDEOS = Format("video_scores.csv", "video_scores", ("id", "sample_score"))
 QUESTIONS = Format("question_scores.csv", "question_scores", ("id", "question_type", "score"))
@@ -86,36 +87,6 @@ def read_results(found: Found, model: str | None) -> Iterator[Evaluation]:
     for summary in read_summaries(METRIC_SET, found, model, _leaderboard_values):
         _note_scale(summary, found)
         yield summary
-
-
-def _leaderboard_values(row: Row) -> dict[str, float]:
-    """Raw values. A percentage is told by its column's name or its own sign, never by its size."""
-    return stated_values(METRIC_SET, partial(_leaderboard_value, row))
-
-
-def _note_scale(summary: Evaluation, found: Found) -> None:
-    """In a table of metric ids, a published percentage passes for S / 5."""
-    lists = [str(file.path) for file in found.get(METRIC_LIST, []) if not file.rows[0].has("raw_score")]
-    source = summary.imported.get("pointwise_score")
-    if source in lists:
-        rating = summary.totals["pointwise_score"].value
-        summary.remark(
-            f"pointwise_score in {source} is read as S / 5, so S is {rating:.2f}, and {25 * (rating - 1):.1f}% on the "
-            "paper's scale. To enter a percentage from the paper, use a table of Model and pointwise_score_pct."
-        )
-
-
-def _leaderboard_value(row: Row, metric: Metric) -> float | None:
-    column = next((name for name in _PERCENT_COLUMNS[metric.id] if row.text(name)), None)
-    if column is None and not row.text(metric.id).endswith("%"):
-        return raw_value(row, metric)
-    column = column or metric.id
-    cell = as_row({column: row.text(column).removesuffix("%")}, row.where)
-    if metric.group == "pointwise":
-        percent = cell.number(column, low=0, high=100)
-        return None if percent is None else metric.low + percent / 100 * (metric.high - metric.low)
-    percent = cell.number(column, low=100 * metric.low, high=100 * metric.high)
-    return None if percent is None else percent / 100
 
 
 def _name_judge(files: list[ResultFile], evaluation: Evaluation) -> None:
@@ -269,3 +240,33 @@ def _verdict(row: Row, column: str) -> str | None:
     if not matches and typed not in ("", "none", "null"):
         raise row.error(f"`{column}` should be one of {', '.join(_VERDICTS)}, not {row.text(column)[:40]!r}.")
     return matches[0] if matches else None
+
+
+def _leaderboard_values(row: Row) -> dict[str, float]:
+    """Raw values. A percentage is told by its column's name or its own sign, never by its size."""
+    return stated_values(METRIC_SET, partial(_leaderboard_value, row))
+
+
+def _leaderboard_value(row: Row, metric: Metric) -> float | None:
+    column = next((name for name in _PERCENT_COLUMNS[metric.id] if row.text(name)), None)
+    if column is None and not row.text(metric.id).endswith("%"):
+        return raw_value(row, metric)
+    column = column or metric.id
+    cell = as_row({column: row.text(column).removesuffix("%")}, row.where)
+    if metric.group == "pointwise":
+        percent = cell.number(column, low=0, high=100)
+        return None if percent is None else metric.low + percent / 100 * (metric.high - metric.low)
+    percent = cell.number(column, low=100 * metric.low, high=100 * metric.high)
+    return None if percent is None else percent / 100
+
+
+def _note_scale(summary: Evaluation, found: Found) -> None:
+    """In a table of metric ids, a published percentage passes for S / 5."""
+    lists = [str(file.path) for file in found.get(METRIC_LIST, []) if not file.rows[0].has("raw_score")]
+    source = summary.imported.get("pointwise_score")
+    if source in lists:
+        rating = summary.totals["pointwise_score"].value
+        summary.remark(
+            f"pointwise_score in {source} is read as S / 5, so S is {rating:.2f}, and {25 * (rating - 1):.1f}% on the "
+            "paper's scale. To enter a percentage from the paper, use a table of Model and pointwise_score_pct."
+        )

@@ -31,7 +31,7 @@ DAVIDSON_UNBOUNDED = (
     "every two generators"
 )
 NO_INTERVAL = f"A rating has no interval where its tasks are too few: under {FEWEST_UNITS}, or all alike."
-PUBLISHED_GAP = (
+NOT_THE_AUTHORS_FIT = (
     "Neither column is the authors' own fit. On their public pairs they print 1471 to 587, where ties as half a win "
     "give 1408 to 640; Davidson's model is the nearer."
 )
@@ -69,7 +69,7 @@ def write_people(settings: WorldReasonBenchSettings, pair_samples: Path | None, 
     pairs = read_pairs(Path(settings.pairs or ""))
     rows = elo_table(pairs)
     summary = [f"People's Elo ratings of {len(rows)} generators, from {len(pairs)} pairs: {files.ratings}"]
-    summary.append(PUBLISHED_GAP)
+    summary.append(NOT_THE_AUTHORS_FIT)
     if rows[0].note:
         summary.append(f"Warning: {rows[0].note}.")
     metric = "pointwise_score"

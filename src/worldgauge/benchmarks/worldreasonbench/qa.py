@@ -1,6 +1,6 @@
 """The QA protocol: the judge answers a question on a video without the key, and a second request grades the answer.
 
-The grading request has no video. A yes-or-no answer needs none, since it is compared with the key directly.
+The grading request has no video. A yes-or-no answer is not graded, but compared with the key directly.
 """
 
 import json
@@ -33,7 +33,7 @@ _ONE_SENTENCE = re.compile(r"[^.!?\n]{1,200}[.!*\"]*")
 
 @dataclass(frozen=True)
 class QaRules:
-    """What the two protocols do differently. Each field is named as the setting that overrides it."""
+    """Where the paper's QA and the built-in one differ. Each field is named as the setting that overrides it."""
 
     answer_max_tokens: int
     grade_max_tokens: int

@@ -20,9 +20,10 @@ from worldgauge.scoring.evaluation import Evaluation, Sample, Total
 from worldgauge.scoring.metrics import with_derived
 
 Item = TypeVar("Item")
-Video = Mapping[str, Any]  # an entry of `per_video` in full_results.json: its labels, and its `video_scores`
+# An entry of `per_video` in full_results.json: a video's labels, and its `video_scores`.
+ScoredVideo = Mapping[str, Any]
 BREAKDOWNS = ("category", "sub_category", "sub_category_v2")
-# The field of a Video that holds each metric. The summary's `process_aware` has the same keys.
+# The field of a ScoredVideo that holds each metric. The summary's `process_aware` has the same keys.
 FIELD_OF_METRIC = {
     "qa_accuracy": "sample_score",
     "state_score": "state_score",
@@ -71,7 +72,7 @@ def video_scores(scored: Sequence[ScoredQuestion]) -> dict[str, Any]:
     }
 
 
-def summarise(videos: Sequence[Video], skipped: int = 0) -> dict[str, Any]:
+def summarise(videos: Sequence[ScoredVideo], skipped: int = 0) -> dict[str, Any]:
     """The content of summary.json."""
     by_category = grouped(videos, lambda video: video["category"])
     by_sub_category = grouped(videos, lambda video: f"{video['category']}::{video['sub_category']}")
@@ -105,7 +106,7 @@ def summarise(videos: Sequence[Video], skipped: int = 0) -> dict[str, Any]:
     }
 
 
-def add_qa(evaluation: Evaluation, videos: Sequence[Video]) -> None:
+def add_qa(evaluation: Evaluation, videos: Sequence[ScoredVideo]) -> None:
     """Adds a sample for each video, and the breakdowns.
 
     The totals are the summary's rounded values, since the official score_pr is computed from those.
@@ -174,21 +175,21 @@ def _diagnosis(state: float, process: float, mechanism: float) -> str:
     return "visual_hallucination" if max(state, process, mechanism) < 0.4 else "partial_understanding"
 
 
-def _qa_metrics(videos: Sequence[Video]) -> dict[str, float | None]:
+def _qa_metrics(videos: Sequence[ScoredVideo]) -> dict[str, float | None]:
     means = {metric: np.array(_average(videos, field), dtype=float) for metric, field in FIELD_OF_METRIC.items()}
     values = with_derived(METRICS, means)
     return {"videos": len(videos)} | {k: None if np.isnan(v) else round(float(v), 6) for k, v in values.items()}
 
 
-def _average(videos: Sequence[Video], field: str) -> float | None:
+def _average(videos: Sequence[ScoredVideo], field: str) -> float | None:
     return _rounded(_mean(video[field] for video in videos))
 
 
-def _rate(videos: Sequence[Video], flag: str) -> float | None:
+def _rate(videos: Sequence[ScoredVideo], flag: str) -> float | None:
     return _rounded(_mean(video["poc_flag"] == flag for video in videos))
 
 
-def _nested_means(videos: Sequence[Video], field: str) -> dict[str, float | None]:
+def _nested_means(videos: Sequence[ScoredVideo], field: str) -> dict[str, float | None]:
     names = sorted({name for video in videos for name in video[field]})
     return {name: _mean(video[field].get(name) for video in videos) for name in names}
 

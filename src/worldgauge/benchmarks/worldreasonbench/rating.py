@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 PAPER_READING = Reading(tries=3, reads_cut_off=True, appends_reasoning=True)
 _SAMPLING = Sampling(max_tokens=16_384, temperature=0.1, top_p=0.8)
-_NOT_GIVEN = "(not available)"
+_NO_IMAGE = "(not available)"
 # What the embedded judge is asked, one at a time.
 _ASPECT_QUESTIONS = ("how right the change is", "how well the scene's content is kept", "how good the video looks")
 _PREFERENCES = {"A": "A>B", "B": "B>A", "Both": "A=B=Good", "Neither": "A=B=Bad"}
@@ -62,10 +62,7 @@ class VideoRater:
     model: str | None  # None is the judge's own
 
     def rate(self, case: Case, video: RatedVideo) -> PointwiseRecord:
-        texts = [
-            self.prompts.text("rate_aspect", prompt=case.prompt or _NOT_GIVEN, aspect=aspect)
-            for aspect in _ASPECT_QUESTIONS
-        ]
+        texts = [self.prompts.text("rate_aspect", prompt=case.prompt, aspect=aspect) for aspect in _ASPECT_QUESTIONS]
         steps = Steps(["Video:", video.shown], [Step(text, tuple("12345")) for text in texts], _compose_scores)
         parse = _parse_scores_as_authors if self.prompts.authors_for("pointwise") else parse_scores
         verdict = self._ask("pointwise", case, {"video": [video.shown]}, steps, parse)
@@ -82,7 +79,7 @@ class VideoRater:
         return record
 
     def compare(self, case: Case, pair: Pair, left: Part, right: Part) -> PairwiseRecord:
-        step = Step(self.prompts.text("prefer", prompt=case.prompt or _NOT_GIVEN), tuple(_PREFERENCES))
+        step = Step(self.prompts.text("prefer", prompt=case.prompt), tuple(_PREFERENCES))
         steps = Steps(["Video A:", left, "Video B:", right], [step], _compose_preference)
         parse = paper.parse_preference if self.prompts.authors_for("pairwise") else parse_preference
         verdict = self._ask("pairwise", case, {"left_video": [left], "right_video": [right]}, steps, parse)
@@ -101,7 +98,7 @@ class VideoRater:
             image = [picture(case.image, max_side)] if case.image else []
         except ClipError as error:
             return Verdict(reason=str(error))
-        slots = {"image": image or _NOT_GIVEN, "prompt": case.prompt or _NOT_GIVEN, **videos}
+        slots = {"image": image or _NO_IMAGE, "prompt": case.prompt, **videos}
         authors = self.prompts.authors_for(template)
         parts = filled(authors.text(template), **slots) if authors else self.prompts.parts(template, **slots)
         if image:
@@ -166,11 +163,10 @@ def _compose_preference(said: list[Said]) -> str:
 
 
 def _rating_record(case: Case, verdict: Verdict[Any]) -> RatingRecord:
-    inputs = {"image": case.image, "prompt": case.prompt}
     return RatingRecord(
         task_id=case.id,
         category=case.category,
-        judged_without=[name for name, given in inputs.items() if not given],
+        judged_without=[] if case.image else ["image"],
         error=verdict.reason,
         reply=verdict.text,
         request=verdict.request,

@@ -31,6 +31,8 @@ class QuestionRecord(Record, Question):
     judge_parse_ok: bool = False
     error: str = ""
 
+    # A field that was never set is left out of the result files, so these two set every field of the outcome.
+
     def with_score(self, score: int, reason: str, is_readable: bool = True) -> "QuestionRecord":
         verdict = "correct" if score else "incorrect"
         outcome = {"score": score, "verdict": verdict, "judge_reason": reason, "judge_parse_ok": is_readable}
@@ -58,7 +60,7 @@ class RatingRecord(Record):
 
     task_id: str
     category: str
-    judged_without: list[str]  # "image" or "prompt"
+    judged_without: list[str]  # ["image"] if the input image was not found
     error: str
     reply: str
     request: RequestRecord

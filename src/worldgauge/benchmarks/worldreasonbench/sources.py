@@ -171,7 +171,7 @@ class _InputImages(_MediaDataSet):
         return [Path(file) for each in files for file in each if Path(file).is_file()]
 
     def _root_for(self, file: Path) -> Path:
-        """In the repository that is data/, for every file."""
+        """Where the images of a file's cases go. In the authors' repository that is data/, for every file."""
         if self._settings.images:
             return Path(self._settings.images)
         return file.parent.parent if file.parent.name == QA_FOLDER else file.parent

@@ -11,7 +11,7 @@ from worldgauge.benchmarks.views import ViewInputs
 from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.listing import LEVELS, level_owner_name
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
-from worldgauge.benchmarks.worldreasonbench.people import NO_INTERVAL, PUBLISHED_GAP
+from worldgauge.benchmarks.worldreasonbench.people import NO_INTERVAL, NOT_THE_AUTHORS_FIT
 from worldgauge.benchmarks.worldreasonbench.preferences import rank_correlation
 from worldgauge.benchmarks.worldreasonbench.qa_scores import grouped
 from worldgauge.io.outputs import read_csv
@@ -57,7 +57,7 @@ def people_table(elo_file: Path) -> Table:
         "davidson_low": Column.unmarked("Davidson 95% low"),
         "davidson_high": Column.unmarked("Davidson 95% high"),
     }
-    notes = [LEGEND, Note(PUBLISHED_GAP), *(Note(f"Note: {note}.") for note in ratings["note"].unique() if note)]
+    notes = [LEGEND, Note(NOT_THE_AUTHORS_FIT), *(Note(f"Note: {note}.") for note in ratings["note"].unique() if note)]
     cells = numbers_in(ratings[list(columns)])
     if cells.isna().any(axis=None):
         notes.append(Note(NO_INTERVAL))
@@ -67,7 +67,9 @@ def people_table(elo_file: Path) -> Table:
 def _score_pr_table(inputs: ViewInputs) -> Table:
     leaderboard = inputs.leaderboard
     rows = _stated_by_category(leaderboard.runs, "score_pr")
-    for run in [run for run in leaderboard.runs if "by_category" not in run.card.details]:
+    for run in leaderboard.runs:
+        if "by_category" in run.card.details:
+            continue
         for category, samples in grouped(run.samples, lambda sample: sample.labels.get("category", "")).items():
             rows.append((run.name, category, UnitTable.of(METRICS, samples).overall()["score_pr"]))
     title = "WorldReasonBench: Score PR (%) by category"
@@ -201,6 +203,5 @@ def _gap_values(cases: pd.DataFrame, key: str) -> pd.Series:
 
 
 def _gap_units(cases: pd.DataFrame, key: str) -> UnitTable:
-    return UnitTable.of(
-        METRICS, [Sample(name, name, {_ACCURACY: value}) for name, value in _gap_values(cases, key).items()]
-    )
+    samples = [Sample(name, name, {_ACCURACY: value}) for name, value in _gap_values(cases, key).items()]
+    return UnitTable.of(METRICS, samples)
