@@ -33,6 +33,7 @@ gc.freeze()  # what is loaded by now lives to the end, and scanning it for garba
 
 
 include: "rules/common.smk"
+include: "rules/start.smk"
 include: "rules/example.smk"
 include: "rules/data.smk"
 include: "rules/check.smk"
@@ -40,63 +41,25 @@ include: "rules/controls.smk"
 include: "rules/weights.smk"
 include: "rules/imports.smk"
 include: "rules/judge.smk"
-include: "rules/audit.smk"
-include: "rules/second_judge.smk"
-include: "rules/spot_check.smk"
-include: "rules/scores.smk"
-include: "rules/memobench.smk"
-include: "rules/videoscience.smk"
-include: "rules/worldreasonbench.smk"
+include: "rules/judge_checks.smk"
 include: "rules/plugins.smk"
+include: "rules/scores.smk"
 include: "rules/tables.smk"
 include: "rules/report.smk"
+include: "rules/targets.smk"
+
+
+for target in project.benchmarks:
+
+    include: f"rules/{target}.smk"
 
 
 # The default, as this file's first rule. `default_target` would also override that of a workflow that uses this one.
 rule all:
     """Everything that the config has inputs for."""
     input:
-        project.everything,
-        rules.write_tables.output.contents,
-        rules.write_report.output.index,
-
-
-rule inputs:
-    """One table per benchmark of the videos to generate."""
-    input:
-        project.input_tables,
-
-
-rule check:
-    """Find and probe every expected clip, without loading a model."""
-    input:
-        project.checks,
-
-
-rule weights:
-    """Fetch the weights ahead, for compute nodes without internet."""
-    input:
-        project.weight_files,
-
-
-rule tables:
-    """The papers' tables, the figures and the consensus ranking."""
-    input:
-        project.everything,
-        rules.write_tables.output.contents,
-
-
-rule bundle:
-    """One file from which `worldgauge tables` makes the same tables and figures."""
-    input:
-        rules.write_bundle.output.bundle,
-
-
-rule report:
-    """A static page for people."""
-    input:
-        project.everything,
-        rules.write_report.output.index,
+        rules.tables.input,
+        results / "report/index.html",
 
 
 # Any path to a result file is a target, also one that its rule spells otherwise.

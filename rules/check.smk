@@ -17,65 +17,58 @@ rule probe_clips:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, attempt: 30 * attempt,
     params:
-        clips=lambda wildcards: project.benchmark(wildcards).sources.shard_signature(wildcards.shard),
+        clips=lambda wildcards: benchmark_of(wildcards).sources.shard_signature(wildcards.shard),
         settings=project.uses("media"),
     script:
         "../scripts/probe_clips.py"
 
 
-rule write_manifest:
-    input:
-        if_outdated("write_manifest"),
-        shards=lambda wildcards: project.benchmark(wildcards).shards_of(project.generator(wildcards)),
-    output:
-        manifest=results / "{target}/{generator}/manifest.csv",
-        clips=results / "{target}/{generator}/.clips.json",
-    log:
-        logs / "write_manifest/{target}/{generator}.log",
-    priority: 10
-    localrule: True
-    conda:
-        "../envs/tables.yaml"
-    params:
-        generator=project.generator,
-    script:
-        "../scripts/write_manifest.py"
+# A rule for each benchmark, since its outputs depend on that benchmark's generators.
+for target, own in project.benchmarks.items():
+    checked = [name for name in own.clip_owners if name not in own.controls]
+
+    rule:
+        name:
+            f"{target}_check_clips"
+        input:
+            if_outdated(f"{target}_check_clips"),
+            shards=expand(results / "{{target}}/clips/{shard}.json", shard=own.shards),
+        output:
+            report=results / "{target}/check.json",
+            manifests=expand(results / "{{target}}/{generator}/manifest.csv", generator=own.folders(checked)),
+            clips=expand(results / "{{target}}/{generator}/.clips.json", generator=own.folders(checked)),
+        log:
+            logs / "check_clips/{target}.log",
+        wildcard_constraints:
+            target=target,
+        priority: 10
+        localrule: True
+        conda:
+            "../envs/tables.yaml"
+        params:
+            generators=checked,
+            listing=lambda wildcards: benchmark_of(wildcards).sources.listing_signature(),
+            wording=lambda wildcards: benchmark_of(wildcards).wording,
+        script:
+            "../scripts/check_clips.py"
 
 
-rule check_clips:
-    input:
-        if_outdated("check_clips"),
-        shards=lambda wildcards: project.benchmark(wildcards).shards_to_check,
-    output:
-        report=results / "{target}/check.json",
-    log:
-        logs / "check_clips/{target}.log",
-    priority: 10
-    localrule: True
-    conda:
-        "../envs/tables.yaml"
-    params:
-        listing=lambda wildcards: project.benchmark(wildcards).sources.listing_signature(),
-        wording=lambda wildcards: project.benchmark(wildcards).wording,
-    script:
-        "../scripts/check_clips.py"
-
-
-rule admit_clips:
+rule enforce_check:
     """Stop the run if the check calls for it, once the manifests are there to explain why."""
     input:
-        if_outdated("admit_clips"),
-        report=rules.check_clips.output.report,
-        manifests=lambda wildcards: project.benchmark(wildcards).checked_manifests,
+        if_outdated("enforce_check"),
+        report=results / "{target}/check.json",
     output:
         summary=results / "{target}/check.txt",
     log:
-        logs / "admit_clips/{target}.log",
+        logs / "enforce_check/{target}.log",
     priority: 10
     localrule: True
     conda:
         "../envs/tables.yaml"
     params:
         strict=project.settings.strict,
+        # It raises if a generator's folder is absent, which then stops the run before its first job.
+        folders=lambda wildcards: benchmark_of(wildcards).require_folders(),
     script:
-        "../scripts/admit_clips.py"
+        "../scripts/enforce_check.py"

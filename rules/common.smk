@@ -3,7 +3,7 @@ from worldgauge.workflow.paths import ANY_GENERATOR, any_of
 results = project.results
 logs = results / "logs"
 timings = results / "logs/benchmarks"
-# Each rule's first input. It reruns a job whose settings, code, inputs or outputs differ from those in its receipt.
+# Each rule's first input. It reruns a job whose params, code, inputs or outputs differ from those in its receipt.
 if_outdated = this_run.if_outdated
 
 
@@ -13,24 +13,52 @@ wildcard_constraints:
     shard=r"\d+",
 
 
-# One judge job at a time, concurrent inside, so that the caps hold on a cluster without distributed locks.
-workflow.register_resource("judge_jobs", 1)
+# What the wildcards stand for, and the values that `expand` takes from them.
 
 
-rule start_run:
-    """Before any outdated job: make sure that no file of the user's is in the way."""
-    input:
-        this_run.requested_mark,
-    output:
-        touch(this_run.started_mark),
-    log:
-        this_run.started_mark.with_suffix(".log"),
-    retries: 0
-    priority: 100
-    localrule: True
-    conda:
-        "../envs/tables.yaml"
-    # Every core, so that no other job starts beside it.
-    threads: 1024
-    script:
-        "../scripts/start_run.py"
+def benchmark_of(wildcards):
+    return project.benchmarks[wildcards.target]
+
+
+def generator_of(wildcards):
+    return benchmark_of(wildcards).generator_in(wildcards.generator)
+
+
+def shards(wildcards):
+    return benchmark_of(wildcards).shards
+
+
+def shard_folders(wildcards):
+    return benchmark_of(wildcards).shard_folders
+
+
+def generator_folders(wildcards):
+    return benchmark_of(wildcards).folders(benchmark_of(wildcards).generators)
+
+
+def compared_folders(wildcards):
+    return benchmark_of(wildcards).folders(benchmark_of(wildcards).compared)
+
+
+# Files that several rules take. `own` is one benchmark under this config.
+
+
+def feature_files(own, names):
+    return expand(results / own.target / "features/{name}/{shard}.json", name=names, shard=own.shards)
+
+
+def weights_checked(own):
+    return [results / own.target / "weights/available.txt"] if own.weights else []
+
+
+def checks_before_long_work(own):
+    """Long work waits for the check of the clips only if that check can stop the run.
+
+    Otherwise one changed clip, by outdating the check, would outdate every shard.
+    """
+    return weights_checked(own) + ([results / own.target / "check.txt"] if own.check_can_stop_run else [])
+
+
+def only_if(condition, message):
+    """An input of a target. It stops the run with the message if that target is asked for in vain."""
+    return lambda wildcards: [] if condition else sys.exit(f"worldgauge: {message}")

@@ -27,7 +27,7 @@ rule write_inputs:
     conda:
         "../envs/media.yaml"
     params:
-        cases=lambda wildcards: project.benchmark(wildcards).inputs_signature(),
+        cases=lambda wildcards: benchmark_of(wildcards).inputs_signature,
         settings=lambda wildcards: project.uses("results", "sample", "sample_seed", wildcards.target),
     script:
         "../scripts/write_inputs.py"

@@ -1,48 +1,94 @@
-judging = project.judging
+judge_jobs = project.judge_jobs
+
+# One judge job at a time, concurrent inside, so that the caps hold on a cluster without distributed locks.
+workflow.register_resource("judge_jobs", 1)
 
 
-rule judge:
-    """Each benchmark uses this rule under a name of its own, by which users can set its resources or omit it."""
-    input:
-        if_outdated("judge"),
-        clips=results / "{target}/{generator}/.clips.json",
-        features=lambda wildcards: project.benchmark(wildcards).judge_features,
-        weights=lambda wildcards: project.benchmark(wildcards).judge_weights,
-        clips_checked=results / "{target}/check.txt",
-        weights_checked=lambda wildcards: project.benchmark(wildcards).weights_checked,
-        first=lambda wildcards: judging.before_asking("judge", wildcards.target),
-    output:
-        folder=directory(results / "{target}/{generator}/judge"),
-    log:
-        logs / "judge/{target}/{generator}.log",
-    benchmark:
-        timings / "judge/{target}/{generator}.tsv"
-    # A bad key or a reached cap must stop the run, and the judge has retries of its own.
-    retries: 0
-    conda:
-        lambda wildcards: "../envs/vision.yaml" if project.benchmark(wildcards).judge_weights else "../envs/judge.yaml"
-    threads: lambda wildcards: 4 if project.benchmark(wildcards).judge_weights else 1
-    resources:
-        mem_mb=lambda wildcards: 3500 if project.benchmark(wildcards).judge_weights else 2500,
-        runtime=1440,
-        judge_jobs=1,
-        gpu=lambda wildcards: project.gpus_for(project.benchmark(wildcards).judge_weights),
-    params:
-        judge=lambda wildcards: judging.signed("judge", wildcards.target),
-        wording=lambda wildcards: project.benchmark(wildcards).wording,
-        settings=lambda wildcards: project.uses(wildcards.target, "backbones"),
-    script:
-        "../scripts/judge.py"
+def judge_weights(wildcards):
+    return benchmark_of(wildcards).judge_weights(wildcards.role)
 
 
+# Each benchmark's judge has a rule of its own name, by which users can set its resources or omit it.
+judge_rules = {f"judge_{target}": ("judge", [target]) for target, own in project.benchmarks.items() if own.has_judge}
+judge_rules["judge_again"] = ("second_judge", [own.target for own in project.with_judge])
+
+for rule_name, (role, judged_targets) in judge_rules.items():
+
+    rule:
+        name:
+            rule_name
+        input:
+            if_outdated(rule_name),
+            clips=results / "{target}/{generator}/.clips.json",
+            features=lambda wildcards: feature_files(benchmark_of(wildcards), benchmark_of(wildcards).judge_features),
+            weights=expand(results / "{{target}}/weights/{name}.json", name=judge_weights),
+            clips_checked=results / "{target}/check.txt",
+            weights_checked=lambda wildcards: weights_checked(benchmark_of(wildcards)),
+            counted=expand(
+                results / ".order/caps/{targets}",
+                targets=lambda wildcards: judge_jobs.counted_together(wildcards.target),
+            ),
+            asked=expand(
+                results / ".order/{{role}}/{targets}",
+                targets=lambda wildcards: judge_jobs.asked_together(wildcards.role, wildcards.target),
+            ),
+        output:
+            folder=directory(results / "{target}/{generator}/{role}"),
+        log:
+            logs / "{role}/{target}/{generator}.log",
+        benchmark:
+            timings / "{role}/{target}/{generator}.tsv"
+        wildcard_constraints:
+            role=role,
+            target=any_of(judged_targets),
+        # A bad key or a reached cap must stop the run, and the judge has retries of its own.
+        retries: 0
+        conda:
+            lambda wildcards: "../envs/vision.yaml" if judge_weights(wildcards) else "../envs/judge.yaml"
+        threads: lambda wildcards: 4 if judge_weights(wildcards) else 1
+        resources:
+            mem_mb=lambda wildcards: 3500 if judge_weights(wildcards) else 2500,
+            runtime=1440,
+            judge_jobs=1,
+            gpu=lambda wildcards: project.gpus_for(judge_weights(wildcards)),
+        params:
+            generator=generator_of,
+            judge=lambda wildcards: judge_jobs.signed(wildcards.role, wildcards.target),
+            wording=lambda wildcards: benchmark_of(wildcards).wording,
+            settings=lambda wildcards: project.uses(wildcards.target, "backbones"),
+        script:
+            "../scripts/judge.py"
+
+
+def first_target(wildcards):
+    """The benchmarks of one job have the same judge."""
+    return wildcards.targets.split("+")[0]
+
+
+def all_to_judge(wildcards):
+    """The inputs of the generators' own jobs on these benchmarks."""
+    inputs = {}
+    for target in wildcards.targets.split("+"):
+        own = project.benchmarks[target]
+        judged = own.compared if wildcards.get("role") == "second_judge" else own.clip_owners
+        inputs[target] = expand(results / target / "{generator}/.clips.json", generator=own.folders(judged))
+        inputs[f"{target}_features"] = feature_files(own, own.judge_features)
+        inputs[f"{target}_checked"] = [results / target / "check.txt", *weights_checked(own)]
+    return inputs
+
+
+# The outputs of the next two rules only set the order of jobs. Being temporary, they are made whenever a job needs them.
 rule judge_all:
     """For a served or batched judge: ask for all generators at once. Their own jobs then find the answers stored."""
     input:
         if_outdated("judge_all"),
-        unpack(judging.inputs_together),
-        capped=lambda wildcards: judging.caps_checked(wildcards.targets.split("+")[0]),
+        unpack(all_to_judge),
+        counted=expand(
+            results / ".order/caps/{targets}",
+            targets=lambda wildcards: judge_jobs.counted_together(first_target(wildcards)),
+        ),
     output:
-        done=temp(results / ".order/{role}/{targets}"),
+        temp(touch(results / ".order/{role}/{targets}")),
     log:
         logs / "judge_all/{role}-{targets}.log",
         server=logs / "judge_all/{role}-{targets}.server.log",
@@ -52,18 +98,18 @@ rule judge_all:
     retries: 0
     conda:
         "../envs/judge.yaml"
-    threads: lambda wildcards: 4 if judging.config(wildcards.role, wildcards.targets.split("+")[0]).serve else 1
+    threads: lambda wildcards: 4 if judge_jobs.config(wildcards.role, first_target(wildcards)).serve else 1
     resources:
-        mem_mb=lambda wildcards: judging.mem_mb(wildcards.role, wildcards.targets.split("+")[0]),
+        mem_mb=lambda wildcards: judge_jobs.mem_mb(wildcards.role, first_target(wildcards)),
         runtime=1440,
         judge_jobs=1,
-        gpu=lambda wildcards: judging.gpus(wildcards.role, wildcards.targets.split("+")[0]),
-        cpus_per_task=lambda wildcards: judging.server_cpus(wildcards.role, wildcards.targets.split("+")[0]),
+        gpu=lambda wildcards: judge_jobs.gpus(wildcards.role, first_target(wildcards)),
+        cpus_per_task=lambda wildcards: judge_jobs.server_cpus(wildcards.role, first_target(wildcards)),
         # Slurm would be free to spread the GPUs over several.
         nodes=1,
     params:
-        audited=lambda wildcards: judging.audited,
-        audit_file=lambda wildcards: judging.audit_file,
+        audited=lambda wildcards: judge_jobs.audited,
+        audit_file=results / "audit/audit.json",
     script:
         "../scripts/judge_all.py"
 
@@ -72,9 +118,9 @@ rule check_caps:
     """For a paid judge without a cap: count the whole run's new requests before the first is made."""
     input:
         if_outdated("check_caps"),
-        unpack(judging.inputs_together),
+        unpack(all_to_judge),
     output:
-        done=temp(results / ".order/caps/{targets}"),
+        temp(touch(results / ".order/caps/{targets}")),
     log:
         logs / "check_caps/{targets}.log",
     wildcard_constraints:
@@ -84,25 +130,37 @@ rule check_caps:
     conda:
         "../envs/media.yaml"
     params:
-        audited=lambda wildcards: judging.audited,
-        audit_file=lambda wildcards: judging.audit_file,
+        audited=lambda wildcards: judge_jobs.audited,
+        audit_file=results / "audit/audit.json",
     script:
         "../scripts/check_caps.py"
+
+
+def clips_to_plan(wildcards):
+    """The check would stop at a generator that has no videos yet, so then the plan does without it."""
+    inputs = {}
+    for own in project.planned:
+        if own.clip_owners and own.sources.has_any_file:
+            folders = own.folders(own.clip_owners)
+            inputs[own.target] = expand(results / own.target / "{generator}/.clips.json", generator=folders)
+            if not own.sources.awaits_videos:
+                inputs[f"{own.target}_checked"] = [results / own.target / "check.txt"]
+    return inputs
 
 
 rule plan:
     """Print the videos and judge requests still to make, with estimated tokens and cost. Calls nothing."""
     input:
         if_outdated("plan"),
-        unpack(lambda wildcards: {name: files for each in project.planned for name, files in each.plan_inputs.items()}),
+        unpack(clips_to_plan),
     log:
         logs / "plan.log",
     localrule: True
     conda:
         "../envs/media.yaml"
     params:
-        targets=[benchmark.target for benchmark in project.planned],
+        targets=[own.target for own in project.planned],
         # Read if they exist. As inputs they would be computed first, which takes hours.
-        features={benchmark.target: benchmark.judge_features for benchmark in project.with_judge},
+        features={own.target: feature_files(own, own.judge_features) for own in project.with_judge},
     script:
         "../scripts/plan.py"

@@ -8,33 +8,13 @@ selected_groups = selected.groups if memobench.clip_owners else {}
 memobench_backbones = sorted({backbone for group in selected_groups for backbone in selected.backbones_of(group)})
 
 
-rule memobench:
-    """The scorecards and the leaderboard of MemoBench."""
-    input:
-        memobench.everything,
-
-
-rule memobench_score:
-    """The scorecards alone."""
-    input:
-        memobench.scores,
-
-
-use rule make_controls as memobench_controls with:
-    wildcard_constraints:
-        target="memobench",
-
-
-ruleorder: memobench_controls > make_controls
-
-
 rule memobench_features:
     """One backbone on one shard, for all generators, so that a model is loaded and a ground truth decoded once."""
     input:
         if_outdated("memobench_features"),
-        shards=lambda wildcards: memobench.shard_with_controls(wildcards.shard),
-        weights=lambda wildcards: memobench.weight_files(selected.weights_on(wildcards.backbone)),
-        checks=memobench.checks_before_long_work,
+        shards=expand(results / "memobench/{folder}/{{shard}}.json", folder=memobench.shard_folders),
+        weights=expand(results / "memobench/weights/{name}.json", name=lambda wildcards: selected.weights_on(wildcards.backbone)),
+        checks=lambda wildcards: checks_before_long_work(memobench),
     output:
         features=results / "memobench/features/{backbone}/{shard}.json",
     log:
@@ -58,27 +38,19 @@ rule memobench_features:
         "../scripts/memobench_features.py"
 
 
-use rule judge as judge_memobench with:
-    wildcard_constraints:
-        target="memobench",
-
-
-ruleorder: judge_memobench > judge
-
-
 rule memobench_evaluate:
     """All of one generator's per-clip scores, from its features and the judge's answers."""
     input:
         if_outdated("memobench_evaluate"),
         clips=results / "memobench/{generator}/.clips.json",
         check=results / "memobench/check.json",
-        admitted=results / "memobench/check.txt",
-        features=lambda wildcards: memobench.feature_files(memobench_backbones),
-        weights=lambda wildcards: memobench.weight_files(selected.weights),
+        clips_checked=results / "memobench/check.txt",
+        features=expand(results / "memobench/features/{backbone}/{shard}.json", backbone=memobench_backbones, shard=memobench.shards),
+        weights=expand(results / "memobench/weights/{name}.json", name=lambda wildcards: selected.weights),
         judge=[results / "memobench/{generator}/judge"] if memobench.has_judge else [],
     output:
         evaluation=results / "memobench/{generator}/.evaluation.json",
-        tables=[results / "memobench/{generator}/metrics" / f"{group}.csv" for group in selected_groups],
+        tables=expand(results / "memobench/{{generator}}/metrics/{group}.csv", group=selected_groups),
         per_clip=results / "memobench/{generator}" / f"eval_{project.settings.memobench.mode}.csv",
         ors=[results / "memobench/{generator}/ors_scores.csv"] if "ors" in selected_groups else [],
         vqa=[directory(results / "memobench/{generator}/vqa")] if "vqa" in selected_groups else [],

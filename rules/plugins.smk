@@ -1,3 +1,4 @@
+plugins = project.settings.plugins
 plugin_env = os.path.abspath(project.settings.plugin_env) if project.settings.plugin_env else "../envs/vision.yaml"
 
 
@@ -21,9 +22,9 @@ rule check_plugins:
 rule plugin_features:
     input:
         if_outdated("plugin_features"),
-        shards=lambda wildcards: project.benchmark(wildcards).shard_with_controls(wildcards.shard),
-        metrics=rules.check_plugins.output.metrics,
-        checks=lambda wildcards: project.benchmark(wildcards).checks_before_long_work,
+        shards=expand(results / "{{target}}/{folder}/{{shard}}.json", folder=shard_folders),
+        metrics=results / "{target}/features/plugins/metrics.json",
+        checks=lambda wildcards: checks_before_long_work(benchmark_of(wildcards)),
     output:
         features=results / "{target}/features/plugins/{shard}.json",
     log:
@@ -32,7 +33,6 @@ rule plugin_features:
         timings / "plugin_features/{target}-{shard}.tsv"
     conda:
         plugin_env
-    threads: 1
     resources:
         mem_mb=lambda wildcards, attempt: 4000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
@@ -46,8 +46,8 @@ rule plugin_metrics:
     input:
         if_outdated("plugin_metrics"),
         clips=results / "{target}/{generator}/.clips.json",
-        metrics=rules.check_plugins.output.metrics,
-        features=lambda wildcards: project.benchmark(wildcards).feature_files(["plugins"]),
+        metrics=results / "{target}/features/plugins/metrics.json",
+        features=expand(results / "{{target}}/features/plugins/{shard}.json", shard=shards),
     output:
         table=results / "{target}/{generator}/metrics/plugins.csv",
         scores=results / "{target}/{generator}/metrics/.plugins.json",

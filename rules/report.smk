@@ -5,11 +5,11 @@ watched_folders, judged_folders, previewed_shards, curve_features = [], [], [], 
 for each in project.with_generators:
     watched = [name for name in each.ranked if name in each.clip_owners and not each.benchmark.is_unranked(name)]
     if watched:
-        folders = [f"{each.target}/{each.wildcards[name]}" for name in watched]
+        folders = [f"{each.target}/{folder}" for folder in each.folders(watched)]
         watched_folders += folders
         judged_folders += folders if each.has_judge else []
         previewed_shards += [(each.target, shard) for shard in each.shards if project.settings.report.previews]
-        curve_features += each.feature_files(each.benchmark.report.curve_backbones(project.settings))
+        curve_features += feature_files(each, each.benchmark.report.curve_backbones(project.settings))
 scored_targets = [each.target for each in project.with_generators]
 first_page_figures = [each.name for each in all_figures(contents) if each.name.endswith(("_scores", "_steps"))]
 
@@ -18,7 +18,7 @@ rule previews:
     """A small copy of each clip of a shard, from the store where it is there already."""
     input:
         if_outdated("previews"),
-        shards=lambda wildcards: project.benchmark(wildcards).shard_with_controls(wildcards.shard),
+        shards=expand(results / "{{target}}/{folder}/{{shard}}.json", folder=shard_folders),
     output:
         folder=directory(results / "report/previews/{target}-{shard}"),
         index=results / "{target}/.previews/{shard}.json",

@@ -1,17 +1,38 @@
 from worldgauge.stages.scorecard_assembly import variant_of
 
 
-def score_sources(wildcards):
-    generator = project.generator(wildcards)
-    checks = project.judging.checks_for(wildcards.target, generator)
-    return project.benchmark(wildcards).score_sources(generator) | checks
+def evaluated_folders(wildcards):
+    own = benchmark_of(wildcards)
+    return own.folders(own.benchmark.evaluations_needed(project.settings, generator_of(wildcards)))
+
+
+def is_imported(wildcards):
+    return generator_of(wildcards) in benchmark_of(wildcards).imported
+
+
+def has_plugin_scores(wildcards):
+    own, generator = benchmark_of(wildcards), generator_of(wildcards)
+    return bool(project.settings.plugins) and generator in own.clip_owners and not own.benchmark.is_unranked(generator)
+
+
+def is_audited(wildcards):
+    return project.settings.audit and benchmark_of(wildcards).has_judge and bool(evaluated_folders(wildcards))
+
+
+def is_spot_checked(wildcards):
+    own = benchmark_of(wildcards)
+    return own.has_spot_check_answers and generator_of(wildcards) in own.compared
 
 
 rule scorecard:
     """Join what a benchmark's own rules found with imported and plugin scores, and aggregate it."""
     input:
         if_outdated("scorecard"),
-        unpack(score_sources),
+        evaluations=expand(results / "{{target}}/{folder}/.evaluation.json", folder=evaluated_folders),
+        imports=branch(is_imported, then=[results / "{target}/imports.json"]),
+        plugin_scores=branch(has_plugin_scores, then=[results / "{target}/{generator}/metrics/.plugins.json"]),
+        audit=branch(is_audited, then=[results / "audit/audit.json"]),
+        corrections=branch(is_spot_checked, then=[results / "spot_check/{target}/.corrections.json"]),
     output:
         scorecard=results / "{target}/{generator}/scorecard.json",
         metric_table=results / "{target}/{generator}/raw_metric_table.jsonl",
@@ -25,17 +46,13 @@ rule scorecard:
     conda:
         "../envs/tables.yaml"
     params:
-        generator=project.generator,
+        generator=generator_of,
         # A scorecard names its files by their absolute paths.
         folder=lambda wildcards: os.path.realpath(results),
-        variant=lambda wildcards: str(variant_of(project.settings, project.generator(wildcards))),
+        variant=lambda wildcards: str(variant_of(project.settings, generator_of(wildcards))),
         settings=lambda wildcards: project.uses("strict", wildcards.target),
     script:
         "../scripts/scorecard.py"
-
-
-def generator_folders(wildcards):
-    return list(project.benchmark(wildcards).wildcards.values())
 
 
 rule leaderboard:
@@ -64,7 +81,7 @@ rule leaderboard:
     conda:
         "../envs/tables.yaml"
     params:
-        ranked=lambda wildcards: project.benchmark(wildcards).ranked,
+        ranked=lambda wildcards: benchmark_of(wildcards).ranked,
         strict=project.settings.strict,
         rows=project.layout["rows"],
     script:

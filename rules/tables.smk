@@ -1,7 +1,6 @@
 from dataclasses import asdict
 
 from worldgauge.report.contents import all_figures, all_tables, check_layout, contents_of
-from worldgauge.workflow.project import exiting_on_mistakes
 
 # By target: the generators, tables and figures of this config.
 contents = {
@@ -13,17 +12,16 @@ contents = {
 scored_folders, plotted_folders, plotted_features = [], [], []
 for each in project.configured:
     own = contents[each.target]
-    scored_folders += [f"{each.target}/{each.wildcards[name]}" for name in own.generators]
+    scored_folders += [f"{each.target}/{folder}" for folder in each.folders(own.generators)]
     if own.backbones:
-        plotted_folders += [f"{each.target}/{each.wildcards[name]}" for name in each.clip_owners]
-        plotted_features += each.feature_files(own.backbones)
+        plotted_folders += [f"{each.target}/{folder}" for folder in each.folders(each.clip_owners)]
+        plotted_features += feature_files(each, own.backbones)
 
 
 def checked_contents(wildcards):
     """A function, so that a mistake in the layout stops only the targets that need it."""
     project.require_something_to_score()
-    with exiting_on_mistakes():
-        check_layout(contents, project.settings.layout())
+    check_layout(contents, project.settings.layout())
     return {target: asdict(own) for target, own in contents.items()}
 
 
@@ -40,7 +38,7 @@ rule write_tables:
         samples=expand(results / "{folder}/per_sample_scores.jsonl", folder=scored_folders),
         clips=expand(results / "{folder}/.clips.json", folder=plotted_folders),
         features=plotted_features,
-        ratings=[each.ratings_table for each in project.with_ratings],
+        ratings=[results / each.target / each.benchmark.human_ratings.table_name for each in project.with_ratings],
         agreements=[results / each.target / "human_agreement.csv" for each in project.with_ratings],
     output:
         csv=[reported(results / f"tables/{table.name}.csv", "Tables", table) for table in all_tables(contents)],

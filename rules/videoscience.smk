@@ -1,19 +1,7 @@
 from worldgauge.benchmarks.videoscience.evidence import evidence_sources
 
 videoscience = project.benchmarks["videoscience"]
-evidence_weights = videoscience.weight_files(evidence_sources(project.settings))
-
-
-rule videoscience:
-    """The scorecards and the leaderboard of VideoScience-Bench."""
-    input:
-        videoscience.everything,
-
-
-rule videoscience_score:
-    """The scorecards alone."""
-    input:
-        videoscience.scores,
+evidence_weights = expand(results / "videoscience/weights/{name}.json", name=evidence_sources(project.settings))
 
 
 rule videoscience_evidence:
@@ -21,7 +9,7 @@ rule videoscience_evidence:
         if_outdated("videoscience_evidence"),
         shard=results / "videoscience/clips/{shard}.json",
         weights=evidence_weights,
-        checks=videoscience.checks_before_long_work,
+        checks=lambda wildcards: checks_before_long_work(videoscience),
     output:
         features=results / "videoscience/features/evidence/{shard}.json",
     log:
@@ -41,14 +29,6 @@ rule videoscience_evidence:
         "../scripts/videoscience_evidence.py"
 
 
-use rule judge as judge_videoscience with:
-    wildcard_constraints:
-        target="videoscience",
-
-
-ruleorder: judge_videoscience > judge
-
-
 rule videoscience_evaluate:
     input:
         if_outdated("videoscience_evaluate"),
@@ -56,7 +36,7 @@ rule videoscience_evaluate:
         check=results / "videoscience/check.json",
         judge=results / "videoscience/{generator}/judge",
         weights=evidence_weights,
-        evidence=videoscience.judge_features,
+        evidence=expand(results / "videoscience/features/{name}/{shard}.json", name=videoscience.judge_features, shard=videoscience.shards),
     output:
         evaluation=results / "videoscience/{generator}/.evaluation.json",
         rubric=results / "videoscience/{generator}/metrics/rubric.csv",
@@ -75,7 +55,7 @@ rule videoscience_evaluate:
 rule videoscience_people:
     input:
         if_outdated("videoscience_people"),
-        samples=videoscience.samples(),
+        samples=expand(results / "videoscience/{generator}/per_sample_scores.jsonl", generator=videoscience.folders(videoscience.generators)),
     output:
         ratings=results / "videoscience/human_means.csv",
         agreement=results / "videoscience/human_agreement.csv",
@@ -86,7 +66,7 @@ rule videoscience_people:
     conda:
         "../envs/tables.yaml"
     params:
-        ratings=videoscience.ratings_signature,
-        generators=lambda wildcards: videoscience.generators,
+        ratings=lambda wildcards: videoscience.ratings_signature,
+        generators=videoscience.generators,
     script:
         "../scripts/videoscience_people.py"

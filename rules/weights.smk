@@ -16,7 +16,7 @@ rule check_weights:
     # Every core, so that no long job starts beside it and delays the news.
     threads: 64
     params:
-        sources=lambda wildcards: weight_sources(project.benchmark(wildcards).weights.values()),
+        sources=lambda wildcards: weight_sources(benchmark_of(wildcards).weights.values()),
         uses_conda=project.uses_conda,
     script:
         "../scripts/check_weights.py"
@@ -25,7 +25,7 @@ rule check_weights:
 rule fetch_weights:
     input:
         if_outdated("fetch_weights"),
-        rules.check_weights.output.listing,
+        results / "{target}/weights/available.txt",
     output:
         weights=results / "{target}/weights/{name}.json",
     log:
@@ -36,6 +36,6 @@ rule fetch_weights:
     conda:
         "../envs/tables.yaml"
     params:
-        source=lambda wildcards: weight_sources([project.benchmark(wildcards).weights[wildcards.name]]),
+        source=lambda wildcards: weight_sources([benchmark_of(wildcards).weights[wildcards.name]]),
     script:
         "../scripts/fetch_weights.py"

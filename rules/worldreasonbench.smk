@@ -26,26 +26,6 @@ if "pairwise" in protocols:
     pair_files |= {"pairwise_eval": "pairwise_eval.jsonl", "pairwise": "metrics/pairwise.csv"}
 
 
-rule worldreasonbench:
-    """The scorecards and the leaderboard of WorldReasonBench."""
-    input:
-        worldreasonbench.everything,
-
-
-rule worldreasonbench_score:
-    """The scorecards alone."""
-    input:
-        worldreasonbench.scores,
-
-
-use rule judge as judge_worldreasonbench with:
-    wildcard_constraints:
-        target="worldreasonbench",
-
-
-ruleorder: judge_worldreasonbench > judge
-
-
 rule worldreasonbench_evaluate:
     input:
         if_outdated("worldreasonbench_evaluate"),
@@ -91,11 +71,9 @@ rule worldreasonbench_evaluate_pairs:
 use rule scorecard as scorecard_worldreasonbench with:
     input:
         if_outdated("scorecard_worldreasonbench"),
-        unpack(score_sources),
+        **dict(rules.scorecard.input.items()),
     output:
-        scorecard=results / "{target}/{generator}/scorecard.json",
-        metric_table=results / "{target}/{generator}/raw_metric_table.jsonl",
-        samples=results / "{target}/{generator}/per_sample_scores.jsonl",
+        **dict(rules.scorecard.output.items()),
         extra_files=[results / "{target}/{generator}/protocol_results.json"],
     wildcard_constraints:
         target="worldreasonbench",
@@ -104,7 +82,7 @@ use rule scorecard as scorecard_worldreasonbench with:
 rule worldreasonbench_people:
     input:
         if_outdated("worldreasonbench_people"),
-        pair_samples=worldreasonbench.if_it_has_clips(PAIRS_OWNER, "per_sample_scores.jsonl"),
+        pair_samples=branch(PAIRS_OWNER in worldreasonbench.clip_owners, then=[results / "worldreasonbench/worldrewardbench/per_sample_scores.jsonl"]),
     output:
         ratings=results / "worldreasonbench/human_elo.csv",
         agreement=results / "worldreasonbench/human_agreement.csv",
@@ -115,7 +93,7 @@ rule worldreasonbench_people:
     conda:
         "../envs/tables.yaml"
     params:
-        ratings=worldreasonbench.ratings_signature,
+        ratings=lambda wildcards: worldreasonbench.ratings_signature,
         protocols=protocols,
     script:
         "../scripts/worldreasonbench_people.py"

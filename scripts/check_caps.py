@@ -1,6 +1,5 @@
 from typing import Any
 
-from worldgauge.io.outputs import write_text
 from worldgauge.stages.judging import JudgingInputs, require_caps
 from worldgauge.workflow.job import job, path, paths
 
@@ -11,4 +10,3 @@ if __name__ == "__main__":
         files, params = {name: paths(own) for name, own in snakemake.input.items()}, snakemake.params
         inputs = JudgingInputs(snakemake.wildcards.targets.split("+"), files, params.audited, path(params.audit_file))
         require_caps(settings, inputs)
-        write_text(path(snakemake.output.done), "")

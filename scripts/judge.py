@@ -15,5 +15,5 @@ if __name__ == "__main__":
             BENCHMARKS[snakemake.wildcards.target],
             {path(snakemake.input.clips): JudgeFolder(path(snakemake.output.folder))},
             paths(snakemake.input.features),
-            JudgeResources(snakemake.threads, "judge", paths(snakemake.input.weights)),
+            JudgeResources(snakemake.threads, snakemake.wildcards.role, paths(snakemake.input.weights)),
         )

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from clips import memobench_config, video
-from harness import ROOT, Project, copy_of_checkout, edit
+from harness import ROOT, Project, copy_of_checkout
 from judging import videoscience_config
 from tools.pin_envs import with_dependencies
 
@@ -38,7 +38,6 @@ def test_a_fourth_benchmark_needs_one_package_and_one_rule_file(tmp_path):
     home, toy = copy_of_checkout(tmp_path / "checkout"), ROOT / "tests/support/toy_benchmark"
     shutil.copytree(toy / "toy", home / "src/worldgauge/benchmarks/toy")
     shutil.copy(toy / "toy.smk", home / "rules")
-    edit(home / "Snakefile", 'include: "rules/plugins.smk"', 'include: "rules/toy.smk"\ninclude: "rules/plugins.smk"')
 
     (tmp_path / "cases.csv").write_text("id,brightness\n1,100\n2,150\n")
     for generator, offset in {"far": 40, "near": 5}.items():

@@ -66,12 +66,11 @@ def _run(flags: Namespace, output: Path) -> Scorecard:
     config = config_from(flags, env, generator) | {"results": str(work)}
     settings = validate(config, "The config made from these flags")
     # Parsed here too, so that a mistake in the inputs comes back as this command's own error.
-    files = Project(config, workflow_home()).benchmarks[target]
-    if files.obstacle:
-        raise UserError(files.obstacle)
-    if files.has_judge:
+    configured = Project(config, workflow_home()).benchmarks[target]
+    configured.require_folders()
+    if configured.has_judge:
         require_judge_flags(settings, target)
-    if generator not in files.generators:
+    if generator not in configured.generators:
         generator = PAIRS_OWNER
     # The workflow of a command that was killed may still be going.
     with locked(work, "--output-dir"), overwriting(work, [work / "config.json"], REMEDY):

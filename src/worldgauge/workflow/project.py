@@ -17,9 +17,9 @@ from worldgauge.plugins.loading import env_content, plugin_content
 from worldgauge.settings.secrets import concealed
 from worldgauge.versions.library import workflow_version
 from worldgauge.workflow.configuration import NOTHING_TO_SCORE, full_config
-from worldgauge.workflow.configured import BenchmarkFiles
-from worldgauge.workflow.judge_jobs import Judging, Requested
-from worldgauge.workflow.paths import Wildcards, declared_folder
+from worldgauge.workflow.configured import ConfiguredBenchmark
+from worldgauge.workflow.judge_jobs import JudgeJobs, Requested
+from worldgauge.workflow.paths import declared_folder
 from worldgauge.workflow.seeds_and_steps import expand_generators
 
 # These decide how fast a result arrives, never what it is.
@@ -38,7 +38,9 @@ class Project:
         self.home, self.uses_conda = home, uses_conda
         self.settings = validate(self.config)
         self.results = declared_folder(Path(self.settings.results))
-        self.benchmarks = {name: BenchmarkFiles(self.settings, each, self.results) for name, each in BENCHMARKS.items()}
+        self.benchmarks = {
+            name: ConfiguredBenchmark(self.settings, each, self.results) for name, each in BENCHMARKS.items()
+        }
         self.configured = [each for each in self.benchmarks.values() if each.is_configured]
         self.with_generators = [each for each in self.configured if each.generators]
         self.with_clips = [each for each in self.configured if each.clip_owners]
@@ -47,47 +49,19 @@ class Project:
         self.with_cases = [each for each in self.benchmarks.values() if each.has_cases]
         self.plugin_contents = [f"{file}: {plugin_content(Path(file))}" for file in self.settings.plugins]
         self.plugin_contents += env_content(self.settings.plugin_env) if self.settings.plugins else []
-        self.judging = Judging(self.settings, self.benchmarks, self.results, requested, self.gpus_for(True))
+        self.judge_jobs = JudgeJobs(self.settings, self.benchmarks, self.results, requested, self.gpus_for(True))
         judges = [self.settings.judge_of(each.target) for each in self.with_judge]
         if any(judge and judge.serve and judge.batch for judge in [*judges, self.settings.second_judge]):
             self.notes.append("`batch` has no effect on a judge that the run serves itself.")
 
-    def benchmark(self, wildcards: Wildcards) -> BenchmarkFiles:
-        """The one behind the {target} wildcard."""
-        return self.benchmarks[wildcards.target]
-
     def require_something_to_score(self) -> None:
         if not self.configured:
-            sys.exit(f"worldgauge: {NOTHING_TO_SCORE}")
-
-    def weight_files(self, _wildcards: object = None) -> list[str]:
-        self.require_something_to_score()
-        return [path for each in self.with_clips for path in each.weight_files(each.weights)]
-
-    def everything(self, _wildcards: object = None) -> list[str]:
-        """Every benchmark's scores."""
-        self.require_something_to_score()
-        return [path for each in self.configured for path in each.everything()]
-
-    def checks(self, _wildcards: object = None) -> list[str]:
-        self.require_something_to_score()
-        files = [path for each in self.with_clips for path in [f"{each.root}/check.txt", *each.plugins_checked]]
-        # With ratings but none of their videos, this is what says so.
-        return files + [f"{each.root}/people.txt" for each in self.with_ratings if not each.generators]
-
-    def input_tables(self, _wildcards: object = None) -> list[str]:
-        if not self.with_cases:
-            sys.exit("worldgauge: the config names no benchmark's tables, so there is nothing to generate.")
-        return [f"{self.results}/inputs/{each.target}.csv" for each in self.with_cases]
+            raise UserError(NOTHING_TO_SCORE)
 
     @property
-    def planned(self) -> list[BenchmarkFiles]:
-        """If no generator is named yet, `plan` counts for one."""
+    def planned(self) -> list[ConfiguredBenchmark]:
+        """What the target `plan` counts. If no generator is named yet, it counts for one."""
         return self.with_clips if self.settings.generators or self.configured else self.with_cases
-
-    def generator(self, wildcards: Wildcards) -> str:
-        """The name behind the {generator} wildcard."""
-        return self.benchmark(wildcards).generator(wildcards)
 
     @cached_property
     def own_files(self) -> OwnFiles:

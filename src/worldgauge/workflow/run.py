@@ -203,7 +203,7 @@ class Run:
         if not self._has_succeeded(plan):
             summary.after_failure(settings, remade)
             return ""
-        error = self._project.judging.why_no_verdicts(outputs)
+        error = summary.why_no_verdicts(self._project, outputs)
         if not error:
             claim_results(settings)
             summary.after_success(self._project, outputs, remade)

@@ -4,8 +4,10 @@ import os
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
+from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.errors import some_of
 from worldgauge.media.clip_files import entries
 from worldgauge.ownership import unfinished
@@ -19,6 +21,23 @@ from worldgauge.workflow.start import holds_results
 # Each publication's folder, and the file that is made last in it.
 PUBLICATIONS = {"tables": "contents.txt", "report": "index.html"}
 SUMMARIES = ("summary.txt", "people.txt")
+
+
+def why_no_verdicts(project: Project, outputs: Collection[Path]) -> str:
+    """Asked at the end of a run, since the refused clips of one generator among others are only unscored."""
+    for each, role in product(project.with_judge, ("judge", "second_judge")):
+        paths = [
+            real_path(project.results / each.target / folder / role).absolute()
+            for folder in each.folders(each.clip_owners)
+        ]
+        folders = [JudgeFolder(path) for path in paths if path in outputs]
+        reasons = [folder.description.why_no_verdict for folder in folders if folder.description.items]
+        if reasons and all(reasons):
+            return (
+                f"no item of {each.target} got a verdict. For the last, {reasons[-1]}. The replies are in "
+                f"{folders[-1].path}. Name another `{role}`, or mend this one and set a new {role}.server_name."
+            )
+    return ""
 
 
 def after_success(project: Project, outputs: Collection[Path], remade: Collection[Path]) -> None:

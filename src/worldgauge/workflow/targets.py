@@ -57,4 +57,5 @@ def _with_alias(name: Path, project: Project) -> Path:
     if len(name.parts) < 2 or name.parts[0] not in project.benchmarks:
         return name
     target, folder, *rest = name.parts
-    return Path(target, project.benchmarks[target].wildcards.get(folder, folder), *rest)
+    own = project.benchmarks[target]
+    return Path(target, *own.folders([folder]), *rest) if folder in own.generators else name

@@ -1,14 +1,9 @@
-rule toy:
-    input:
-        project.benchmarks["toy"].everything,
-
-
 rule toy_evaluate:
     input:
         if_outdated("toy_evaluate"),
         clips=results / "toy/{generator}/.clips.json",
         check=results / "toy/check.json",
-        admitted=results / "toy/check.txt",
+        clips_checked=results / "toy/check.txt",
     output:
         evaluation=results / "toy/{generator}/.evaluation.json",
     log:

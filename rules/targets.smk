@@ -1,0 +1,107 @@
+from worldgauge.workflow.configuration import NOTHING_TO_SCORE
+
+something_to_score = only_if(project.configured, NOTHING_TO_SCORE)
+compared_targets = [own.target for own in project.with_judge if own.compared]
+spot_checked = [own for own in project.with_judge if own.compared and own.has_spot_check]
+
+
+def scorecards(own):
+    names = ["scorecard.json", *own.benchmark.scorecards.extra_files]
+    return expand(results / own.target / "{generator}/{name}", name=names, generator=own.folders(own.generators))
+
+
+def all_scores(own):
+    """With the leaderboard, people's ratings and the second judge's agreement."""
+    files = scorecards(own)
+    if own.generators:
+        files.append(results / own.target / "leaderboard.csv")
+    if own.ratings_file:
+        files.append(results / own.target / "people.txt")
+    if project.settings.second_judge and own.target in compared_targets:
+        files.append(results / "second_judge" / own.target / "summary.txt")
+    return files
+
+
+every_benchmarks_scores = [path for own in project.configured for path in all_scores(own)]
+
+# Each benchmark is a target, and <target>_score is its scorecards alone.
+for target, own in project.benchmarks.items():
+    is_configured = only_if(
+        own.is_configured, f"the config has nothing for {target}. Give a generator a `{target}` folder."
+    )
+    for rule_name, files in {target: all_scores(own), f"{target}_score": scorecards(own)}.items():
+
+        rule:
+            name:
+                rule_name
+            input:
+                is_configured,
+                files,
+
+
+rule inputs:
+    """One table per benchmark of the videos to generate."""
+    input:
+        only_if(project.with_cases, "the config names no benchmark's tables, so there is nothing to generate."),
+        [results / f"inputs/{own.target}.csv" for own in project.with_cases],
+
+
+rule check:
+    """Find and probe every expected clip, without loading a model."""
+    input:
+        something_to_score,
+        [results / own.target / "check.txt" for own in project.with_clips],
+        [results / own.target / "features/plugins/metrics.json" for own in project.with_clips if plugins],
+        # With ratings but none of their videos, this is what says so.
+        [results / own.target / "people.txt" for own in project.with_ratings if not own.generators],
+
+
+rule weights:
+    """Fetch the weights ahead, for compute nodes without internet."""
+    input:
+        something_to_score,
+        [results / own.target / f"weights/{name}.json" for own in project.with_clips for name in own.weights],
+
+
+rule audit:
+    """Put questions with known answers to the judge."""
+    input:
+        results / "audit/audit.json",
+
+
+rule second_judge:
+    """How far a second judge agrees with the first."""
+    input:
+        only_if(project.settings.second_judge, "the config has no `second_judge`."),
+        only_if(compared_targets, "no generator's videos are judged, so there is nothing to compare."),
+        expand(results / "second_judge/{target}/summary.txt", target=compared_targets),
+
+
+rule spot_check:
+    """Videos and a sheet for people to check the judge by; once it is filled in, the corrected scores."""
+    input:
+        only_if(spot_checked, "a spot check needs a generator's videos for VideoScience or WorldReasonBench's QA."),
+        [results / "spot_check" / own.target / "sample.txt" for own in spot_checked],
+        [results / "spot_check" / own.target / "corrected.txt" for own in spot_checked if own.has_spot_check_answers],
+
+
+rule tables:
+    """The papers' tables, the figures and the consensus ranking."""
+    input:
+        something_to_score,
+        every_benchmarks_scores,
+        results / "tables/contents.txt",
+
+
+rule bundle:
+    """One file from which `worldgauge tables` makes the same tables and figures."""
+    input:
+        results / "bundle.zip",
+
+
+rule report:
+    """A static page for people."""
+    input:
+        something_to_score,
+        every_benchmarks_scores,
+        results / "report/index.html",
