@@ -13,7 +13,9 @@ rule memobench_features:
     input:
         if_outdated("memobench_features"),
         shards=expand(results / "memobench/{folder}/{{shard}}.json", folder=memobench.shard_folders),
-        weights=expand(results / "memobench/weights/{name}.json", name=lambda wildcards: selected.weights_on(wildcards.backbone)),
+        weights=expand(
+            results / "memobench/weights/{name}.json", name=lambda wildcards: selected.weights_on(wildcards.backbone)
+        ),
         checks=lambda wildcards: checks_before_long_work(memobench),
     output:
         features=results / "memobench/features/{backbone}/{shard}.json",
@@ -45,7 +47,11 @@ rule memobench_evaluate:
         clips=results / "memobench/{generator}/.clips.json",
         check=results / "memobench/check.json",
         clips_checked=results / "memobench/check.txt",
-        features=expand(results / "memobench/features/{backbone}/{shard}.json", backbone=memobench_backbones, shard=memobench.shards),
+        features=expand(
+            results / "memobench/features/{backbone}/{shard}.json",
+            backbone=memobench_backbones,
+            shard=memobench.shards,
+        ),
         weights=expand(results / "memobench/weights/{name}.json", name=lambda wildcards: selected.weights),
         judge=[results / "memobench/{generator}/judge"] if memobench.has_judge else [],
     output:

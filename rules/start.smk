@@ -6,8 +6,8 @@ rule start_run:
         touch(this_run.started_mark),
     log:
         this_run.started_mark.with_suffix(".log"),
-    retries: 0
     priority: 100
+    retries: 0
     localrule: True
     conda:
         "../envs/tables.yaml"

@@ -36,7 +36,11 @@ rule videoscience_evaluate:
         check=results / "videoscience/check.json",
         judge=results / "videoscience/{generator}/judge",
         weights=evidence_weights,
-        evidence=expand(results / "videoscience/features/{name}/{shard}.json", name=videoscience.judge_features, shard=videoscience.shards),
+        evidence=expand(
+            results / "videoscience/features/{name}/{shard}.json",
+            name=videoscience.judge_features,
+            shard=videoscience.shards,
+        ),
     output:
         evaluation=results / "videoscience/{generator}/.evaluation.json",
         rubric=results / "videoscience/{generator}/metrics/rubric.csv",
@@ -55,7 +59,10 @@ rule videoscience_evaluate:
 rule videoscience_people:
     input:
         if_outdated("videoscience_people"),
-        samples=expand(results / "videoscience/{generator}/per_sample_scores.jsonl", generator=videoscience.folders(videoscience.generators)),
+        samples=expand(
+            results / "videoscience/{generator}/per_sample_scores.jsonl",
+            generator=videoscience.folders(videoscience.generators),
+        ),
     output:
         ratings=results / "videoscience/human_means.csv",
         agreement=results / "videoscience/human_agreement.csv",

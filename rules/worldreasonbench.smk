@@ -82,7 +82,10 @@ use rule scorecard as scorecard_worldreasonbench with:
 rule worldreasonbench_people:
     input:
         if_outdated("worldreasonbench_people"),
-        pair_samples=branch(PAIRS_OWNER in worldreasonbench.clip_owners, then=[results / "worldreasonbench/worldrewardbench/per_sample_scores.jsonl"]),
+        pair_samples=branch(
+            PAIRS_OWNER in worldreasonbench.clip_owners,
+            then=[results / "worldreasonbench/worldrewardbench/per_sample_scores.jsonl"],
+        ),
     output:
         ratings=results / "worldreasonbench/human_elo.csv",
         agreement=results / "worldreasonbench/human_agreement.csv",
