@@ -1,31 +1,14 @@
 import re
-import sys
 import tomllib
-from importlib.metadata import packages_distributions
 
 import pytest
-import yaml
-from packaging.utils import canonicalize_name
 
 from harness import ROOT
+from pinned_envs import ENVS_OF_SCRIPT, env_pins, lacking, pins
 from tools.pin_envs import ENVS
 from worldgauge.versions.definitions import module_file
 
-RULES = {
-    script: set(re.findall(r"envs/(\w+)\.yaml", rule))
-    for path in (ROOT / "rules").glob("*.smk")
-    for rule in re.split(r"\n *rule\b", path.read_text())
-    for script in re.findall(r"scripts/(\w+)\.py", rule)
-}
-
-
-def pins(lines):
-    named = [line for line in lines if not line.startswith("#")]
-    return {canonicalize_name(re.match(r"[\w-]+", line)[0]): line.partition("==")[2] for line in named}
-
-
-def env_pins(name):
-    return pins(yaml.safe_load((ROOT / "envs" / f"{name}.yaml").read_text())["dependencies"][-1]["pip"])
+LIBRARY = ROOT / "src/worldgauge"
 
 
 @pytest.mark.parametrize("env", ENVS)
@@ -42,20 +25,35 @@ def test_every_dependency_is_locked():
     assert all(lock.values())
 
 
-def test_each_script_imports_only_what_its_env_has():
+def test_each_script_starts_with_what_its_env_has():
     """Snakemake lends a job the host's packages too, so a run alone would not show a gap."""
-    assert RULES.keys() == {path.stem for path in (ROOT / "scripts").glob("*.py")}
-    distributions = packages_distributions()
-    for script, envs in RULES.items():
-        waiting, seen, outside = [ROOT / "scripts" / f"{script}.py"], set(), set()
+    assert ENVS_OF_SCRIPT.keys() == {path.stem for path in (ROOT / "scripts").glob("*.py")}
+    for script, envs in ENVS_OF_SCRIPT.items():
+        waiting, seen, imported = [ROOT / "scripts" / f"{script}.py"], set(), set()
         while waiting:
             seen.add(file := waiting.pop())
             for module, name in re.findall(r"^(?:from|import) ([\w.]+)(?: import (\w+))?", file.read_text(), re.M):
-                top = module.partition(".")[0]
-                if top == "worldgauge":
+                imported.add(module.partition(".")[0])
+                if module.startswith("worldgauge"):
                     files = [module_file(module), module_file(f"{module}.{name}")]
                     waiting += [each for each in files if each.is_file() and each not in seen]
-                elif top not in sys.stdlib_module_names:
-                    outside.add(canonicalize_name(distributions[top][0]))
-        for env in envs or ["media"]:
-            assert outside <= env_pins(env).keys(), (script, env)
+        for env in envs:
+            assert lacking(imported, env) == set(), (script, env)
+
+
+def imported_anywhere_in(files):
+    """Inside functions too. The jobs that run no network have their imports recorded in test_declared_files.py."""
+    pattern = r"^ *(?:from (\w+)[\w.]* import |import (\w+)[\w.]*(?: as \w+)?$)"
+    return {"".join(found) for file in files for found in re.findall(pattern, file.read_text(), re.M)}
+
+
+def test_the_networks_and_the_judges_find_their_packages_in_their_envs():
+    has_other_env = ("fetch.py", "map_anything.py")
+    networks = [file for file in (LIBRARY / "backbones").glob("*.py") if file.name not in has_other_env]
+    groups = (LIBRARY / "benchmarks/memobench/groups").glob("*.py")
+    imported = imported_anywhere_in([*networks, *groups])
+    assert "torch" in lacking(imported, "media") and lacking(imported, "vision") == set()
+    assert lacking(imported_anywhere_in([LIBRARY / "backbones/map_anything.py"]), "mapanything") == set()
+    assert lacking(imported_anywhere_in([LIBRARY / "backbones/fetch.py"]), "tables") == set()
+    assert lacking(imported_anywhere_in((LIBRARY / "media").glob("*.py")), "media") == set()
+    assert lacking(imported_anywhere_in((LIBRARY / "judge").rglob("*.py")), "judge") == set()

@@ -11,6 +11,7 @@ from clips import frame_folder, memobench_config, panning, video
 from harness import ROOT, Project, read_rows
 from importing import imported
 from judging import videoscience_config, worldreason_config, write_pairs
+from pinned_envs import ENVS_OF_SCRIPT, lacking
 from scripted_server import RUBRIC, ScriptedServer
 from worldgauge.example.render import write_memobench_texts
 from worldgauge.ownership.records import OwnFiles
@@ -68,7 +69,9 @@ def project(tmp_path_factory):
 
 
 def jobs_of(project):
-    return [json.loads(line) for line in (project.folder / "audit.jsonl").read_text().splitlines()]
+    """Without the first, whose work it is to look at every other job's files."""
+    jobs = [json.loads(line) for line in (project.folder / "audit.jsonl").read_text().splitlines()]
+    return [job for job in jobs if job["rule"] != "start_run"]
 
 
 def undeclared(project, jobs, opened, *declared):
@@ -76,7 +79,7 @@ def undeclared(project, jobs, opened, *declared):
     watched = (project.folder if opened == "written" else project.results).resolve()
     found = set()
     for job in jobs:
-        shared = [project.results.resolve() / name for name in ("cache", ".made")]
+        shared = [project.results.resolve() / name for name in ("cache", ".made", "receipts")]
         allowed = [*shared, *(path for name in declared for path in job[name])]
         for path in map(Path, job[opened]):
             if path.is_relative_to(watched) and not any(path.is_relative_to(each) for each in allowed):
@@ -86,7 +89,7 @@ def undeclared(project, jobs, opened, *declared):
 
 def result_files(project):
     files = [path for path in project.results.rglob("*") if path.is_file()]
-    not_results = ("cache", "logs", ".lock", ".own", ".made", ".snakemake_timestamp")
+    not_results = ("cache", "logs", "receipts", ".lock", ".own", ".made", ".snakemake_timestamp")
     return [path for path in files if set(path.relative_to(project.results).parts).isdisjoint(not_results)]
 
 
@@ -96,6 +99,14 @@ def test_jobs_read_and_write_only_what_they_declare(project):
     assert undeclared(project, project.jobs, "read", "inputs", "outputs") == set()
     declared = {Path(path) for job in project.jobs for path in job["outputs"]}
     assert [path for path in result_files(project) if declared.isdisjoint([path, *path.parents])] == []
+
+
+def test_jobs_import_only_what_their_envs_have(project):
+    imported = {(job["script"], module) for job in project.jobs for module in job["imported"]}
+    assert {("write_tables", "matplotlib"), ("judge", "openai")} <= imported
+    for script, module in imported:
+        envs = {"judge"} if script == "judge" else ENVS_OF_SCRIPT[script]  # `vision` is for the embedded judge
+        assert not any(lacking([module], env) for env in envs), (script, module)
 
 
 def test_every_result_is_known_as_ours_and_would_be_after_a_kill(project):
@@ -168,7 +179,6 @@ def test_the_default_target_brings_back_whatever_is_deleted(project):
 def kind_of(project, path):
     """Generators, shards, clips and the names of tables make no new kind."""
     name = str(path.relative_to(project.results))
-    name = re.sub(r"^receipts/.*", "receipt", name)
     name = re.sub(r"^(tables/(figures/)?)(?!contents|consensus|\w+_people|\w+_agreement)\w+\.", r"\1*.", name)
     name = re.sub(r"^(tables/)[a-z]+_(people|agreement)", r"\1\2", name)
     name = re.sub(r"^report/(previews/|data/|figures/|\w+-).*\.", "report/*.", name)
@@ -187,7 +197,7 @@ def test_each_kind_of_result_file_comes_back_when_it_is_asked_for(project):
     for path in files:
         if one_of_each[kind_of(project, path)] == path:
             rounds.setdefault(path.relative_to(project.results).parts[0], []).append(path)
-    publications = [rounds.pop(name) for name in ("receipts", "tables", "report")]
+    publications = [rounds.pop(name) for name in ("tables", "report")]
     requests = len(project.server.seen)
     for lists in (publications, list(rounds.values())):
         while any(lists):

@@ -1,4 +1,4 @@
-"""On PYTHONPATH, makes each job append to $FILE_AUDIT the files that it opened, beside those that it declares."""
+"""On PYTHONPATH, makes each job append to $FILE_AUDIT the files that it opened and declares, and what it imported."""
 
 import atexit
 import json
@@ -6,12 +6,14 @@ import os
 import sys
 
 WRITING = os.O_WRONLY | os.O_RDWR
-read, written = set(), set()
+read, written, imported = set(), set(), set()
 
 
 def watch(event, arguments):
     if event == "open" and isinstance(arguments[0], str | os.PathLike):
         (written if arguments[2] & WRITING else read).add(os.path.realpath(arguments[0]))
+    elif event == "import" and sys._getframe(1).f_globals["__name__"].startswith("worldgauge"):
+        imported.add(arguments[0].partition(".")[0])
     elif event == "os.rename":
         written.discard(os.path.realpath(arguments[0]))
         written.add(os.path.realpath(arguments[1]))
@@ -25,6 +27,7 @@ def record():
         declared = {"inputs": job.input, "outputs": [*job.output, *job.log]}
         line = {name: [os.path.realpath(path) for path in paths] for name, paths in declared.items()}
         line |= {"rule": job.rule, "read": list(read), "written": list(written)}
+        line |= {"script": os.path.basename(sys.modules["__main__"].__file__)[:-3], "imported": list(imported)}
         with open(os.environ["FILE_AUDIT"], "a") as file:
             file.write(json.dumps(line) + "\n")
 
