@@ -1,7 +1,7 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.leaderboard.files import (
+from worldgauge.leaderboard.writing import (
     LeaderboardFiles,
     ModelFiles,
     require_all_scored,

@@ -10,10 +10,10 @@ from scores import computed, entry_of, first_page
 from worldgauge.benchmarks.memobench.tables import build_table
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.views import ViewInputs
-from worldgauge.leaderboard.files import LeaderboardFiles, write_leaderboard
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.score_table import metric_table
 from worldgauge.leaderboard.table_writers import as_markdown, write_table
+from worldgauge.leaderboard.writing import LeaderboardFiles, write_leaderboard
 from worldgauge.report.consensus import consensus_table
 from worldgauge.report.figures import scores_figure
 from worldgauge.report.hidden_paths import PathHider

@@ -14,12 +14,12 @@ from scores import computed, entry_of, first_page
 from worldgauge.benchmarks.memobench.metrics import OFFICIAL
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.metrics import RATED
-from worldgauge.leaderboard.files import LeaderboardFiles, ModelFiles, write_leaderboard, write_model_scores
 from worldgauge.leaderboard.table_writers import as_latex, as_markdown, write_table
+from worldgauge.leaderboard.writing import LeaderboardFiles, ModelFiles, write_leaderboard, write_model_scores
 from worldgauge.notes import Note
 from worldgauge.report.consensus import consensus_table
 from worldgauge.report.figures import scores_figure, steps_figure
-from worldgauge.report.tables import build_table, view_inputs
+from worldgauge.report.tables import benchmark_table, view_inputs
 from worldgauge.scoring.aggregate import scorecard_of
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
@@ -68,7 +68,7 @@ def inputs_of(entries, benchmark=SCIENCE, **layout):
 
 def table_of(rows, name="videoscience", **layout):
     benchmark = BENCHMARKS[name.partition("_")[0]]
-    return build_table(benchmark, name, inputs_of(rows, benchmark, **layout))
+    return benchmark_table(benchmark, name, inputs_of(rows, benchmark, **layout))
 
 
 def ranks(rows, benchmark=SCIENCE):
@@ -330,7 +330,7 @@ def rows_of(board):
 @given(leaderboards())
 def test_a_generator_that_is_never_better_is_never_above_or_bold_in_the_others_place(board):
     inputs = inputs_of(rows_of(board))
-    leaderboard, cells = inputs.leaderboard, column(build_table(SCIENCE, "videoscience", inputs), "Overall")
+    leaderboard, cells = inputs.leaderboard, column(benchmark_table(SCIENCE, "videoscience", inputs), "Overall")
     clips = {
         model.name: {each.unit: each.values[RATED[0]] for each in model.in_tables.samples} for model in inputs.models
     }

@@ -14,7 +14,7 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
 from worldgauge.errors import UserError
 from worldgauge.leaderboard.table_writers import as_latex, as_markdown, write_table
-from worldgauge.report.tables import build_table, view_inputs
+from worldgauge.report.tables import benchmark_table, view_inputs
 from worldgauge.scoring.scorecard import Variant
 from worldgauge.settings.root import Layout
 
@@ -39,7 +39,7 @@ def run(tmp_path):
 
 def table_of(entries, name="memobench", **layout):
     benchmark = BENCHMARKS[name.partition("_")[0]]
-    return build_table(benchmark, name, view_inputs(benchmark, entries, Layout(**layout)))
+    return benchmark_table(benchmark, name, view_inputs(benchmark, entries, Layout(**layout)))
 
 
 def csv_of(table, folder):

@@ -7,7 +7,7 @@ import pytest
 
 from scores import computed, entry_of, first_page
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.leaderboard.files import LeaderboardFiles, ModelFiles, write_leaderboard, write_model_scores
+from worldgauge.leaderboard.writing import LeaderboardFiles, ModelFiles, write_leaderboard, write_model_scores
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.pages import write_generator_page
 from worldgauge.scoring.evaluation import Evaluation, Total

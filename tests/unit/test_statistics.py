@@ -208,3 +208,12 @@ def test_a_consensus_says_when_another_order_is_as_good():
     assert len(kemeny(cycle).tied) >= 2
     assert kemeny([{"a": 1, "b": 2, "c": 3}, {"b": 1, "a": 2, "c": 3}]).tied == ["a", "b"]
     assert kemeny([cycle[0]] * 2).tied == []
+
+
+def test_of_equally_good_orders_the_consensus_takes_the_first_by_name_and_leaves_no_trace(tmp_path, monkeypatch, capfd):
+    (tmp_path / "my scratch").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "my scratch"))
+    cycle = [{name: place for place, name in enumerate(order, start=1)} for order in ("acb", "cba", "bac")]
+    assert kemeny(cycle).order == kemeny(cycle[::-1]).order == ["a", "c", "b"]
+    assert capfd.readouterr() == ("", "") and [path.name for path in tmp_path.rglob("*")] == ["my scratch"]

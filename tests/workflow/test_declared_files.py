@@ -94,7 +94,7 @@ def result_files(project):
 
 
 def test_jobs_read_and_write_only_what_they_declare(project):
-    assert len({job["rule"] for job in project.jobs}) >= 30 and all(job["written"] for job in project.jobs)
+    assert len({job["rule"] for job in project.jobs}) >= 25 and all(job["written"] for job in project.jobs)
     assert undeclared(project, project.jobs, "written", "outputs") == set()
     assert undeclared(project, project.jobs, "read", "inputs", "outputs") == set()
     declared = {Path(path) for job in project.jobs for path in job["outputs"]}

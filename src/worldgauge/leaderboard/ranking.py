@@ -104,7 +104,7 @@ class Leaderboard:
             notes.append(Note(f"{text} (id {some_of(cases, 3)}).", "coverage"))
         return notes
 
-    # Ranks
+    # The rows and their ranks
 
     @property
     def runs(self) -> list[Entry]:

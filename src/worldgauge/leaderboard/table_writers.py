@@ -16,22 +16,30 @@ WARNING_KINDS = ("not_comparable", "coverage", "inexact", "judge")  # these note
 # Rows are shaded only if the document loads colortbl.
 SHADING = r"\ifdefined\rowcolor\rowcolor[gray]{0.92}\fi"
 
-
-LATEX_ESCAPES = {character: f"\\{character}" for character in "#$%&_{}"} | {
-    character: f"{{{character}}}" for character in "[]*`'"
-}
-LATEX_ESCAPES |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-LATEX_ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\texttt{\char34}"}
 GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho - sigma tau upsilon phi"
-LATEX_ESCAPES |= {
-    chr(0x3B1 + index): rf"\ensuremath{{\{name}}}" for index, name in enumerate(GREEK.split()) if name != "-"
+# The characters that LaTeX has a command for in mathematics.
+MATH_COMMANDS = (
+    {chr(ord("α") + index): name for index, name in enumerate(GREEK.split()) if name != "-"}
+    | {"Γ": "Gamma", "Δ": "Delta", "Θ": "Theta", "Λ": "Lambda", "Π": "Pi", "Σ": "Sigma", "Φ": "Phi", "Ω": "Omega"}
+    | {"χ": "chi", "ψ": "psi", "ω": "omega", "±": "pm", "×": "times", "≤": "leq", "≥": "geq", "→": "rightarrow"}
+)
+LATEX_ESCAPES = {
+    **{character: f"\\{character}" for character in "#$%&_{}"},
+    **{character: f"{{{character}}}" for character in "[]*`'"},
+    **{character: rf"\ensuremath{{\{name}}}" for character, name in MATH_COMMANDS.items()},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    '"': r"\texttt{\char34}",
+    "†": r"\ensuremath{^\dagger}",
+    "‡": r"\ensuremath{^\ddagger}",
+    "–": r"\textendash{}",
+    "—": r"\textemdash{}",
 }
-CAPITALS = {"Γ": "Gamma", "Δ": "Delta", "Θ": "Theta", "Λ": "Lambda", "Π": "Pi", "Σ": "Sigma", "Φ": "Phi", "Ω": "Omega"}
-SYMBOLS = {"χ": "chi", "ψ": "psi", "ω": "omega", "±": "pm", "×": "times", "≤": "leq", "≥": "geq", "→": "rightarrow"}
-LATEX_ESCAPES |= {character: rf"\ensuremath{{\{name}}}" for character, name in (CAPITALS | SYMBOLS).items()}
-LATEX_ESCAPES |= {"†": r"\ensuremath{^\dagger}", "‡": r"\ensuremath{^\ddagger}"}
-LATEX_ESCAPES |= {"–": r"\textendash{}", "—": r"\textemdash{}"}
-COMMON_ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u0327"
+COMMON_ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u0327"  # pdfLaTeX knows the Latin-1 letters with these
 
 
 @dataclass(frozen=True)

@@ -174,7 +174,7 @@ def _leader(gains: np.ndarray) -> int:
         problem += leads[j] <= 1 - ahead[i, j]
     problem += pulp.lpSum(leads) == 1
 
-    bundled = pulp.PULP_CBC_CMD.pulp_cbc_path  # conda's PuLP has its CBC on the PATH instead
+    bundled = pulp.PULP_CBC_CMD.pulp_cbc_path  # if this install of PuLP lacks it, CBC is looked for on the PATH
     solver = pulp.COIN_CMD(path=bundled if os.path.exists(bundled) else None, msg=False)
     # PuLP splits the solver's command line at spaces, also within the paths of its files.
     with tempfile.TemporaryDirectory(dir="/tmp" if " " in tempfile.gettempdir() else None) as scratch:

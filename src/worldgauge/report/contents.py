@@ -4,7 +4,7 @@ The config alone decides the contents, so that the rules can declare every file.
 The Snakefile imports this module, so it must stay light.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +34,11 @@ class BenchmarkContents:
     def backbones(self) -> list[str]:
         """Those whose features some figure shows."""
         return list(dict.fromkeys(name for figure in self.figures for name in figure.backbones))
+
+    @property
+    def has_agreement(self) -> bool:
+        """Whether there are both people's ratings and a judge's scores to hold against them."""
+        return self.has_ratings and bool(self.ranked)
 
 
 Contents = dict[str, BenchmarkContents]  # by target
@@ -98,6 +103,10 @@ def ablation_spec(target: str) -> ViewSpec:
     return ViewSpec(f"{target}_ablation", "Each model's difference from the chosen one.")
 
 
+def has_consensus(benchmarks: Iterable[BenchmarkContents]) -> bool:
+    return any(len(own.ranked) > 1 for own in benchmarks)
+
+
 def all_tables(contents: Contents) -> list[ViewSpec]:
     """The tables of scores, those of people's ratings, and the consensus."""
     tables = []
@@ -106,10 +115,10 @@ def all_tables(contents: Contents) -> list[ViewSpec]:
         if own.has_ratings:
             caption = "The ratings by the people whom the benchmark's authors asked."
             tables.append(ViewSpec(f"{target}_people", caption))
-        if own.has_ratings and own.ranked:
+        if own.has_agreement:
             caption = "The rank correlation between the judge's scores and people's."
             tables.append(ViewSpec(f"{target}_agreement", caption))
-    if any(len(own.ranked) > 1 for own in contents.values()):
+    if has_consensus(contents.values()):
         tables.append(ViewSpec("consensus", "The order that reverses the fewest of the benchmarks' own preferences."))
     return tables
 

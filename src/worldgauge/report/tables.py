@@ -22,7 +22,7 @@ from worldgauge.leaderboard.table import Column, Table, numbers_in
 from worldgauge.leaderboard.table_writers import write_table
 from worldgauge.notes import Note
 from worldgauge.report.consensus import consensus_table
-from worldgauge.report.contents import BenchmarkResults
+from worldgauge.report.contents import BenchmarkResults, has_consensus
 from worldgauge.scoring.checkpoints import models_of
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric, MetricSet
@@ -47,7 +47,7 @@ def write_tables(results: Sequence[BenchmarkResults], layout: Layout, folder: Pa
             leaderboards.append(inputs.leaderboard)
         for spec in own.contents.tables:
             others = [own.entries[name] for name in spec.others]
-            tables[spec.name] = build_table(benchmark, spec.name, replace(inputs, others=others))
+            tables[spec.name] = benchmark_table(benchmark, spec.name, replace(inputs, others=others))
         for figure in own.contents.figures:
             data = own.figure_data(figure.name) if figure.backbones else None
             paths = [folder / "figures" / f"{figure.name}.{suffix}" for suffix in ("pdf", "png")]
@@ -55,9 +55,9 @@ def write_tables(results: Sequence[BenchmarkResults], layout: Layout, folder: Pa
             written += paths
         if own.contents.has_ratings:
             tables[f"{benchmark.target}_people"] = required(benchmark.human_ratings).table(own.ratings[0])
-        if own.contents.has_ratings and own.ranked:
+        if own.contents.has_agreement:
             tables[f"{benchmark.target}_agreement"] = agreement_table(benchmark.metric_set, own.agreements[0])
-    if any(len(own.ranked) > 1 for own in results):
+    if has_consensus(own.contents for own in results):
         tables["consensus"] = consensus_table(leaderboards)
     for name, table in tables.items():
         paths = [folder / f"{name}.{suffix}" for suffix in ("csv", "md", "tex")]
@@ -75,7 +75,7 @@ def view_inputs(benchmark: AnyBenchmark, entries: Sequence[Entry], layout: Layou
     return ViewInputs(leaderboard, models)
 
 
-def build_table(benchmark: AnyBenchmark, name: str, inputs: ViewInputs) -> Table:
+def benchmark_table(benchmark: AnyBenchmark, name: str, inputs: ViewInputs) -> Table:
     """One of the benchmark's tables of scores, with the columns that the layout chooses."""
     leaderboard, options, title = inputs.leaderboard, inputs.leaderboard.options, benchmark.metric_set.name
     if name == f"{benchmark.target}_plugins":

@@ -26,7 +26,7 @@ class CaseVideo:
     preview: Preview
     warnings: list[str]
     curves: list[Curve] = field(default_factory=list)
-    remarks: list[JudgeComment] = field(default_factory=list)
+    comments: list[JudgeComment] = field(default_factory=list)
 
 
 @dataclass
@@ -60,11 +60,9 @@ class CaseFiles:
             if clip.ok:
                 entries = {feature: by_owner.get(own.generator, {}).get(name) for feature, by_owner in features.items()}
                 values = {feature: entry.values for feature, entry in entries.items() if entry and entry.values}
-                curves = self._benchmark.report.curves(case, clip, reference, values)
-                remarks = required(self._benchmark.judging).comments(judge, name) if judge else []
-                video = replace(
-                    video, curves=[_rounded(each) for each in curves], remarks=[self._fit(r) for r in remarks]
-                )
+                curves = [_rounded(each) for each in self._benchmark.report.curves(case, clip, reference, values)]
+                comments = required(self._benchmark.judging).comments(judge, name) if judge else []
+                video = replace(video, curves=curves, comments=[self._shortened_comment(each) for each in comments])
             if own.case_of[name] not in self.by_case:
                 self.by_case[own.case_of[name]] = self._case_file(case, reference)
             self.by_case[own.case_of[name]].videos.append(video)
@@ -90,10 +88,10 @@ class CaseFiles:
         preview = previews.get(key) or Preview(error=NO_PREVIEWS)
         return replace(preview, error=self._shown(preview.error))
 
-    def _fit(self, remark: JudgeComment) -> JudgeComment:
+    def _shortened_comment(self, comment: JudgeComment) -> JudgeComment:
         """Only an unscored item's reason is ours, and so may hold a path."""
-        reasoning = self._shown(remark.reasoning) if remark.outcome == "unscored" else remark.reasoning
-        return replace(remark, answer=_shortened(remark.answer), reasoning=_shortened(reasoning))
+        reasoning = self._shown(comment.reasoning) if comment.outcome == "unscored" else comment.reasoning
+        return replace(comment, answer=_shortened(comment.answer), reasoning=_shortened(reasoning))
 
 
 def _rounded(curve: Curve) -> Curve:

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.leaderboard.files import read_comparisons
 from worldgauge.leaderboard.ranking import Leaderboard
+from worldgauge.leaderboard.writing import read_comparisons
 from worldgauge.report.contents import BenchmarkResults
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.case_files import CaseFile, CaseFiles

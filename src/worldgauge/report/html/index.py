@@ -11,10 +11,10 @@ from pathlib import Path
 
 from worldgauge.benchmarks.contract import required
 from worldgauge.leaderboard.caveats import interval_notes, ranking_warnings
-from worldgauge.leaderboard.files import read_comparisons
 from worldgauge.leaderboard.score_table import column_of, score_frame, score_table
 from worldgauge.leaderboard.significance import RankTests
 from worldgauge.leaderboard.table import Cell, Table
+from worldgauge.leaderboard.writing import read_comparisons
 from worldgauge.notes import Note
 from worldgauge.report.consensus import consensus_table
 from worldgauge.report.contents import BenchmarkResults

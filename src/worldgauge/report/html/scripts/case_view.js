@@ -28,7 +28,7 @@ function panelsOf(shown, data) {
   return shown.flatMap((generator, order) => {
     const colour = COLOURS[(areDistinct ? generator.colour : order) % COLOURS.length];
     const videos = data.videos.filter((video) => video.generator === generator.name);
-    const absent = { preview: { error: generator.noVideos || "It has no clip of this case." }, warnings: [], curves: [], remarks: [] };
+    const absent = { preview: { error: generator.noVideos || "It has no clip of this case." }, warnings: [], curves: [], comments: [] };
     const label = (video) => (videos.length > 1 ? `${generator.label}, run ${video.id.match(/_run_(\d+)$/)?.[1] ?? 1}` : generator.label);
     return (videos.length ? videos : [absent]).map((video) => ({ video, colour, label: label(video), note: generator.control }));
   });
@@ -43,8 +43,8 @@ function figureOf({ video, colour, label, note }, tracks) {
     picture.muted = true;
     tracks.push({ video: picture, frames: video.preview.frames, fps: video.preview.fps });
   }
-  const remarks = [video.frames && `${video.frames} frames.`, note].filter(Boolean).join(" ");
-  const caption = element("figcaption", { style: `border-color: ${colour}` }, element("b", {}, label), " ", small(remarks));
+  const details = [video.frames && `${video.frames} frames.`, note].filter(Boolean).join(" ");
+  const caption = element("figcaption", { style: `border-color: ${colour}` }, element("b", {}, label), " ", small(details));
   return element("figure", {}, caption, picture, video.warnings.map((text) => element("div", {}, small(text, "unscored"))));
 }
 
@@ -94,9 +94,9 @@ function scoresOf(selection, each, shown) {
 
 // The questions that only some of the shown generators get right, side by side.
 function differencesOf(panels) {
-  const judged = panels.filter(({ video }) => video.remarks.some((remark) => remark.key));
-  const outcomesOf = (question) => judged.map(({ video }) => video.remarks.find((remark) => remark.question === question)?.outcome ?? "");
-  const differing = (judged[0]?.video.remarks ?? []).filter(({ question, key }) => key && new Set(outcomesOf(question)).size > 1);
+  const judged = panels.filter(({ video }) => video.comments.some((comment) => comment.key));
+  const outcomesOf = (question) => judged.map(({ video }) => video.comments.find((comment) => comment.question === question)?.outcome ?? "");
+  const differing = (judged[0]?.video.comments ?? []).filter(({ question, key }) => key && new Set(outcomesOf(question)).size > 1);
   if (!differing.length) return [];
   const headers = [element("th", { class: "words" }, "Question"), judged.map(({ label }) => element("th", {}, label))];
   const rows = differing.map(({ question }) => {
@@ -106,18 +106,18 @@ function differencesOf(panels) {
   return [element("h3", {}, "Where the verdicts differ"), table({ id: "differences" }, headers, rows)];
 }
 
-function remarksOf(selection, { video, label }) {
-  if (!video.remarks.length) return [];
+function commentsOf(selection, { video, label }) {
+  if (!video.comments.length) return [];
   const isFiltered = [...QUESTION_FACETS.map((facet) => facet.id), "state"].some((key) => selection.given.has(key));
-  const rows = video.remarks.map((remark) => {
-    const isSought = isFiltered && (remark.outcome === "wrong" || !selection.given.has("state")) && selection.isChosenQuestion([remark.type, remark.difficulty]);
+  const rows = video.comments.map((comment) => {
+    const isSought = isFiltered && (comment.outcome === "wrong" || !selection.given.has("state")) && selection.isChosenQuestion([comment.type, comment.difficulty]);
     return element(
       "tr",
       { class: isSought && "highlight" },
-      element("td", {}, remark.question, small([remark.type, remark.difficulty].filter(Boolean).join(", "))),
-      [remark.key, remark.answer].map((text) => element("td", {}, text)),
-      element("td", { class: remark.outcome }, remark.outcome),
-      element("td", {}, remark.reasoning),
+      element("td", {}, comment.question, small([comment.type, comment.difficulty].filter(Boolean).join(", "))),
+      [comment.key, comment.answer].map((text) => element("td", {}, text)),
+      element("td", { class: comment.outcome }, comment.outcome),
+      element("td", {}, comment.reasoning),
     );
   });
   const headers = ["Question", "Key", "The judge's answer", "Verdict", "Reasoning"].map((name) => element("th", {}, name));
@@ -173,7 +173,7 @@ function caseView(selection, each, data) {
       element("div", {}, curves, scoresOf(selection, each, shown)),
     ),
     differencesOf(panels),
-    panels.map((panel) => remarksOf(selection, panel)),
+    panels.map((panel) => commentsOf(selection, panel)),
   ];
   return { content, player };
 }
