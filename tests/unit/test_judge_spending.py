@@ -1,5 +1,6 @@
 """Caps on money and requests, and answers that are never bought twice."""
 
+import errno
 import random
 import threading
 import time
@@ -152,6 +153,14 @@ def test_the_money_cap_goes_by_real_usage_not_by_the_estimate(server, store):
     with pytest.raises(UserError, match="judge.max_cost"):  # each request is estimated at 1 token, and billed 100
         ask_all(server.judge(max_cost=5.5, input_price=10_000, output_price=0), store, "abcdefghijklmnop")
     assert len(server.seen) == 5
+
+
+def test_a_full_disk_loses_no_more_answers_than_are_in_flight(server, store):
+    server.script, server.latency = (lambda _: GOOD), 0.05
+    full = OSError(errno.ENOSPC, "No space left on device")
+    with patch.object(store, "put", side_effect=full), pytest.raises(OSError, match="No space"):
+        ask_all(server.judge(concurrency=4), store, "abcdefghijklmnop")
+    assert 1 <= len(server.seen) <= 4
 
 
 def needs_room(seen):

@@ -44,7 +44,7 @@ SHORTEST_POLL_SECONDS, LONGEST_POLL_SECONDS = 0.05, 60
 Result = TypeVar("Result")
 
 
-class NotThere(UserError):
+class BatchNotFound(UserError):
     """The service has no such batch or file, or no Batch API."""
 
 
@@ -92,6 +92,8 @@ class _PackedFile:
 
 
 class BatchRounds:
+    """One job's dealings with the Batch API."""
+
     def __init__(self, judge: Judge) -> None:
         self._judge, self._sender = judge, judge.sender
         self._sent = SentBatches(judge.settings, judge.store)
@@ -114,7 +116,7 @@ class BatchRounds:
         for batch in self._sent.all():
             try:
                 self._collect_earlier(batch)
-            except NotThere as error:
+            except BatchNotFound as error:
                 raise UserError(
                     f"A batch of an earlier run cannot be collected: {error} Use the key that sent it, or delete "
                     f"{self._sent.path(batch)} to buy its requests again."
@@ -209,7 +211,7 @@ class BatchRounds:
         }
         try:
             file_id = self._call(self._api.upload, path)
-        except NotThere as error:
+        except BatchNotFound as error:
             raise UserError(f"This server has no Batch API, so set judge.batch: false. {error}") from None
         batch = SentBatch(format=FORMAT, file_id=file_id, uploaded_at=time.time(), lines=lines)
         self._sent.save(batch)
@@ -218,9 +220,8 @@ class BatchRounds:
         def create_once() -> str:
             nonlocal tries
             tries += 1
-            found = (
-                self._api.find(file_id, batch.uploaded_at) if tries > 1 else None
-            )  # only the reply may have been lost
+            # On an earlier try the batch may have been made, and only the reply lost.
+            found = self._api.find(file_id, batch.uploaded_at) if tries > 1 else None
             return found or self._api.create(file_id)
 
         batch.batch_id = self._sender.with_retries(create_once)
@@ -275,10 +276,9 @@ class BatchRounds:
     def _wait_for(self, batch_id: str) -> Batch:
         pause, said = max(self._judge.settings.backoff_seconds, SHORTEST_POLL_SECONDS), ""
         while (now := self._call(self._api.status, batch_id)).status not in ENDED:
-            counts = now.request_counts
-            state = f"{batch_id} is {now.status}" + (
-                f": {counts.completed} of {counts.total} answered" if counts else ""
-            )
+            state = f"{batch_id} is {now.status}"
+            if counts := now.request_counts:
+                state += f": {counts.completed} of {counts.total} answered"
             if state != said:
                 log.info("%s", state)
             time.sleep(pause)

@@ -211,7 +211,11 @@ class Judge:
                 raise Deferred
             reply = sender.send(request, pieces)
             self._probe.confirm(sender, request, reply.model)  # another model may have taken the address
-            return self.cache.put(key, request.sampling.max_tokens, request.frame_times, reply)
+            try:
+                return self.cache.put(key, request.sampling.max_tokens, request.frame_times, reply)
+            except OSError:
+                sender.stopped.set()  # before the slot passes to a request whose answer would be lost too
+                raise
 
     def _read(self, query: Query[Value], request: Request, answer: StoredAnswer, attempt: int) -> Verdict[Value]:
         saved, finish = answer.saved, self._finish_of(request, answer)

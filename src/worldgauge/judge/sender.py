@@ -58,7 +58,7 @@ class Sender:
         self._provider: Provider | None = None
 
     def send(self, request: Request, pieces: list[str | Blob] | None = None) -> Reply:
-        """`pieces` are the request's parts, if they are already encoded."""
+        """`pieces` are the request's parts, if they are already encoded. The caller holds one of the `slots`."""
         if pieces is None:
             pieces = self.attachments.encode(request.parts)
         return self.with_retries(partial(self._send_once, request, pieces))

@@ -11,7 +11,7 @@ from openai.types import Batch
 
 from worldgauge.errors import UserError
 from worldgauge.judge.attachments import Blob
-from worldgauge.judge.batch import ENDED, NotThere
+from worldgauge.judge.batch import ENDED, BatchNotFound
 from worldgauge.judge.providers import Provider
 from worldgauge.judge.providers.connection import connection_failure
 from worldgauge.judge.providers.openai_api import OpenAIProvider, openai_client
@@ -112,7 +112,7 @@ def _sorting_errors() -> Iterator[None]:
         yield
     except openai.APIStatusError as error:
         if error.status_code in (404, 405, 501):
-            raise NotThere(f"{error.request.url} answers {error.status_code}.") from None
+            raise BatchNotFound(f"{error.request.url} answers {error.status_code}.") from None
         from_error(error.status_code, error.response.text, error.response.headers)
         raise UserError(f"The Batch API refused: {error.response.text}") from None
     except openai.APIConnectionError as error:
