@@ -1,6 +1,6 @@
 from typing import Any
 
-from worldgauge.stages.audit import AuditFiles, audit
+from worldgauge.stages.audit_judge import AuditFiles, audit
 from worldgauge.workflow.job import job, path
 
 snakemake: Any

@@ -16,7 +16,7 @@ from worldgauge.io.records import read_record
 from worldgauge.io.store import Store
 from worldgauge.judge.audit import PAIRS, AuditAnswer, audit_questions, choice_in, grade_audit, render_scenes
 from worldgauge.scoring.provenance import Audit
-from worldgauge.stages import audit as stage
+from worldgauge.stages import audit_judge
 
 YES_OR_NO, PAIR = audit_questions()[0], next(each for each in audit_questions() if each.kind == PAIRS)
 
@@ -29,8 +29,8 @@ def clips(tmp_path_factory):
 
 @pytest.fixture
 def files(clips, tmp_path, monkeypatch):
-    monkeypatch.setattr(stage, "render_scenes", lambda *_: clips)
-    return stage.AuditFiles(*(tmp_path / name for name in ("a.json", "a.csv", "a.txt", "clips", "log")))
+    monkeypatch.setattr(audit_judge, "render_scenes", lambda *_: clips)
+    return audit_judge.AuditFiles(*(tmp_path / name for name in ("a.json", "a.csv", "a.txt", "clips", "log")))
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def audit(server, files, tmp_path):
             "judge": server.judge(**{"max_frames": 8, **judge}),
             "videoscience": section,
         }
-        stage.audit(validate(config), ["videoscience"], files)
+        audit_judge.audit(validate(config), ["videoscience"], files)
         record = json.loads(files.record.read_text())
         assert record["passed"] is record["benchmarks"]["videoscience"]["passed"]
         assert len(read_rows(files.answers)) == 48
@@ -90,7 +90,7 @@ def test_a_rating_model_takes_the_audit_too(server, files, tmp_path):
     server.script = lambda seen: seeing()(seen) if seen.model == "scripted" else "Yes"
     config = {"results": str(tmp_path), "judge": server.judge(max_frames=4)}
     settings = validate(config | {"worldreasonbench": {"rating_model": "rater"}})
-    stage.audit(settings, ["worldreasonbench"], files)
+    audit_judge.audit(settings, ["worldreasonbench"], files)
     result = read_record(files.record, Audit).benchmarks["worldreasonbench"]
     assert (result.passed, result.yes_share, result.answered_by) == (False, 1, ["rater", "scripted"])
 

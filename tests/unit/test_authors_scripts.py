@@ -10,7 +10,7 @@ from paper_scripts import repository_of, write_scripts
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
-from worldgauge.judge.identity import is_same_model
+from worldgauge.judge.model_identity import is_same_model
 from worldgauge.judge.prompts import Wording
 from worldgauge.judge.protocol import authors_wording, protocol_in_words
 from worldgauge.settings.repository import Passage, Repository

@@ -16,7 +16,7 @@ from worldgauge.backbones.fetch import DINOV2_CODE_FOLDER, fetch, why_unavailabl
 from worldgauge.backbones.weights import REQUIREMENTS, SOURCES, Source
 from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
-from worldgauge.judge.identity import model_key
+from worldgauge.judge.model_identity import model_key
 from worldgauge.settings.root import WeightName
 from worldgauge.settings.section import merged
 from worldgauge.stages import weight_files

@@ -153,9 +153,9 @@ class Judging(ABC, Generic[CaseType]):
 
     def as_audited(self, settings: Settings, judge: JudgeSettings, clip: ProbedClip) -> "Part":
         """How the audit sends a clip: like a generated one, but to its end even where the protocol stops short."""
-        from worldgauge.judge.attachments import frame_cap, show
+        from worldgauge.judge.attachments import clip_part, frame_cap
 
-        return show(judge, clip, frame_cap(judge), judge.fps)
+        return clip_part(judge, clip, frame_cap(judge), judge.fps)
 
     def judged_values(self, judge: JudgeFolder) -> list[JudgedValue]:
         """All that is scored, for the comparison with a second judge or a spot check."""

@@ -20,7 +20,7 @@ from worldgauge.benchmarks.abilities import (
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.listing import CaseType, Listing
 from worldgauge.benchmarks.views import Figures, ReportViews, Tables
-from worldgauge.judge.identity import judge_weights, second_judge_weights
+from worldgauge.judge.model_identity import judge_weights, second_judge_weights
 from worldgauge.scoring.evaluation import PublishedResults
 from worldgauge.scoring.importing import raw_values, read_summaries, summary_formats
 from worldgauge.scoring.metrics import MetricSet

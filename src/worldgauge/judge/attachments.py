@@ -50,14 +50,14 @@ def frame_indices(clip: ProbedClip, most: int, fps: float | None = None) -> tupl
     return tuple(sorted({bisect_right(starts, time + 1e-6) - 1 for time in times}))[-most:]
 
 
-def show(judge: JudgeSettings, clip: ProbedClip, most: int, fps: float | None) -> Frames | Video:
+def clip_part(judge: JudgeSettings, clip: ProbedClip, most: int, fps: float | None) -> Frames | Video:
     """A clip as this judge takes it: the video itself, or at most `most` of its frames."""
     if judge.sends_video:
         return Video(clip, fps)
     return Frames(clip, frame_indices(clip, most, fps), judge.max_side or USUAL_SIDE)
 
 
-def picture(path: str, max_side: int | None) -> Picture:
+def picture_part(path: str, max_side: int | None) -> Picture:
     try:
         with blaming_machine():
             return Picture(path, file_digest(Path(path)), max_side)

@@ -17,7 +17,17 @@ from worldgauge.judge.budget import CapReached, Usage, estimate
 from worldgauge.judge.cache import AnswerCache, StoredAnswer, answer_key
 from worldgauge.judge.media_check import MediaProbe, TokenCheck, input_count
 from worldgauge.judge.parsing import Unreadable
-from worldgauge.judge.query import USUAL_TRIES, Finish, Query, Request, RequestRecord, Said, Sampling, Value, Verdict
+from worldgauge.judge.query import (
+    USUAL_TRIES,
+    Finish,
+    Query,
+    Request,
+    RequestRecord,
+    Sampling,
+    StepAnswer,
+    Value,
+    Verdict,
+)
 from worldgauge.judge.responses import Transient, Unusable, finish_word, tokens_in
 from worldgauge.judge.sender import Sender, Stopped
 from worldgauge.judge.serve import ServerFailed
@@ -151,14 +161,14 @@ class Judge:
             system=query.system,
             repeat=query.repeat,
             json_schema=query.json_schema if settings.provider == "gemini" else None,
-            spelling=query.spelling,
+            wire_format=query.wire_format,
         )
 
     def _first_readable(self, query: Query[Value], request: Request) -> Verdict[Value]:
         """Every stored attempt is read before any is bought."""
         # The embedded judge would only repeat itself.
         attempts = 1 if self.settings.provider == "embedded" else self.settings.tries or USUAL_TRIES
-        tries = self.settings.tries or query.reading.tries
+        tries = self.settings.tries or query.reply_rules.tries
         failures: dict[int, Verdict[Value]] = {}
 
         def has_tries_left() -> bool:
@@ -222,11 +232,11 @@ class Judge:
         record = RequestRecord.model_validate(saved | {"key": answer.key, "tries": attempt + 1, "finish": finish})
         text = saved["text"]
         if self.settings.provider == "embedded":
-            text = query.steps.compose(list(map(Said, json.loads(text), saved["raw"])))
+            text = query.steps.compose(list(map(StepAnswer, json.loads(text), saved["raw"])))
         if finish == "blind":
             reason = f"the judge did not see the media: its reply counts only {record.input_tokens} input tokens"
             return Verdict(reason=reason, request=record)
-        if query.reading.appends_reasoning:
+        if query.reply_rules.appends_reasoning:
             text = f"{text.strip()}\n{_reasoning_content(saved['raw'])}".strip()
         if finish == "refusal":
             return Verdict(reason=REFUSED, text=text, request=record)
@@ -234,7 +244,7 @@ class Judge:
             reason = f"the server ended it early, with `{finish_word(saved['raw'])[:40]}`"
             return Verdict(reason=reason, text=text, request=record)
         try:
-            if finish == "length" and not query.reading.reads_cut_off:
+            if finish == "length" and not query.reply_rules.reads_cut_off:
                 raise Unreadable
             if record.reasoning.strip() and not text.strip():
                 raise Unreadable(ONLY_REASONING)

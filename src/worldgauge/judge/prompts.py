@@ -73,7 +73,7 @@ class Prompts:
         return None if name in self.replaced else self.authors
 
     def parts(self, name: str, **slots: str | Sequence[Part]) -> list[Part]:
-        return filled(self._templates[name], **slots)
+        return fill_slots(self._templates[name], **slots)
 
     def system_message(self, name: str) -> str:
         """It has no slots. None is built in."""
@@ -84,7 +84,7 @@ class Prompts:
         return "".join(map(str, self.parts(name, **slots)))
 
 
-def filled(template: str, **slots: str | Sequence[Part]) -> list[Part]:
+def fill_slots(template: str, **slots: str | Sequence[Part]) -> list[Part]:
     """Fills all slots in one pass, so that nothing inside a value is ever taken for a slot.
 
     Lists for which the template has no slot come first, where servers can cache them across questions.

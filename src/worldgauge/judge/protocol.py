@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from worldgauge.errors import UserError
-from worldgauge.judge.identity import is_same_model
+from worldgauge.judge.model_identity import is_same_model
 from worldgauge.judge.prompts import Wording
 from worldgauge.settings.root import JudgedSection, Settings
 

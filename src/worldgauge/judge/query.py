@@ -1,4 +1,8 @@
-"""What a protocol asks of a judge, and what it gets back."""
+"""What a benchmark asks of a judge, and what it gets back.
+
+A benchmark builds a `Query` and gets a `Verdict`. In between, the query becomes a `Request` for one provider, which
+returns a `Reply`.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +13,7 @@ from worldgauge.media.clip import ProbedClip
 
 USUAL_TRIES = 3
 Value = TypeVar("Value")
+# How a reply ended. A blind one is a reply whose media never reached the model.
 Finish = Literal["stop", "length", "refusal", "interrupted", "blind"]
 
 
@@ -33,6 +38,8 @@ class Frames:
 
 @dataclass(frozen=True)
 class Video:
+    """A whole clip, which the service samples at `fps`."""
+
     clip: ProbedClip
     fps: float | None
     is_usual_rate: bool = False  # the protocol's own, which a compatible server is started with
@@ -40,6 +47,8 @@ class Video:
 
 @dataclass(frozen=True)
 class Picture:
+    """An image file."""
+
     path: str
     digest: str
     max_side: int | None  # None for the file as it is
@@ -64,7 +73,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Said:
+class StepAnswer:
     text: str
     probabilities: dict[str, float]  # of a step's choices
 
@@ -75,7 +84,7 @@ class Steps:
 
     context: Sequence[Part]
     steps: Sequence[Step]
-    compose: Callable[[list[Said]], str]  # writes the steps' answers in the protocol's reply format
+    compose: Callable[[list[StepAnswer]], str]  # writes the steps' answers in the protocol's reply format
 
 
 @dataclass(frozen=True)
@@ -86,7 +95,7 @@ class Sampling:
 
 
 @dataclass(frozen=True)
-class Spelling:
+class WireFormat:
     """Where an API takes one request in two forms, the one to write. It changes no answer."""
 
     text_as_parts: bool = False  # also where a message holds nothing else
@@ -95,7 +104,7 @@ class Spelling:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReplyRules:
     """Which replies a protocol reads."""
 
     tries: int = USUAL_TRIES
@@ -105,16 +114,18 @@ class Reading:
 
 @dataclass(frozen=True)
 class Query(Generic[Value]):
+    """One message to the judge, as texts and media in order, and how to read a value from its reply."""
+
     parts: Sequence[Part]
-    steps: Steps
+    steps: Steps  # in place of the parts, for the embedded judge
     parse: Callable[[str], Value]  # raises Unreadable
     sampling: Sampling
     model: str | None = None  # in place of the judge's own
     system: str = ""  # the system message
     repeat: int = 0  # above 0, the same question is asked afresh
     json_schema: dict[str, Any] | None = None  # has Gemini reply in JSON; {} allows any
-    spelling: Spelling = Spelling()
-    reading: Reading = Reading()
+    wire_format: WireFormat = WireFormat()
+    reply_rules: ReplyRules = ReplyRules()
     is_verdict: bool = True  # and not a preparation for one, such as a checklist
 
 
@@ -130,7 +141,7 @@ class Request:
     purpose: Literal["judging", "probe"] = "judging"
     repeat: int = 0
     json_schema: dict[str, Any] | None = None
-    spelling: Spelling = Spelling()
+    wire_format: WireFormat = WireFormat()
 
     @property
     def has_media(self) -> bool:
@@ -155,6 +166,8 @@ NO_TOKENS = Tokens()
 
 @dataclass(frozen=True)
 class Reply:
+    """Its fields are those of a stored answer. `raw` is the service's own document."""
+
     text: str
     finish: Finish = "stop"
     reasoning: str = ""
@@ -180,6 +193,8 @@ class RequestRecord(Record):
 
 @dataclass(frozen=True)
 class Verdict(Generic[Value]):
+    """What a query's `parse` read from the reply. Without a value, the item is unscored."""
+
     value: Value | None = None
     reason: str = ""  # why there is no value
     is_unreadable: bool = False

@@ -19,7 +19,7 @@ from worldgauge.io.hashing import digest
 from worldgauge.judge.batch import BatchRounds
 from worldgauge.judge.cache import endpoint
 from worldgauge.judge.client import Deferred, Judge
-from worldgauge.judge.identity import judge_weights, model_key
+from worldgauge.judge.model_identity import judge_weights, model_key
 from worldgauge.judge.responses import Transient
 from worldgauge.judge.sender import Sender, Stopped
 from worldgauge.judge.serve import JudgeServer

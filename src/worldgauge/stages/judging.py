@@ -22,13 +22,13 @@ from worldgauge.io.records import write_record
 from worldgauge.judge.audit import render_scenes
 from worldgauge.judge.client import Judge
 from worldgauge.judge.credentials import lacks_cap
-from worldgauge.judge.identity import is_same_model, model_name
+from worldgauge.judge.model_identity import is_same_model, model_name
 from worldgauge.judge.runner import JudgeResources, open_judge, run_tasks
 from worldgauge.judge.serve import server_for
 from worldgauge.scoring.provenance import JudgeIdentity, plain_model_name
 from worldgauge.settings.judge import OPERATIONAL_KEYS, Role
 from worldgauge.settings.root import Settings
-from worldgauge.stages.audit import audit_tasks
+from worldgauge.stages.audit_judge import audit_tasks
 from worldgauge.stages.plan import Plan
 
 MOST_WITHOUT_CAP = 200  # new requests to a paid judge

@@ -18,13 +18,13 @@ from worldgauge.judge.audit import render_scenes
 from worldgauge.judge.batch import SentBatches
 from worldgauge.judge.budget import Usage
 from worldgauge.judge.client import Judge
-from worldgauge.judge.identity import model_key, model_name
+from worldgauge.judge.model_identity import model_key, model_name
 from worldgauge.judge.protocol import protocol_in_words
 from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.generators import is_control
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
-from worldgauge.stages.audit import audit_tasks
+from worldgauge.stages.audit_judge import audit_tasks
 from worldgauge.stages.generator_inputs import before_any_video
 
 NO_PRICES = "set judge.input_price and output_price for a cost"

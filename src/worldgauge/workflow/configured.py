@@ -18,7 +18,7 @@ from worldgauge.benchmarks.shards import FIRST_SHARD, shard_signature, slots_by_
 from worldgauge.errors import UserError
 from worldgauge.example.files import FRAME_FOLDER, example_files
 from worldgauge.io.hashing import digest, files_under, stat_signature
-from worldgauge.judge.identity import judge_weights, second_judge_weights
+from worldgauge.judge.model_identity import judge_weights, second_judge_weights
 from worldgauge.judge.protocol import protocol_in_words
 from worldgauge.settings.generators import is_control
 from worldgauge.settings.judge import Role

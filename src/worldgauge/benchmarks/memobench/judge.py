@@ -18,11 +18,11 @@ from worldgauge.benchmarks.memobench.settings import PROMPTS, Selection, own_set
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.io.rows import column_key, plain_id
-from worldgauge.judge.attachments import frame_cap, show
+from worldgauge.judge.attachments import clip_part, frame_cap
 from worldgauge.judge.parsing import Unreadable, firm_yes_or_no, last_list, strict_json
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import PaperJudge, authors_wording, judge_deviations
-from worldgauge.judge.query import Part, Query, Reading, Said, Sampling, Step, Steps
+from worldgauge.judge.query import Part, Query, ReplyRules, Sampling, Step, StepAnswer, Steps
 from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.root import Settings
 
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from worldgauge.judge.client import Judge
 
 PAPER_JUDGE = PaperJudge("gemini-3.1-pro-preview")
-PAPER_READING = Reading(tries=1, reads_cut_off=True)
+PAPER_REPLY_RULES = ReplyRules(tries=1, reads_cut_off=True)
 BUILTIN_SAMPLING, PAPER_SAMPLING = Sampling(16_384), Sampling(max_tokens=0)
 
 
@@ -51,7 +51,7 @@ class MemoBenchJudging(Judging[Case]):
                 yield Assignment("vqa", name, [partial(_ask, judge, prompts, name, clip, bank)])
 
     def deviations(self, settings: Settings, model: str) -> Iterable[str]:
-        return judge_deviations(settings, "memobench", model, PAPER_JUDGE, {PAPER_READING.tries})
+        return judge_deviations(settings, "memobench", model, PAPER_JUDGE, {PAPER_REPLY_RULES.tries})
 
     def judged_values(self, judge: JudgeFolder) -> list[JudgedValue]:
         values = []
@@ -126,11 +126,11 @@ def parse_as_authors(reply: str, bank: QuestionBank) -> list[VqaAnswer]:
 def _ask(judge: "Judge", prompts: Prompts, name: str, clip: ProbedClip, bank: QuestionBank) -> VqaRecord:
     shown = [_as_shown(question) for question in bank.questions]
 
-    def compose(answers: list[Said]) -> str:
+    def compose(answers: list[StepAnswer]) -> str:
         pairs = zip(shown, answers, strict=True)
         return json.dumps([{"ID": question["ID"], "Answer": answer.text} for question, answer in pairs])
 
-    video = [show(judge.settings, clip, frame_cap(judge.settings), judge.settings.fps)]
+    video = [clip_part(judge.settings, clip, frame_cap(judge.settings), judge.settings.fps)]
     authors = prompts.authors_for("vqa")
     if authors:
         parts: list[Part] = [*video, authors.text("vqa", bank.as_written)]
@@ -140,9 +140,9 @@ def _ask(judge: "Judge", prompts: Prompts, name: str, clip: ProbedClip, bank: Qu
         parts = prompts.parts("vqa", video=video, questions=listed)
         parse = partial(parse_answers, questions=bank.questions)
     sampling = PAPER_SAMPLING if prompts.authors else BUILTIN_SAMPLING
-    reading = PAPER_READING if authors else Reading()
+    reply_rules = PAPER_REPLY_RULES if authors else ReplyRules()
     steps = [Step(prompts.text("yes_or_no", question=question.text), ("Yes", "No")) for question in bank.questions]
-    verdict = judge.ask(Query(parts, Steps(video, steps, compose), parse, sampling, reading=reading))
+    verdict = judge.ask(Query(parts, Steps(video, steps, compose), parse, sampling, reply_rules=reply_rules))
     return VqaRecord(
         id=name,
         scene=bank.scene,

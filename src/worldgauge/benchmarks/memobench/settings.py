@@ -12,7 +12,7 @@ from worldgauge.benchmarks.memobench.group import Extractor, Group, Options
 from worldgauge.benchmarks.memobench.groups import GROUPS
 from worldgauge.benchmarks.memobench.sources import REPOSITORY
 from worldgauge.errors import UserError
-from worldgauge.judge.identity import embedded_source
+from worldgauge.judge.model_identity import embedded_source
 from worldgauge.judge.prompts import Prompts
 from worldgauge.settings.generators import ControlName
 from worldgauge.settings.root import JudgedSection, Settings

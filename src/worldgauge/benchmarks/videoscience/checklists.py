@@ -18,7 +18,7 @@ from worldgauge.io.rows import column_key
 from worldgauge.io.store import Store
 from worldgauge.judge.parsing import Unreadable, last_object
 from worldgauge.judge.prompts import Prompts, Wording
-from worldgauge.judge.query import Link, Query, Reading, Said, Sampling, Step, Steps, Verdict
+from worldgauge.judge.query import Link, Query, ReplyRules, Sampling, Step, StepAnswer, Steps, Verdict
 
 if TYPE_CHECKING:
     from worldgauge.judge.client import Judge
@@ -116,7 +116,7 @@ class ChecklistWriter:
                 sampling=Sampling(max_tokens=0),
                 model=self.model or (PAPER_MODEL if takes_schema else None),
                 json_schema=schema.model_json_schema(),
-                reading=Reading(tries=1, reads_cut_off=True),
+                reply_rules=ReplyRules(tries=1, reads_cut_off=True),
                 is_verdict=False,
             )
         )
@@ -147,7 +147,7 @@ def _schema(authors: Wording) -> type[BaseModel]:
     return create_model("ChecklistItem", __doc__=authors.text("checklist_schema"), **lists)
 
 
-def _compose_checklist(answers: list[Said]) -> str:
+def _compose_checklist(answers: list[StepAnswer]) -> str:
     return json.dumps({aspect: [answer.text] for aspect, answer in zip(CHECKLIST_ASPECTS, answers, strict=True)})
 
 

@@ -25,12 +25,12 @@ from worldgauge.benchmarks.videoscience.records import Rubric, RubricRecord
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.io.rows import column_key
-from worldgauge.judge.attachments import frame_cap, show
-from worldgauge.judge.identity import is_same_model
+from worldgauge.judge.attachments import clip_part, frame_cap
+from worldgauge.judge.model_identity import is_same_model
 from worldgauge.judge.parsing import last_object, plain_keys, rating
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import PaperJudge, authors_wording, judge_deviations
-from worldgauge.judge.query import Frames, Part, Query, Reading, Said, Sampling, Spelling, Step, Steps
+from worldgauge.judge.query import Frames, Part, Query, ReplyRules, Sampling, Step, StepAnswer, Steps, WireFormat
 from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from worldgauge.judge.client import Judge
 
 _PAPER_JUDGE = PaperJudge("gpt-5-pro", max_frames=paper.FRAMES, retired_on="2026-12-11")
-_PAPER_READING = Reading(tries=1, reads_cut_off=True)
+_PAPER_REPLY_RULES = ReplyRules(tries=1, reads_cut_off=True)
 _FEWEST_AUDITED_FRAMES = 4  # with fewer, the audit's questions cannot be answered
 # What the embedded judge rates, since it cannot hold a whole rubric in mind.
 _CLAIMS = {
@@ -84,7 +84,7 @@ class VideoScienceJudging(Judging[Experiment]):
 
     def deviations(self, settings: Settings, model: str) -> Iterator[str]:
         own, judge = own_settings(settings), settings.judge_of("videoscience")
-        yield from judge_deviations(settings, "videoscience", model, _PAPER_JUDGE, {_PAPER_READING.tries})
+        yield from judge_deviations(settings, "videoscience", model, _PAPER_JUDGE, {_PAPER_REPLY_RULES.tries})
         is_paper = settings.protocol_of("videoscience") == "paper"
         frames = own.max_frames or frame_cap(judge, paper.FRAMES)
         images = own.max_images or (paper.IMAGES if is_paper else frames)
@@ -108,7 +108,7 @@ class VideoScienceJudging(Judging[Experiment]):
         most = own.max_frames or frame_cap(judge, paper.FRAMES)
         if own.max_images:
             most = min(most, max(own.max_images, _FEWEST_AUDITED_FRAMES))
-        return show(judge, clip, most, own.fps or judge.fps)
+        return clip_part(judge, clip, most, own.fps or judge.fps)
 
     def judged_values(self, judge: JudgeFolder) -> list[JudgedValue]:
         values = []
@@ -205,7 +205,9 @@ class _Rater:
             if not rated.cv_metrics:
                 text += measured  # empty, or a plan's stand-in
             query = Query([text, *video, *recording], steps, paper.parse_rating, sampling)
-            return replace(query, json_schema={}, spelling=Spelling(states_image_detail=False), reading=_PAPER_READING)
+            return replace(
+                query, json_schema={}, wire_format=WireFormat(states_image_detail=False), reply_rules=_PAPER_REPLY_RULES
+            )
         parts = self.prompts.parts(
             "rubric",
             video=video,
@@ -267,7 +269,7 @@ def _current_evidence(
 def _video_part(settings: VideoScienceSettings, judge: JudgeSettings, clip: ProbedClip, share: int = 1) -> Part:
     """A clip as the built-in protocol sends it. With a `share` of 2 it gets half as many frames."""
     most = settings.max_frames or frame_cap(judge, paper.FRAMES)
-    shown = show(judge, clip, max(1, most // share), settings.fps or judge.fps)
+    shown = clip_part(judge, clip, max(1, most // share), settings.fps or judge.fps)
     if isinstance(shown, Frames) and settings.max_images:
         return replace(shown, indices=shown.indices[: max(1, settings.max_images // share)])
     return shown
@@ -277,7 +279,7 @@ def _section(heading: str, content: object) -> str:
     return f"\n{heading}\n{json.dumps(content, ensure_ascii=False)}\n" if content else ""
 
 
-def _compose_scores(answers: list[Said]) -> str:
+def _compose_scores(answers: list[StepAnswer]) -> str:
     return json.dumps({"scores": {d.key: int(answer.text) for d, answer in zip(DIMENSIONS, answers, strict=True)}})
 
 

@@ -21,8 +21,8 @@ from worldgauge.benchmarks.worldreasonbench.qa import PAPER_RULES, QuestionAsker
 from worldgauge.benchmarks.worldreasonbench.rating import RatedVideo, VideoRater
 from worldgauge.benchmarks.worldreasonbench.records import PointwiseRecord, QaRecord, QuestionRecord
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
-from worldgauge.judge.attachments import frame_cap, show
-from worldgauge.judge.identity import is_same_model
+from worldgauge.judge.attachments import clip_part, frame_cap
+from worldgauge.judge.model_identity import is_same_model
 from worldgauge.judge.prompts import Prompts
 from worldgauge.judge.protocol import PaperJudge, authors_wording, judge_deviations
 from worldgauge.judge.query import Part, Video
@@ -66,7 +66,7 @@ class WorldReasonJudging(Judging[Case]):
 
     def deviations(self, settings: Settings, model: str) -> Iterator[str]:
         own = own_settings(settings)
-        tries = {(qa if protocol == "qa" else rating).PAPER_READING.tries for protocol in own.protocols}
+        tries = {(qa if protocol == "qa" else rating).PAPER_REPLY_RULES.tries for protocol in own.protocols}
         yield from judge_deviations(settings, "worldreasonbench", model, PAPER_JUDGE, tries)
         if own.rating_model and not is_same_model(own.rating_model, PAPER_JUDGE.model):
             yield f"Point-wise and pair-wise judging is by {own.rating_model}."
@@ -120,7 +120,7 @@ def video_part(judge: JudgeSettings, clip: ProbedClip) -> Part:
     """A clip as the judge is sent it: at the paper's frame rate, unless the user has set another."""
     if judge.sends_video and not judge.fps:
         return Video(clip, PAPER_JUDGE.fps, is_usual_rate=True)
-    return show(judge, clip, frame_cap(judge), judge.fps or PAPER_JUDGE.fps)
+    return clip_part(judge, clip, frame_cap(judge), judge.fps or PAPER_JUDGE.fps)
 
 
 def _task_assignments(

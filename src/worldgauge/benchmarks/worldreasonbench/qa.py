@@ -14,12 +14,23 @@ from worldgauge.benchmarks.worldreasonbench.records import Grade, QuestionRecord
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
 from worldgauge.judge.parsing import Unreadable, final_text, firm_yes_or_no, last_object, rating, yes_or_no
 from worldgauge.judge.prompts import Prompts
-from worldgauge.judge.query import Part, Query, Reading, Said, Sampling, Spelling, Step, Steps, Value, Verdict
+from worldgauge.judge.query import (
+    Part,
+    Query,
+    ReplyRules,
+    Sampling,
+    Step,
+    StepAnswer,
+    Steps,
+    Value,
+    Verdict,
+    WireFormat,
+)
 
 if TYPE_CHECKING:
     from worldgauge.judge.client import Judge
 
-PAPER_READING = Reading(tries=1, reads_cut_off=True, appends_reasoning=True)
+PAPER_REPLY_RULES = ReplyRules(tries=1, reads_cut_off=True, appends_reasoning=True)
 _UNCLEAR = "unclear from the video"  # what the authors grade in place of an unreadable answer
 _NONSENSE = "Purple elephants."
 _YES_OR_NO = ("Yes", "No")
@@ -189,10 +200,10 @@ def _parse_grade_as_authors(reply: str) -> Grade:
 
 
 def _as_authors(query: Query[Value]) -> Query[Value]:
-    return replace(query, spelling=Spelling(text_as_parts=True), reading=PAPER_READING)
+    return replace(query, wire_format=WireFormat(text_as_parts=True), reply_rules=PAPER_REPLY_RULES)
 
 
-def _calibrated(said: list[Said]) -> str:
+def _calibrated(said: list[StepAnswer]) -> str:
     """A small model says Yes to any answer, so its Yes must be nearer to the key's own than to nonsense's."""
     answer, key, nonsense = (step.probabilities["Yes"] for step in said)
     reason = f"P(Yes) is {answer:.2f}, against {key:.2f} for the key itself and {nonsense:.2f} for nonsense."

@@ -10,7 +10,7 @@ from worldgauge.benchmarks.worldreasonbench import paper
 from worldgauge.benchmarks.worldreasonbench.data import Case, Pair
 from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, PointwiseRecord, RatingRecord
 from worldgauge.errors import ClipError
-from worldgauge.judge.attachments import USUAL_SIDE, picture
+from worldgauge.judge.attachments import USUAL_SIDE, picture_part
 from worldgauge.judge.parsing import (
     Unreadable,
     final_text,
@@ -19,13 +19,24 @@ from worldgauge.judge.parsing import (
     require_last_word,
     require_no_other_value,
 )
-from worldgauge.judge.prompts import Prompts, filled
-from worldgauge.judge.query import Part, Query, Reading, Said, Sampling, Spelling, Step, Steps, Value, Verdict
+from worldgauge.judge.prompts import Prompts, fill_slots
+from worldgauge.judge.query import (
+    Part,
+    Query,
+    ReplyRules,
+    Sampling,
+    Step,
+    StepAnswer,
+    Steps,
+    Value,
+    Verdict,
+    WireFormat,
+)
 
 if TYPE_CHECKING:
     from worldgauge.judge.client import Judge
 
-PAPER_READING = Reading(tries=3, reads_cut_off=True, appends_reasoning=True)
+PAPER_REPLY_RULES = ReplyRules(tries=3, reads_cut_off=True, appends_reasoning=True)
 _SAMPLING = Sampling(max_tokens=16_384, temperature=0.1, top_p=0.8)
 _NO_IMAGE = "(not available)"
 # What the embedded judge is asked, one at a time.
@@ -95,17 +106,17 @@ class VideoRater:
     ) -> Verdict[Value]:
         max_side = self.judge.settings.max_side or (None if self.prompts.authors else USUAL_SIDE)
         try:
-            image = [picture(case.image, max_side)] if case.image else []
+            image = [picture_part(case.image, max_side)] if case.image else []
         except ClipError as error:
             return Verdict(reason=str(error))
         slots = {"image": image or _NO_IMAGE, "prompt": case.prompt, **videos}
         authors = self.prompts.authors_for(template)
-        parts = filled(authors.text(template), **slots) if authors else self.prompts.parts(template, **slots)
+        parts = fill_slots(authors.text(template), **slots) if authors else self.prompts.parts(template, **slots)
         if image:
             steps = replace(steps, context=["Starting image:", *image, *steps.context])
         query = Query(parts, steps, parse, _SAMPLING, self.model, self.prompts.system_message("rating_system"))
         if authors:
-            query = replace(query, spelling=Spelling(system_as_parts=True), reading=PAPER_READING)
+            query = replace(query, wire_format=WireFormat(system_as_parts=True), reply_rules=PAPER_REPLY_RULES)
         return self.judge.ask(query)
 
 
@@ -154,11 +165,11 @@ def _parse_scores_as_authors(reply: str) -> AspectScores:
     return AspectScores(*paper.parse_scores(reply))
 
 
-def _compose_scores(said: list[Said]) -> str:
+def _compose_scores(said: list[StepAnswer]) -> str:
     return json.dumps({"score": [int(answer.text) for answer in said]})
 
 
-def _compose_preference(said: list[Said]) -> str:
+def _compose_preference(said: list[StepAnswer]) -> str:
     return f"[[{_PREFERENCES[said[0].text]}]]"
 
 

@@ -10,7 +10,7 @@ from worldgauge.judge.attachments import Blob
 from worldgauge.judge.credentials import api_key
 from worldgauge.judge.providers import Provider
 from worldgauge.judge.providers.connection import LARGEST_REPLY_MB, http_client, post_json, without_nulls
-from worldgauge.judge.query import Reply, Request, Spelling
+from worldgauge.judge.query import Reply, Request, WireFormat
 from worldgauge.judge.responses import BLOCKED, finish_of, finish_word
 from worldgauge.settings import serve_command
 from worldgauge.settings.judge import JudgeSettings
@@ -56,10 +56,10 @@ class ChatProvider(OpenAIProvider):
         self._cap_field = judge.max_tokens_field or usual
 
     def body(self, request: Request, pieces: list[str | Blob]) -> dict[str, Any]:
-        sampling, spelling = request.sampling, request.spelling
-        is_text = all(isinstance(piece, str) for piece in pieces) and not spelling.text_as_parts
+        sampling, wire_format = request.sampling, request.wire_format
+        is_text = all(isinstance(piece, str) for piece in pieces) and not wire_format.text_as_parts
         content = "".join(map(str, pieces)) if is_text else [_chat_part(piece) for piece in pieces]
-        instructions = [_chat_part(request.system)] if spelling.system_as_parts else request.system
+        instructions = [_chat_part(request.system)] if wire_format.system_as_parts else request.system
         system = [{"role": "system", "content": instructions}] if request.system else []
         fields: dict[str, Any] = {
             "model": request.model,
@@ -104,7 +104,7 @@ class ResponsesProvider(OpenAIProvider):
     def body(self, request: Request, pieces: list[str | Blob]) -> dict[str, Any]:
         fields = {
             "model": request.model,
-            "input": [{"role": "user", "content": [_responses_part(piece, request.spelling) for piece in pieces]}],
+            "input": [{"role": "user", "content": [_responses_part(piece, request.wire_format) for piece in pieces]}],
             "instructions": request.system or None,
             "max_output_tokens": request.sampling.max_tokens or None,
             "temperature": request.sampling.temperature,
@@ -134,8 +134,8 @@ def _chat_part(piece: str | Blob) -> dict[str, Any]:
     return {"type": kind, kind: {"url": piece.data_url}}
 
 
-def _responses_part(piece: str | Blob, spelling: Spelling) -> dict[str, str]:
+def _responses_part(piece: str | Blob, wire_format: WireFormat) -> dict[str, str]:
     if isinstance(piece, str):
         return {"type": "input_text", "text": piece}
-    detail = {"detail": "auto"} if spelling.states_image_detail else {}
+    detail = {"detail": "auto"} if wire_format.states_image_detail else {}
     return {"type": "input_image", "image_url": piece.data_url, **detail}

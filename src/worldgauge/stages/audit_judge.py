@@ -12,7 +12,7 @@ from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.io.records import write_record
 from worldgauge.judge.audit import AuditAnswer, ask_audit_question, audit_questions, grade_audit, render_scenes
 from worldgauge.judge.client import Judge
-from worldgauge.judge.identity import model_name
+from worldgauge.judge.model_identity import model_name
 from worldgauge.judge.runner import JudgeResources, Task, open_judge, run_tasks
 from worldgauge.judge.serve import server_for
 from worldgauge.media.clip import ProbedClip
