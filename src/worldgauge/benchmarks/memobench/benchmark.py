@@ -3,12 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from worldgauge.benchmarks.abilities import (
-    Scorecards,
-    SingleCase,
-    SingleClip,
-    link,
-)
+from worldgauge.benchmarks.abilities import Scorecards, SingleCase, SingleClip, link
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.listing import Listing

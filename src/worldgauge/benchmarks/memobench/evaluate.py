@@ -26,6 +26,7 @@ from worldgauge.io.records import read_record, write_record
 from worldgauge.io.rows import Row
 from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation, Sample
+from worldgauge.scoring.provenance import Provenance
 from worldgauge.settings.root import Settings
 
 KEY_COLUMNS = ("id", "scene", "data_type", "error", "device")  # of a group's CSV
@@ -78,8 +79,7 @@ def evaluate(settings: Settings, inputs: Inputs, outputs: Outputs) -> None:
             review(rows, evaluation)
     _note_other_frame_counts(own, evaluation)
     _describe_set_up(selection, evaluation)
-    _record_provenance(settings, tables, evaluation)
-    evaluation.provenance.weights = read_weights(inputs.weights)
+    _record_provenance(settings, inputs, tables, evaluation.provenance)
     for extractor in selection.extractors:
         entries = features[extractor.feature].get(own.generator, {})
         evaluation.provenance.features |= {extractor.feature: versions_of(entries.values())}
@@ -159,6 +159,7 @@ def _intrinsics(case: Case) -> list[list[float]]:
 
 
 def _note_other_frame_counts(own: GeneratorClips[Case], evaluation: Evaluation) -> None:
+    """A ground truth's files can disagree on how many frames it has."""
     recounted = []
     for name in own.usable:
         case = own.case(name)
@@ -195,10 +196,10 @@ def _describe_set_up(selection: Selection, evaluation: Evaluation) -> None:
                 evaluation.unavailable[metric.id] = f"the {name} group is not in {lacking}"
 
 
-def _record_provenance(settings: Settings, tables: Mapping[str, Rows], evaluation: Evaluation) -> None:
-    provenance = evaluation.provenance
+def _record_provenance(settings: Settings, inputs: Inputs, tables: Mapping[str, Rows], provenance: Provenance) -> None:
     devices = {row["device"] for rows in tables.values() for row in rows if row.get("device")}
     provenance.preset = settings.backbones.preset
     provenance.device = ", ".join(sorted(devices))
     provenance.precision = settings.backbones.precision
     provenance.clip_activation = settings.backbones.clip_activation
+    provenance.weights = read_weights(inputs.weights)

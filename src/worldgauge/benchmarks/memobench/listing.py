@@ -35,14 +35,7 @@ from worldgauge.benchmarks.memobench.sources import PUBLISHED_DIGESTS
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.rows import column_key, plain_id
 from worldgauge.media.clip_files import entries, videos_in
-from worldgauge.media.discovery import (
-    FRAME_FOLDERS,
-    ClipLayout,
-    frames_layout,
-    named_layout,
-    other_layout,
-    stem,
-)
+from worldgauge.media.discovery import FRAME_FOLDERS, ClipLayout, frames_layout, named_layout, other_layout, stem
 from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
 
@@ -94,7 +87,7 @@ class MemoBenchInputs(GeneratorInputs[Case]):
 
 
 def find_clips(folder: str, split: str, keys: Collection[str]) -> tuple[dict[str, tuple[str, ...]], list[str]]:
-    """In the folder of one split: the best paths for each expected `_name_key`, and the names that match none."""
+    """In the folder of one split: the best paths for each expected clip, and the names that match none."""
     candidates: dict[str, list[tuple[ClipLayout, str]]] = {}
 
     def claim_in(parent: str) -> list[os.DirEntry[str]]:
@@ -209,24 +202,24 @@ def _split_folders(given: str | SplitFolders, mode: str) -> dict[str, str]:
 
 
 def _list_by_layout(
-    generator: str, folder: GeneratorFolder, given: str | SplitFolders, folders: dict[str, str], listing: Listing[Case]
+    generator: str, folder: GeneratorFolder, given: str | SplitFolders, splits: dict[str, str], listing: Listing[Case]
 ) -> list[str]:
-    """Returns the paths that fill no slot."""
+    """`splits` are the folders of the splits. Returns the paths that fill no slot."""
     cases, strays = listing.cases.values(), []
-    if isinstance(given, str) and given not in folders.values():
-        used = {folders.get(case.split) for case in cases}
+    if isinstance(given, str) and given not in splits.values():
+        used = {splits.get(case.split) for case in cases}
         for entry in entries(given):
             if entry.path not in used:
                 strays.append(f"{entry.name}/" if entry.is_dir() else entry.name)
     for split, label in SPLIT_FOLDERS.items():
         ids = {_name_key(case.id, split): case.id for case in cases if case.split == split}
         found: dict[str, tuple[str, ...]] = {}
-        if ids and split in folders:
-            found, unmatched = find_clips(folders[split], split, ids)
+        if ids and split in splits:
+            found, unmatched = find_clips(splits[split], split, ids)
             strays += [f"{label}/{name}" for name in unmatched]
             folder.left_out.update(f"{label}/{name}" for name in unmatched if folder.is_left_out(_spelt_id(name)))
             spelt = {_spelt_id(name): name for name in unmatched}
-            require_same_count(folders[split], listing.prompts, spelt | {ids[key]: ids[key] for key in found})
+            require_same_count(splits[split], listing.prompts, spelt | {ids[key]: ids[key] for key in found})
         listing.slots += [Slot(generator, name, name, found.get(key, ())) for key, name in ids.items()]
     return strays
 
