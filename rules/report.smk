@@ -1,3 +1,4 @@
+from worldgauge.report.contents import all_figures
 from worldgauge.report.html.rendering import page_name
 
 # What the pages of cases show. A folder is <target>/<generator>, and a shard is a target with a shard's number.
@@ -42,12 +43,12 @@ rule write_report:
     """Write the first page, each benchmark's page of cases, and each generator's page."""
     input:
         if_outdated("write_report"),
-        scorecards=expand(results / "{folder}/scorecard.json", folder=scored_folders),
-        samples=expand(results / "{folder}/per_sample_scores.jsonl", folder=scored_folders),
+        scorecards=of_all_tables("scorecards"),
+        samples=of_all_tables("samples"),
         comparisons=expand(results / "{target}/comparisons.csv", target=scored_targets),
         model_comparisons=expand(results / "{target}/model_comparisons.csv", target=scored_targets),
-        ratings=rules.write_tables.input.ratings,
-        agreements=rules.write_tables.input.agreements,
+        ratings=of_all_tables("ratings"),
+        agreements=of_all_tables("agreements"),
         figures=expand(results / "tables/figures/{figure}.png", figure=first_page_figures),
         clips=expand(results / "{folder}/.clips.json", folder=watched_folders),
         judges=expand(results / "{folder}/judge", folder=judged_folders),
@@ -66,7 +67,7 @@ rule write_report:
     conda:
         "../envs/tables.yaml"
     params:
-        contents=checked_contents,
+        contents=partial(checked_contents, contents),
         layout=project.layout,
     script:
         "../scripts/write_report.py"

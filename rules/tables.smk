@@ -1,51 +1,83 @@
 from dataclasses import asdict
+from functools import partial
 
-from worldgauge.report.contents import all_figures, all_tables, check_layout, contents_of
+from worldgauge.report.contents import CONSENSUS, check_layout, contents_of, has_consensus, tables_of
 
 # By target: the generators, tables and figures of this config.
 contents = {
-    each.target: contents_of(each.benchmark, project.settings, each.ranked, bool(each.ratings_file))
-    for each in project.configured
+    own.target: contents_of(own.benchmark, project.settings, own.ranked, bool(own.ratings_file))
+    for own in project.configured
 }
 
-# What they are made from. A folder is <target>/<generator>.
-scored_folders, plotted_folders, plotted_features = [], [], []
-for each in project.configured:
-    own = contents[each.target]
-    scored_folders += [f"{each.target}/{folder}" for folder in each.folders(own.generators)]
-    if own.backbones:
-        plotted_folders += [f"{each.target}/{folder}" for folder in each.folders(each.clip_owners)]
-        plotted_features += feature_files(each, own.backbones)
 
-
-def checked_contents(wildcards):
+def checked_contents(targets, wildcards):
     """A function, so that a mistake in the layout stops only the targets that need it."""
     project.require_something_to_score()
     check_layout(contents, project.settings.layout())
-    return {target: asdict(own) for target, own in contents.items()}
+    return {target: asdict(contents[target]) for target in targets}
 
 
-def reported(path, category, view):
-    """Lists a file in Snakemake's own report."""
-    return report(path, category=category, labels={"name": view.name, "form": path.suffix[1:], "shows": view.caption})
+def reported(pattern, category, views):
+    """Each view's file, listed in Snakemake's own report."""
+    labels = [{"name": view.name, "form": pattern.suffix[1:], "shows": view.caption} for view in views]
+    return [report(str(pattern).format(name=each["name"]), category=category, labels=each) for each in labels]
+
+
+# A rule for each benchmark, so that asking for one's table pays no other's judge.
+for target, listed in contents.items():
+    own = project.benchmarks[target]
+    scored = own.folders(listed.generators)
+    plotted = own.folders(own.clip_owners) if listed.backbones else []
+
+    rule:
+        name:
+            f"{target}_tables"
+        input:
+            if_outdated(f"{target}_tables"),
+            scorecards=expand(results / target / "{generator}/scorecard.json", generator=scored),
+            samples=expand(results / target / "{generator}/per_sample_scores.jsonl", generator=scored),
+            clips=expand(results / target / "{generator}/.clips.json", generator=plotted),
+            features=feature_files(own, listed.backbones),
+            ratings=[results / target / own.benchmark.human_ratings.table_name] if listed.has_ratings else [],
+            agreements=[results / target / "human_agreement.csv"] if listed.has_ratings else [],
+        output:
+            csv=reported(results / "tables/{name}.csv", "Tables", tables_of(target, listed)),
+            latex=reported(results / "tables/{name}.tex", "Tables", tables_of(target, listed)),
+            markdown=[results / f"tables/{table.name}.md" for table in tables_of(target, listed)],
+            png=reported(results / "tables/figures/{name}.png", "Figures", listed.figures),
+            pdf=reported(results / "tables/figures/{name}.pdf", "Figures", listed.figures),
+        log:
+            logs / f"tables/{target}.log",
+        localrule: True
+        conda:
+            "../envs/tables.yaml"
+        params:
+            contents=partial(checked_contents, [target]),
+            layout=project.layout,
+        script:
+            "../scripts/benchmark_tables.py"
+
+
+table_rules = [getattr(rules, f"{target}_tables") for target in contents]
+consensus = [CONSENSUS] if has_consensus(contents.values()) else []
+
+
+def of_all_tables(name):
+    """The input of this name of every benchmark's tables."""
+    return [path for each in table_rules for path in each.input[name]]
 
 
 rule write_tables:
-    """Write every table and figure, and a list of them."""
+    """Write the consensus ranking, and the list of all tables and figures."""
     input:
         if_outdated("write_tables"),
-        scorecards=expand(results / "{folder}/scorecard.json", folder=scored_folders),
-        samples=expand(results / "{folder}/per_sample_scores.jsonl", folder=scored_folders),
-        clips=expand(results / "{folder}/.clips.json", folder=plotted_folders),
-        features=plotted_features,
-        ratings=[results / each.target / each.benchmark.human_ratings.table_name for each in project.with_ratings],
-        agreements=[results / each.target / "human_agreement.csv" for each in project.with_ratings],
+        [path for each in table_rules for path in each.output],
+        scorecards=of_all_tables("scorecards"),
+        samples=of_all_tables("samples"),
     output:
-        csv=[reported(results / f"tables/{table.name}.csv", "Tables", table) for table in all_tables(contents)],
-        latex=[reported(results / f"tables/{table.name}.tex", "Tables", table) for table in all_tables(contents)],
-        markdown=[results / f"tables/{table.name}.md" for table in all_tables(contents)],
-        png=[reported(results / f"tables/figures/{each.name}.png", "Figures", each) for each in all_figures(contents)],
-        pdf=[reported(results / f"tables/figures/{each.name}.pdf", "Figures", each) for each in all_figures(contents)],
+        csv=reported(results / "tables/{name}.csv", "Tables", consensus),
+        latex=reported(results / "tables/{name}.tex", "Tables", consensus),
+        markdown=[results / "tables/consensus.md"] if consensus else [],
         contents=results / "tables/contents.txt",
     log:
         logs / "write_tables.log",
@@ -53,7 +85,7 @@ rule write_tables:
     conda:
         "../envs/tables.yaml"
     params:
-        contents=checked_contents,
+        contents=partial(checked_contents, contents),
         layout=project.layout,
     script:
         "../scripts/write_tables.py"
@@ -63,12 +95,12 @@ rule write_bundle:
     """Pack all that the tables need, without paths of this machine."""
     input:
         if_outdated("write_bundle"),
-        scorecards=rules.write_tables.input.scorecards,
-        samples=rules.write_tables.input.samples,
-        clips=rules.write_tables.input.clips,
-        features=rules.write_tables.input.features,
-        ratings=rules.write_tables.input.ratings,
-        agreements=rules.write_tables.input.agreements,
+        scorecards=of_all_tables("scorecards"),
+        samples=of_all_tables("samples"),
+        clips=of_all_tables("clips"),
+        features=of_all_tables("features"),
+        ratings=of_all_tables("ratings"),
+        agreements=of_all_tables("agreements"),
     output:
         bundle=results / "bundle.zip",
     log:
@@ -77,7 +109,7 @@ rule write_bundle:
     conda:
         "../envs/tables.yaml"
     params:
-        contents=checked_contents,
+        contents=partial(checked_contents, contents),
         layout=project.layout,
     script:
         "../scripts/write_bundle.py"

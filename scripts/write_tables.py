@@ -1,6 +1,6 @@
 from typing import Any
 
-from worldgauge.report.tables import write_tables
+from worldgauge.report.tables import write_consensus_and_contents
 from worldgauge.workflow.job import job, path
 from worldgauge.workflow.publication import results_by_benchmark
 
@@ -9,4 +9,4 @@ snakemake: Any
 if __name__ == "__main__":
     with job(snakemake) as settings:
         folder = path(snakemake.output.contents).parent
-        write_tables(results_by_benchmark(snakemake, settings), settings.layout(), folder)
+        write_consensus_and_contents(results_by_benchmark(snakemake, settings), settings.layout(), folder)

@@ -103,7 +103,7 @@ def test_jobs_read_and_write_only_what_they_declare(project):
 
 def test_jobs_import_only_what_their_envs_have(project):
     imported = {(job["script"], module) for job in project.jobs for module in job["imported"]}
-    assert {("write_tables", "matplotlib"), ("judge", "openai")} <= imported
+    assert {("benchmark_tables", "matplotlib"), ("judge", "openai")} <= imported
     for script, module in imported:
         envs = {"judge"} if script == "judge" else ENVS_OF_SCRIPT[script]  # `vision` is for the embedded judge
         assert not any(lacking([module], env) for env in envs), (script, module)

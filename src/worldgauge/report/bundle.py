@@ -107,7 +107,10 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
 
 def write_bundle_tables(bundle: Bundle, folder: Path) -> None:
     """Makes its tables and figures again. One that an earlier layout left goes, so that no paper keeps including it."""
-    from worldgauge.report.tables import write_tables  # opening a bundle needs no pandas
+    from worldgauge.report.tables import (  # opening a bundle needs no pandas
+        write_benchmark_tables,
+        write_consensus_and_contents,
+    )
 
     layout = validated(Layout, read_config(bundle.folder / LAYOUT), LAYOUT)
     results = [_with_ablation(own, layout) for own in bundle.results]
@@ -121,7 +124,9 @@ def write_bundle_tables(bundle: Bundle, folder: Path) -> None:
     own_files = OwnFiles(folder.parent if is_of_results else folder)
     earlier = own_files.under("tables") if is_of_results else own_files.made_by(MAKER)
     with tempfile.TemporaryDirectory() as scratch:
-        write_tables(results, layout, Path(scratch))
+        for own in results:
+            write_benchmark_tables(own, layout, Path(scratch))
+        write_consensus_and_contents(results, layout, Path(scratch))
         made = {folder / path.relative_to(scratch): path for path in sorted(Path(scratch).rglob("*")) if path.is_file()}
         copy_in(own_files, made, "set another --output")
     own_files.remove(file for file in earlier if file not in made)

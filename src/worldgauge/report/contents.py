@@ -17,6 +17,8 @@ from worldgauge.io.outputs import read_json
 from worldgauge.scoring.entries import Entry, read_entries
 from worldgauge.settings.root import Layout, Settings
 
+CONSENSUS = ViewSpec("consensus", "The order that reverses the fewest of the benchmarks' own preferences.")
+
 
 @dataclass(frozen=True)
 class BenchmarkContents:
@@ -107,20 +109,19 @@ def has_consensus(benchmarks: Iterable[BenchmarkContents]) -> bool:
     return any(len(own.ranked) > 1 for own in benchmarks)
 
 
-def all_tables(contents: Contents) -> list[ViewSpec]:
-    """The tables of scores, those of people's ratings, and the consensus."""
-    tables = []
-    for target, own in contents.items():
-        tables += own.tables
-        if own.has_ratings:
-            caption = "The ratings by the people whom the benchmark's authors asked."
-            tables.append(ViewSpec(f"{target}_people", caption))
-        if own.has_agreement:
-            caption = "The rank correlation between the judge's scores and people's."
-            tables.append(ViewSpec(f"{target}_agreement", caption))
-    if has_consensus(contents.values()):
-        tables.append(ViewSpec("consensus", "The order that reverses the fewest of the benchmarks' own preferences."))
+def tables_of(target: str, own: BenchmarkContents) -> list[ViewSpec]:
+    """The tables of scores, and those of people's ratings."""
+    tables = list(own.tables)
+    if own.has_ratings:
+        tables.append(ViewSpec(f"{target}_people", "The ratings by the people whom the benchmark's authors asked."))
+    if own.has_agreement:
+        tables.append(ViewSpec(f"{target}_agreement", "The rank correlation between the judge's scores and people's."))
     return tables
+
+
+def all_tables(contents: Contents) -> list[ViewSpec]:
+    tables = [table for target, own in contents.items() for table in tables_of(target, own)]
+    return [*tables, CONSENSUS] if has_consensus(contents.values()) else tables
 
 
 def all_figures(contents: Contents) -> list[ViewSpec]:

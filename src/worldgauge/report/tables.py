@@ -22,7 +22,7 @@ from worldgauge.leaderboard.table import Column, Table, numbers_in
 from worldgauge.leaderboard.table_writers import write_table
 from worldgauge.notes import Note
 from worldgauge.report.consensus import consensus_table
-from worldgauge.report.contents import BenchmarkResults, has_consensus
+from worldgauge.report.contents import CONSENSUS, BenchmarkResults, all_figures, all_tables, has_consensus
 from worldgauge.scoring.checkpoints import models_of
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric, MetricSet
@@ -34,37 +34,46 @@ ABLATION_LEGEND = (
 )
 
 
-def write_tables(results: Sequence[BenchmarkResults], layout: Layout, folder: Path) -> None:
-    """Each table as CSV, Markdown and LaTeX, each figure as PDF and PNG, and contents.txt, which lists them."""
+def write_benchmark_tables(results: BenchmarkResults, layout: Layout, folder: Path) -> None:
+    """Each table as CSV, Markdown and LaTeX, and each figure as PDF and PNG."""
     from worldgauge.report.figures import write_figure  # the HTML report shares this module, but draws nothing
 
+    benchmark, contents = results.benchmark, results.contents
+    inputs = view_inputs(benchmark, results.ranked, layout)
     tables: dict[str, Table] = {}
-    leaderboards, written = [], []
-    for own in results:
-        benchmark = own.benchmark
-        inputs = view_inputs(benchmark, own.ranked, layout)
-        if own.ranked:
-            leaderboards.append(inputs.leaderboard)
-        for spec in own.contents.tables:
-            others = [own.entries[name] for name in spec.others]
-            tables[spec.name] = benchmark_table(benchmark, spec.name, replace(inputs, others=others))
-        for figure in own.contents.figures:
-            data = own.figure_data(figure.name) if figure.backbones else None
-            paths = [folder / "figures" / f"{figure.name}.{suffix}" for suffix in ("pdf", "png")]
-            write_figure(benchmark, figure.name, replace(inputs, data=data), paths)
-            written += paths
-        if own.contents.has_ratings:
-            tables[f"{benchmark.target}_people"] = required(benchmark.human_ratings).table(own.ratings[0])
-        if own.contents.has_agreement:
-            tables[f"{benchmark.target}_agreement"] = agreement_table(benchmark.metric_set, own.agreements[0])
-    if has_consensus(own.contents for own in results):
-        tables["consensus"] = consensus_table(leaderboards)
+    for spec in contents.tables:
+        others = [results.entries[name] for name in spec.others]
+        tables[spec.name] = benchmark_table(benchmark, spec.name, replace(inputs, others=others))
+    if contents.has_ratings:
+        tables[f"{benchmark.target}_people"] = required(benchmark.human_ratings).table(results.ratings[0])
+    if contents.has_agreement:
+        tables[f"{benchmark.target}_agreement"] = agreement_table(benchmark.metric_set, results.agreements[0])
     for name, table in tables.items():
-        paths = [folder / f"{name}.{suffix}" for suffix in ("csv", "md", "tex")]
-        write_table(table, paths, label=name)
-        written += paths
-    names = sorted(path.relative_to(folder).as_posix() for path in written)
-    write_text(folder / "contents.txt", "".join(f"{name}\n" for name in names))
+        write_table(table, [folder / file for file in table_files(name)], label=name)
+    for figure in contents.figures:
+        data = results.figure_data(figure.name) if figure.backbones else None
+        paths = [folder / file for file in figure_files(figure.name)]
+        write_figure(benchmark, figure.name, replace(inputs, data=data), paths)
+
+
+def write_consensus_and_contents(results: Sequence[BenchmarkResults], layout: Layout, folder: Path) -> None:
+    """The one table that spans the benchmarks, and contents.txt, which lists all tables and figures."""
+    contents = {own.benchmark.target: own.contents for own in results}
+    if has_consensus(contents.values()):
+        leaderboards = [view_inputs(own.benchmark, own.ranked, layout).leaderboard for own in results if own.ranked]
+        paths = [folder / file for file in table_files(CONSENSUS.name)]
+        write_table(consensus_table(leaderboards), paths, label=CONSENSUS.name)
+    names = [file for table in all_tables(contents) for file in table_files(table.name)]
+    names += [file for figure in all_figures(contents) for file in figure_files(figure.name)]
+    write_text(folder / "contents.txt", "".join(f"{name}\n" for name in sorted(names)))
+
+
+def table_files(name: str) -> list[str]:
+    return [f"{name}.{suffix}" for suffix in ("csv", "md", "tex")]
+
+
+def figure_files(name: str) -> list[str]:
+    return [f"figures/{name}.{suffix}" for suffix in ("pdf", "png")]
 
 
 def view_inputs(benchmark: AnyBenchmark, entries: Sequence[Entry], layout: Layout) -> ViewInputs:

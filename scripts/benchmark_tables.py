@@ -1,0 +1,12 @@
+from typing import Any
+
+from worldgauge.report.tables import write_benchmark_tables
+from worldgauge.workflow.job import job, path
+from worldgauge.workflow.publication import results_by_benchmark
+
+snakemake: Any
+
+if __name__ == "__main__":
+    with job(snakemake) as settings:
+        [results] = results_by_benchmark(snakemake, settings)
+        write_benchmark_tables(results, settings.layout(), path(snakemake.output.csv[0]).parent)
