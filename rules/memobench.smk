@@ -5,6 +5,7 @@ from worldgauge.benchmarks.memobench.settings import Selection
 memobench = project.benchmarks["memobench"]
 selected = Selection(project.settings.on_device(project.device))
 selected_groups = selected.groups if memobench.clip_owners else {}
+memobench_folders = memobench.folders(memobench.clip_owners)
 memobench_backbones = sorted({backbone for group in selected_groups for backbone in selected.backbones_of(group)})
 
 
@@ -40,13 +41,55 @@ rule memobench_features:
         "../scripts/memobench_features.py"
 
 
+if memobench_folders:
+
+    rule memobench_metrics:
+        """One group's formula on every generator's features."""
+        input:
+            if_outdated("memobench_metrics"),
+            clips=expand(results / "memobench/{generator}/.clips.json", generator=memobench_folders),
+            features=expand(
+                results / "memobench/features/{backbone}/{shard}.json",
+                backbone=lambda wildcards: selected.backbones_of(wildcards.group),
+                shard=memobench.shards,
+            ),
+        output:
+            tables=expand(results / "memobench/{generator}/metrics/{{group}}.csv", generator=memobench_folders),
+        log:
+            logs / "memobench_metrics/{group}.log",
+        wildcard_constraints:
+            group=any_of(group for group in selected_groups if group != "vqa"),
+        localrule: True
+        conda:
+            "../envs/tables.yaml"
+        script:
+            "../scripts/memobench_metrics.py"
+
+
+rule memobench_vqa:
+    input:
+        if_outdated("memobench_vqa"),
+        judge=results / "memobench/{generator}/judge",
+    output:
+        table=results / "memobench/{generator}/metrics/vqa.csv",
+        per_clip=directory(results / "memobench/{generator}/vqa"),
+    log:
+        logs / "memobench_vqa/{generator}.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    script:
+        "../scripts/memobench_vqa.py"
+
+
 rule memobench_evaluate:
-    """All of one generator's per-clip scores, from its features and the judge's answers."""
+    """Join one generator's groups into the authors' per-clip file, and into an evaluation."""
     input:
         if_outdated("memobench_evaluate"),
         clips=results / "memobench/{generator}/.clips.json",
         check=results / "memobench/check.json",
         clips_checked=results / "memobench/check.txt",
+        tables=expand(results / "memobench/{{generator}}/metrics/{group}.csv", group=selected_groups),
         features=expand(
             results / "memobench/features/{backbone}/{shard}.json",
             backbone=memobench_backbones,
@@ -56,10 +99,8 @@ rule memobench_evaluate:
         judge=[results / "memobench/{generator}/judge"] if memobench.has_judge else [],
     output:
         evaluation=results / "memobench/{generator}/.evaluation.json",
-        tables=expand(results / "memobench/{{generator}}/metrics/{group}.csv", group=selected_groups),
         per_clip=results / "memobench/{generator}" / f"eval_{project.settings.memobench.mode}.csv",
         ors=[results / "memobench/{generator}/ors_scores.csv"] if "ors" in selected_groups else [],
-        vqa=[directory(results / "memobench/{generator}/vqa")] if "vqa" in selected_groups else [],
     log:
         logs / "memobench_evaluate/{generator}.log",
     localrule: True

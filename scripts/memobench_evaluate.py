@@ -10,15 +10,14 @@ if __name__ == "__main__":
         inputs = Inputs(
             clips=path(snakemake.input.clips),
             check=path(snakemake.input.check),
+            group_tables=paths(snakemake.input.tables),
             features=paths(snakemake.input.features),
             weights=paths(snakemake.input.weights),
             judge=optional_path(snakemake.input.judge),
         )
         outputs = Outputs(
             evaluation=path(snakemake.output.evaluation),
-            group_tables=paths(snakemake.output.tables),
             per_clip=path(snakemake.output.per_clip),
             ors=optional_path(snakemake.output.ors),
-            vqa=optional_path(snakemake.output.vqa),
         )
         evaluate(settings, inputs, outputs)

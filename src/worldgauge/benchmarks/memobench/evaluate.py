@@ -38,7 +38,8 @@ PUBLISHED_MAX_SIDE, PUBLISHED_SAMPLE_STEP = 640, 4
 class Inputs:
     clips: Path
     check: Path
-    features: Sequence[Path]
+    group_tables: Sequence[Path]  # each named after its group
+    features: Sequence[Path]  # for the versions that made them
     weights: Sequence[Path]
     judge: Path | None  # the folder of answers, if the vqa group is chosen
 
@@ -46,10 +47,8 @@ class Inputs:
 @dataclass(frozen=True)
 class Outputs:
     evaluation: Path
-    group_tables: Sequence[Path]  # each named after its group
     per_clip: Path
-    ors: Path | None  # these two only if their groups are chosen
-    vqa: Path | None
+    ors: Path | None  # if that group is chosen
 
 
 def evaluate(settings: Settings, inputs: Inputs, outputs: Outputs) -> None:
@@ -57,14 +56,7 @@ def evaluate(settings: Settings, inputs: Inputs, outputs: Outputs) -> None:
     own = read_generator_clips(inputs.clips, Case)
     features = read_features(inputs.features, own.generator)
     judge = JudgeFolder(inputs.judge) if inputs.judge else None
-    for path in outputs.group_tables:
-        if path.stem == "vqa":
-            assert judge and outputs.vqa
-            vqa.write_vqa_tables(judge, path, outputs.vqa)
-        else:
-            write_group_table(selection, path.stem, own, features, path)
-    # Scores are read from the written files, as those of the authors' own files are when they are imported.
-    tables = {path.stem: read_csv(path) for path in outputs.group_tables}
+    tables = {path.stem: read_csv(path) for path in inputs.group_tables}
 
     evaluation = begin_evaluation(read_record(inputs.check, CheckReport), own)
     write_csv(outputs.per_clip, _score_clips(own, tables, evaluation), CLIP_COLUMNS)
@@ -86,10 +78,18 @@ def evaluate(settings: Settings, inputs: Inputs, outputs: Outputs) -> None:
     write_record(outputs.evaluation, evaluation, indent=None)
 
 
+def write_group_tables(
+    settings: Settings, group: str, feature_files: Sequence[Path], tables: Mapping[Path, Path]
+) -> None:
+    """Applies a group's formula to each clip's features. `tables` maps each generator's file of clips to its CSV."""
+    selection, features = Selection(settings), read_features(feature_files)
+    for clips_file, table in tables.items():
+        write_group_table(selection, group, read_generator_clips(clips_file, Case), features, table)
+
+
 def write_group_table(
     selection: Selection, group: str, own: GeneratorClips[Case], features: Entries, path: Path
 ) -> None:
-    """Applies a group's formula to each clip's features."""
     needed = [extractor.feature for extractor in selection.extractors_of(group)]
     rows = []
     for name, clip in own.clips.items():
