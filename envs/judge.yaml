@@ -64,7 +64,6 @@ dependencies:
       - sniffio==1.3.1
       - soupsieve==4.1.6
       - tenacity==9.1.4
-      - tqdm==4.70.2
       - truststore==0.10.5
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5

@@ -41,7 +41,6 @@ dependencies:
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - pyyaml==6.0.5
-      - tqdm==4.70.2
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5
       - xlrd==2.0.2

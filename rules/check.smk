@@ -25,7 +25,7 @@ rule probe_clips:
 
 # A rule for each benchmark, since its outputs depend on that benchmark's generators.
 for target, own in project.benchmarks.items():
-    checked = [name for name in own.clip_owners if name not in own.controls]
+    checked_folders = own.folders(own.checked)
 
     rule:
         name:
@@ -35,8 +35,8 @@ for target, own in project.benchmarks.items():
             shards=expand(results / "{{target}}/clips/{shard}.json", shard=own.shards),
         output:
             report=results / "{target}/check.json",
-            manifests=expand(results / "{{target}}/{generator}/manifest.csv", generator=own.folders(checked)),
-            clips=expand(results / "{{target}}/{generator}/.clips.json", generator=own.folders(checked)),
+            manifests=expand(results / "{{target}}/{generator}/manifest.csv", generator=checked_folders),
+            clips=expand(results / "{{target}}/{generator}/.clips.json", generator=checked_folders),
         log:
             logs / "check_clips/{target}.log",
         wildcard_constraints:
@@ -46,7 +46,7 @@ for target, own in project.benchmarks.items():
         conda:
             "../envs/tables.yaml"
         params:
-            generators=checked,
+            generators=lambda wildcards: benchmark_of(wildcards).checked,
             listing=lambda wildcards: benchmark_of(wildcards).sources.listing_signature(),
             wording=lambda wildcards: benchmark_of(wildcards).wording,
         script:

@@ -13,7 +13,8 @@ wildcard_constraints:
     shard=r"\d+",
 
 
-# What the wildcards stand for, and the values that `expand` takes from them.
+# What the wildcards stand for, and the values that `expand` takes from them. A param that holds a name of the user's
+# must be a function too, or Snakemake would take braces in it for a wildcard.
 
 
 def benchmark_of(wildcards):

@@ -74,6 +74,6 @@ rule videoscience_people:
         "../envs/tables.yaml"
     params:
         ratings=lambda wildcards: videoscience.ratings_signature,
-        generators=videoscience.generators,
+        generators=lambda wildcards: videoscience.generators,
     script:
         "../scripts/videoscience_people.py"

@@ -27,7 +27,7 @@ lightning-utilities==0.15.3 minio==7.2.20 narwhals==2.31.0 pyarrow==27.0.0 pycry
 scikit-learn==1.9.1 termcolor==3.4.0 threadpoolctl==3.8.0 torchaudio==2.11.1 torchmetrics==1.9.0 uniception==0.1.7
 wadler-lindig==0.1.8
 """
-EVERY_JOB = "numpy openpyxl pydantic pyyaml tqdm xlrd"
+EVERY_JOB = "numpy openpyxl pydantic pyyaml xlrd"
 DECODING = "imageio-ffmpeg opencv-python-headless pillow"
 
 

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from worldgauge.errors import UserError
-from worldgauge.progress import announcements
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +38,7 @@ def turn_at(path: Path, holder: str = "") -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             if holder:
-                announcements.info("Waiting for %s", holder)
+                log.info("Waiting for %s", holder)
             fcntl.flock(lock, fcntl.LOCK_EX)
         except OSError:
             log.warning("The file system of %s has no locks, so work may be done twice", path.parent)

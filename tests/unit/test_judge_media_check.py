@@ -14,13 +14,13 @@ from paper_scripts import judged
 from scripted_server import Raw, well_behaved
 from worldgauge.benchmarks.worldreasonbench.qa import parse_answer
 from worldgauge.errors import MachineFault, UserError
-from worldgauge.judge.audit import AuditAnswer, audit_of_judge, audit_questions, grade_audit
+from worldgauge.judge.audit import AuditAnswer, audit_questions, grade_audit
 from worldgauge.judge.media_check import TokenCheck, input_count
 from worldgauge.judge.query import Frames, Query, Request, Sampling, Steps, Video
 from worldgauge.judge.runner import run_tasks
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.probe import probe
-from worldgauge.scoring.provenance import JudgeIdentity
+from worldgauge.scoring.provenance import JudgeIdentity, audit_of_judge
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import MediaSettings
 

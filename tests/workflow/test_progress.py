@@ -1,16 +1,10 @@
-"""What a run shows while it works, on a terminal and in a log."""
+"""What a run shows while it works."""
 
-import json
-import os
-import pty
 import re
-import subprocess
-import sys
-import termios
-from contextlib import suppress
 
 from clips import memobench_config
 from harness import Project
+from worldgauge.run_state import PlannedJob, RunState
 
 SLOW_PLUGIN = """
 import time
@@ -18,31 +12,22 @@ from worldgauge import metric
 
 @metric
 def slow(clip):
-    time.sleep(1.5)
+    time.sleep(1.1)
     return 1.0
 """
 
 
-def test_a_terminal_gets_a_bar_with_the_time_left_that_is_then_cleared(tmp_path):
+def test_a_run_shows_its_counts_and_the_time_left_in_plain_lines(tmp_path):
     (tmp_path / "slow.py").write_text(SLOW_PLUGIN)
-    (tmp_path / "my.yaml").write_text(json.dumps(memobench_config(tmp_path, clips=4) | {"plugins": ["slow.py"]}))
-    screen, terminal = pty.openpty()
-    termios.tcsetwinsize(terminal, (40, 120))
-    command = [sys.executable, "-m", "worldgauge", "run", "memobench", "--configfile", "my.yaml"]
-    environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}
-    with subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=terminal, stderr=terminal) as run:
-        os.close(terminal)
-        shown = ""
-        with suppress(OSError), open(screen, "rb", buffering=0) as reader:  # it fails once the run has ended
-            while piece := reader.read(4096):
-                shown += piece.decode()
-    assert run.returncode == 0, shown
-    assert re.search(r": \d of 4, about \d+:\d+ left", shown) and re.search(r"\d+ of \d+ steps", shown), shown
-    left_on_screen = [line.rstrip("\r").rpartition("\r")[2] for line in shown.split("\n")]
-    assert not any(" left |" in line for line in left_on_screen)
+    output = Project(tmp_path, memobench_config(tmp_path, clips=4) | {"plugins": ["slow.py"]}).run("memobench_score")
+    assert re.search(r": \d of 4, about \d+ s left", output) and re.search(r"\d+ of \d+ steps", output), output
+    assert "4 computed" in output and "\x1b" not in output
     assert "4 computed" in (tmp_path / "results/logs/memobench_features/pixel-000.log").read_text()
 
 
-def test_a_log_gets_plain_lines(tmp_path):
-    output = Project(tmp_path, memobench_config(tmp_path)).run("memobench")
-    assert "2 computed" in output and "\x1b" not in output and " left |" not in output
+def test_the_shards_left_are_timed_by_those_that_are_done(tmp_path, monkeypatch):
+    state, shards = RunState(tmp_path), [PlannedJob(f"shard{number}", "rule", [], [], []) for number in range(5)]
+    state.record_finished("shard0", started=100)
+    state.record_finished("shard3", started=110)
+    monkeypatch.setattr("time.time", lambda: 160)
+    assert state.seconds_left(shards) == 90

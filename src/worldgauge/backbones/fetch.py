@@ -6,6 +6,7 @@ used too. `fetch_problems` tells in seconds, before any work, whether a download
 
 import errno
 import json
+import logging
 import os
 import shutil
 import tempfile
@@ -19,7 +20,8 @@ from worldgauge.backbones.weights import Source
 from worldgauge.errors import UserError
 from worldgauge.io.download import cause_of, download, http_status
 from worldgauge.io.hashing import digest, file_digest, files_under
-from worldgauge.progress import announcements
+
+log = logging.getLogger(__name__)
 
 CHECK_TIMEOUT_SECONDS = 10
 UNWRITABLE = (errno.EACCES, errno.EROFS, errno.EPERM, errno.ENOTDIR)
@@ -198,7 +200,7 @@ def _download_dinov2_code() -> None:
 @contextmanager
 def _downloading(source: Source) -> Iterator[None]:
     """Announces a download, and turns its failure into a message."""
-    announcements.info("Downloading %s from %s", source.title, source.origin)
+    log.info("Downloading %s from %s", source.title, source.origin)
     try:
         yield
     except Exception as error:  # each HTTP stack has its own family of errors

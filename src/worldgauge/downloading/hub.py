@@ -7,6 +7,7 @@ they are copied to their places.
 
 import hashlib
 import io
+import logging
 import os
 import posixpath
 import shutil
@@ -27,7 +28,9 @@ from worldgauge.errors import UserError, some_of
 from worldgauge.io.download import WrongChecksum, cause_of, http_status
 from worldgauge.io.hashing import digest, file_digest
 from worldgauge.io.outputs import read_json, replacing, write_json, write_text
-from worldgauge.progress import Progress, announcements
+from worldgauge.progress import Progress
+
+log = logging.getLogger(__name__)
 
 CONNECTIONS = 8
 ARCHIVES, PARQUET = (".zip", ".tar", ".tar.gz", ".tgz"), (".parquet",)
@@ -192,7 +195,7 @@ class _Revision:
         if not names:
             return
         size = _size_in_words(sum(self.files[name].size for name in names))
-        announcements.info("Downloading %d file(s) of %s: %s", len(names), self._name, size)
+        log.info("Downloading %d file(s) of %s: %s", len(names), self._name, size)
         progress = Progress(f"Downloading {self._name} ({size})", len(names))
 
         def problem_with(name: str) -> str:

@@ -19,7 +19,7 @@ from worldgauge.judge.parsing import Unreadable, final_text, firm_yes_or_no, las
 from worldgauge.judge.query import Part, Query, Sampling, Step, Steps
 from worldgauge.judge.responses import Rejected
 from worldgauge.media.clip import ProbedClip
-from worldgauge.scoring.provenance import AuditResult, JudgeIdentity, plain_model_name
+from worldgauge.scoring.provenance import AuditResult
 from worldgauge.settings.root import MediaSettings
 
 LAST_FRAMES, PAIRS = "last frames", "two videos"
@@ -188,20 +188,6 @@ def grade_audit(answers: Sequence[AuditAnswer]) -> AuditResult:
     result.failures = list(_failures(result))
     result.passed = not result.failures
     return result
-
-
-def audit_of_judge(judge: JudgeIdentity, audit: AuditResult) -> AuditResult:
-    """The audit as it holds for a generator's verdicts: a pass says nothing about another model."""
-    audited = set(map(plain_model_name, audit.answered_by))
-    rated_by = getattr(judge, "rated_by", [])
-    others = sorted({name for name in [*judge.answered_by, *rated_by] if plain_model_name(name) not in audited})
-    if not (audit.passed and audited and others):
-        return audit
-    failure = (
-        f"{', '.join(audit.answered_by)} took it, but {', '.join(others)} gave these verdicts; "
-        "set a new judge.server_name to have all asked afresh"
-    )
-    return audit.model_copy(update={"passed": False, "failures": [failure]})
 
 
 def _failures(result: AuditResult) -> Iterator[str]:

@@ -26,7 +26,6 @@ from worldgauge.judge.cache import endpoint
 from worldgauge.judge.client import Judge
 from worldgauge.judge.query import Reply, Request
 from worldgauge.judge.responses import Transient
-from worldgauge.progress import announcements
 from worldgauge.settings.judge import JudgeSettings
 
 if TYPE_CHECKING:
@@ -144,7 +143,7 @@ class BatchRounds:
         elif len(sent) > 1:
             # A batch that is refused beside others may well fit once they have ended, so its size is kept.
             self._most_batches = max(1, len(sent) - len(refused))
-            announcements.info("The account's queue was full; going on with %d batch(es) at a time", self._most_batches)
+            log.info("The account's queue was full; going on with %d batch(es) at a time", self._most_batches)
         else:
             self._make_room_for(*refused[0])
 
@@ -193,12 +192,12 @@ class BatchRounds:
         others = self._call(self._api.queued_beside, refused)
         if others and self._fruitless_waits <= self._judge.settings.retries:
             self._fruitless_waits += 1
-            announcements.info("The account's queue is full; waiting for %s, sent by others", some_of(others))
+            log.info("The account's queue is full; waiting for %s, sent by others", some_of(others))
             for other in others:
                 self._wait_for(other)
         elif not others and len(batch.lines) > 1:
             self._most_lines, self._most_batches = len(batch.lines) // 2, 1
-            announcements.info("That is too much for the account's queue; trying %d request(s)", self._most_lines)
+            log.info("That is too much for the account's queue; trying %d request(s)", self._most_lines)
         else:
             cause = "Other batches keep filling the queue" if others else "The queue has no room for even one request"
             remedy = "Rerun later, have the account's batch queue limit raised, or set judge.batch: false."
@@ -226,7 +225,7 @@ class BatchRounds:
 
         batch.batch_id = self._sender.with_retries(create_once)
         self._sent.save(batch)
-        announcements.info(
+        log.info(
             "Sent %s with %d request(s). It can take a day; if this run is stopped, the next one collects it.",
             batch.batch_id,
             len(lines),
@@ -237,7 +236,7 @@ class BatchRounds:
         batch.batch_id = batch.batch_id or self._call(self._api.find, batch.file_id, batch.uploaded_at) or ""
         ended = None
         if batch.batch_id:
-            announcements.info("Collecting %s of an earlier run. To stop waiting, cancel it there.", batch.batch_id)
+            log.info("Collecting %s of an earlier run. To stop waiting, cancel it there.", batch.batch_id)
             ended = self._wait_for(batch.batch_id)
             self._keep_answers(batch, ended)
         self._clear_away(batch, ended)

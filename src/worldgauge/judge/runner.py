@@ -24,7 +24,7 @@ from worldgauge.judge.responses import Transient
 from worldgauge.judge.sender import Sender, Stopped
 from worldgauge.judge.serve import JudgeServer
 from worldgauge.locks import turn_at
-from worldgauge.progress import Progress, announcements
+from worldgauge.progress import Progress
 from worldgauge.settings.judge import Role
 from worldgauge.settings.root import Settings
 
@@ -80,7 +80,7 @@ def run_tasks(judge: Judge, tasks: Sequence[Task], label: str) -> list[Any]:
         balance = account.balance
         log.info("%s: %d request(s) made", label, balance.requests - earlier)
         if balance.requests > earlier and (balance.spent.cost or balance.unknown.cost):
-            announcements.info("This run has spent %s", balance.cost_in_words)
+            log.info("This run has spent %s", balance.cost_in_words)
 
 
 def _run_in_rounds(judge: Judge, tasks: Sequence[Task], label: str) -> list[Any]:
@@ -136,9 +136,7 @@ def _run_side_by_side(sender: Sender, tasks: Sequence[Task], label: str) -> list
         except KeyboardInterrupt:
             sender.stopped.set()
             if in_flight := sender.account.balance.reserved.requests:
-                announcements.info(
-                    "Waiting for %d paid request(s) in flight. Interrupt again to give them up.", in_flight
-                )
+                log.info("Waiting for %d paid request(s) in flight. Interrupt again to give them up.", in_flight)
             raise
     if fatal:
         raise UserError(f"{fatal[0]}\n{RESUME}") if isinstance(fatal[0], UserError) else fatal[0]

@@ -1,6 +1,7 @@
 """The user's own server, started on a free loopback port when the first request needs it."""
 
 import http.client
+import logging
 import os
 import select
 import socket
@@ -15,9 +16,10 @@ from pathlib import Path
 from worldgauge.backbones.gpus import claim_gpus, visible_gpus
 from worldgauge.errors import UserError
 from worldgauge.judge import server_keeper
-from worldgauge.progress import announcements
 from worldgauge.settings import serve_command
 from worldgauge.settings.judge import JudgeSettings
+
+log = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
 POLL_SECONDS = 0.2
@@ -70,15 +72,15 @@ class JudgeServer:
         environment = os.environ | self._own_gpus()
         with socket.create_server((HOST, 0)) as free:
             self._port = free.getsockname()[1]
-        announcements.info("Starting the judge's server; its log is %s", self._log_file)
+        log.info("Starting the judge's server; its log is %s", self._log_file)
         command = serve_command.arguments(self._judge.serve or "", self._port)
         self._log_file.parent.mkdir(parents=True, exist_ok=True)
-        with open(self._log_file, "wb") as log:
+        with open(self._log_file, "wb") as file:
             self._keeper = subprocess.Popen(
                 [sys.executable, "-I", server_keeper.__file__, *command],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=log,
+                stderr=file,
                 env=environment,
                 start_new_session=True,
             )
@@ -120,6 +122,6 @@ class JudgeServer:
             self._failure = f"The judge's server (judge.serve) {outcome}."
 
     def _end_of_log(self) -> str:
-        with open(self._log_file, "rb") as log:
-            log.seek(max(0, self._log_file.stat().st_size - LOG_BYTES))
-            return "\n".join(log.read().decode(errors="replace").splitlines()[-LOG_LINES:]) or "(it is empty)"
+        with open(self._log_file, "rb") as file:
+            file.seek(max(0, self._log_file.stat().st_size - LOG_BYTES))
+            return "\n".join(file.read().decode(errors="replace").splitlines()[-LOG_LINES:]) or "(it is empty)"

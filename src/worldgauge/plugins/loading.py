@@ -7,6 +7,7 @@ That gives all that its values depend on: its file, the files beside it that it 
 import ast
 import glob
 import inspect
+import logging
 import sys
 import traceback
 import types
@@ -21,9 +22,10 @@ from worldgauge.io.records import write_record
 from worldgauge.io.rows import column_key
 from worldgauge.io.text import read_bytes
 from worldgauge.plugin_api import DECLARATION, Declaration
-from worldgauge.progress import announcements
 from worldgauge.scoring.metrics import MetricSet, PluginMetric
 from worldgauge.versions.packages import package_versions
+
+log = logging.getLogger(__name__)
 
 LIMIT_MB = 16
 # The other columns of the files that a plugin metric gets a column in.
@@ -67,7 +69,7 @@ def load_metrics(plugins: Sequence[str], metric_set: MetricSet) -> list[LoadedMe
 def check_plugins(plugins: Sequence[str], metric_set: MetricSet, output: Path) -> None:
     """Finds a plugin's mistakes before any long work, and lists its metrics for rules that do not run it."""
     metrics = [each.metric for each in load_metrics(plugins, metric_set)]
-    announcements.info("Plugin metrics on %s: %s", metric_set.name, ", ".join(metric.id for metric in metrics))
+    log.info("Plugin metrics on %s: %s", metric_set.name, ", ".join(metric.id for metric in metrics))
     write_record(output, metrics)
 
 

@@ -4,6 +4,7 @@ It writes each generator's manifest, and one summary of what is missing, broken 
 stops the run if the check calls for it.
 """
 
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,8 +21,9 @@ from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.io.records import read_record, write_record
 from worldgauge.judge.protocol import protocol_in_words
 from worldgauge.media.clip import COPY, LEFTOVER_FRAMES, ProbedClip
-from worldgauge.progress import announcements
 from worldgauge.settings.root import Settings
+
+log = logging.getLogger(__name__)
 
 MOST_LISTED = 8
 MANIFEST_FIELDS = ("path", "frames", "width", "height", "fps", "status", "reason", "flag")
@@ -78,7 +80,7 @@ def enforce_check(report_file: Path, strict: bool, output: Path) -> None:
         stops.append(f"`strict` is set, and {report.incomplete} clip(s) are missing or broken.")
     if stops:
         raise UserError("\n".join(["The clips did not pass the check.", report.summary, *stops]))
-    announcements.info("%s", report.summary)
+    log.info("%s", report.summary)
     write_text(output, report.summary + "\n")
 
 

@@ -7,12 +7,11 @@ from pathlib import Path
 from worldgauge.benchmarks.contract import AnyBenchmark
 from worldgauge.io.outputs import read_json
 from worldgauge.io.records import from_json, read_record
-from worldgauge.judge.audit import audit_of_judge
 from worldgauge.plugins.scores import PluginScores
 from worldgauge.scoring.aggregate import write_scorecard
 from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.importing import complete_with_imported
-from worldgauge.scoring.provenance import Audit, Corrections
+from worldgauge.scoring.provenance import Audit, Corrections, audit_of_judge
 from worldgauge.scoring.scorecard import ScorecardFiles, Variant
 from worldgauge.settings.root import Settings
 

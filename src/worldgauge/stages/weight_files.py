@@ -1,5 +1,6 @@
 """Makes sure of every weight file before any long work, then fetches each."""
 
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -11,8 +12,9 @@ from worldgauge.errors import UserError
 from worldgauge.io.outputs import write_text
 from worldgauge.io.records import read_record, write_record
 from worldgauge.locks import turn_at
-from worldgauge.progress import announcements
 from worldgauge.settings.root import Settings
+
+log = logging.getLogger(__name__)
 
 WAYS_FORWARD = """Ways forward:
   - Get access or a connection, then run the `weights` target on a machine that has one.
@@ -41,7 +43,7 @@ def fetch_weights(settings: Settings, target: str, name: str, output: Path) -> N
     with turn_at(shared.with_suffix(".lock")):
         if not shared.exists():
             write_record(shared, fetch(source))
-            announcements.info("Weights for %s: %s", name, source.origin)
+            log.info("Weights for %s: %s", name, source.origin)
     write_record(output, read_record(shared, Weights))
 
 

@@ -36,6 +36,7 @@ class ConfiguredBenchmark:
 
         self.clip_owners = benchmark.clip_owners(settings)
         self.controls = [name for name in self.clip_owners if is_control(name)]
+        self.checked = [name for name in self.clip_owners if not is_control(name)]  # controls come after the check
         self.imported = [name for name, _ in named_imports(settings, benchmark)]
         # All that get a scorecard; those that tables rank; and those whose videos a second judge and people see.
         self.generators = list(dict.fromkeys([*settings.generators_of(self.target), *self.clip_owners, *self.imported]))

@@ -23,7 +23,6 @@ from typing import Any
 from worldgauge.errors import UserError
 from worldgauge.io.hashing import digest
 from worldgauge.io.outputs import write_text
-from worldgauge.judge.cache import migrate_reply_caps
 from worldgauge.locks import locked
 from worldgauge.ownership.records import require_own
 from worldgauge.run_state import PlannedJob, due_jobs
@@ -105,7 +104,6 @@ class Run:
         self._held = held
         self._state.begin()
         held.callback(self._state.drop_encoded_frames)
-        migrate_reply_caps(self._project.settings.store(), self._results)
         shutil.rmtree(self._results / ORDER, ignore_errors=True)  # the marks of a killed run
         if not self._workflow.remote_execution_settings.immediate_submit:  # then jobs are meant to outlive it
             held.enter_context(lifeline(self._state))

@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from worldgauge.errors import some_of
+from worldgauge.judge.cache import migrate_reply_caps
 from worldgauge.ownership import unfinished
 from worldgauge.ownership.records import RECORDS, OwnFiles, name_in, refuse
 from worldgauge.run_state import PlannedJob, due_jobs
@@ -27,6 +28,7 @@ def start_run(settings: Settings) -> None:
     due = [*due_jobs(plan), *(job for job in plan if not job.outputs)]
     files = {Path(results, name_in(results, Path(path))) for job in due for path in [*job.outputs, *job.records]}
     make_room(results, files)
+    migrate_reply_caps(settings.store(), results)
     unfinished.mark_unfinished(results)
     unfinished.note_outdated(results, current=[Path(path) for job in plan for path in job.outputs], outdated=files)
     claim_results(settings)

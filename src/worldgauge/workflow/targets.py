@@ -24,7 +24,7 @@ def other_spellings(words: Iterable[str], project: Project, output_patterns: Ite
         name = real.relative_to(results)
         outputs = [each for each in [name, *name.parents] if _fits_any(project.results / each, patterns)]
         if outputs:
-            declared = str(project.results / _with_alias(outputs[-1], project))
+            declared = str(project.results / _with_alias(outputs[0], project))
             if declared != (word if os.path.isabs(word) else os.path.relpath(word)):
                 spellings[word] = declared
     return spellings

@@ -27,7 +27,7 @@ def record():
         declared = {"inputs": job.input, "outputs": [*job.output, *job.log]}
         line = {name: [os.path.realpath(path) for path in paths] for name, paths in declared.items()}
         line |= {"rule": job.rule, "read": list(read), "written": list(written)}
-        line |= {"script": os.path.basename(sys.modules["__main__"].__file__)[:-3], "imported": list(imported)}
+        line |= {"script": sys.argv[0].split(".")[-2], "imported": list(imported)}
         with open(os.environ["FILE_AUDIT"], "a") as file:
             file.write(json.dumps(line) + "\n")
 
