@@ -50,4 +50,4 @@ def _is_available() -> bool:
     except (AttributeError, RuntimeError, TypeError) as error:
         log.warning("Linear layers take torch's default path, which is slower here: %s", str(error).partition("\n")[0])
         return False
-    return torch.backends.mkldnn.enabled
+    return bool(torch.backends.mkldnn.enabled)

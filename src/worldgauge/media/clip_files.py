@@ -205,6 +205,3 @@ def _gaps_and_duplicates(stems: Sequence[str]) -> tuple[list[str], list[str]]:
     usual = median(steps.values()) if seconds and steps else 1
     gaps = [str(low) for low, step in steps.items() if step > GAP * usual]
     return gaps, [str(number) for number in sorted(counts) if counts[number] > 1]
-
-
-# MERGED: What counts as a clip on disk.

@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 PACKAGE = Path(__file__).parent.parent
 
@@ -224,7 +225,7 @@ def _blank_message_variables(tree: ast.AST, message_names: set[str]) -> None:
 
 
 class _WithoutText(ast.NodeTransformer):
-    def visit(self, node: ast.AST) -> ast.AST:
+    def visit(self, node: ast.AST) -> Any:
         if isinstance(node, ast.Call):  # its arguments are not the message
             return node
         return ast.Constant("") if _is_text(node) else self.generic_visit(node)
