@@ -1,3 +1,6 @@
+from dataclasses import asdict
+
+from worldgauge.report.contents import check_layout
 from worldgauge.workflow.paths import ANY_GENERATOR, any_of
 
 results = project.results
@@ -58,6 +61,109 @@ def checks_before_long_work(own):
     Otherwise one changed clip, by outdating the check, would outdate every shard.
     """
     return weights_checked(own) + ([results / own.target / "check.txt"] if own.check_can_stop_run else [])
+
+
+# Judging
+
+
+def judge_weights(wildcards):
+    return benchmark_of(wildcards).judge_weights(wildcards.role)
+
+
+def first_target(wildcards):
+    """The benchmarks of one job have the same judge."""
+    return wildcards.targets.split("+")[0]
+
+
+def all_to_judge(wildcards):
+    """The inputs of the generators' own jobs on these benchmarks."""
+    inputs = {}
+    for target in wildcards.targets.split("+"):
+        own = project.benchmarks[target]
+        judged = own.compared if wildcards.get("role") == "second_judge" else own.clip_owners
+        inputs[target] = expand(results / target / "{generator}/.clips.json", generator=own.folders(judged))
+        inputs[f"{target}_features"] = feature_files(own, own.judge_features)
+        inputs[f"{target}_checked"] = [results / target / "check.txt", *weights_checked(own)]
+    return inputs
+
+
+def clips_to_plan(wildcards):
+    """The check would stop at a generator that has no videos yet, so then the plan does without it."""
+    inputs = {}
+    for own in project.planned:
+        if own.clip_owners and own.sources.has_any_file:
+            folders = own.folders(own.clip_owners)
+            inputs[own.target] = expand(results / own.target / "{generator}/.clips.json", generator=folders)
+            if not own.sources.awaits_videos:
+                inputs[f"{own.target}_checked"] = [results / own.target / "check.txt"]
+    return inputs
+
+
+# What a scorecard is made from
+
+
+def evaluated_folders(wildcards):
+    own = benchmark_of(wildcards)
+    return own.folders(own.benchmark.evaluations_needed(project.settings, generator_of(wildcards)))
+
+
+def is_imported(wildcards):
+    return generator_of(wildcards) in benchmark_of(wildcards).imported
+
+
+def has_plugin_scores(wildcards):
+    own, generator = benchmark_of(wildcards), generator_of(wildcards)
+    return bool(project.settings.plugins) and generator in own.clip_owners and not own.benchmark.is_unranked(generator)
+
+
+def is_audited(wildcards):
+    return project.settings.audit and benchmark_of(wildcards).has_judge and bool(evaluated_folders(wildcards))
+
+
+def is_spot_checked(wildcards):
+    own = benchmark_of(wildcards)
+    return own.has_spot_check_answers and generator_of(wildcards) in own.compared
+
+
+# Tables
+
+
+def checked_contents(targets, wildcards):
+    """A function, so that a mistake in the layout stops only the targets that need it."""
+    project.require_something_to_score()
+    check_layout(contents, project.settings.layout())
+    return {target: asdict(contents[target]) for target in targets}
+
+
+def reported(pattern, category, views):
+    """Each view's file, listed in Snakemake's own report."""
+    labels = [{"name": view.name, "form": pattern.suffix[1:], "shows": view.caption} for view in views]
+    return [report(str(pattern).format(name=each["name"]), category=category, labels=each) for each in labels]
+
+
+def of_all_tables(name):
+    """The input of this name of every benchmark's tables."""
+    return [path for each in table_rules for path in each.input[name]]
+
+
+# Targets
+
+
+def scorecards(own):
+    names = ["scorecard.json", *own.benchmark.scorecards.extra_files]
+    return expand(results / own.target / "{generator}/{name}", name=names, generator=own.folders(own.generators))
+
+
+def all_scores(own):
+    """With the leaderboard, people's ratings and the second judge's agreement."""
+    files = scorecards(own)
+    if own.generators:
+        files.append(results / own.target / "leaderboard.csv")
+    if own.ratings_file:
+        files.append(results / own.target / "people.txt")
+    if project.settings.second_judge and own.target in compared_targets:
+        files.append(results / "second_judge" / own.target / "summary.txt")
+    return files
 
 
 def only_if(condition, message):

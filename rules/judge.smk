@@ -4,10 +4,6 @@ judge_jobs = project.judge_jobs
 workflow.register_resource("judge_jobs", 1)
 
 
-def judge_weights(wildcards):
-    return benchmark_of(wildcards).judge_weights(wildcards.role)
-
-
 # Each benchmark's judge has a rule of its own name, by which users can set its resources or omit it.
 judge_rules = {f"judge_{target}": ("judge", [target]) for target, own in project.benchmarks.items() if own.has_judge}
 judge_rules["judge_again"] = ("second_judge", [own.target for own in project.with_judge])
@@ -58,23 +54,6 @@ for rule_name, (role, judged_targets) in judge_rules.items():
             settings=lambda wildcards: project.uses(wildcards.target, "backbones"),
         script:
             "../scripts/judge.py"
-
-
-def first_target(wildcards):
-    """The benchmarks of one job have the same judge."""
-    return wildcards.targets.split("+")[0]
-
-
-def all_to_judge(wildcards):
-    """The inputs of the generators' own jobs on these benchmarks."""
-    inputs = {}
-    for target in wildcards.targets.split("+"):
-        own = project.benchmarks[target]
-        judged = own.compared if wildcards.get("role") == "second_judge" else own.clip_owners
-        inputs[target] = expand(results / target / "{generator}/.clips.json", generator=own.folders(judged))
-        inputs[f"{target}_features"] = feature_files(own, own.judge_features)
-        inputs[f"{target}_checked"] = [results / target / "check.txt", *weights_checked(own)]
-    return inputs
 
 
 # The outputs of the next two rules only set the order of jobs. Being temporary, they are made whenever a job needs them.
@@ -134,18 +113,6 @@ rule check_caps:
         audit_file=results / "audit/audit.json",
     script:
         "../scripts/check_caps.py"
-
-
-def clips_to_plan(wildcards):
-    """The check would stop at a generator that has no videos yet, so then the plan does without it."""
-    inputs = {}
-    for own in project.planned:
-        if own.clip_owners and own.sources.has_any_file:
-            folders = own.folders(own.clip_owners)
-            inputs[own.target] = expand(results / own.target / "{generator}/.clips.json", generator=folders)
-            if not own.sources.awaits_videos:
-                inputs[f"{own.target}_checked"] = [results / own.target / "check.txt"]
-    return inputs
 
 
 rule plan:

@@ -1,29 +1,6 @@
 from worldgauge.stages.scorecard_assembly import variant_of
 
 
-def evaluated_folders(wildcards):
-    own = benchmark_of(wildcards)
-    return own.folders(own.benchmark.evaluations_needed(project.settings, generator_of(wildcards)))
-
-
-def is_imported(wildcards):
-    return generator_of(wildcards) in benchmark_of(wildcards).imported
-
-
-def has_plugin_scores(wildcards):
-    own, generator = benchmark_of(wildcards), generator_of(wildcards)
-    return bool(project.settings.plugins) and generator in own.clip_owners and not own.benchmark.is_unranked(generator)
-
-
-def is_audited(wildcards):
-    return project.settings.audit and benchmark_of(wildcards).has_judge and bool(evaluated_folders(wildcards))
-
-
-def is_spot_checked(wildcards):
-    own = benchmark_of(wildcards)
-    return own.has_spot_check_answers and generator_of(wildcards) in own.compared
-
-
 rule scorecard:
     """Join what a benchmark's own rules found with imported and plugin scores, and aggregate it."""
     input:

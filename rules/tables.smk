@@ -1,26 +1,12 @@
-from dataclasses import asdict
 from functools import partial
 
-from worldgauge.report.contents import CONSENSUS, check_layout, contents_of, has_consensus, tables_of
+from worldgauge.report.contents import CONSENSUS, contents_of, has_consensus, tables_of
 
 # By target: the generators, tables and figures of this config.
 contents = {
     own.target: contents_of(own.benchmark, project.settings, own.ranked, bool(own.ratings_file))
     for own in project.configured
 }
-
-
-def checked_contents(targets, wildcards):
-    """A function, so that a mistake in the layout stops only the targets that need it."""
-    project.require_something_to_score()
-    check_layout(contents, project.settings.layout())
-    return {target: asdict(contents[target]) for target in targets}
-
-
-def reported(pattern, category, views):
-    """Each view's file, listed in Snakemake's own report."""
-    labels = [{"name": view.name, "form": pattern.suffix[1:], "shows": view.caption} for view in views]
-    return [report(str(pattern).format(name=each["name"]), category=category, labels=each) for each in labels]
 
 
 # A rule for each benchmark, so that asking for one's table pays no other's judge.
@@ -60,11 +46,6 @@ for target, listed in contents.items():
 
 table_rules = [getattr(rules, f"{target}_tables") for target in contents]
 consensus = [CONSENSUS] if has_consensus(contents.values()) else []
-
-
-def of_all_tables(name):
-    """The input of this name of every benchmark's tables."""
-    return [path for each in table_rules for path in each.input[name]]
 
 
 rule write_tables:

@@ -5,23 +5,6 @@ compared_targets = [own.target for own in project.with_judge if own.compared]
 spot_checked = [own for own in project.with_judge if own.compared and own.has_spot_check]
 
 
-def scorecards(own):
-    names = ["scorecard.json", *own.benchmark.scorecards.extra_files]
-    return expand(results / own.target / "{generator}/{name}", name=names, generator=own.folders(own.generators))
-
-
-def all_scores(own):
-    """With the leaderboard, people's ratings and the second judge's agreement."""
-    files = scorecards(own)
-    if own.generators:
-        files.append(results / own.target / "leaderboard.csv")
-    if own.ratings_file:
-        files.append(results / own.target / "people.txt")
-    if project.settings.second_judge and own.target in compared_targets:
-        files.append(results / "second_judge" / own.target / "summary.txt")
-    return files
-
-
 every_benchmarks_scores = [path for own in project.configured for path in all_scores(own)]
 
 # Each benchmark is a target, and <target>_score is its scorecards alone.

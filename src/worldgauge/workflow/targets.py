@@ -1,4 +1,4 @@
-"""Result files as targets. Snakemake knows a file only as its rule spells it, and takes any other that exists for done."""
+"""Result files as targets. Snakemake knows a file only as its rule spells it, and takes any other for done."""
 
 import os
 import re
