@@ -1,4 +1,4 @@
-from worldgauge.workflow.configuration import NOTHING_TO_SCORE
+from worldgauge.workflow.project import NOTHING_TO_SCORE
 
 something_to_score = only_if(project.configured, NOTHING_TO_SCORE)
 compared_targets = [own.target for own in project.with_judge if own.compared]

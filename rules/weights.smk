@@ -1,5 +1,5 @@
 # Both rules are local, because compute nodes often have no internet.
-from worldgauge.workflow.configured import weight_sources
+from worldgauge.workflow.configured_benchmark import weight_sources
 
 
 rule check_weights:

@@ -1,8 +1,8 @@
 from typing import Any
 
-from worldgauge.report.tables import write_benchmark_tables
+from worldgauge.report.tables_folder import write_benchmark_tables
 from worldgauge.workflow.job import job, path
-from worldgauge.workflow.publication import results_by_benchmark
+from worldgauge.workflow.report_inputs import results_by_benchmark
 
 snakemake: Any
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from worldgauge.report.bundle import write_bundle
 from worldgauge.workflow.job import job, path
-from worldgauge.workflow.publication import results_by_benchmark
+from worldgauge.workflow.report_inputs import results_by_benchmark
 
 snakemake: Any
 

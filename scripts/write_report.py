@@ -2,7 +2,7 @@ from typing import Any
 
 from worldgauge.report.html.pages import write_report
 from worldgauge.workflow.job import job, path, paths
-from worldgauge.workflow.publication import results_by_benchmark
+from worldgauge.workflow.report_inputs import results_by_benchmark
 
 snakemake: Any
 

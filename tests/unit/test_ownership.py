@@ -10,7 +10,7 @@ from harness import ROOT
 from worldgauge.cli.main import main
 from worldgauge.errors import UserError
 from worldgauge.locks import locked
-from worldgauge.ownership.records import OwnFiles, making
+from worldgauge.ownership.own_files import OwnFiles, making
 from worldgauge.workflow.start import make_room
 from worldgauge.workflow.summary import remove_unlisted
 

@@ -6,7 +6,8 @@ from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
 from worldgauge.io.config_files import read_config
 from worldgauge.settings import serve_command
-from worldgauge.workflow.configuration import OWN_RESULTS_MARKER, full_config
+from worldgauge.workflow.project import full_config
+from worldgauge.workflow.start import OWN_RESULTS_MARKER
 
 
 @pytest.mark.parametrize("tool", [config_reference, pin_envs, rule_graph])

@@ -16,7 +16,7 @@ from worldgauge.io.config_files import read_config
 from worldgauge.io.documents import read_records
 from worldgauge.io.outputs import write_csv
 from worldgauge.io.rows import Row, plain_id
-from worldgauge.io.tables import find_table, read_table
+from worldgauge.io.table_files import find_table, read_table
 
 CLEAN = [("7", "café, with milk", 0.5), ("20", "two\nlines", 1.25)]
 TEXT = 'id,re-enter,score\n7,"café, with milk",0.5\n20,"two\nlines",1.25\n'

@@ -14,7 +14,7 @@ from judging import videoscience_config, worldreason_config, write_pairs
 from pinned_envs import ENVS_OF_SCRIPT, lacking
 from scripted_server import RUBRIC, ScriptedServer
 from worldgauge.example.render import write_memobench_texts
-from worldgauge.ownership.records import OwnFiles
+from worldgauge.ownership.own_files import OwnFiles
 from worldgauge.ownership.unrecorded import fits_its_folder
 from worldgauge.settings.section import merged
 

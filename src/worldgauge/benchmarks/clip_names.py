@@ -14,7 +14,7 @@ from typing import Any
 
 from worldgauge.benchmarks.listing import Listing, Slot
 from worldgauge.errors import UserError, some_of
-from worldgauge.io.tables import read_table
+from worldgauge.io.table_files import read_table
 from worldgauge.media.clip_files import LESSER_SUFFIXES, STILL_OR_ANIMATED_SUFFIXES, VIDEO_SUFFIXES
 from worldgauge.media.discovery import FoundClip, clips_under, id_key, stem
 from worldgauge.settings.root import Settings

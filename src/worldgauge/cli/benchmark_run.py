@@ -20,7 +20,7 @@ from worldgauge.errors import UserError
 from worldgauge.io.outputs import write_json
 from worldgauge.io.records import as_json, write_record
 from worldgauge.locks import locked
-from worldgauge.ownership.records import MAKER, OwnFiles, copy_in, overwriting, require_own
+from worldgauge.ownership.own_files import MAKER, OwnFiles, copy_in, overwriting, require_own
 from worldgauge.scoring.scorecard import Artifacts, Scorecard, ScorecardFiles, read_scorecard
 from worldgauge.settings.root import Settings
 from worldgauge.workflow.launching import QUIET, snakemake_command, workflow_home

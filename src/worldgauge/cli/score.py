@@ -14,7 +14,7 @@ from worldgauge.errors import UserError
 from worldgauge.io.config_files import read_config
 from worldgauge.io.hashing import digest
 from worldgauge.io.outputs import write_json, write_text
-from worldgauge.ownership.records import overwriting
+from worldgauge.ownership.own_files import overwriting
 from worldgauge.scoring.scorecard import Scorecard, read_scorecard
 from worldgauge.settings.root import JudgedSection, Settings
 from worldgauge.settings.secrets import concealed

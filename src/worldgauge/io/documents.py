@@ -10,7 +10,7 @@ from worldgauge.errors import UserError
 from worldgauge.io import limits
 from worldgauge.io.limits import require_at_most
 from worldgauge.io.rows import Row, column_key
-from worldgauge.io.tables import TABLE_SUFFIXES, Column, read_table
+from worldgauge.io.table_files import TABLE_SUFFIXES, Column, read_table
 from worldgauge.io.text import DOS_END_MARK, chunks, open_text
 
 FIRST_OF_SEVERAL_LINES = re.compile(r"\s*+([^\n]++)\n\s*+\S")

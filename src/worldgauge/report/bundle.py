@@ -26,7 +26,7 @@ from worldgauge.io.config_files import read_config
 from worldgauge.io.hashing import digest, file_digest
 from worldgauge.io.outputs import read_json, replacing
 from worldgauge.io.records import from_json
-from worldgauge.ownership.records import MAKER, RECORDS, OwnFiles, copy_in
+from worldgauge.ownership.own_files import MAKER, RECORDS, OwnFiles, copy_in
 from worldgauge.release import __version__
 from worldgauge.report.contents import BenchmarkContents, BenchmarkResults, Contents, ablation_spec, check_layout
 from worldgauge.report.hidden_paths import PathHider, hider_for
@@ -107,10 +107,7 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
 
 def write_bundle_tables(bundle: Bundle, folder: Path) -> None:
     """Makes its tables and figures again. One that an earlier layout left goes, so that no paper keeps including it."""
-    from worldgauge.report.tables import (  # opening a bundle needs no pandas
-        write_benchmark_tables,
-        write_consensus_and_contents,
-    )
+    from worldgauge.report.tables_folder import write_benchmark_tables, write_consensus_and_contents
 
     layout = validated(Layout, read_config(bundle.folder / LAYOUT), LAYOUT)
     results = [_with_ablation(own, layout) for own in bundle.results]

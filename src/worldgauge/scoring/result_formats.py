@@ -14,7 +14,7 @@ from typing import Generic, TypeVar
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.documents import read_records
 from worldgauge.io.rows import Row
-from worldgauge.io.tables import TABLE_SUFFIXES, Column, MissingColumns
+from worldgauge.io.table_files import TABLE_SUFFIXES, Column, MissingColumns
 from worldgauge.scoring.evaluation import Evaluation
 
 log = logging.getLogger(__name__)

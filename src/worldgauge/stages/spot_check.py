@@ -28,7 +28,7 @@ from worldgauge.io.hashing import digest, file_digest
 from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.io.records import read_record, write_record
 from worldgauge.io.rows import BLANKS, Row, column_key
-from worldgauge.io.tables import TABLE_SUFFIXES, read_table
+from worldgauge.io.table_files import TABLE_SUFFIXES, read_table
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.clip_files import entries
 from worldgauge.progress import Progress

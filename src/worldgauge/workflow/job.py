@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from worldgauge.allocator import keep_freed_memory
 from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError, not_installed
-from worldgauge.ownership.records import making
+from worldgauge.ownership.own_files import making
 from worldgauge.progress import SECONDS_BETWEEN_LINES, in_words
 from worldgauge.run_state import RunState, due_jobs
 from worldgauge.settings.root import Settings

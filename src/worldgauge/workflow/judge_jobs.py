@@ -14,7 +14,7 @@ from worldgauge.judge.credentials import lacks_cap
 from worldgauge.settings import serve_command
 from worldgauge.settings.judge import OPERATIONAL_KEYS, JudgeSettings, Role
 from worldgauge.settings.root import Settings
-from worldgauge.workflow.configured import ConfiguredBenchmark
+from worldgauge.workflow.configured_benchmark import ConfiguredBenchmark
 from worldgauge.workflow.paths import real_path
 
 WHOLE_RUN = {"all", "tables", "report", "bundle", "second_judge"}

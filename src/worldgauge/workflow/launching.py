@@ -14,7 +14,7 @@ from worldgauge.errors import UserError
 from worldgauge.io.config_files import read_config
 from worldgauge.io.hashing import digest
 from worldgauge.io.outputs import write_text
-from worldgauge.ownership.records import OwnFiles
+from worldgauge.ownership.own_files import OwnFiles
 from worldgauge.settings.secrets import concealed
 
 QUIET = ["--quiet", "rules", "host"]

@@ -24,7 +24,7 @@ from worldgauge.errors import UserError
 from worldgauge.io.hashing import digest
 from worldgauge.io.outputs import write_text
 from worldgauge.locks import locked
-from worldgauge.ownership.records import require_own
+from worldgauge.ownership.own_files import require_own
 from worldgauge.run_state import PlannedJob, due_jobs
 from worldgauge.workflow import summary
 from worldgauge.workflow.lifeline import lifeline

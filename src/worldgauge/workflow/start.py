@@ -11,12 +11,12 @@ from pathlib import Path
 from worldgauge.errors import some_of
 from worldgauge.judge.cache import migrate_reply_caps
 from worldgauge.ownership import unfinished
-from worldgauge.ownership.records import RECORDS, OwnFiles, name_in, refuse
+from worldgauge.ownership.own_files import RECORDS, OwnFiles, name_in, refuse
 from worldgauge.run_state import PlannedJob, due_jobs
 from worldgauge.settings.root import Settings
-from worldgauge.workflow.configuration import OWN_RESULTS_MARKER
 
 START_RULE = "start_run"
+OWN_RESULTS_MARKER = ".own"  # in a results folder in which anything but the example has run
 EDITED = "edited"  # the folder in which edited results are kept
 BUNDLE = "bundle.zip"
 

@@ -11,7 +11,7 @@ from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.errors import some_of
 from worldgauge.media.clip_files import entries
 from worldgauge.ownership import unfinished
-from worldgauge.ownership.records import OwnFiles, name_in
+from worldgauge.ownership.own_files import OwnFiles, name_in
 from worldgauge.settings.generators import RESERVED_NAMES
 from worldgauge.settings.root import Settings
 from worldgauge.workflow.paths import real_path

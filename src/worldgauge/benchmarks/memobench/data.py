@@ -19,7 +19,7 @@ from worldgauge.errors import ClipError, UserError, some_of
 from worldgauge.io.documents import nested_rows
 from worldgauge.io.hashing import stat_signature
 from worldgauge.io.rows import Row, column_key
-from worldgauge.io.tables import find_table, read_table
+from worldgauge.io.table_files import find_table, read_table
 from worldgauge.media.clip import Caveat, ProbedClip
 from worldgauge.media.clip_files import entries, frame_files
 

@@ -30,7 +30,7 @@ from worldgauge.benchmarks.memobench.data import (
     truth_path,
 )
 from worldgauge.errors import UserError, some_of
-from worldgauge.io.tables import TABLE_SUFFIXES, find_table
+from worldgauge.io.table_files import TABLE_SUFFIXES, find_table
 from worldgauge.settings.repository import Passage, Repository
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from worldgauge.benchmarks.generator_folders import list_clips_by_id
 from worldgauge.benchmarks.listing import BaseCase, Listing
 from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_generator_clips
 from worldgauge.io.records import read_record, write_record
-from worldgauge.io.tables import read_table
+from worldgauge.io.table_files import read_table
 from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.metrics import Metric, MetricSet
 from worldgauge.settings.section import PathText, Section

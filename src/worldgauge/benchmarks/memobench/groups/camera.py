@@ -24,7 +24,7 @@ from worldgauge.benchmarks.memobench.group import (
     percent_metric,
 )
 from worldgauge.errors import ClipError, UserError, blaming_machine
-from worldgauge.io.tables import read_table
+from worldgauge.io.table_files import read_table
 from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
 

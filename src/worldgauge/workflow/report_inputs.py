@@ -1,4 +1,4 @@
-"""Hands the inputs of the rules that span the benchmarks (tables, bundle and report) to their scripts."""
+"""Hands the inputs of the rules for tables, the bundle and the report to their scripts."""
 
 from pathlib import Path
 from typing import Any
