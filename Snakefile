@@ -1,6 +1,7 @@
 import copy
 import gc
 import sys
+from dataclasses import asdict
 
 from snakemake.utils import min_version
 
@@ -12,8 +13,10 @@ if (home / "src" / "worldgauge").is_dir():
     sys.path.insert(0, str(home / "src"))
     search_path = [str(home / "src"), *os.getenv("PYTHONPATH", "").split(os.pathsep)]
     os.environ.update(PYTHONPATH=os.pathsep.join(folder for folder in search_path if folder))
+# Pydantic would search every installed package for plugins, in each job.
+os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
 
-from worldgauge.workflow.job import CODE_KEY
+from worldgauge.workflow.job import RUN_KEY
 from worldgauge.workflow.project import load_project
 from worldgauge.workflow.run import Run
 
@@ -27,7 +30,7 @@ report: "captions/workflow.rst"
 
 
 project = load_project(workflow, home, config, given)
-config.update(project.config | {CODE_KEY: project.code})
+config.update(project.config | {RUN_KEY: asdict(project.run_facts)})
 this_run = Run(workflow, rules, project)
 gc.freeze()  # what is loaded by now lives to the end, and scanning it for garbage is a third of an idle run
 

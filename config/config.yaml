@@ -2,7 +2,7 @@
 results: results
 cache: null
 strict: false
-clips_per_shard: 16
+clips_per_shard: 64
 example: null
 generators: {}
 sample: null

@@ -15,7 +15,7 @@ rule probe_clips:
     threads: 2
     resources:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
-        runtime=lambda wildcards, attempt: 30 * attempt,
+        runtime=lambda wildcards, attempt: 60 * attempt,
     params:
         clips=lambda wildcards: benchmark_of(wildcards).sources.shard_signature(wildcards.shard),
         settings=project.uses("media"),

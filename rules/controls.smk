@@ -15,7 +15,7 @@ rule make_controls:
         "../envs/media.yaml"
     resources:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
-        runtime=lambda wildcards, attempt: 30 * attempt,
+        runtime=lambda wildcards, attempt: 60 * attempt,
     params:
         settings=lambda wildcards: project.uses("results", "media", *benchmark_of(wildcards).control_settings),
     script:

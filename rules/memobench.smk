@@ -31,7 +31,7 @@ rule memobench_features:
     threads: 4
     resources:
         mem_mb=lambda wildcards, attempt: selected.extractors_on(wildcards.backbone)[0].mem_mb * attempt,
-        runtime=lambda wildcards, attempt: 120 * attempt,
+        runtime=lambda wildcards, attempt: 360 * attempt,
         gpu=lambda wildcards: project.gpus_for(selected.extractors_on(wildcards.backbone)[0].env != "media"),
     params:
         features=lambda wildcards: [each.feature for each in selected.extractors_on(wildcards.backbone)],

@@ -35,7 +35,7 @@ rule plugin_features:
         plugin_env
     resources:
         mem_mb=lambda wildcards, attempt: 4000 * attempt,
-        runtime=lambda wildcards, attempt: 120 * attempt,
+        runtime=lambda wildcards, attempt: 360 * attempt,
     params:
         plugins=project.plugin_contents,
     script:

@@ -32,7 +32,7 @@ rule previews:
     threads: 2
     resources:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
-        runtime=lambda wildcards, attempt: 30 * attempt,
+        runtime=lambda wildcards, attempt: 60 * attempt,
     params:
         settings=project.uses("report.preview_side", "report.preview_frames"),
     script:

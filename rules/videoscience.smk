@@ -21,7 +21,7 @@ rule videoscience_evidence:
     threads: 4
     resources:
         mem_mb=lambda wildcards, attempt: 16000 * attempt,
-        runtime=lambda wildcards, attempt: 240 * attempt,
+        runtime=lambda wildcards, attempt: 720 * attempt,
         gpu=project.gpus_for(evidence_weights),
     params:
         settings=project.uses("videoscience.evidence", "backbones.precision"),

@@ -2,12 +2,12 @@ from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.report.second_judge import AgreementFiles, compare_judges
-from worldgauge.workflow.job import job, path, paths
+from worldgauge.workflow.job import job_without_settings, path, paths
 
 snakemake: Any
 
 if __name__ == "__main__":
-    with job(snakemake):
+    with job_without_settings(snakemake):
         both = zip(paths(snakemake.input.first), paths(snakemake.input.second), strict=True)
         output = snakemake.output
         files = AgreementFiles(

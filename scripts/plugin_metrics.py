@@ -2,12 +2,12 @@ from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.plugins.scores import write_plugin_scores
-from worldgauge.workflow.job import job, path, paths
+from worldgauge.workflow.job import job_without_settings, path, paths
 
 snakemake: Any
 
 if __name__ == "__main__":
-    with job(snakemake):
+    with job_without_settings(snakemake):
         write_plugin_scores(
             BENCHMARKS[snakemake.wildcards.target],
             path(snakemake.input.metrics),

@@ -1,12 +1,12 @@
 from typing import Any
 
 from worldgauge.benchmarks.videoscience.evaluate import EvaluationInputs, EvaluationOutputs, evaluate
-from worldgauge.workflow.job import job, path, paths
+from worldgauge.workflow.job import job_without_settings, path, paths
 
 snakemake: Any
 
 if __name__ == "__main__":
-    with job(snakemake):
+    with job_without_settings(snakemake):
         inputs = EvaluationInputs(
             clips=path(snakemake.input.clips),
             check=path(snakemake.input.check),

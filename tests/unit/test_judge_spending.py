@@ -18,12 +18,12 @@ from worldgauge.errors import UserError
 from worldgauge.io.outputs import write_json
 from worldgauge.io.store import Store
 from worldgauge.judge.budget import Account, CapReached
-from worldgauge.judge.cache import migrate_reply_caps
 from worldgauge.judge.providers import Provider
 from worldgauge.judge.query import Reply, Request, Sampling
 from worldgauge.judge.responses import Transient
 from worldgauge.judge.runner import run_tasks
 from worldgauge.settings.judge import JudgeSettings
+from worldgauge.workflow.start import migrate_reply_caps
 
 GOOD = '{"answer": "red"}'
 

@@ -15,7 +15,7 @@ COUNTING_JOBS = f"""
 include: "{ROOT}/Snakefile"
 
 rule count_all:
-    input: expand("{{job}}.count", job=range(4))
+    input: expand("{{job}}.count", job=range(4)), "results/inputs/videoscience.csv"
 
 rule count:
     output: "{{job}}.count"

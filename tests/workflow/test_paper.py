@@ -54,7 +54,7 @@ def paper(tmp_path_factory):
         home = copy_of_checkout(source / "checkout")  # one that pins the stand-in's files
 
         def pin(checksums, path, checksum):
-            file = "checksums.txt" if path.startswith("data/") else "repository.py"
+            file = "checksums.txt" if path.startswith("data/") else "sources.py"
             edit(home / "src/worldgauge/benchmarks/memobench" / file, checksums[path], checksum)
 
         hosts.publish("memobench", tables, pin)

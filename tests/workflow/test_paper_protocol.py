@@ -46,9 +46,9 @@ def publish(hosts, home):
     for target in TARGETS:
 
         def pin(checksums, path, checksum, package=home / "src/worldgauge/benchmarks" / target):
-            edit(
-                package / ("checksums.txt" if path.startswith("data/") else "repository.py"), checksums[path], checksum
-            )
+            has_repository = (package / "repository.py").exists()
+            scripts_file = "repository.py" if has_repository else "sources.py"
+            edit(package / ("checksums.txt" if path.startswith("data/") else scripts_file), checksums[path], checksum)
 
         files = {path: text.encode() for path, text in contents.items()}
         hosts.publish(target, files | paper_scripts.scripts_of(target), pin)

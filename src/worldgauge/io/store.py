@@ -30,6 +30,11 @@ class Store:
         """Previews are plain files, named by their key."""
         return self.root / "previews" / name[:2] / name
 
+    @property
+    def reply_caps_folder(self) -> Path:
+        """It has an empty file for each cap on a reply's length under which answers were stored."""
+        return self.root / "reply_caps"
+
     def register(self, results: Path) -> None:
         """Notes that a results folder uses this store, so that pruning from another one spares its features."""
         folder = str(results.resolve())

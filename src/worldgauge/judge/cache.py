@@ -8,11 +8,10 @@ import math
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 from worldgauge.io.hashing import digest
-from worldgauge.io.outputs import read_json, write_text
+from worldgauge.io.outputs import write_text
 from worldgauge.io.store import Store
 from worldgauge.judge.query import Finish, Frames, Link, Part, Picture, Reply, Request
 from worldgauge.judge.responses import finish_of, finish_word
@@ -96,7 +95,7 @@ class AnswerCache:
 
     def __init__(self, judge: JudgeSettings, store: Store, run: str) -> None:
         self._judge, self._store, self._run = judge, store, run
-        self._caps = {int(path.name) for path in _caps_folder(store).glob("[0-9]*") if path.name.isdecimal()}
+        self._caps = {int(path.name) for path in store.reply_caps_folder.glob("[0-9]*") if path.name.isdecimal()}
 
     def find(self, request: Request, attempt: int, usual_cap: int) -> StoredAnswer | None:
         """`usual_cap` is the protocol's own."""
@@ -124,29 +123,12 @@ class AnswerCache:
         saved = vars(reply) | {"frame_times": frame_times, "answered_at": answered_at}
         self._store.put("answers", key, saved)
         if cap not in self._caps:
-            write_text(_caps_folder(self._store) / str(cap), "")
+            write_text(self._store.reply_caps_folder / str(cap), "")
             self._caps = self._caps | {cap}
         return StoredAnswer(key, saved)
 
     def mark_blind(self, answer: StoredAnswer) -> None:
         self._store.put("answers", answer.key, answer.saved | {"finish": "blind", "run": self._run})
-
-
-def migrate_reply_caps(store: Store, results: Path) -> None:
-    """Lists the caps of answers that the first release stored. It does so once for each results folder.
-
-    That release recorded a cap only in the results, so this must come before any job replaces them.
-    """
-    done = _caps_folder(store) / f"migrated-{digest(str(results.resolve()))[:16]}"
-    if done.exists():
-        return
-    for path in results.glob("*/*/judge/judge.json"):
-        try:
-            cap = int(read_json(path)["judge"]["max_tokens"])
-        except (OSError, ValueError, KeyError, TypeError):
-            continue  # it set no cap, or cannot tell
-        write_text(_caps_folder(store) / str(cap), "")
-    write_text(done, "")
 
 
 def _holds(answer: StoredAnswer, its_cap: float, cap: float) -> bool:
@@ -156,7 +138,3 @@ def _holds(answer: StoredAnswer, its_cap: float, cap: float) -> bool:
     if answer.finish in ("interrupted", "blind"):
         return False
     return (answer.saved["output_tokens"] or its_cap) <= cap or its_cap < cap
-
-
-def _caps_folder(store: Store) -> Path:
-    return store.root / "reply_caps"

@@ -158,7 +158,7 @@ class Settings(Section):
     """The store of features and judge answers, which runs can share. Unset: `<results>/cache`."""
     strict: bool = False
     """Fail the run if any item is missing, broken or unscored."""
-    clips_per_shard: PositiveInt = 16
+    clips_per_shard: PositiveInt = 64
     """About how many of a benchmark's cases one job handles, for all generators. Scores do not depend on it."""
     example: PathText | None = None
     """Render the built-in example's inputs into this folder first."""

@@ -6,46 +6,78 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from worldgauge.allocator import keep_freed_memory
-from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError, not_installed
 from worldgauge.ownership.own_files import making
 from worldgauge.progress import SECONDS_BETWEEN_LINES, in_words
 from worldgauge.run_state import RunState, due_jobs
-from worldgauge.settings.root import Settings
 from worldgauge.workflow.lifeline import Watch, exit_as_orphan
 from worldgauge.workflow.paths import real_path
 from worldgauge.workflow.receipts import Job, Receipts, without_order_marks
 
+if TYPE_CHECKING:
+    from worldgauge.settings.root import Settings
+
 log = logging.getLogger("worldgauge")
 
-CODE_KEY = "_code"  # in the config that scripts get: the version of the code, which every receipt holds
+RUN_KEY = "_run"  # in the config that scripts get
 EXPLAINED_FAILURE = 65
+# Importing a large library makes so many objects that looking for garbage at the usual rate takes a fifth of the time.
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
+
+
+@dataclass(frozen=True)
+class RunFacts:
+    """What every job needs to know, so that one without settings need not import the benchmarks to read them."""
+
+    results: str
+    store: str
+    is_example: bool
+    code: str  # the version of the code, which every receipt holds
+
+    @classmethod
+    def of(cls, snakemake: Any) -> "RunFacts":
+        return cls(**snakemake.config[RUN_KEY])
+
+    @property
+    def state(self) -> RunState:
+        return RunState.of(Path(self.results), Path(self.store))
 
 
 @contextmanager
-def job(snakemake: Any) -> Iterator[Settings]:
+def job(snakemake: Any) -> Iterator["Settings"]:
     """A script does all of its work inside this."""
-    gc.freeze()  # the libraries live to the end, so they need not be scanned for garbage
-    settings, started = settings_of(snakemake), time.time()
-    params = {**dict(snakemake.params.items()), "code": snakemake.config[CODE_KEY]}
+    from worldgauge.benchmarks.config import validate
+
+    with job_without_settings(snakemake):
+        settings = validate({key: value for key, value in snakemake.config.items() if key != RUN_KEY})
+        if snakemake.resources.get("gpu") and settings.backbones.device == "auto":
+            settings = settings.on_device("cuda")  # one was booked, so running on the CPU would be a silent fallback
+        yield settings
+
+
+@contextmanager
+def job_without_settings(snakemake: Any) -> Iterator[None]:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    run, started = RunFacts.of(snakemake), time.time()
+    params = {**dict(snakemake.params.items()), "code": run.code}
     own = Job(list(snakemake.log), without_order_marks(snakemake.input), without_order_marks(snakemake.output), params)
-    state = settings.run_state()
-    watch = Watch(state)
+    watch = Watch(run.state)
     watch.start()
     keep_freed_memory()
-    with errors_as_messages(state, own.logs[0]):
+    with errors_as_messages(run.state, own.logs[0]):
         try:
-            with making(Path(settings.results), own.name, paths(own.outputs), paths(own.records)):
+            with making(Path(run.results), own.name, paths(own.outputs), paths(own.records)):
                 start_log(own.logs[0])
-                _require_planned(own, state, snakemake.rule)
+                _require_planned(own, run.state, snakemake.rule)
                 receipts = Receipts()
                 input_digests = receipts.digests(own, own.inputs)
                 try:
-                    yield settings
+                    yield
                 finally:
                     if watch.condition() == "gone":
                         exit_as_orphan()
@@ -55,16 +87,9 @@ def job(snakemake: Any) -> Iterator[Settings]:
             if watch.condition() == "gone":
                 exit_as_orphan()
             raise
-        state.record_finished(own.name, started)
-        _log_time_left(own, state)
-    gc.freeze()
-
-
-def settings_of(snakemake: Any) -> Settings:
-    settings = validate({key: value for key, value in snakemake.config.items() if key != CODE_KEY})
-    if snakemake.resources.get("gpu") and settings.backbones.device == "auto":
-        return settings.on_device("cuda")  # one was booked, so running on the CPU would be a silent fallback
-    return settings
+        run.state.record_finished(own.name, started)
+        _log_time_left(own, run.state)
+    gc.freeze()  # the process is about to end, and need not scan its libraries for garbage first
 
 
 def path(declared: str) -> Path:

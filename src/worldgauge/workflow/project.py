@@ -22,6 +22,7 @@ from worldgauge.settings.secrets import concealed
 from worldgauge.settings.section import merged
 from worldgauge.versions.library import workflow_version
 from worldgauge.workflow.configured_benchmark import ConfiguredBenchmark
+from worldgauge.workflow.job import RunFacts
 from worldgauge.workflow.judge_jobs import JudgeJobs, Requested
 from worldgauge.workflow.paths import declared_folder
 from worldgauge.workflow.seeds_and_steps import expand_generators
@@ -77,8 +78,9 @@ class Project:
         return OwnFiles(Path(self.settings.results))
 
     @cached_property
-    def code(self) -> str:
-        return workflow_version(self.home, self.uses_conda)
+    def run_facts(self) -> RunFacts:
+        settings, code = self.settings, workflow_version(self.home, self.uses_conda)
+        return RunFacts(settings.results, str(settings.store().root), bool(settings.example), code)
 
     def uses(self, *keys: str) -> dict[str, Any]:
         """Some settings, by dotted keys. As a rule's param, they make a change rerun only the rules that use it."""

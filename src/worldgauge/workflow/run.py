@@ -147,7 +147,7 @@ class Run:
             self._is_listing_inputs = False
         params = {name: value(wildcards) if callable(value) else value for name, value in rule.params.items()}
         outputs = without_order_marks(_files(rule.output, wildcards))
-        return Job(list(_files(rule.log, wildcards)), inputs, outputs, params | {"code": self._project.code})
+        return Job(list(_files(rule.log, wildcards)), inputs, outputs, params | {"code": self._project.run_facts.code})
 
     def _require_only_maker(self, job: PlannedJob) -> None:
         """With `ruleorder`, the plan would hold the job that Snakemake discards."""
@@ -203,7 +203,7 @@ class Run:
             return ""
         error = summary.why_no_verdicts(self._project, outputs)
         if not error:
-            claim_results(settings)
+            claim_results(self._project.run_facts)
             summary.after_success(self._project, outputs, remade)
         return error
 

@@ -9,11 +9,13 @@ from datetime import datetime
 from pathlib import Path
 
 from worldgauge.errors import some_of
-from worldgauge.judge.cache import migrate_reply_caps
+from worldgauge.io.hashing import digest
+from worldgauge.io.outputs import read_json, write_text
+from worldgauge.io.store import Store
 from worldgauge.ownership import unfinished
 from worldgauge.ownership.own_files import RECORDS, OwnFiles, name_in, refuse
 from worldgauge.run_state import PlannedJob, due_jobs
-from worldgauge.settings.root import Settings
+from worldgauge.workflow.job import RunFacts
 
 START_RULE = "start_run"
 OWN_RESULTS_MARKER = ".own"  # in a results folder in which anything but the example has run
@@ -21,24 +23,24 @@ EDITED = "edited"  # the folder in which edited results are kept
 BUNDLE = "bundle.zip"
 
 
-def start_run(settings: Settings) -> None:
-    results, plan = Path(settings.results), settings.run_state().plan
+def start_run(run: RunFacts) -> None:
+    results, plan = Path(run.results), run.state.plan
     print(reasons_in_words(plan), end="", file=sys.stderr)
     # A job that only sets the order of others has no outputs that would tell whether it runs.
     due = [*due_jobs(plan), *(job for job in plan if not job.outputs)]
     files = {Path(results, name_in(results, Path(path))) for job in due for path in [*job.outputs, *job.records]}
     make_room(results, files)
-    migrate_reply_caps(settings.store(), results)
+    migrate_reply_caps(Store(Path(run.store)), results)
     unfinished.mark_unfinished(results)
     unfinished.note_outdated(results, current=[Path(path) for job in plan for path in job.outputs], outdated=files)
-    claim_results(settings)
+    claim_results(run)
 
 
-def claim_results(settings: Settings) -> None:
+def claim_results(run: RunFacts) -> None:
     """So that the example spares these results, and pruning the store spares their features."""
-    if not settings.example:
-        Path(settings.results, OWN_RESULTS_MARKER).touch()
-    settings.store().register(Path(settings.results))
+    if not run.is_example:
+        Path(run.results, OWN_RESULTS_MARKER).touch()
+    Store(Path(run.store)).register(Path(run.results))
 
 
 def holds_results(folder: Path) -> bool:
@@ -69,6 +71,23 @@ def make_room(results: Path, due: Collection[Path]) -> None:
         bundle.unlink(missing_ok=True)
         if not any(path.name == BUNDLE for path in due):
             print(f"Removed {bundle}, since its scores are outdated. The target `bundle` renews it.", file=sys.stderr)
+
+
+def migrate_reply_caps(store: Store, results: Path) -> None:
+    """Lists the caps of answers that the first release stored. It does so once for each results folder.
+
+    That release recorded a cap only in the results, so this must come before any job replaces them.
+    """
+    done = store.reply_caps_folder / f"migrated-{digest(str(results.resolve()))[:16]}"
+    if done.exists():
+        return
+    for path in results.glob("*/*/judge/judge.json"):
+        try:
+            cap = int(read_json(path)["judge"]["max_tokens"])
+        except (OSError, ValueError, KeyError, TypeError):
+            continue  # it set no cap, or cannot tell
+        write_text(store.reply_caps_folder / str(cap), "")
+    write_text(done, "")
 
 
 def _set_aside(own: OwnFiles, edited: list[Path]) -> None:
