@@ -73,6 +73,7 @@ def test_run_takes_a_target_after_the_config_in_any_encoding(tmp_path, monkeypat
     assert "no.yaml: No such file" in worldgauge(tmp_path, "run", "--configfile", "no.yaml").stderr
 
 
+@pytest.mark.slow
 def test_an_import_loads_no_torch_and_a_failed_one_leaves_no_scorecard(tmp_path):
     (tmp_path / "board.csv").write_text("Model,PSNR\norg/a {1},14\nb,15\n")
     variables = {"WORLDFOUNDRY_MEMOBENCH_RESULTS_PATH": "board.csv", "PYTHONPROFILEIMPORTTIME": "1"}
@@ -89,6 +90,7 @@ def test_an_import_loads_no_torch_and_a_failed_one_leaves_no_scorecard(tmp_path)
     assert "no model 'c'" in outcome["error"] and not (tmp_path / "out/scorecard.json").exists()
 
 
+@pytest.mark.slow
 def test_a_memobench_run_on_one_split(tmp_path):
     memobench_config(tmp_path)
     flags = [
@@ -111,6 +113,7 @@ def test_a_memobench_run_on_one_split(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_files_of_an_earlier_run_with_other_flags_are_not_published_again(tmp_path):
     memobench_config(tmp_path)
     flags = ["--memobench-root", ".", "--generated-artifact-dir", "gen", "--preset", "portable", "--limit", 1]

@@ -209,6 +209,7 @@ def test_each_kind_of_result_file_comes_back_when_it_is_asked_for(project):
     assert len(project.server.seen) == requests
 
 
+@pytest.mark.slow
 def test_a_table_of_an_earlier_config_goes_and_a_users_own_file_stays(tmp_path):
     (tmp_path / "board.csv").write_text("Model,PSNR\ntheirs,14\n")
     project = Project(tmp_path, {"imports": [{"benchmark": "memobench", "path": "board.csv"}]})

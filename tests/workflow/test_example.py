@@ -5,6 +5,8 @@ import yaml
 
 from harness import ROOT, Project
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):

@@ -6,6 +6,7 @@ import pytest
 
 from clips import arm, faulty_ffmpeg, memobench_config, panning, video
 from harness import Project
+from worldgauge.run_state import RunState
 
 
 def test_bad_clips_are_named_and_the_rest_are_scored(tmp_path):
@@ -85,3 +86,10 @@ def test_two_runs_cannot_write_one_results_folder(tmp_path):
     with open(project.results / ".lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert "Another run is writing" in project.run("check", fails=True)
+
+
+def test_a_cluster_job_whose_run_has_ended_touches_no_output(tmp_path):
+    project = Project(tmp_path, memobench_config(tmp_path, clips=1))
+    project.env = {RunState.of(project.results, project.results / "cache").id_variable: "an-ended-run"}
+    output = project.run("check", "--mode", "remote", fails=True)
+    assert "the run that submitted this job has ended" in output and not project.results.exists()

@@ -161,6 +161,7 @@ def test_the_papers_pointwise_scale_can_be_entered_and_the_other_is_pointed_out(
     assert ("pointwise_score_pct" in notes) == text.startswith("metric_id")
 
 
+@pytest.mark.slow
 def test_baselines_stand_beside_a_generator_and_a_stage_completes_it(tmp_path):
     config = memobench_config(tmp_path)
     (tmp_path / "published.csv").write_text("Model,PSNR,SSIM,ORS\norg/one,14,0.5,30\ntwo,15,0.6,40\n")

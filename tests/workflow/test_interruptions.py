@@ -81,6 +81,7 @@ def test_twenty_kills_at_random_moments(project, clean, judge):
     assert_same_scores(project, clean)
 
 
+@pytest.mark.slow
 def test_a_full_disk(project, clean, judge):
     project.results.mkdir()
     if subprocess.run(["mount", "-t", "tmpfs", "tmpfs", project.results], capture_output=True).returncode:
@@ -110,6 +111,7 @@ def test_corrupt_store_entries_cost_only_themselves(project, clean, judge):
     assert_same_scores(project, clean)
 
 
+@pytest.mark.slow
 def test_two_runs_share_one_store_and_pruning_spares_both(project, clean, judge, capsys, monkeypatch):
     shared = project.config | {"cache": str(project.folder / "store")}
     runs = [

@@ -65,6 +65,7 @@ def test_the_audit_needs_only_a_judge(tmp_path, server):
     assert "names nothing to score" in project.run(fails=True)
 
 
+@pytest.mark.slow
 def test_controls_a_second_judge_and_ratings_that_never_vary(tmp_path, server):
     config = merged(two_generators(tmp_path, 3), worldreason_config(tmp_path, controls=["black", "frozen"]))
     config["videoscience"]["controls"] = ["black"]

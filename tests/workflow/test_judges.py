@@ -64,6 +64,7 @@ def test_videoscience_with_runs_references_checklists_and_failures(tmp_path, ser
     )
 
 
+@pytest.mark.slow
 def test_worldreasonbench_qa_leaves_unreadable_replies_out_unless_asked(tmp_path, server):
     def script(seen):
         if "1-a-0 detail" in seen.text or ("1-a-1 detail" in seen.text and "Mark their" in seen.text):
@@ -91,6 +92,7 @@ def test_worldreasonbench_qa_leaves_unreadable_replies_out_unless_asked(tmp_path
     assert project.scores("gen", "worldreasonbench")["qa_accuracy"] == 0.625
 
 
+@pytest.mark.slow
 def test_binary_questions_and_agreement_with_people(tmp_path, server):
     def script(seen):
         score = {4: 5, 6: 3, 8: 3}.get(len(seen.media))  # the pairs' videos differ in length

@@ -172,6 +172,7 @@ def test_a_foreign_or_damaged_bundle_is_refused_with_the_cause(paper, tmp_path):
             worldgauge.load(tmp_path / "b.zip")
 
 
+@pytest.mark.slow
 def test_the_judged_benchmarks_from_python_with_both_prompt_levels(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     levels = {"video_prompt_easy": "Hinted", "video_prompt_difficult": "Bare"}

@@ -8,18 +8,21 @@ from worldgauge.run_state import PlannedJob, RunState
 
 SLOW_PLUGIN = """
 import time
+from data.loader import VALUE  # a name that one of our scripts has too
 from worldgauge import metric
 
 @metric
 def slow(clip):
     time.sleep(1.1)
-    return 1.0
+    return VALUE
 """
 
 
 def test_a_run_shows_its_counts_and_the_time_left_in_plain_lines(tmp_path):
     (tmp_path / "slow.py").write_text(SLOW_PLUGIN)
-    output = Project(tmp_path, memobench_config(tmp_path, clips=4) | {"plugins": ["slow.py"]}).run("memobench_score")
+    config = memobench_config(tmp_path, clips=4) | {"plugins": ["slow.py"]}
+    (tmp_path / "data/loader.py").write_text("VALUE = 1.0")
+    output = Project(tmp_path, config).run("memobench_score")
     assert re.search(r": \d of 4, about \d+ s left", output) and re.search(r"\d+ of \d+ steps", output), output
     assert "4 computed" in output and "\x1b" not in output
     assert "4 computed" in (tmp_path / "results/logs/memobench_features/pixel-000.log").read_text()

@@ -63,6 +63,7 @@ def test_figures_and_the_papers_point_wise_scale(project):
     assert project.rows("tables/worldreasonbench_pointwise.csv", "Model")["gen"]["World-Knowledge"] == "55.0"
 
 
+@pytest.mark.slow
 def test_rankings_never_claim_more_than_was_compared(tmp_path):
     def clips(name, scores):
         (tmp_path / f"{name}.csv").write_text("id,GT_ALL_PSNR\n" + "".join(f"{n},{s}\n" for n, s in enumerate(scores)))

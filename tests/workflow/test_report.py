@@ -253,6 +253,7 @@ def test_no_page_or_data_file_names_a_folder_of_this_machine(project):
     assert len(texts) > 20 and not [text for text in texts if "my report" in text or project.folder.parts[2] in text]
 
 
+@pytest.mark.slow
 def test_replacing_one_clip_remakes_one_preview_and_a_setting_turns_them_off(project, page):
     def previews():
         return {path.name: path.stat().st_mtime_ns for path in project.results.glob("report/previews/*/*.mp4")}

@@ -37,6 +37,7 @@ def test_only_what_changed_is_recomputed(tmp_path):
     assert "a: 4 of 4 clips are usable" in project.run("check")
 
 
+@pytest.mark.slow
 def test_changes_made_together_are_all_seen_even_if_snakemake_has_lost_its_records(tmp_path):
     project = Project(tmp_path, memobench_config(tmp_path, clips=4) | {"clips_per_shard": 2})
     project.run("memobench")

@@ -148,6 +148,7 @@ def test_a_second_benchmark_run_is_refused_and_the_first_goes_on(tmp_path, serve
     assert report.read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_pruning_spares_what_the_config_needs_after_a_run_on_a_sample(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     put(tmp_path / "mine.py", "import worldgauge\nframes = worldgauge.metric(lambda clip: len(list(clip.frames())))")

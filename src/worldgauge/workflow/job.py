@@ -63,6 +63,8 @@ def job(snakemake: Any) -> Iterator["Settings"]:
 @contextmanager
 def job_without_settings(snakemake: Any) -> Iterator[None]:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    # Snakemake puts scripts/ on the import path, where our data.py would stand in for a plugin's own `data`.
+    sys.path[:] = [folder for folder in sys.path if folder != snakemake.scriptdir]
     run, started = RunFacts.of(snakemake), time.time()
     params = {**dict(snakemake.params.items()), "code": run.code}
     own = Job(list(snakemake.log), without_order_marks(snakemake.input), without_order_marks(snakemake.output), params)

@@ -27,7 +27,7 @@ from worldgauge.locks import locked
 from worldgauge.ownership.own_files import require_own
 from worldgauge.run_state import PlannedJob, due_jobs
 from worldgauge.workflow import summary
-from worldgauge.workflow.lifeline import lifeline
+from worldgauge.workflow.lifeline import Watch, lifeline
 from worldgauge.workflow.paths import Wildcards, real_path
 from worldgauge.workflow.project import Project, exiting_on_mistakes
 from worldgauge.workflow.receipts import ORDER, Job, Receipts, read_receipt, without_order_marks
@@ -54,6 +54,9 @@ class Run:
         # A job on a cluster parses the Snakefile too, but the submitting process answers for the run.
         if workflow.is_main_process:
             atexit.register(self._end)
+        elif Watch(self._state).condition() == "gone":
+            # Before Snakemake clears the job's outputs, which may be a later run's by now.
+            sys.exit("worldgauge: the run that submitted this job has ended.")
 
     def if_outdated(self, rule_name: str) -> Callable[[Wildcards], list[str]]:
         """The first input of every rule that does any work."""
