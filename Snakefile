@@ -53,6 +53,7 @@ include: "rules/targets.smk"
 
 
 for target in project.benchmarks:
+    this_run.benchmark_being_included = target
 
     include: f"rules/{target}.smk"
 
@@ -64,6 +65,8 @@ rule all:
         rules.tables.input,
         results / "report/index.html",
 
+
+this_run.check_rules()
 
 # Any path to a result file is a target, also one that its rule spells otherwise.
 for given_path, declared_path in this_run.other_spellings().items():

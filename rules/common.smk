@@ -7,6 +7,8 @@ results = project.results
 logs = results / "logs"
 timings = results / "logs/benchmarks"
 # Each rule's first input. It reruns a job whose params, code, inputs or outputs differ from those in its receipt.
+# A benchmark's own rule also depends on that benchmark's whole section of the config, unless it has a param `settings`
+# that names what it uses, such as project.uses("<target>.<key>", "media").
 if_outdated = this_run.if_outdated
 
 

@@ -5,9 +5,10 @@ import os
 import shutil
 import time
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from worldgauge.io.hashing import digest, stat_signature
 from worldgauge.io.outputs import write_text
@@ -25,6 +26,7 @@ class PlannedJob:
     is_outdated: bool = False
     reason: str = ""  # why, if it had run before
     stage: str = ""  # equal for the jobs that differ only in their shard
+    implied_params: dict[str, Any] = field(default_factory=dict)  # what its receipt holds besides the rule's own params
 
 
 def due_jobs(plan: Iterable[PlannedJob]) -> list[PlannedJob]:
@@ -70,7 +72,7 @@ class RunState:
 
     def add_to_plan(self, job: PlannedJob) -> None:
         with open(self.folder / "plan.jsonl", "a") as file:
-            print(json.dumps(asdict(job)), file=file)
+            print(json.dumps(asdict(job), default=str), file=file)
 
     @property
     def plan(self) -> list[PlannedJob]:

@@ -56,6 +56,19 @@ def test_a_fourth_benchmark_needs_one_package_and_one_rule_file(tmp_path):
     assert "ToyBench" in (project.results / "report/index.html").read_text()
     assert len(list(project.results.glob("report/previews/toy-*/*.mp4"))) == 4
 
+    config["toy"]["tolerance"] = 100  # which the rule does not list
+    assert "toy/leaderboard.csv is older than these scores" in project.run("toy_score")
+    assert project.card("near", "toy")["metrics"]["per_metric"]["brightness_error"]["raw_score"] == 0
+
+    rules = (toy / "toy.smk").read_text()
+    for right, wrong, said in [
+        ('if_outdated("toy_evaluate")', 'if_outdated("scorecard")', 'must be if_outdated("toy_evaluate")'),
+        ('logs / "', 'results / "', "needs a `log` under `logs`"),
+        (rules, "", "no rule of rules/toy.smk has the output"),
+    ]:
+        (home / "rules/toy.smk").write_text(rules.replace(right, wrong))
+        assert said in project.run("--dry-run", fails=True)
+
 
 def test_as_a_module_it_locks_caps_each_run_afresh_and_sees_changes(tmp_path, server):
     (tmp_path / "Snakefile").write_text(PARENT.format(snakefile=str(ROOT / "Snakefile")))

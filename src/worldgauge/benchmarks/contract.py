@@ -43,10 +43,12 @@ class Benchmark(ABC, Generic[CaseType]):
 
     Shared rules then check the clips, and write `<target>/<generator>/.clips.json`. From that, the rule file must make
     `<target>/<generator>/.evaluation.json`: a job calls `read_generator_clips` and `begin_evaluation`, and adds a
-    `Sample` for each usable clip. Scorecards, the leaderboard, a table, a figure and the report follow.
-    The rule file also has the rule `<target>`, which asks for them. `tests/support/toy_benchmark` is a whole example.
+    `Sample` for each usable clip. Scorecards, the leaderboard, a table, a figure and the report follow, and so do the
+    targets `<target>` and `<target>_score`. `tests/support/toy_benchmark` is a whole example.
 
     All else is optional. To give it an ability, set that attribute to an instance of your subclass of the ability.
+    They are in `abilities.py` and `views.py`: the target `inputs` needs `generator_inputs`, a judge needs `judging`,
+    and the report breaks scores down by the fields that `report` names.
 
     `benchmark.py` is imported whenever the Snakefile is parsed, and by every job. So it imports what is heavy (pandas,
     OpenCV, an SDK) inside the method that needs it.

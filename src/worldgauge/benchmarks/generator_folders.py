@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.benchmarks.clip_names import SUFFIXES, ClipNames
-from worldgauge.benchmarks.listing import Listing, Slot
+from worldgauge.benchmarks.listing import Listing, Slot, sampled
 from worldgauge.errors import UserError
 from worldgauge.io.hashing import files_under
 from worldgauge.media.clip_files import IMAGE_SUFFIXES, NUMBER, is_unread
@@ -15,14 +15,18 @@ from worldgauge.settings.root import Settings
 
 
 def list_clips_by_id(settings: Settings, target: str, listing: Listing[Any]) -> None:
-    """All that a plain benchmark's `listing` needs once it has its cases: each clip is `<id>`, at any depth."""
+    """All that a plain benchmark's `listing` needs once it has its cases: each clip is `<id>`, at any depth.
+
+    It also applies `sample`.
+    """
     by_key: dict[str, str] = {}
     for name in listing.cases:
         if by_key.setdefault(id_key(name), name) != name:
             tables = ", ".join(map(str, listing.tables)) or target
             raise UserError(f"{tables}: the ids {by_key[id_key(name)]} and {name} would name the same clip.")
-    listing.expected_names = [f"{name}.mp4" for name in listing.cases]
     listing.prompts = {name: [case.prompt] for name, case in listing.cases.items()} | listing.prompts
+    listing.cases = sampled(settings, listing.cases, lambda _: [], listing)
+    listing.expected_names = [f"{name}.mp4" for name in listing.cases]
     for generator in settings.generators_of(target):
         folder = GeneratorFolder(settings, target, generator, listing)
         folder.finish(folder.add_slots_by_id())

@@ -1,8 +1,8 @@
-"""Finds the benchmarks: every package in this folder is one."""
+"""Finds the benchmarks: every package in this folder that has a benchmark.py."""
 
 import inspect
-import pkgutil
 from importlib import import_module
+from pathlib import Path
 
 from worldgauge import benchmarks
 from worldgauge.benchmarks.contract import AnyBenchmark, Benchmark
@@ -23,5 +23,5 @@ def _load(package: str) -> AnyBenchmark:
     return benchmark
 
 
-_PACKAGES = sorted(module.name for module in pkgutil.iter_modules(benchmarks.__path__) if module.ispkg)
+_PACKAGES = sorted(file.parent.name for file in Path(__file__).parent.glob("*/benchmark.py"))
 BENCHMARKS = {package: _load(package) for package in _PACKAGES}  # by target, in the order of every output

@@ -14,7 +14,7 @@ from worldgauge.allocator import keep_freed_memory
 from worldgauge.errors import UserError, not_installed
 from worldgauge.ownership.own_files import making
 from worldgauge.progress import SECONDS_BETWEEN_LINES, in_words
-from worldgauge.run_state import RunState, due_jobs
+from worldgauge.run_state import PlannedJob, RunState, due_jobs
 from worldgauge.workflow.lifeline import Watch, exit_as_orphan
 from worldgauge.workflow.paths import real_path
 from worldgauge.workflow.receipts import Job, Receipts, without_order_marks
@@ -37,7 +37,6 @@ class RunFacts:
     results: str
     store: str
     is_example: bool
-    code: str  # the version of the code, which every receipt holds
 
     @classmethod
     def of(cls, snakemake: Any) -> "RunFacts":
@@ -66,7 +65,7 @@ def job_without_settings(snakemake: Any) -> Iterator[None]:
     # Snakemake puts scripts/ on the import path, where our data.py would stand in for a plugin's own `data`.
     sys.path[:] = [folder for folder in sys.path if folder != snakemake.scriptdir]
     run, started = RunFacts.of(snakemake), time.time()
-    params = {**dict(snakemake.params.items()), "code": run.code}
+    params = dict(snakemake.params.items())
     own = Job(list(snakemake.log), without_order_marks(snakemake.input), without_order_marks(snakemake.output), params)
     watch = Watch(run.state)
     watch.start()
@@ -75,7 +74,7 @@ def job_without_settings(snakemake: Any) -> Iterator[None]:
         try:
             with making(Path(run.results), own.name, paths(own.outputs), paths(own.records)):
                 start_log(own.logs[0])
-                _require_planned(own, run.state, snakemake.rule)
+                params.update(_as_planned(own, run.state, snakemake.rule).implied_params)
                 receipts = Receipts()
                 input_digests = receipts.digests(own, own.inputs)
                 try:
@@ -150,10 +149,11 @@ def _stop(state: RunState, log_file: str, message: str) -> NoReturn:
     sys.exit(EXPLAINED_FAILURE)
 
 
-def _require_planned(own: Job, state: RunState, rule: str) -> None:
-    """Without that input nothing would ever compare the job's receipt, and its results could go stale."""
-    if own.name not in {planned.name for planned in state.plan}:
-        raise UserError(f'The first input of the rule {rule} must be if_outdated("{rule}").')
+def _as_planned(own: Job, state: RunState, rule: str) -> PlannedJob:
+    for planned in state.plan:
+        if planned.name == own.name:
+            return planned
+    raise UserError(f'The first input of the rule {rule} must be if_outdated("{rule}").')
 
 
 def _log_time_left(own: Job, state: RunState) -> None:

@@ -77,10 +77,13 @@ class Project:
     def own_files(self) -> OwnFiles:
         return OwnFiles(Path(self.settings.results))
 
-    @cached_property
+    @property
     def run_facts(self) -> RunFacts:
-        settings, code = self.settings, workflow_version(self.home, self.uses_conda)
-        return RunFacts(settings.results, str(settings.store().root), bool(settings.example), code)
+        return RunFacts(self.settings.results, str(self.settings.store().root), bool(self.settings.example))
+
+    @cached_property
+    def code(self) -> str:
+        return workflow_version(self.home, self.uses_conda)
 
     def uses(self, *keys: str) -> dict[str, Any]:
         """Some settings, by dotted keys. As a rule's param, they make a change rerun only the rules that use it."""

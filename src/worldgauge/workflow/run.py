@@ -41,7 +41,8 @@ class Run:
         self._workflow, self._rules, self._project = workflow, rules, project
         self._results, self._state = Path(project.settings.results), project.settings.run_state()
         self._receipts = Receipts()
-        self._rule_names: list[str] = []
+        self.benchmark_being_included = ""  # set by the Snakefile
+        self._benchmark_of_rule: dict[str, str] = {}  # for every rule that has `if_outdated`; empty for a shared one
         self._plan: dict[str, PlannedJob] = {}
         self._makers: dict[str, str] = {}  # by output: the name of its job
         self._is_listing_inputs = self._has_begun = self._has_refused = False
@@ -60,7 +61,7 @@ class Run:
 
     def if_outdated(self, rule_name: str) -> Callable[[Wildcards], list[str]]:
         """The first input of every rule that does any work."""
-        self._rule_names.append(rule_name)
+        self._benchmark_of_rule[rule_name] = self.benchmark_being_included
 
         def start_if_outdated(wildcards: Wildcards) -> list[str]:
             if self._is_listing_inputs or not self._workflow.is_main_process:
@@ -78,9 +79,30 @@ class Run:
     def other_spellings(self) -> dict[str, str]:
         """Once all rules are defined: the targets that need a rule of their name, each with the file that it means."""
         if self._is_main_snakefile:
-            patterns = [str(path) for name in self._rule_names for path in getattr(self._rules, name).output]
-            self._spellings = other_spellings(sys.argv[1:], self._project, patterns)
+            self._spellings = other_spellings(sys.argv[1:], self._project, self._output_patterns)
         return self._spellings
+
+    def check_rules(self) -> None:
+        """Once all rules are defined. With any of these mistakes, a benchmark's old results would pass for current."""
+        if not self._is_main_snakefile:
+            return
+        logs = f"{self._project.results}/logs/"
+        with exiting_on_mistakes():
+            for rule in self._workflow.rules:
+                if rule.name == START_RULE or not (rule.output or rule.log):
+                    continue
+                if rule.name not in self._benchmark_of_rule:
+                    raise UserError(f'the first input of the rule {rule.name} must be if_outdated("{rule.name}").')
+                if not rule.log or not rule.log[0].startswith(logs):
+                    raise UserError(f"the rule {rule.name} needs a `log` under `logs`, since that names its receipt.")
+            for target in self._project.benchmarks:
+                evaluation = f"{self._project.results / target}/{{generator}}/.evaluation.json"
+                if evaluation not in self._output_patterns:
+                    raise UserError(f"no rule of rules/{target}.smk has the output {evaluation}.")
+
+    @property
+    def _output_patterns(self) -> list[str]:
+        return [str(path) for name in self._benchmark_of_rule for path in getattr(self._rules, name).output]
 
     @property
     def _is_main_snakefile(self) -> bool:
@@ -118,7 +140,10 @@ class Run:
 
     def _add_to_plan(self, rule_name: str, wildcards: Wildcards) -> PlannedJob:
         rule = getattr(self._rules, rule_name)
-        job = self._job_of(rule, wildcards)
+        implied_params: dict[str, Any] = {"code": self._project.code}
+        if self._benchmark_of_rule[rule_name] and not rule.params.get("settings"):
+            implied_params["settings"] = self._project.uses(self._benchmark_of_rule[rule_name])
+        job = self._job_of(rule, wildcards, implied_params)
         if job.name in self._plan:
             return self._plan[job.name]
 
@@ -134,6 +159,7 @@ class Run:
             is_outdated=bool(why) or (self._schedules_jobs and not rule.output),
             reason=why if why and any(map(os.path.exists, job.outputs)) else "",
             stage=job.name.removesuffix(shard).rstrip("-/") if shard else "",
+            implied_params=implied_params,
         )
         self._require_only_maker(planned)
         self._guard_without_start_rule(planned)
@@ -142,7 +168,7 @@ class Run:
             self._state.add_to_plan(planned)
         return planned
 
-    def _job_of(self, rule: Any, wildcards: Wildcards) -> Job:
+    def _job_of(self, rule: Any, wildcards: Wildcards, implied_params: dict[str, Any]) -> Job:
         self._is_listing_inputs = True  # one of them is the function that called this
         try:
             inputs = without_order_marks(_files(rule.input, wildcards))
@@ -150,7 +176,7 @@ class Run:
             self._is_listing_inputs = False
         params = {name: value(wildcards) if callable(value) else value for name, value in rule.params.items()}
         outputs = without_order_marks(_files(rule.output, wildcards))
-        return Job(list(_files(rule.log, wildcards)), inputs, outputs, params | {"code": self._project.run_facts.code})
+        return Job(list(_files(rule.log, wildcards)), inputs, outputs, params | implied_params)
 
     def _require_only_maker(self, job: PlannedJob) -> None:
         """With `ruleorder`, the plan would hold the job that Snakemake discards."""

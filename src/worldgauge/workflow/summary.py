@@ -77,6 +77,7 @@ def after_success(project: Project, outputs: Collection[Path], remade: Collectio
     if scored:
         _name_leftovers(project, own, scored, outputs)
         _name_outdated_publications(own, scored, published)
+    _name_outdated_leaderboards(project, outputs, remade)
     closing_words = project.settings.run_state().closing_words
     if closing_words:
         print(f"\n{closing_words}\n")
@@ -134,6 +135,13 @@ def _name_outdated_publications(own: OwnFiles, scored: list[str], published: lis
         finished = results / name / last_file
         if not finished.exists() or finished.stat().st_mtime < scored_at:
             print(f"{results / name}/ is older than these scores; the target `{name}` renews it.\n", file=sys.stderr)
+
+
+def _name_outdated_leaderboards(project: Project, outputs: Collection[Path], remade: Collection[Path]) -> None:
+    for target in sorted({path.parts[-3] for path in remade if path.name == unfinished.SCORECARD}):
+        leaderboard = Path(project.settings.results, target, "leaderboard.csv")
+        if leaderboard.exists() and real_path(project.results / target / leaderboard.name).absolute() not in outputs:
+            print(f"{leaderboard} is older than these scores; the target `{target}` renews it.\n", file=sys.stderr)
 
 
 def _leftovers_in(own: OwnFiles, benchmark_folder: Path, current: set[str]) -> Iterator[str]:

@@ -6,6 +6,7 @@ rule toy_evaluate:
         clips_checked=results / "toy/check.txt",
     output:
         evaluation=results / "toy/{generator}/.evaluation.json",
+        per_clip=results / "toy/{generator}/metrics/brightness.csv",
     log:
         logs / "toy_evaluate/{generator}.log",
     conda:

@@ -3,4 +3,5 @@ from worldgauge.benchmarks.toy.benchmark import evaluate
 from worldgauge.workflow.job import job, path
 
 with job(snakemake) as settings:
-    evaluate(settings, path(snakemake.input.clips), path(snakemake.input.check), path(snakemake.output.evaluation))
+    given, made = snakemake.input, snakemake.output
+    evaluate(settings, path(given.clips), path(given.check), path(made.evaluation), path(made.per_clip))
