@@ -79,7 +79,7 @@ class Run:
     def other_spellings(self) -> dict[str, str]:
         """Once all rules are defined: the targets that need a rule of their name, each with the file that it means."""
         if self._is_main_snakefile:
-            self._spellings = other_spellings(sys.argv[1:], self._project, self._output_patterns)
+            self._spellings = other_spellings(sys.argv[1:], self._project, self._is_output)
         return self._spellings
 
     def check_rules(self) -> None:
@@ -97,12 +97,11 @@ class Run:
                     raise UserError(f"the rule {rule.name} needs a `log` under `logs`, since that names its receipt.")
             for target in self._project.benchmarks:
                 evaluation = f"{self._project.results / target}/{{generator}}/.evaluation.json"
-                if evaluation not in self._output_patterns:
+                if not self._is_output(evaluation.format(generator="any")):
                     raise UserError(f"no rule of rules/{target}.smk has the output {evaluation}.")
 
-    @property
-    def _output_patterns(self) -> list[str]:
-        return [str(path) for name in self._benchmark_of_rule for path in getattr(self._rules, name).output]
+    def _is_output(self, path: str) -> bool:
+        return any(rule.is_producer(path) for rule in self._workflow.rules)
 
     @property
     def _is_main_snakefile(self) -> bool:

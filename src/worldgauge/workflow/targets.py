@@ -1,32 +1,29 @@
 """Result files as targets. Snakemake knows a file only as its rule spells it, and takes any other for done."""
 
 import os
-import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from worldgauge.run_state import PlannedJob
 from worldgauge.workflow.project import Project
 
 
-def other_spellings(words: Iterable[str], project: Project, output_patterns: Iterable[str]) -> dict[str, str]:
+def other_spellings(words: Iterable[str], project: Project, is_output: Callable[[str], bool]) -> dict[str, str]:
     """The words of a command line that name a result in another way than its rule does, each with the rule's way.
 
     That is by another path to it, by a generator's name that needs an alias, or as a file in an output folder.
     """
     results = os.path.realpath(project.results)
-    patterns = [re.compile("[^/]+".join(map(re.escape, re.split(r"\{\w+\}", each)))) for each in output_patterns]
     spellings = {}
     for word in words:
         real = Path(os.path.realpath(word))
         if not real.is_relative_to(results):
             continue
-        name = real.relative_to(results)
-        outputs = [each for each in [name, *name.parents] if _fits_any(project.results / each, patterns)]
-        if outputs:
-            declared = str(project.results / _with_alias(outputs[0], project))
-            if declared != (word if os.path.isabs(word) else os.path.relpath(word)):
-                spellings[word] = declared
+        name = _with_alias(real.relative_to(results), project)
+        candidates = [str(project.results / each) for each in [name, *name.parents]]
+        declared = next(filter(is_output, candidates), None)
+        if declared and declared != (word if os.path.isabs(word) else os.path.relpath(word)):
+            spellings[word] = declared
     return spellings
 
 
@@ -47,10 +44,6 @@ def why_not_made(files: Collection[str], plan: Iterable[PlannedJob], results: Pa
     if not not_made or len(absent) > 1:
         return ""
     return f"this config makes no {', '.join(absent or not_made)}."
-
-
-def _fits_any(path: Path, patterns: Iterable[re.Pattern[str]]) -> bool:
-    return any(pattern.fullmatch(str(path)) for pattern in patterns)
 
 
 def _with_alias(name: Path, project: Project) -> Path:
