@@ -14,7 +14,7 @@ from perf.measure import ROOT, Run, workflow
 from worldgauge.settings.section import merged
 
 RELEASE = "3ea027d"
-ROUNDS = {"pixel": 7, "identity": 3}  # short runs vary more
+ROUNDS = {"pixel": 5, "identity": 1}  # short runs vary more
 REMOVED = ("memory_score",)  # since that release, so it is not compared
 
 

@@ -23,5 +23,5 @@ def _load(package: str) -> AnyBenchmark:
     return benchmark
 
 
-_PACKAGES = sorted(file.parent.name for file in Path(__file__).parent.glob("*/benchmark.py"))
+_PACKAGES = sorted(file.parent.name for folder in benchmarks.__path__ for file in Path(folder).glob("*/benchmark.py"))
 BENCHMARKS = {package: _load(package) for package in _PACKAGES}  # by target, in the order of every output

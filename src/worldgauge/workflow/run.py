@@ -7,12 +7,12 @@
 3. When Snakemake's process exits, the run says how it ended. `onsuccess` and `onerror` would not do, since they are
    skipped in a module and when there is nothing to be done.
 
-Snakemake's `workflow` object is only asked how the run was started.
+Nothing of Snakemake's is replaced. Its `workflow` object is asked how the run was started and which rules there are,
+and is told how many GPUs this machine has.
 """
 
 import atexit
 import os
-import shutil
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -128,7 +128,9 @@ class Run:
         self._held = held
         self._state.begin()
         held.callback(self._state.drop_encoded_frames)
-        shutil.rmtree(self._results / ORDER, ignore_errors=True)  # the marks of a killed run
+        for mark in (self._results / ORDER).glob("*/*"):  # a killed run's, which are empty files
+            if mark.is_file() and not mark.stat().st_size:
+                mark.unlink()
         if not self._workflow.remote_execution_settings.immediate_submit:  # then jobs are meant to outlive it
             held.enter_context(lifeline(self._state))
         # A cluster's scheduler counts its own GPUs.
