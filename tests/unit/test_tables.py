@@ -69,6 +69,7 @@ def test_a_workbook_with_a_cover_sheet_and_a_title_under_any_name(tmp_path):
         ("t.csv", b"id,reenter,score\n7,a,0,5\n", "row 2: more cells than the header"),
         ("t.csv", b"id,reenter,score\n7,a,50%\n", "row 2: `score` should be a plain number"),
         ("t.csv", b"id,reenter,score\n7,a,1\n8,b", "row 3: the file ends in the middle"),
+        ("t.csv", b"id,reenter,score\r\r\n7,a,1\r\r\n8,b", "the file ends in the middle"),
         ("t.csv", b'id,reenter,score\n7,"a,1\n8,b,2\n', "row 2: a quotation mark is never closed"),
         ("t.csv", b'id,reenter,score\n\n7,"a,1\n8,b,2\n', "row 3: a quotation mark is never closed"),
         ("t.csv", b"id,reenter,score,Score\n7,a,1,2\n", "row 2: two columns are called `score`"),

@@ -172,7 +172,7 @@ class _DelimitedRows:
             if cells and cells[-1].endswith("\n" + END_LINE) and is_split:
                 cause = "a quotation mark is never closed, or the file is cut short"
                 raise UserError(f"{self._path}, row {number + 1}: {cause}.")
-            width, previous = len(previous), cells
+            width, previous = len(previous) or width, cells
 
     def _lines(self) -> Iterator[str]:
         self._file.seek(0)
