@@ -12,7 +12,7 @@ from worldgauge.allocator import keep_freed_memory
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.features import read_features
 from worldgauge.benchmarks.memobench.benchmark import MemoBench
-from worldgauge.benchmarks.memobench.data import Case
+from worldgauge.benchmarks.memobench.data import MemoCase
 from worldgauge.benchmarks.memobench.evaluate import write_group_table
 from worldgauge.benchmarks.memobench.extraction import case_tasks, extract_shard
 from worldgauge.benchmarks.memobench.group import Task
@@ -61,7 +61,7 @@ class Workload:
             fetch_weights(self.settings, "memobench", path.stem, path)
 
     def tasks(self) -> dict[tuple[str, str], Task]:
-        shard, options = read_shards([self._shard_file], Case), Selection(self.settings).options
+        shard, options = read_shards([self._shard_file], MemoCase), Selection(self.settings).options
         return {
             (generator, name): task
             for name in shard.cases
@@ -73,7 +73,7 @@ class Workload:
         keep_freed_memory()
         features, [backbone] = self.folder / "000.json", Selection(self.settings).backbones_of(self.group)
         extract_shard(self.settings, backbone, [self._shard_file], self.weight_files, features, THREADS)
-        shard, entries = read_shards([self._shard_file], Case), read_features([features])
+        shard, entries = read_shards([self._shard_file], MemoCase), read_features([features])
         for generator in shard.generators:
             own, table = shard.of_generator(generator), self.folder / f"{generator}.csv"
             write_group_table(Selection(self.settings), self.group, own, entries, table)

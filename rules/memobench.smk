@@ -48,11 +48,7 @@ if memobench_folders:
         input:
             if_outdated("memobench_metrics"),
             clips=expand(results / "memobench/{generator}/.clips.json", generator=memobench_folders),
-            features=expand(
-                results / "memobench/features/{backbone}/{shard}.json",
-                backbone=lambda wildcards: selected.backbones_of(wildcards.group),
-                shard=memobench.shards,
-            ),
+            features=lambda wildcards: feature_files(memobench, selected.backbones_of(wildcards.group)),
         output:
             tables=expand(results / "memobench/{generator}/metrics/{{group}}.csv", generator=memobench_folders),
         log:
@@ -90,11 +86,7 @@ rule memobench_evaluate:
         check=results / "memobench/check.json",
         clips_checked=results / "memobench/check.txt",
         tables=expand(results / "memobench/{{generator}}/metrics/{group}.csv", group=selected_groups),
-        features=expand(
-            results / "memobench/features/{backbone}/{shard}.json",
-            backbone=memobench_backbones,
-            shard=memobench.shards,
-        ),
+        features=feature_files(memobench, memobench_backbones),
         weights=expand(results / "memobench/weights/{name}.json", name=lambda wildcards: selected.weights),
         judge=[results / "memobench/{generator}/judge"] if memobench.has_judge else [],
     output:

@@ -36,11 +36,7 @@ rule videoscience_evaluate:
         check=results / "videoscience/check.json",
         judge=results / "videoscience/{generator}/judge",
         weights=evidence_weights,
-        evidence=expand(
-            results / "videoscience/features/{name}/{shard}.json",
-            name=videoscience.judge_features,
-            shard=videoscience.shards,
-        ),
+        evidence=feature_files(videoscience, videoscience.judge_features),
     output:
         evaluation=results / "videoscience/{generator}/.evaluation.json",
         rubric=results / "videoscience/{generator}/metrics/rubric.csv",

@@ -111,7 +111,7 @@ def _entries_in(path: Path) -> dict[str, list[Entry]]:
 
 
 def _entries_of_last_run(settings: Settings) -> dict[str, list[Entry]]:
-    """By target: the generators generatorse scorecards its targets covered."""
+    """By target: the generators whose scorecards its targets covered."""
     covered = {os.path.realpath(path) for path in settings.run_state().outputs if path.name == SCORECARD}
     entries = {}
     for target, benchmark in BENCHMARKS.items():

@@ -93,6 +93,8 @@ class RunState:
     def seconds_left(self, jobs: list[PlannedJob]) -> float:
         """For similar jobs, of which some have finished: how long the others take at the same pace."""
         starts = [float(self._finished_file(job.name).read_text()) for job in jobs if self.has_finished(job.name)]
+        if not starts:  # the one that finished was forced to run
+            return 0
         return (time.time() - min(starts)) / len(starts) * (len(jobs) - len(starts))
 
     def _finished_file(self, job_name: str) -> Path:

@@ -9,7 +9,7 @@ from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import read_shards
 from worldgauge.judge.runner import JudgeResources
-from worldgauge.stages.judging import judge_generators
+from worldgauge.stages.judging import judge_generator
 from worldgauge.stages.probing import probe_shard
 
 # Each is the source of a string. A passage that is not here is its own name in brackets.
@@ -79,5 +79,5 @@ def judged(folder, config, target, generator="gen"):
     settings, benchmark = validate(config | {"results": str(folder / "results")}), BENCHMARKS[target]
     probe_shard(settings, benchmark, "000", folder / "shard.json", 1)
     read_shards([folder / "shard.json"], benchmark.case_type).of_generator(generator).write(folder / "clips.json")
-    judge_generators(settings, benchmark, {folder / "clips.json": JudgeFolder(folder / "judge")}, [], JudgeResources())
+    judge_generator(settings, benchmark, folder / "clips.json", JudgeFolder(folder / "judge"), [], JudgeResources())
     return JudgeFolder(folder / "judge")

@@ -1,21 +1,20 @@
-"""The judging stage, for several generators in one job."""
+"""The judging stage."""
 
 import json
 import subprocess
 import sys
-import threading
 
 import pytest
 
 from clips import video
 from judging import videoscience_config
-from scripted_server import Ended, well_behaved
+from scripted_server import Ended
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import read_shards
 from worldgauge.judge.runner import JudgeResources
-from worldgauge.stages.judging import judge_generators
+from worldgauge.stages.judging import judge_generator
 from worldgauge.stages.probing import probe_shard
 
 BENCHMARK = BENCHMARKS["videoscience"]
@@ -26,10 +25,10 @@ from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.judge.runner import JudgeResources
-from worldgauge.stages.judging import judge_generators
+from worldgauge.stages.judging import judge_generator
 
-folders = {Path("gen.json"): JudgeFolder(Path("again"))}
-judge_generators(validate(json.loads(sys.argv[1])), BENCHMARKS["videoscience"], folders, [], JudgeResources())
+settings, folder = validate(json.loads(sys.argv[1])), JudgeFolder(Path("again"))
+judge_generator(settings, BENCHMARKS["videoscience"], Path("gen.json"), folder, [], JudgeResources())
 print(*sys.modules)
 """
 
@@ -47,17 +46,9 @@ def config(server, tmp_path):
 
 
 def judged(config, folder, names, into):
-    folders = {folder / f"{name}.json": JudgeFolder(folder / into / name) for name in names}
-    judge_generators(validate(config), BENCHMARK, folders, [], JudgeResources())
-    return {path.relative_to(folder / into): path.read_bytes() for path in (folder / into).rglob("*.json")}
-
-
-def test_generators_share_the_slots_and_get_the_records_that_each_would_alone(server, config, tmp_path):
-    all_in_flight = threading.Barrier(3, timeout=30)
-    server.script = lambda seen: (all_in_flight.wait(), well_behaved(seen))[1]
-    together = judged(config, tmp_path, ["gen", "other"], "together")
-    judged(config, tmp_path, ["gen"], "alone")
-    assert judged(config, tmp_path, ["other"], "alone") == together and len(together) == 5 and len(server.seen) == 3
+    for name in names:
+        records = JudgeFolder(folder / into / name)
+        judge_generator(validate(config), BENCHMARK, folder / f"{name}.json", records, [], JudgeResources())
 
 
 def test_each_generator_is_described_by_its_own_verdicts(server, config, tmp_path):

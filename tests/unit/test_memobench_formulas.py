@@ -13,7 +13,7 @@ from clips import panning
 from features import formula
 from worldgauge.backbones.dis_flow import Lens, camera_rotations
 from worldgauge.backbones.psnr_ssim import FrameStatistics, psnr, ssim
-from worldgauge.benchmarks.memobench.data import Case
+from worldgauge.benchmarks.memobench.data import MemoCase
 from worldgauge.benchmarks.memobench.group import percent
 from worldgauge.benchmarks.memobench.groups.camera import read_poses
 from worldgauge.benchmarks.memobench.groups.motion import warp_errors
@@ -104,7 +104,7 @@ def test_poses_come_from_the_engine_csv(tmp_path):
     angles = [(0.1, -0.4, 0.7), (0.2, 0.3, -1.1)]
     rows = "".join(f"0,0,0,{x},{y},{z},500,510,320,180\n" for x, y, z in angles)
     (path := tmp_path / "camera.csv").write_text("loc_x,loc_y,loc_z,rot_x,rot_y,rot_z,fx,fy,cx,cy\n" + rows)
-    poses = read_poses(Case("A_001", "A", "synthetic", 1, 2, pose_files={"csv": str(path)}))
+    poses = read_poses(MemoCase("A_001", "A", "synthetic", 1, 2, pose_files={"csv": str(path)}))
     expected = Rotation.from_euler("xyz", -np.array(angles)).as_matrix() @ np.diag([1, -1, -1])
     assert np.allclose(poses.rotations, expected)
     assert poses.intrinsics[0].tolist() == [500, 510, 320, 180]
@@ -114,4 +114,4 @@ def test_poses_come_from_the_engine_csv(tmp_path):
 def test_bad_poses_are_named(tmp_path, array):
     np.save(path := tmp_path / "poses.npy", array)
     with pytest.raises(ClipError, match="poses.npy"):
-        read_poses(Case("A_001", "A", "synthetic", 1, 2, pose_files={"npy": str(path)}))
+        read_poses(MemoCase("A_001", "A", "synthetic", 1, 2, pose_files={"npy": str(path)}))

@@ -3,7 +3,7 @@ import pytest
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.memobench.benchmark import MemoBench
-from worldgauge.benchmarks.memobench.data import Case, truth_path, with_subjects
+from worldgauge.benchmarks.memobench.data import MemoCase, truth_path, with_subjects
 from worldgauge.benchmarks.memobench.listing import find_clips
 from worldgauge.errors import UserError
 
@@ -130,5 +130,5 @@ def test_a_checkout_is_read_from_its_root_whatever_the_case_of_its_files(tmp_pat
 def test_the_subject_phrase_is_matched_in_any_case(tmp_path):
     rows = "scene,video_id,subject,prompt\nA,1,fox,It Sees a red fox (Subject) running. End\nA,2,fox,No phrase\n"
     write(tmp_path, {"sam3_metadata/synthetic_metadata.csv": rows})
-    cases = with_subjects(tmp_path, [Case(f"A_00{n}", "A", "synthetic", 1, 2) for n in (1, 2)], Listing())
+    cases = with_subjects(tmp_path, [MemoCase(f"A_00{n}", "A", "synthetic", 1, 2) for n in (1, 2)], Listing())
     assert [case.subject for case in cases] == ["a red fox (Subject) running", "fox"]

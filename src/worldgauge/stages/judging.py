@@ -1,7 +1,7 @@
 """The judging stage, which is the same for every benchmark.
 
-`judge_generators` asks the judge about generators' videos, and writes each generator's records. Two jobs may go before
-it: `require_caps`, which stops a run that would buy many answers without a cap, and `ask_ahead`, which fills the store
+`judge_generator` asks the judge about one generator's videos, and writes its records. Two jobs may go before it:
+`require_caps`, which stops a run that would buy many answers without a cap, and `ask_ahead`, which fills the store
 for several benchmarks and the audit while a served judge is running.
 """
 
@@ -35,29 +35,24 @@ MOST_WITHOUT_CAP = 200  # new requests to a paid judge
 HEADROOM = 1.2  # of the cap that is suggested, for retries and the probe
 
 
-def judge_generators(
+def judge_generator(
     settings: Settings,
     benchmark: AnyBenchmark,
-    folders: Mapping[Path, JudgeFolder],
+    clips_file: Path,
+    folder: JudgeFolder,
     feature_files: Sequence[Path],
     resources: JudgeResources,
 ) -> None:
-    """`folders` maps each generator's file of clips to the folder for its records.
-
-    The requests of all generators share the judge's slots, so that none stands idle between two generators.
-    """
     settings, judging = settings.judged_by(resources.role), required(benchmark.judging)
-    owners = [read_generator_clips(path, benchmark.case_type) for path in folders]
+    own = read_generator_clips(clips_file, benchmark.case_type)
     with open_judge(settings, benchmark.target, resources) as judge:
-        assigned = {own.generator: list(judging.assignments(settings, own, judge, feature_files)) for own in owners}
-        tasks = [task for name, own in assigned.items() for each in own for task in each.tasks_for(judge, name)]
-        subject = owners[0].generator if len(owners) == 1 else f"{len(owners)} generators"
+        assignments = list(judging.assignments(settings, own, judge, feature_files))
+        tasks = [task for each in assignments for task in each.tasks_for(judge, own.generator)]
         again = " again" if resources.role == "second_judge" else ""
-        results = iter(run_tasks(judge, tasks, f"Judging {subject}{again} on {benchmark.metric_set.name}"))
-    for (generator, assignments), folder in zip(assigned.items(), folders.values(), strict=True):
-        for each in assignments:
-            folder.write(each.protocol, each.id, each.finish(list(islice(results, len(each.tasks)))))
-        write_record(folder.description_file, _description(settings, benchmark, judge, generator, assignments))
+        results = iter(run_tasks(judge, tasks, f"Judging {own.generator}{again} on {benchmark.metric_set.name}"))
+    for each in assignments:
+        folder.write(each.protocol, each.id, each.finish(list(islice(results, len(each.tasks)))))
+    write_record(folder.description_file, _description(settings, benchmark, judge, own.generator, assignments))
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,9 @@ def job_without_settings(snakemake: Any) -> Iterator[None]:
         try:
             with making(Path(run.results), own.name, paths(own.outputs), paths(own.records)):
                 start_log(own.logs[0])
-                params.update(_as_planned(own, run.state, snakemake.rule).implied_params)
+                plan = run.state.plan
+                planned = _as_planned(own, plan, snakemake.rule)
+                params.update(planned.implied_params)
                 receipts = Receipts()
                 input_digests = receipts.digests(own, own.inputs)
                 try:
@@ -89,7 +91,8 @@ def job_without_settings(snakemake: Any) -> Iterator[None]:
                 exit_as_orphan()
             raise
         run.state.record_finished(own.name, started)
-        _log_time_left(own, run.state)
+        if planned.stage:
+            _log_time_left(planned.stage, plan, run.state)
     gc.freeze()  # the process is about to end, and need not scan its libraries for garbage first
 
 
@@ -149,18 +152,16 @@ def _stop(state: RunState, log_file: str, message: str) -> NoReturn:
     sys.exit(EXPLAINED_FAILURE)
 
 
-def _as_planned(own: Job, state: RunState, rule: str) -> PlannedJob:
-    for planned in state.plan:
+def _as_planned(own: Job, plan: list[PlannedJob], rule: str) -> PlannedJob:
+    for planned in plan:
         if planned.name == own.name:
             return planned
     raise UserError(f'The first input of the rule {rule} must be if_outdated("{rule}").')
 
 
-def _log_time_left(own: Job, state: RunState) -> None:
+def _log_time_left(stage: str, plan: list[PlannedJob], state: RunState) -> None:
     """After one shard of several, for all of them."""
-    due = due_jobs(state.plan)
-    stage = next((planned.stage for planned in due if planned.name == own.name), "")
-    shards = [planned for planned in due if planned.stage == stage]
-    if stage and (seconds := state.seconds_left(shards)) >= SECONDS_BETWEEN_LINES:
+    shards = [planned for planned in due_jobs(plan) if planned.stage == stage]
+    if (seconds := state.seconds_left(shards)) >= SECONDS_BETWEEN_LINES:
         done = sum(state.has_finished(planned.name) for planned in shards)
         log.info("%s: %d of %d shards, about %s left", stage, done, len(shards), in_words(seconds))

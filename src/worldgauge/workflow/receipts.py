@@ -34,7 +34,7 @@ class Job:
 
     @property
     def name(self) -> str:
-        return self.logs[0].rpartition("/logs/")[2].removesuffix(".log")
+        return job_name(self.logs[0])
 
     @property
     def receipt_file(self) -> str:
@@ -53,6 +53,10 @@ class Receipt:
     outputs: dict[str, str]
     machine_faults: list[str] = field(default_factory=list)  # with any, the job is not finished
     rule: str = ""
+
+
+def job_name(first_log: str) -> str:
+    return first_log.rpartition("/logs/")[2].removesuffix(".log")
 
 
 def without_order_marks(files: Iterable[str]) -> list[str]:

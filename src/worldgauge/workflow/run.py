@@ -30,7 +30,7 @@ from worldgauge.workflow import summary
 from worldgauge.workflow.lifeline import Watch, lifeline
 from worldgauge.workflow.paths import Wildcards, real_path
 from worldgauge.workflow.project import Project, exiting_on_mistakes
-from worldgauge.workflow.receipts import ORDER, Job, Receipts, read_receipt, without_order_marks
+from worldgauge.workflow.receipts import ORDER, Job, Receipts, job_name, read_receipt, without_order_marks
 from worldgauge.workflow.start import START_RULE, claim_results, holds_results, reasons_in_words
 from worldgauge.workflow.targets import other_spellings, why_not_made
 
@@ -141,13 +141,14 @@ class Run:
 
     def _add_to_plan(self, rule_name: str, wildcards: Wildcards) -> PlannedJob:
         rule = getattr(self._rules, rule_name)
+        name = job_name(next(_files(rule.log, wildcards)))
+        if name in self._plan:
+            return self._plan[name]
+
         implied_params: dict[str, Any] = {"code": self._project.code}
         if self._benchmark_of_rule[rule_name] and not rule.params.get("settings"):
             implied_params["settings"] = self._project.uses(self._benchmark_of_rule[rule_name])
         job = self._job_of(rule, wildcards, implied_params)
-        if job.name in self._plan:
-            return self._plan[job.name]
-
         why = self._receipts.why_outdated(job) if self._schedules_jobs and job.outputs else None
         receipt = read_receipt(job) if why else None
         shard = dict(wildcards.items()).get("shard")

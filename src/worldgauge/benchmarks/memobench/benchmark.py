@@ -8,7 +8,7 @@ from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.memobench.controls import MemoBenchControls
-from worldgauge.benchmarks.memobench.data import PHASE_TABLES, README_FOLDERS, Case
+from worldgauge.benchmarks.memobench.data import PHASE_TABLES, README_FOLDERS, MemoCase
 from worldgauge.benchmarks.memobench.extraction import MemoBenchFeatures
 from worldgauge.benchmarks.memobench.importer import FORMATS, read_results
 from worldgauge.benchmarks.memobench.judge import MemoBenchJudging
@@ -32,9 +32,9 @@ class _Scorecards(Scorecards):
             evaluation.deviations.append(f"memobench_average is over {count} of the {len(OFFICIAL)} metrics.")
 
 
-class MemoBench(Benchmark[Case]):
+class MemoBench(Benchmark[MemoCase]):
     metric_set = METRIC_SET
-    case_type = Case
+    case_type = MemoCase
     settings_type = MemoBenchSettings
     folder_type = PathText | SplitFolders
     folder_help = "A folder that holds `Synthetic/` and/or `Real/`, or `{synthetic: ..., real: ...}`."
@@ -54,7 +54,7 @@ class MemoBench(Benchmark[Case]):
     def single_case(self, settings: Settings, clip: SingleClip, folder: Path) -> SingleCase | None:
         return _lay_out_single_clip(settings, clip, clip.truth, folder) if clip.truth else None
 
-    def listing(self, settings: Settings) -> Listing[Case]:
+    def listing(self, settings: Settings) -> Listing[MemoCase]:
         return list_clips(settings)
 
     def importer(self, settings: Settings) -> Importer:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from worldgauge.benchmarks.abilities import Controls, ControlVideo
-from worldgauge.benchmarks.memobench.data import Case
+from worldgauge.benchmarks.memobench.data import MemoCase
 from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.benchmarks.memobench.settings import own_settings
 from worldgauge.media.clip import ProbedClip
@@ -18,14 +18,14 @@ from worldgauge.settings.root import Settings
 STILL_VISIBLE = 0.8  # of the way to the hidden phase, where the subject is still in view
 
 
-class MemoBenchControls(Controls[Case]):
+class MemoBenchControls(Controls[MemoCase]):
     settings_keys = ("controls", "max_side")
 
     def kinds(self, settings: Settings) -> Sequence[str]:
         return own_settings(settings).controls
 
     def video(
-        self, settings: Settings, kind: str, case: Case, reference: ProbedClip | None
+        self, settings: Settings, kind: str, case: MemoCase, reference: ProbedClip | None
     ) -> ControlVideo | ProbedClip:
         assert reference
         if kind == "ground_truth" or case.why_unusable(reference, reference):

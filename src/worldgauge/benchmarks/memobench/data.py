@@ -62,7 +62,7 @@ class QuestionBank:
 
 
 @dataclass(frozen=True)
-class Case(BaseCase):
+class MemoCase(BaseCase):
     """One expected clip. `exit` and `reenter` are frames of its ground truth."""
 
     scene: str
@@ -144,7 +144,7 @@ def phase_table(data: Path, split: str) -> Path | None:
     return tables[0] if tables else None
 
 
-def read_cases(data: Path, mode: str, listing: Listing[Case]) -> dict[str, Case]:
+def read_cases(data: Path, mode: str, listing: Listing[MemoCase]) -> dict[str, MemoCase]:
     """All that the phase tables list, by id. `listing` is told which tables were read, and what they leave out."""
     if not data.is_dir():
         raise UserError(
@@ -161,7 +161,7 @@ def read_cases(data: Path, mode: str, listing: Listing[Case]) -> dict[str, Case]
         )
     listing.tables += tables.values()
     listing.notes += [f"No {split} clips: no folder of {data} has {names[split]}." for split in names.keys() - tables]
-    cases: dict[str, Case] = {}
+    cases: dict[str, MemoCase] = {}
     for split, table in tables.items():
         for row, case in listed_cases(data, split, table, listing):
             if cases.setdefault(case.id, case) != case:
@@ -172,7 +172,7 @@ def read_cases(data: Path, mode: str, listing: Listing[Case]) -> dict[str, Case]
     return cases
 
 
-def listed_cases(data: Path, split: str, table: Path, listing: Listing[Case]) -> Iterator[tuple[Row, Case]]:
+def listed_cases(data: Path, split: str, table: Path, listing: Listing[MemoCase]) -> Iterator[tuple[Row, MemoCase]]:
     """Those of one phase table, each with its row."""
     listed = _synthetic_cases(table, listing) if split == "synthetic" else _real_cases(data, table, listing)
     return ((row, replace(case, split_folder=table.parent.name)) for row, case in listed)
@@ -188,14 +188,14 @@ def synthetic_parts(clip_id: str) -> tuple[str, int] | None:
     return (parts[1], int(parts[2])) if parts else None
 
 
-def truth_path(data: Path, case: Case) -> str | None:
+def truth_path(data: Path, case: MemoCase) -> str | None:
     folder = _clip_folder(data, case)
     choices = [f"{case.id}.mp4", "FRAMES"] if case.split == "real" else [f"RGB{case.number}"]
     locator = Locator()
     return next((str(found) for name in choices if (found := locator.find(folder / name))), None)
 
 
-def first_frame_path(data: Path, case: Case, stated: str, locator: Locator) -> str:
+def first_frame_path(data: Path, case: MemoCase, stated: str, locator: Locator) -> str:
     """The image that the table names; failing that, the start of the ground truth."""
     top, _, rest = stated.replace("\\", "/").removeprefix("data/").partition("/")
     folder = case.split_folder if top.casefold() == README_FOLDERS[case.split].casefold() else top
@@ -207,7 +207,7 @@ def first_frame_path(data: Path, case: Case, stated: str, locator: Locator) -> s
     return frames[0] if frames else truth
 
 
-def with_pose_files(data: Path, case: Case) -> Case:
+def with_pose_files(data: Path, case: MemoCase) -> MemoCase:
     """It also counts the frames in FRAMES/, if the clip has that folder."""
     folder, number = _clip_folder(data, case), case.number
     choices = [("npz", f"raw/{case.id}_mapanything.npz")]
@@ -221,7 +221,7 @@ def with_pose_files(data: Path, case: Case) -> Case:
     return replace(case, pose_files=files, pose_signature=stat_signature(files.values()), other_frame_count=extracted)
 
 
-def read_metadata(data: Path, listing: Listing[Case]) -> dict[str, ClipMetadata]:
+def read_metadata(data: Path, listing: Listing[MemoCase]) -> dict[str, ClipMetadata]:
     """By `column_key` of a clip's id, from whichever of the two metadata tables exist."""
     metadata = {}
     for split in SPLIT_FOLDERS:
@@ -235,7 +235,7 @@ def read_metadata(data: Path, listing: Listing[Case]) -> dict[str, ClipMetadata]
     return metadata
 
 
-def with_subjects(data: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
+def with_subjects(data: Path, cases: list[MemoCase], listing: Listing[MemoCase]) -> list[MemoCase]:
     subjects = {}
     for split in dict.fromkeys(case.split for case in cases):
         columns = ["video_id", "subject", *(["scene"] if split == "synthetic" else [])]
@@ -245,14 +245,14 @@ def with_subjects(data: Path, cases: list[Case], listing: Listing[Case]) -> list
     return [replace(case, subject=subjects.get((column_key(case.scene), case.number), "")) for case in cases]
 
 
-def with_real_prompts(table: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
+def with_real_prompts(table: Path, cases: list[MemoCase], listing: Listing[MemoCase]) -> list[MemoCase]:
     listing.tables.append(table)
     rows = read_table(table, [("video_id", "id"), "prompt"])
     prompts = {row.count("video_id", "id"): row.text("prompt") for row in rows}
     return [replace(case, prompt=prompts.get(case.number, "")) if case.split == "real" else case for case in cases]
 
 
-def with_questions(data: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
+def with_questions(data: Path, cases: list[MemoCase], listing: Listing[MemoCase]) -> list[MemoCase]:
     folder = data / "vqa_questions"
     by_id = {case.id: case for case in cases}
     for row in _required_table(folder / "failure-cases", ["scene", "video_id", "folder"], "vqa", listing):
@@ -271,16 +271,16 @@ def _candidate_tables(data: Path, split: str) -> list[Path]:
     return [table for folder in folders.values() if (table := find_table(folder / PHASE_TABLES[split]))]
 
 
-def _synthetic_cases(table: Path, listing: Listing[Case]) -> Iterator[tuple[Row, Case]]:
+def _synthetic_cases(table: Path, listing: Listing[MemoCase]) -> Iterator[tuple[Row, MemoCase]]:
     for row in read_table(table, ["video_folder", EXIT, REENTER]):
         if not row.yes("skip") and _has_boundaries(row, "video_folder", listing):
             clip_id = row.required("video_folder")
             if not (parts := synthetic_parts(clip_id)):
                 raise row.error(f"`video_folder` should look like Barnyard_001, not {clip_id[:40]!r}.")
-            yield row, Case(clip_id, parts[0], "synthetic", *_boundaries(row), prompt=row.text("prompt"))
+            yield row, MemoCase(clip_id, parts[0], "synthetic", *_boundaries(row), prompt=row.text("prompt"))
 
 
-def _real_cases(data: Path, table: Path, listing: Listing[Case]) -> Iterator[tuple[Row, Case]]:
+def _real_cases(data: Path, table: Path, listing: Listing[MemoCase]) -> Iterator[tuple[Row, MemoCase]]:
     available = None
     if selection := find_table(data / SELECTION):
         listing.tables.append(selection)
@@ -289,10 +289,10 @@ def _real_cases(data: Path, table: Path, listing: Listing[Case]) -> Iterator[tup
     for row in read_table(table, ["id", EXIT, REENTER]):
         is_selected = available is None or not row.text("id") or row.count("id") in available
         if is_selected and _has_boundaries(row, "id", listing):
-            yield row, Case(real_id(str(row.count("id"))), "real", "real", *_boundaries(row))
+            yield row, MemoCase(real_id(str(row.count("id"))), "real", "real", *_boundaries(row))
 
 
-def _has_boundaries(row: Row, id_column: str, listing: Listing[Case]) -> bool:
+def _has_boundaries(row: Row, id_column: str, listing: Listing[MemoCase]) -> bool:
     """The reference skips a clip that has none. So do we, and `listing` names it."""
     blank = [names[0] for names in (EXIT, REENTER) if row.number(*names) is None]
     if blank:
@@ -308,12 +308,12 @@ def _boundaries(row: Row) -> tuple[int, int]:
     return leaves, returns
 
 
-def _clip_folder(data: Path, case: Case) -> Path:
+def _clip_folder(data: Path, case: MemoCase) -> Path:
     folder = data / case.split_folder
     return folder / case.id if case.split == "real" else folder / case.scene / case.id
 
 
-def _required_table(stem: Path, columns: list[str], group: str, listing: Listing[Case]) -> list[Row]:
+def _required_table(stem: Path, columns: list[str], group: str, listing: Listing[MemoCase]) -> list[Row]:
     """Reads a table that a metric group cannot do without."""
     if not (table := find_table(stem)):
         raise UserError(f"{stem}.csv is absent, and the {group} group needs it. Add it, or set memobench.metrics.")
@@ -326,7 +326,7 @@ def _subject(row: Row, split: str) -> str:
     return phrase[1].strip() if phrase else row.text("subject")
 
 
-def _bank(folder: Path, row: Row, listing: Listing[Case]) -> QuestionBank:
+def _bank(folder: Path, row: Row, listing: Listing[MemoCase]) -> QuestionBank:
     scene, number = row.required("scene"), row.id("video_id")
     if "/" in scene + number:
         raise row.error("`scene` and `video_id` name files, so they cannot hold a slash.")

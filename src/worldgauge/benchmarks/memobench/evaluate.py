@@ -12,7 +12,7 @@ from worldgauge.backbones.models import read_weights
 from worldgauge.backbones.weights import weight_deviations
 from worldgauge.benchmarks.features import Entries, FeatureEntry, read_features, versions_of
 from worldgauge.benchmarks.judge_records import JudgeFolder
-from worldgauge.benchmarks.memobench.data import Case
+from worldgauge.benchmarks.memobench.data import MemoCase
 from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Group, Rows
 from worldgauge.benchmarks.memobench.groups import GROUPS, ors, vqa
 from worldgauge.benchmarks.memobench.groups.camera import read_poses
@@ -53,7 +53,7 @@ class Outputs:
 
 def evaluate(settings: Settings, inputs: Inputs, outputs: Outputs) -> None:
     selection = Selection(settings)
-    own = read_generator_clips(inputs.clips, Case)
+    own = read_generator_clips(inputs.clips, MemoCase)
     features = read_features(inputs.features, own.generator)
     judge = JudgeFolder(inputs.judge) if inputs.judge else None
     tables = {path.stem: read_csv(path) for path in inputs.group_tables}
@@ -84,11 +84,11 @@ def write_group_tables(
     """Applies a group's formula to each clip's features. `tables` maps each generator's file of clips to its CSV."""
     selection, features = Selection(settings), read_features(feature_files)
     for clips_file, table in tables.items():
-        write_group_table(selection, group, read_generator_clips(clips_file, Case), features, table)
+        write_group_table(selection, group, read_generator_clips(clips_file, MemoCase), features, table)
 
 
 def write_group_table(
-    selection: Selection, group: str, own: GeneratorClips[Case], features: Entries, path: Path
+    selection: Selection, group: str, own: GeneratorClips[MemoCase], features: Entries, path: Path
 ) -> None:
     needed = [extractor.feature for extractor in selection.extractors_of(group)]
     rows = []
@@ -112,7 +112,7 @@ def _group_columns(group: Group, entries: dict[str, FeatureEntry], truth_phases:
     return {"device": first_entry.device, **group.formula(features)}
 
 
-def _score_clips(own: GeneratorClips[Case], tables: Mapping[str, Rows], evaluation: Evaluation) -> list[Columns]:
+def _score_clips(own: GeneratorClips[MemoCase], tables: Mapping[str, Rows], evaluation: Evaluation) -> list[Columns]:
     """Adds a sample for each clip to the evaluation, and returns the rows of the per-clip file."""
     rows_by_id = {group: {row["id"]: row for row in rows} for group, rows in tables.items()}
     eval_rows = []
@@ -136,7 +136,7 @@ def _score_clips(own: GeneratorClips[Case], tables: Mapping[str, Rows], evaluati
     return eval_rows
 
 
-def _clip_columns(case: Case, clip: ProbedClip, truth: ProbedClip) -> Columns:
+def _clip_columns(case: MemoCase, clip: ProbedClip, truth: ProbedClip) -> Columns:
     """The columns that no group owns."""
     row: Columns = {"id": case.id, "scene": case.scene, "data_type": case.split}
     if not clip.ok:
@@ -150,7 +150,7 @@ def _clip_columns(case: Case, clip: ProbedClip, truth: ProbedClip) -> Columns:
     return row
 
 
-def _intrinsics(case: Case) -> list[list[float]]:
+def _intrinsics(case: MemoCase) -> list[list[float]]:
     try:
         intrinsics = read_poses(case).intrinsics
     except ClipError:  # the camera group reports it
@@ -158,7 +158,7 @@ def _intrinsics(case: Case) -> list[list[float]]:
     return [] if intrinsics is None else intrinsics.tolist()
 
 
-def _note_other_frame_counts(own: GeneratorClips[Case], evaluation: Evaluation) -> None:
+def _note_other_frame_counts(own: GeneratorClips[MemoCase], evaluation: Evaluation) -> None:
     """A ground truth's files can disagree on how many frames it has."""
     recounted = []
     for name in own.usable:

@@ -16,7 +16,7 @@ from worldgauge.backbones.models import Models, read_weights
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.abilities import Features
 from worldgauge.benchmarks.features import FeatureEntry, FeatureJob, FeatureSpec
-from worldgauge.benchmarks.memobench.data import Case
+from worldgauge.benchmarks.memobench.data import MemoCase
 from worldgauge.benchmarks.memobench.group import Context, Extractor, Options, Task
 from worldgauge.benchmarks.memobench.settings import Selection
 from worldgauge.benchmarks.shards import Shard, read_shards
@@ -27,14 +27,14 @@ from worldgauge.versions.computation import made_with
 log = logging.getLogger(__name__)
 
 
-class MemoBenchFeatures(Features[Case]):
+class MemoBenchFeatures(Features[MemoCase]):
     def weights(self, settings: Settings) -> dict[str, Source]:
         return Selection(settings).weights
 
     def weightless_backbones(self, settings: Settings) -> list[str]:
         return [extractor.backbone for extractor in Selection(settings).extractors if not extractor.weights]
 
-    def specs(self, settings: Settings, shard: Shard[Case], models: Models) -> Iterator[FeatureSpec]:
+    def specs(self, settings: Settings, shard: Shard[MemoCase], models: Models) -> Iterator[FeatureSpec]:
         """All that `extract_shard` would look for in the store, with a GPU or without."""
         options = Selection(settings).options
         on_cpu, on_gpu = Selection(settings.on_device("cpu")), Selection(settings.on_device("cuda"))
@@ -61,7 +61,7 @@ def extract_shard(
     selection, store = Selection(settings), settings.store()
     extractors = selection.extractors_on(backbone)
     models = Models(settings.backbones, read_weights(weight_files), threads)
-    shard = read_shards(shard_files, Case)
+    shard = read_shards(shard_files, MemoCase)
     tasks_by_case = [case_tasks(shard, name, selection.options) for name in shard.cases]
     features, clip_count = [extractor.feature for extractor in extractors], sum(map(len, tasks_by_case))
     job = FeatureJob(f"{backbone} features, shard {output.stem}", features, clip_count, store, models)
@@ -78,7 +78,7 @@ def extract_shard(
     job.write(output)
 
 
-def case_tasks(shard: Shard[Case], name: str, options: Options) -> dict[str, Task]:
+def case_tasks(shard: Shard[MemoCase], name: str, options: Options) -> dict[str, Task]:
     """By generator, for the usable clips of one case."""
     tasks = {}
     for generator in shard.generators:

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from worldgauge.backbones.models import Models
-from worldgauge.benchmarks.memobench.data import Case
+from worldgauge.benchmarks.memobench.data import MemoCase
 from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.errors import ClipError
 from worldgauge.io.hashing import digest
@@ -47,7 +47,7 @@ class Options:
 class Task:
     """One generated clip, with its case and its ground truth."""
 
-    case: Case
+    case: MemoCase
     clip: ProbedClip
     truth: ProbedClip
     options: Options

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from worldgauge.benchmarks.abilities import Judging
 from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder
-from worldgauge.benchmarks.memobench.data import DIMENSIONS, Case, QuestionBank, VqaQuestion
+from worldgauge.benchmarks.memobench.data import DIMENSIONS, MemoCase, QuestionBank, VqaQuestion
 from worldgauge.benchmarks.memobench.groups.vqa import VqaAnswer, VqaRecord, pass_rates
 from worldgauge.benchmarks.memobench.settings import PROMPTS, Selection, own_settings
 from worldgauge.benchmarks.shards import GeneratorClips
@@ -34,7 +34,7 @@ PAPER_REPLY_RULES = ReplyRules(tries=1, reads_cut_off=True)
 BUILTIN_SAMPLING, PAPER_SAMPLING = Sampling(16_384), Sampling(max_tokens=0)
 
 
-class MemoBenchJudging(Judging[Case]):
+class MemoBenchJudging(Judging[MemoCase]):
     def is_enabled(self, settings: Settings) -> bool:
         return "vqa" in Selection(settings).groups
 
@@ -42,7 +42,7 @@ class MemoBenchJudging(Judging[Case]):
         return Prompts(PROMPTS, own_settings(settings).prompts, authors_wording(settings, "memobench"))
 
     def assignments(
-        self, settings: Settings, own: GeneratorClips[Case], judge: "Judge", feature_files: Sequence[Path]
+        self, settings: Settings, own: GeneratorClips[MemoCase], judge: "Judge", feature_files: Sequence[Path]
     ) -> Iterator[Assignment]:
         prompts = self.prompts(settings)
         for name, clip in own.usable.items():

@@ -18,8 +18,8 @@ from worldgauge.benchmarks.locating import Locator
 from worldgauge.benchmarks.memobench.data import (
     PUBLISHED_CLIPS,
     SPLIT_FOLDERS,
-    Case,
     ClipMetadata,
+    MemoCase,
     data_folder,
     first_frame_path,
     read_cases,
@@ -40,12 +40,12 @@ from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
 
 
-def list_clips(settings: Settings) -> Listing[Case]:
+def list_clips(settings: Settings) -> Listing[MemoCase]:
     own = own_settings(settings)
     if not own.data:
         raise UserError("memobench.data must name the benchmark's data/ folder.")
     data = data_folder(own.data)
-    listing = Listing[Case](is_cut_short=bool(own.limit))
+    listing = Listing[MemoCase](is_cut_short=bool(own.limit))
     cases = _annotated_cases(settings, data, listing)
     for case in cases:
         truth = truth_path(data, case)
@@ -57,11 +57,11 @@ def list_clips(settings: Settings) -> Listing[Case]:
     return listing
 
 
-class MemoBenchInputs(GeneratorInputs[Case]):
+class MemoBenchInputs(GeneratorInputs[MemoCase]):
     def is_enabled(self, settings: Settings) -> bool:
         return bool(own_settings(settings).data)
 
-    def videos_to_make(self, settings: Settings, listing: Listing[Case]) -> VideosToMake:
+    def videos_to_make(self, settings: Settings, listing: Listing[MemoCase]) -> VideosToMake:
         data = data_folder(own_settings(settings).data or "")
         metadata, locator = read_metadata(data, listing), Locator()
         videos = []
@@ -115,11 +115,11 @@ def find_clips(folder: str, split: str, keys: Collection[str]) -> tuple[dict[str
     return paths, unrecognised
 
 
-def _expected_name(case: Case) -> str:
+def _expected_name(case: MemoCase) -> str:
     return f"{SPLIT_FOLDERS[case.split]}/{case.id}.mp4"
 
 
-def _annotated_cases(settings: Settings, data: Path, listing: Listing[Case]) -> list[Case]:
+def _annotated_cases(settings: Settings, data: Path, listing: Listing[MemoCase]) -> list[MemoCase]:
     """Only the tables that the chosen groups need are read."""
     own = own_settings(settings)
     groups = list(Selection(settings).groups)
@@ -139,7 +139,7 @@ def _annotated_cases(settings: Settings, data: Path, listing: Listing[Case]) -> 
     return cases
 
 
-def _chosen_cases(settings: Settings, data: Path, listing: Listing[Case]) -> list[Case]:
+def _chosen_cases(settings: Settings, data: Path, listing: Listing[MemoCase]) -> list[MemoCase]:
     """Those that `mode`, `limit` and any sampling leave."""
     own = own_settings(settings)
     cases = read_cases(data, own.mode, listing)
@@ -152,7 +152,7 @@ def _chosen_cases(settings: Settings, data: Path, listing: Listing[Case]) -> lis
     return [with_pose_files(data, case) for case in chosen.values()]
 
 
-def _with_given_prompts(data: Path, cases: list[Case], listing: Listing[Case]) -> list[Case]:
+def _with_given_prompts(data: Path, cases: list[MemoCase], listing: Listing[MemoCase]) -> list[MemoCase]:
     """No score needs them, so a table that cannot be read is only noted."""
     try:
         metadata = read_metadata(data, listing)
@@ -165,7 +165,7 @@ def _with_given_prompts(data: Path, cases: list[Case], listing: Listing[Case]) -
     return [replace(case, given_prompt=prompts.get(case.id, "")) for case in cases]
 
 
-def _compare_with_published(cases: list[Case], groups: list[str], listing: Listing[Case]) -> None:
+def _compare_with_published(cases: list[MemoCase], groups: list[str], listing: Listing[MemoCase]) -> None:
     """The phase tables and the ground truth have no published checksum."""
     if groups != ["vqa"]:
         prompts = [[column_key(case.id), case.given_prompt] for case in cases]
@@ -178,7 +178,7 @@ def _compare_with_published(cases: list[Case], groups: list[str], listing: Listi
         listing.compare_with_published("VQA questions", questions, PUBLISHED_DIGESTS["questions"])
 
 
-def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) -> None:
+def _list_generator(settings: Settings, generator: str, listing: Listing[MemoCase]) -> None:
     given = settings.folder_of(generator, "memobench")
     splits = _split_folders(given, own_settings(settings).mode)
     roots = [given] if isinstance(given, str) else list(splits.values())
@@ -202,7 +202,11 @@ def _split_folders(given: str | SplitFolders, mode: str) -> dict[str, str]:
 
 
 def _list_by_layout(
-    generator: str, folder: GeneratorFolder, given: str | SplitFolders, splits: dict[str, str], listing: Listing[Case]
+    generator: str,
+    folder: GeneratorFolder,
+    given: str | SplitFolders,
+    splits: dict[str, str],
+    listing: Listing[MemoCase],
 ) -> list[str]:
     """`splits` are the folders of the splits. Returns the paths that fill no slot."""
     cases, strays = listing.cases.values(), []

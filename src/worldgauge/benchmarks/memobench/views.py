@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from worldgauge.benchmarks.features import read_features
-from worldgauge.benchmarks.memobench.data import Case, splits_in
+from worldgauge.benchmarks.memobench.data import MemoCase, splits_in
 from worldgauge.benchmarks.memobench.metrics import GLOSSARY
 from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.benchmarks.memobench.settings import Selection, own_settings
@@ -81,7 +81,7 @@ class MemoBenchFigures(Figures):
         features = read_features(feature_files)
         curves: dict[str, dict[str, list[float]]] = {}
         for path in clip_files:
-            own = read_generator_clips(path, Case)
+            own = read_generator_clips(path, MemoCase)
             for quantity, (feature, _) in PAIRED.items():
                 per_clip = []
                 for clip_id, entry in features.get(feature, {}).get(own.generator, {}).items():
@@ -122,11 +122,11 @@ class MemoBenchFigures(Figures):
         return figure
 
 
-class MemoBenchReport(ReportViews[Case]):
+class MemoBenchReport(ReportViews[MemoCase]):
     facets = {"split": "Split", "scene": "Scene"}
     glossary = GLOSSARY
 
-    def phases(self, case: Case, reference: ProbedClip) -> list[Phase]:
+    def phases(self, case: MemoCase, reference: ProbedClip) -> list[Phase]:
         phases = case.phases(reference)
         shares = [min(1.0, frame / max(1, phases.last)) for frame in phases.boundaries]
         return [Phase(name, *span) for name, span in zip(PHASE_LABELS, pairwise(shares), strict=True)]
@@ -137,7 +137,7 @@ class MemoBenchReport(ReportViews[Case]):
         return [backbone for group in groups for backbone in selection.backbones_of(group)]
 
     def curves(
-        self, case: Case, clip: ProbedClip, reference: ProbedClip | None, features: Mapping[str, Any]
+        self, case: MemoCase, clip: ProbedClip, reference: ProbedClip | None, features: Mapping[str, Any]
     ) -> list[Curve]:
         assert reference
         truth = case.phases(reference)

@@ -6,7 +6,7 @@ from worldgauge.benchmarks.abilities import STILL_SIDE, Controls, ControlVideo, 
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.listing import Listing
-from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, Case
+from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, ReasonCase
 from worldgauge.benchmarks.worldreasonbench.judge import WorldReasonJudging, WorldReasonSpotCheck
 from worldgauge.benchmarks.worldreasonbench.listing import WorldReasonInputs, is_level_owner, level_owners, list_clips
 from worldgauge.benchmarks.worldreasonbench.metrics import METRIC_SET, PUBLISHED
@@ -22,12 +22,12 @@ from worldgauge.scoring.result_formats import Importer
 from worldgauge.settings.root import Settings
 
 
-class _Controls(Controls[Case]):
+class _Controls(Controls[ReasonCase]):
     def kinds(self, settings: Settings) -> Sequence[str]:
         own = own_settings(settings)
         return own.controls if own.judges_own_videos and settings.generators_of("worldreasonbench") else []
 
-    def video(self, settings: Settings, kind: str, case: Case, reference: ProbedClip | None) -> ControlVideo:
+    def video(self, settings: Settings, kind: str, case: ReasonCase, reference: ProbedClip | None) -> ControlVideo:
         if kind == "black":
             return black_video()
         from worldgauge.media.images import read_input_image
@@ -37,9 +37,9 @@ class _Controls(Controls[Case]):
         return held_still(read_input_image(case.image, STILL_SIDE))
 
 
-class WorldReasonBench(Benchmark[Case]):
+class WorldReasonBench(Benchmark[ReasonCase]):
     metric_set = METRIC_SET
-    case_type = Case
+    case_type = ReasonCase
     settings_type = WorldReasonBenchSettings
     folder_help = "A folder of `<id>` videos, flat or in category folders."
     published = PUBLISHED
@@ -72,7 +72,7 @@ class WorldReasonBench(Benchmark[Case]):
             raise UserError("A generator has WorldReasonBench videos, so worldreasonbench.qa must name the QA files.")
         return owners
 
-    def listing(self, settings: Settings) -> Listing[Case]:
+    def listing(self, settings: Settings) -> Listing[ReasonCase]:
         return list_clips(settings)
 
     def importer(self, settings: Settings) -> Importer:

@@ -78,7 +78,7 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Case(BaseCase):
+class ReasonCase(BaseCase):
     """A case of a QA file, or a task of the pairs file."""
 
     category: str
@@ -105,9 +105,9 @@ class Case(BaseCase):
         return "" if self.pairs else self.image
 
 
-def read_cases(settings: WorldReasonBenchSettings, listing: Listing[Case]) -> dict[str, Case]:
+def read_cases(settings: WorldReasonBenchSettings, listing: Listing[ReasonCase]) -> dict[str, ReasonCase]:
     """By id, or by `category::id` where two categories use one id."""
-    cases: dict[tuple[str, str], Case] = {}
+    cases: dict[tuple[str, str], ReasonCase] = {}
     for name in [file for given in settings.qa for file in _qa_files(given)]:
         for row, case in _read_qa_file(Path(name), settings, listing):
             if cases.setdefault((case.category, plain_id(case.id)), case) != case:
@@ -116,7 +116,7 @@ def read_cases(settings: WorldReasonBenchSettings, listing: Listing[Case]) -> di
     return {f"{category}::{case.id}" if uses[name] > 1 else case.id: case for (category, name), case in cases.items()}
 
 
-def read_prompt_file(path: Path, images_root: str | None) -> list[Case]:
+def read_prompt_file(path: Path, images_root: str | None) -> list[ReasonCase]:
     """The cases of a `<category>_with_prompts.json`, without questions."""
     images = ImageFinder(path, images_root)
     rows = [row for row in read_records(path, ["id", "video_prompt"]) if row.text("video_prompt")]
@@ -160,7 +160,7 @@ def model_named(generator: str, models: Collection[str]) -> str | None:
     return alike.pop() if len(alike) == 1 else None
 
 
-def missing_image_warnings(kind: str, cases: Mapping[str, Case]) -> list[str]:
+def missing_image_warnings(kind: str, cases: Mapping[str, ReasonCase]) -> list[str]:
     """One warning if any of the cases has no input image, else none."""
     ids = [name for name, case in cases.items() if not case.image]
     if not ids:
@@ -181,7 +181,9 @@ def _qa_files(given: str) -> list[str]:
     return files
 
 
-def _read_qa_file(path: Path, settings: WorldReasonBenchSettings, listing: Listing[Case]) -> list[tuple[Row, Case]]:
+def _read_qa_file(
+    path: Path, settings: WorldReasonBenchSettings, listing: Listing[ReasonCase]
+) -> list[tuple[Row, ReasonCase]]:
     listing.tables.append(path)
     rows = read_records(path, ["id", "video_prompt"])
     images = ImageFinder(path, settings.images)
@@ -203,14 +205,14 @@ def _read_qa_file(path: Path, settings: WorldReasonBenchSettings, listing: Listi
     return found
 
 
-def _case(row: Row, path: Path, images: ImageFinder, questions: list[Question]) -> Case:
+def _case(row: Row, path: Path, images: ImageFinder, questions: list[Question]) -> ReasonCase:
     label = row.text("category")
     category = category_in(label) or label or category_in(path.name)
     name, folder = row.required("id"), category_in(path.name) or category
     image = images.first_of(
         images.by_id(folder, name), images.as_stated(row.text("image")), images.in_usual_place(folder, name)
     )
-    return Case(
+    return ReasonCase(
         id=name,
         prompt=row.text("video_prompt"),
         category=category,

@@ -11,7 +11,7 @@ from typing import Any
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.listing import checksum_of
 from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_generator_clips
-from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, Case
+from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, ReasonCase
 from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS
 from worldgauge.benchmarks.worldreasonbench.preferences import (
     PairVerdict,
@@ -42,7 +42,7 @@ _QUESTION_COLUMNS = (
 def evaluate(
     protocols: Sequence[str], clips_file: Path, check_file: Path, judge: JudgeFolder, outputs: Outputs
 ) -> None:
-    own = read_generator_clips(clips_file, Case)
+    own = read_generator_clips(clips_file, ReasonCase)
     check = read_record(check_file, CheckReport)
     evaluation = begin_evaluation(check, own)
     if own.generator == PAIRS_OWNER:
@@ -162,7 +162,7 @@ def _evaluate_pointwise(judge: JudgeFolder, evaluation: Evaluation, outputs: Out
 
 
 def _evaluate_pairs(
-    protocols: Sequence[str], tasks: list[Case], judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs
+    protocols: Sequence[str], tasks: list[ReasonCase], judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs
 ) -> None:
     pairs = [[pair.id, pair.scores, pair.is_tie, task.prompt] for task in tasks for pair in task.pairs]
     if checksum_of(pairs) != CASE_CHECKSUMS["pairs"]:
@@ -174,7 +174,9 @@ def _evaluate_pairs(
         _evaluate_pairwise(tasks, judge, evaluation, outputs)
 
 
-def _evaluate_induced(tasks: list[Case], ratings: list[VideoRating], evaluation: Evaluation, outputs: Outputs) -> None:
+def _evaluate_induced(
+    tasks: list[ReasonCase], ratings: list[VideoRating], evaluation: Evaluation, outputs: Outputs
+) -> None:
     """The preferences that follow from the point-wise scores."""
     scores = {rating.video_id: rating.score_weighted for rating in ratings}
     verdicts = []
@@ -187,7 +189,7 @@ def _evaluate_induced(tasks: list[Case], ratings: list[VideoRating], evaluation:
     write_jsonl(outputs["induced_pairs"], [asdict(each) | {"is_correct": each.is_correct} for each in verdicts])
 
 
-def _evaluate_pairwise(tasks: list[Case], judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> None:
+def _evaluate_pairwise(tasks: list[ReasonCase], judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs) -> None:
     records = {record.pair_id: record for record in judge.records("pairwise", PairwiseRecord)}
     expected = [pair.id for task in tasks for pair in task.pairs]
     evaluation.expected += len(expected)

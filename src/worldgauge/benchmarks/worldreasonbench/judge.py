@@ -14,7 +14,7 @@ from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFo
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.benchmarks.worldreasonbench import qa, rating
-from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, Case
+from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, ReasonCase
 from worldgauge.benchmarks.worldreasonbench.listing import is_level_owner
 from worldgauge.benchmarks.worldreasonbench.metrics import METRIC_OF_QUESTION_TYPE, METRICS
 from worldgauge.benchmarks.worldreasonbench.qa import PAPER_RULES, QuestionAsker, qa_rules
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 PAPER_JUDGE = PaperJudge("Qwen3.5-27B", fps=WorldReasonBenchSettings.paper_fps)
 
 
-class WorldReasonJudging(Judging[Case]):
+class WorldReasonJudging(Judging[ReasonCase]):
     temperature = 0
 
     def prompts(self, settings: Settings) -> Prompts:
@@ -44,7 +44,7 @@ class WorldReasonJudging(Judging[Case]):
         return Prompts(folder, own_settings(settings).prompts, authors_wording(settings, "worldreasonbench"))
 
     def assignments(
-        self, settings: Settings, own: GeneratorClips[Case], judge: "Judge", feature_files: Sequence[Path]
+        self, settings: Settings, own: GeneratorClips[ReasonCase], judge: "Judge", feature_files: Sequence[Path]
     ) -> Iterator[Assignment]:
         """Video by video, so that each is encoded once for all that is asked about it."""
         section, prompts = own_settings(settings), self.prompts(settings)
@@ -108,11 +108,11 @@ class WorldReasonJudging(Judging[Case]):
         return found
 
 
-class WorldReasonSpotCheck(SpotCheck[Case]):
+class WorldReasonSpotCheck(SpotCheck[ReasonCase]):
     def is_enabled(self, settings: Settings) -> bool:
         return "qa" in own_settings(settings).protocols
 
-    def questions(self, case: Case) -> list[SpotQuestion]:
+    def questions(self, case: ReasonCase) -> list[SpotQuestion]:
         return [SpotQuestion(each.id, each.question, each.ground_truth, "qa_accuracy") for each in case.questions]
 
 
@@ -124,7 +124,7 @@ def video_part(judge: JudgeSettings, clip: ProbedClip) -> Part:
 
 
 def _task_assignments(
-    protocols: Sequence[str], case: Case, clips: dict[str, ProbedClip], rater: VideoRater
+    protocols: Sequence[str], case: ReasonCase, clips: dict[str, ProbedClip], rater: VideoRater
 ) -> Iterator[Assignment]:
     """For one task of the pairs file. A video that is in several pairs has the human score of its first."""
     videos: dict[str, RatedVideo] = {}
@@ -143,7 +143,7 @@ def _task_assignments(
                 yield Assignment("pairwise", pair.id, [task])
 
 
-def _qa_record(name: str, case: Case, clip: ProbedClip, questions: list[QuestionRecord]) -> QaRecord:
+def _qa_record(name: str, case: ReasonCase, clip: ProbedClip, questions: list[QuestionRecord]) -> QaRecord:
     return QaRecord(
         id=name,
         video_path=clip.path,

@@ -14,7 +14,7 @@ from worldgauge.benchmarks.listing import Listing, Slot, sampled
 from worldgauge.benchmarks.worldreasonbench import paper
 from worldgauge.benchmarks.worldreasonbench.data import (
     CATEGORIES,
-    Case,
+    ReasonCase,
     category_in,
     missing_image_warnings,
     read_cases,
@@ -44,11 +44,11 @@ class LevelOwner:
     prompt_field: str
 
 
-class WorldReasonInputs(GeneratorInputs[Case]):
+class WorldReasonInputs(GeneratorInputs[ReasonCase]):
     def is_enabled(self, settings: Settings) -> bool:
         return own_settings(settings).judges_own_videos
 
-    def videos_to_make(self, settings: Settings, listing: Listing[Case]) -> VideosToMake:
+    def videos_to_make(self, settings: Settings, listing: Listing[ReasonCase]) -> VideosToMake:
         own = own_settings(settings)
         cases = {name: case for name, case in listing.cases.items() if not case.pairs}
         has_published = any(PUBLISHED_FIELD in case.other_prompts for case in cases.values())
@@ -72,9 +72,9 @@ class WorldReasonInputs(GeneratorInputs[Case]):
         return VideosToMake(videos, notes)
 
 
-def list_clips(settings: Settings) -> Listing[Case]:
+def list_clips(settings: Settings) -> Listing[ReasonCase]:
     own = own_settings(settings)
-    listing = Listing[Case](is_cut_short=bool(own.limit))
+    listing = Listing[ReasonCase](is_cut_short=bool(own.limit))
     every_case = read_cases(own, listing)
     generators = settings.generators_of("worldreasonbench")
     if generators and own.judges_own_videos:
@@ -115,7 +115,7 @@ def is_level_owner(name: str) -> bool:
     return name.endswith(tuple(level_owner_name("", level) for level in LEVELS))
 
 
-def _output_path(field: str, case: Case) -> str:
+def _output_path(field: str, case: ReasonCase) -> str:
     folders = [] if field == PLAIN_FIELD else [field]
     if case.category in CATEGORIES:
         folders.append(case.category)
@@ -128,7 +128,7 @@ def _has_level(folder: str, field: str) -> bool:
     return any(entries(os.path.join(place, field)) for place in places)
 
 
-def _choose_cases(settings: Settings, every_case: dict[str, Case], listing: Listing[Case]) -> None:
+def _choose_cases(settings: Settings, every_case: dict[str, ReasonCase], listing: Listing[ReasonCase]) -> None:
     """Applies the limit and the sample, and notes how the chosen cases differ from the published ones."""
     own = own_settings(settings)
     for case in every_case.values():
@@ -147,7 +147,7 @@ def _choose_cases(settings: Settings, every_case: dict[str, Case], listing: List
     _compare_with_published(own, listing)
 
 
-def _compare_with_published(settings: WorldReasonBenchSettings, listing: Listing[Case]) -> None:
+def _compare_with_published(settings: WorldReasonBenchSettings, listing: Listing[ReasonCase]) -> None:
     cases = listing.cases.values()
     if len(cases) != RELEASED_CASES:
         text = f"{len(cases)} case(s) are expected, where the public files have {RELEASED_CASES}."
@@ -161,7 +161,7 @@ def _compare_with_published(settings: WorldReasonBenchSettings, listing: Listing
         listing.compare_with_published("questions", questions, CASE_CHECKSUMS["questions"])
 
 
-def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) -> list[FoundClip]:
+def _list_generator(settings: Settings, generator: str, listing: Listing[ReasonCase]) -> list[FoundClip]:
     """Adds the generator's slots to the listing, and returns its clips of every prompt field."""
     folder = GeneratorFolder(settings, "worldreasonbench", generator, listing)
     clips = folder.clips()
@@ -174,7 +174,7 @@ def _list_generator(settings: Settings, generator: str, listing: Listing[Case]) 
 
 
 def _clips_of_field(
-    generator: str, clips: list[FoundClip], wanted: str | None, listing: Listing[Case]
+    generator: str, clips: list[FoundClip], wanted: str | None, listing: Listing[ReasonCase]
 ) -> list[FoundClip]:
     """The clips that were made from the wanted prompt field. One field's never fill the gaps in another's."""
     fields = sorted({parent for clip in clips for parent in clip.parents} & set(PROMPT_FIELDS))
@@ -199,7 +199,7 @@ def _clips_of_field(
     return clips
 
 
-def _add_slots(owner: str, clips: list[FoundClip], listing: Listing[Case]) -> None:
+def _add_slots(owner: str, clips: list[FoundClip], listing: Listing[ReasonCase]) -> None:
     by_id: dict[str, list[FoundClip]] = {}
     for clip in clips:
         by_id.setdefault(id_key(clip.name), []).append(clip)
@@ -207,7 +207,7 @@ def _add_slots(owner: str, clips: list[FoundClip], listing: Listing[Case]) -> No
         listing.slots.append(Slot(owner, name, name, _paths_of(name, case, by_id.get(id_key(case.id), []))))
 
 
-def _paths_of(name: str, case: Case, clips: list[FoundClip]) -> tuple[str, ...]:
+def _paths_of(name: str, case: ReasonCase, clips: list[FoundClip]) -> tuple[str, ...]:
     """Where two categories share an id, only its category's folder says whose a video is."""
     if len(clips) == 1 and name == case.id:
         return (clips[0].path,)

@@ -13,8 +13,8 @@ from worldgauge.benchmarks.locating import Locator, files_named
 from worldgauge.benchmarks.worldreasonbench.data import (
     CATEGORIES,
     PAIRS_OWNER,
-    Case,
     Pair,
+    ReasonCase,
     missing_image_warnings,
     model_named,
     read_pairs,
@@ -53,7 +53,7 @@ def judges_pairs(settings: Settings) -> bool:
         return True
 
 
-def list_pairs(settings: Settings, qa_cases: Iterable[Case], listing: Listing[Case]) -> None:
+def list_pairs(settings: Settings, qa_cases: Iterable[ReasonCase], listing: Listing[ReasonCase]) -> None:
     """Adds each task as a case, and each of its videos as a clip of PAIRS_OWNER."""
     own = own_settings(settings)
     path = Path(own.pairs or "")
@@ -100,7 +100,7 @@ def _generators_in_pairs_only(settings: Settings) -> list[str]:
     return [] if own_settings(settings).judges_own_videos else settings.generators_of("worldreasonbench")
 
 
-def _require_videos_of(generator: str, settings: WorldReasonBenchSettings, listing: Listing[Case]) -> None:
+def _require_videos_of(generator: str, settings: WorldReasonBenchSettings, listing: Listing[ReasonCase]) -> None:
     models = sorted({model for case in listing.cases.values() for pair in case.pairs for model in pair.models})
     model = model_named(generator, models)
     if model is None:
@@ -116,8 +116,8 @@ def _require_videos_of(generator: str, settings: WorldReasonBenchSettings, listi
 
 
 def _read_tasks(
-    settings: WorldReasonBenchSettings, root: Path, qa_cases: Iterable[Case], listing: Listing[Case]
-) -> dict[str, Case]:
+    settings: WorldReasonBenchSettings, root: Path, qa_cases: Iterable[ReasonCase], listing: Listing[ReasonCase]
+) -> dict[str, ReasonCase]:
     path = Path(settings.pairs or "")
     by_task: dict[str, list[Pair]] = {}
     for pair in read_pairs(path)[: settings.limit]:
@@ -153,14 +153,16 @@ def _prompt_files(pairs_file: Path, root: Path, images_root: str | None) -> list
     return []
 
 
-def _by_id(cases: Iterable[Case]) -> dict[str, list[Case]]:
-    by_id: dict[str, list[Case]] = {}
+def _by_id(cases: Iterable[ReasonCase]) -> dict[str, list[ReasonCase]]:
+    by_id: dict[str, list[ReasonCase]] = {}
     for case in cases:
         by_id.setdefault(plain_id(case.id), []).append(case)
     return by_id
 
 
-def _task(path: Path, pairs: list[Pair], sources: Sequence[dict[str, list[Case]]], images: ImageFinder) -> Case:
+def _task(
+    path: Path, pairs: list[Pair], sources: Sequence[dict[str, list[ReasonCase]]], images: ImageFinder
+) -> ReasonCase:
     """What the pairs do not say about their task comes from the first source that has its case."""
     name = pairs[0].task
     categories = sorted({pair.category for pair in pairs if pair.category})
@@ -171,7 +173,7 @@ def _task(path: Path, pairs: list[Pair], sources: Sequence[dict[str, list[Case]]
     # The input image is named after its case, even where the task is not.
     ids = [plain_id(name), plain_id(stated_path(stated_image).stem)]
     matches = [_case_in(category, source.get(case_id, [])) for case_id in ids for source in sources]
-    case = next((match for match in matches if match), Case(name, ""))
+    case = next((match for match in matches if match), ReasonCase(name, ""))
     category = category or case.category
     image = (
         images.first_of(images.as_stated(stated_image))
@@ -179,10 +181,10 @@ def _task(path: Path, pairs: list[Pair], sources: Sequence[dict[str, list[Case]]
         or images.first_of(images.in_usual_place(category, case.id))
     )
     prompt = next((pair.prompt for pair in pairs if pair.prompt), case.prompt)
-    return Case(name, category, prompt=prompt, image=image, image_signature=stat_signature([image]), pairs=pairs)
+    return ReasonCase(name, category, prompt=prompt, image=image, image_signature=stat_signature([image]), pairs=pairs)
 
 
-def _case_in(category: str, namesakes: list[Case]) -> Case | None:
+def _case_in(category: str, namesakes: list[ReasonCase]) -> ReasonCase | None:
     """Categories may share an id, and one's prompt must never stand in for another's."""
     fitting = [case for case in namesakes if case.category == category]
     if not fitting:

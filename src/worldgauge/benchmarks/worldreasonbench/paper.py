@@ -10,7 +10,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from worldgauge.benchmarks.worldreasonbench.data import Case, Question
+from worldgauge.benchmarks.worldreasonbench.data import Question, ReasonCase
 from worldgauge.judge.parsing import Unreadable, any_number
 
 _DIFFICULTIES = ("easy", "medium", "hard")
@@ -24,7 +24,7 @@ _VERDICT = re.compile(r"\[\[(A>B|B>A|A=B=(?:Good|Bad))\]\]")
 _LONGEST_LITERAL = 100_000  # Python's parser is not made for hostile text
 
 
-def case_as_json(case: Case, question: Question) -> str:
+def case_as_json(case: ReasonCase, question: Question) -> str:
     """The case as the answering request states it. It holds neither the key nor the criteria."""
     fields = {
         "id": case.id,

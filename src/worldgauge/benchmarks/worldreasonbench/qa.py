@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from worldgauge.benchmarks.worldreasonbench import paper
-from worldgauge.benchmarks.worldreasonbench.data import Case, Question
+from worldgauge.benchmarks.worldreasonbench.data import Question, ReasonCase
 from worldgauge.benchmarks.worldreasonbench.records import Grade, QuestionRecord
 from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
 from worldgauge.judge.parsing import Unreadable, final_text, firm_yes_or_no, last_object, rating, yes_or_no
@@ -72,7 +72,7 @@ class QuestionAsker:
     def _rules(self) -> QaRules:
         return qa_rules(self.settings, is_paper=bool(self.prompts.authors))
 
-    def ask(self, case: Case, video: Part, question: Question) -> QuestionRecord:
+    def ask(self, case: ReasonCase, video: Part, question: Question) -> QuestionRecord:
         answered = self.judge.ask(self._answer_query(case, video, question))
         answer = answered.value
         if answered.is_pending:
@@ -103,7 +103,7 @@ class QuestionAsker:
         """The authors' script gives an unreadable reply a score, where the built-in rule leaves it out."""
         return verdict.is_unreadable and self._rules.unreadable == "reference"
 
-    def _answer_query(self, case: Case, video: Part, question: Question) -> Query[str]:
+    def _answer_query(self, case: ReasonCase, video: Part, question: Question) -> Query[str]:
         """It holds neither the ground truth, nor the criteria, nor any hint."""
         is_binary = self.settings.qa_mode == "binary"
         name = "answer_binary" if is_binary else "answer_open"

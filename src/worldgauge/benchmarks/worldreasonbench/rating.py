@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from worldgauge.benchmarks.worldreasonbench import paper
-from worldgauge.benchmarks.worldreasonbench.data import Case, Pair
+from worldgauge.benchmarks.worldreasonbench.data import Pair, ReasonCase
 from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, PointwiseRecord, RatingRecord
 from worldgauge.errors import ClipError
 from worldgauge.judge.attachments import USUAL_SIDE, picture_part
@@ -72,7 +72,7 @@ class VideoRater:
     prompts: Prompts
     model: str | None  # None is the judge's own
 
-    def rate(self, case: Case, video: RatedVideo) -> PointwiseRecord:
+    def rate(self, case: ReasonCase, video: RatedVideo) -> PointwiseRecord:
         texts = [self.prompts.text("rate_aspect", prompt=case.prompt, aspect=aspect) for aspect in _ASPECT_QUESTIONS]
         steps = Steps(["Video:", video.shown], [Step(text, tuple("12345")) for text in texts], _compose_scores)
         parse = _parse_scores_as_authors if self.prompts.authors_for("pointwise") else parse_scores
@@ -89,7 +89,7 @@ class VideoRater:
             record.human_score = video.human_score
         return record
 
-    def compare(self, case: Case, pair: Pair, left: Part, right: Part) -> PairwiseRecord:
+    def compare(self, case: ReasonCase, pair: Pair, left: Part, right: Part) -> PairwiseRecord:
         step = Step(self.prompts.text("prefer", prompt=case.prompt), tuple(_PREFERENCES))
         steps = Steps(["Video A:", left, "Video B:", right], [step], _compose_preference)
         parse = paper.parse_preference if self.prompts.authors_for("pairwise") else parse_preference
@@ -102,7 +102,12 @@ class VideoRater:
         )
 
     def _ask(
-        self, template: str, case: Case, videos: dict[str, Sequence[Part]], steps: Steps, parse: Callable[[str], Value]
+        self,
+        template: str,
+        case: ReasonCase,
+        videos: dict[str, Sequence[Part]],
+        steps: Steps,
+        parse: Callable[[str], Value],
     ) -> Verdict[Value]:
         max_side = self.judge.settings.max_side or (None if self.prompts.authors else USUAL_SIDE)
         try:
@@ -173,7 +178,7 @@ def _compose_preference(said: list[StepAnswer]) -> str:
     return f"[[{_PREFERENCES[said[0].text]}]]"
 
 
-def _rating_record(case: Case, verdict: Verdict[Any]) -> RatingRecord:
+def _rating_record(case: ReasonCase, verdict: Verdict[Any]) -> RatingRecord:
     return RatingRecord(
         task_id=case.id,
         category=case.category,

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from worldgauge.benchmarks.views import Figures, ReportViews, Tables, ViewInputs, ViewSpec
-from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, Case
+from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, ReasonCase
 from worldgauge.benchmarks.worldreasonbench.listing import level_owners
 from worldgauge.benchmarks.worldreasonbench.metrics import GLOSSARY, METRICS
 from worldgauge.benchmarks.worldreasonbench.pair_listing import judges_pairs
@@ -80,7 +80,7 @@ class WorldReasonFigures(Figures):
         return figure
 
 
-class WorldReasonReport(ReportViews[Case]):
+class WorldReasonReport(ReportViews[ReasonCase]):
     facets = {"category": "Category", "sub_category_v2": "Sub-category"}
     glossary = GLOSSARY
 

@@ -9,7 +9,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from worldgauge.benchmarks.memobench.data import Case
+from worldgauge.benchmarks.memobench.data import MemoCase
 from worldgauge.benchmarks.memobench.group import (
     ClipFeatures,
     Columns,
@@ -109,7 +109,7 @@ def review(rows: Rows, evaluation: Evaluation) -> None:
         )
 
 
-def read_poses(case: Case) -> Poses:
+def read_poses(case: MemoCase) -> Poses:
     """The true rotations and intrinsics, from whichever files the benchmark has for a clip."""
     files, rotations, intrinsics = case.pose_files, None, None
     if "npz" in files:
