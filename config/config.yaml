@@ -69,6 +69,7 @@ media:
 download:
   github_files: https://raw.githubusercontent.com
 memobench:
+  ids: null
   protocol: null
   judge: null
   data: null
@@ -84,6 +85,7 @@ memobench:
   ors_frames: 4
   prompts: {}
 videoscience:
+  ids: null
   protocol: null
   judge: null
   experiments: null
@@ -103,6 +105,7 @@ videoscience:
   evidence: false
   prompts: {}
 worldreasonbench:
+  ids: null
   protocol: null
   judge: null
   qa: []

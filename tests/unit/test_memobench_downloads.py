@@ -153,3 +153,10 @@ def test_a_data_set_that_cannot_be_used_says_why(hosts, files, message):
     hosts.hub = {DATA_SET: files} if files else {}
     with pytest.raises(UserError, match=message):
         fetch(hosts, mode="real")
+
+
+def test_ids_choose_the_clips_that_are_fetched(hosts):
+    fetch(hosts, ids=[2])
+    assert {name for name in arrived() if "ExitReenter" not in name} == {"Real/002/002.mp4"}
+    with pytest.raises(UserError, match="no case has the id 'Old_Town_004'"):
+        fetch(hosts, ids=["Old_Town_004"])

@@ -186,3 +186,11 @@ def test_what_does_not_fit_is_never_guessed_and_the_message_says_what_came(hosts
     hosts.hub[data_set] = files
     with pytest.raises(UserError, match=f"The data set {data_set}: .*{message}"):
         fetch(hosts)
+
+
+def test_ids_choose_the_images_and_videos_that_are_fetched(hosts):
+    fetch(hosts, REPOSITORY_LAYOUT | {"ids": ["2-a-1"]})
+    media = [path.name for path in Path("wrb").rglob("*") if path.suffix in (".png", ".mp4")]
+    assert sorted(media) == ["2-a-1.mp4", "2-a-1.mp4", "2-a-1.png"]
+    with pytest.raises(UserError, match="no case has the id '9-a-1'"):
+        fetch(hosts, REPOSITORY_LAYOUT | {"ids": ["9-a-1"]})

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, create_model, model_validator
 
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.settings.generators import GeneratorName, GeneratorSettings, as_generator_name, reserved_name_error
-from worldgauge.settings.root import Import, JudgedSection, Settings
+from worldgauge.settings.root import BenchmarkSection, Import, JudgedSection, Settings
 from worldgauge.settings.section import validated
 
 
@@ -84,7 +84,10 @@ def _compose() -> type[Settings]:
     sections: dict[str, Any] = {}
     for target, benchmark in BENCHMARKS.items():
         folders[target] = (benchmark.folder_type | None, Field(None, description=benchmark.folder_help))
-        sections[target] = (benchmark.settings_type, Field(default_factory=benchmark.settings_type))
+        section = benchmark.settings_type
+        if not issubclass(section, BenchmarkSection):
+            section = create_model(section.__name__, __base__=(section, BenchmarkSection))
+        sections[target] = (section, Field(default_factory=section))
     generator: Any = create_model("GeneratorFolders", __base__=GeneratorSettings, **folders)
     benchmark_key = _redeclared(Import, "benchmark", Annotated[targets, BeforeValidator(_as_target)])
     entry: Any = create_model("Import", __base__=Import, benchmark=benchmark_key)

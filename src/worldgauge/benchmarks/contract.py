@@ -37,9 +37,10 @@ class Benchmark(ABC, Generic[CaseType]):
     The package's `benchmark.py` holds one subclass of this class, which must have four things:
 
     - `metric_set`: its names, among them the target, and its metrics.
-    - `settings_type`: the `Section` that is its part of the config.
+    - `settings_type`: the `Section` that is its part of the config. The key `ids` is added to it.
     - `case_type`: a frozen dataclass, derived from `BaseCase`, for one thing that generators are asked to make.
     - `listing`: reads the cases from its tables, and finds each generator's clips, as `list_clips_by_id` does.
+      One with a layout of its own passes its cases through `chosen_by_ids` and `sampled`.
 
     Shared rules then check the clips, and write `<target>/<generator>/.clips.json`. From that, the rule file must make
     `<target>/<generator>/.evaluation.json`: a job calls `read_generator_clips` and `begin_evaluation`, and adds a

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.benchmarks.clip_names import SUFFIXES, ClipNames
+from worldgauge.benchmarks.ids import chosen_by_ids
 from worldgauge.benchmarks.listing import Listing, Slot, sampled
 from worldgauge.errors import UserError
 from worldgauge.io.hashing import files_under
@@ -17,7 +18,7 @@ from worldgauge.settings.root import Settings
 def list_clips_by_id(settings: Settings, target: str, listing: Listing[Any]) -> None:
     """All that a plain benchmark's `listing` needs once it has its cases: each clip is `<id>`, at any depth.
 
-    It also applies `sample`.
+    It also applies `ids` and `sample`.
     """
     by_key: dict[str, str] = {}
     for name in listing.cases:
@@ -25,7 +26,7 @@ def list_clips_by_id(settings: Settings, target: str, listing: Listing[Any]) -> 
             tables = ", ".join(map(str, listing.tables)) or target
             raise UserError(f"{tables}: the ids {by_key[id_key(name)]} and {name} would name the same clip.")
     listing.prompts = {name: [case.prompt] for name, case in listing.cases.items()} | listing.prompts
-    listing.cases = sampled(settings, listing.cases, lambda _: [], listing)
+    listing.cases = sampled(settings, chosen_by_ids(settings, target, listing.cases, listing), lambda _: [], listing)
     listing.expected_names = [f"{name}.mp4" for name in listing.cases]
     for generator in settings.generators_of(target):
         folder = GeneratorFolder(settings, target, generator, listing)

@@ -66,11 +66,14 @@ def find_table(stem: Path) -> Path | None:
     return None
 
 
+def is_workbook(path: Path) -> bool:
+    with open_bytes(path, limits.TABLE_MB) as file:
+        return file.read(4) in (XLSX_START, XLS_START)
+
+
 def read_table(path: Path, columns: Sequence[Column]) -> list[Row]:
     """The file's content decides its format, not its suffix."""
-    with open_bytes(path, limits.TABLE_MB) as file:
-        is_workbook = file.read(4) in (XLSX_START, XLS_START)
-    if is_workbook:
+    if is_workbook(path):
         return _read_matching_grid([_Grid(path, sheet) for sheet in _read_sheets(path)], columns, path)
     with open_text(path, limits.TABLE_MB) as text:
         grids = [_Grid(path, _DelimitedRows(text, path, separator), separator) for separator in SEPARATORS]

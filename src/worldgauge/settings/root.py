@@ -7,7 +7,7 @@ the name of its target, which is why the methods that take a `target` look it up
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from worldgauge.errors import UserError
 from worldgauge.io.store import Store
@@ -24,6 +24,7 @@ WeightName = Literal[
 ]  # fmt: skip
 Baselines = Literal["published"]
 Protocol = Literal["paper", "builtin"]
+GivenIds = list[str | int] | str | None
 OwnSection = TypeVar("OwnSection", bound=Section)
 
 
@@ -94,7 +95,26 @@ class Layout(Section):
         return self.rows.get(model) or RowStyle()
 
 
-class JudgedSection(Section):
+def _ids_as_text(given: object) -> object:
+    """YAML reads an id such as 3 as a number."""
+    if given is None or (isinstance(given, str) and given):
+        return given
+    ids = list(given) if isinstance(given, list | tuple) else [given]
+    if not ids:
+        raise ValueError("the list is empty, so nothing would be scored; remove the key to score every case")
+    if not all(isinstance(name, str | int) and not isinstance(name, bool) and str(name).strip() for name in ids):
+        raise ValueError("expected a file, or a list of ids; put quotes around any id that is not a whole number")
+    return [str(name).strip() for name in ids]
+
+
+class BenchmarkSection(Section):
+    """What the section of every benchmark has."""
+
+    ids: Annotated[list[str] | PathText | None, BeforeValidator(_ids_as_text, json_schema_input_type=GivenIds)] = None
+    """Score only [these cases](paper.md#choosing-cases): a list of ids, or a file with one id a line."""
+
+
+class JudgedSection(BenchmarkSection):
     """The section of a benchmark that asks a judge."""
 
     protocol: Protocol | None = None

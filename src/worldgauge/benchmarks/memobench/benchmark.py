@@ -88,6 +88,7 @@ def _lay_out_single_clip(settings: Settings, clip: SingleClip, truth: Path, fold
         "metrics": _single_clip_groups(settings, clip),
         "controls": [],
         "limit": None,
+        "ids": None,
     }
     return SingleCase(section | {"real_prompts": str(metadata) if clip.prompt else None}, folder / "videos", notes)
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from worldgauge.benchmarks.abilities import GeneratorInputs, VideosToMake, VideoToMake
 from worldgauge.benchmarks.clip_names import require_same_count, without_suffix
 from worldgauge.benchmarks.generator_folders import GeneratorFolder
+from worldgauge.benchmarks.ids import chosen_by_ids
 from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot, sampled
 from worldgauge.benchmarks.locating import Locator
 from worldgauge.benchmarks.memobench.data import (
@@ -131,6 +132,8 @@ def _annotated_cases(settings: Settings, data: Path, listing: Listing[MemoCase])
     if "vqa" in groups:
         cases = with_questions(data, cases, listing)
     if groups == ["vqa"]:
+        if own.ids and (unasked := [case.id for case in cases if not case.bank]):
+            listing.notes.append(f"Left out, since they have no question bank: {some_of(unasked)}.")
         cases = [case for case in cases if case.bank]
         if not cases:
             raise UserError(f"{data}/vqa_questions: none of the expected clips has a question bank.")
@@ -140,11 +143,11 @@ def _annotated_cases(settings: Settings, data: Path, listing: Listing[MemoCase])
 
 
 def _chosen_cases(settings: Settings, data: Path, listing: Listing[MemoCase]) -> list[MemoCase]:
-    """Those that `mode`, `limit` and any sampling leave."""
+    """Those that `mode`, `ids`, `limit` and any sampling leave."""
     own = own_settings(settings)
     cases = read_cases(data, own.mode, listing)
     listing.prompts = {name: [case.prompt] for name, case in cases.items()}
-    first = dict(list(cases.items())[: own.limit])
+    first = dict(list(chosen_by_ids(settings, "memobench", cases, listing, "clips").items())[: own.limit])
     chosen = sampled(settings, first, lambda case: (case.split, case.scene), listing)
     if len(chosen) < PUBLISHED_CLIPS:
         text = f"{len(chosen)} clip(s) are expected, where the benchmark has {PUBLISHED_CLIPS}."

@@ -6,6 +6,7 @@ Their Hugging Face data set has the phase tables and the ground truth.
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -17,12 +18,14 @@ from worldgauge.benchmarks.downloads import (
     best_fitting,
     read_checksums,
 )
+from worldgauge.benchmarks.ids import ChosenIds, ids_in
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.memobench.data import (
     DATA_SET,
     PHASE_TABLES,
     README_FOLDERS,
     SELECTION,
+    MemoCase,
     data_folder,
     listed_cases,
     phase_table,
@@ -62,7 +65,7 @@ def downloads(settings: "MemoBenchSettings") -> Downloads | None:
     data = data_folder(settings.data)
     tables = {data / path.removeprefix("data/"): path for path in CHECKSUMS}
     files = GitHubFiles(REPOSITORY, CHECKSUMS, tables, settings.place_for_scripts)
-    return Downloads(files, [_GroundTruth(data, settings.mode, settings.revision)])
+    return Downloads(files, [_GroundTruth(data, settings)])
 
 
 class _GroundTruth(HubDataSet):
@@ -70,9 +73,21 @@ class _GroundTruth(HubDataSet):
 
     name = DATA_SET
 
-    def __init__(self, data: Path, mode: str, revision: str | None) -> None:
-        self.revision = revision
-        self._data, self._splits = data, splits_in(mode)
+    def __init__(self, data: Path, settings: "MemoBenchSettings") -> None:
+        self.revision = settings.revision
+        self._data, self._settings, self._splits = data, settings, splits_in(settings.mode)
+
+    @cached_property
+    def _ids(self) -> ChosenIds | None:
+        return ids_in(self._settings, "memobench")
+
+    @cached_property
+    def _chosen_splits(self) -> list[str]:
+        """Those that `ids` may choose from. Only a real clip's id is a number."""
+        if self._ids is None:
+            return self._splits
+        chosen = {"real" if key.isdecimal() else "synthetic" for key in self._ids.as_given}
+        return [split for split in self._splits if split in chosen]
 
     def work_folder(self) -> Path:
         return self._data / WORK_FOLDER
@@ -85,7 +100,7 @@ class _GroundTruth(HubDataSet):
                 own = phase_table(self._data, split)
                 folder = own.parent if own else self._data / (table.parent.name or README_FOLDERS[split])
                 places[own or folder / table.name] = str(table)
-                places |= _clip_files(names, split, table.parent, folder)
+                places |= _clip_files(names, split, table.parent, folder, self._ids)
         if "real" in self._splits and (selection := _table_among(names, SELECTION)):
             places[find_table(self._data / SELECTION) or self._data / selection.name] = str(selection)
         return places
@@ -95,12 +110,15 @@ class _GroundTruth(HubDataSet):
             return False
         words = re.findall("[a-z]+", pack.casefold())
         owners = {split for split in PHASE_TABLES if split in words or _lies_with_table(pack, names, split)}
-        return not owners or not owners.isdisjoint(self._splits)
+        return not owners or not owners.isdisjoint(self._chosen_splits)
 
     def lacking(self) -> list[str]:
+        tables = {split: table for split in self._splits if (table := phase_table(self._data, split))}
+        if self._ids and tables.keys() >= set(self._chosen_splits):
+            self._ids.require_known([case.id for split in tables for case in self._cases(split)], tables.values())
         lacking = []
-        for split in self._splits:
-            if not phase_table(self._data, split):
+        for split in self._chosen_splits:
+            if split not in tables:
                 lacking.append(f"{PHASE_TABLES[split]}.xlsx, in a folder of {self._data}")
             elif not any(has_truth for _, has_truth in self._clips(split)):
                 lacking.append(f"the ground truth of every {split} clip")
@@ -112,9 +130,13 @@ class _GroundTruth(HubDataSet):
         return [f"The phase tables list {len(gaps)} clip(s) without a ground truth: {some_of(gaps)}."] if gaps else []
 
     def _clips(self, split: str) -> Iterator[tuple[str, bool]]:
-        if table := phase_table(self._data, split):
-            for _, case in listed_cases(self._data, split, table, Listing()):
+        for case in self._cases(split):
+            if self._ids is None or self._ids.includes(case.id):
                 yield case.id, bool(truth_path(self._data, case))
+
+    def _cases(self, split: str) -> list[MemoCase]:
+        table = phase_table(self._data, split)
+        return [case for _, case in listed_cases(self._data, split, table, Listing())] if table else []
 
 
 def _tables_among(names: Sequence[str], stem: str) -> list[PurePosixPath]:
@@ -134,12 +156,15 @@ def _lies_with_table(pack: str, names: Sequence[str], split: str) -> bool:
     return any(pack.startswith(f"{table.parent}/") for table in _tables_among(names, PHASE_TABLES[split]))
 
 
-def _clip_files(names: Sequence[str], split: str, source: PurePosixPath, folder: Path) -> dict[Path, str]:
+def _clip_files(
+    names: Sequence[str], split: str, source: PurePosixPath, folder: Path, ids: ChosenIds | None
+) -> dict[Path, str]:
     """Packs add folders of their own to a name, so it is enough that the split's folder is one of them."""
     ending = re.compile(rf"(?:^|/)(?P<path>{CLIP_FILES[split]})$", re.IGNORECASE)
     candidates: dict[Path, dict[str, int]] = {}
     for name in names:
         if (found := ending.search(name)) and (not source.name or source.name in name.split("/")):
             inner = Path(found.groupdict().get("scene", ""), found["path"])
-            candidates.setdefault(folder / inner, {})[name] = name == str(source / inner)
+            if ids is None or ids.includes(found["path"].partition("/")[0]):
+                candidates.setdefault(folder / inner, {})[name] = name == str(source / inner)
     return {place: best_fitting(fits, place) for place, fits in candidates.items()}

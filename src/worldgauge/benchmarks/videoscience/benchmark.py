@@ -22,7 +22,16 @@ from worldgauge.scoring.result_formats import Importer
 from worldgauge.settings.root import Settings
 
 # These settings are about the config's own table, and do not apply to a single clip.
-_KEYS_OF_OTHER_CASES = ("human_ratings", "reference_videos", "checklists", "ready_only", "authors", "runs", "controls")
+_KEYS_OF_OTHER_CASES = (
+    "human_ratings",
+    "reference_videos",
+    "checklists",
+    "ready_only",
+    "authors",
+    "runs",
+    "controls",
+    "ids",
+)
 
 
 class _Controls(Controls[Experiment]):

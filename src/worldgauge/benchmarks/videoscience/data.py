@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from worldgauge.benchmarks.ids import chosen_by_ids
 from worldgauge.benchmarks.listing import BaseCase, Listing, sampled
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
 from worldgauge.benchmarks.videoscience.sources import ALL_PROMPTS, CASE_CHECKSUMS
@@ -57,9 +58,10 @@ class Experiment(BaseCase):
 
 
 def read_experiments(settings: Settings, listing: Listing[Experiment]) -> dict[str, Experiment]:
-    """Those that this run judges, by id: after the row filters, `max_runs` and the sample."""
+    """Those that this run judges, by id: after the row filters, `ids`, `max_runs` and the sample."""
     own = own_settings(settings)
-    first = dict(list(_read_table(own, listing).items())[: own.max_runs])
+    named = chosen_by_ids(settings, "videoscience", _read_table(own, listing), listing, "prompts")
+    first = dict(list(named.items())[: own.max_runs])
     chosen = sampled(settings, first, lambda each: [column_key(each.field.partition(",")[0])], listing, "prompts")
     experiments = list(chosen.values())
     if len(experiments) != RELEASED_PROMPTS:

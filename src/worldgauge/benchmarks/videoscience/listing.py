@@ -94,7 +94,8 @@ def _list_references(folder: str, listing: Listing[Experiment]) -> None:
     clips = clips_under(folder, "videoscience.reference_videos", _expecting(listing))
     require_same_count(folder, listing.prompts, {_id_in(clip.name): clip.relative for clip in clips})
     found, strays = _match_clips(folder, clips, listing, are_references=True)
-    if not found:
+    left_out = {id_key(name) for name in listing.prompts if name not in listing.cases}
+    if not found and left_out.isdisjoint(id_key(_id_in(clip.name)) for clip in clips):
         raise UserError(f"{folder}: expected vid_<id>_ref.mp4; found {some_of(strays) or 'nothing'}.")
     listing.slots += [Slot(REFERENCE, name, name, runs[min(runs)]) for name, runs in found.items()]
     without = [name for name in listing.cases if name not in found]
@@ -103,7 +104,7 @@ def _list_references(folder: str, listing: Listing[Experiment]) -> None:
 
 
 def _expecting(listing: Listing[Experiment]) -> Callable[[str], bool]:
-    ids = {id_key(name) for name in listing.cases}
+    ids = {id_key(name) for name in listing.prompts}
 
     def is_expected(name: str) -> bool:
         """A name such as `vid_7` stands for a prompt even if that one is left out of this run."""

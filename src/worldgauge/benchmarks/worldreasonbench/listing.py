@@ -10,6 +10,7 @@ from dataclasses import astuple, dataclass
 
 from worldgauge.benchmarks.abilities import GeneratorInputs, VideosToMake, VideoToMake
 from worldgauge.benchmarks.generator_folders import GeneratorFolder
+from worldgauge.benchmarks.ids import chosen_by_ids
 from worldgauge.benchmarks.listing import Listing, Slot, sampled
 from worldgauge.benchmarks.worldreasonbench import paper
 from worldgauge.benchmarks.worldreasonbench.data import (
@@ -20,7 +21,7 @@ from worldgauge.benchmarks.worldreasonbench.data import (
     read_cases,
 )
 from worldgauge.benchmarks.worldreasonbench.metrics import PAPER_CASES, RELEASED_CASES
-from worldgauge.benchmarks.worldreasonbench.pair_listing import judges_pairs, list_pairs
+from worldgauge.benchmarks.worldreasonbench.pair_listing import judges_pairs, leaves_out_all_pairs, list_pairs, task_ids
 from worldgauge.benchmarks.worldreasonbench.repository import CASE_CHECKSUMS
 from worldgauge.benchmarks.worldreasonbench.settings import (
     PLAIN_FIELD,
@@ -87,6 +88,8 @@ def list_clips(settings: Settings) -> Listing[ReasonCase]:
                 listing.empty_runs.append(name)
     if judges_pairs(settings):
         list_pairs(settings, every_case.values(), listing)
+    elif leaves_out_all_pairs(settings):
+        listing.notes.append(f"`ids` chooses no task of {own.pairs}, so the judge is not compared with people.")
     elif own.pairs and "pointwise" in own.protocols:
         listing.notes.append(f"None of the videos in {own.pairs} was found, so the judge is not compared with people.")
     return listing
@@ -129,15 +132,17 @@ def _has_level(folder: str, field: str) -> bool:
 
 
 def _choose_cases(settings: Settings, every_case: dict[str, ReasonCase], listing: Listing[ReasonCase]) -> None:
-    """Applies the limit and the sample, and notes how the chosen cases differ from the published ones."""
+    """Applies `ids`, the limit and the sample, and notes how the chosen cases differ from the published ones."""
     own = own_settings(settings)
     for case in every_case.values():
         listing.prompts.setdefault(case.id, []).extend([case.prompt, *case.other_prompts.values()])
     unasked = [name for name, case in every_case.items() if not case.questions]
     if unasked and "qa" in own.protocols:
         listing.notes.append(f"{len(unasked)} case(s) have no {own.qa_mode} questions: {some_of(unasked)}.")
-    usable = [name for name, case in every_case.items() if case.questions or "pointwise" in own.protocols]
-    first = {name: every_case[name] for name in usable[: own.limit]}
+    usable = {name: case for name, case in every_case.items() if case.questions or "pointwise" in own.protocols}
+    tasks = task_ids(own.pairs) if own.pairs and own.ids and judges_pairs(settings) else []
+    named = chosen_by_ids(settings, "worldreasonbench", usable, listing, other_ids=tasks)
+    first = dict(list(named.items())[: own.limit])
     listing.cases = sampled(
         settings, first, lambda case: (case.category, case.sub_category_v2 or case.sub_category), listing
     )

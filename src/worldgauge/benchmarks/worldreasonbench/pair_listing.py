@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
+from worldgauge.benchmarks.ids import ids_in
 from worldgauge.benchmarks.listing import Listing, Slot, sampled
 from worldgauge.benchmarks.locating import Locator, files_named
 from worldgauge.benchmarks.worldreasonbench.data import (
@@ -43,7 +44,7 @@ def judges_pairs(settings: Settings) -> bool:
     own = own_settings(settings)
     if "pairwise" in own.protocols and not own.pairs:
         raise UserError("The pairwise protocol needs worldreasonbench.pairs.")
-    if not own.pairs or set(own.protocols) == {"qa"}:
+    if not own.pairs or set(own.protocols) == {"qa"} or leaves_out_all_pairs(settings):
         return False
     if "pairwise" in own.protocols or _generators_in_pairs_only(settings):
         return True
@@ -51,6 +52,22 @@ def judges_pairs(settings: Settings) -> bool:
         return root_of_videos(own.pairs, own.pair_root) is not None
     except UserError:
         return True
+
+
+def leaves_out_all_pairs(settings: Settings) -> bool:
+    """Whether `ids` chooses only cases of generators' own folders, of which the pairs file has none."""
+    own = own_settings(settings)
+    if not (own.pairs and _judges_folders(settings)):
+        return False
+    try:
+        ids = ids_in(own, "worldreasonbench")
+        return ids is not None and not ids.includes(*task_ids(own.pairs))
+    except UserError:  # the listing reports it
+        return False
+
+
+def task_ids(pairs_file: str) -> list[str]:
+    return list(dict.fromkeys(pair.task for pair in read_pairs(Path(pairs_file))))
 
 
 def list_pairs(settings: Settings, qa_cases: Iterable[ReasonCase], listing: Listing[ReasonCase]) -> None:
@@ -68,7 +85,7 @@ def list_pairs(settings: Settings, qa_cases: Iterable[ReasonCase], listing: List
     listing.folders[PAIRS_OWNER] = str(root)
     listing.unrecognised[PAIRS_OWNER] = []
     locator = Locator()
-    tasks = _read_tasks(own, root, qa_cases, listing)
+    tasks = _read_tasks(own, _chosen_pairs(settings, listing), root, qa_cases, listing)
     for task in sampled(settings, tasks, lambda task: [task.category], listing, "tasks of the pairs file").values():
         key = f"pairs::{task.id}"
         listing.cases[key] = task
@@ -95,6 +112,24 @@ def find_root_of_videos(pairs_file: str, given_root: str | None) -> Path | None:
 root_of_videos = cache(find_root_of_videos)
 
 
+def _judges_folders(settings: Settings) -> bool:
+    return own_settings(settings).judges_own_videos and bool(settings.generators_of("worldreasonbench"))
+
+
+def _chosen_pairs(settings: Settings, listing: Listing[ReasonCase]) -> list[Pair]:
+    """Those that `ids` and `limit` leave."""
+    own = own_settings(settings)
+    path, ids = Path(own.pairs or ""), ids_in(own, "worldreasonbench")
+    pairs = read_pairs(path)
+    if ids is None:
+        return pairs[: own.limit]
+    if not _judges_folders(settings):  # or else the ids were checked with the cases
+        ids.require_known([pair.task for pair in pairs], [path])
+    tasks = {pair.task: ReasonCase(pair.task, pair.category) for pair in pairs}
+    chosen = ids.among(tasks, listing, "tasks of the pairs file")
+    return [pair for pair in pairs if pair.task in chosen][: own.limit]
+
+
 def _generators_in_pairs_only(settings: Settings) -> list[str]:
     """Those whose own folders are not judged, so that their videos in the pairs file are all that they have."""
     return [] if own_settings(settings).judges_own_videos else settings.generators_of("worldreasonbench")
@@ -105,6 +140,8 @@ def _require_videos_of(generator: str, settings: WorldReasonBenchSettings, listi
     model = model_named(generator, models)
     if model is None:
         where = f"the first {settings.limit} pair(s) of {settings.pairs}" if settings.limit else settings.pairs
+        if settings.ids:
+            where = f"the chosen tasks of {settings.pairs}"
         raise UserError(
             f"{generator} is not a model in {where}, so none of its videos would be judged. To judge its own folder, "
             "set worldreasonbench.qa, with the qa or pointwise protocol. Otherwise drop the generator, or name it as "
@@ -116,11 +153,15 @@ def _require_videos_of(generator: str, settings: WorldReasonBenchSettings, listi
 
 
 def _read_tasks(
-    settings: WorldReasonBenchSettings, root: Path, qa_cases: Iterable[ReasonCase], listing: Listing[ReasonCase]
+    settings: WorldReasonBenchSettings,
+    chosen: list[Pair],
+    root: Path,
+    qa_cases: Iterable[ReasonCase],
+    listing: Listing[ReasonCase],
 ) -> dict[str, ReasonCase]:
     path = Path(settings.pairs or "")
     by_task: dict[str, list[Pair]] = {}
-    for pair in read_pairs(path)[: settings.limit]:
+    for pair in chosen:
         by_task.setdefault(pair.task, []).append(pair)
     images = ImageFinder(path, settings.images, root)
     sources = [_by_id(qa_cases)]

@@ -17,9 +17,10 @@ from worldgauge.benchmarks.downloads import (
     best_fitting,
     read_checksums,
 )
+from worldgauge.benchmarks.ids import ChosenIds, ids_in
 from worldgauge.benchmarks.locating import PICTURE_SUFFIXES, Locator, nearest_files_named
 from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES, category_in, read_pairs, read_prompt_file
-from worldgauge.benchmarks.worldreasonbench.pair_listing import find_root_of_videos
+from worldgauge.benchmarks.worldreasonbench.pair_listing import find_root_of_videos, task_ids
 from worldgauge.benchmarks.worldreasonbench.repository import (
     DATA_FOLDER,
     PROMPT_FILES,
@@ -62,7 +63,7 @@ def downloads(settings: WorldReasonBenchSettings) -> Downloads | None:
         tables[pairs] = PAIRS_FILE
         tables |= {pairs.with_name(Path(table).name): table for table in PROMPT_TABLES.values()}
         if set(settings.protocols) != {"qa"}:
-            data_sets.append(_PairVideos(pairs, settings.pair_root))
+            data_sets.append(_PairVideos(settings))
     return Downloads(GitHubFiles(REPOSITORY, CHECKSUMS, tables, settings.place_for_scripts), data_sets, elsewhere)
 
 
@@ -145,11 +146,24 @@ class _InputImages(_MediaDataSet):
         return "video" not in pack.casefold() or "image" in pack.casefold()
 
     def _missing(self) -> list[_MissingFile]:
+        ids = ids_in(self._settings, "worldreasonbench")
+        if ids:
+            self._require_known(ids)
         return [
             _MissingFile(self._root_for(file), Path(category, f"{name}.png"), PICTURE_SUFFIXES)
             for file, category, name in dict.fromkeys(self._cases_without_image())
-            if category in CATEGORIES
+            if category in CATEGORIES and (ids is None or ids.includes(name, f"{category}::{name}"))
         ]
+
+    def _require_known(self, ids: ChosenIds) -> None:
+        files, pairs = self._qa_files(), self._settings.pairs
+        cases = [case for file in files for case in read_prompt_file(file, self._settings.images)]
+        names = [case.id for case in cases] + [f"{case.category}::{case.id}" for case in cases]
+        if pairs and Path(pairs).is_file():
+            files.append(Path(pairs))
+            names += task_ids(pairs)
+        if files:  # without any, their download has failed, and that is reported
+            ids.require_known(names, files)
 
     def _cases_without_image(self) -> Iterator[tuple[Path, str, str]]:
         """Each with the file that lists it, and its category."""
@@ -180,8 +194,8 @@ class _InputImages(_MediaDataSet):
 class _PairVideos(_MediaDataSet):
     name = "WorldReasonBench/WorldRewardBench"
 
-    def __init__(self, pairs_file: Path, given_root: str | None) -> None:
-        self._file, self._given_root = pairs_file, given_root
+    def __init__(self, settings: WorldReasonBenchSettings) -> None:
+        self._settings, self._file, self._given_root = settings, Path(settings.pairs or ""), settings.pair_root
 
     def work_folder(self) -> Path:
         return Path(self._given_root or self._file.parent) / WORK_FOLDER / "videos"
@@ -193,7 +207,8 @@ class _PairVideos(_MediaDataSet):
         if not self._file.is_file():
             return []
         root, locator = _root_of_pairs(self._file, self._given_root), Locator()
-        pairs = read_pairs(self._file)
+        ids = ids_in(self._settings, "worldreasonbench")
+        pairs = [pair for pair in read_pairs(self._file) if ids is None or ids.includes(pair.task)]
         models = {
             video: model for pair in pairs for video, model in zip(pair.videos, pair.models, strict=True) if video
         }
