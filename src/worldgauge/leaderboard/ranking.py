@@ -11,7 +11,7 @@ import pandas as pd
 from worldgauge.errors import some_of
 from worldgauge.notes import Note
 from worldgauge.scoring.aggregate import scorecard_of
-from worldgauge.scoring.comparability import ABOUT_THE_JUDGE, Comparability, without_scores
+from worldgauge.scoring.comparability import ABOUT_THE_JUDGE, Comparability, own_cases_of, without_scores
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import Evaluation, PublishedResults, Total
 from worldgauge.scoring.metrics import Metric, MetricSet, leaves
@@ -33,6 +33,8 @@ class Leaderboard:
         options: TableSettings | None = None,
         paper: PublishedResults | None = None,
     ) -> None:
+        self.own_cases = own_cases_of(entries)
+        metric_set, paper = metric_set.on_cases(self.own_cases), None if self.own_cases else paper
         self.options, self.paper = options or TableSettings(), paper
         self.metric_set = metric_set.with_plugins(each for entry in entries for each in entry.card.provenance.plugins)
         self._comparability = Comparability(self.metric_set, [entry for entry in entries if not entry.is_control])

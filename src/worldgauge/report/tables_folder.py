@@ -86,7 +86,7 @@ def view_inputs(benchmark: AnyBenchmark, entries: Sequence[Entry], layout: Layou
 
 def benchmark_table(benchmark: AnyBenchmark, name: str, inputs: ViewInputs) -> Table:
     """One of the benchmark's tables of scores, with the columns that the layout chooses."""
-    leaderboard, options, title = inputs.leaderboard, inputs.leaderboard.options, benchmark.metric_set.name
+    leaderboard, options, title = inputs.leaderboard, inputs.leaderboard.options, inputs.leaderboard.metric_set.name
     if name == f"{benchmark.target}_plugins":
         title = f"{title}: plugin metrics, which are outside the official scores"
         table = metric_table(leaderboard, title, [metric for metric in leaderboard.metrics if metric.is_plugin])

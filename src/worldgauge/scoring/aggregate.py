@@ -75,7 +75,9 @@ def scorecard_of(
     return Scorecard(
         schema_version="worldfoundry-scorecard",
         format=FORMAT,
-        benchmark=BenchmarkName(benchmark_id=metric_set.id, name=metric_set.name),
+        benchmark=BenchmarkName(
+            benchmark_id=metric_set.id, name=metric_set.on_cases(evaluation.provenance.own_cases).name
+        ),
         generator=generator,
         primary=metric_set.primary,
         metrics=_scores(metric_set, totals, evaluation),

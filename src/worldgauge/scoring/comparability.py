@@ -42,6 +42,7 @@ class Comparability:
 
         # First, the rows that compete on no metric at all.
         self._out: Reasons = {entry.name: reason for entry in rivals if (reason := _why_never_ranked(entry))}
+        self._out |= _on_other_cases(rivals)
         self._alike = [entry for entry in rivals if entry.name not in self._out]
         for trait, reason in _SET_UP:
             self._alike = _keep_largest_group(self._alike, trait, reason, self._out)
@@ -172,6 +173,21 @@ def without_scores(entry: Entry, metrics: Collection[str], reason: str) -> Entry
     return _with_scores(
         entry, {name: entry.card.metrics.per_metric[name].model_copy(update=absent) for name in metrics}
     )
+
+
+def own_cases_of(entries: Sequence[Entry]) -> str:
+    """The digest of the user's own cases that a ranking is about; empty if it is about the benchmark's.
+
+    The rows that were computed here decide. Among imported rows alone, the benchmark's cases come first.
+    """
+    computed = [entry for entry in entries if not entry.card.normalizer_only]
+    return min((entry.card.provenance.own_cases for entry in computed or entries), default="")
+
+
+def _on_other_cases(rivals: Sequence[Entry]) -> Reasons:
+    ranked = own_cases_of(rivals)
+    reason = "it was not scored on these scenes" if ranked else "it was scored on own scenes, not on the benchmark's"
+    return {entry.name: reason for entry in rivals if entry.card.provenance.own_cases != ranked}
 
 
 def _why_never_ranked(entry: Entry) -> str:

@@ -132,6 +132,11 @@ def fill_in(base: Evaluation, extra: Evaluation, wanted: Collection[str] | None 
     """Adds to `base` the wanted metrics that only `extra` has, and returns those that both have."""
     present = base.metrics
     new = {name for name in extra.metrics - present if wanted is None or name in wanted}
+    if new and present and base.provenance.own_cases != extra.provenance.own_cases:
+        raise UserError(
+            f"{extra.imported[min(new)]}: its scores cannot join those of a generator that was scored on other "
+            "scenes. Give the import a `generator` name of its own."
+        )
     if new:
         _add_values(base, extra, new)
         base.notes += extra.notes

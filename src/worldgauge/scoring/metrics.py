@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 PLUGIN_GROUP = "plugins"
+OWN_CASES_TITLE = "Own scenes, by "
 Values = Mapping[str, np.ndarray]  # metric id to raw values, NaN where unavailable
 
 
@@ -82,6 +83,12 @@ class MetricSet:
 
     def with_plugins(self, plugins: Iterable[PluginMetric]) -> "MetricSet":
         return replace(self, metrics=self.metrics | {plugin.id: plugin.as_metric() for plugin in plugins})
+
+    def on_cases(self, own_cases: str) -> "MetricSet":
+        """As titles name it. `own_cases` is that of a `Provenance`: results on those are not the benchmark's."""
+        if not own_cases or self.name.startswith(OWN_CASES_TITLE):
+            return self
+        return replace(self, name=f"{OWN_CASES_TITLE}{self.name}'s metrics", published_items=0)
 
 
 def leaves(metrics: Mapping[str, Metric], metric: str) -> list[str]:

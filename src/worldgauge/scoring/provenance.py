@@ -52,6 +52,7 @@ class Provenance(Record):
     protocol: str = ""  # `paper` or `builtin`, if a judge was asked
     prompts: dict[str, str] = {}
     prompt_field: str = ""  # of the benchmark's prompts, the ones that the videos were made from
+    own_cases: str = ""  # the digest of the user's own cases, if they stand in place of the benchmark's
     preset: str = ""
     device: str = ""
     precision: str = ""

@@ -29,6 +29,7 @@ PUBLISHED_CLIPS = 360
 SPLIT_FOLDERS = {"synthetic": "Synthetic", "real": "Real"}  # within a generator's folder
 README_FOLDERS = {"synthetic": "Synthetic_processed", "real": "Real_Raw"}  # within data/, by the authors' README
 PHASE_TABLES = {"synthetic": "Synthetic_ExitReenter", "real": "Real_ExitReenter"}
+OWN_SPLIT = "own"  # of the scenes in `memobench.clips`
 SELECTION = "Real_Selected"  # the table that says which real clips count
 
 # The names that a column may have.
@@ -79,6 +80,11 @@ class MemoCase(BaseCase):
 
     reference_label: ClassVar[str] = "ground truth"
     starts_like_reference: ClassVar[bool] = True
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is one of the user's own scenes, for which a prompt and a subject are optional."""
+        return self.split == OWN_SPLIT
 
     @property
     def number(self) -> int:

@@ -21,14 +21,19 @@ MAIN_METRICS = [*OFFICIAL, AVERAGE]
 
 def build_table(name: str, leaderboard: Leaderboard) -> Table:
     if name == "memobench":
-        return metric_table(leaderboard, title="MemoBench", metrics=MAIN_METRICS)
+        return metric_table(leaderboard, title=leaderboard.metric_set.name, metrics=MAIN_METRICS)
     if name == "memobench_memory":
-        return metric_table(leaderboard, title="Memory, which is not part of the official average", metrics=ADDITIONAL)
+        title = _with_scenes("Memory, which is not part of the official average", leaderboard)
+        return metric_table(leaderboard, title=title, metrics=ADDITIONAL)
     if name == "memobench_submission":
         return _submission_table(leaderboard)
     if name == "memobench_controls":
         return _controls_table(leaderboard)
     return _split_table(name.removeprefix("memobench_"), leaderboard)
+
+
+def _with_scenes(title: str, leaderboard: Leaderboard) -> str:
+    return f"{leaderboard.metric_set.name}. {title}" if leaderboard.own_cases else title
 
 
 def _split_table(split: str, leaderboard: Leaderboard) -> Table:
@@ -56,7 +61,8 @@ def _split_table(split: str, leaderboard: Leaderboard) -> Table:
 
 def _submission_table(leaderboard: Leaderboard) -> Table:
     """The authors' script crashes on any other column, so only the Markdown and LaTeX forms carry the notes."""
-    entries = [entry for entry in leaderboard.rivals if any(entry.raw(metric) is not None for metric in OFFICIAL)]
+    entries = [entry for entry in leaderboard.rivals if not entry.card.provenance.own_cases]
+    entries = [entry for entry in entries if any(entry.raw(metric) is not None for metric in OFFICIAL)]
     rows = [[_submitted(leaderboard, entry, metric) for metric in OFFICIAL] for entry in entries]
     cells = pd.DataFrame(rows, index=[entry.name for entry in entries], columns=range(len(OFFICIAL)), dtype=float)
     notes = coverage_notes(leaderboard, entries, OFFICIAL)
@@ -95,7 +101,7 @@ def _controls_table(leaderboard: Leaderboard) -> Table:
         texts = [None if value is None else f"{value:.{metric.digits}f}" for value in values]
         rows[metric.name] = [*texts, ", ".join(leaderboard.trivial_winners(metric))]
     return Table(
-        "Trivial videos, beside the generators scored on the same clips",
+        _with_scenes("Trivial videos, beside the generators scored on the same clips", leaderboard),
         pd.DataFrame.from_dict(rows, orient="index", columns=labels),
         [Column.unmarked(label) for label in labels],
         coverage_notes(leaderboard, leaderboard.entries),

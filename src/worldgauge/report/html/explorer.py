@@ -72,7 +72,7 @@ def write_explorer(results: BenchmarkResults, layout: Layout, hider: PathHider, 
     }
     write_page_data(folder / data_folder / "listing.js", listing)
     page = folder / f"{benchmark.target}.html"
-    write_page(page, "explorer.html", metric_set=benchmark.metric_set, data_folder=data_folder)
+    write_page(page, "explorer.html", metric_set=leaderboard.metric_set, data_folder=data_folder)
 
 
 class _Rows:

@@ -42,7 +42,7 @@ def write_report(
 
 
 def write_generator_page(metric_set: MetricSet, entry: Entry, layout: Layout, hider: PathHider, output: Path) -> None:
-    metric_set = metric_set.with_plugins(entry.card.provenance.plugins)
+    metric_set = metric_set.with_plugins(entry.card.provenance.plugins).on_cases(entry.card.provenance.own_cases)
     scores = item_scores(metric_set, [entry])
     featured, main = {}, scores.metrics[0] if scores.metrics else None
     if main:

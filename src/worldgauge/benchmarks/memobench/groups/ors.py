@@ -32,7 +32,9 @@ class Visibility(TypedDict):
     confidence: list[float | None]  # None for a frame without a detection
 
 
-def request_for_sam(task: Task) -> Request:
+def request_for_sam(task: Task) -> Request | None:
+    if task.case.is_own and not task.case.subject:
+        return None
     return {"frames": list(range(task.phases.reappear, task.clip.frames)), "subject": task.case.required_subject()}
 
 
@@ -57,7 +59,9 @@ def best_confidence(instances: Iterable[tuple[float, float]]) -> float | None:
     return large
 
 
-def request_for_judge(task: Task) -> Request:
+def request_for_judge(task: Task) -> Request | None:
+    if task.case.is_own and not task.case.subject:
+        return None
     first, last = task.phases.span("R")
     count = task.options.ors_frames
     frames = sorted(set(spread(first, last, count))) if count > 1 else [last]

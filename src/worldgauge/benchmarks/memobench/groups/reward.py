@@ -33,6 +33,8 @@ class Rewards(TypedDict):
 def request(task: Task) -> Request | None:
     if task.case.split == "real" and not task.options.has_real_prompts:
         return None  # as in the reference, which has no prompts for them
+    if task.case.is_own and not task.case.prompt:
+        return None
     if not task.case.prompt:
         raise ClipError("its prompt is blank")
     return {"frames": _sampled_frames(task), "prompt": task.case.prompt, "max_side": task.options.max_side}
