@@ -12,6 +12,7 @@ NoteKind = Literal[
     "judge",  # its scores cannot be trusted
     "corrected",  # a score by people's spot check
     "coverage",  # a score rests on only some of the items
+    "chosen_step",  # how `table_step: best` picked a row's step
     "few_items",  # too few for an interval or a test
     "inexact",  # a search stopped short of proving its result
     "legend",  # how to read a table

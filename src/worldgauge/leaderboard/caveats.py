@@ -24,7 +24,11 @@ def is_uneven(entries: Sequence[Entry]) -> bool:
 
 def ranking_warnings(leaderboard: Leaderboard) -> list[Note]:
     """What holds for the whole ranking."""
-    return [*leaderboard.notes(), *coverage_warnings(leaderboard.rivals)]
+    return [*leaderboard.notes(), *coverage_warnings(leaderboard.rivals), *chosen_step_notes(leaderboard.rivals)]
+
+
+def chosen_step_notes(entries: Sequence[Entry]) -> list[Note]:
+    return [note for entry in entries for note in entry.notes if note.kind == "chosen_step"]
 
 
 def coverage_warnings(entries: Sequence[Entry]) -> list[Note]:

@@ -12,7 +12,7 @@ from worldgauge.errors import some_of
 from worldgauge.notes import Note
 from worldgauge.scoring.aggregate import scorecard_of
 from worldgauge.scoring.comparability import ABOUT_THE_JUDGE, Comparability, own_cases_of, without_scores
-from worldgauge.scoring.entries import Entry
+from worldgauge.scoring.entries import Entry, ranking_metric
 from worldgauge.scoring.evaluation import Evaluation, PublishedResults, Total
 from worldgauge.scoring.metrics import Metric, MetricSet, leaves
 from worldgauge.settings.generators import CONTROL_PREFIX, TRUTH_CONTROL
@@ -48,9 +48,7 @@ class Leaderboard:
             for metric in self.metric_set.metrics.values()
             if any(entry.raw(metric) is not None for entry in self.entries)
         ]
-        # Without the primary metric, as in a point-wise run, the nearest thing to it decides.
-        choices = [metric_set.metrics[name] for name in (metric_set.primary, *metric_set.fallbacks)]
-        self.ranked_by = next((metric for metric in choices if metric in self.metrics), choices[0])
+        self.ranked_by = ranking_metric(self.metric_set, self.entries)
 
     # Who competes
 

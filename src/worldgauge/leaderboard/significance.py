@@ -114,7 +114,10 @@ class RankTests:
         tied = [entry.label for entry in ranked if self._ranks[entry.name] == 1]
         if len(tied) > 1:
             return f"Nobody leads: {some_of(tied, 4)} tie at {score} on {metric.name}."
-        return f"{leader.label} leads with {score} on {metric.name}, {self._verdict(leader, ranked[1:])}"
+        lead = f"{leader.label} leads with {score} on {metric.name}, {self._verdict(leader, ranked[1:])}"
+        if leader.is_best_of_several:
+            lead += " Its step was chosen on these cases, which the test does not allow for."
+        return lead
 
     def _verdict(self, leader: Entry, others: list[Entry]) -> str:
         tests = self._tests_of(leader)

@@ -12,7 +12,7 @@ from pathlib import Path
 from worldgauge.io.outputs import write_csv, write_text
 from worldgauge.leaderboard.table import PUBLISHED_MARK, STAND_IN_MARK, Cell, Table
 
-WARNING_KINDS = ("not_comparable", "coverage", "inexact", "judge")  # these notes also reach the CSV form
+WARNING_KINDS = ("not_comparable", "coverage", "chosen_step", "inexact", "judge")  # these also reach the CSV form
 # Rows are shaded only if the document loads colortbl.
 SHADING = r"\ifdefined\rowcolor\rowcolor[gray]{0.92}\fi"
 

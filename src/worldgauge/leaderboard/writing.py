@@ -15,7 +15,7 @@ import pandas as pd
 from worldgauge.errors import UserError
 from worldgauge.io.outputs import read_csv, write_csv, write_text
 from worldgauge.io.records import from_json
-from worldgauge.leaderboard.caveats import interval_notes, ranking_warnings, unranked_notes
+from worldgauge.leaderboard.caveats import chosen_step_notes, interval_notes, ranking_warnings, unranked_notes
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.score_table import column_of, score_frame, score_table
 from worldgauge.leaderboard.significance import ModelDifference, RankTests, generator_tests, model_differences
@@ -30,7 +30,11 @@ from worldgauge.settings.root import Layout
 
 TEST_COLUMNS = ("metric", "first", "second", "units", "difference", "p", "p_holm", "apart", "fewest_units")
 MODEL_COLUMNS = ("model", "step", "metric", "mean", "sd", "seeds", "low", "high", "n", "warning", "not_ranked")
-DIFFERENCE_COLUMNS = ("metric", "first", "second", "units", "difference", "low", "high", "p", "p_holm", "apart")
+DIFFERENCE_COLUMNS = (
+    "metric", "first", "second", "units", "difference", "low", "high", "p", "p_holm", "apart", "first_step",
+    "second_step", "warning",
+)  # fmt: skip
+MODEL_WARNINGS = ("coverage", "chosen_step")  # the kinds of note that stand beside a model's scores
 DIGITS = 6
 GENERATORS_PER_BLOCK = 6  # of the summary, so that it fits a terminal
 LONGEST_REASON = 240
@@ -221,7 +225,7 @@ def _model_rows(metric_set: MetricSet, models: Sequence[Model]) -> Iterator[dict
                     "low": low,
                     "high": high,
                     "n": entry.sample_count(metric.id),
-                    "warning": " ".join(note.text for note in entry.notes if note.kind == "coverage"),
+                    "warning": " ".join(note.text for note in entry.notes if note.kind in MODEL_WARNINGS),
                     "not_ranked": comparability.reason(entry.name, metric) if comparability else "",
                 }
 
@@ -239,6 +243,9 @@ def _difference_row(difference: ModelDifference) -> dict[str, object]:
         "p": difference.p,
         "p_holm": difference.p_holm,
         "apart": difference.is_significant,
+        "first_step": difference.first.card.as_variant.step,
+        "second_step": difference.second.card.as_variant.step,
+        "warning": " ".join(note.text for note in chosen_step_notes([difference.first, difference.second])),
     }
 
 
@@ -252,7 +259,7 @@ def _model_summary(leaderboard: Leaderboard, models: Sequence[Model], scores_fil
             if spread is not None:
                 score += f" ± {spread:.{metric.digits}f} ({len(entry.seed_values(metric))} seeds)"
             lines.append(f"{model.name}{'' if step is None else f', step {step}'}: {score}")
-        notes += [note for note in model.in_tables.notes if note.kind == "coverage"]
+        notes += [note for note in model.in_tables.notes if note.kind in MODEL_WARNINGS]
     notes += unranked_notes(leaderboard)
     return "\n  ".join([*lines, *(note.text for note in notes), f"File: {scores_file}"]) + "\n"
 

@@ -2,23 +2,22 @@
 
 Up to its scorecard, each seed and each step of a model is a generator of its own. They are joined only here: a
 checkpoint's entry is the mean of its seeds, without runs that are unfinished or that copy another seed's videos.
+One checkpoint stands for the model in tables: the last, the best, or the one that the config names.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from statistics import fmean
 
 from worldgauge.errors import UserError, some_of
 from worldgauge.notes import Note
-from worldgauge.scoring.bootstrap import FEWEST_UNITS, Bounds, UnitTable, intervals
-from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.metrics import Metric, MetricSet
-from worldgauge.scoring.scorecard import MetricScore, Variant
-from worldgauge.scoring.seeds import mean_over_seeds
+from worldgauge.scoring.comparability import Comparability
+from worldgauge.scoring.entries import Entry, ranking_metric
+from worldgauge.scoring.metrics import MetricSet
+from worldgauge.scoring.pooling import pooled
+from worldgauge.scoring.scorecard import Variant
 from worldgauge.settings.root import Layout, RowStyle
 
-NO_INTERVAL = f"the items are too few or all alike, where an interval needs {FEWEST_UNITS} for each seed"
 FINISHED = 0.9  # a finished run has this share of the cases of its model's fullest run
 
 
@@ -46,30 +45,6 @@ def models_of(metric_set: MetricSet, entries: Sequence[Entry], layout: Layout) -
     return [_model(metric_set, name, runs, layout.style_of(name)) for name, runs in by_model.items()]
 
 
-def pooled(metric_set: MetricSet, variant: Variant, seeds: list[Entry]) -> Entry:
-    """One entry with the mean of the seeds' scores. Its coverage is that of its least complete seed."""
-    card = min(seeds, key=lambda seed: seed.card.coverage.scored).card.model_copy(deep=True)
-    card.generator, card.variant = variant.model, variant
-    card.deviations = list(dict.fromkeys(text for seed in seeds for text in seed.card.deviations))
-    if len(seeds) > 1:
-        tables = {seed: UnitTable.of(metric_set.metrics, seed.samples) for seed in seeds}
-        for metric in metric_set.metrics.values():
-            scored = {seed: table for seed, table in tables.items() if seed.raw(metric) is not None}
-            if scored:
-                score = card.metrics.per_metric[metric.id] = _mean_score(metric_set, metric, scored)
-                card.metrics.leaderboard[metric.id] = score.score or 0.0
-    return Entry(card, [sample for seed in seeds for sample in seed.samples], seeds=seeds)
-
-
-def interval_within(metric_set: MetricSet, entry: Entry, metric: Metric, label: str, value: str) -> Bounds | None:
-    """An entry's interval on only those samples whose `label` has this value."""
-    tables = [
-        UnitTable.of(metric_set.metrics, [sample for sample in run.samples if sample.labels.get(label) == value])
-        for run in entry.runs
-    ]
-    return _interval(tables, metric) if len(tables) > 1 else intervals(tables[0]).get(metric.id)
-
-
 def _model(metric_set: MetricSet, name: str, runs: list[Entry], style: RowStyle) -> Model:
     if len(runs) == 1 and runs[0].card.variant is None:
         alone = replace(runs[0], style=style)
@@ -80,8 +55,12 @@ def _model(metric_set: MetricSet, name: str, runs: list[Entry], style: RowStyle)
         step: _checkpoint(metric_set, Variant(model=name, step=step), seeds, style)
         for step, seeds in _by_step([run for run in runs if run not in left_out]).items()
     }
-    has_steps = list(checkpoints) != [None]
-    shown = style.table_step if has_steps and style.table_step is not None else list(checkpoints)[-1]
+    if style.table_step is None or list(checkpoints) == [None]:
+        shown = list(checkpoints)[-1]
+    elif style.table_step == "best":
+        shown = _choose_best(metric_set, checkpoints)
+    else:
+        shown = style.table_step
     if shown in checkpoints:
         in_tables = checkpoints[shown]
     elif shown in by_step:
@@ -146,27 +125,44 @@ def _run_in_words(run: Entry) -> str:
     return " ".join(f"{kind} {number}" for kind, number in numbers.items()) or run.name
 
 
-def _mean_score(metric_set: MetricSet, metric: Metric, seeds: dict[Entry, UnitTable]) -> MetricScore:
-    scores = [seed.card.metrics.per_metric[metric.id] for seed in seeds]
-    if len(scores) == 1:
-        return scores[0]
-    mean = round(fmean(score.raw_score or 0.0 for score in scores), 10)
-    has_items = all(seed.is_measured_by_item(metric_set, metric) for seed in seeds)
-    bounds = _interval(list(seeds.values()), metric) if has_items else None
-    changes = {
-        "raw_score": mean,
-        "score": metric.normalised(mean),
-        "normalized_score": metric.normalised(mean),
-        "sample_count": min(score.sample_count or 0 for score in scores) or None,
-        "interval": sorted(map(metric.normalised, bounds)) if bounds else None,
-        "interval_reason": NO_INTERVAL if has_items and not bounds else None,
+def _choose_best(metric_set: MetricSet, checkpoints: dict[int | None, Entry]) -> int | None:
+    """Returns the best of the steps that can be compared, or else the last. Its entry gets a note that says which."""
+    # The steps compete with each other as rows do, and so each needs a name of its own.
+    rows = {
+        step: replace(entry, card=entry.card.model_copy(update={"generator": str(step)}))
+        for step, entry in checkpoints.items()
     }
-    return scores[0].model_copy(update=changes)
+    metric = ranking_metric(metric_set, rows.values())
+    comparability = Comparability(metric_set, list(rows.values()))
+    passed_over = {step: reason for step, row in rows.items() if (reason := comparability.reason(row.name, metric))}
+    last = list(rows)[-1]
+    if len(passed_over) == len(rows):
+        text = f"For {checkpoints[last].label}, no best step can be chosen ({passed_over[last]}), so the last is shown."
+        checkpoints[last].notes.append(Note(text, "chosen_step"))
+        return last
 
+    # Or losing its worst seed would help a step.
+    seeds = {step: len(row.seed_values(metric)) for step, row in rows.items() if step not in passed_over}
+    most = max(seeds.values())
+    passed_over |= {step: f"it has {count} of {most} seeds" for step, count in seeds.items() if count < most}
 
-def _interval(seeds: Sequence[UnitTable], metric: Metric) -> Bounds | None:
-    estimate = mean_over_seeds(seeds, metric.id)
-    if estimate is None or estimate.interval is None:
-        return None
-    low, high = estimate.interval
-    return max(low, metric.low), min(high, metric.high)
+    scores = {step: comparability.on_equal_terms(row).raw(metric) for step, row in rows.items()}
+    merits = {
+        step: metric.merit(score) for step, score in scores.items() if score is not None and step not in passed_over
+    }
+    best, *tied = [step for step, merit in merits.items() if merit == max(merits.values())]
+
+    chosen = checkpoints[best]
+    chosen.is_best_of_several = len(merits) > 1
+    text = f"For {chosen.label}, step {best} was chosen on these cases, as the "
+    if chosen.is_best_of_several:
+        text += f"best of {len(merits)} by {metric.name}, so its scores are optimistic."
+    else:
+        text += f"only one that competes on {metric.name}."
+    if tied:
+        text += f" It ties with step {some_of([str(step) for step in tied])}, and is the earliest."
+    if passed_over:
+        named = [f"step {step} ({passed_over[step]})" for step in rows if step in passed_over]
+        text += f" Passed over: {some_of(named, 4)}."
+    chosen.notes.append(Note(text, "chosen_step"))
+    return best

@@ -12,10 +12,10 @@ import numpy as np
 
 from worldgauge.io.hashing import digest
 from worldgauge.scoring.aggregate import scorecard_of
-from worldgauge.scoring.checkpoints import pooled
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import Evaluation, Total
 from worldgauge.scoring.metrics import Metric, MetricSet, leaves, with_derived
+from worldgauge.scoring.pooling import pooled
 from worldgauge.scoring.scorecard import MetricScore
 
 MOST_UNJUDGED = 0.1  # the share of its cases that a row may have unjudged; one case is always allowed

@@ -3,7 +3,7 @@
 It is a scorecard with its per-sample values, and answers the questions that tables and tests ask about them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -27,6 +27,7 @@ class Entry:
     notes: list[Note] = field(default_factory=list)  # about its seeds and its step
     is_published: bool = False
     why_unfinished: str = ""  # set if the config's `table_step` chose a step that is unfinished
+    is_best_of_several: bool = False  # whether `table_step: best` picked it over other steps
 
     @property
     def name(self) -> str:
@@ -146,6 +147,12 @@ class Entry:
         if not score or not score.interval:
             return None
         return sorted(round(metric.raw(bound), 6) for bound in score.interval)
+
+
+def ranking_metric(metric_set: MetricSet, entries: Collection[Entry]) -> Metric:
+    """The primary one. If no entry has it, as in a point-wise run, the nearest thing to it that some entry has."""
+    choices = [metric_set.metrics[name] for name in (metric_set.primary, *metric_set.fallbacks)]
+    return next((metric for metric in choices if any(entry.raw(metric) is not None for entry in entries)), choices[0])
 
 
 def read_entries(scorecards: Sequence[Path], sample_files: Sequence[Path]) -> list[Entry]:

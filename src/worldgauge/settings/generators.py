@@ -93,5 +93,6 @@ class GeneratorSettings(Section):
     """Which of its model's seeds this is."""
     step: NonNegativeInt | None = None
     """Which of its model's checkpoints this is."""
-    table_step: NonNegativeInt | None = None
-    """The checkpoint that stands for its model in tables. Unset: the last."""
+    table_step: NonNegativeInt | Literal["best"] | None = None
+    """The checkpoint that stands for its model in tables: a step, or [`best`](ranking.md#the-best-step). Unset: the
+    last."""

@@ -81,7 +81,7 @@ class RowStyle(Section):
     label: str | None = None
     highlight: bool = False
     group: str | None = None
-    table_step: NonNegativeInt | None = None
+    table_step: NonNegativeInt | Literal["best"] | None = None
 
 
 class Layout(Section):

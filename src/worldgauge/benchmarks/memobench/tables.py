@@ -10,9 +10,9 @@ from worldgauge.leaderboard.score_table import column_of, metric_table, score_ta
 from worldgauge.leaderboard.table import Column, Table, span_of
 from worldgauge.notes import Note
 from worldgauge.scoring.bootstrap import Bounds, UnitTable
-from worldgauge.scoring.checkpoints import interval_within
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric
+from worldgauge.scoring.pooling import interval_within
 from worldgauge.settings.generators import CONTROL_PREFIX
 from worldgauge.settings.root import RowStyle
 

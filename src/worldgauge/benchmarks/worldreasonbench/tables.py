@@ -20,10 +20,10 @@ from worldgauge.leaderboard.score_table import metric_table, score_frame, score_
 from worldgauge.leaderboard.table import LEGEND, Column, Table, numbers_in, span_of
 from worldgauge.notes import Note
 from worldgauge.scoring.bootstrap import UnitTable
-from worldgauge.scoring.checkpoints import interval_within
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.metrics import Metric
+from worldgauge.scoring.pooling import interval_within
 from worldgauge.scoring.seeds import mean_over_seeds
 
 _JUDGE_ACCURACIES = {

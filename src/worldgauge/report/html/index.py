@@ -124,13 +124,10 @@ class _Section:
     @property
     def notes(self) -> list[Note]:
         leaderboard = self.leaderboard
-        notes = [
-            note
-            for note in self._table.notes
-            if note.kind in ("coverage", "not_comparable", "corrected") and note not in self.warnings
-        ]
+        notes = [note for note in self._table.notes if note.kind in ("coverage", "not_comparable", "corrected")]
         notes += [note for entry in leaderboard.entries for note in entry.notes]
-        return list(dict.fromkeys(notes + interval_notes(leaderboard.in_order, self.metrics) + self.tests.notes))
+        notes += interval_notes(leaderboard.in_order, self.metrics) + self.tests.notes
+        return [note for note in dict.fromkeys(notes) if note not in self.warnings]
 
     @property
     def controls(self) -> dict[str, str]:
