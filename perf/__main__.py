@@ -24,6 +24,7 @@ BENCHMARKS = (
     "scale",
     "generators",
     "report",
+    "scorer",
     "embedded_judge",
 )
 

@@ -12,12 +12,17 @@ from worldgauge.release import __version__
 
 if TYPE_CHECKING:
     from worldgauge.api import Results, load, run
+    from worldgauge.scorer.interface import Scorer
 
-__all__ = ["Clip", "Results", "UserError", "__version__", "load", "metric", "run"]
+__all__ = ["Clip", "Results", "Scorer", "UserError", "__version__", "load", "metric", "run"]
 
 
 def __getattr__(name: str) -> Any:
-    """Every job imports this package, so `api`, which needs pandas and the whole workflow, loads on first use."""
+    """Every job imports this package, so what needs pandas or the whole workflow loads on first use."""
+    if name == "Scorer":
+        from worldgauge.scorer.interface import Scorer
+
+        return Scorer
     if name not in ("Results", "load", "run"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from worldgauge import api

@@ -1,6 +1,5 @@
 """The Python functions: `run` runs the workflow, `load` reads earlier results, and both return data frames."""
 
-import json
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ import pandas as pd
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError, some_of
-from worldgauge.io.config_files import read_config
+from worldgauge.io.config_files import plain_config, read_config
 from worldgauge.io.outputs import read_csv
 from worldgauge.media.clip_files import natural_key
 from worldgauge.ownership.unfinished import is_unfinished, outdated_scores
@@ -70,7 +69,7 @@ def run(
     if isinstance(flags, str) or not all(isinstance(target, str | os.PathLike) for target in targets):
         raise TypeError('Give each target on its own, and the flags as a list: run(config, "a", "b", flags=["-n"])')
     if isinstance(config, Mapping):
-        given = json.loads(json.dumps(config, default=_json_default))
+        given = plain_config(config)
         settings = validate(given)  # before it is saved, since a mistake may be a secret in the wrong place
         file = saved_config(given)
     else:
@@ -79,10 +78,6 @@ def run(
     run_to_end([*targets, "--configfile", file, "--cores", str(cores or "all"), *QUIET, *flags], quiet)
     has_run = settings.run_state().version != earlier_run  # a dry run has not
     return _results_of(Path(settings.results), _entries_of_last_run(settings) if has_run else {})
-
-
-def _json_default(value: object) -> object:
-    return dict(value) if isinstance(value, Mapping) else str(value)
 
 
 def _entries_in(path: Path) -> dict[str, list[Entry]]:

@@ -4,7 +4,7 @@ A benchmark subclasses those that it has. Those about tables, figures and the re
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
 from pathlib import Path
@@ -211,6 +211,18 @@ class Scorecards:
 
     def write_extra_files(self, scorecard: Path, paths: Sequence[Path]) -> None:
         """Writes the `extra_files`, from the finished scorecard."""
+
+
+@dataclass(frozen=True)
+class ClipJob:
+    """One usable clip of one case, with the files that the shared rules would have left for it."""
+
+    folder: Path  # for whatever else is written; it is deleted afterwards
+    shard: Path
+    clips: Path
+    check: Path
+    models: "Models"  # with the benchmark's weights
+    ask_judge: Callable[[Sequence[Path]], JudgeFolder]  # takes the files of the features that the judge is told
 
 
 @dataclass(frozen=True)

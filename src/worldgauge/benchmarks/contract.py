@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar, final
 
 from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.abilities import (
+    ClipJob,
     Controls,
     Features,
     GeneratorInputs,
@@ -20,8 +21,9 @@ from worldgauge.benchmarks.abilities import (
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.listing import CaseType, Listing
 from worldgauge.benchmarks.views import Figures, ReportViews, Tables
+from worldgauge.errors import UserError
 from worldgauge.judge.model_identity import judge_weights, second_judge_weights
-from worldgauge.scoring.evaluation import PublishedResults
+from worldgauge.scoring.evaluation import Evaluation, PublishedResults
 from worldgauge.scoring.importing import raw_values, read_summaries, summary_formats
 from worldgauge.scoring.metrics import MetricSet
 from worldgauge.scoring.result_formats import Importer
@@ -97,6 +99,10 @@ class Benchmark(ABC, Generic[CaseType]):
     def single_case(self, settings: Settings, clip: SingleClip, folder: Path) -> SingleCase | None:
         """Lays one video out in `folder`, for `worldgauge score`. None if it cannot be scored with what is given."""
         return None
+
+    def evaluate_clip(self, settings: Settings, job: ClipJob) -> Evaluation:
+        """For `Scorer`: calls what the scripts of its rule file call, one after the other."""
+        raise UserError(f"A Scorer cannot score {self.target}. Save the videos, and run the workflow.")
 
     def clip_owners(self, settings: Settings) -> list[str]:
         """The names under which clips are scored here, each with a folder of results: generators and controls.

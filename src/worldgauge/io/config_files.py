@@ -5,7 +5,9 @@ misread is refused instead: a repeated key, and a number such as 010 or 1:30. Th
 number, a date or `no` where they expect text.
 """
 
+import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,13 @@ def read_config(path: Path) -> dict[str, Any]:
         raise UserError(f"{path}: expected `key: value` lines, such as `generators:`.")
     require_small(config, path)
     return config
+
+
+def plain_config(config: Mapping[str, Any]) -> dict[str, Any]:
+    """One that a program gives, as a file would hold it: with dicts for all mappings, and text for paths."""
+    return json.loads(
+        json.dumps(config, default=lambda value: dict(value) if isinstance(value, Mapping) else str(value))
+    )
 
 
 def require_small(config: object, where: object) -> None:

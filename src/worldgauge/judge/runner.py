@@ -43,6 +43,7 @@ class JudgeResources:
     role: Role = "judge"  # each of the two judges has caps of its own
     weight_files: Sequence[Path] = ()  # for the embedded judge; weights that no file names are looked up
     server: JudgeServer | None = None  # for `judge.serve`, if this job has booked the GPUs for it
+    models: Models | None = None  # in place of `weight_files`, for a process that keeps the embedded judge loaded
 
 
 @contextmanager
@@ -53,9 +54,7 @@ def open_judge(settings: Settings, target: str, resources: JudgeResources) -> It
     what the other is asking.
     """
     config, store, run = settings.judge_of(target), settings.store(), settings.run_state()
-    weights = read_weights(resources.weight_files)
-    weights |= {name: fetch(source) for name, source in judge_weights(settings, target).items() if name not in weights}
-    models = Models(settings.backbones, weights, resources.threads, run.encoded_frames)
+    models = resources.models or _models_of(settings, target, resources)
     ledger = run.spending_file(resources.role)
     with (
         turn_at(ledger.with_suffix(".lock"), "another judge job of this run"),
@@ -63,6 +62,12 @@ def open_judge(settings: Settings, target: str, resources: JudgeResources) -> It
     ):
         sender = Sender(config, ledger, settings.media, models, resources.server)
         yield Judge(config, model_key(settings, target), store, sender)
+
+
+def _models_of(settings: Settings, target: str, resources: JudgeResources) -> Models:
+    weights = read_weights(resources.weight_files)
+    weights |= {name: fetch(source) for name, source in judge_weights(settings, target).items() if name not in weights}
+    return Models(settings.backbones, weights, resources.threads, settings.run_state().encoded_frames)
 
 
 def run_tasks(judge: Judge, tasks: Sequence[Task], label: str) -> list[Any]:

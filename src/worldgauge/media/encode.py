@@ -1,4 +1,4 @@
-"""Writes frames as H.264 video or as JPEG."""
+"""Writes frames as H.264 video, as uncompressed video or as JPEG."""
 
 import io
 import os
@@ -35,12 +35,21 @@ def write_video(
 
     x264's `cpu-independent` would give other bytes, and so strand stored answers about controls and the audit's clips.
     """
+    output = ["-c:v", "libx264", "-preset", "veryfast", "-crf", str(quality), "-threads", "1", "-pix_fmt", "yuv420p"]
+    output += [*options, "-vf", "scale=trunc(iw/2)*2:trunc(ih/2)*2"]  # 4:2:0 needs even sides
+    _encode(path, frames, fps, output, timeout)
+
+
+def write_uncompressed(path: Path, frames: Iterable[np.ndarray], fps: float, timeout: float) -> None:
+    """It decodes to exactly these frames, and equal frames give equal bytes."""
+    _encode(path, frames, fps, ["-c:v", "rawvideo", "-bitexact", "-f", "mov"], timeout)
+
+
+def _encode(path: Path, frames: Iterable[np.ndarray], fps: float, output: list[str], timeout: float) -> None:
     frames = iter(frames)
     first = next(frames)
     command = [ffmpeg(), "-loglevel", "error", "-f", "rawvideo", "-pix_fmt", "rgb24", "-r", str(fps)]
-    command += ["-s", f"{first.shape[1]}x{first.shape[0]}", "-i", "-", "-c:v", "libx264", "-preset", "veryfast"]
-    command += ["-crf", str(quality), "-threads", "1", "-pix_fmt", "yuv420p", *options]
-    command += ["-vf", "scale=trunc(iw/2)*2:trunc(ih/2)*2"]  # 4:2:0 needs even sides
+    command += ["-s", f"{first.shape[1]}x{first.shape[0]}", "-i", "-", *output]
     with replacing(path) as scratch, tempfile.TemporaryFile() as messages:
         command.append(f"file:{scratch}")
         with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=messages, bufsize=0) as encoder:

@@ -49,21 +49,28 @@ class LoadedMetric:
 
 
 def load_metrics(plugins: Sequence[str], metric_set: MetricSet) -> list[LoadedMetric]:
-    """Runs the plugins. No metric may take a name that the benchmark or another plugin uses."""
+    loaded = run_plugins(plugins)
+    require_free_names(loaded, metric_set)
+    return loaded
+
+
+def run_plugins(plugins: Sequence[str]) -> list[LoadedMetric]:
+    _refuse_ambiguous_imports([Path(file) for file in plugins])
+    files = enumerate(dict.fromkeys(plugins))
+    return [each for number, file in files for each in _load(Path(file), f"worldgauge_plugin_{number}")]
+
+
+def require_free_names(loaded: Sequence[LoadedMetric], metric_set: MetricSet) -> None:
+    """No metric may take a name that the benchmark or another plugin uses."""
     owners = {column_key(name): "a column of the result files" for name in TAKEN_COLUMNS}
     for metric in metric_set.metrics.values():
         for name in (metric.id, metric.name, metric.column, metric.short):
             owners[column_key(name)] = f"{metric_set.name}'s {metric.id}"
-    _refuse_ambiguous_imports([Path(file) for file in plugins])
-    loaded = []
-    for number, file in enumerate(dict.fromkeys(plugins)):
-        for each in _load(Path(file), f"worldgauge_plugin_{number}"):
-            key = column_key(each.metric.id)
-            if key in owners:
-                raise UserError(f"{file}: the name {each.metric.id} is taken by {owners[key]}. Rename the function.")
-            owners[key] = f"a metric in {file}"
-            loaded.append(each)
-    return loaded
+    for own in (each.metric for each in loaded):
+        key = column_key(own.id)
+        if key in owners:
+            raise UserError(f"{own.file}: the name {own.id} is taken by {owners[key]}. Rename the function.")
+        owners[key] = f"a metric in {own.file}"
 
 
 def check_plugins(plugins: Sequence[str], metric_set: MetricSet, output: Path) -> None:

@@ -62,7 +62,12 @@ class _Subject:
 
 
 def measure_shard(settings: Settings, benchmark: AnyBenchmark, shard_files: list[Path], output: Path) -> None:
-    metrics = load_metrics(settings.plugins, benchmark.metric_set)
+    measure_with(settings, benchmark, shard_files, load_metrics(settings.plugins, benchmark.metric_set), output)
+
+
+def measure_with(
+    settings: Settings, benchmark: AnyBenchmark, shard_files: list[Path], metrics: list[LoadedMetric], output: Path
+) -> None:
     versions = {each.metric.id: _version(each.content, settings) for each in metrics}
     subjects = _subjects(benchmark, read_shards(shard_files, benchmark.case_type))
     label = f"Plugins on {benchmark.metric_set.name}, shard {output.stem}"

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.benchmarks.listing import REFERENCE, BaseCase, Slot
+from worldgauge.benchmarks.listing import REFERENCE, BaseCase, Listing, Slot
 from worldgauge.benchmarks.shards import Shard, slots_by_shard
 from worldgauge.errors import ClipError
 from worldgauge.media.clip import COPY, Caveat, ProbedClip
@@ -37,10 +37,16 @@ def probe_shard(settings: Settings, benchmark: AnyBenchmark, name: str, output: 
     listing = benchmark.listing(settings)
     slots = slots_by_shard(settings, listing).get(name, [])
     progress = Progress(f"Checking {benchmark.metric_set.name} shard {name}", len(slots))
+    probe_slots(settings, listing, slots, threads, progress).write(output)
 
+
+def probe_slots(
+    settings: Settings, listing: Listing[Any], slots: list[Slot], threads: int, progress: Progress | None = None
+) -> Shard[Any]:
     def examine(slot: Slot) -> _Probed:
         probed = _probe_slot(settings, slot)
-        progress.advance()
+        if progress:
+            progress.advance()
         return probed
 
     with ThreadPoolExecutor(threads) as pool:
@@ -56,7 +62,7 @@ def probe_shard(settings: Settings, benchmark: AnyBenchmark, name: str, output: 
         shard.cases[slot.case] = case
         shard.clips.setdefault(slot.owner, {})[slot.id] = clip
         shard.case_of[slot.id] = slot.case
-    shard.write(output)
+    return shard
 
 
 def _probe_slot(settings: Settings, slot: Slot) -> _Probed:

@@ -25,6 +25,11 @@ WAYS_FORWARD = """Ways forward:
 
 def check_weights(settings: Settings, target: str, uses_conda: bool, output: Path) -> None:
     needed = BENCHMARKS[target].all_weights(settings)
+    require_available(settings, target, needed, uses_conda)
+    write_text(output, "".join(f"{name}: {source.origin}\n" for name, source in needed.items()))
+
+
+def require_available(settings: Settings, target: str, needed: dict[str, Source], uses_conda: bool) -> None:
     problems = _problems(needed, uses_conda)
     if problems:
         # The other benchmarks' problems too, so that one round of fixes is enough.
@@ -32,8 +37,6 @@ def check_weights(settings: Settings, target: str, uses_conda: bool, output: Pat
             if other != target and benchmark.clip_owners(settings):
                 problems += _problems(benchmark.all_weights(settings), uses_conda)
         raise UserError("\n".join(["These weights cannot be loaded:", *sorted(set(problems)), WAYS_FORWARD]))
-    listing = "".join(f"{name}: {source.origin}\n" for name, source in needed.items())
-    write_text(output, listing)
 
 
 def fetch_weights(settings: Settings, target: str, name: str, output: Path) -> None:

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from worldgauge.benchmarks.abilities import Scorecards, SingleCase, SingleClip, link
+from worldgauge.benchmarks.abilities import ClipJob, Scorecards, SingleCase, SingleClip, link
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.listing import Listing
@@ -56,6 +56,11 @@ class MemoBench(Benchmark[MemoCase]):
 
     def listing(self, settings: Settings) -> Listing[MemoCase]:
         return list_clips(settings)
+
+    def evaluate_clip(self, settings: Settings, job: ClipJob) -> Evaluation:
+        from worldgauge.benchmarks.memobench.evaluate import evaluate_clip
+
+        return evaluate_clip(settings, job)
 
     def importer(self, settings: Settings) -> Importer:
         return Importer(FORMATS, partial(read_results, own_settings(settings).mode))

@@ -10,9 +10,11 @@ from pathlib import Path
 
 from worldgauge.backbones.models import read_weights
 from worldgauge.backbones.weights import weight_deviations
+from worldgauge.benchmarks.abilities import ClipJob
 from worldgauge.benchmarks.features import Entries, FeatureEntry, read_features, versions_of
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.memobench.data import MemoCase
+from worldgauge.benchmarks.memobench.extraction import extract_with
 from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Group, Rows
 from worldgauge.benchmarks.memobench.groups import GROUPS, ors, vqa
 from worldgauge.benchmarks.memobench.groups.camera import read_poses
@@ -76,6 +78,31 @@ def evaluate(settings: Settings, inputs: Inputs, outputs: Outputs) -> None:
         entries = features[extractor.feature].get(own.generator, {})
         evaluation.provenance.features |= {extractor.feature: versions_of(entries.values())}
     write_record(outputs.evaluation, evaluation, indent=None)
+
+
+def evaluate_clip(settings: Settings, job: ClipJob) -> Evaluation:
+    """All of the benchmark's rules, for one clip."""
+    selection = Selection(settings)
+    features = {each.backbone: job.folder / f"{each.backbone}.json" for each in selection.extractors}
+    for backbone, path in features.items():
+        extract_with(settings, backbone, [job.shard], job.models, path)
+    tables, judge = {group: job.folder / f"{group}.csv" for group in selection.groups}, None
+    for group, table in tables.items():
+        if group == "vqa":
+            judge = job.ask_judge([])
+            vqa.write_vqa_tables(judge, table, job.folder / "vqa")
+        else:
+            own_features = [features[backbone] for backbone in selection.backbones_of(group)]
+            write_group_tables(settings, group, own_features, {job.clips: table})
+    inputs = Inputs(job.clips, job.check, [*tables.values()], [*features.values()], [], judge.path if judge else None)
+    outputs = Outputs(job.folder / "evaluation.json", job.folder / "per_clip.csv", ors=None)
+    evaluate(settings, inputs, outputs)
+    evaluation = read_record(outputs.evaluation, Evaluation)
+    for group, table in tables.items():
+        for row in read_csv(table):
+            for metric in GROUPS[group].metrics:
+                evaluation.unavailable.setdefault(metric.id, row["error"] or "it does not apply to this clip")
+    return evaluation
 
 
 def write_group_tables(

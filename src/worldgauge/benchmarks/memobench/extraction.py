@@ -55,17 +55,21 @@ def extract_shard(
     output: Path,
     threads: int,
 ) -> None:
+    models = Models(settings.backbones, read_weights(weight_files), threads)
+    extract_with(settings, backbone, shard_files, models, output)
+
+
+def extract_with(settings: Settings, backbone: str, shard_files: Sequence[Path], models: Models, output: Path) -> None:
     import cv2
 
-    cv2.setNumThreads(threads)
+    cv2.setNumThreads(models.threads)
     selection, store = Selection(settings), settings.store()
     extractors = selection.extractors_on(backbone)
-    models = Models(settings.backbones, read_weights(weight_files), threads)
     shard = read_shards(shard_files, MemoCase)
     tasks_by_case = [case_tasks(shard, name, selection.options) for name in shard.cases]
     features, clip_count = [extractor.feature for extractor in extractors], sum(map(len, tasks_by_case))
     job = FeatureJob(f"{backbone} features, shard {output.stem}", features, clip_count, store, models)
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(models.threads) as pool:
         for tasks in tasks_by_case:
             scratch: dict[Any, Any] = {}
             for extractor in extractors:

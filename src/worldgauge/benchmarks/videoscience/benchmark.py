@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from worldgauge.benchmarks.abilities import Controls, ControlVideo, SingleCase, SingleClip, black_video, link
+from worldgauge.benchmarks.abilities import ClipJob, Controls, ControlVideo, SingleCase, SingleClip, black_video, link
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.listing import Listing
@@ -18,6 +18,7 @@ from worldgauge.benchmarks.videoscience.sources import REPOSITORY, downloads
 from worldgauge.benchmarks.views import ReportViews
 from worldgauge.io.outputs import write_jsonl
 from worldgauge.media.clip import ProbedClip
+from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.result_formats import Importer
 from worldgauge.settings.root import Settings
 
@@ -80,6 +81,11 @@ class VideoScience(Benchmark[Experiment]):
 
     def listing(self, settings: Settings) -> Listing[Experiment]:
         return list_clips(settings)
+
+    def evaluate_clip(self, settings: Settings, job: ClipJob) -> Evaluation:
+        from worldgauge.benchmarks.videoscience.evaluate import evaluate_clip
+
+        return evaluate_clip(settings, job)
 
     def importer(self, settings: Settings) -> Importer:
         from worldgauge.benchmarks.videoscience.importer import FORMATS, read_results

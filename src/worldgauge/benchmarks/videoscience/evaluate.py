@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from statistics import fmean
 from urllib.parse import quote
 
 from worldgauge.backbones.models import read_weights
+from worldgauge.benchmarks.abilities import ClipJob
 from worldgauge.benchmarks.features import read_features, versions_of
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.shards import CheckReport, GeneratorClips, begin_evaluation, read_generator_clips
 from worldgauge.benchmarks.videoscience.data import Experiment, run_of
+from worldgauge.benchmarks.videoscience.evidence import chosen_modules
 from worldgauge.benchmarks.videoscience.metrics import (
     AVERAGE,
     DIMENSIONS,
@@ -27,6 +29,7 @@ from worldgauge.benchmarks.videoscience.records import RubricRecord
 from worldgauge.io.outputs import write_csv, write_json
 from worldgauge.io.records import as_json, read_record, write_record
 from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.settings.root import Settings
 
 
 @dataclass(frozen=True)
@@ -61,16 +64,28 @@ def evaluate(inputs: EvaluationInputs, outputs: EvaluationOutputs) -> None:
     evaluation.samples = prompt_samples(
         RunRating(each.id, each.run, by_metric(each.rubric), each.field) for each in rated
     )
-    fields = by_field(evaluation.samples)
-    evaluation.details = {"by_field": fields, "runs": sorted({record.run for record in rated})}
+    field_rows = by_field(evaluation.samples)
+    evaluation.details = {"by_field": field_rows, "runs": sorted({record.run for record in rated})}
 
     write_csv(outputs.rubric, [_rubric_row(record) for record in records], ["id", "run", "field", *METRICS, "error"])
-    write_csv(outputs.by_field, fields, ["field", "prompts", *METRICS])
+    write_csv(outputs.by_field, field_rows, ["field", "prompts", *METRICS])
     identity = judge.description.judge
     judge_names = {"provider": identity.provider, "model": identity.model}
     _write_reports(outputs.reports, rated, judge_names)
     _write_judge_results(outputs.judge_results, rated, judge_names, evaluation)
     write_record(outputs.evaluation, evaluation, indent=None)
+
+
+def evaluate_clip(settings: Settings, job: ClipJob) -> Evaluation:
+    """All of the benchmark's rules, for one clip."""
+    from worldgauge.benchmarks.videoscience.extraction import extract_evidence_with
+
+    evidence = [job.folder / "evidence.json"] if chosen_modules(settings) else []
+    for path in evidence:
+        extract_evidence_with(settings, job.shard, job.models, path)
+    outputs = EvaluationOutputs(*(job.folder / output.name for output in fields(EvaluationOutputs)))
+    evaluate(EvaluationInputs(job.clips, job.check, job.ask_judge(evidence).path, [], evidence), outputs)
+    return read_record(outputs.evaluation, Evaluation)
 
 
 def _count_by_prompt(evaluation: Evaluation, own: GeneratorClips[Experiment], records: list[RubricRecord]) -> None:

@@ -42,8 +42,11 @@ class Subject:
 def extract_evidence(
     settings: Settings, shard_file: Path, weight_files: Sequence[Path], output: Path, threads: int
 ) -> None:
+    extract_evidence_with(settings, shard_file, Models(settings.backbones, read_weights(weight_files), threads), output)
+
+
+def extract_evidence_with(settings: Settings, shard_file: Path, models: Models, output: Path) -> None:
     shard = read_shards([shard_file], Experiment)
-    models = Models(settings.backbones, read_weights(weight_files), threads)
     subjects = _subjects(settings, shard)
     job = FeatureJob(f"Vision evidence, shard {output.stem}", ["evidence"], len(subjects), settings.store(), models)
     for (generator, name), subject in subjects.items():

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from worldgauge.benchmarks.abilities import STILL_SIDE, Controls, ControlVideo, black_video, held_still
+from worldgauge.benchmarks.abilities import STILL_SIDE, ClipJob, Controls, ControlVideo, black_video, held_still
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.listing import Listing
@@ -18,6 +18,7 @@ from worldgauge.benchmarks.worldreasonbench.sources import downloads
 from worldgauge.benchmarks.worldreasonbench.views import WorldReasonFigures, WorldReasonReport, WorldReasonTables
 from worldgauge.errors import ClipError, UserError
 from worldgauge.media.clip import ProbedClip
+from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.result_formats import Importer
 from worldgauge.settings.root import Settings
 
@@ -74,6 +75,11 @@ class WorldReasonBench(Benchmark[ReasonCase]):
 
     def listing(self, settings: Settings) -> Listing[ReasonCase]:
         return list_clips(settings)
+
+    def evaluate_clip(self, settings: Settings, job: ClipJob) -> Evaluation:
+        from worldgauge.benchmarks.worldreasonbench.evaluate import evaluate_clip
+
+        return evaluate_clip(settings, job)
 
     def importer(self, settings: Settings) -> Importer:
         from worldgauge.benchmarks.worldreasonbench.importer import FORMATS, read_results

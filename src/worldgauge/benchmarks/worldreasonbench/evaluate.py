@@ -3,11 +3,13 @@
 This is done for each generator's own videos, and once for the videos of the pairs file.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from worldgauge.benchmarks.abilities import ClipJob
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.benchmarks.listing import checksum_of
 from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_generator_clips
@@ -24,12 +26,13 @@ from worldgauge.benchmarks.worldreasonbench.preferences import (
 from worldgauge.benchmarks.worldreasonbench.qa_scores import BREAKDOWNS, ScoredQuestion, add_qa, summarise, video_scores
 from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, PointwiseRecord, QaRecord, RatingRecord
 from worldgauge.benchmarks.worldreasonbench.repository import CASE_CHECKSUMS
-from worldgauge.benchmarks.worldreasonbench.settings import PLAIN_FIELD, PROMPT_FIELDS, PUBLISHED_FIELD
+from worldgauge.benchmarks.worldreasonbench.settings import PLAIN_FIELD, PROMPT_FIELDS, PUBLISHED_FIELD, own_settings
 from worldgauge.errors import some_of
 from worldgauge.io.outputs import write_csv, write_json, write_jsonl
 from worldgauge.io.records import as_json, read_record, write_record
 from worldgauge.scoring.evaluation import Evaluation, QuestionOutcome
 from worldgauge.settings.generators import is_control
+from worldgauge.settings.root import Settings
 
 Outputs = Mapping[str, Path]  # by the names that the rules give them; the protocols decide which there are
 _PAIR_COLUMNS = ("pair_id", "category", "parsed_verdict", "expected_verdict")
@@ -59,6 +62,13 @@ def evaluate(
         if "pointwise" in protocols:
             _evaluate_pointwise(judge, evaluation, outputs)
     write_record(outputs["evaluation"], evaluation, indent=None)
+
+
+def evaluate_clip(settings: Settings, job: ClipJob) -> Evaluation:
+    """All of the benchmark's rules, for one clip. Nobody reads the other result files, so they share one name."""
+    outputs = defaultdict(lambda: job.folder / "unread", evaluation=job.folder / "evaluation.json")
+    evaluate(own_settings(settings).protocols, job.clips, job.check, job.ask_judge([]), outputs)
+    return read_record(outputs["evaluation"], Evaluation)
 
 
 def _describe_prompt_field(paths: list[str], evaluation: Evaluation) -> None:
