@@ -42,7 +42,7 @@ def write_video(
 
 def write_uncompressed(path: Path, frames: Iterable[np.ndarray], fps: float, timeout: float) -> None:
     """It decodes to exactly these frames, and equal frames give equal bytes."""
-    _encode(path, frames, fps, ["-c:v", "rawvideo", "-bitexact", "-f", "mov"], timeout)
+    _encode(path, frames, fps, ["-c:v", "rawvideo", "-pix_fmt", "bgr24", "-bitexact", "-f", "avi"], timeout)
 
 
 def _encode(path: Path, frames: Iterable[np.ndarray], fps: float, output: list[str], timeout: float) -> None:

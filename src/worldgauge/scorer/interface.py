@@ -69,7 +69,7 @@ class Scorer:
             if not self._finish.alive:
                 raise UserError("This Scorer is closed.")
             with self._worker.scratch() as folder:
-                video = Path(folder, "frames.mov")
+                video = Path(folder, "frames.avi")
                 write_uncompressed(video, pixels, rate, self._settings.media.timeout_seconds)
                 scores = self._worker.ask(Request(benchmark, str(id), video, has_rate=fps is not None))
         for warning in scores.warnings:
