@@ -3,6 +3,7 @@ rule probe_clips:
     input:
         if_outdated("probe_clips"),
         project.example_files,
+        generated=generated_first,
     output:
         shard=results / "{target}/clips/{shard}.json",
     log:
@@ -17,7 +18,7 @@ rule probe_clips:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, attempt: 60 * attempt,
     params:
-        clips=lambda wildcards: benchmark_of(wildcards).sources.shard_signature(wildcards.shard),
+        clips=lambda wildcards: clips_of(wildcards).shard_signature(wildcards.shard),
         settings=project.uses("media"),
     script:
         "../scripts/probe_clips.py"
@@ -33,6 +34,7 @@ for target, own in project.benchmarks.items():
         input:
             if_outdated(f"{target}_check_clips"),
             shards=expand(results / "{{target}}/clips/{shard}.json", shard=own.shards),
+            generated=generated_first,
         output:
             report=results / "{target}/check.json",
             manifests=expand(results / "{{target}}/{generator}/manifest.csv", generator=checked_folders),
@@ -47,7 +49,7 @@ for target, own in project.benchmarks.items():
             "../envs/tables.yaml"
         params:
             generators=lambda wildcards: benchmark_of(wildcards).checked,
-            listing=lambda wildcards: benchmark_of(wildcards).sources.listing_signature(),
+            listing=lambda wildcards: clips_of(wildcards).listing_signature(),
             wording=lambda wildcards: benchmark_of(wildcards).wording,
         script:
             "../scripts/check_clips.py"

@@ -30,6 +30,10 @@ def generator_of(wildcards):
     return benchmark_of(wildcards).generator_in(wildcards.generator)
 
 
+def clips_of(wildcards):
+    return benchmark_of(wildcards).sources.after(generated_first(wildcards))
+
+
 def shards(wildcards):
     return benchmark_of(wildcards).shards
 
@@ -51,6 +55,10 @@ def compared_folders(wildcards):
 
 def feature_files(own, names):
     return expand(results / own.target / "features/{name}/{shard}.json", name=names, shard=own.shards)
+
+
+def generated_first(wildcards):
+    return project.generate_jobs.marks(wildcards.target)
 
 
 def weights_checked(own):

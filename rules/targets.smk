@@ -29,6 +29,13 @@ rule inputs:
         [results / f"inputs/{own.target}.csv" for own in project.with_cases],
 
 
+rule generate:
+    """Make the missing videos with each generator's own command, without scoring them."""
+    input:
+        only_if(project.has_commands, "no generator of the config has a `generate` command."),
+        lambda wildcards: [mark for own in project.with_clips for mark in generate_jobs.marks(own.target)],
+
+
 rule check:
     """Find and probe every expected clip, without loading a model."""
     input:

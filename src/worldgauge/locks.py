@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from worldgauge.errors import UserError
 
@@ -30,7 +31,7 @@ def locked(results: Path, setting: str = "`results`") -> Iterator[None]:
 
 
 @contextmanager
-def turn_at(path: Path, holder: str = "") -> Iterator[None]:
+def turn_at(path: Path, holder: str = "") -> Iterator[IO[str]]:
     """Waits for the lock. `holder` says who would have it, if the wait is worth a word."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, "a") as lock:
@@ -42,4 +43,4 @@ def turn_at(path: Path, holder: str = "") -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX)
         except OSError:
             log.warning("The file system of %s has no locks, so work may be done twice", path.parent)
-        yield
+        yield lock

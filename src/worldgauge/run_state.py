@@ -8,10 +8,13 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from worldgauge.io.hashing import digest, stat_signature
-from worldgauge.io.outputs import write_text
+from worldgauge.io.outputs import read_json, write_json, write_text
+
+# An error has stopped a job, and with it the run. A failure fails the run too, but only once all else is done.
+MessageKind = Literal["error", "failure", "warning"]
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,15 @@ class RunState:
         return stat_signature([self.folder / "started_at"])
 
     # The plan, and how far the run has come
+
+    def record_generators(self, generators: dict[str, Any]) -> None:
+        write_json(self.folder / "generators.json", generators)
+
+    @property
+    def generators(self) -> dict[str, Any] | None:
+        """That part of the config, with the seeds and steps that there were when the run began."""
+        path = self.folder / "generators.json"
+        return read_json(path) if path.exists() else None
 
     def add_to_plan(self, job: PlannedJob) -> None:
         with open(self.folder / "plan.jsonl", "a") as file:
@@ -132,12 +144,11 @@ class RunState:
 
     # What is shown at the very end, where Snakemake's own lines cannot bury it
 
-    def record_error(self, message: str) -> None:
-        write_text(self.folder / f"{digest(message)[:12]}.error", message)
+    def record_message(self, kind: MessageKind, text: str) -> None:
+        write_text(self.folder / f"{digest(text)[:12]}.{kind}", text)
 
-    @property
-    def errors(self) -> list[str]:
-        return [path.read_text(encoding="utf-8") for path in sorted(self.folder.glob("*.error"))]
+    def messages(self, kind: MessageKind) -> list[str]:
+        return sorted(path.read_text(encoding="utf-8") for path in self.folder.glob(f"*.{kind}"))
 
     def record_closing_words(self, text: str) -> None:
         write_text(self.folder / "closing.txt", text)

@@ -6,6 +6,7 @@ from worldgauge.benchmarks.config import validate
 from worldgauge.errors import UserError
 from worldgauge.io.config_files import read_config
 from worldgauge.settings import serve_command
+from worldgauge.settings.commands import arguments
 from worldgauge.workflow.project import full_config
 from worldgauge.workflow.start import OWN_RESULTS_MARKER
 
@@ -83,7 +84,7 @@ def test_serve_implies_the_provider_and_the_model_and_replaces_an_address():
     config = {"judge": {"provider": "embedded", "serve": command}, "memobench": {"judge": {"base_url": "http://x"}}}
     served, own = (validate(config).judge_of(target) for target in ("videoscience", "memobench"))
     assert (served.provider, served.model, serve_command.gpus_in(command)) == ("openai", "Qwen/Qwen 3", 2)
-    assert serve_command.arguments(command, 80)[:6] == [
+    assert arguments(command, {"port": 80})[:6] == [
         "env",
         "CUDA_HOME=/x",
         "vllm",

@@ -55,7 +55,7 @@ class VideosToMake:
 
 
 class GeneratorInputs(ABC, Generic[CaseType]):
-    """Lists the videos to generate, for the targets `inputs` and `plan`."""
+    """Lists the videos to generate, for the targets `inputs`, `plan` and `generate`."""
 
     @abstractmethod
     def is_enabled(self, settings: Settings) -> bool:
@@ -63,6 +63,21 @@ class GeneratorInputs(ABC, Generic[CaseType]):
 
     @abstractmethod
     def videos_to_make(self, settings: Settings, listing: Listing[CaseType]) -> VideosToMake: ...
+
+    def missing(
+        self, settings: Settings, generator: str, listing: Listing[CaseType], videos: Iterable[VideoToMake]
+    ) -> list[VideoToMake]:
+        """Those that a generator's folder has under none of their names."""
+        found = {slot.id for slot in listing.slots if slot.owner == generator and slot.paths}
+        return [video for video in videos if video.id not in found]
+
+    def folders(self, given: Any) -> list[Path]:
+        """`given` is a generator's key for this benchmark, of the benchmark's `folder_type`."""
+        return [Path(given)]
+
+    def place(self, settings: Settings, given: Any, video: VideoToMake) -> Path:
+        """Where a video that the run generates goes."""
+        return Path(given, video.output)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from worldgauge.errors import UserError
 from worldgauge.io.hashing import files_under
 from worldgauge.media.clip_files import IMAGE_SUFFIXES, NUMBER, is_unread
 from worldgauge.media.discovery import ClipLayout, FoundClip, best_paths, id_key, stem
+from worldgauge.settings.generators import GeneratorSettings
 from worldgauge.settings.root import Settings
 
 
@@ -63,9 +64,11 @@ class GeneratorFolder:
         self.left_out: set[str] = set()  # paths in it that are rightly named, but for cases that this run leaves out
         listing.folders[generator] = ", ".join(self._roots)
         absent = [root for root in self._roots if not os.path.isdir(root)]
-        self.exists = not absent
-        if absent:  # which stops any scoring, but not `plan`
-            listing.absent[generator] = f"generators.{generator}.{target}: {_why_absent(absent[0])}"
+        if self._own.generate:  # which makes the folders that it needs
+            self._roots = [root for root in self._roots if root not in absent]
+        elif absent:  # which stops any scoring, but not `plan`
+            listing.absent[generator] = f"generators.{generator}.{_why_absent(self._own, target, absent[0])}"
+        self.exists = bool(self._roots) if self._own.generate else not absent
 
     def is_case(self, name: str) -> bool:
         """Whether this is the benchmark's own name for a clip of any case, in this run or not."""
@@ -104,7 +107,9 @@ class GeneratorFolder:
         self._listing.unrecognised[self._generator] = [
             path for path in strays if not (has_clips and path in self.left_out)
         ]
-        if self.exists and not all(slot.paths for slot in slots):
+        if self._own.generate and not has_clips:
+            self._listing.empty_runs.append(self._generator)
+        elif self.exists and not all(slot.paths for slot in slots):
             self._explain_missing(slots)
 
     def _explain_missing(self, slots: list[Slot]) -> None:
@@ -134,12 +139,14 @@ class GeneratorFolder:
         ]
 
 
-def _why_absent(folder: str) -> str:
+def _why_absent(own: GeneratorSettings, target: str, folder: str) -> str:
+    if own.checkpoints:
+        return f"checkpoints: no finished checkpoint matches {own.checkpoints}."
     if "{seed}" in folder or "{step}" in folder:
-        return f"no folder matches {folder}. A seed or a step is a whole number."
+        return f"{target}: no folder matches {folder}. A seed or a step is a whole number."
     if "*" in folder:
-        return f"no folder matches {folder}."
-    return f"{folder} is not a folder."
+        return f"{target}: no folder matches {folder}."
+    return f"{target}: {folder} is not a folder."
 
 
 def _shape(name: str) -> str:

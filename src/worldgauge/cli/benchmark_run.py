@@ -79,7 +79,9 @@ def _run(flags: Namespace, output: Path) -> Scorecard:
     command = snakemake_command(f"{target}_score", "--cores", "all", "--configfile", str(work / "config.json"), *QUIET)
     # The flags' paths are absolute, so Snakemake's own files can stay out of the user's folder. A config's may not be.
     if _wait(command, Path.cwd() if flags.configfile else work, env, flags.timeout):
-        raise UserError("\n".join(settings.run_state().errors) or "The workflow failed; its messages are above.")
+        raise UserError(
+            "\n".join(settings.run_state().messages("error")) or "The workflow failed; its messages are above."
+        )
     made = _files_to_publish(settings, target, generator)
     card = _publish(made, output, flags.model_name or generator)
     if flags.evaluation_results_dir and card.provenance.judge:

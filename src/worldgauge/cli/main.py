@@ -19,6 +19,7 @@ Runs the workflow in the current folder. Without a config, it renders and scores
 targets:
   data              download the benchmarks' public files into the places that the config names
   inputs            list the videos to generate, with their prompts and file names
+  generate          make the missing videos, with each generator's `generate` command
   check             find and probe every clip
   plan              count the judge requests still to make, and their cost
   weights           download the weights ahead

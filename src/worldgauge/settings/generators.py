@@ -5,10 +5,12 @@ another result or of a control, which is a set of clips that worldgauge makes it
 """
 
 import re
+import shlex
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt
 
+from worldgauge.settings.commands import PLACEHOLDER, require_plain_command
 from worldgauge.settings.section import OneOrMore, PathText, Section
 
 # A generator's folder lies beside these in every benchmark's results, so it cannot take their names.
@@ -72,6 +74,17 @@ def _require_usable(name: str) -> str:
     return name
 
 
+def _require_generate_command(command: str) -> str:
+    require_plain_command(command)
+    if "{cases}" not in command:
+        raise ValueError("needs {cases} where the table of videos to make goes, as in: python sample.py {cases}")
+    for word in shlex.split(command):
+        found = PLACEHOLDER.fullmatch(word.rpartition("=")[2])
+        if found and found[1] not in ("cases", "checkpoint", "step", "seed"):
+            raise ValueError(f"{found[0]} is unknown; it may hold {{cases}}, {{checkpoint}}, {{step}} and {{seed}}")
+    return command
+
+
 GeneratorName = Annotated[str, BeforeValidator(_require_string), AfterValidator(_require_usable)]
 Text = Annotated[str, Field(min_length=1)]
 
@@ -81,6 +94,17 @@ class GeneratorSettings(Section):
 
     names: Annotated[list[PathText], OneOrMore] = []
     """How a file's name holds its case, such as `"{id}_*"` or `"{prompt}"`; or a table of `file` and `id`."""
+    generate: Annotated[Text, AfterValidator(_require_generate_command)] | None = None
+    """[A command that makes its missing videos](training.md), such as `python sample.py {cases} --seed {seed}`. It may
+    also hold `{checkpoint}` and `{step}`. No shell runs it."""
+    checkpoints: PathText | None = None
+    """The files or folders that `generate` is given in turn, such as `ckpt/{step}.pt`. Each is a step."""
+    seeds: list[NonNegativeInt] = []
+    """`generate` is called once for each of these, for every checkpoint."""
+    generate_gpus: NonNegativeInt | None = None
+    """How many GPUs each call gets. Unset: one, if this machine has any or `backbones.device` is `cuda`."""
+    generate_mem_mb: PositiveInt = 64_000
+    """The memory that each call asks a cluster for."""
     label: Text | None = None
     """Any text, shown in tables, figures and the report in place of the name."""
     highlight: bool = False

@@ -1,37 +1,24 @@
-"""Reads the command that starts a judge's server. It is split into words as a shell would, but no shell runs it."""
+"""Reads the command that starts a judge's server."""
 
 import json
 import re
 import shlex
 from typing import Literal
 
+from worldgauge.settings.commands import require_plain_command
+
 PORT = "{port}"
 MODEL_FLAGS = ("--served-model-name", "--model", "--model-path", "serve")
 GPU_FLAGS = ("--tensor-parallel-size", "-tp", "--tp-size", "--tp")
-SECRET = re.compile(
-    r"(--token|--[\w.-]*((api|access|secret)[-_]?keys?|(hf|api|auth|access)[-_]token|password|secret))(=|$)"
-    r"|(\w*_)?(API)?(KEY|TOKEN)=|\w*(SECRET|PASSWORD)=|(.*=)?sk-[\w-]{8}|.*\bBearer ",
-    re.IGNORECASE,
-)
 VLLM = re.compile(r"(.*/)?vllm|vllm\.entrypoints\..*|(.*/)?vllm/vllm-.*")  # its program, module or image
-SHELL_OPERATORS = {"|", "||", "&", "&&", ";", ">", ">>", "2>&1"}
 
 
 def checked(command: str) -> str:
     """Raises ValueError for a command that cannot work, or that must not be written to the results."""
-    words = shlex.split(command)
-    if any(SECRET.match(word) for word in words):
-        raise ValueError("must hold no key or token, since it is written to results; the server gets the environment")
+    require_plain_command(command)
     if PORT not in command:
         raise ValueError(f"needs {PORT} where the server's port goes, as in: vllm serve MODEL --port {PORT}")
-    if SHELL_OPERATORS.intersection(words):
-        raise ValueError("runs without a shell; put pipes and chains of commands into a script")
     return command
-
-
-def arguments(command: str, port: int) -> list[str]:
-    words = [word.replace(PORT, str(port)) for word in shlex.split(command)]
-    return ["env", *words] if "=" in words[0] else words
 
 
 def model_in(command: str) -> str | None:

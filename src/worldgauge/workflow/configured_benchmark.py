@@ -136,12 +136,22 @@ class ClipSources:
     They are signed instead of being declared as inputs: there are thousands, some are rightly missing, and a file's
     time alone does not show that it was replaced.
 
-    The example's appear during the run. Snakemake asks for a job's params again just before it starts the job, so for
-    the example nothing is remembered here.
+    The example's appear during the run, and so do generated ones. Snakemake asks for a job's params again just before
+    it starts the job, so for the example nothing is remembered here, and generated clips are listed anew.
     """
 
     def __init__(self, settings: Settings, benchmark: AnyBenchmark) -> None:
         self._settings, self._benchmark = settings, benchmark
+        self._generators = settings.generators_of(benchmark.target)
+        self._after_generating: ClipSources | None = None
+
+    def after(self, marks: list[Path]) -> "ClipSources | ClipsToCome":
+        """As they are once the jobs that leave these marks have generated their videos."""
+        if not marks:
+            return self
+        if self._after_generating is None and all(mark.exists() for mark in marks):
+            self._after_generating = ClipSources(self._settings, self._benchmark)
+        return self._after_generating or ClipsToCome()
 
     @property
     def shards(self) -> list[str]:
@@ -152,39 +162,41 @@ class ClipSources:
         """An empty seed or step does not count while another has clips, since the check then lets the run go on."""
         if self._settings.example:
             return False
-        are_all_empty = 0 < len(self._listing.empty_runs) == len(self._listing.folders)
-        return are_all_empty or bool(self._listing.misnamed_generators())
+        # The answer decides jobs' inputs, so it must be the same before and after the run has generated videos.
+        has_command = any(self._settings.generators[name].generate for name in self._generators)
+        are_all_empty = not has_command and 0 < len(self.listing.empty_runs) == len(self.listing.folders)
+        return are_all_empty or bool(self.listing.misnamed_generators())
 
     @property
     def absent_folders(self) -> str:
         """A message that names them."""
-        return "" if self._settings.example else "\n".join(self._listing.absent.values())
+        return "" if self._settings.example else "\n".join(self.listing.absent.values())
 
     @property
     def has_any_file(self) -> bool:
         """In any generator's folder, whatever its name. With controls alone, the ground truth is what counts."""
-        if self._settings.example or not self._listing.folders:
+        if self._settings.example or not self.listing.folders:
             return True
-        has_clips = any(slot.paths for slot in self._listing.slots if slot.owner != REFERENCE)
-        return has_clips or any(self._listing.unrecognised.values())
+        has_clips = any(slot.paths for slot in self.listing.slots if slot.owner != REFERENCE)
+        return has_clips or any(self.listing.unrecognised.values())
 
     @property
     def awaits_videos(self) -> bool:
         """Whether some generator's folder is still absent or empty."""
         if self._settings.example:
             return False
-        lacking = self._listing.generators_without_clips()
-        return bool(self._listing.empty_runs) or any(not self._listing.unrecognised.get(name) for name in lacking)
+        lacking = self.listing.generators_without_clips()
+        return bool(self.listing.empty_runs) or any(not self.listing.unrecognised.get(name) for name in lacking)
 
     def shard_signature(self, shard: str) -> str:
         if not self._settings.example:
-            return shard_signature(self._listing, self._slots.get(shard, []))
+            return shard_signature(self.listing, self._slots.get(shard, []))
         listing = self._example_listing()
         return shard_signature(listing, listing.slots)
 
     def listing_signature(self) -> str:
         """Of what the check reports beyond the clips themselves."""
-        listing = self._example_listing() if self._settings.example else self._listing
+        listing = self._example_listing() if self._settings.example else self.listing
         deviations = [asdict(note) for note in listing.deviations]
         reported = [list(listing.folders.items()), listing.unrecognised, listing.is_cut_short, listing.notes]
         reported += [listing.empty_runs, listing.unread, listing.remarks]
@@ -196,12 +208,22 @@ class ClipSources:
         return self._benchmark.listing(self._settings) if is_rendered else Listing()
 
     @cached_property
-    def _listing(self) -> Listing[Any]:
+    def listing(self) -> Listing[Any]:
         return self._benchmark.listing(self._settings)
 
     @cached_property
     def _slots(self) -> dict[str, list[Slot]]:
-        return slots_by_shard(self._settings, self._listing)
+        return slots_by_shard(self._settings, self.listing)
+
+
+class ClipsToCome:
+    """No receipt has these signatures, so every job that looks at the clips is outdated."""
+
+    def shard_signature(self, shard: str) -> str:
+        return "to be generated"
+
+    def listing_signature(self) -> str:
+        return "to be generated"
 
 
 def weight_sources(sources: Iterable[Source]) -> list[str]:

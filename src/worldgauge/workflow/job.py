@@ -145,7 +145,7 @@ def _stop(state: RunState, log_file: str, message: str) -> NoReturn:
         print(message, file=file)
     with suppress(OSError):
         # The end of the run gives it in full, once the jobs still running have finished.
-        state.record_error(message)
+        state.record_message("error", message)
         first_line, *more = message.splitlines()
         message = f"Stopping: {first_line} ..." if more else f"Stopping: {first_line}"
     print(message, file=sys.stderr)

@@ -3,7 +3,7 @@
 A job for several benchmarks has their targets joined by `+` as its {targets} wildcard.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -16,11 +16,7 @@ from worldgauge.settings.judge import OPERATIONAL_KEYS, JudgeSettings, Role
 from worldgauge.settings.root import Settings
 from worldgauge.workflow.configured_benchmark import ConfiguredBenchmark
 from worldgauge.workflow.paths import real_path
-
-WHOLE_RUN = {"all", "tables", "report", "bundle", "second_judge"}
-NO_VERDICTS = {"audit", "plan", "check", "inputs", "data", "weights"}  # targets that have no clip judged
-# Gives the run's targets. For a job on a cluster there are none, and it needs no order of jobs.
-Requested = Callable[[], Collection[str]]
+from worldgauge.workflow.requested import Requested
 
 
 class JudgeJobs:
@@ -32,7 +28,6 @@ class JudgeJobs:
         requested: Requested,
         usual_gpus: int,
     ) -> None:
-        """`requested` can be called only from input functions, since the targets are known after the parsing."""
         self._settings, self._benchmarks, self._results = settings, benchmarks, results
         self._requested, self._usual_gpus = requested, usual_gpus
         self._judged = [each for each in benchmarks.values() if each.has_judge]
@@ -73,7 +68,7 @@ class JudgeJobs:
 
     def counted_together(self, target: str) -> list[str]:
         """The {targets} of the job that counts the requests to paid judges without a cap, if the run has any."""
-        if not self._requested():
+        if not self._requested.targets():
             return []
         roles: list[Role] = ["judge", "second_judge"] if self._settings.second_judge else ["judge"]
         asked = [each.target for each in self._judged if each.target == target or self._may_ask(each.target)]
@@ -86,32 +81,21 @@ class JudgeJobs:
         Benchmarks with one server share the job, as far as the run is known to cover them.
         """
         config = self.config(role, target)
-        if not self._requested() or not (config.serve or config.batch):
+        if not self._requested.targets() or not (config.serve or config.batch):
             return []
         sharing = [
             each.target
             for each in self._judged
-            if config.serve and self.config(role, each.target).serve == config.serve and self._covers(each.target)
+            if config.serve
+            and self.config(role, each.target).serve == config.serve
+            and self._requested.covers(each.target)
         ]
         return ["+".join(sharing if target in sharing else [target])]
 
-    def _covers(self, target: str) -> bool:
-        return not {*WHOLE_RUN, target, f"{target}_score"}.isdisjoint(self._requested())
-
     def _may_ask(self, target: str) -> bool:
-        """False only if each of the run's targets is plainly about something else."""
-        if not self._requested():  # a job on a cluster, by which time the run has listed what it covers
+        if not self._requested.targets():  # a job on a cluster, by which time the run has listed what it covers
             return any(path.match(f"{target}/*/judge") for path in self._settings.run_state().outputs)
-        others = {*self._benchmarks, *NO_VERDICTS} - {target}
-        named = [self._subject_of(each) for each in self._requested()]
-        return not others.issuperset(named)
-
-    def _subject_of(self, requested: str) -> str:
-        """`videoscience` for that target, for `videoscience_score`, and for a file in its folder."""
-        path, results = real_path(requested).resolve(), real_path(self._results).resolve()
-        if "/" in requested and path.parent.is_relative_to(results):
-            return path.relative_to(results).parts[0]
-        return requested.removesuffix("_score")
+        return self._requested.may_judge(target)
 
     # The audit
 
@@ -127,7 +111,7 @@ class JudgeJobs:
     def audited(self) -> list[str]:
         """A run of one benchmark needs no other's judge. Nor does it drop what the audit's file says about them."""
         asked = [target for target in self.auditable if self._may_ask(target)]
-        if not asked or "audit" in map(self._subject_of, self._requested()):
+        if not asked or "audit" in self._requested.subjects():
             return self.auditable
         with suppress(OSError, ValueError, KeyError, TypeError):
             asked += read_json(real_path(self._results / "audit/audit.json"))["benchmarks"]
@@ -141,5 +125,5 @@ class JudgeJobs:
     @property
     def asked_before_audit(self) -> list[str]:
         """That job asks the audit's questions too, while its server is running."""
-        covered = [each.target for each in self._judged if self._covers(each.target)]
+        covered = [each.target for each in self._judged if self._requested.covers(each.target)]
         return sorted({targets for target in covered for targets in self.asked_together("judge", target)})

@@ -29,12 +29,17 @@ def declared_folder(folder: Path) -> Path:
 
 def generator_wildcard(benchmark_folder: Path, generator: str) -> str:
     """The value of the {generator} wildcard: its name, or the way to its folder through a link."""
-    plain = re.sub(r"[^\w.+-]", "_", generator)
-    if plain == generator:
+    if plain_name(generator) == generator:
         return generator
-    alias = f"{ALIASES}/{plain[:40]}-{digest(generator)[:8]}"
+    alias = f"{ALIASES}/{plain_name(generator)}"
     _link(benchmark_folder / alias, Path("..", generator))
     return alias
+
+
+def plain_name(name: str) -> str:
+    """The name itself if Snakemake would read it rightly, and else one that stands for it alone."""
+    plain = re.sub(r"[^\w.+-]", "_", name)
+    return name if plain == name else f"{plain[:40]}-{digest(name)[:8]}"
 
 
 def real_path(declared: str | Path) -> Path:

@@ -1,7 +1,7 @@
 """The config of a run: which one it has, and what the rules take from it."""
 
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -22,10 +22,12 @@ from worldgauge.settings.secrets import concealed
 from worldgauge.settings.section import merged
 from worldgauge.versions.library import workflow_version
 from worldgauge.workflow.configured_benchmark import ConfiguredBenchmark
+from worldgauge.workflow.generate_jobs import GenerateJobs
 from worldgauge.workflow.job import RunFacts
-from worldgauge.workflow.judge_jobs import JudgeJobs, Requested
+from worldgauge.workflow.judge_jobs import JudgeJobs
 from worldgauge.workflow.paths import declared_folder
-from worldgauge.workflow.seeds_and_steps import expand_generators
+from worldgauge.workflow.requested import Requested
+from worldgauge.workflow.seeds_and_steps import Expansion, expand_generators
 from worldgauge.workflow.start import OWN_RESULTS_MARKER
 
 EXAMPLE_FOLDER = "results/example"
@@ -38,12 +40,20 @@ OPERATIONAL: Any = {"cache": True, "clips_per_shard": True, "backbones": {"batch
 
 class Project:
     def __init__(
-        self, config: dict[str, Any], home: Path, uses_conda: bool = False, requested: Requested = tuple
+        self,
+        config: dict[str, Any],
+        home: Path,
+        uses_conda: bool = False,
+        targets: Callable[[], Collection[str]] = tuple,
+        is_cluster_job: bool = False,
     ) -> None:
         """`home` is the folder of the Snakefile."""
-        validate(config)
+        given = validate(config)
+        self.has_commands = any(own.generate for own in given.generators.values())
         config = concealed(config)
-        expansion = expand_generators(config.get("generators") or {})
+        # A job on a cluster parses the Snakefile anew, by when training may have written other checkpoints.
+        planned = given.run_state().generators if is_cluster_job else None
+        expansion = Expansion(planned) if planned else expand_generators(config.get("generators") or {})
         self.config, self.notes = config | {"generators": expansion.generators}, expansion.notes
         self.home, self.uses_conda = home, uses_conda
         self.settings = validate(self.config)
@@ -59,6 +69,8 @@ class Project:
         self.with_cases = [each for each in self.benchmarks.values() if each.has_cases]
         self.plugin_contents = [f"{file}: {plugin_content(Path(file))}" for file in self.settings.plugins]
         self.plugin_contents += env_content(self.settings.plugin_env) if self.settings.plugins else []
+        requested = Requested(targets, self.results)
+        self.generate_jobs = GenerateJobs(self.settings, self.benchmarks, self.results, requested)
         self.judge_jobs = JudgeJobs(self.settings, self.benchmarks, self.results, requested, self.gpus_for(True))
         judges = [self.settings.judge_of(each.target) for each in self.with_judge]
         if any(judge and judge.serve and judge.batch for judge in [*judges, self.settings.second_judge]):
@@ -130,11 +142,12 @@ class Project:
 def load_project(workflow: Any, home: Path, config: Mapping[str, Any], given: Mapping[str, Any]) -> Project:
     uses_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 
-    def requested() -> Collection[str]:
+    def targets() -> Collection[str]:
         return (workflow.dag_settings.targets or ["all"]) if workflow.is_main_process else []
 
     with exiting_on_mistakes():
-        return Project(full_config(config, given, workflow.overwrite_configfiles, home), home, uses_conda, requested)
+        whole = full_config(config, given, workflow.overwrite_configfiles, home)
+        return Project(whole, home, uses_conda, targets, is_cluster_job=not workflow.is_main_process)
 
 
 @contextmanager

@@ -127,6 +127,7 @@ class Run:
         held.enter_context(locked(self._results))
         self._held = held
         self._state.begin()
+        self._state.record_generators(self._project.config["generators"])
         held.callback(self._state.drop_encoded_frames)
         for mark in (self._results / ORDER).glob("*/*"):  # a killed run's, which are empty files
             if mark.is_file() and not mark.stat().st_size:
@@ -224,22 +225,21 @@ class Run:
 
     def _report(self, plan: list[PlannedJob]) -> str:
         """Returns the error that fails a run whose jobs all succeeded, if there is one."""
-        settings = self._project.settings
         outputs = {Path(path) for job in plan for path in job.outputs}
         remade = {Path(path) for job in plan if self._state.has_finished(job.name) for path in job.outputs}
         if self._workflow.remote_execution_settings.immediate_submit:
             return ""
         if not self._has_succeeded(plan):
-            summary.after_failure(settings, remade)
+            summary.after_failure(self._project, remade)
             return ""
         error = summary.why_no_verdicts(self._project, outputs)
         if not error:
             claim_results(self._project.run_facts)
             summary.after_success(self._project, outputs, remade)
-        return error
+        return "\n\nworldgauge: ".join([*self._state.messages("failure"), *filter(None, [error])])
 
     def _has_succeeded(self, plan: list[PlannedJob]) -> bool:
-        if self._has_refused or self._state.errors:
+        if self._has_refused or self._state.messages("error"):
             return False
         has_all_files = all(os.path.exists(path) for job in plan for path in [*job.inputs, *job.outputs])
         return has_all_files and all(self._state.has_finished(job.name) for job in due_jobs(plan))

@@ -1,20 +1,21 @@
-"""Turns a generator with `{seed}` or `{step}` in its folders into one generator for each folder that matches.
+"""Turns a generator with `{seed}` or `{step}` in its folders into one generator for each seed and step.
 
-A `*` in a folder stands for any text within one name.
+Those are the folders that match. With a `generate` command they are also its `checkpoints` and `seeds`, whose folders
+may be still to come.
 """
 
-import glob
 import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.errors import UserError, some_of
-
-PLACEHOLDER = re.compile(r"\{(seed|step)\}")
-Numbers = tuple[int | None, int | None]  # the step and the seed
+from worldgauge.errors import UserError
+from worldgauge.generating.checkpoint import Checkpoint
+from worldgauge.settings.section import merged
+from worldgauge.workflow.path_patterns import Numbers, filled, folders_in, folders_like, paths_like, without_stars
 
 
 @dataclass
@@ -31,110 +32,115 @@ def expand_generators(generators: Mapping[str, Any]) -> Expansion:
             if own_name in expansion.generators or (own_name != name and own_name in generators):
                 raise UserError(f"generators: {own_name} is also the name of one seed or step of another generator.")
             expansion.generators[own_name] = generator
+    _require_own_folders(expansion.generators)
     return expansion
 
 
 def _expanded(name: str, given: dict[str, Any], notes: list[str]) -> dict[str, dict[str, Any]]:
+    _require_consistent_command(name, given)
     for target in BENCHMARKS.keys() & given.keys():
-        given[target] = _without_stars(given[target], f"generators.{name}.{target}")
-    folders: dict[Numbers, dict[str, Any]] = {}
+        given[target] = without_stars(given[target], f"generators.{name}.{target}")
+    runs: dict[Numbers, dict[str, Any]] = {}  # the keys in which they differ
     plain = dict(given)
     for target in BENCHMARKS:
-        for numbers, folder in _matches(given.get(target), f"generators.{name}.{target}", notes).items():
-            folders.setdefault(numbers, {})[target] = folder
+        for numbers, folder in folders_like(given.get(target), f"generators.{name}.{target}", notes).items():
+            runs.setdefault(numbers, {})[target] = folder
             plain.pop(target, None)
-    if not folders:
-        return {name: given}
-    shared = {key: value for key, value in given.items() if key not in BENCHMARKS}
+    if given.get("generate"):
+        runs, plain = _runs_to_generate(name, given, runs, notes), {}
+    if not runs:
+        return {name: {key: value for key, value in given.items() if key != "generate"}}
+    shared = {key: value for key, value in given.items() if key not in (*BENCHMARKS, "seeds")}
     generators = {name: plain} if any(plain.get(target) for target in BENCHMARKS) else {}
-    for numbers in sorted(folders, key=lambda numbers: [number or 0 for number in numbers]):
+    for numbers in sorted(runs, key=lambda numbers: [number or 0 for number in numbers]):
         found = {key: number for key, number in zip(("step", "seed"), numbers, strict=True) if number is not None}
         for key in found:
             if given.get(key) is not None:
                 raise UserError(f"generators.{name}: it has both `{key}` and {{{key}}} in a folder. Keep one.")
         own_name = name + "".join(f"-{key}{number}" for key, number in found.items())
-        generators[own_name] = shared | found | {"model": given.get("model") or name} | folders[numbers]
+        model = {"model": given.get("model") or name} if found else {}
+        generators[own_name] = shared | found | model | runs[numbers]
     return generators
 
 
-def _matches(given: object, setting: str, notes: list[str]) -> dict[Numbers, Any]:
-    """`given` is a folder, or a benchmark's own mapping of folders."""
-    if isinstance(given, str):
-        return _folders_like(os.path.expanduser(given), setting, notes)
-    if not isinstance(given, Mapping):
-        return {}
-    by_part = {part: _matches(folder, f"{setting}.{part}", notes) for part, folder in given.items()}
-    unchanged = {part: folder for part, folder in given.items() if not by_part[part]}
-    matches: dict[Numbers, Any] = {}
-    for part, folders in by_part.items():
-        for numbers, folder in folders.items():
-            matches.setdefault(numbers, dict(unchanged))[part] = folder
-    return matches
+# A generator with a command
 
 
-def _folders_like(template: str, setting: str, notes: list[str]) -> dict[Numbers, str]:
-    if not PLACEHOLDER.search(template) or os.path.isdir(template):
-        return {}
-    template = re.sub("/+", "/", template).rstrip("/")
-    folders: dict[Numbers, str] = {}
-    unnumbered = []
-    for folder in _candidates(template):
-        readings = _readings(template, folder)
-        if len(readings) > 1:
-            raise UserError(f"{setting}: {template} fits {folder} with several numbers. Put more text in place of a *.")
-        if not readings:
-            unnumbered.append(folder)
-        elif folders.setdefault(numbers := readings.pop(), folder) != folder:
-            raise UserError(f"{setting}: {folders[numbers]} and {folder} have the same numbers. Keep one.")
-    if unnumbered:
-        notes.append(f"{setting}: left out, since a seed or a step is a whole number: {some_of(unnumbered)}.")
-    if folders:
-        notes += _incomplete_paths(template, folders, setting)
-    return folders
+def _runs_to_generate(
+    name: str, given: dict[str, Any], existing: Mapping[Numbers, dict[str, Any]], notes: list[str]
+) -> dict[Numbers, dict[str, Any]]:
+    """`existing` are the folders that match. A step whose checkpoint is gone keeps those, and so its scores."""
+    templates = {target: given[target] for target in BENCHMARKS if given.get(target)}
+    seeds, pattern = given.get("seeds") or [None], given.get("checkpoints")
+
+    def folders_of(numbers: Numbers) -> dict[str, Any]:
+        return dict(filled(merged(templates, existing.get(numbers, {})), numbers))
+
+    if not pattern:
+        return {(None, seed): folders_of((None, seed)) for seed in seeds}
+    pattern, setting = os.path.expanduser(pattern), f"generators.{name}.checkpoints"
+    if "{step}" in pattern:
+        paths = {step: path for (step, _), path in paths_like(pattern, setting, notes, os.path.exists).items()}
+    else:
+        pattern = without_stars(pattern, setting, os.path.exists)
+        paths = {None: pattern} if os.path.exists(pattern) else {}
+        if seeds == [None] and any(map(os.path.isdir, folders_in(templates))):
+            existing = {(None, None): templates}
+    runs = {
+        numbers: filled(folders | {"checkpoints": pattern}, numbers)
+        for numbers, folders in existing.items()
+        if numbers[1] in seeds and numbers[0] not in paths
+    }
+    for step, path in paths.items():
+        folders = {seed: folders_of((step, seed)) for seed in seeds}
+        videos = [Path(folder) for own in folders.values() for folder in folders_in(own)]
+        is_new = not any((step, seed) in existing for seed in seeds)
+        # Any other checkpoint is looked at by its job, if it has changed since its videos were made.
+        if is_new and (reason := Checkpoint(path, videos).why_not_whole()):
+            notes.append(f"{path} waits for a later run, since {reason}.")
+        else:
+            runs |= {(step, seed): folders[seed] | {"checkpoints": path} for seed in seeds}
+    return runs
 
 
-def _without_stars(given: Any, setting: str) -> Any:
-    """A folder with stars, and with no seed or step, stands for the one folder that fits."""
-    if isinstance(given, Mapping):
-        return {part: _without_stars(folder, f"{setting}.{part}") for part, folder in given.items()}
-    if not isinstance(given, str) or "*" not in given or PLACEHOLDER.search(given):
-        return given
-    template = os.path.expanduser(given)
-    folders = [] if os.path.isdir(template) else _candidates(template)
-    if len(folders) > 1:
-        raise UserError(
-            f"{setting}: {given} fits several folders: {some_of(folders)}. Name one, or use {{seed}} or {{step}}."
-        )
-    return folders[0] if folders else given
+def _require_consistent_command(name: str, given: Mapping[str, Any]) -> None:
+    """Each seed and step needs a folder of its own, and the command must be told which it is making."""
+    command, checkpoints, seeds = given.get("generate"), given.get("checkpoints") or "", given.get("seeds")
+    folders = folders_in({target: given.get(target) for target in BENCHMARKS})
+    has_steps = "{step}" in checkpoints
+    if not command:
+        mistakes = {f"`{key}` goes with a `generate` command": given.get(key) for key in ("checkpoints", "seeds")}
+    else:
+        mistakes = {
+            "`generate` needs a benchmark's folder to put the videos in": not folders,
+            "the run makes its folders, so they cannot hold a *": any("*" in each for each in folders),
+            "`checkpoints` cannot hold {seed}": "{seed}" in checkpoints,
+            "`generate` has {checkpoint}, so it needs `checkpoints`": "{checkpoint}" in command and not checkpoints,
+            "`generate` needs {checkpoint} or {step}": checkpoints and not re.search("{checkpoint}|{step}", command),
+            "`generate` needs {seed}, since there are `seeds`": seeds and "{seed}" not in command,
+            "`generate` has {seed}, so it needs `seeds`": "{seed}" in command
+            and not seeds
+            and given.get("seed") is None,
+            "`generate` has {step}, so `checkpoints` needs {step} too": (
+                "{step}" in command and not has_steps and given.get("step") is None
+            ),
+            "{step} must be in `checkpoints` and in every folder, or in none": any(
+                ("{step}" in each) != has_steps for each in folders
+            ),
+            "`seeds` needs {seed} in every folder, and {seed} in a folder needs `seeds`": any(
+                ("{seed}" in each) != bool(seeds) for each in folders
+            ),
+        }
+    for text, is_made in mistakes.items():
+        if is_made:
+            raise UserError(f"generators.{name}: {text}.")
 
 
-def _candidates(template: str) -> list[str]:
-    """The folders that fit, with any text in place of a number."""
-    texts = PLACEHOLDER.sub("*", template).split("*")
-    return sorted(filter(os.path.isdir, glob.glob("*".join(map(glob.escape, texts)))))
-
-
-def _readings(template: str, folder: str) -> set[Numbers]:
-    """The numbers in a folder's path. There are two sets if long stars and short stars lead to different ones."""
-    texts, keys = PLACEHOLDER.split(template)[::2], PLACEHOLDER.findall(template)
-    readings: set[Numbers] = set()
-    for star in ("[^/]*", "[^/]*?"):
-        pattern = "([0-9]+)".join(star.join(map(re.escape, text.split("*"))) for text in texts)
-        # A star beside a number never takes some of its digits.
-        pattern = pattern.replace(f"{star}(", f"{star}(?<![0-9])(").replace(f"){star}", f")(?![0-9]){star}")
-        match = re.fullmatch(pattern, folder)
-        found = set(zip(keys, map(int, match.groups()), strict=True)) if match else set()
-        if len(found) == len(set(keys)):  # a placeholder that is used twice stands for one number
-            readings.add((dict(found).get("step"), dict(found).get("seed")))
-    return readings
-
-
-def _incomplete_paths(template: str, folders: Mapping[Numbers, str], setting: str) -> list[str]:
-    """Such as runs/seed3 for runs/seed{seed}/videos, when that run has not written its videos."""
-    tail = template[list(PLACEHOLDER.finditer(template))[-1].end() :]
-    if "/" not in tail:
-        return []
-    below = tail[tail.index("/") :]
-    above = template.removesuffix(below)
-    missing = [folder + below for folder in _candidates(above) if _readings(above, folder) - folders.keys()]
-    return [f"{setting}: left out, since these folders are missing: {some_of(missing)}."] if missing else []
+def _require_own_folders(generators: Mapping[str, Any]) -> None:
+    """Or one generator's videos would be taken for the other's."""
+    owners: dict[tuple[str, str], str] = {}
+    for name, own in generators.items():
+        for target in BENCHMARKS if own.get("generate") else ():
+            for folder in folders_in(own.get(target)):
+                if (other := owners.setdefault((target, os.path.realpath(folder)), name)) != name:
+                    raise UserError(f"generators: {other} and {name} would both generate into {folder}.")

@@ -13,7 +13,6 @@ from worldgauge.media.clip_files import entries
 from worldgauge.ownership import unfinished
 from worldgauge.ownership.own_files import OwnFiles, name_in
 from worldgauge.settings.generators import RESERVED_NAMES
-from worldgauge.settings.root import Settings
 from worldgauge.workflow.paths import real_path
 from worldgauge.workflow.project import Project
 from worldgauge.workflow.start import holds_results
@@ -65,8 +64,7 @@ def after_success(project: Project, outputs: Collection[Path], remade: Collectio
                 _show(summary)
     if results / "audit/audit.txt" in outputs:
         _show(results / "audit/audit.txt")
-    for note in project.notes:
-        print(f"Warning: {note}\n", file=sys.stderr)
+    _show_warnings(project)
     if results / "bundle.zip" in outputs:
         print(f"Bundle: {project.settings.results}/bundle.zip", file=sys.stderr)
     published = [name for name, last_file in PUBLICATIONS.items() if results / name / last_file in outputs]
@@ -83,18 +81,25 @@ def after_success(project: Project, outputs: Collection[Path], remade: Collectio
         print(f"\n{closing_words}\n")
 
 
-def after_failure(settings: Settings, remade: Collection[Path]) -> None:
+def after_failure(project: Project, remade: Collection[Path]) -> None:
+    settings, state = project.settings, project.settings.run_state()
     if holds_results(Path(settings.results)):
         with suppress(OSError):  # as on a full disk. They then stay outdated
             unfinished.mark_unfinished(Path(settings.results))
             unfinished.note_outdated(Path(settings.results), current=remade)
-    for message in settings.run_state().errors:
+    _show_warnings(project)
+    for message in [*state.messages("failure"), *state.messages("error")]:
         print(f"\nworldgauge: {message}\n", file=sys.stderr)
     if any(Path(settings.results).glob("*/*/scorecard.json")):
         print(
             f"The run did not finish, so scores in {settings.results} may be those of an earlier run.\n",
             file=sys.stderr,
         )
+
+
+def _show_warnings(project: Project) -> None:
+    for text in [*project.notes, *project.settings.run_state().messages("warning")]:
+        print(f"Warning: {text}\n", file=sys.stderr)
 
 
 def _has_any(outputs: Collection[Path], benchmark_folder: Path) -> bool:

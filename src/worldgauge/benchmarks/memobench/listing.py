@@ -86,6 +86,21 @@ class MemoBenchInputs(GeneratorInputs[MemoCase]):
         notes = [f"{data} has no {what} for {some_of(ids)}." for what, ids in lacking.items() if ids]
         return VideosToMake(videos, notes)
 
+    def folders(self, given: str | SplitFolders) -> list[Path]:
+        return (
+            [Path(given)] if isinstance(given, str) else list(map(Path, given.model_dump(exclude_none=True).values()))
+        )
+
+    def place(self, settings: Settings, given: str | SplitFolders, video: VideoToMake) -> Path:
+        """Beside the clips that its split already has."""
+        label, _, name = video.output.partition("/")
+        folder = _split_folders(given, own_settings(settings).mode).get(label.casefold())
+        if isinstance(given, str) and (folder is None or not entries(folder)):
+            return Path(given, video.output)
+        if folder is None:
+            raise UserError(f"{video.id} is to be generated, but its generator has no `{label.casefold()}` folder.")
+        return Path(folder, name)
+
 
 def find_clips(folder: str, split: str, keys: Collection[str]) -> tuple[dict[str, tuple[str, ...]], list[str]]:
     """In the folder of one split: the best paths for each expected clip, and the names that match none."""

@@ -6,6 +6,7 @@ is judged like a generator of its own, and their difference is the authors' Δ_R
 """
 
 import os
+from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 
 from worldgauge.benchmarks.abilities import GeneratorInputs, VideosToMake, VideoToMake
@@ -72,6 +73,15 @@ class WorldReasonInputs(GeneratorInputs[ReasonCase]):
             notes.append(f"No first frame was found for {some_of(imageless)}. Set worldreasonbench.images.")
         return VideosToMake(videos, notes)
 
+    def missing(
+        self, settings: Settings, generator: str, listing: Listing[ReasonCase], videos: Iterable[VideoToMake]
+    ) -> list[VideoToMake]:
+        """A case needs one video for each prompt field."""
+        owners = {generator, *(level_owner_name(generator, level) for level in LEVELS)}
+        folder, slots = listing.folders[generator], [slot for slot in listing.slots if slot.owner in owners]
+        found = {(slot.id, _field_in(os.path.relpath(path, folder))) for slot in slots for path in slot.paths}
+        return [video for video in videos if (video.id, _field_in(video.output)) not in found]
+
 
 def list_clips(settings: Settings) -> Listing[ReasonCase]:
     own = own_settings(settings)
@@ -84,7 +94,8 @@ def list_clips(settings: Settings) -> Listing[ReasonCase]:
         for name, level in level_owners(settings).items():
             listing.folders[name] = os.path.join(listing.folders[level.generator], level.prompt_field)
             _add_slots(name, [clip for clip in clips[level.generator] if level.prompt_field in clip.parents], listing)
-            if level.generator in listing.empty_runs:
+            is_to_come = settings.generators[level.generator].generate and name in listing.generators_without_clips()
+            if is_to_come or level.generator in listing.empty_runs:
                 listing.empty_runs.append(name)
     if judges_pairs(settings):
         list_pairs(settings, every_case.values(), listing)
@@ -103,7 +114,7 @@ def level_owners(settings: Settings) -> dict[str, LevelOwner]:
     owners: dict[str, LevelOwner] = {}
     for generator in settings.generators_of("worldreasonbench"):
         folder = settings.folder_of(generator, "worldreasonbench")
-        is_planned = own.delta_rg and not entries(folder)
+        is_planned = own.delta_rg and (settings.generators[generator].generate or not entries(folder))
         if is_planned or all(_has_level(folder, field) for field in LEVELS.values()):
             for level, field in LEVELS.items():
                 owners[level_owner_name(generator, level)] = LevelOwner(generator, field)
@@ -123,6 +134,10 @@ def _output_path(field: str, case: ReasonCase) -> str:
     if case.category in CATEGORIES:
         folders.append(case.category)
     return "/".join([*folders, f"{case.id}.mp4"])
+
+
+def _field_in(path: str) -> str:
+    return next((name for name in path.split("/") if name in PROMPT_FIELDS), PLAIN_FIELD)
 
 
 def _has_level(folder: str, field: str) -> bool:

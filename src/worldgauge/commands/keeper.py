@@ -1,7 +1,7 @@
-"""Runs a judge's server for as long as a job holds this process's standard input open, and then ends all of it.
+"""Runs a command for as long as a job holds this process's standard input open, and then ends all of it.
 
 A job can be killed without warning, with its whole group and its children. So this process leaves both, and the closing
-of the pipe tells it. It writes the server's exit status to its standard output. It imports the standard library alone.
+of the pipe tells it. It writes the command's exit status to its standard output. It imports the standard library alone.
 """
 
 import ctypes
@@ -22,9 +22,9 @@ PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 def keep(command: list[str]) -> None:
     asked_to_stop = []
     signal.signal(signal.SIGTERM, lambda *_: asked_to_stop.append(True))
-    _prctl(PR_SET_CHILD_SUBREAPER, 1)  # workers that the server leaves behind become this process's children
+    _prctl(PR_SET_CHILD_SUBREAPER, 1)  # workers that the command leaves behind become this process's children
     try:
-        server = subprocess.Popen(
+        process = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
             stdout=sys.stderr,
@@ -34,13 +34,13 @@ def keep(command: list[str]) -> None:
     except OSError as error:
         print(f"{command[0]}: {error.strerror}", file=sys.stderr)
         return
-    while server.poll() is None and not asked_to_stop and not select.select([sys.stdin], [], [], POLL_SECONDS)[0]:
+    while process.poll() is None and not asked_to_stop and not select.select([sys.stdin], [], [], POLL_SECONDS)[0]:
         pass
-    _signal(server.pid, signal.SIGTERM)
+    _signal(process.pid, signal.SIGTERM)
     with suppress(subprocess.TimeoutExpired):
-        server.wait(GRACE_SECONDS)
-    _signal(server.pid, signal.SIGKILL)
-    status = server.wait()
+        process.wait(GRACE_SECONDS)
+    _signal(process.pid, signal.SIGKILL)
+    status = process.wait()
     while children := _children():
         for child in children:
             with suppress(OSError):

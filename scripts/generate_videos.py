@@ -1,0 +1,17 @@
+from typing import Any
+
+from worldgauge.generating.generate import CommandResources, generate
+from worldgauge.workflow.job import job, path, paths
+
+snakemake: Any
+
+if __name__ == "__main__":
+    with job(snakemake) as settings:
+        tables = dict(zip(snakemake.wildcards.targets.split("+"), paths(snakemake.input.tables), strict=True))
+        resources = CommandResources(
+            cases_file=path(snakemake.log.cases),
+            log_file=path(snakemake.log.command),
+            gpus=snakemake.resources.gpu,
+            environment=snakemake.params.environment,
+        )
+        generate(settings, snakemake.params.generator, tables, resources)

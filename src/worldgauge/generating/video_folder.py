@@ -1,0 +1,173 @@
+"""One generator's folder of videos for one benchmark, and the record of those that its command made.
+
+The command never writes where videos are looked for. It writes into a hidden folder beside that place, and a video
+is moved over once it is known to be whole. So no kill can leave a cut-off video to be scored, and no file of the
+user's is ever overwritten. The record lies with the videos, so it holds for any results folder.
+"""
+
+import os
+import shutil
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from worldgauge.benchmarks.abilities import VideoToMake
+from worldgauge.benchmarks.contract import AnyBenchmark, required
+from worldgauge.benchmarks.listing import Listing
+from worldgauge.generating.checkpoint import Content
+from worldgauge.io.hashing import digest, file_digest
+from worldgauge.io.records import read_record, write_record
+from worldgauge.media.clip import ProbedClip
+from worldgauge.settings.root import Settings
+
+HIDDEN = ".generated"
+SAME_MOMENT_SECONDS = 0.005  # the clock of file times ticks about this coarsely
+
+
+@dataclass(frozen=True)
+class MadeVideo:
+    prompt: str  # its digest
+    digest: str
+    frames: int
+
+
+@dataclass
+class FolderRecord:
+    """Videos go by their paths from the folder."""
+
+    format: int = 1
+    checkpoint: Content = field(default_factory=dict)  # that the folder's videos are from
+    asked: dict[str, str] = field(default_factory=dict)  # not yet moved over, each with its prompt's digest
+    made: dict[str, MadeVideo] = field(default_factory=dict)
+
+
+class VideoFolder:
+    def __init__(self, settings: Settings, benchmark: AnyBenchmark, generator: str) -> None:
+        self._settings, self._generator, self._inputs = settings, generator, required(benchmark.generator_inputs)
+        self._given = settings.folder_of(generator, benchmark.target)
+        self.roots = self._inputs.folders(self._given)
+        self.path = self.roots[0]
+        self._record_file = self.path / HIDDEN / f"{benchmark.target}.json"
+        self.lock_file = self._record_file.with_suffix(".lock")
+        self.record = FolderRecord()
+
+    def read(self) -> None:
+        if self._record_file.exists():
+            self.record = read_record(self._record_file, FolderRecord)
+
+    def save(self) -> None:
+        write_record(self._record_file, self.record)
+
+    def name_of(self, video: VideoToMake) -> str:
+        return os.path.relpath(self._inputs.place(self._settings, self._given, video), self.path)
+
+    def place(self, name: str) -> Path:
+        return Path(os.path.abspath(self.path / name))
+
+    def draft(self, name: str) -> Path:
+        """Where the command writes a video. Beside its place, so that moving it over is one step."""
+        return self.place(name).parent / HIDDEN / Path(name).name
+
+    @property
+    def drafts(self) -> list[str]:
+        return [name for name in self.record.asked if self.draft(name).exists()]
+
+    def missing(self, listing: Listing[Any], videos: Collection[VideoToMake]) -> list[VideoToMake]:
+        missing = self._inputs.missing(self._settings, self._generator, listing, videos)
+        return [video for video in missing if not os.path.lexists(self.place(self.name_of(video)))]
+
+    def ask_for(self, videos: Collection[VideoToMake]) -> None:
+        for video in videos:
+            self.draft(self.name_of(video)).parent.mkdir(parents=True, exist_ok=True)
+            self.draft(self.name_of(video)).unlink(missing_ok=True)
+            self.record.asked[self.name_of(video)] = digest(video.prompt)
+        self.save()
+
+    # Videos that are no longer what they would be taken for
+
+    def is_own(self, name: str) -> bool:
+        """Whether the command made this file, and nobody has replaced it since."""
+        made, file = self.record.made.get(name), self.place(name)
+        return made is not None and file.is_file() and file_digest(file) == made.digest
+
+    def from_other_prompts(self, videos: Collection[VideoToMake]) -> list[str]:
+        if not (self.record.asked or self.record.made):
+            return []
+        prompts = self.record.asked | {name: made.prompt for name, made in self.record.made.items()}
+        wanted = {self.name_of(video): digest(video.prompt) for video in videos}
+        return [name for name, prompt in wanted.items() if prompts.get(name, prompt) != prompt]
+
+    def set_aside(self, names: Collection[str]) -> Path | None:
+        """Moves those that the command made out of sight. Returns their new folder, if there were any."""
+        folder = self.path / HIDDEN / "replaced" / datetime.now().strftime("%Y-%m-%d_%H-%M-%S.%f")
+        for name in names:
+            file = self.place(name) if self.is_own(name) else self.draft(name)
+            if file.exists():
+                kept = folder / name.replace("../", "")
+                kept.parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(file, kept)
+            self.record.made.pop(name, None)
+            self.record.asked.pop(name, None)
+        self.save()
+        return folder if folder.exists() else None
+
+    # Moving drafts over
+
+    def take_whole_drafts(self, probe: Callable[[Path], ProbedClip], finished: Collection[str] = ()) -> dict[str, str]:
+        """Deletes those that are cut off, and returns why, by name. A draft that cannot be told apart yet stays.
+
+        `finished` are those of a command that ended well. Any other may be cut off and still decode, since an encoder
+        closes its file properly when the program that feeds it dies. Only its length gives that away.
+        """
+        clips = {name: probe(self.draft(name)) for name in self.drafts}
+        lengths = [made.frames for made in self.record.made.values()]
+        lengths += [clip.frames for clip in clips.values() if clip.ok]
+        last_written = self._last_written(clips)
+        cut_off, whole = {}, {}
+        for name, clip in clips.items():
+            if not clip.ok:
+                cut_off[name] = clip.reason
+            elif name in finished:
+                whole[name] = clip
+            elif len(lengths) == 1 and name in last_written:
+                continue  # there is no other to compare it with
+            elif _may_be_cut_off(clip.frames, lengths, name in last_written):
+                cut_off[name] = f"it has {clip.frames} frames, and may have been cut off"
+            else:
+                whole[name] = clip
+        for name in cut_off:
+            self.draft(name).unlink()
+        self._move_over(whole)
+        return cut_off
+
+    def _last_written(self, names: Collection[str]) -> list[str]:
+        times = {name: self.draft(name).stat().st_mtime for name in names}
+        return [name for name, time in times.items() if time >= max(times.values()) - SAME_MOMENT_SECONDS]
+
+    def _move_over(self, clips: dict[str, ProbedClip]) -> None:
+        """They are recorded first, so that after a kill none is taken for the user's own."""
+        for name, clip in clips.items():
+            self.record.made[name] = MadeVideo(self.record.asked[name], clip.digest, clip.frames)
+        self.save()
+        for name in clips:
+            if os.path.lexists(self.place(name)):  # the user has put one there meanwhile
+                self.draft(name).unlink()
+            else:
+                self.draft(name).rename(self.place(name))
+        for name in self.record.asked.keys() - set(self.drafts):
+            del self.record.asked[name]
+            with suppress(OSError):
+                self.draft(name).parent.rmdir()
+        self.save()
+
+
+def _may_be_cut_off(frames: int, lengths: list[int], was_written_last: bool) -> bool:
+    """`lengths` are those of all the folder's videos, this one's included."""
+    longest = max(lengths)
+    have_one_length = lengths.count(longest) >= len(lengths) / 2
+    if have_one_length and (frames < longest or lengths.count(longest) > 1):
+        return frames < longest
+    return was_written_last
