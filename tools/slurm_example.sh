@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Scores the example afresh through a one-node Slurm, cancelling one job on the way, and compares the scores with
-# the local run's. It also has a job serve a judge on two stand-in GPUs. The cluster has private network, mount and
-# process namespaces, so it leaves nothing behind.
+# the local run's. It also has a job serve a judge on two stand-in GPUs, and another generate a checkpoint's videos.
+# The cluster has private network, mount and process namespaces, so it leaves nothing behind.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 results=.tools/slurm-results
@@ -118,9 +118,43 @@ YAML
     echo "One job served the judge for both generators, and stopped it."
 }
 
+run_with_a_generated_checkpoint() {
+    local training=$results-training
+    rm -rf "$training"
+    mkdir -p "$training/ckpt"
+    echo faithful >"$training/ckpt/100.pt"
+    # The stand-in model copies the videos of the example's generator that its checkpoint names.
+    cat >"$training/sample.py" <<'PYTHON'
+import csv, os, pathlib, shutil, sys
+
+assert os.environ["SLURM_JOB_ID"] and len(os.environ["CUDA_VISIBLE_DEVICES"].split(",")) == 2
+source = pathlib.Path("results/example", open(sys.argv[2]).read().strip(), "memobench")
+for case in csv.DictReader(open(sys.argv[1], newline="")):
+    shutil.copyfile(next(source.rglob(case["id"] + ".mp4")), case["output"])
+PYTHON
+    cat >"$training/config.yaml" <<YAML
+results: $training/results
+generators:
+  ours:
+    memobench: $training/runs/step{step}
+    checkpoints: $training/ckpt/{step}.pt
+    generate: $PWD/.venv/bin/python $training/sample.py {cases} {checkpoint}
+    generate_gpus: 2
+    generate_mem_mb: 1000
+memobench: {data: results/example/memobench, metrics: [pixel]}
+strict: true
+YAML
+    .venv/bin/worldgauge run memobench --profile slurm --configfile "$training/config.yaml"
+    .venv/bin/worldgauge run memobench --profile slurm --configfile "$training/config.yaml"
+    [ "$(squeue --noheader --states=all --format=%k | grep -c rule_generate_videos)" = 1 ] || { echo "It was not one job."; exit 1; }
+    cmp "$training/results/memobench/ours-step100/metrics/pixel.csv" results/memobench/faithful/metrics/pixel.csv
+    echo "One job generated the checkpoint's videos, and a second run needed none."
+}
+
 if [ "${1:-}" = --inside ]; then
     export HF_HUB_OFFLINE=1
     start_cluster
+    run_with_a_generated_checkpoint
     run_with_a_served_judge
     run_with_a_cancelled_job
 else

@@ -30,7 +30,8 @@ def asked(folder):
 
 
 def curve(project):
-    return {row["step"]: row for row in read_rows(project.results / "memobench/models.csv")}
+    rows = read_rows(project.results / "memobench/models.csv")
+    return {row["step"]: row for row in rows if row["metric"] == "gt_all_psnr"}
 
 
 def test_a_failing_command_fails_the_run_only_after_the_other_checkpoints_are_scored(tmp_path):

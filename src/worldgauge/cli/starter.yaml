@@ -16,6 +16,9 @@ generators:
     # label: Ours (14B)
   # my-runs:
   #   memobench: runs/step{step}/seed{seed} # one row, as mean and standard deviation, and a curve over the steps
+  #   generate: python sample.py {cases} --checkpoint {checkpoint} --seed {seed} # optional: makes the missing videos
+  #   checkpoints: ckpt/{step}.pt
+  #   seeds: [1, 2]
 
 # sample: 40 # a seeded subset of each benchmark
 # baselines: published # the papers' own rows, beside yours

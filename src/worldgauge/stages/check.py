@@ -62,7 +62,7 @@ def check_clips(
         lines += _describe_clips("(reference clips)", shard.references, [])
     report = CheckReport(
         summary="\n".join(lines),
-        stops=_reasons_to_stop(listing, shard),
+        stops=_reasons_to_stop(settings, listing, shard),
         incomplete=sum(not clip.ok for own in (shard.clips | clips).values() for clip in own.values()),
         folders=listing.folders,
         tables={str(path): file_digest(path) for path in listing.tables},
@@ -175,12 +175,14 @@ def _copied_from_another(generator: str, clips: dict[str, dict[str, ProbedClip]]
     return None
 
 
-def _reasons_to_stop(listing: Listing[Any], shard: Shard[Any]) -> list[str]:
+def _reasons_to_stop(settings: Settings, listing: Listing[Any], shard: Shard[Any]) -> list[str]:
     reasons = [_why_no_clips(generator, listing) for generator in listing.misnamed_generators()]
     # With controls alone, the reference clips are all that there is.
     owners = shard.generators or list(shard.clips)
     if not reasons and not any(clip.ok for owner in owners for clip in shard.clips[owner].values()):
         reasons.append("No clip is usable, so there is nothing to score.")
+        if any(own.generate for own in settings.generators.values()):
+            reasons.append("The target `generate`, like any that scores, asks your command for the missing videos.")
     return reasons
 
 
