@@ -73,6 +73,8 @@ memobench:
   protocol: null
   judge: null
   data: null
+  clips: null
+  questions: null
   revision: null
   metrics: null
   controls: []

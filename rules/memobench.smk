@@ -1,6 +1,6 @@
 from dataclasses import asdict
 
-from worldgauge.benchmarks.memobench.settings import Selection
+from worldgauge.benchmarks.memobench.settings import Selection, require_drafting
 
 memobench = project.benchmarks["memobench"]
 selected = Selection(project.settings.on_device(project.device))
@@ -102,3 +102,29 @@ rule memobench_evaluate:
         settings=project.uses("memobench", "backbones"),
     script:
         "../scripts/memobench_evaluate.py"
+
+
+# It has no outputs, since the table is the user's to edit, and Snakemake deletes an output before it remakes it.
+rule questions:
+    """Draft VQA questions for those scenes of memobench.clips that have none."""
+    input:
+        if_outdated("questions"),
+    log:
+        logs / "questions/job.log",
+        server=logs / "questions/server.log",
+    retries: 0
+    conda:
+        "../envs/judge.yaml"
+    threads: 4 if project.settings.judge_of("memobench").serve else 1
+    resources:
+        mem_mb=judge_jobs.mem_mb("judge", "memobench"),
+        runtime=1440,
+        judge_jobs=1,
+        gpu=lambda wildcards: judge_jobs.gpus("judge", "memobench"),
+        cpus_per_task=lambda wildcards: judge_jobs.server_cpus("judge", "memobench"),
+        nodes=1,
+    params:
+        # It raises for a config that cannot draft, which then stops the run before its first job.
+        can_draft=lambda wildcards: require_drafting(project.settings),
+    script:
+        "../scripts/memobench_questions.py"

@@ -58,8 +58,8 @@ def write_csv(
     header = list(dict.fromkeys([*columns, *(key for row in rows for key in row)]))
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(_escaped, header))
-    writer.writerows([_escaped(row.get(column)) for column in header] for row in rows)
+    writer.writerow(map(escaped, header))
+    writer.writerows([escaped(row.get(column)) for column in header] for row in rows)
     write_text(path, ("\ufeff" if for_excel else "") + text.getvalue())
 
 
@@ -78,7 +78,7 @@ def unescaped(cell: str) -> str:
     return cell.removeprefix("'") if _looks_like_formula(cell) else cell
 
 
-def _escaped(cell: object) -> object:
+def escaped(cell: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
     return f"'{cell}" if isinstance(cell, str) and _looks_like_formula(cell) else cell
 

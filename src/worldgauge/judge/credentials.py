@@ -2,6 +2,7 @@
 
 import ipaddress
 import json
+import math
 import os
 import urllib.request
 from typing import Any
@@ -9,13 +10,15 @@ from urllib.parse import urlsplit
 
 from worldgauge.errors import UserError
 from worldgauge.judge.query import Reply
-from worldgauge.settings.judge import OWN_URLS, JudgeSettings
+from worldgauge.settings.judge import OWN_URLS, JudgeSettings, Role
 from worldgauge.settings.secrets import SECRET_NAME, hidden_texts
 
 KEY_VARIABLES = {"gemini": "GEMINI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 NO_KEY = "EMPTY"  # the SDKs insist on one, though a local server may need none
 SHORTEST_SECRET = 8  # anything shorter is a placeholder, and might be an ordinary word in a reply
 ANSWER_FIELDS = ("choices", "output", "candidates", "content")  # of the services' documents
+MOST_WITHOUT_CAP = 200  # new requests to a paid judge
+HEADROOM = 1.2  # of the cap that is suggested, for retries and the probe
 
 
 def is_providers_own(judge: JudgeSettings) -> bool:
@@ -47,6 +50,17 @@ def lacks_cap(judge: JudgeSettings) -> bool:
     if judge.provider in (None, "embedded") or _is_this_machine(urlsplit(judge.url).hostname or ""):
         return False
     return bool(key_variable(judge)) or any(SECRET_NAME.search(name) for name, _ in hidden_texts(judge.extra_body))
+
+
+def asking_for_cap(role: Role, count: int, opening: str, details: str = "") -> str:
+    """Why a run stops if it would make over MOST_WITHOUT_CAP requests. `opening` ends with their `count`."""
+    lines = [
+        f"{opening} new requests to a paid judge. Over {MOST_WITHOUT_CAP} need a cap, so none was made.",
+        details,
+        f"To go ahead, add this line under `{role}:` in the config, or max_cost with both prices:",
+        f"  max_requests: {math.ceil(count * HEADROOM / 50) * 50}",
+    ]
+    return "\n".join(filter(None, lines))
 
 
 def proxy_variable(url: str) -> str | None:

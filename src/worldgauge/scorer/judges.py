@@ -10,13 +10,13 @@ from worldgauge.benchmarks.shards import read_generator_clips
 from worldgauge.errors import UserError
 from worldgauge.io.hashing import digest
 from worldgauge.judge.budget import Account
-from worldgauge.judge.credentials import lacks_cap
+from worldgauge.judge.credentials import MOST_WITHOUT_CAP, lacks_cap
 from worldgauge.judge.runner import JudgeResources
 from worldgauge.judge.serve import JudgeServer, ServerFailed
 from worldgauge.settings import serve_command
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
-from worldgauge.stages.judging import MOST_WITHOUT_CAP, judge_generator
+from worldgauge.stages.judging import judge_generator
 from worldgauge.stages.plan import Plan
 
 

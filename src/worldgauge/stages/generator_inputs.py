@@ -11,7 +11,7 @@ from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.errors import ClipError
 from worldgauge.io.hashing import digest, stat_signature
 from worldgauge.io.outputs import replacing, write_csv, write_text
-from worldgauge.media.clip_files import VIDEO_SUFFIXES
+from worldgauge.media.clip_files import LESSER_SUFFIXES, VIDEO_SUFFIXES
 from worldgauge.settings.root import Settings
 
 ANY_GENERATOR = "any-generator"
@@ -37,7 +37,7 @@ def write_inputs(settings: Settings, benchmark: AnyBenchmark, table: Path, summa
     for video in to_make.videos:
         row = asdict(video)
         # A generator must not be handed the ground truth.
-        if video.first_frame.lower().endswith(VIDEO_SUFFIXES):
+        if video.first_frame.lower().endswith(VIDEO_SUFFIXES + LESSER_SUFFIXES):
             try:
                 row["first_frame"] = _saved_first_frame(settings, video, frame_folder)
             except ClipError as error:

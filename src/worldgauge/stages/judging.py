@@ -5,7 +5,6 @@
 for several benchmarks and the audit while a served judge is running.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -21,7 +20,7 @@ from worldgauge.errors import UserError
 from worldgauge.io.records import write_record
 from worldgauge.judge.audit import render_scenes
 from worldgauge.judge.client import Judge
-from worldgauge.judge.credentials import lacks_cap
+from worldgauge.judge.credentials import MOST_WITHOUT_CAP, asking_for_cap, lacks_cap
 from worldgauge.judge.model_identity import is_same_model, model_name
 from worldgauge.judge.runner import JudgeResources, open_judge, run_tasks
 from worldgauge.judge.serve import server_for
@@ -30,9 +29,6 @@ from worldgauge.settings.judge import OPERATIONAL_KEYS, Role
 from worldgauge.settings.root import Settings
 from worldgauge.stages.audit_judge import audit_tasks
 from worldgauge.stages.plan import Plan
-
-MOST_WITHOUT_CAP = 200  # new requests to a paid judge
-HEADROOM = 1.2  # of the cap that is suggested, for retries and the probe
 
 
 def judge_generator(
@@ -104,11 +100,7 @@ def require_caps(settings: Settings, inputs: JudgingInputs) -> None:
         plan = _plan_without_cap(settings.judged_by(role), role, inputs)
         count = plan.usage.requests
         if count > MOST_WITHOUT_CAP:
-            problems.append(
-                f"This run would make {count} new requests to a paid judge. Over {MOST_WITHOUT_CAP} need a cap, so "
-                f"none was made.\n{plan.in_words()}\nTo go ahead, add this line under `{role}:` in the config, or "
-                f"max_cost with both prices:\n  max_requests: {math.ceil(count * HEADROOM / 50) * 50}"
-            )
+            problems.append(asking_for_cap(role, count, f"This run would make {count}", plan.in_words()))
     if problems:
         raise UserError("\n\n".join(problems))
 

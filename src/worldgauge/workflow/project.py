@@ -170,7 +170,12 @@ def full_config(
     require_small(dict(given), "The config")  # it may also come from --config, or from a parent workflow
     settings = validate(config, ", ".join(map(str, files)) or "The config")
     is_preparing = given.get("judge") or any(each.downloads(settings) for each in BENCHMARKS.values())
-    if _names_inputs(settings) or (files and is_preparing):  # `audit` and `data` need no videos
+    has_cases = any(
+        each.generator_inputs and each.generator_inputs.is_enabled(settings) for each in BENCHMARKS.values()
+    )
+    if _names_inputs(settings) or (
+        files and (is_preparing or has_cases)
+    ):  # `audit`, `data` and `inputs` need no videos
         return dict(config)
     if files:
         raise UserError(NOTHING_TO_SCORE)

@@ -37,7 +37,10 @@ class MemoBench(Benchmark[MemoCase]):
     case_type = MemoCase
     settings_type = MemoBenchSettings
     folder_type = PathText | SplitFolders
-    folder_help = "A folder that holds `Synthetic/` and/or `Real/`, or `{synthetic: ..., real: ...}`."
+    folder_help = (
+        "A folder that holds `Synthetic/` and/or `Real/`, or `{synthetic: ..., real: ...}`. "
+        "For own scenes, a folder of `<id>` videos."
+    )
     published = PUBLISHED
     generator_inputs = MemoBenchInputs()
     controls = MemoBenchControls()
@@ -47,6 +50,14 @@ class MemoBench(Benchmark[MemoCase]):
     tables = MemoBenchTables()
     figures = MemoBenchFigures()
     report = MemoBenchReport()
+
+    def check_settings(self, settings: Settings) -> None:
+        own = own_settings(settings)
+        if own.questions and not own.clips:
+            raise ValueError("memobench.questions is for your own scenes, so it needs memobench.clips")
+        for generator in settings.generators_of(self.target) if own.clips else []:
+            if isinstance(settings.folder_of(generator, self.target), SplitFolders):
+                raise ValueError(f"generators.{generator}.memobench: own scenes have no splits, so give one folder")
 
     def downloads(self, settings: Settings) -> Downloads | None:
         return downloads(own_settings(settings))
@@ -94,6 +105,8 @@ def _lay_out_single_clip(settings: Settings, clip: SingleClip, truth: Path, fold
         "controls": [],
         "limit": None,
         "ids": None,
+        "clips": None,
+        "questions": None,
     }
     return SingleCase(section | {"real_prompts": str(metadata) if clip.prompt else None}, folder / "videos", notes)
 

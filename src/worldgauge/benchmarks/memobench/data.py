@@ -127,6 +127,16 @@ class ClipMetadata:
     first_frame: str  # from the repository's root
 
 
+def as_shown(question: VqaQuestion) -> dict[str, str | int]:
+    """These keys, in this order, are part of the request, and so of the key of a stored answer."""
+    return {
+        "ID": int(question.id) if question.id.isdecimal() else question.id,
+        "Question": question.text,
+        "Dimension": question.dimension,
+        "Dimension Polarity": question.polarity,
+    }
+
+
 def data_folder(given: str) -> Path:
     """The config may name the benchmark's repository in place of its data/ folder."""
     folder, inner = Path(given), Path(given, "data")
@@ -283,7 +293,7 @@ def _synthetic_cases(table: Path, listing: Listing[MemoCase]) -> Iterator[tuple[
             clip_id = row.required("video_folder")
             if not (parts := synthetic_parts(clip_id)):
                 raise row.error(f"`video_folder` should look like Barnyard_001, not {clip_id[:40]!r}.")
-            yield row, MemoCase(clip_id, parts[0], "synthetic", *_boundaries(row), prompt=row.text("prompt"))
+            yield row, MemoCase(clip_id, parts[0], "synthetic", *boundaries(row), prompt=row.text("prompt"))
 
 
 def _real_cases(data: Path, table: Path, listing: Listing[MemoCase]) -> Iterator[tuple[Row, MemoCase]]:
@@ -295,7 +305,7 @@ def _real_cases(data: Path, table: Path, listing: Listing[MemoCase]) -> Iterator
     for row in read_table(table, ["id", EXIT, REENTER]):
         is_selected = available is None or not row.text("id") or row.count("id") in available
         if is_selected and _has_boundaries(row, "id", listing):
-            yield row, MemoCase(real_id(str(row.count("id"))), "real", "real", *_boundaries(row))
+            yield row, MemoCase(real_id(str(row.count("id"))), "real", "real", *boundaries(row))
 
 
 def _has_boundaries(row: Row, id_column: str, listing: Listing[MemoCase]) -> bool:
@@ -307,7 +317,7 @@ def _has_boundaries(row: Row, id_column: str, listing: Listing[MemoCase]) -> boo
     return not blank
 
 
-def _boundaries(row: Row) -> tuple[int, int]:
+def boundaries(row: Row) -> tuple[int, int]:
     leaves, returns = row.count(*EXIT), row.count(*REENTER)
     if returns < leaves:
         raise row.error(f"the subject re-enters at frame {returns}, before it exits at frame {leaves}.")
@@ -347,12 +357,12 @@ def _question(row: Row) -> VqaQuestion:
     return VqaQuestion(
         row.id("ID"),
         row.required("Question"),
-        _one_of(row, "Dimension", list(DIMENSIONS)),
-        _one_of(row, "Dimension Polarity", ["Positive", "Negative"]),
+        one_of(row, "Dimension", list(DIMENSIONS)),
+        one_of(row, "Dimension Polarity", ["Positive", "Negative"]),
     )
 
 
-def _one_of(row: Row, column: str, allowed: list[str]) -> str:
+def one_of(row: Row, column: str, allowed: list[str]) -> str:
     for name in allowed:
         if column_key(name) == column_key(row.text(column)):
             return name

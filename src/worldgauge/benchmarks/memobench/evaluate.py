@@ -5,7 +5,7 @@ write, and into the evaluation from which the scorecard is made.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from worldgauge.backbones.models import read_weights
@@ -13,6 +13,7 @@ from worldgauge.backbones.weights import weight_deviations
 from worldgauge.benchmarks.abilities import ClipJob
 from worldgauge.benchmarks.features import Entries, FeatureEntry, read_features, versions_of
 from worldgauge.benchmarks.judge_records import JudgeFolder
+from worldgauge.benchmarks.listing import checksum_of
 from worldgauge.benchmarks.memobench.data import MemoCase
 from worldgauge.benchmarks.memobench.extraction import extract_with
 from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Group, Rows
@@ -20,7 +21,8 @@ from worldgauge.benchmarks.memobench.groups import GROUPS, ors, vqa
 from worldgauge.benchmarks.memobench.groups.camera import read_poses
 from worldgauge.benchmarks.memobench.metrics import clip_values
 from worldgauge.benchmarks.memobench.phases import Phases
-from worldgauge.benchmarks.memobench.settings import Selection, groups_in
+from worldgauge.benchmarks.memobench.scenes import OPTIONAL_COLUMNS
+from worldgauge.benchmarks.memobench.settings import Selection, groups_in, own_settings
 from worldgauge.benchmarks.shards import CheckReport, GeneratorClips, begin_evaluation, read_generator_clips
 from worldgauge.errors import ClipError, some_of
 from worldgauge.io.outputs import read_csv, write_csv
@@ -72,6 +74,8 @@ def evaluate(settings: Settings, inputs: Inputs, outputs: Outputs) -> None:
         if review:
             review(rows, evaluation)
     _note_other_frame_counts(own, evaluation)
+    if own_settings(settings).clips:
+        _describe_own_scenes(own, evaluation)
     _describe_set_up(selection, evaluation)
     _record_provenance(settings, inputs, tables, evaluation.provenance)
     for extractor in selection.extractors:
@@ -200,6 +204,20 @@ def _note_other_frame_counts(own: GeneratorClips[MemoCase], evaluation: Evaluati
             f"For {some_of(recounted)}, FRAMES/ or the intrinsics count other frames than the ground-truth video. "
             "The video's count is used throughout; the reference's ORS uses theirs."
         )
+
+
+def _describe_own_scenes(own: GeneratorClips[MemoCase], evaluation: Evaluation) -> None:
+    """Their digest keeps these scores from being ranked with any on other scenes."""
+    scenes = []
+    for name, case in own.cases.items():
+        questions = [astuple(each) for each in case.bank.questions] if case.bank else []
+        truth = own.references[name].digest
+        scenes.append([name, truth, case.exit, case.reenter, case.prompt, case.subject, questions])
+    evaluation.provenance.own_cases = checksum_of(scenes)
+    for group, column in OPTIONAL_COLUMNS.items():
+        if not any(getattr(case, column) for case in own.cases.values()):
+            for metric in GROUPS[group].metrics:
+                evaluation.unavailable[metric.id] = f"no scene of memobench.clips has a `{column}`"
 
 
 def _describe_set_up(selection: Selection, evaluation: Evaluation) -> None:

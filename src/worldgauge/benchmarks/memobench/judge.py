@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from worldgauge.benchmarks.abilities import Judging
 from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder
-from worldgauge.benchmarks.memobench.data import DIMENSIONS, MemoCase, QuestionBank, VqaQuestion
+from worldgauge.benchmarks.memobench.data import DIMENSIONS, MemoCase, QuestionBank, VqaQuestion, as_shown
 from worldgauge.benchmarks.memobench.groups.vqa import VqaAnswer, VqaRecord, pass_rates
 from worldgauge.benchmarks.memobench.settings import PROMPTS, Selection, own_settings
 from worldgauge.benchmarks.shards import GeneratorClips
@@ -48,7 +48,7 @@ class MemoBenchJudging(Judging[MemoCase]):
         for name, clip in own.usable.items():
             bank = own.case(name).bank
             if bank:
-                yield Assignment("vqa", name, [partial(_ask, judge, prompts, name, clip, bank)])
+                yield Assignment("vqa", name, [partial(ask_bank, judge, prompts, name, clip, bank)])
 
     def deviations(self, settings: Settings, model: str) -> Iterable[str]:
         return judge_deviations(settings, "memobench", model, PAPER_JUDGE, {PAPER_REPLY_RULES.tries})
@@ -123,8 +123,8 @@ def parse_as_authors(reply: str, bank: QuestionBank) -> list[VqaAnswer]:
     return answers
 
 
-def _ask(judge: "Judge", prompts: Prompts, name: str, clip: ProbedClip, bank: QuestionBank) -> VqaRecord:
-    shown = [_as_shown(question) for question in bank.questions]
+def ask_bank(judge: "Judge", prompts: Prompts, name: str, clip: ProbedClip, bank: QuestionBank) -> VqaRecord:
+    shown = [as_shown(question) for question in bank.questions]
 
     def compose(answers: list[StepAnswer]) -> str:
         pairs = zip(shown, answers, strict=True)
@@ -152,16 +152,6 @@ def _ask(judge: "Judge", prompts: Prompts, name: str, clip: ProbedClip, bank: Qu
         reply=verdict.text,
         request=verdict.request,
     )
-
-
-def _as_shown(question: VqaQuestion) -> dict[str, str | int]:
-    """These keys, in this order, are part of the request, and so of the key of a stored answer."""
-    return {
-        "ID": int(question.id) if question.id.isdecimal() else question.id,
-        "Question": question.text,
-        "Dimension": question.dimension,
-        "Dimension Polarity": question.polarity,
-    }
 
 
 def _listed_entries(reply: str) -> list[dict[str, Any]]:

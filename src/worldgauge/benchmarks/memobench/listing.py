@@ -31,11 +31,12 @@ from worldgauge.benchmarks.memobench.data import (
     with_real_prompts,
     with_subjects,
 )
+from worldgauge.benchmarks.memobench.scenes import list_scenes
 from worldgauge.benchmarks.memobench.settings import Selection, SplitFolders, own_settings
 from worldgauge.benchmarks.memobench.sources import PUBLISHED_DIGESTS
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.rows import column_key, plain_id
-from worldgauge.media.clip_files import entries, videos_in
+from worldgauge.media.clip_files import entries, frame_files, videos_in
 from worldgauge.media.discovery import FRAME_FOLDERS, ClipLayout, frames_layout, named_layout, other_layout, stem
 from worldgauge.notes import Note
 from worldgauge.settings.root import Settings
@@ -43,8 +44,10 @@ from worldgauge.settings.root import Settings
 
 def list_clips(settings: Settings) -> Listing[MemoCase]:
     own = own_settings(settings)
+    if own.clips:
+        return _list_own_clips(settings)
     if not own.data:
-        raise UserError("memobench.data must name the benchmark's data/ folder.")
+        raise UserError("memobench.data must name the benchmark's data/ folder, or memobench.clips your own scenes.")
     data = data_folder(own.data)
     listing = Listing[MemoCase](is_cut_short=bool(own.limit))
     cases = _annotated_cases(settings, data, listing)
@@ -60,30 +63,37 @@ def list_clips(settings: Settings) -> Listing[MemoCase]:
 
 class MemoBenchInputs(GeneratorInputs[MemoCase]):
     def is_enabled(self, settings: Settings) -> bool:
-        return bool(own_settings(settings).data)
+        return bool(own_settings(settings).data or own_settings(settings).clips)
 
     def videos_to_make(self, settings: Settings, listing: Listing[MemoCase]) -> VideosToMake:
-        data = data_folder(own_settings(settings).data or "")
-        metadata, locator = read_metadata(data, listing), Locator()
+        own = own_settings(settings)
+        data = data_folder(own.data or "")
+        metadata, locator = {} if own.clips else read_metadata(data, listing), Locator()
+        truths = {slot.case: slot.paths for slot in listing.slots if slot.owner == REFERENCE}
         videos = []
         for case in listing.cases.values():
             given, files = metadata.get(column_key(case.id), ClipMetadata("", "")), case.pose_files
+            if case.is_own:
+                [truth] = truths[case.id]
+                first_frame = next(iter(frame_files(truth)), "") if os.path.isdir(truth) else truth
+            else:
+                first_frame = first_frame_path(data, case, given.first_frame, locator)
             videos.append(
                 VideoToMake(
                     id=case.id,
                     prompt=given.prompt or case.prompt,
-                    first_frame=first_frame_path(data, case, given.first_frame, locator),
+                    first_frame=first_frame,
                     poses=files.get("npz") or files.get("npy") or files.get("csv", ""),
                     intrinsics=files.get("npz") or files.get("intrinsics") or files.get("csv", ""),
                     output=_expected_name(case),
                 )
             )
         lacking = {
-            "prompt (sam3_metadata/)": [video.id for video in videos if not video.prompt],
+            "prompt" if own.clips else "prompt (sam3_metadata/)": [video.id for video in videos if not video.prompt],
             "first frame": [video.id for video in videos if not video.first_frame],
             "camera poses": [video.id for video in videos if not video.poses],
         }
-        notes = [f"{data} has no {what} for {some_of(ids)}." for what, ids in lacking.items() if ids]
+        notes = [f"{own.clips or data} has no {what} for {some_of(ids)}." for what, ids in lacking.items() if ids]
         return VideosToMake(videos, notes)
 
     def folders(self, given: str | SplitFolders) -> list[Path]:
@@ -131,8 +141,16 @@ def find_clips(folder: str, split: str, keys: Collection[str]) -> tuple[dict[str
     return paths, unrecognised
 
 
+def _list_own_clips(settings: Settings) -> Listing[MemoCase]:
+    listing = list_scenes(settings)
+    for generator in settings.generators_of("memobench"):
+        folder = GeneratorFolder(settings, "memobench", generator, listing)
+        folder.finish(folder.add_slots_by_id())
+    return listing
+
+
 def _expected_name(case: MemoCase) -> str:
-    return f"{SPLIT_FOLDERS[case.split]}/{case.id}.mp4"
+    return f"{case.id}.mp4" if case.is_own else f"{SPLIT_FOLDERS[case.split]}/{case.id}.mp4"
 
 
 def _annotated_cases(settings: Settings, data: Path, listing: Listing[MemoCase]) -> list[MemoCase]:

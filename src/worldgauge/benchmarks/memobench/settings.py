@@ -32,6 +32,10 @@ class SplitFolders(Section):
 class MemoBenchSettings(JudgedSection):
     data: PathText | None = None
     """The benchmark's repository, or its `data/` folder, as downloaded."""
+    clips: PathText | None = None
+    """A table of [your own scenes](own-scenes.md), which are scored in place of the benchmark's clips."""
+    questions: PathText | None = None
+    """The table of their VQA questions. Unset: `scenes_questions.csv` beside a `scenes.csv`."""
     revision: str | None = None
     """The commit of its Hugging Face data set that the `data` target fetches. Unset: the newest, at the first fetch."""
     metrics: Annotated[Annotated[list[GroupName], Field(min_length=1)] | None, CommaSeparated] = None
@@ -64,6 +68,22 @@ class MemoBenchSettings(JudgedSection):
 
 def own_settings(settings: Settings) -> MemoBenchSettings:
     return settings.section("memobench", MemoBenchSettings)
+
+
+def require_drafting(settings: Settings) -> None:
+    """Raises UserError unless the config has what the target `questions` needs."""
+    if not own_settings(settings).clips:
+        raise UserError("`questions` is for your own scenes, so memobench.clips must name a table of them.")
+    if settings.judge_of("memobench").provider in (None, "embedded"):
+        raise UserError(
+            "`questions` needs a `judge` that can write them, which the embedded one cannot. Name a service or a "
+            "served model, or write the table of questions yourself."
+        )
+    settings.require_judge("memobench")
+    try:
+        settings.check_judge("memobench")
+    except ValueError as error:
+        raise UserError(str(error)) from None
 
 
 def groups_in(preset: str) -> list[str]:

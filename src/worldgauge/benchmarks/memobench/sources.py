@@ -65,7 +65,7 @@ def downloads(settings: "MemoBenchSettings") -> Downloads | None:
     data = data_folder(settings.data)
     tables = {data / path.removeprefix("data/"): path for path in CHECKSUMS}
     files = GitHubFiles(REPOSITORY, CHECKSUMS, tables, settings.place_for_scripts)
-    return Downloads(files, [_GroundTruth(data, settings)])
+    return Downloads(files, [] if settings.clips else [_GroundTruth(data, settings)])
 
 
 class _GroundTruth(HubDataSet):

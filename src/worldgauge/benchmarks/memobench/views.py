@@ -47,12 +47,15 @@ TITLE = "likeness to the ground truth, frame by frame"
 class MemoBenchTables(Tables):
     def specs(self, settings: Settings) -> list[ViewSpec]:
         own = own_settings(settings)
-        captions = {
-            "memobench": "The metrics of the published leaderboard, and their average.",
-            "memobench_submission": "The 15 columns that the benchmark's leaderboard takes.",
-        }
-        for split in splits_in(own.mode):
-            captions[f"memobench_{split}"] = f"The leaderboard's metrics on the {split} clips alone."
+        if own.clips:
+            captions = {"memobench": "MemoBench's metrics and their average, on your own scenes."}
+        else:
+            captions = {
+                "memobench": "The metrics of the published leaderboard, and their average.",
+                "memobench_submission": "The 15 columns that the benchmark's leaderboard takes.",
+            }
+            for split in splits_in(own.mode):
+                captions[f"memobench_{split}"] = f"The leaderboard's metrics on the {split} clips alone."
         if "memory" in Selection(settings).groups or settings.imports_of("memobench"):
             captions["memobench_memory"] = "How often the subject leaves the view, and corrected smoothness."
         if own.controls:
