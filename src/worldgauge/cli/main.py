@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from worldgauge.cli.foundry_flags import add_foundry_flags
-from worldgauge.errors import UserError
-from worldgauge.errors import not_installed
+from worldgauge.errors import UserError, not_installed
 from worldgauge.release import __version__
 
 RUN_HELP = """usage: worldgauge run [TARGET ...] [--configfile my.yaml] [any Snakemake flag]
@@ -144,8 +143,7 @@ def _init(path: Path) -> int:
 
 
 def _tables(path: Path, output: Path) -> int:
-    from worldgauge.report.bundle import open_bundle
-    from worldgauge.report.bundle import write_bundle_tables
+    from worldgauge.report.bundle import open_bundle, write_bundle_tables
 
     with open_bundle(path) as bundle:
         if bundle.manifest.version != __version__:
@@ -158,8 +156,7 @@ def _tables(path: Path, output: Path) -> int:
 def _store(configfile: Path | None, prune: bool, drop_answers: bool) -> int:
     from worldgauge.benchmarks.config import validate
     from worldgauge.io.config_files import read_config
-    from worldgauge.stages.pruning import describe_store
-    from worldgauge.stages.pruning import prune_store
+    from worldgauge.stages.pruning import describe_store, prune_store
     from worldgauge.workflow.seeds_and_steps import expand_generators
 
     if drop_answers and not prune:

@@ -64,7 +64,8 @@ def append_rows(path: Path, required: Sequence[str], rows: Sequence[Mapping[str,
         lines[-1] += line_end
 
     added = io.StringIO()
-    writer = csv.writer(added, delimiter=header.separator, lineterminator=line_end)
+    # Otherwise a cell's line break would be quoted only if it were of the file's own kind.
+    writer = csv.writer(added, delimiter=header.separator, lineterminator=line_end, quoting=csv.QUOTE_ALL)
     for row in rows:
         cells = {column_key(name): escaped(cell) for name, cell in row.items()}
         writer.writerow(cells.get(key, "") for key in [*keys, *map(column_key, lacking)])
