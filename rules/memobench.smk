@@ -104,11 +104,15 @@ rule memobench_evaluate:
         "../scripts/memobench_evaluate.py"
 
 
+DRAFT_FIRST = "run `questions` before the targets that score, and not with them, so that they ask what it drafts."
+
+
 # It has no outputs, since the table is the user's to edit, and Snakemake deletes an output before it remakes it.
 rule questions:
     """Draft VQA questions for those scenes of memobench.clips that have none."""
     input:
         if_outdated("questions"),
+        lambda wildcards: only_if(not project.requested.may_judge("memobench"), DRAFT_FIRST)(wildcards),
     log:
         logs / "questions/job.log",
         server=logs / "questions/server.log",

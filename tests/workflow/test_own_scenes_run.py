@@ -29,6 +29,7 @@ def test_questions_are_drafted_edited_and_scored_apart_from_the_benchmark(tmp_pa
         "imports": [{"benchmark": "memobench", "path": "board.csv"}],
         "baselines": "published",
     }
+    assert "run `questions` before" in project.run("questions", "memobench", fails=True)
     project.run()
     card = project.card("a")
     assert not (card["leaderboard_valid"] or card["official_benchmark_verified"]) and TITLE in card["benchmark"]["name"]

@@ -40,7 +40,7 @@ def protocol_in_words(settings: Settings, target: str) -> str:
     if settings.protocol_of(target) == "paper":
         own = ", ".join(f"prompts.{name}" for name in section.prompts)
         return f"protocol: paper, in the wording of the scripts under {root}" + (f", except for {own}" if own else "")
-    if not isinstance(section, JudgedSection) or section.protocol:
+    if not isinstance(section, JudgedSection) or section.protocol or not section.data_paths():
         return "protocol: builtin"
     if root:
         return "protocol: builtin, since the embedded judge cannot follow the authors' scripts"

@@ -69,7 +69,7 @@ class Project:
         self.with_cases = [each for each in self.benchmarks.values() if each.has_cases]
         self.plugin_contents = [f"{file}: {plugin_content(Path(file))}" for file in self.settings.plugins]
         self.plugin_contents += env_content(self.settings.plugin_env) if self.settings.plugins else []
-        requested = Requested(targets, self.results)
+        self.requested = requested = Requested(targets, self.results)
         self.generate_jobs = GenerateJobs(self.settings, self.benchmarks, self.results, requested)
         self.judge_jobs = JudgeJobs(self.settings, self.benchmarks, self.results, requested, self.gpus_for(True))
         judges = [self.settings.judge_of(each.target) for each in self.with_judge]

@@ -7,7 +7,8 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.workflow.paths import real_path
 
 WHOLE_RUN = {"all", "tables", "report", "bundle", "second_judge"}
-NO_VERDICTS = {"audit", "plan", "check", "inputs", "data", "weights", "generate"}  # targets that have no clip judged
+# The targets that have no clip judged.
+NO_VERDICTS = {"audit", "plan", "check", "inputs", "data", "weights", "generate", "questions"}
 
 
 class Requested:

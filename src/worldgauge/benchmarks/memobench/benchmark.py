@@ -55,6 +55,8 @@ class MemoBench(Benchmark[MemoCase]):
         own = own_settings(settings)
         if own.questions and not own.clips:
             raise ValueError("memobench.questions is for your own scenes, so it needs memobench.clips")
+        if own.clips and own.protocol == "paper" and not own.data:
+            raise ValueError("memobench.protocol: `paper` takes its wording from the scripts with memobench.data")
         for generator in settings.generators_of(self.target) if own.clips else []:
             if isinstance(settings.folder_of(generator, self.target), SplitFolders):
                 raise ValueError(f"generators.{generator}.memobench: own scenes have no splits, so give one folder")

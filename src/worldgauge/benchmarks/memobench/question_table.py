@@ -113,7 +113,7 @@ def with_banks(table: Path, by_scene: QuestionRows, listing: Listing[MemoCase]) 
     if unasked:
         listing.notes.append(
             f"Unscored in the vqa group, since {table} has no questions for them: {some_of(unasked, 8)}. "
-            "The target `questions` drafts them."
+            "The target `questions` drafts them from a scene's `prompt`."
         )
     if thin:
         listing.notes.append(f"Unscored in the vqa group, for lack of a usable bank in {table}: {some_of(thin, 8)}.")
