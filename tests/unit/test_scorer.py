@@ -18,7 +18,7 @@ import psutil
 import pytest
 import torch
 
-from clips import memobench_config, panning
+from clips import arm, faulty_ffmpeg, memobench_config, panning
 from harness import ROOT
 from judging import videoscience_config, worldreason_config
 from scripted_server import Ended, well_behaved
@@ -202,3 +202,16 @@ def test_its_store_keeps_what_is_used_and_never_writes_to_the_shared_one(tmp_pat
         assert own.get("probes", "truth") == "kept"
     assert [number for number in range(50) if own.get("features", str(number))] == [46, 47, 48, 49]
     assert own.get("answers", "checklist") == "of the workflow" and len(files_in(tmp_path)) == 1
+
+
+def test_a_ground_truth_is_decoded_once_for_each_size(tmp_path, monkeypatch):
+    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(faulty_ffmpeg(tmp_path)))
+    config, frames = memobench_config(tmp_path, generators=()), np.stack(panning(step=3))
+    with Scorer(config) as scorer:
+        scorer.score("memobench", "001", flat(40))
+        arm(tmp_path, "exit 1", when="*001.mp4*")
+        from_memory = scorer.score("memobench", "001", frames)
+        with pytest.raises(UserError, match="its ground truth is unusable"):
+            scorer.score("memobench", "001", frames[:, :48])
+    with Scorer(config) as fresh:
+        assert fresh.score("memobench", "001", frames) == from_memory

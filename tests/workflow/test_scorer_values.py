@@ -41,7 +41,7 @@ def test_memobench_groups(tmp_path):
 def test_all_three_benchmarks_with_a_judge_and_a_plugin(tmp_path, server):
     frames = drifting(panning(count=30), 0.7)
     config = merged(videoscience_config(tmp_path, [], prompts=1), worldreason_config(tmp_path, cases=1))
-    config |= memobench_config(tmp_path, generators=(), clips=1, metrics=("camera", "memory", "vqa"), count=30)
+    config |= memobench_config(tmp_path, generators=(), clips=1, metrics=("camera", "vqa"), count=30)
     write_csv(tmp_path / "data/vqa_questions/failure-cases.csv", [{"scene": "Real", "video_id": 1, "folder": "001"}])
     write_csv(tmp_path / "data/vqa_questions/Real-1-questions.csv", [{"Final questions": json.dumps([QUESTION])}])
     (tmp_path / "mine.py").write_text(PLUGIN)

@@ -18,6 +18,7 @@ from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFo
 from worldgauge.benchmarks.listing import CaseType, Listing
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
 from worldgauge.benchmarks.views import JudgeComment
+from worldgauge.io.recent import Recent
 from worldgauge.judge.prompts import Prompts
 from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
@@ -237,6 +238,7 @@ class ClipJob:
     clips: Path
     check: Path
     models: "Models"  # with the benchmark's weights
+    recent: Recent  # for work on a reference clip that a later call may need again
     ask_judge: Callable[[Sequence[Path]], JudgeFolder]  # takes the files of the features that the judge is told
 
 

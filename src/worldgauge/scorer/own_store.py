@@ -1,14 +1,13 @@
 """Gives a Scorer a store of its own, which does not grow, and which no run of the workflow shares."""
 
 import json
-import threading
-from collections import OrderedDict
 from pathlib import Path
 from typing import Any
 
 from pydantic import PrivateAttr
 
 from worldgauge.benchmarks.config import Config
+from worldgauge.io.recent import Recent
 from worldgauge.io.store import Kind, Store
 from worldgauge.settings.root import Settings
 
@@ -24,24 +23,15 @@ class RecentStore(Store):
 
     def __init__(self, root: Path, shared: Store, most_bytes: int = MOST_BYTES) -> None:
         super().__init__(root)
-        self._shared, self._free_bytes = shared, most_bytes
-        self._entries: OrderedDict[tuple[Kind, str], str] = OrderedDict()
-        self._lock = threading.Lock()
+        self._shared, self._recent = shared, Recent(most_bytes)
 
     def get(self, kind: Kind, key: str) -> Any | None:
-        with self._lock:
-            if (kind, key) in self._entries:
-                self._entries.move_to_end((kind, key))
-                return json.loads(self._entries[kind, key])
-        return self._shared.get(kind, key)
+        text = self._recent.get((kind, key))
+        return self._shared.get(kind, key) if text is None else json.loads(text)
 
     def put(self, kind: Kind, key: str, value: object) -> None:
         text = json.dumps(value, allow_nan=False)
-        with self._lock:
-            self._free_bytes += len(self._entries.pop((kind, key), "")) - len(text)
-            self._entries[kind, key] = text
-            while self._free_bytes < 0:
-                self._free_bytes += len(self._entries.popitem(last=False)[1])
+        self._recent.put((kind, key), text, len(text))
 
 
 class _SettingsWithStore(Config):  # type: ignore[valid-type, misc]

@@ -17,6 +17,7 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import CheckReport, GeneratorClips, Shard
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.outputs import read_csv
+from worldgauge.io.recent import Recent
 from worldgauge.io.records import read_record, write_record
 from worldgauge.media.discovery import id_key
 from worldgauge.plugins.loading import LoadedMetric, require_free_names, run_plugins
@@ -33,6 +34,7 @@ from worldgauge.stages.probing import probe_slots
 from worldgauge.stages.weight_files import require_available
 
 MOST_THREADS = 4  # as the rules have
+RECENT_BYTES = 512 * 2**20  # the shrunk frames of about nine ground truths
 
 
 class Session:
@@ -42,6 +44,7 @@ class Session:
         self._store = RecentStore(setup.folder / "store", given.store())
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self._threads = min(MOST_THREADS, cores or 1)
+        self._recent = Recent(RECENT_BYTES)
         self._judges = Judges(setup.folder)
         self._listed: dict[str, tuple[Settings, Listing[Any]]] = {}  # by target
         self._weights: dict[Source, Weights] = {}
@@ -58,7 +61,7 @@ class Session:
         require_free_names(self._plugins, benchmark.metric_set)
         models, clips = self._models_for(settings, benchmark), folder / "clips.json"
         ask_judge = partial(self._judges.ask, settings, benchmark, clips, models)
-        job = ClipJob(folder, folder / "shard.json", clips, folder / "check.json", models, ask_judge)
+        job = ClipJob(folder, folder / "shard.json", clips, folder / "check.json", models, self._recent, ask_judge)
         shard.write(job.shard)
         own.write(job.clips)
         write_record(job.check, CheckReport("", [], 0, listing.folders, {}, [], []))

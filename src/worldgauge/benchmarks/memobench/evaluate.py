@@ -89,7 +89,7 @@ def evaluate_clip(settings: Settings, job: ClipJob) -> Evaluation:
     selection = Selection(settings)
     features = {each.backbone: job.folder / f"{each.backbone}.json" for each in selection.extractors}
     for backbone, path in features.items():
-        extract_with(settings, backbone, [job.shard], job.models, path)
+        extract_with(settings, backbone, [job.shard], job.models, job.recent, path)
     tables, judge = {group: job.folder / f"{group}.csv" for group in selection.groups}, None
     for group, table in tables.items():
         if group == "vqa":

@@ -21,6 +21,7 @@ from worldgauge.benchmarks.memobench.group import Context, Extractor, Options, T
 from worldgauge.benchmarks.memobench.settings import Selection
 from worldgauge.benchmarks.shards import Shard, read_shards
 from worldgauge.errors import ClipError
+from worldgauge.io.recent import Recent
 from worldgauge.settings.root import Settings
 from worldgauge.versions.computation import made_with
 
@@ -56,10 +57,12 @@ def extract_shard(
     threads: int,
 ) -> None:
     models = Models(settings.backbones, read_weights(weight_files), threads)
-    extract_with(settings, backbone, shard_files, models, output)
+    extract_with(settings, backbone, shard_files, models, Recent(), output)
 
 
-def extract_with(settings: Settings, backbone: str, shard_files: Sequence[Path], models: Models, output: Path) -> None:
+def extract_with(
+    settings: Settings, backbone: str, shard_files: Sequence[Path], models: Models, recent: Recent, output: Path
+) -> None:
     import cv2
 
     cv2.setNumThreads(models.threads)
@@ -75,7 +78,7 @@ def extract_with(settings: Settings, backbone: str, shard_files: Sequence[Path],
             for extractor in extractors:
                 identity = [extractor.feature, asdict(made_with(extractor.extract)), models.identity(extractor.weights)]
                 context = Context(
-                    selection.options, settings.media, store, models, pool, extractor.request, identity, scratch
+                    selection.options, settings.media, store, models, pool, extractor.request, identity, scratch, recent
                 )
                 for generator, entry in _entries(job, extractor, tasks, context):
                     job.add(extractor.feature, generator, tasks[generator].case.id, entry)

@@ -18,6 +18,7 @@ from worldgauge.benchmarks.memobench.data import MemoCase
 from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.errors import ClipError
 from worldgauge.io.hashing import digest
+from worldgauge.io.recent import Recent
 from worldgauge.io.store import Store
 from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
@@ -73,6 +74,7 @@ class Context:
     request: Callable[[Task], Any]  # the extractor's own. Called from here, its code stays out of the feature's key
     identity: list[Any]  # the extractor's version and weights
     scratch: dict[Any, Any]  # shared by the job's extractors, and emptied after each case
+    recent: Recent = field(default_factory=Recent)  # for a Scorer's later calls; a job meets each case only once
     parts: set[str] = field(default_factory=set)  # keys of the entries that `stored` touched
 
     def frames(self, clip: ProbedClip, indices: Iterable[int] | None = None) -> Iterator[np.ndarray]:

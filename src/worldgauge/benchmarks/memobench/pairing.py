@@ -125,15 +125,20 @@ def _prepared_truth(
     readers: list[_ClipReader], context: Context, metric: FrameMetric[Any]
 ) -> Iterator[tuple[int, dict[Size, Any]]]:
     """Each ground-truth frame that is needed, in every size that it is needed in."""
-
-    def prepare(truth_index: int, frame: np.ndarray) -> tuple[int, dict[Size, Any]]:
-        sizes = sorted({reader.size for reader in readers if truth_index in reader.partners})
-        prepared = [metric.prepare(small) for small in metric.at_sizes(frame, sizes)]
-        return truth_index, dict(zip(sizes, prepared, strict=True))
-
+    truth = readers[0].task.truth
     needed = sorted({index for reader in readers for index in reader.partners})
+    sizes = {index: sorted({reader.size for reader in readers if index in reader.partners}) for index in needed}
+    keys = {index: (truth.digest, index, metric.at_sizes, *sizes[index]) for index in needed}
+    kept: dict[int, Any] = {index: context.recent.get(keys[index]) for index in needed}
+
+    def prepare(truth_index: int, frame: np.ndarray | None) -> tuple[int, dict[Size, Any]]:
+        shrunk = kept[truth_index] if frame is None else metric.at_sizes(frame, sizes[truth_index])
+        context.recent.put(keys[truth_index], shrunk, sum(small.nbytes for small in shrunk))
+        return truth_index, dict(zip(sizes[truth_index], map(metric.prepare, shrunk), strict=True))
+
+    frames = [None] * len(needed) if all(kept.values()) else context.full_frames(truth, needed)
     begun: deque[Iterator[tuple[int, dict[Size, Any]]]] = deque()
-    for truth_index, frame in zip(needed, context.full_frames(readers[0].task.truth, needed), strict=True):
+    for truth_index, frame in zip(needed, frames, strict=True):
         begun.append(metric.each(prepare, [truth_index], [frame]))
         if len(begun) > TRUTH_FRAMES_AHEAD:
             yield from begun.popleft()
