@@ -145,10 +145,11 @@ memobench: {data: results/example/memobench, metrics: [pixel]}
 strict: true
 YAML
     .venv/bin/worldgauge run memobench --profile slurm --configfile "$training/config.yaml"
-    .venv/bin/worldgauge run memobench --profile slurm --configfile "$training/config.yaml"
+    .venv/bin/worldgauge run memobench --profile slurm --configfile "$training/config.yaml" --quiet host 2>&1 |
+        grep "Nothing to be done"
     [ "$(squeue --noheader --states=all --format=%k | grep -c rule_generate_videos)" = 1 ] || { echo "It was not one job."; exit 1; }
     cmp "$training/results/memobench/ours-step100/metrics/pixel.csv" results/memobench/faithful/metrics/pixel.csv
-    echo "One job generated the checkpoint's videos, and a second run needed none."
+    echo "One job generated the checkpoint's videos, and a second run had nothing to do."
 }
 
 if [ "${1:-}" = --inside ]; then

@@ -8,10 +8,12 @@ import pytest
 from clips import memobench_config
 from harness import Project, read_rows
 from stand_in_generator import COMMAND, FRAMES, calls, checkpoint, set_fault
+from worldgauge.example.render import write_memobench_texts
 
 
 def training(folder, steps, seeds):
     config = memobench_config(folder, generators=(), clips=3)
+    write_memobench_texts(folder / "data")
     config["generators"] = {
         "ours": {
             "memobench": "runs/step{step}/seed{seed}",

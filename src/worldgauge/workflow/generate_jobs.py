@@ -6,6 +6,7 @@ has no job, and books no GPU. The mark's path has the job's benchmarks, joined b
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -50,6 +51,6 @@ class GenerateJobs:
         if not runs or not self._requested.may_generate(target):
             return []
         own = self._benchmarks[target]
-        listing = own.sources.listing
+        listing = replace(own.sources.listing, tables=[])  # more tables are read here, which are no part of the check
         videos = required(own.benchmark.generator_inputs).videos_to_make(self._settings, listing).videos
         return [run for run, name in runs.items() if needs_job(self._settings, name, target, listing, videos)]
