@@ -20,6 +20,9 @@ report:
   previews: true
   preview_side: 384
   preview_frames: 240
+trackers:
+  tensorboard: null
+  wandb: null
 judge:
   provider: null
   model: null

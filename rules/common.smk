@@ -1,6 +1,7 @@
 from dataclasses import asdict
 
 from worldgauge.report.contents import check_layout
+from worldgauge.trackers.sending import require_libraries
 from worldgauge.workflow.paths import ANY_GENERATOR, any_of
 
 results = project.results
@@ -135,6 +136,13 @@ def is_spot_checked(wildcards):
     return own.has_spot_check_answers and generator_of(wildcards) in own.compared
 
 
+def checked_trackers(wildcards):
+    """A function, so that a missing library stops only the targets that need it, and does so before any work."""
+    if not project.uses_conda:
+        require_libraries(project.settings.trackers)
+    return project.uses("trackers")
+
+
 # Tables
 
 
@@ -165,10 +173,12 @@ def scorecards(own):
 
 
 def all_scores(own):
-    """With the leaderboard, people's ratings and the second judge's agreement."""
+    """With the leaderboard, the trackers, people's ratings and the second judge's agreement."""
     files = scorecards(own)
     if own.generators:
         files.append(results / own.target / "leaderboard.csv")
+    if own.generators and project.settings.trackers.named:
+        files.append(results / f"trackers/{own.target}.txt")
     if own.ratings_file:
         files.append(results / own.target / "people.txt")
     if project.settings.second_judge and own.target in compared_targets:

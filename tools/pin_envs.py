@@ -43,6 +43,7 @@ ENVS = {
         "Checks, formulas, scorecards, tables and figures. No torch.",
         "huggingface-hub jinja2 matplotlib pandas pooch pulp scipy",
     ),
+    "trackers": Env("Sending scores to TensorBoard and to Weights & Biases. No torch.", "tensorboard wandb"),
     "media": Env("Decoding, the features that need no network, and previews. No torch.", f"{DECODING} numba"),
     "judge": Env(
         "Judges behind an API. No torch.", f"{DECODING} anthropic beautifulsoup4 google-genai httpx2 openai requests"

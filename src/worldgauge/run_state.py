@@ -52,7 +52,8 @@ class RunState:
 
     @classmethod
     def of(cls, results: Path, store_root: Path) -> "RunState":
-        return cls(store_root / "runs" / digest(os.path.realpath(results))[:16])
+        """Absolute, since a job goes on watching its run while it works in another folder."""
+        return cls(store_root.absolute() / "runs" / digest(os.path.realpath(results))[:16])
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

@@ -7,7 +7,15 @@ the name of its target, which is why the methods that take a `target` look it up
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from worldgauge.errors import UserError
 from worldgauge.io.store import Store
@@ -164,6 +172,28 @@ class ReportSettings(Section):
     """A longer clip is thinned out evenly to this many frames."""
 
 
+class TrackerSettings(Section):
+    tensorboard: PathText | None = None
+    """A folder of TensorBoard's logs, which gets [the scores by step](trackers.md). It may be the training job's."""
+    wandb: str | None = Field(
+        None,
+        pattern=r"^([\w.-]+/)?[^/\\#?%:]{1,128}$",
+        # Not a docstring, since the message for a wrong name quotes it.
+        description="A project of Weights & Biases, as `project` or `entity/project`.",
+    )
+
+    @field_validator("tensorboard")
+    @classmethod
+    def _local_folder(cls, folder: str | None) -> str | None:
+        if folder and "://" in folder:
+            raise ValueError("expected a folder on this machine, not an address")
+        return folder
+
+    @property
+    def named(self) -> list[str]:
+        return [name for name, value in self if value]
+
+
 class SpotCheckSettings(Section):
     videos: PositiveInt = 50
     """How many of each generator's videos [you check](trust.md#spot-checks). A larger sample holds a smaller one."""
@@ -199,6 +229,7 @@ class Settings(Section):
     """With `--sdm conda`: the env file that the plugins run in. Unset: `envs/vision.yaml`."""
     tables: TableSettings = Field(default_factory=TableSettings)
     report: ReportSettings = Field(default_factory=ReportSettings)
+    trackers: TrackerSettings = Field(default_factory=TrackerSettings)
     judge: JudgeSettings = Field(default_factory=JudgeSettings)
     second_judge: JudgeSettings | None = None
     """[Another judge](trust.md#a-second-judge) to compare with, with the keys of `judge`. It inherits none of them."""

@@ -64,6 +64,9 @@ def after_success(project: Project, outputs: Collection[Path], remade: Collectio
                 _show(summary)
     if results / "audit/audit.txt" in outputs:
         _show(results / "audit/audit.txt")
+    for target in scored:
+        if results / "trackers" / f"{target}.txt" in outputs:
+            _show(results / "trackers" / f"{target}.txt")
     _show_warnings(project)
     if results / "bundle.zip" in outputs:
         print(f"Bundle: {project.settings.results}/bundle.zip", file=sys.stderr)

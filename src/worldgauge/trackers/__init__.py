@@ -1,0 +1,1 @@
+"""Sends the scores of models.csv to TensorBoard and to Weights & Biases, as curves over the training steps."""
