@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import worldgauge
 from clips import frame_folder, memobench_config, panning, video
 from harness import ROOT, Project, read_rows
 from importing import imported
@@ -116,6 +117,14 @@ def test_every_result_is_known_as_ours_and_would_be_after_a_kill(project):
     inside = [path for path in result_files(project) if not folders.isdisjoint(path.parents)]
     names = [str(path.relative_to(project.results)) for path in inside]
     assert len(names) > 30 and [name for name in names if not fits_its_folder(project.results, name)] == []
+
+
+def test_each_scored_question_has_the_judges_answer(project):
+    loaded = worldgauge.load(project.results)
+    questions = loaded.items.query("metric == 'question_correct'")
+    joined = questions.merge(loaded.answers, on=["benchmark", "generator", "item", "question"], validate="1:1")
+    assert len(joined) == len(questions) and set(joined.benchmark) == {"memobench", "worldreasonbench"}
+    assert ((joined.outcome == "right") == (joined.value == 1)).all() and joined.answer.notna().all()
 
 
 def test_the_audit_catches_a_job_that_strays(tmp_path):

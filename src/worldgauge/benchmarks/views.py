@@ -48,6 +48,7 @@ class JudgeComment:
     key: str = ""
     type: str = ""
     difficulty: str = ""
+    id: str = ""  # of the question, as in the per-sample scores
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from worldgauge.errors import some_of
 from worldgauge.notes import Note
 from worldgauge.scoring.aggregate import scorecard_of
 from worldgauge.scoring.comparability import ABOUT_THE_JUDGE, Comparability, own_cases_of, without_scores
-from worldgauge.scoring.entries import Entry, ranking_metric
+from worldgauge.scoring.entries import Entry, ranking_metric, with_their_plugins
 from worldgauge.scoring.evaluation import Evaluation, PublishedResults, Total
 from worldgauge.scoring.metrics import Metric, MetricSet, leaves
 from worldgauge.settings.generators import CONTROL_PREFIX, TRUTH_CONTROL
@@ -36,7 +36,7 @@ class Leaderboard:
         self.own_cases = own_cases_of(entries)
         metric_set, paper = metric_set.on_cases(self.own_cases), None if self.own_cases else paper
         self.options, self.paper = options or TableSettings(), paper
-        self.metric_set = metric_set.with_plugins(each for entry in entries for each in entry.card.provenance.plugins)
+        self.metric_set = with_their_plugins(metric_set, entries)
         self._comparability = Comparability(self.metric_set, [entry for entry in entries if not entry.is_control])
         self.entries = [self._comparability.on_equal_terms(entry) for entry in entries]
         self.rivals = [entry for entry in self.entries if not entry.is_control]

@@ -23,7 +23,7 @@ from worldgauge.leaderboard.table import COVERAGE_LABEL, Column, Table
 from worldgauge.leaderboard.table_writers import write_table
 from worldgauge.scoring.checkpoints import Model, models_of
 from worldgauge.scoring.comparability import Comparability
-from worldgauge.scoring.entries import Entry
+from worldgauge.scoring.entries import Entry, with_their_plugins
 from worldgauge.scoring.metrics import Metric, MetricSet
 from worldgauge.scoring.paired_tests import PairedTest
 from worldgauge.settings.root import Layout
@@ -67,7 +67,7 @@ def require_all_scored(entries: Sequence[Entry]) -> None:
 def write_leaderboard(metric_set: MetricSet, entries: Sequence[Entry], files: LeaderboardFiles) -> None:
     leaderboard = Leaderboard(metric_set, entries)
     all_tests = generator_tests(leaderboard)
-    write_csv(files.comparisons, [_test_row(test) for test in all_tests], TEST_COLUMNS)
+    write_csv(files.comparisons, comparison_rows(all_tests), TEST_COLUMNS)
     tests = RankTests(leaderboard, all_tests)
     warning = " ".join(note.text for note in ranking_warnings(leaderboard))
     write_csv(files.csv, [_generator_row(tests, entry, warning) for entry in leaderboard.in_order])
@@ -77,16 +77,11 @@ def write_leaderboard(metric_set: MetricSet, entries: Sequence[Entry], files: Le
 
 def write_model_scores(metric_set: MetricSet, entries: Sequence[Entry], layout: Layout, files: ModelFiles) -> None:
     """Without seeds or steps the leaderboard has it all, so the comparisons and the summary are left empty."""
+    metric_set = with_their_plugins(metric_set, entries)
     models = models_of(metric_set, entries, layout)
-    leaderboard = Leaderboard(metric_set, [model.in_tables for model in models])
-    write_csv(files.scores, list(_model_rows(leaderboard.metric_set, models)), MODEL_COLUMNS)
-    differences, summary = [], ""
-    if any(model.has_variants for model in models):
-        rivals = [entry for entry in leaderboard.in_order if not entry.is_control]
-        differences = model_differences(leaderboard, list(combinations(rivals, 2)))
-        summary = _model_summary(leaderboard, models, files.scores)
-    write_csv(files.comparisons, [_difference_row(each) for each in differences], DIFFERENCE_COLUMNS)
-    write_text(files.summary, summary)
+    write_csv(files.scores, list(model_rows(metric_set, models)), MODEL_COLUMNS)
+    write_csv(files.comparisons, model_comparison_rows(metric_set, models), DIFFERENCE_COLUMNS)
+    write_text(files.summary, _model_summary(metric_set, models, files.scores))
 
 
 def read_comparisons(path: Path) -> list[PairedTest]:
@@ -94,8 +89,8 @@ def read_comparisons(path: Path) -> list[PairedTest]:
     return from_json(list[PairedTest], [row for row in read_csv(path) if row["p"]], path)
 
 
-def _test_row(test: PairedTest) -> dict[str, object]:
-    return vars(test) | {"difference": _rounded(test.difference), "apart": test.is_significant}
+def comparison_rows(tests: Sequence[PairedTest]) -> list[dict[str, object]]:
+    return [vars(test) | {"difference": _rounded(test.difference), "apart": test.is_significant} for test in tests]
 
 
 def _generator_row(tests: RankTests, entry: Entry, warning: str) -> dict[str, object]:
@@ -205,7 +200,8 @@ def _aligned(grid: list[list[str]]) -> str:
     return "\n".join(lines)
 
 
-def _model_rows(metric_set: MetricSet, models: Sequence[Model]) -> Iterator[dict[str, object]]:
+def model_rows(metric_set: MetricSet, models: Sequence[Model]) -> Iterator[dict[str, object]]:
+    """`metric_set` includes their plugins."""
     for model in models:
         others = [other.in_tables for other in models if other is not model and not other.in_tables.is_control]
         for step, entry in model.checkpoints.items():
@@ -230,6 +226,14 @@ def _model_rows(metric_set: MetricSet, models: Sequence[Model]) -> Iterator[dict
                 }
 
 
+def model_comparison_rows(metric_set: MetricSet, models: Sequence[Model]) -> list[dict[str, object]]:
+    if not any(model.has_variants for model in models):
+        return []
+    leaderboard = Leaderboard(metric_set, [model.in_tables for model in models])
+    rivals = [entry for entry in leaderboard.in_order if not entry.is_control]
+    return [_difference_row(each) for each in model_differences(leaderboard, list(combinations(rivals, 2)))]
+
+
 def _difference_row(difference: ModelDifference) -> dict[str, object]:
     low, high = difference.interval or (None, None)
     return {
@@ -249,7 +253,10 @@ def _difference_row(difference: ModelDifference) -> dict[str, object]:
     }
 
 
-def _model_summary(leaderboard: Leaderboard, models: Sequence[Model], scores_file: Path) -> str:
+def _model_summary(metric_set: MetricSet, models: Sequence[Model], scores_file: Path) -> str:
+    if not any(model.has_variants for model in models):
+        return ""
+    leaderboard = Leaderboard(metric_set, [model.in_tables for model in models])
     metric = leaderboard.ranked_by
     lines, notes = [f"{leaderboard.metric_set.name} by model: {metric.name}, as mean ± sd over seeds"], []
     for model in models:

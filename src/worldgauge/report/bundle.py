@@ -69,6 +69,10 @@ class Bundle:
     manifest: Manifest
 
     @property
+    def layout(self) -> Layout:
+        return validated(Layout, read_config(self.folder / LAYOUT), LAYOUT)
+
+    @property
     def results(self) -> list[BenchmarkResults]:
         return [_results_in(self.folder, target, own) for target, own in self.manifest.contents.items()]
 
@@ -109,7 +113,7 @@ def write_bundle_tables(bundle: Bundle, folder: Path) -> None:
     """Makes its tables and figures again. One that an earlier layout left goes, so that no paper keeps including it."""
     from worldgauge.report.tables_folder import write_benchmark_tables, write_consensus_and_contents
 
-    layout = validated(Layout, read_config(bundle.folder / LAYOUT), LAYOUT)
+    layout = bundle.layout
     results = [_with_ablation(own, layout) for own in bundle.results]
     check_layout({own.benchmark.target: own.contents for own in results}, layout)
     models = sorted({entry.card.as_variant.model for own in results for entry in own.ranked})

@@ -12,7 +12,7 @@ from itertools import combinations
 from worldgauge.errors import UserError, some_of
 from worldgauge.notes import Note
 from worldgauge.scoring.comparability import Comparability
-from worldgauge.scoring.entries import Entry, ranking_metric
+from worldgauge.scoring.entries import Entry, ranking_metric, with_their_plugins
 from worldgauge.scoring.metrics import MetricSet
 from worldgauge.scoring.pooling import pooled
 from worldgauge.scoring.scorecard import Variant
@@ -38,7 +38,7 @@ class Model:
 
 def models_of(metric_set: MetricSet, entries: Sequence[Entry], layout: Layout) -> list[Model]:
     """The models of one benchmark's entries, in the order of their first generators."""
-    metric_set = metric_set.with_plugins(plugin for entry in entries for plugin in entry.card.provenance.plugins)
+    metric_set = with_their_plugins(metric_set, entries)
     by_model: dict[str, list[Entry]] = {}
     for entry in entries:
         by_model.setdefault(entry.card.as_variant.model, []).append(entry)

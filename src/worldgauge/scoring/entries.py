@@ -149,6 +149,10 @@ class Entry:
         return sorted(round(metric.raw(bound), 6) for bound in score.interval)
 
 
+def with_their_plugins(metric_set: MetricSet, entries: Collection[Entry]) -> MetricSet:
+    return metric_set.with_plugins(plugin for entry in entries for plugin in entry.card.provenance.plugins)
+
+
 def ranking_metric(metric_set: MetricSet, entries: Collection[Entry]) -> Metric:
     """The primary one. If no entry has it, as in a point-wise run, the nearest thing to it that some entry has."""
     choices = [metric_set.metrics[name] for name in (metric_set.primary, *metric_set.fallbacks)]

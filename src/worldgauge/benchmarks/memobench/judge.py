@@ -73,7 +73,9 @@ class MemoBenchJudging(Judging[MemoCase]):
         comments = []
         for each in record.answers:
             outcome: Literal["right", "wrong"] = "right" if each.has_passed else "wrong"
-            comments.append(JudgeComment(each.question, each.answer, outcome, each.reasoning, each.key, each.dimension))
+            comments.append(
+                JudgeComment(each.question, each.answer, outcome, each.reasoning, each.key, each.dimension, id=each.id)
+            )
         return comments
 
 

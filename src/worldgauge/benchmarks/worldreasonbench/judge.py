@@ -169,5 +169,12 @@ def _question_comment(asked: QuestionRecord) -> JudgeComment:
         outcome = "right" if asked.score else "wrong"
     answer, reasoning = asked.predicted_answer or "", asked.error or asked.judge_reason
     return JudgeComment(
-        asked.question, answer, outcome, reasoning, asked.ground_truth, asked.question_type, asked.difficulty
+        asked.question,
+        answer,
+        outcome,
+        reasoning,
+        asked.ground_truth,
+        asked.question_type,
+        asked.difficulty,
+        str(asked.question_index),
     )
