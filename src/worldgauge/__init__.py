@@ -11,7 +11,8 @@ from worldgauge.plugin_api import Clip, metric
 from worldgauge.release import __version__
 
 if TYPE_CHECKING:
-    from worldgauge.api import Results, load, run
+    from worldgauge.api import load, run
+    from worldgauge.report.data_frames import Results
     from worldgauge.scorer.interface import Scorer
 
 __all__ = ["Clip", "Results", "Scorer", "UserError", "__version__", "load", "metric", "run"]

@@ -21,7 +21,7 @@ def test_indirect_packages_are_pinned_too(env):
 def test_every_dependency_is_locked():
     lock = pins((ROOT / "requirements.lock").read_text().splitlines())
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert pins([*project["dependencies"], *project["optional-dependencies"]["dev"]]).keys() <= lock.keys()
+    assert pins([*project["dependencies"], *project["optional-dependencies"]["dev"]]).keys() <= {*lock, "worldgauge"}
     assert all(lock.values())
 
 
@@ -57,3 +57,4 @@ def test_the_networks_and_the_judges_find_their_packages_in_their_envs():
     assert lacking(imported_anywhere_in([LIBRARY / "backbones/fetch.py"]), "tables") == set()
     assert lacking(imported_anywhere_in((LIBRARY / "media").glob("*.py")), "media") == set()
     assert lacking(imported_anywhere_in((LIBRARY / "judge").rglob("*.py")), "judge") == set()
+    assert lacking(imported_anywhere_in((LIBRARY / "trackers").glob("*.py")), "trackers") == set()

@@ -206,18 +206,19 @@ def _answer_rows(own: BenchmarkScores, entry: Entry) -> Iterator[Row]:
     """Only about the entry's own items, since a folder also keeps the records of earlier configs."""
     if not own.judges or not _is_judged(entry):
         return
-    items = {sample.id for sample in entry.samples} | {failure.id for failure in entry.card.coverage.failed}
+    items = {failure.id: failure.id for failure in entry.card.coverage.failed}
+    items |= {sample.id: _item_of(sample) for sample in entry.samples}
     for owner, records in own.judges.items():
         # Its videos may be some of those of an unranked owner, such as a file of pairs.
         if owner == entry.name or own.benchmark.is_unranked(owner):
             for case, clip, comment in records.comments(own.benchmark):
                 if clip in items or (owner == entry.name and case in items):
-                    yield _answer_row(case, clip, comment)
+                    yield _answer_row(items.get(clip, case), clip, comment)
 
 
-def _answer_row(case: str, clip: str, comment: JudgeComment) -> Row:
+def _answer_row(item: str, clip: str, comment: JudgeComment) -> Row:
     return {
-        "item": case,
+        "item": item,
         "clip": clip,
         "question": comment.id,
         "question_type": comment.type,

@@ -61,7 +61,7 @@ def _attempt(tracker: str, target: str, send: Callable[[], str]) -> str:
     warning = (
         f"Warning: {tracker} did not get the scores of {target}: {cause} They are kept, and the next run sends them."
     )
-    log.debug(warning)
+    log.warning(warning)
     return warning
 
 
