@@ -69,6 +69,11 @@ def test_a_file_reads_alike_however_it_is_saved(ids, spelling, top, line_end, en
     assert [plain_id(name) for name in read_ids(Path("ids.txt"))] == [str(number) for number in ids]
 
 
+def test_a_comment_is_never_taken_for_a_header():
+    Path("ids.txt").write_text("1\n# IDs\n2  # slow, but good\n")
+    assert chosen("videoscience", ids="ids.txt") == [1, 2]
+
+
 def test_a_table_gives_its_id_column():
     Path("ids.csv").write_text('prompt,id\n"A, then B",3\n')
     book = openpyxl.Workbook()

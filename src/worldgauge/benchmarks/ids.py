@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,8 @@ from typing import Any
 from worldgauge.benchmarks.listing import CaseType, Listing
 from worldgauge.errors import UserError, some_of
 from worldgauge.io import limits
-from worldgauge.io.table_files import MissingColumns, is_workbook, read_table
+from worldgauge.io.rows import column_key
+from worldgauge.io.table_files import SEPARATORS, MissingColumns, is_workbook, read_table
 from worldgauge.io.text import read_text
 from worldgauge.media.discovery import id_key
 from worldgauge.notes import Note
@@ -93,15 +95,25 @@ def chosen_by_ids(
 
 def read_ids(path: Path) -> list[str]:
     """One a line, with any comments after `#`; or the column `id` of a table, such as the one that `inputs` writes."""
-    try:
-        lines = [row.text(*ID_COLUMN) for row in read_table(path, [ID_COLUMN])]
-    except MissingColumns:
-        if is_workbook(path):
-            raise
-        lines = read_text(path, limits.TABLE_MB).splitlines()
-    ids = [name for line in lines if (name := COMMENT.sub("", line.strip(PADDING)).strip(PADDING))]
+    if is_workbook(path):
+        ids = _id_column(path)
+    else:
+        lines = _cleaned(read_text(path, limits.TABLE_MB).splitlines())
+        ids = [line for line in lines if column_key(line) not in map(column_key, ID_COLUMN)]
+        # A plain list is not read as a table, where all above a line such as `# ids` would pass for a title.
+        if any(separator in line for line in lines for separator in SEPARATORS):
+            with suppress(MissingColumns):  # then such a line is named as an unknown id
+                ids = _id_column(path)
     if not ids:
         raise UserError(f"{path}: it lists no id.")
     if max(map(len, ids)) > limits.NAME_CHARACTERS:
         raise UserError(f"{path}: a line is longer than {limits.NAME_CHARACTERS:,} characters. Give one id a line.")
     return ids
+
+
+def _id_column(path: Path) -> list[str]:
+    return _cleaned(row.text(*ID_COLUMN) for row in read_table(path, [ID_COLUMN]))
+
+
+def _cleaned(lines: Iterable[str]) -> list[str]:
+    return [name for line in lines if (name := COMMENT.sub("", line.strip(PADDING)).strip(PADDING))]

@@ -76,8 +76,8 @@ def require_drafting(settings: Settings) -> None:
         raise UserError("`questions` is for your own scenes, so memobench.clips must name a table of them.")
     if settings.judge_of("memobench").provider in (None, "embedded"):
         raise UserError(
-            "`questions` needs a `judge` that can write them, which the embedded one cannot. Name a service or a "
-            "served model, or write the table of questions yourself."
+            "`questions` needs a service or a served model as the `judge`; the embedded one cannot write questions. "
+            "Name one, or write the table of questions yourself."
         )
     settings.require_judge("memobench")
     try:
