@@ -51,7 +51,7 @@ class Benchmark(ABC, Generic[CaseType]):
 
     All else is optional. To give it an ability, set that attribute to an instance of your subclass of the ability.
     They are in `abilities.py` and `views.py`: the target `inputs` needs `generator_inputs`, a judge needs `judging`,
-    and the report breaks scores down by the fields that `report` names.
+    and the report breaks scores down by the fields that `report` names. `Scorer` needs `evaluate_clip`.
 
     `benchmark.py` is imported whenever the Snakefile is parsed, and by every job. So it imports what is heavy (pandas,
     OpenCV, an SDK) inside the method that needs it.
