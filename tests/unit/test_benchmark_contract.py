@@ -12,6 +12,7 @@ from harness import ROOT
 from worldgauge import benchmarks
 from worldgauge.benchmarks.generator_folders import list_clips_by_id
 from worldgauge.benchmarks.listing import BaseCase, Listing
+from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
 
 
@@ -32,6 +33,14 @@ def registered(tmp_path, monkeypatch):
 
 def test_a_package_is_found_and_takes_its_place_in_the_alphabet(registered):
     assert list(registered()) == ["memobench", "toy", "videoscience", "worldreasonbench"]
+
+
+def test_its_section_gets_the_key_ids(registered, tmp_path, monkeypatch):
+    toy = registered()["toy"]
+    monkeypatch.setitem(BENCHMARKS, "toy", toy)
+    validate = runpy.run_path(str(ROOT / "src/worldgauge/benchmarks/config.py"))["validate"]
+    (cases := tmp_path / "cases.csv").write_text("id,brightness\n1,100\n2,150\n")
+    assert list(toy.listing(validate({"toy": {"cases": str(cases), "ids": [2]}})).cases) == ["2"]
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,8 @@ generators:
 
 memobench:
   data: data # the benchmark's data/ folder, as downloaded
+  # clips: scenes.csv # your own scenes, in place of the benchmark's
+  # ids: [Barnyard_001, 7] # only these cases, or a file of them; every benchmark has this key
   # metrics: [pixel, identity, motion, camera] # default: every group that the preset has
   # controls: [frozen, ground_truth] # trivial videos that show each metric's floor and ceiling
 
