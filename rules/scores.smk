@@ -51,6 +51,7 @@ rule leaderboard:
         summary=results / "{target}/summary.txt",
         models=results / "{target}/models.csv",
         model_comparisons=results / "{target}/model_comparisons.csv",
+        step_comparisons=results / "{target}/step_comparisons.csv",
         model_summary=results / "{target}/models.txt",
     log:
         logs / "leaderboard/{target}.log",

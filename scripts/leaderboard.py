@@ -1,13 +1,8 @@
 from typing import Any
 
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.leaderboard.writing import (
-    LeaderboardFiles,
-    ModelFiles,
-    require_all_scored,
-    write_leaderboard,
-    write_model_scores,
-)
+from worldgauge.leaderboard.model_scores import ModelFiles, write_model_scores
+from worldgauge.leaderboard.writing import LeaderboardFiles, require_all_scored, write_leaderboard
 from worldgauge.scoring.entries import read_entries
 from worldgauge.workflow.job import job, path, paths
 
@@ -24,5 +19,7 @@ if __name__ == "__main__":
         for_reading = paths([output.markdown, output.latex])
         files = LeaderboardFiles(path(output.csv), for_reading, path(output.comparisons), path(output.summary))
         write_leaderboard(metric_set, ranked, files)
-        model_files = ModelFiles(path(output.models), path(output.model_comparisons), path(output.model_summary))
+        model_files = ModelFiles(
+            *paths([output.models, output.model_comparisons, output.model_summary, output.step_comparisons])
+        )
         write_model_scores(metric_set, ranked, settings.layout(), model_files)

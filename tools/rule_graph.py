@@ -10,9 +10,9 @@ ROOT = Path(__file__).parent.parent
 INTRODUCTION = """<!-- Generated from the rules by `make generated`. -->
 # Rule graph
 
-The rules that the example runs, after `start_run`. Other configs add `videoscience_evidence`, `import_results`,
-`check_caps`, `judge_all`, and the rules for controls, [plugins](plugins.md), [checks on the judge](trust.md) and
-people's ratings. `snakemake --rulegraph` draws your own.
+The rules that the example runs, after `start_run`. Other configs add `generate_videos`, `videoscience_evidence`,
+`import_results`, `check_caps`, `judge_all`, `send_to_trackers`, and the rules for controls, [plugins](plugins.md),
+[checks on the judge](trust.md), drafting questions and people's ratings. `snakemake --rulegraph` draws your own.
 """
 
 

@@ -12,7 +12,7 @@ from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.metrics import RATED
 from worldgauge.errors import UserError
-from worldgauge.leaderboard.writing import ModelFiles, write_model_scores
+from worldgauge.leaderboard.model_scores import ModelFiles, write_model_scores
 from worldgauge.report.bundle import open_bundle, write_bundle, write_bundle_tables
 from worldgauge.report.contents import BenchmarkResults, contents_of
 from worldgauge.report.figures import scores_figure, steps_figure
@@ -54,6 +54,29 @@ def test_it_is_the_step_with_the_best_mean_over_seeds(run, seed):
     ratings = np.random.default_rng(seed).uniform(1, 4, (4, 2, 20))
     runs = [run(step, ratings[step, own], own) for step in range(4) for own in range(2)]
     assert choice(runs)[0] == ratings.mean(axis=(1, 2)).argmax()
+
+
+def test_steps_are_tested_against_the_one_before_and_against_the_last(run, tmp_path):
+    noise, levels = np.random.default_rng(0).normal(0, 0.01, (5, 3, 20)), [2, 3, 3, 2.5, 2.5]
+    runs = [run(step, levels[step] + SPREAD + noise[step, seed], seed) for step in range(4) for seed in range(3)]
+    runs += [run(4, 3.4 + SPREAD, seed, judge="kind") for seed in range(3)]
+    files = ModelFiles(*(tmp_path / name for name in ("models.csv", "pairs.csv", "models.txt", "steps.csv")))
+
+    def tested(entries):
+        write_model_scores(SCIENCE.metric_set, entries, Layout(), files)
+        rows = [row for row in read_rows(files.step_comparisons) if row["metric"] == "prompt_consistency"]
+        return {(row["step"], row["earlier_step"]): (round(float(row["difference"]), 1), row["apart"]) for row in rows}
+
+    assert not any("4" in pair for pair in tested(runs))  # it had another judge
+    assert tested(runs[:12]) == {
+        ("1", "0"): (1, "True"),
+        ("2", "1"): (0, "False"),
+        ("3", "2"): (-0.5, "True"),
+        ("3", "0"): (0.5, "True"),
+        ("3", "1"): (-0.5, "True"),
+    }
+    for words in ("significantly better than step 0", "not significantly different from step 1", "worse than step 2"):
+        assert words in files.summary.read_text()
 
 
 def test_a_tie_goes_to_the_earliest(run):
@@ -104,7 +127,7 @@ def test_everything_that_shows_the_row_says_how_its_step_was_chosen(run, tmp_pat
     settings = validate({"generators": {"m1": own}, "tables": {"ablation": "m"}})
     contents = contents_of(SCIENCE, settings, ["m1", "other"], False)
     contents.ranked[:] = [entry.name for entry in entries]
-    files = ModelFiles(*(tmp_path / name for name in ("models.csv", "pairs.csv", "models.txt")))
+    files = ModelFiles(*(tmp_path / name for name in ("models.csv", "pairs.csv", "models.txt", "steps.csv")))
     cards, samples = ([tmp_path / entry.name / name for entry in entries] for name in ("card.json", "items.jsonl"))
     results = BenchmarkResults(SCIENCE, contents, cards, samples, model_comparisons=[files.comparisons])
 

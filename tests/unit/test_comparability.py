@@ -14,8 +14,9 @@ from scores import computed, entry_of, first_page
 from worldgauge.benchmarks.memobench.metrics import OFFICIAL
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.metrics import RATED
+from worldgauge.leaderboard.model_scores import ModelFiles, write_model_scores
 from worldgauge.leaderboard.table_writers import as_latex, as_markdown, write_table
-from worldgauge.leaderboard.writing import LeaderboardFiles, ModelFiles, write_leaderboard, write_model_scores
+from worldgauge.leaderboard.writing import LeaderboardFiles, write_leaderboard
 from worldgauge.notes import Note
 from worldgauge.report.consensus import consensus_table
 from worldgauge.report.figures import scores_figure, steps_figure
@@ -249,7 +250,7 @@ def test_an_unfinished_step_is_named_and_left_out_of_the_row_the_curve_and_the_s
         table
     )
     assert list(steps_figure(inputs.leaderboard, inputs.models).axes[0].lines[0].get_xdata()) == [1, 2]
-    write_model_scores(SCIENCE.metric_set, rows, Layout(), ModelFiles(*(tmp_path / name for name in "abc")))
+    write_model_scores(SCIENCE.metric_set, rows, Layout(), ModelFiles(*(tmp_path / name for name in "abcd")))
     assert {row["step"] for row in read_rows(tmp_path / "a")} == {"1", "2"} and "step 3" in (tmp_path / "c").read_text()
     chosen = inputs_of(rows, rows={"m": {"table_step": 3}}).leaderboard
     assert chosen.unranked() == {"m": "its table_step, 3, is unfinished"}
@@ -260,7 +261,7 @@ def test_a_row_that_has_hardly_begun_puts_nobody_else_out(tmp_path, stray):
     rows = [rated(name, [*varied(level, 7), MISSING]) for name, level in (("a", 3), ("b", 2))]
     rows.append(rated("begun", [4] + [MISSING] * 6 + [stray]))
     assert ranks(rows) == {"a": 1, "b": 2, "begun": None}
-    write_model_scores(SCIENCE.metric_set, rows, Layout(), ModelFiles(*(tmp_path / name for name in "abc")))
+    write_model_scores(SCIENCE.metric_set, rows, Layout(), ModelFiles(*(tmp_path / name for name in "abcd")))
     reasons = {row["model"]: row["not_ranked"] for row in read_rows(tmp_path / "a")}
     assert reasons == {"a": "", "b": "", "begun": "it lacks 6 of the 7 cases"}
 

@@ -13,7 +13,8 @@ from scores import computed
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.metrics import RATED
-from worldgauge.leaderboard.writing import LeaderboardFiles, ModelFiles, write_leaderboard, write_model_scores
+from worldgauge.leaderboard.model_scores import ModelFiles, write_model_scores
+from worldgauge.leaderboard.writing import LeaderboardFiles, write_leaderboard
 from worldgauge.report.bundle import write_bundle
 from worldgauge.report.contents import BenchmarkContents, BenchmarkResults
 from worldgauge.scoring.aggregate import write_scorecard
@@ -47,7 +48,9 @@ def results(tmp_path_factory):
     settings = validate({"generators": {"a": {"table_step": 1}}})
     board = LeaderboardFiles(folder / "leaderboard.csv", [], folder / "comparisons.csv", folder / "summary.txt")
     write_leaderboard(SCIENCE.metric_set, own.ranked, board)
-    models = ModelFiles(folder / "models.csv", folder / "model_comparisons.csv", folder / "models.txt")
+    models = ModelFiles(
+        folder / "models.csv", folder / "model_comparisons.csv", folder / "models.txt", folder / "step_comparisons.csv"
+    )
     write_model_scores(SCIENCE.metric_set, own.ranked, settings.layout(), models)
     write_bundle([own], settings, results / "bundle.zip")
     (results / "receipts/leaderboard").mkdir(parents=True)
@@ -57,7 +60,7 @@ def results(tmp_path_factory):
 
 
 @pytest.mark.parametrize("source", [".", "bundle.zip"])
-@pytest.mark.parametrize("name", ["models", "comparisons", "model_comparisons"])
+@pytest.mark.parametrize("name", ["models", "comparisons", "model_comparisons", "step_comparisons"])
 def test_a_frame_has_the_rows_of_its_csv_file(results, source, name):
     frame = getattr(worldgauge.load(results / source), name)
     assert len(frame) > 5 and set(frame.pop("benchmark")) == {"videoscience"}

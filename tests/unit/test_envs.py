@@ -21,7 +21,7 @@ def test_indirect_packages_are_pinned_too(env):
 def test_every_dependency_is_locked():
     lock = pins((ROOT / "requirements.lock").read_text().splitlines())
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert pins([*project["dependencies"], *project["optional-dependencies"]["dev"]]).keys() <= {*lock, "worldgauge"}
+    assert pins([*project["dependencies"], *project["optional-dependencies"]["dev"]]).keys() <= lock.keys()
     assert all(lock.values())
 
 

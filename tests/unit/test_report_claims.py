@@ -7,7 +7,8 @@ import pytest
 
 from scores import computed, entry_of, first_page
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.leaderboard.writing import LeaderboardFiles, ModelFiles, write_leaderboard, write_model_scores
+from worldgauge.leaderboard.model_scores import ModelFiles, write_model_scores
+from worldgauge.leaderboard.writing import LeaderboardFiles, write_leaderboard
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.pages import write_generator_page
 from worldgauge.scoring.evaluation import Evaluation, Total
@@ -54,7 +55,9 @@ def test_a_lead_within_the_spread_of_the_seeds_is_not_real(tmp_path, seed_gap, e
     for seed in range(3):
         evaluation = computed({PSNR: CLIPS + 1 + seed_gap * seed + 0.1 * ZIGZAG})
         entries.append(entry_of(tmp_path, MEMOBENCH.metric_set, f"a{seed}", evaluation, Variant(model="a", seed=seed)))
-    files = ModelFiles(tmp_path / "models.csv", tmp_path / "comparisons.csv", tmp_path / "models.txt")
+    files = ModelFiles(
+        tmp_path / "models.csv", tmp_path / "comparisons.csv", tmp_path / "models.txt", tmp_path / "steps.csv"
+    )
     write_model_scores(MEMOBENCH.metric_set, entries, Layout(), files)
     page = first_page(tmp_path, MEMOBENCH, entries, files.comparisons)
     assert expected in page and "a, seed 2</a>" in page and "</span> ± " in page

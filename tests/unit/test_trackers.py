@@ -12,7 +12,7 @@ from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.metrics import RATED
 from worldgauge.errors import MachineFault, UserError
-from worldgauge.leaderboard.writing import ModelFiles, write_model_scores
+from worldgauge.leaderboard.model_scores import ModelFiles, write_model_scores
 from worldgauge.scoring.scorecard import Variant
 from worldgauge.settings.root import Layout
 from worldgauge.trackers.sending import lost_files, require_libraries, send_scores
@@ -35,7 +35,9 @@ class Training:
             values = np.random.default_rng([len(model), step or 0, seed]).uniform(1, 4, 12)
             name, variant = f"{model}-{step}-{seed}", Variant(model=model, step=step, seed=seed)
             entries.append(entry_of(self.folder, metric_set, name, computed({METRICS[target]: values}), variant))
-        files = ModelFiles(*(self.folder / target / name for name in ("models.csv", "pairs.csv", "models.txt")))
+        files = ModelFiles(
+            *(self.folder / target / name for name in ("models.csv", "pairs.csv", "models.txt", "steps.csv"))
+        )
         write_model_scores(metric_set, entries, Layout(), files)
         summary, faults = self.folder / f"results/trackers/{target}.txt", len(MachineFault.causes)
         send_scores(validate({"trackers": self.trackers}), target, files.scores, self.folder / "written", summary)

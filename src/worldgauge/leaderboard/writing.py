@@ -1,13 +1,8 @@
-"""Writes one benchmark's leaderboard files.
-
-leaderboard.csv and its kin have a row for each generator, so each seed and step has its own. models.csv and its kin
-have each model's mean over its seeds, at every step.
-"""
+"""Writes one benchmark's leaderboard files. They have a row for each generator, so each seed and step has its own."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
@@ -15,26 +10,17 @@ import pandas as pd
 from worldgauge.errors import UserError
 from worldgauge.io.outputs import read_csv, write_csv, write_text
 from worldgauge.io.records import from_json
-from worldgauge.leaderboard.caveats import chosen_step_notes, interval_notes, ranking_warnings, unranked_notes
+from worldgauge.leaderboard.caveats import interval_notes, ranking_warnings, unranked_notes
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.score_table import column_of, score_frame, score_table
-from worldgauge.leaderboard.significance import ModelDifference, RankTests, generator_tests, model_differences
+from worldgauge.leaderboard.significance import RankTests, generator_tests
 from worldgauge.leaderboard.table import COVERAGE_LABEL, Column, Table
 from worldgauge.leaderboard.table_writers import write_table
-from worldgauge.scoring.checkpoints import Model, models_of
-from worldgauge.scoring.comparability import Comparability
-from worldgauge.scoring.entries import Entry, with_their_plugins
+from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric, MetricSet
 from worldgauge.scoring.paired_tests import PairedTest
-from worldgauge.settings.root import Layout
 
 TEST_COLUMNS = ("metric", "first", "second", "units", "difference", "p", "p_holm", "apart", "fewest_units")
-MODEL_COLUMNS = ("model", "step", "metric", "mean", "sd", "seeds", "low", "high", "n", "warning", "not_ranked")
-DIFFERENCE_COLUMNS = (
-    "metric", "first", "second", "units", "difference", "low", "high", "p", "p_holm", "apart", "first_step",
-    "second_step", "warning",
-)  # fmt: skip
-MODEL_WARNINGS = ("coverage", "chosen_step")  # the kinds of note that stand beside a model's scores
 DIGITS = 6
 GENERATORS_PER_BLOCK = 6  # of the summary, so that it fits a terminal
 LONGEST_REASON = 240
@@ -44,13 +30,6 @@ LONGEST_REASON = 240
 class LeaderboardFiles:
     csv: Path
     for_reading: Sequence[Path]  # Markdown and LaTeX
-    comparisons: Path
-    summary: Path
-
-
-@dataclass(frozen=True)
-class ModelFiles:
-    scores: Path
     comparisons: Path
     summary: Path
 
@@ -75,29 +54,20 @@ def write_leaderboard(metric_set: MetricSet, entries: Sequence[Entry], files: Le
     write_text(files.summary, _generator_summary(leaderboard, files.csv))
 
 
-def write_model_scores(metric_set: MetricSet, entries: Sequence[Entry], layout: Layout, files: ModelFiles) -> None:
-    """Without seeds or steps the leaderboard has it all, so the comparisons and the summary are left empty."""
-    metric_set = with_their_plugins(metric_set, entries)
-    models = models_of(metric_set, entries, layout)
-    write_csv(files.scores, list(model_rows(metric_set, models)), MODEL_COLUMNS)
-    write_csv(files.comparisons, model_comparison_rows(metric_set, models), DIFFERENCE_COLUMNS)
-    write_text(files.summary, _model_summary(metric_set, models, files.scores))
-
-
 def read_comparisons(path: Path) -> list[PairedTest]:
     """From either file of comparisons. That of the models leaves out p where the items are too few."""
     return from_json(list[PairedTest], [row for row in read_csv(path) if row["p"]], path)
 
 
 def comparison_rows(tests: Sequence[PairedTest]) -> list[dict[str, object]]:
-    return [vars(test) | {"difference": _rounded(test.difference), "apart": test.is_significant} for test in tests]
+    return [vars(test) | {"difference": rounded(test.difference), "apart": test.is_significant} for test in tests]
 
 
 def _generator_row(tests: RankTests, entry: Entry, warning: str) -> dict[str, object]:
     leaderboard, coverage = tests.leaderboard, entry.card.coverage
     row: dict[str, object] = {"Model": entry.name}
     for metric in leaderboard.metric_set.metrics.values():
-        row[metric.column or metric.id] = _rounded(entry.raw(metric))
+        row[metric.column or metric.id] = rounded(entry.raw(metric))
     low, high = entry.interval(leaderboard.ranked_by) or (None, None)
     return row | {
         "rank": leaderboard.rank(entry),
@@ -200,76 +170,5 @@ def _aligned(grid: list[list[str]]) -> str:
     return "\n".join(lines)
 
 
-def model_rows(metric_set: MetricSet, models: Sequence[Model]) -> Iterator[dict[str, object]]:
-    """`metric_set` includes their plugins."""
-    for model in models:
-        others = [other.in_tables for other in models if other is not model and not other.in_tables.is_control]
-        for step, entry in model.checkpoints.items():
-            # Whether it would be ranked if the tables showed this step.
-            comparability = None if entry.is_control else Comparability(metric_set, [*others, entry])
-            for metric in metric_set.metrics.values():
-                if entry.raw(metric) is None:
-                    continue
-                low, high = entry.interval(metric) or (None, None)
-                yield {
-                    "model": model.name,
-                    "step": step,
-                    "metric": metric.id,
-                    "mean": _rounded(entry.raw(metric)),
-                    "sd": _rounded(entry.spread(metric)),
-                    "seeds": len(entry.seed_values(metric)),
-                    "low": low,
-                    "high": high,
-                    "n": entry.sample_count(metric.id),
-                    "warning": " ".join(note.text for note in entry.notes if note.kind in MODEL_WARNINGS),
-                    "not_ranked": comparability.reason(entry.name, metric) if comparability else "",
-                }
-
-
-def model_comparison_rows(metric_set: MetricSet, models: Sequence[Model]) -> list[dict[str, object]]:
-    if not any(model.has_variants for model in models):
-        return []
-    leaderboard = Leaderboard(metric_set, [model.in_tables for model in models])
-    rivals = [entry for entry in leaderboard.in_order if not entry.is_control]
-    return [_difference_row(each) for each in model_differences(leaderboard, list(combinations(rivals, 2)))]
-
-
-def _difference_row(difference: ModelDifference) -> dict[str, object]:
-    low, high = difference.interval or (None, None)
-    return {
-        "metric": difference.metric,
-        "first": difference.first.name,
-        "second": difference.second.name,
-        "units": difference.units,
-        "difference": _rounded(difference.value),
-        "low": _rounded(low),
-        "high": _rounded(high),
-        "p": difference.p,
-        "p_holm": difference.p_holm,
-        "apart": difference.is_significant,
-        "first_step": difference.first.card.as_variant.step,
-        "second_step": difference.second.card.as_variant.step,
-        "warning": " ".join(note.text for note in chosen_step_notes([difference.first, difference.second])),
-    }
-
-
-def _model_summary(metric_set: MetricSet, models: Sequence[Model], scores_file: Path) -> str:
-    if not any(model.has_variants for model in models):
-        return ""
-    leaderboard = Leaderboard(metric_set, [model.in_tables for model in models])
-    metric = leaderboard.ranked_by
-    lines, notes = [f"{leaderboard.metric_set.name} by model: {metric.name}, as mean ± sd over seeds"], []
-    for model in models:
-        for step, entry in model.checkpoints.items():
-            mean, spread = entry.raw(metric), entry.spread(metric)
-            score = "-" if mean is None else f"{mean:.{metric.digits}f}"
-            if spread is not None:
-                score += f" ± {spread:.{metric.digits}f} ({len(entry.seed_values(metric))} seeds)"
-            lines.append(f"{model.name}{'' if step is None else f', step {step}'}: {score}")
-        notes += [note for note in model.in_tables.notes if note.kind in MODEL_WARNINGS]
-    notes += unranked_notes(leaderboard)
-    return "\n  ".join([*lines, *(note.text for note in notes), f"File: {scores_file}"]) + "\n"
-
-
-def _rounded(value: float | None) -> float | None:
+def rounded(value: float | None) -> float | None:
     return None if value is None else round(value, DIGITS)

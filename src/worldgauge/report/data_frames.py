@@ -18,16 +18,17 @@ from worldgauge.benchmarks.shards import read_generator_clips
 from worldgauge.benchmarks.views import JudgeComment
 from worldgauge.errors import UserError
 from worldgauge.io.hashing import stat_signature
-from worldgauge.leaderboard.ranking import Leaderboard
-from worldgauge.leaderboard.significance import generator_tests
-from worldgauge.leaderboard.writing import (
+from worldgauge.leaderboard.model_scores import (
     DIFFERENCE_COLUMNS,
     MODEL_COLUMNS,
-    TEST_COLUMNS,
-    comparison_rows,
+    STEP_COLUMNS,
     model_comparison_rows,
     model_rows,
+    step_comparison_rows,
 )
+from worldgauge.leaderboard.ranking import Leaderboard
+from worldgauge.leaderboard.significance import generator_tests
+from worldgauge.leaderboard.writing import TEST_COLUMNS, comparison_rows
 from worldgauge.scoring.checkpoints import Model, models_of
 from worldgauge.scoring.entries import Entry, with_their_plugins
 from worldgauge.scoring.evaluation import Sample
@@ -37,7 +38,8 @@ from worldgauge.settings.root import Layout
 Row = Mapping[str, object]
 # Of the columns of every frame. Any other holds text.
 TYPES = {
-    **dict.fromkeys(["step", "seed", "first_step", "second_step", "n", "seeds", "units", "fewest_units"], "Int64"),
+    **dict.fromkeys(["step", "first_step", "second_step", "earlier_step"], "Int64"),
+    **dict.fromkeys(["seed", "n", "seeds", "units", "fewest_units"], "Int64"),
     **dict.fromkeys(["value", "mean", "sd", "low", "high", "difference", "p", "p_holm"], "float64"),
     "apart": "bool",
 }
@@ -123,6 +125,11 @@ class Results:
     def model_comparisons(self) -> pd.DataFrame:
         """The same for every two models over their seeds, as in model_comparisons.csv."""
         return self._by_benchmark(lambda own: model_comparison_rows(own.metric_set, own.models), DIFFERENCE_COLUMNS)
+
+    @cached_property
+    def step_comparisons(self) -> pd.DataFrame:
+        """The same for a model's steps, as in step_comparisons.csv."""
+        return self._by_benchmark(lambda own: step_comparison_rows(own.metric_set, own.models), STEP_COLUMNS)
 
     @cached_property
     def unscored(self) -> pd.DataFrame:

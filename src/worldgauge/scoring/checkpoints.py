@@ -45,6 +45,14 @@ def models_of(metric_set: MetricSet, entries: Sequence[Entry], layout: Layout) -
     return [_model(metric_set, name, runs, layout.style_of(name)) for name, runs in by_model.items()]
 
 
+def steps_as_rows(checkpoints: dict[int | None, Entry]) -> dict[int | None, Entry]:
+    """So that one model's steps can compete with each other as rows do, each gets a name of its own."""
+    return {
+        step: replace(entry, card=entry.card.model_copy(update={"generator": str(step)}))
+        for step, entry in checkpoints.items()
+    }
+
+
 def _model(metric_set: MetricSet, name: str, runs: list[Entry], style: RowStyle) -> Model:
     if len(runs) == 1 and runs[0].card.variant is None:
         alone = replace(runs[0], style=style)
@@ -127,11 +135,7 @@ def _run_in_words(run: Entry) -> str:
 
 def _choose_best(metric_set: MetricSet, checkpoints: dict[int | None, Entry]) -> int | None:
     """Returns the best of the steps that can be compared, or else the last. Its entry gets a note that says which."""
-    # The steps compete with each other as rows do, and so each needs a name of its own.
-    rows = {
-        step: replace(entry, card=entry.card.model_copy(update={"generator": str(step)}))
-        for step, entry in checkpoints.items()
-    }
+    rows = steps_as_rows(checkpoints)
     metric = ranking_metric(metric_set, rows.values())
     comparability = Comparability(metric_set, list(rows.values()))
     passed_over = {step: reason for step, row in rows.items() if (reason := comparability.reason(row.name, metric))}

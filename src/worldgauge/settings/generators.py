@@ -17,7 +17,7 @@ from worldgauge.settings.section import OneOrMore, PathText, Section
 RESERVED_NAMES = frozenset(
     {"clips", "weights", "features", "controls", "check.json", "check.txt", "summary.txt", "imports.json"}
     | {"leaderboard.csv", "leaderboard.md", "leaderboard.tex", "comparisons.csv", "human_agreement.csv", "people.txt"}
-    | {"models.csv", "models.txt", "model_comparisons.csv"}
+    | {"models.csv", "models.txt", "model_comparisons.csv", "step_comparisons.csv"}
 )
 LONGEST_NAME_BYTES = 200
 CONTROL_PREFIX = "control-"
