@@ -91,6 +91,15 @@ def test_after_a_failure_only_whole_videos_count_and_only_the_rest_is_asked_for(
     assert job.is_needed and job.run() == asked_again and job.lengths() == [FRAMES] * 3 and not job.failure
 
 
+@pytest.mark.parametrize(("kind", "after"), [("cut", 0), ("short", 0), ("short", 1), ("crash", 1)])
+def test_a_cut_off_video_stays_suspect_through_another_failure(job, kind, after):
+    for fault in ({"kind": "short", "after": 0}, {"kind": kind, "after": after}, {}):
+        set_fault(job.folder, **fault)
+        job.run()
+        assert set(job.lengths()) <= {FRAMES}
+    assert job.lengths() == [FRAMES] * 3
+
+
 def test_a_command_that_does_not_exist_is_named(job):
     job.own["generate"] = "no-such-program {cases}"
     assert job.run() == [] and "could not be run" in job.failure and "no-such-program: No such file" in job.failure

@@ -42,6 +42,7 @@ class FolderRecord:
     checkpoint: Content = field(default_factory=dict)  # that the folder's videos are from
     asked: dict[str, str] = field(default_factory=dict)  # not yet moved over, each with its prompt's digest
     made: dict[str, MadeVideo] = field(default_factory=dict)
+    in_doubt: list[str] = field(default_factory=list)  # drafts that may be cut off, with no other to compare them with
 
 
 class VideoFolder:
@@ -123,18 +124,18 @@ class VideoFolder:
         closes its file properly when the program that feeds it dies. Only its length gives that away.
         """
         clips = {name: probe(self.draft(name)) for name in self.drafts}
+        suspects = {*self.record.in_doubt, *self._last_written(clips.keys() - set(finished))} - set(finished)
         lengths = [made.frames for made in self.record.made.values()]
-        lengths += [clip.frames for clip in clips.values() if clip.ok]
-        last_written = self._last_written(clips)
-        cut_off, whole = {}, {}
+        lengths += [clip.frames for name, clip in clips.items() if clip.ok and name not in suspects]
+        cut_off, whole, self.record.in_doubt = {}, {}, []
         for name, clip in clips.items():
             if not clip.ok:
                 cut_off[name] = clip.reason
             elif name in finished:
                 whole[name] = clip
-            elif len(lengths) == 1 and name in last_written:
-                continue  # there is no other to compare it with
-            elif _may_be_cut_off(clip.frames, lengths, name in last_written):
+            elif not lengths:
+                self.record.in_doubt.append(name)
+            elif _may_be_cut_off(clip.frames, lengths, name in suspects):
                 cut_off[name] = f"it has {clip.frames} frames, and may have been cut off"
             else:
                 whole[name] = clip
@@ -144,8 +145,11 @@ class VideoFolder:
         return cut_off
 
     def _last_written(self, names: Collection[str]) -> list[str]:
-        times = {name: self.draft(name).stat().st_mtime for name in names}
-        return [name for name, time in times.items() if time >= max(times.values()) - SAME_MOMENT_SECONDS]
+        """Those that were being written when the command died, if any were. Each of its GPUs may have had one."""
+        writers = self._settings.generators[self._generator].generate_gpus or 1
+        times = {name: self.draft(name).stat().st_mtime for name in names if name not in self.record.in_doubt}
+        since = min(sorted(times.values())[-writers:], default=0) - SAME_MOMENT_SECONDS
+        return [name for name, time in times.items() if time >= since]
 
     def _move_over(self, clips: dict[str, ProbedClip]) -> None:
         """They are recorded first, so that after a kill none is taken for the user's own."""
@@ -164,10 +168,10 @@ class VideoFolder:
         self.save()
 
 
-def _may_be_cut_off(frames: int, lengths: list[int], was_written_last: bool) -> bool:
-    """`lengths` are those of all the folder's videos, this one's included."""
+def _may_be_cut_off(frames: int, lengths: list[int], is_suspect: bool) -> bool:
+    """`lengths` are those of the folder's videos that are no suspects."""
     longest = max(lengths)
     have_one_length = lengths.count(longest) >= len(lengths) / 2
-    if have_one_length and (frames < longest or lengths.count(longest) > 1):
-        return frames < longest
-    return was_written_last
+    if is_suspect:
+        return not (have_one_length and frames == longest)
+    return have_one_length and lengths.count(longest) > 1 and frames < longest
