@@ -22,13 +22,14 @@ rule generate_videos:
         "../envs/media.yaml"
     threads: 4
     resources:
-        mem_mb=lambda wildcards: project.settings.generators[generate_jobs.generators[wildcards.run]].generate_mem_mb,
+        mem_mb=lambda wildcards: generate_jobs.mem_mb(wildcards.run),
         runtime=1440,
         gpu=lambda wildcards: generate_jobs.gpus(wildcards.run),
         # Slurm would be free to spread the GPUs over several.
         nodes=1,
     params:
         generator=lambda wildcards: generate_jobs.generators[wildcards.run],
+        inputs=lambda wildcards: generate_jobs.signatures(wildcards.targets.split("+")),
         environment=lambda wildcards: generate_jobs.environment,
     script:
         "../scripts/generate_videos.py"

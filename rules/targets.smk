@@ -33,7 +33,7 @@ rule generate:
     """Make the missing videos with each generator's own command, without scoring them."""
     input:
         only_if(project.has_commands, "no generator of the config has a `generate` command."),
-        lambda wildcards: [mark for own in project.with_clips for mark in generate_jobs.marks(own.target)],
+        lambda wildcards: generate_jobs.all_marks(),
 
 
 rule check:

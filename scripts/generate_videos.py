@@ -1,13 +1,16 @@
 from typing import Any
 
-from worldgauge.generating.generate import CommandResources, generate
+from worldgauge.generating.generate import CommandResources, InputsTable, generate
 from worldgauge.workflow.job import job, path, paths
 
 snakemake: Any
 
 if __name__ == "__main__":
     with job(snakemake) as settings:
-        tables = dict(zip(snakemake.wildcards.targets.split("+"), paths(snakemake.input.tables), strict=True))
+        signatures = snakemake.params.inputs
+        tables = dict(
+            zip(signatures, map(InputsTable, paths(snakemake.input.tables), signatures.values()), strict=True)
+        )
         resources = CommandResources(
             cases_file=path(snakemake.log.cases),
             log_file=path(snakemake.log.command),

@@ -1,5 +1,6 @@
 from typing import Any
 
+from worldgauge.generating.planning import beyond_the_plan
 from worldgauge.stages.plan import plan
 from worldgauge.workflow.job import job, paths
 
@@ -10,4 +11,4 @@ if __name__ == "__main__":
         clip_files = {target: paths(files) for target, files in snakemake.input.items()}
         feature_files = {target: paths(files) for target, files in snakemake.params.features.items()}
         text = plan(settings, snakemake.params.targets, clip_files, feature_files)
-        settings.run_state().record_closing_words(text)
+        settings.run_state().record_closing_words("\n".join([text, *beyond_the_plan(settings)]))

@@ -109,6 +109,7 @@ judge:
   max_tokens: 8
   concurrency: 1
   probe: false
+audit: false # which would take this judge an hour on a CPU
 strict: true
 YAML
     .venv/bin/worldgauge run worldreasonbench --profile slurm --configfile "$served/config.yaml"

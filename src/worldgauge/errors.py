@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -40,6 +41,17 @@ def blaming_machine() -> Iterator[None]:
         if error.errno in MACHINE_ERRNOS:
             raise MachineFault(os.strerror(error.errno)) from None
         raise
+
+
+@contextmanager
+def exiting_on_mistakes() -> Iterator[None]:
+    """With the message alone, where Snakemake would wrap it in a traceback."""
+    try:
+        yield
+    except UserError as error:
+        sys.exit(f"worldgauge: {error}")
+    except OSError as error:
+        sys.exit(f"worldgauge: {error.filename}: {error.strerror}.")
 
 
 def some_of(names: list[str], most: int = 5) -> str:

@@ -61,6 +61,11 @@ def test_each_checkpoint_has_each_seed_and_a_deleted_one_keeps_the_folders_that_
     assert notes == ["ckpt/epoch=2-0030.pt waits for a later run, since epoch=2-0030.pt ends early."]
 
 
+def test_a_pattern_that_matches_nothing_is_named_although_there_are_videos(tmp_path):
+    (tmp_path / "runs/step1/seed1").mkdir(parents=True)
+    assert "nothing matches ckpt/{step}.pt" in expanded()[1][0]
+
+
 def test_a_command_needs_neither_checkpoints_nor_seeds():
     generators, _ = expanded(videoscience="out", checkpoints=None, seeds=None, generate="sample {cases}")
     assert [(name, own.videoscience, own.model) for name, own in generators.items()] == [("ours", "out", None)]

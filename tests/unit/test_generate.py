@@ -2,7 +2,7 @@
 
 import csv
 import json
-import os
+import time
 from pathlib import Path
 
 import pytest
@@ -13,9 +13,10 @@ from stand_in_generator import COMMAND, FRAMES, calls, checkpoint, set_fault
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
-from worldgauge.generating.generate import CommandResources, generate, needs_job
+from worldgauge.generating.generate import CommandResources, InputsTable, generate
+from worldgauge.generating.planning import beyond_the_plan, needs_job
 from worldgauge.media.probe import probe
-from worldgauge.stages.generator_inputs import write_inputs
+from worldgauge.stages.generator_inputs import inputs_signature, write_inputs
 
 
 class Job:
@@ -34,14 +35,17 @@ class Job:
         for target in self.targets:
             listing = BENCHMARKS[target].listing(settings)
             videos = BENCHMARKS[target].generator_inputs.videos_to_make(settings, listing).videos
-            needed.append(needs_job(settings, "gen", target, listing, videos))
+            needed.append(
+                needs_job(settings, "gen", target, listing, videos, inputs_signature(settings, BENCHMARKS[target]))
+            )
         return any(needed)
 
     def run(self, gpus=0):
         """Returns the ids of each call."""
-        settings, tables = validate(self.config), {target: Path(f"{target}.csv") for target in self.targets}
-        for target, table in tables.items():
-            write_inputs(settings, BENCHMARKS[target], table, Path("summary.txt"), Path("first_frames"))
+        settings, tables = validate(self.config), {}
+        for target in self.targets:
+            tables[target] = InputsTable(Path(f"{target}.csv"), inputs_signature(settings, BENCHMARKS[target]))
+            write_inputs(settings, BENCHMARKS[target], tables[target].path, Path("summary.txt"), Path("first_frames"))
         settings.run_state().begin()
         generate(settings, "gen", tables, CommandResources(Path("cases.csv"), Path("command.log"), gpus, {}))
         self.failure, self.warning = ("\n".join(settings.run_state().messages(kind)) for kind in ("failure", "warning"))
@@ -110,10 +114,14 @@ def test_a_changed_checkpoint_gets_new_videos_but_a_touched_or_deleted_one_keeps
     first = job.videos()
     checkpoint(tmp_path / "1.pt")
     assert job.is_needed and job.run() == [] and job.videos() == first and not job.is_needed
+    assert not beyond_the_plan(validate(job.config))
     checkpoint(tmp_path / "1.pt", b"WEIGHTS")
+    assert "were touched" in beyond_the_plan(validate(job.config))[0]
     assert job.is_needed and job.run() == [["1", "2", "3"]] and set(job.videos().values()).isdisjoint(first.values())
     [kept] = tmp_path.glob("science/.generated/replaced/*")
     assert {path.name: path.read_bytes() for path in kept.iterdir()} == first and str(kept) in job.warning
+    checkpoint(tmp_path / "1.pt")
+    assert job.run() == [] and job.videos() == first
     (tmp_path / "1.pt").unlink()
     (tmp_path / "science/vid_001_run_1.mp4").unlink()
     assert not job.is_needed
@@ -122,7 +130,7 @@ def test_a_changed_checkpoint_gets_new_videos_but_a_touched_or_deleted_one_keeps
 def test_a_changed_checkpoint_is_not_scored_by_the_users_older_videos(job, tmp_path):
     job.run()
     own = video(tmp_path / "science/vid_002_run_1.mp4", seed=5)  # in place of one that the command made
-    os.utime(own, (1, 1))
+    time.sleep(0.02)
     before = job.videos()
     checkpoint(tmp_path / "1.pt", b"other")
     with pytest.raises(UserError, match="1.pt has changed.*did not make: .*vid_002_run_1.mp4. They are untouched"):
@@ -143,6 +151,7 @@ def test_a_folder_checkpoint_may_hold_the_videos_and_lose_its_optimiser_state(jo
     job.own |= {"checkpoints": "step1", "videoscience": "step1/videos"}
     assert job.run() == [["1", "2", "3"]] and not job.failure
     (tmp_path / "step1/optimizer.bin").unlink()
+    checkpoint(tmp_path / "step1/README.md")
     assert not job.is_needed
     checkpoint(tmp_path / "step1/ema.bin")
     assert job.run() == [["1", "2", "3"]]
@@ -171,7 +180,12 @@ def test_prompts_and_paths_reach_the_command_as_text_and_a_new_prompt_gets_a_new
     assert not (tmp_path / "hacked").exists() and not job.is_needed
     prompts[1] = "Another."
     write_prompts()
-    assert job.is_needed and job.run() == [["2"]]
+    first = job.videos()
+    assert job.is_needed and job.run() == [["2"]] and job.videos() != first
+    Path(path).unlink()
+    prompts[1] = call["rows"][1]["prompt"]
+    write_prompts()
+    assert job.is_needed and job.run() == [] and job.videos() == first and not job.is_needed
 
 
 def test_the_command_sees_only_the_gpus_that_its_job_booked(job, monkeypatch, tmp_path):
@@ -196,3 +210,5 @@ def test_one_call_serves_all_benchmarks_each_in_its_own_layout(job, tmp_path, gi
     assert (tmp_path / "new/Real/001.mp4").exists()
     next(tmp_path.glob("new/video_prompt_easy/*/c-1.mp4")).unlink()
     assert job.run() == [["c-1"]] and job.calls[0]["rows"][0]["prompt"] == "Easy."
+    video(next(tmp_path.glob("data/*/002/*.mp4")), seed=9)  # the ground truth, and so the first frame
+    assert job.is_needed and job.run() == [["002"]]

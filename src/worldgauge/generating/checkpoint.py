@@ -5,6 +5,7 @@ Nothing here loads one. Whether it is whole shows in its files, and whether it h
 
 import json
 import os
+import re
 import stat
 import time
 import zipfile
@@ -17,6 +18,8 @@ from worldgauge.io.hashing import file_digest, files_under, stat_signature
 
 QUIET_SECONDS = 10
 PARTIAL_SUFFIXES = (".tmp", ".temp", ".part", ".partial", ".incomplete")
+# People and their tools put such files beside weights. If one appears later, the model is still the same.
+NOTES = re.compile(r".*\.(md|txt|log|out|json|jsonl|csv|html|pdf|png|jpg|gif|mp4)|(.*/)?events\.out\.tfevents\..*")
 LONGEST_HEADER = 100 * 2**20  # that a safetensors file may have
 
 
@@ -43,12 +46,15 @@ class Checkpoint:
 
     def is_as(self, earlier: Content) -> bool:
         """Without reading it. False means only that it may have changed."""
-        return all(name in earlier and earlier[name].signature == now for name, now in self.signatures().items())
+        signatures = {name: now for name, now in self.signatures().items() if not _is_later_note(name, earlier)}
+        return all(name in earlier and earlier[name].signature == now for name, now in signatures.items())
 
     def content(self, earlier: Content) -> Content:
         """Reads only the files that have been touched since `earlier`."""
         content = {}
         for name, file in self._files().items():
+            if _is_later_note(name, earlier):
+                continue
             signature = stat_signature([file])
             if name in earlier and earlier[name].signature == signature:
                 content[name] = earlier[name]
@@ -75,14 +81,18 @@ class Checkpoint:
     def has_settled(self) -> bool:
         """Waits until it is QUIET_SECONDS old. False if it changes meanwhile."""
         before = self.signatures()
-        time.sleep(min(max(0.0, QUIET_SECONDS - (time.time() - self.modified_at())), QUIET_SECONDS))
+        time.sleep(min(max(0.0, QUIET_SECONDS - (time.time() - self._latest("st_mtime"))), QUIET_SECONDS))
         return self.signatures() == before
 
-    def modified_at(self) -> float:
+    def placed_at(self) -> float:
+        """When its files last changed here. A copy can bring an older time of modification along, but not this one."""
+        return self._latest("st_ctime")
+
+    def _latest(self, kind: str) -> float:
         times = [0.0]
         for file in self._files().values():
             with suppress(FileNotFoundError):
-                times.append(file.stat().st_mtime)
+                times.append(getattr(file.stat(), kind))
         return max(times)
 
     def _files(self) -> dict[str, Path]:
@@ -100,6 +110,10 @@ def changed_files(earlier: Mapping[str, FileState], now: Mapping[str, FileState]
     if not earlier:
         return []
     return [name for name, state in now.items() if name not in earlier or earlier[name].digest != state.digest]
+
+
+def _is_later_note(name: str, earlier: Content) -> bool:
+    return bool(earlier and name not in earlier and NOTES.fullmatch(name))
 
 
 def _why_unfinished(file: Path) -> str:

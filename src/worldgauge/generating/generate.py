@@ -11,15 +11,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from worldgauge.benchmarks.abilities import VideoToMake
-from worldgauge.benchmarks.listing import Listing
+from worldgauge.benchmarks.contract import required
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.commands.running import SUCCESS, RunningCommand, own_gpus
 from worldgauge.errors import MachineFault, UserError, some_of
 from worldgauge.generating.checkpoint import Checkpoint, changed_files
+from worldgauge.generating.planning import checkpoint_of
 from worldgauge.generating.video_folder import VideoFolder
+from worldgauge.io.hashing import digest, file_digest
 from worldgauge.io.outputs import read_csv
 from worldgauge.locks import turn_at
 from worldgauge.media.clip import ProbedClip
@@ -33,6 +35,14 @@ POLL_SECONDS = 2
 
 
 @dataclass(frozen=True)
+class InputsTable:
+    """A file that the target `inputs` makes."""
+
+    path: Path
+    signature: str  # changes with its rows and their first frames
+
+
+@dataclass(frozen=True)
 class CommandResources:
     """What a job has to run the command with."""
 
@@ -42,31 +52,10 @@ class CommandResources:
     environment: Mapping[str, str | None]  # the user's own values of the variables that a conda env changes
 
 
-def checkpoint_of(settings: Settings, generator: str) -> Checkpoint | None:
-    path = settings.generators[generator].checkpoints
-    targets = [target for target in BENCHMARKS if settings.folder_of(generator, target)]
-    roots = [root for target in targets for root in VideoFolder(settings, BENCHMARKS[target], generator).roots]
-    return Checkpoint(path, roots) if path else None
-
-
-def needs_job(
-    settings: Settings, generator: str, target: str, listing: Listing[Any], videos: Sequence[VideoToMake]
-) -> bool:
-    """Reads no video and no checkpoint, so that a run with nothing to do stays quick."""
-    benchmark, checkpoint = BENCHMARKS[target], checkpoint_of(settings, generator)
-    folder = VideoFolder(settings, benchmark, generator)
-    folder.read()
-    if folder.drafts or folder.from_other_prompts(videos):
-        return True
-    if checkpoint and not checkpoint.signatures():  # training has deleted it
-        return False
-    if checkpoint and not checkpoint.is_as(folder.record.checkpoint):
-        return True
-    return bool(folder.missing(listing, videos))
-
-
-def generate(settings: Settings, generator: str, tables: Mapping[str, Path], resources: CommandResources) -> None:
-    """`tables` are by target: the files that the target `inputs` makes."""
+def generate(
+    settings: Settings, generator: str, tables: Mapping[str, InputsTable], resources: CommandResources
+) -> None:
+    """`tables` are by target."""
     settings = settings.model_copy(update={"generators": {generator: settings.generators[generator]}})
     with ExitStack() as held:
         job = _Job(settings, generator, tables, resources)
@@ -78,13 +67,15 @@ def generate(settings: Settings, generator: str, tables: Mapping[str, Path], res
 
 class _Job:
     def __init__(
-        self, settings: Settings, generator: str, tables: Mapping[str, Path], resources: CommandResources
+        self, settings: Settings, generator: str, tables: Mapping[str, InputsTable], resources: CommandResources
     ) -> None:
         self._settings, self._generator, self._resources = settings, generator, resources
         self._state, self._checkpoint = settings.run_state(), checkpoint_of(settings, generator)
-        # These two go by target.
+        # These four go by target.
+        self._tables = tables
         self.folders = {target: VideoFolder(settings, BENCHMARKS[target], generator) for target in tables}
-        self._videos = {target: [VideoToMake(**row) for row in read_csv(path)] for target, path in tables.items()}
+        self._videos = {target: [VideoToMake(**row) for row in read_csv(own.path)] for target, own in tables.items()}
+        self._requests = {target: self._requests_of(target) for target in tables}
         self.locks: list[IO[str]] = []
 
     def run(self) -> None:
@@ -93,17 +84,29 @@ class _Job:
         if (is_known or not why_not) and (changed := self._set_aside_if_checkpoint_changed()):
             self._warn(changed)
         for target, folder in self.folders.items():
-            if kept := folder.set_aside(folder.from_other_prompts(self._videos[target])):
-                self._warn(f"Some prompts have changed, so their earlier videos are now in {kept}.")
+            if kept := folder.set_aside(folder.from_other_requests(self._requests[target])):
+                self._warn(f"Some prompts, first frames or cameras changed, so their earlier videos are now in {kept}.")
+            folder.record.inputs = self._tables[target].signature
+            folder.bring_back(self._requests[target])
             folder.take_whole_drafts(self._probe)
         if why_not:
             for folder in self.folders.values():
                 folder.set_aside(folder.drafts)  # no other video will come to show whether they are whole
-            self._warn(why_not)
+            if count := sum(map(len, self._missing(with_drafts=True).values())):
+                self._warn(f"{why_not} It lacks {count} video(s).")
             return
         # A draft that may be whole is asked for again only if the other videos do not show that it is.
         if self._ask(self._missing(with_drafts=False)):
             self._ask(self._missing(with_drafts=True))
+
+    def _requests_of(self, target: str) -> dict[str, str]:
+        """By each video's name. First frames count by the files that they come from, whatever saved them as images."""
+        benchmark, requests = BENCHMARKS[target], {}
+        listing = benchmark.listing(self._settings)
+        for video in required(benchmark.generator_inputs).videos_to_make(self._settings, listing).videos:
+            files = [file_digest(path) for path in (video.first_frame, video.poses) if os.path.isfile(path)]
+            requests[self.folders[target].name_of(video)] = digest([video.prompt, files])
+        return requests
 
     def _why_not_now(self) -> str:
         if self._checkpoint is None:
@@ -126,7 +129,7 @@ class _Job:
         """Returns whether it made them all."""
         rows = []
         for target, folder in self.folders.items():
-            folder.ask_for(videos[target])
+            folder.ask_for({name: self._requests[target][name] for name in map(folder.name_of, videos[target])})
             rows += [replace(video, output=str(folder.draft(folder.name_of(video)))) for video in videos[target]]
         if not rows:
             return True
@@ -138,13 +141,13 @@ class _Job:
         for target, folder in self.folders.items():
             names = [folder.name_of(video) for video in videos[target]]
             cut_off = folder.take_whole_drafts(self._probe, finished=names if command.outcome() == SUCCESS else [])
-            unmade = [name for name in names if not folder.place(name).exists()]
+            unmade = [name for name in names if not (folder.place(name).exists() or folder.draft(name).exists())]
             lacking += [f"{name} ({cut_off[name]})" if name in cut_off else name for name in unmade]
         if command.outcome() == SUCCESS and not lacking:
             log.info("Generating %s: %d video(s) made", self._generator, len(rows))
             return True
         rest = f" The next run asks for the rest: {some_of(lacking, 3)}." if lacking else ""
-        made = f"{len(rows) - len(lacking)} of {len(rows)} video(s) are whole at the table's `output` paths"
+        made = f"{len(rows) - len(lacking)} of {len(rows)} video(s) were written to their `output` paths and are kept"
         self._fail(f"Its command {command.outcome()}, and {made}.{rest} {command.end_of_log()}")
         return False
 
@@ -184,7 +187,7 @@ class _Job:
 
     def _refuse_older_videos(self, target: str, checkpoint: Checkpoint) -> None:
         """The user's own videos are never moved, so the run cannot go on while they would pass for the checkpoint's."""
-        folder, changed_at = self.folders[target], checkpoint.modified_at()
+        folder, changed_at = self.folders[target], checkpoint.placed_at()
         paths = {path for slot in BENCHMARKS[target].listing(self._settings).slots for path in slot.paths}
         inside = sorted(path for path in paths if any(map(Path(path).is_relative_to, folder.roots)))
         users = [path for path in inside if not folder.is_own(os.path.relpath(path, folder.path))]

@@ -7,7 +7,7 @@ user's is ever overwritten. The record lies with the videos, so it holds for any
 
 import os
 import shutil
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -29,9 +29,19 @@ SAME_MOMENT_SECONDS = 0.005  # the clock of file times ticks about this coarsely
 
 @dataclass(frozen=True)
 class MadeVideo:
-    prompt: str  # its digest
+    request: str  # a digest of what it was made from: its prompt, first frame and camera
     digest: str
     frames: int
+
+
+@dataclass(frozen=True)
+class ReplacedVideo:
+    """It comes back if the change that replaced it is undone."""
+
+    name: str
+    path: str  # from the folder
+    checkpoint: str  # a digest
+    made: MadeVideo
 
 
 @dataclass
@@ -40,8 +50,10 @@ class FolderRecord:
 
     format: int = 1
     checkpoint: Content = field(default_factory=dict)  # that the folder's videos are from
-    asked: dict[str, str] = field(default_factory=dict)  # not yet moved over, each with its prompt's digest
+    inputs: str = ""  # the signature of the benchmark's inputs when they were last compared with the videos
+    asked: dict[str, str] = field(default_factory=dict)  # not yet moved over, each with its request
     made: dict[str, MadeVideo] = field(default_factory=dict)
+    replaced: list[ReplacedVideo] = field(default_factory=list)
     in_doubt: list[str] = field(default_factory=list)  # drafts that may be cut off, with no other to compare them with
 
 
@@ -80,11 +92,11 @@ class VideoFolder:
         missing = self._inputs.missing(self._settings, self._generator, listing, videos)
         return [video for video in missing if not os.path.lexists(self.place(self.name_of(video)))]
 
-    def ask_for(self, videos: Collection[VideoToMake]) -> None:
-        for video in videos:
-            self.draft(self.name_of(video)).parent.mkdir(parents=True, exist_ok=True)
-            self.draft(self.name_of(video)).unlink(missing_ok=True)
-            self.record.asked[self.name_of(video)] = digest(video.prompt)
+    def ask_for(self, requests: Mapping[str, str]) -> None:
+        for name, request in requests.items():
+            self.draft(name).parent.mkdir(parents=True, exist_ok=True)
+            self.draft(name).unlink(missing_ok=True)
+            self.record.asked[name] = request
         self.save()
 
     # Videos that are no longer what they would be taken for
@@ -94,12 +106,9 @@ class VideoFolder:
         made, file = self.record.made.get(name), self.place(name)
         return made is not None and file.is_file() and file_digest(file) == made.digest
 
-    def from_other_prompts(self, videos: Collection[VideoToMake]) -> list[str]:
-        if not (self.record.asked or self.record.made):
-            return []
-        prompts = self.record.asked | {name: made.prompt for name, made in self.record.made.items()}
-        wanted = {self.name_of(video): digest(video.prompt) for video in videos}
-        return [name for name, prompt in wanted.items() if prompts.get(name, prompt) != prompt]
+    def from_other_requests(self, requests: Mapping[str, str]) -> list[str]:
+        earlier = self.record.asked | {name: made.request for name, made in self.record.made.items()}
+        return [name for name, request in requests.items() if earlier.get(name, request) != request]
 
     def set_aside(self, names: Collection[str]) -> Path | None:
         """Moves those that the command made out of sight. Returns their new folder, if there were any."""
@@ -110,10 +119,28 @@ class VideoFolder:
                 kept = folder / name.replace("../", "")
                 kept.parent.mkdir(parents=True, exist_ok=True)
                 shutil.move(file, kept)
+                if file == self.place(name):
+                    path = os.path.relpath(kept, self.path)
+                    self.record.replaced.append(ReplacedVideo(name, path, self._checkpoint, self.record.made[name]))
             self.record.made.pop(name, None)
             self.record.asked.pop(name, None)
         self.save()
         return folder if folder.exists() else None
+
+    def bring_back(self, requests: Mapping[str, str]) -> None:
+        """The videos that were set aside, and that fit the checkpoint and their request again."""
+        for each in list(self.record.replaced):
+            fits = each.checkpoint == self._checkpoint and each.made.request == requests.get(each.name)
+            if fits and (self.path / each.path).exists() and not os.path.lexists(self.place(each.name)):
+                self.record.made[each.name] = each.made
+                self.save()
+                shutil.move(self.path / each.path, self.place(each.name))
+                self.record.replaced.remove(each)
+        self.save()
+
+    @property
+    def _checkpoint(self) -> str:
+        return digest({name: state.digest for name, state in self.record.checkpoint.items()})
 
     # Moving drafts over
 

@@ -179,7 +179,7 @@ class TrackerSettings(Section):
         None,
         pattern=r"^([\w.-]+/)?[^/\\#?%:]{1,128}$",
         # Not a docstring, since the message for a wrong name quotes it.
-        description="A project of Weights & Biases, as `project` or `entity/project`.",
+        description="`project` or `entity/project`, to send the scores to Weights & Biases.",
     )
 
     @field_validator("tensorboard")

@@ -1,8 +1,6 @@
 """The config of a run: which one it has, and what the rules take from it."""
 
-import sys
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,7 @@ import yaml
 from worldgauge.backbones.gpus import planned_device, visible_gpus
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.errors import UserError
+from worldgauge.errors import UserError, exiting_on_mistakes
 from worldgauge.example.files import example_files
 from worldgauge.io.config_files import read_config, require_small
 from worldgauge.ownership.own_files import OwnFiles
@@ -148,17 +146,6 @@ def load_project(workflow: Any, home: Path, config: Mapping[str, Any], given: Ma
     with exiting_on_mistakes():
         whole = full_config(config, given, workflow.overwrite_configfiles, home)
         return Project(whole, home, uses_conda, targets, is_cluster_job=not workflow.is_main_process)
-
-
-@contextmanager
-def exiting_on_mistakes() -> Iterator[None]:
-    """With the message alone, where Snakemake would wrap it in a traceback."""
-    try:
-        yield
-    except UserError as error:
-        sys.exit(f"worldgauge: {error}")
-    except OSError as error:
-        sys.exit(f"worldgauge: {error.filename}: {error.strerror}.")
 
 
 def full_config(

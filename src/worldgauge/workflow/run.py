@@ -20,7 +20,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from worldgauge.errors import UserError
+from worldgauge.errors import UserError, exiting_on_mistakes
 from worldgauge.io.hashing import digest
 from worldgauge.io.outputs import write_text
 from worldgauge.locks import locked
@@ -29,7 +29,7 @@ from worldgauge.run_state import PlannedJob, due_jobs
 from worldgauge.workflow import summary
 from worldgauge.workflow.lifeline import Watch, lifeline
 from worldgauge.workflow.paths import Wildcards, real_path
-from worldgauge.workflow.project import Project, exiting_on_mistakes
+from worldgauge.workflow.project import Project
 from worldgauge.workflow.receipts import ORDER, Job, Receipts, job_name, read_receipt, without_order_marks
 from worldgauge.workflow.start import START_RULE, claim_results, holds_results, reasons_in_words
 from worldgauge.workflow.targets import other_spellings, why_not_made

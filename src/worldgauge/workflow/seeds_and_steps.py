@@ -86,6 +86,8 @@ def _runs_to_generate(
         paths = {None: pattern} if os.path.exists(pattern) else {}
         if seeds == [None] and any(map(os.path.isdir, folders_in(templates))):
             existing = {(None, None): templates}
+    if existing and not paths:
+        notes.append(f"{setting}: nothing matches {pattern}, so only the videos that are already there are scored.")
     runs = {
         numbers: filled(folders | {"checkpoints": pattern}, numbers)
         for numbers, folders in existing.items()
@@ -114,6 +116,7 @@ def _require_consistent_command(name: str, given: Mapping[str, Any]) -> None:
         mistakes = {
             "`generate` needs a benchmark's folder to put the videos in": not folders,
             "the run makes its folders, so they cannot hold a *": any("*" in each for each in folders),
+            "write a plain {step}, which also matches numbers such as 000100": "{step:" in checkpoints,
             "`checkpoints` cannot hold {seed}": "{seed}" in checkpoints,
             "`generate` has {checkpoint}, so it needs `checkpoints`": "{checkpoint}" in command and not checkpoints,
             "`generate` needs {checkpoint} or {step}": checkpoints and not re.search("{checkpoint}|{step}", command),
