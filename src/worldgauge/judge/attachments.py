@@ -135,11 +135,13 @@ def _captioned_images(part: Frames, limits: MediaSettings) -> list[str | Blob]:
     from worldgauge.media.encode import jpeg
     from worldgauge.media.images import capped
 
-    frames = read_frames(part.clip, limits, part.indices)
-    images = {index: jpeg(capped(frame, part.max_side), part.quality) for index, frame in frames}
+    by_index = {index: capped(frame, part.max_side) for index, frame in read_frames(part.clip, limits, part.indices)}
+    frames = [by_index[index] for index in part.indices]
+    if part.retouch:
+        frames = part.retouch.apply(frames)
     pieces: list[str | Blob] = []
-    for index, caption in zip(part.indices, part.captions, strict=True):
-        pieces += [Blob("image/jpeg", images[index]), caption]
+    for frame, caption in zip(frames, part.captions, strict=True):
+        pieces += [Blob("image/jpeg", jpeg(frame, part.quality)), caption]
     return pieces
 
 

@@ -55,6 +55,7 @@ def part_key(part: Part) -> Any:
         return part
     if isinstance(part, Frames):
         plain = ["frames", part.clip.digest, list(part.indices), part.max_side, part.quality, *part.own_captions]
+        plain += [part.retouch.key] if part.retouch else []
         is_converted = part.clip.is_anamorphic or any(map(part.clip.colours_of, part.indices))
         return [*plain, AS_PLAYED] if is_converted or _can_be_miscounted(part) else plain
     if isinstance(part, Picture):

@@ -6,7 +6,9 @@ returns a `Reply`.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar
+
+import numpy as np
 
 from worldgauge.io.records import Record
 from worldgauge.media.clip import ProbedClip
@@ -15,6 +17,17 @@ USUAL_TRIES = 3
 Value = TypeVar("Value")
 # How a reply ended. A blind one is a reply whose media never reached the model.
 Finish = Literal["stop", "length", "refusal", "interrupted", "blind"]
+
+
+class Retouch(Protocol):
+    """Changes frames before a judge is shown them."""
+
+    @property
+    def key(self) -> str:
+        """Stands for the change in the keys of answers."""
+
+    def apply(self, frames: list[np.ndarray]) -> list[np.ndarray]:
+        """RGB frames, one for each index. They keep their size."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,7 @@ class Frames:
     max_side: int
     quality: int = 80
     own_captions: tuple[str, ...] = ()  # a protocol's, one for each index
+    retouch: Retouch | None = None
 
     @property
     def times(self) -> list[float]:
