@@ -52,6 +52,7 @@ judge:
   max_requests: null
   max_cost: null
   input_price: null
+  cached_input_price: null
   output_price: null
 second_judge: null
 audit: true

@@ -21,6 +21,7 @@ BENCHMARKS = (
     "lpips",
     "raft",
     "judge",
+    "prompt_cache",
     "scale",
     "generators",
     "report",

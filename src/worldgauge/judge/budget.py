@@ -20,7 +20,7 @@ from worldgauge.errors import ClipError, UserError
 from worldgauge.io.records import read_record
 from worldgauge.judge.attachments import USUAL_SIDE
 from worldgauge.judge.query import NO_TOKENS, Frames, Link, Part, Picture, Reply, Request, Tokens
-from worldgauge.judge.responses import Transient
+from worldgauge.judge.responses import Transient, cache_tokens_in
 from worldgauge.media.images import capped_size
 from worldgauge.settings.judge import JudgeSettings
 
@@ -32,6 +32,7 @@ TOKENS_PER_VIDEO_FRAME = {"gemini": 70}
 USUAL_REPLY_TOKENS = 500
 LINKED_VIDEO_TOKENS = 30_000  # five minutes, with sound
 BATCH_PRICE_SHARE = 0.5
+CACHE_WRITE_SURCHARGE = 0.25  # of the input price, at the services that report writes to their prompt cache
 INPUT_MARGIN = 2  # over the most that the input of a like request has been billed
 REPLY_CAP_FIELD = re.compile(r"max_?(completion_?|output_?|new_?)?tokens", re.IGNORECASE)
 LEDGER_BYTES = 1024  # more than any balance takes
@@ -47,15 +48,17 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float = 0.0
+    saving: float = 0.0  # of an estimate: what the prompt cache would take off the cost
 
     def add(self, other: "Usage") -> None:
         self.requests += other.requests
         self.input_tokens += other.input_tokens
         self.output_tokens += other.output_tokens
         self.cost += other.cost
+        self.saving += other.saving
 
     def remove(self, other: "Usage") -> None:
-        self.add(Usage(-other.requests, -other.input_tokens, -other.output_tokens, -other.cost))
+        self.add(Usage(-other.requests, -other.input_tokens, -other.output_tokens, -other.cost, -other.saving))
 
 
 @dataclass
@@ -157,7 +160,10 @@ class Account:
             return
         with self._changed:
             self._prices.learn(reservation.size, reply.input_tokens, reply.output_tokens)
-            self._spent.add(self._prices.priced(reservation.size.kind, reply.input_tokens, reply.output_tokens))
+            kind, (read, written) = reservation.size.kind, cache_tokens_in(reply.raw)
+            usage = self._prices.priced(kind, reply.input_tokens, reply.output_tokens)
+            usage.cost -= self._prices.saving(kind, min(read, reply.input_tokens), min(written, reply.input_tokens))
+            self._spent.add(usage)
             self._release(reservation)
 
     def settle_failure(self, reservation: Reservation, error: BaseException) -> None:
@@ -226,9 +232,14 @@ class Account:
         )
 
 
-def estimate(judge: JudgeSettings, request: Request) -> Usage:
-    """From the request's size alone."""
-    return _Prices(judge).likely(_size_of(judge, request))
+def estimate(judge: JudgeSettings, request: Request, is_cached: bool = False) -> Usage:
+    """From the request's size alone. `is_cached` says that an earlier request has the same shared start."""
+    prices, size, read, written = _Prices(judge), _size_of(judge, request), 0, 0
+    if request.shared_parts:
+        shared = _size_of(judge, replace(request, parts=request.parts[: request.shared_parts])).input_tokens
+        read = shared if is_cached else 0
+        written = shared if not is_cached and judge.marks_cache_prefixes else 0
+    return replace(prices.likely(size), saving=prices.saving(size.kind, read, written))
 
 
 @dataclass
@@ -303,6 +314,12 @@ class _Prices:
         input_tokens = INPUT_MARGIN * max(billed.input_tokens, scaled)
         output_tokens = max(size.most_output_tokens, billed.output_tokens)
         return self.priced(size.kind, math.ceil(input_tokens) + size.text_bytes, math.ceil(output_tokens)).cost
+
+    def saving(self, kind: _Kind, read: int, written: int) -> float:
+        """Against the full price, for tokens that are read from the prompt cache and written to it."""
+        full, cached = self._judge.input_price or 0, self._judge.cached_input_price
+        discount = 0 if cached is None else full - cached
+        return kind.price_share * (read * discount - written * CACHE_WRITE_SURCHARGE * full) / 1e6
 
     def priced(self, kind: _Kind, input_tokens: int, output_tokens: int) -> Usage:
         listed = input_tokens * (self._judge.input_price or 0) + output_tokens * (self._judge.output_price or 0)

@@ -5,6 +5,7 @@ users have paid for.
 """
 
 import math
+import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -96,6 +97,11 @@ class AnswerCache:
 
     def __init__(self, judge: JudgeSettings, store: Store, run: str) -> None:
         self._judge, self._store, self._run = judge, store, run
+        # The flag changes no answer, so adding it to a server's command must not cost those that are stored.
+        plain = re.sub(r"\s+--enable-prefix-caching(?!\S)", "", judge.serve or "")
+        self._earlier = (
+            AnswerCache(judge.model_copy(update={"serve": plain}), store, run) if plain != (judge.serve or "") else None
+        )
         self._caps = {int(path.name) for path in store.reply_caps_folder.glob("[0-9]*") if path.name.isdecimal()}
 
     def find(self, request: Request, attempt: int, usual_cap: int) -> StoredAnswer | None:
@@ -110,7 +116,7 @@ class AnswerCache:
             answer = self.get(answer_key(self._judge, other, attempt))
             if answer and _holds(answer, cap or math.inf, own_cap or math.inf):
                 return answer
-        return None
+        return self._earlier.find(request, attempt, usual_cap) if self._earlier else None
 
     def get(self, key: str) -> StoredAnswer | None:
         """A blind reply is the server's fault, which may pass. So it uses up an attempt in its own run alone."""

@@ -17,6 +17,7 @@ from worldgauge.judge.budget import CapReached, Usage, estimate
 from worldgauge.judge.cache import AnswerCache, StoredAnswer, answer_key
 from worldgauge.judge.media_check import MediaProbe, TokenCheck, input_count
 from worldgauge.judge.parsing import Unreadable
+from worldgauge.judge.prompt_cache import Prefixes
 from worldgauge.judge.query import (
     USUAL_TRIES,
     Finish,
@@ -93,6 +94,7 @@ class Judge:
         self.unsendable: dict[str, str] = {}  # why it could not be put into a batch
 
         self._probe = MediaProbe(store, self.token_check)
+        self._prefixes = Prefixes()
         self._item = _CurrentItem()
         self._lock = threading.Lock()
         self._request_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -162,6 +164,7 @@ class Judge:
             repeat=query.repeat,
             json_schema=query.json_schema if settings.provider == "gemini" else None,
             wire_format=query.wire_format,
+            shared_parts=0 if settings.uses_batches else query.shared_parts,  # a batch has no order
         )
 
     def _first_readable(self, query: Query[Value], request: Request) -> Verdict[Value]:
@@ -188,9 +191,11 @@ class Judge:
                 continue
             key = answer_key(self.settings, request, attempt)
             if self.is_planning:
-                self.pending[key] = estimate(self.settings, request)
+                with self._prefixes.turn_of(request) as is_cached:
+                    self.pending.setdefault(key, estimate(self.settings, request, is_cached))
                 return Verdict(reason="not asked yet", is_pending=True, text=key)
-            answer = self._buy(key, request, failures[max(failures)].reason if failures else "")
+            with self._prefixes.turn_of(request):
+                answer = self._buy(key, request, failures[max(failures)].reason if failures else "")
             verdict, has_paid = self._read(query, request, answer, attempt), True
             if verdict.request.finish == "refusal":
                 self._stop_if_hopeless(query.sampling, REFUSED)

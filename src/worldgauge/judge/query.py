@@ -141,6 +141,7 @@ class Query(Generic[Value]):
     wire_format: WireFormat = WireFormat()
     reply_rules: ReplyRules = ReplyRules()
     is_verdict: bool = True  # and not a preparation for one, such as a checklist
+    shared_parts: int = 0  # how many of the first parts other queries start with too, for a prompt cache
 
 
 @dataclass(frozen=True)
@@ -156,6 +157,7 @@ class Request:
     repeat: int = 0
     json_schema: dict[str, Any] | None = None
     wire_format: WireFormat = WireFormat()
+    shared_parts: int = 0
 
     @property
     def has_media(self) -> bool:

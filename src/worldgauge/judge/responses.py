@@ -62,6 +62,9 @@ OUTPUT = ("completion_tokens", "output_tokens", "candidatesTokenCount")
 TOTAL = ("total_tokens", "totalTokenCount")
 # These lie within the two counts above on some servers, and beside them on others.
 MORE_INPUT = ("cache_read_input_tokens", "cache_creation_input_tokens", "cached_tokens", "toolUsePromptTokenCount")
+CACHE_READS = ("cached_tokens", "cache_read_input_tokens", "cachedContentTokenCount", "prompt_cache_hit_tokens")
+CACHE_WRITES = ("cache_write_tokens", "cache_creation_input_tokens")
+INPUT_DETAILS = ("prompt_tokens_details", "input_tokens_details")
 MORE_OUTPUT = ("reasoning_tokens", "thinking_tokens", "thoughtsTokenCount")
 
 # For streams.
@@ -173,12 +176,10 @@ def finish_word(body: Any) -> str:
 
 def tokens_in(body: Any) -> Tokens:
     """Every token that a document reports, under any of the names that servers use."""
-    usage = (body.get("usage") or body.get("usageMetadata")) if isinstance(body, dict) else None
-    if not isinstance(usage, dict):
-        return Tokens()
+    usage = _usage_in(body)
     read, written, total = (_count(usage, names) for names in (INPUT, OUTPUT, TOTAL))
     is_all_within = total == (read or 0) + (written or 0)
-    read = _with_the_rest(usage, read, MORE_INPUT, ("prompt_tokens_details", "input_tokens_details"), is_all_within)
+    read = _with_the_rest(usage, read, MORE_INPUT, INPUT_DETAILS, is_all_within)
     written = _with_the_rest(
         usage, written, MORE_OUTPUT, ("completion_tokens_details", "output_tokens_details"), is_all_within
     )
@@ -187,6 +188,19 @@ def tokens_in(body: Any) -> Tokens:
     if total and total >= (read or 0) + (written or 0):  # what only the total shows counts as output, the dearer
         return Tokens(read, total - (read or 0))
     return Tokens(read, written)
+
+
+def cache_tokens_in(body: Any) -> tuple[int, int]:
+    """Of a document's input tokens: those that were read from the prompt cache, and those that were written to it."""
+    usage = _usage_in(body)
+    places = [usage, *(usage.get(name) for name in INPUT_DETAILS)]
+    read, written = (max(_count(place, names) or 0 for place in places) for names in (CACHE_READS, CACHE_WRITES))
+    return read, written
+
+
+def _usage_in(body: Any) -> dict[str, Any]:
+    usage = (body.get("usage") or body.get("usageMetadata")) if isinstance(body, dict) else None
+    return usage if isinstance(usage, dict) else {}
 
 
 def _retry_after(headers: Mapping[str, str], body: str) -> float:

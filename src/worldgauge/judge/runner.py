@@ -9,7 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from queue import PriorityQueue
 from typing import Any
 
 from worldgauge.backbones.fetch import fetch
@@ -20,6 +22,7 @@ from worldgauge.judge.batch import BatchRounds
 from worldgauge.judge.cache import endpoint
 from worldgauge.judge.client import Deferred, Judge
 from worldgauge.judge.model_identity import judge_weights, model_key
+from worldgauge.judge.prompt_cache import Postponed
 from worldgauge.judge.responses import Transient
 from worldgauge.judge.sender import Sender, Stopped
 from worldgauge.judge.serve import JudgeServer
@@ -122,6 +125,8 @@ def _run_side_by_side(sender: Sender, tasks: Sequence[Task], label: str) -> list
                 result = task()
             failed_in_a_row = 0
             progress.advance()
+        except Postponed:
+            raise
         except Stopped:
             pass
         except Transient as error:
@@ -135,9 +140,10 @@ def _run_side_by_side(sender: Sender, tasks: Sequence[Task], label: str) -> list
             sender.stopped.set()
         return result
 
-    with closing(sender), ThreadPoolExecutor(slots + slots // 2) as pool:
+    threads = slots + slots // 2
+    with closing(sender), ThreadPoolExecutor(threads) as pool:
         try:
-            results = list(pool.map(run, tasks))
+            results = _earliest_first(pool, threads, [partial(run, task) for task in tasks])
         except KeyboardInterrupt:
             sender.stopped.set()
             if in_flight := sender.account.balance.reserved.requests:
@@ -148,6 +154,36 @@ def _run_side_by_side(sender: Sender, tasks: Sequence[Task], label: str) -> list
     if failed:
         count = f"{len(failed)} request(s) still failed after {sender.settings.retries} retries"
         raise UserError(f"{count}. The last: {failed[-1]}\n{RESUME}")
+    return results
+
+
+def _earliest_first(pool: ThreadPoolExecutor, threads: int, tasks: Sequence[Task]) -> list[Any]:
+    """A postponed task gives up its thread, and then goes before all later ones, while its prefix is still cached."""
+    results: list[Any] = [None] * len(tasks)
+    waiting, end = PriorityQueue[int](), len(tasks)
+
+    def put_back(index: int, _: object) -> None:
+        waiting.put(index)
+        waiting.task_done()
+
+    def work() -> None:
+        while (index := waiting.get()) != end:
+            try:
+                results[index] = tasks[index]()
+            except Postponed as postponed:
+                postponed.until.add_done_callback(partial(put_back, index))
+            else:
+                waiting.task_done()
+
+    try:
+        for index in range(len(tasks)):
+            waiting.put(index)
+        for _ in range(threads):
+            pool.submit(work)
+        waiting.join()
+    finally:
+        for _ in range(threads):
+            waiting.put(end)
     return results
 
 

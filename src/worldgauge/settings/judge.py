@@ -27,12 +27,13 @@ OWN_URLS = {
 # An override that names another provider inherits none of these: they describe one service.
 SERVICE_KEYS = frozenset(
     {"base_url", "server_name", "model", "api_key_env", "media", "max_tokens_field", "extra_body"}
-    | {"input_price", "output_price", "serve", "batch"}
+    | {"input_price", "cached_input_price", "output_price", "serve", "batch"}
 )
 # These never change an answer.
 OPERATIONAL_KEYS = frozenset(
     {"api_key_env", "concurrency", "probe", "timeout_seconds", "retries", "backoff_seconds", "max_requests"}
     | {"max_cost", "input_price", "output_price", "serve_gpus", "serve_mem_mb", "serve_timeout_seconds", "batch"}
+    | {"cached_input_price"}
 )
 BATCH_PROVIDERS = ("openai", "openai-responses")
 SERVED_URL = "http://127.0.0.1/v1"  # until the server has its port
@@ -107,6 +108,9 @@ class JudgeSettings(Section):
     """Stop when one run has spent this, which it passes by one reply at most. Needs both prices."""
     input_price: NonNegativeFloat | None = None
     """Per million input tokens."""
+    cached_input_price: NonNegativeFloat | None = None
+    """Per million input tokens that the service reads from [its prompt cache](judges.md#prompt-caches). Unset: they
+    count at `input_price`."""
     output_price: NonNegativeFloat | None = None
     """Per million output tokens."""
 
@@ -153,6 +157,18 @@ class JudgeSettings(Section):
         return self.batch and not self.serve
 
     @property
+    def is_at_openai(self) -> bool:
+        """Or at Azure, as opposed to a server that is only compatible, and may refuse fields that it does not know."""
+        return (urlsplit(self.url).hostname or "").endswith((".openai.com", ".azure.com"))
+
+    @property
+    def marks_cache_prefixes(self) -> bool:
+        """Whether its service caches a prefix only where a request marks the end, as OpenAI's does from GPT-5.6 on."""
+        version = re.match(r"gpt-(\d)(?:\.(\d+))?(?:-|$)", self.model or "")
+        is_recent = version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
+        return self.provider == "anthropic" or (self.is_at_openai and is_recent)
+
+    @property
     def sends_video(self) -> bool:
         return self.media == "video" or (self.media is None and self.provider == "gemini")
 
@@ -194,6 +210,8 @@ class JudgeSettings(Section):
             return f"the {self.provider} provider needs a model"
         if self.sends_video and self.provider not in ("openai", "gemini"):
             return f"the {self.provider} provider takes no video; set media: frames"
+        if self.cached_input_price is not None and self.cached_input_price > (self.input_price or 0):
+            return "cached_input_price needs an input_price that is at least as high"
         if self.max_cost is not None and None in (self.input_price, self.output_price):
             return "max_cost needs input_price and output_price"
         return None

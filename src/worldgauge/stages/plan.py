@@ -129,7 +129,7 @@ class Plan:
         to_make = f"{self.videos_to_make} video(s) still to generate"
         if not self._lines:
             return "Nothing in this config needs a judge." + (f" In total: {to_make}." if self.videos_to_make else "")
-        cost = _cost(self.usage.cost) if self.usage.cost else "free"
+        cost = _cost(self.usage) if self.usage.cost else "free"
         if self._has_unpriced:
             cost = NO_PRICES
         lines = ["Judge requests still to make:", *self._lines]
@@ -187,7 +187,7 @@ def _is_priced(config: JudgeSettings) -> bool:
 
 def _in_words(config: JudgeSettings, usage: Usage) -> str:
     if _is_priced(config):
-        return f"{_tokens(usage)}; {_cost(usage.cost)}"
+        return f"{_tokens(usage)}; {_cost(usage)}"
     cost = "free" if _is_free(config) else NO_PRICES
     return f"{_tokens(usage)}; {cost}"
 
@@ -196,5 +196,11 @@ def _tokens(usage: Usage) -> str:
     return f"about {usage.input_tokens:,} input and {usage.output_tokens:,} output tokens"
 
 
-def _cost(cost: float) -> str:
-    return f"costing about {cost:.4f}" if cost < 1 else f"costing about {cost:,.2f}"
+def _cost(usage: Usage) -> str:
+    if usage.saving <= 0:
+        return f"costing about {_amount(usage.cost)}"
+    return f"costing about {_amount(usage.cost)} cold, or {_amount(usage.cost - usage.saving)} with a warm prompt cache"
+
+
+def _amount(cost: float) -> str:
+    return f"{cost:.4f}" if cost < 1 else f"{cost:,.2f}"

@@ -5,6 +5,7 @@ The grading request has no video. A yes-or-no answer is not graded, but compared
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -130,7 +131,7 @@ class QuestionAsker:
         steps = Steps([video], [step], lambda said: json.dumps({"answer": said[0].text}))
         sampling = Sampling(self._rules.answer_max_tokens, temperature=0)
         system = self.prompts.system_message("answer_system")
-        query = Query(parts, steps, parse, sampling, system=system)
+        query = Query(parts, steps, parse, sampling, system=system, shared_parts=_shared_parts(parts, case, question))
         return _as_authors(query) if authors else query
 
     def _grade_query(self, question: Question, answer: str) -> Query[Grade]:
@@ -189,6 +190,16 @@ def parse_grade(reply: str) -> Grade:
     if score not in (0, 1) or score != _VERDICT_SCORES.get(verdict, score):
         raise Unreadable(f"a score of {score} does not go with the verdict {verdict!r}")
     return _grade(int(score), str(grade.get("reason") or ""))
+
+
+def _shared_parts(parts: Sequence[Part], case: ReasonCase, question: Question) -> int:
+    """All up to the video, unless a template of the user's puts the question before it."""
+    for count, part in enumerate(parts, start=1):
+        if not isinstance(part, str):
+            return count if len(case.questions) > 1 else 0
+        if question.question in part:
+            break
+    return 0
 
 
 def _grade(score: int, reason: str) -> Grade:

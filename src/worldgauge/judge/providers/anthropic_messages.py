@@ -6,6 +6,7 @@ import anthropic
 
 from worldgauge.judge.attachments import Blob
 from worldgauge.judge.credentials import api_key
+from worldgauge.judge.prompt_cache import shared_pieces
 from worldgauge.judge.providers import Provider
 from worldgauge.judge.providers.connection import http_client, post_json, without_nulls
 from worldgauge.judge.query import Reply, Request
@@ -26,9 +27,12 @@ class AnthropicProvider(Provider):
         )
 
     def send(self, request: Request, pieces: list[str | Blob]) -> Reply:
+        content = [_content(piece) for piece in pieces]
+        if request.shared_parts:  # a write costs extra, so only what will be read is marked
+            content[shared_pieces(request) - 1]["cache_control"] = {"type": "ephemeral"}
         required = {
             "max_tokens": request.sampling.max_tokens or LONGEST_REPLY_TOKENS,
-            "messages": [{"role": "user", "content": [_content(piece) for piece in pieces]}],
+            "messages": [{"role": "user", "content": content}],
             "model": request.model,
         }
         optional = {"temperature": request.sampling.temperature, "system": request.system or None}

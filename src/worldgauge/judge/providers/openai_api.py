@@ -2,12 +2,12 @@
 
 from abc import abstractmethod
 from typing import Any
-from urllib.parse import urlsplit
 
 import openai
 
 from worldgauge.judge.attachments import Blob
 from worldgauge.judge.credentials import api_key
+from worldgauge.judge.prompt_cache import prefix_key, shared_pieces
 from worldgauge.judge.providers import Provider
 from worldgauge.judge.providers.connection import LARGEST_REPLY_MB, http_client, post_json, without_nulls
 from worldgauge.judge.query import Reply, Request, WireFormat
@@ -45,14 +45,24 @@ class OpenAIProvider(Provider):
     def read(self, body: Any) -> Reply:
         """Raises ValueError, or fails to look a field up, if the document holds no answer."""
 
+    def _use_cache(self, request: Request, content: Any) -> dict[str, Any]:
+        """Returns the fields for the prompt cache, and marks the end of the shared start in the message's `content`."""
+        if not request.shared_parts:
+            return {}
+        # The key leads the requests to the machine that has their prefix.
+        fields: dict[str, Any] = {"prompt_cache_key": prefix_key(request)}
+        if self._judge.marks_cache_prefixes:
+            content[shared_pieces(request) - 1]["prompt_cache_breakpoint"] = {"mode": "explicit"}
+            fields["prompt_cache_options"] = {"mode": "explicit"}  # or the rest is written too, at a surcharge
+        return fields
+
 
 class ChatProvider(OpenAIProvider):
     path = "/chat/completions"
 
     def __init__(self, judge: JudgeSettings) -> None:
         super().__init__(judge)
-        host = urlsplit(judge.url).hostname or ""
-        usual = "max_completion_tokens" if host.endswith((".openai.com", ".azure.com")) else "max_tokens"
+        usual = "max_completion_tokens" if judge.is_at_openai else "max_tokens"
         self._cap_field = judge.max_tokens_field or usual
 
     def body(self, request: Request, pieces: list[str | Blob]) -> dict[str, Any]:
@@ -68,6 +78,8 @@ class ChatProvider(OpenAIProvider):
             "temperature": sampling.temperature,
             "top_p": sampling.top_p,
         }
+        if self._judge.is_at_openai:  # vLLM and its kin find a prefix by themselves
+            fields |= self._use_cache(request, content)
         video = next((piece for piece in pieces if isinstance(piece, Blob) and piece.fps), None)
         if video and self._must_state_rate(video):
             fields["mm_processor_kwargs"] = {"fps": video.fps, "do_sample_frames": True}
@@ -102,9 +114,11 @@ class ResponsesProvider(OpenAIProvider):
     path = "/responses"
 
     def body(self, request: Request, pieces: list[str | Blob]) -> dict[str, Any]:
+        content = [_responses_part(piece, request.wire_format) for piece in pieces]
         fields = {
+            **self._use_cache(request, content),
             "model": request.model,
-            "input": [{"role": "user", "content": [_responses_part(piece, request.wire_format) for piece in pieces]}],
+            "input": [{"role": "user", "content": content}],
             "instructions": request.system or None,
             "max_output_tokens": request.sampling.max_tokens or None,
             "temperature": request.sampling.temperature,
