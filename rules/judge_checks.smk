@@ -17,7 +17,7 @@ rule audit_judge:
         server=logs / "audit_judge.server.log",
     retries: 0
     conda:
-        "../envs/vision.yaml" if any(each.provider == "embedded" for each in audited_judges) else "../envs/judge.yaml"
+        "../envs/vision.yaml" if any(each.is_embedded for each in audited_judges) else "../envs/judge.yaml"
     threads: 4
     resources:
         mem_mb=max(judge_jobs.mem_mb("judge", target) for target in judge_jobs.auditable),

@@ -60,7 +60,7 @@ class _CheckedSettings(Settings):
     def _check_other_models(self, target: str) -> None:
         section = getattr(self, target)
         for key in section.model_keys if isinstance(section, JudgedSection) else ():
-            if getattr(section, key) and self.judge_of(target).provider == "embedded":
+            if getattr(section, key) and self.judge_of(target).is_embedded:
                 raise ValueError(f"{target}.{key} needs a judge service; the embedded judge has one model")
 
 

@@ -47,7 +47,7 @@ def lacks_cap(judge: JudgeSettings) -> bool:
     """Whether it has none, and is paid as far as can be told: it is on another machine, and takes a key."""
     if judge.max_requests is not None or judge.max_cost is not None:
         return False
-    if judge.provider in (None, "embedded") or _is_this_machine(urlsplit(judge.url).hostname or ""):
+    if not judge.provider or judge.is_embedded or _is_this_machine(urlsplit(judge.url).hostname or ""):
         return False
     return bool(key_variable(judge)) or any(SECRET_NAME.search(name) for name, _ in hidden_texts(judge.extra_body))
 

@@ -154,7 +154,7 @@ class MediaProbe:
         """Probes if that is due, and raises if it fails. `answering` is the model that a real reply has named."""
         judge = sender.settings
         with self._lock:  # no request goes out while a probe is under way
-            is_needed = judge.probe and judge.provider != "embedded" and request.has_media
+            is_needed = judge.probe and not judge.is_embedded and request.has_media
             if not is_needed or (request.model, answering) in self._passed:
                 return
             try:

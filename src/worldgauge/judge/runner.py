@@ -109,7 +109,7 @@ def _run_in_rounds(judge: Judge, tasks: Sequence[Task], label: str) -> list[Any]
 
 def _run_side_by_side(sender: Sender, tasks: Sequence[Task], label: str) -> list[Any]:
     """There are more threads than slots, so that no slot stands idle while media are encoded or a reply is parsed."""
-    slots = 1 if sender.settings.provider == "embedded" else sender.settings.concurrency
+    slots = 1 if sender.settings.is_embedded else sender.settings.concurrency
     progress, lock = Progress(label, len(tasks)), threading.Lock()
     fatal: list[Exception] = []
     failed: list[Transient] = []

@@ -124,7 +124,7 @@ class Sender:
 
     def _message(self, error: Exception) -> str:
         message = self.redactor.text(str(error))[:LONGEST_MESSAGE]
-        has_connected = self._provider and self.settings.provider != "embedded"
+        has_connected = self._provider and not self.settings.is_embedded
         if has_connected and (variable := proxy_variable(self.settings.url)):
             message += f"\nThe request went through the proxy in {variable}. To go direct, list the host in no_proxy."
         return message

@@ -1,7 +1,9 @@
 """The `judge` section of the config, and how a benchmark's own `judge` keys override it."""
 
+import json
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -37,6 +39,7 @@ OPERATIONAL_KEYS = frozenset(
 )
 BATCH_PROVIDERS = ("openai", "openai-responses")
 SERVED_URL = "http://127.0.0.1/v1"  # until the server has its port
+SMOLVLM_TYPES = ("smolvlm", "idefics3")  # as the config.json of its second and first versions has them
 Role = Literal["judge", "second_judge"]
 JUDGE_CHOICES = """Add one of these to the config:
   judge: {provider: openai, base_url: "http://127.0.0.1:8000/v1", model: Qwen/Qwen3.5-27B}  # your own server
@@ -153,6 +156,28 @@ class JudgeSettings(Section):
         return self.base_url or (SERVED_URL if self.serve else OWN_URLS.get(self.provider or "", ""))
 
     @property
+    def is_embedded(self) -> bool:
+        """Whether the job itself runs the model."""
+        return self.provider == "embedded"
+
+    @property
+    def is_smolvlm(self) -> bool:
+        """Whether it is the embedded SmolVLM, which can follow no reply format, and so is asked step by step.
+
+        A folder tells by its config. A hub id tells by its name, so that the answer is the same before the download.
+        """
+        if not self.is_embedded or not self.model:
+            return self.is_embedded
+        with suppress(OSError, ValueError, KeyError, TypeError):  # loading a broken folder says what is wrong
+            return json.loads(Path(self.model, "config.json").read_bytes())["model_type"] in SMOLVLM_TYPES
+        return "smolvlm" in Path(self.model).name.lower()
+
+    @property
+    def is_embedded_chat(self) -> bool:
+        """Whether it is any other embedded model. Those are asked, and read, as a served judge is."""
+        return self.is_embedded and not self.is_smolvlm
+
+    @property
     def uses_batches(self) -> bool:
         return self.batch and not self.serve
 
@@ -198,7 +223,7 @@ class JudgeSettings(Section):
         """Checked only once any override is merged in, since either half may be incomplete."""
         if self.provider is None:  # only a run that needs a judge misses it
             return f"no provider is named. {JUDGE_CHOICES}" if self.model or self.base_url else None
-        if self.provider == "embedded" and self.base_url:
+        if self.is_embedded and self.base_url:
             return "base_url is set, but the provider is `embedded`; set provider: openai"
         if self.serve and self.base_url:
             return "serve replaces base_url; keep one"
@@ -206,7 +231,7 @@ class JudgeSettings(Section):
             return f"serve starts an OpenAI-compatible server, so the provider cannot be {self.provider}"
         if self.batch and self.provider not in BATCH_PROVIDERS:
             return f"batch is for the providers openai and openai-responses, not {self.provider}"
-        if self.provider != "embedded" and not self.model:
+        if not self.is_embedded and not self.model:
             return f"the {self.provider} provider needs a model"
         if self.sends_video and self.provider not in ("openai", "gemini"):
             return f"the {self.provider} provider takes no video; set media: frames"

@@ -107,7 +107,7 @@ class Plan:
         lines.append(f"    {protocol_in_words(settings, benchmark.target)}")
         if config.serve:
             lines.append("    on a server that the run starts")
-        elif config.provider != "embedded":
+        elif not config.is_embedded:
             lines.append(f"    at {config.url}" + (", in batches at half the price" if config.batch else ""))
         self._has_unpriced |= not (_is_priced(config) or _is_free(config))
 
@@ -178,7 +178,7 @@ def _stand_in(owner: str, name: str) -> ProbedClip:
 
 
 def _is_free(config: JudgeSettings) -> bool:
-    return config.provider == "embedded" or bool(config.serve)
+    return config.is_embedded or bool(config.serve)
 
 
 def _is_priced(config: JudgeSettings) -> bool:

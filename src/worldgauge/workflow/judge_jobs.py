@@ -50,7 +50,7 @@ class JudgeJobs:
         """For a job that runs the judge, or starts its server."""
         config = self.config(role, target)
         if not config.serve:
-            return self._usual_gpus if config.provider == "embedded" else 0
+            return self._usual_gpus if config.is_embedded else 0
         if config.serve_gpus is not None:
             return config.serve_gpus
         return serve_command.gpus_in(config.serve) or self._usual_gpus
