@@ -128,9 +128,9 @@ class RunState:
     def lifeline_file(self) -> Path:
         return self.folder / f"run-{self.run_id}.alive"
 
-    def spending_file(self, role: str) -> Path:
-        """Each of the two judges has caps of its own."""
-        return self.folder / f"spent-{role}-{self.run_id}.json"
+    def spending_file(self, account: str) -> Path:
+        """Each judge has caps of its own."""
+        return self.folder / f"spent-{account}-{self.run_id}.json"
 
     def weights_file(self, source: object) -> Path:
         """What a source of weights gave, for every benchmark of this run that uses it."""

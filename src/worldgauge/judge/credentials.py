@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from worldgauge.errors import UserError
 from worldgauge.judge.query import Reply
-from worldgauge.settings.judge import OWN_URLS, JudgeSettings, Role
+from worldgauge.settings.judge import OWN_URLS, JudgeSettings
 from worldgauge.settings.secrets import SECRET_NAME, hidden_texts
 
 KEY_VARIABLES = {"gemini": "GEMINI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
@@ -52,12 +52,12 @@ def lacks_cap(judge: JudgeSettings) -> bool:
     return bool(key_variable(judge)) or any(SECRET_NAME.search(name) for name, _ in hidden_texts(judge.extra_body))
 
 
-def asking_for_cap(role: Role, count: int, opening: str, details: str = "") -> str:
+def asking_for_cap(section: str, count: int, opening: str, details: str = "") -> str:
     """Why a run stops if it would make over MOST_WITHOUT_CAP requests. `opening` ends with their `count`."""
     lines = [
         f"{opening} new requests to a paid judge. Over {MOST_WITHOUT_CAP} need a cap, so none was made.",
         details,
-        f"To go ahead, add this line under `{role}:` in the config, or max_cost with both prices:",
+        f"To go ahead, add this line under `{section}:` in the config, or max_cost with both prices:",
         f"  max_requests: {math.ceil(count * HEADROOM / 50) * 50}",
     ]
     return "\n".join(filter(None, lines))

@@ -47,6 +47,7 @@ class JudgeResources:
     weight_files: Sequence[Path] = ()  # for the embedded judge; weights that no file names are looked up
     server: JudgeServer | None = None  # for `judge.serve`, if this job has booked the GPUs for it
     models: Models | None = None  # in place of `weight_files`, for a process that keeps the embedded judge loaded
+    account: str = ""  # in place of the role, for a further judge with caps of its own
 
 
 @contextmanager
@@ -58,7 +59,7 @@ def open_judge(settings: Settings, target: str, resources: JudgeResources) -> It
     """
     config, store, run = settings.judge_of(target), settings.store(), settings.run_state()
     models = resources.models or _models_of(settings, target, resources)
-    ledger = run.spending_file(resources.role)
+    ledger = run.spending_file(resources.account or resources.role)
     with (
         turn_at(ledger.with_suffix(".lock"), "another judge job of this run"),
         turn_at(store.root / "locks" / digest(endpoint(config))[:16], "another run with the same judge and store"),

@@ -257,16 +257,18 @@ class Settings(Section):
 
     def judged_by(self, role: Role) -> "Settings":
         """For the second judge: these settings, with it as the one judge of every benchmark."""
-        if role == "judge":
-            return self
-        is_embedded = self.second_judge and self.second_judge.provider == "embedded"
+        return self if role == "judge" else self.with_only_judge(self.second_judge)
+
+    def with_only_judge(self, judge: JudgeSettings | None) -> "Settings":
+        """These settings, with that judge for every benchmark. It inherits nothing of the config's own."""
+        is_embedded = judge and judge.provider == "embedded"
         unset = ["judge", "protocol"] if is_embedded else ["judge"]
         sections = {
             target: section.model_copy(update=dict.fromkeys([*unset, *section.model_keys]))
             for target, section in self
             if isinstance(section, JudgedSection)
         }
-        return self.model_copy(update={"judge": self.second_judge, **sections})
+        return self.model_copy(update={"judge": judge, **sections})
 
     def section(self, target: str, kind: type[OwnSection]) -> OwnSection:
         section = getattr(self, target)

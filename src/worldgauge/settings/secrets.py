@@ -32,7 +32,7 @@ def concealed(config: Mapping[str, Any]) -> dict[str, Any]:
     keys = [key for key in keys if len(key) >= SHORTEST_KEY and not key.startswith("/") and re.search(r"\d", key)]
 
     def conceal(path: tuple[str, ...], value: Any) -> Any:
-        if "extra_body" in path[1:3]:
+        if "extra_body" in path[1:4]:  # down to <target>.judges.<name>.extra_body
             return _stand_in(value) if _may_be_secret(path[-1], value) else value
         if isinstance(value, str) and (SECRET_SHAPE.search(value) or any(key in value for key in keys)):
             raise UserError(

@@ -112,8 +112,8 @@ class Project:
 
     @cached_property
     def _signed_settings(self) -> Any:
-        """A benchmark's judge is left out, since the judging rule signs what of it can change an answer."""
-        return self.settings.model_dump(exclude=OPERATIONAL | {target: {"judge"} for target in BENCHMARKS})
+        """A benchmark's judges are left out, since the judging rules sign what of them can change an answer."""
+        return self.settings.model_dump(exclude=OPERATIONAL | {target: {"judge", "judges"} for target in BENCHMARKS})
 
     @property
     def example_folder(self) -> Path | None:
