@@ -124,6 +124,7 @@ worldreasonbench:
   images: null
   pairs: null
   pair_root: null
+  judges: {}
   limit: null
   prompt_field: null
   delta_rg: null

@@ -107,6 +107,9 @@ def clips_to_plan(wildcards):
             inputs[own.target] = expand(results / own.target / "{generator}/.clips.json", generator=folders)
             if not own.sources.awaits_videos:
                 inputs[f"{own.target}_checked"] = [results / own.target / "check.txt"]
+    for target, compared in project.comparisons.items():
+        if compared.has_any_video:
+            inputs[f"{target}_rated"] = [compared.clips]
     return inputs
 
 
@@ -173,7 +176,7 @@ def scorecards(own):
 
 
 def all_scores(own):
-    """With the leaderboard, the trackers, people's ratings and the second judge's agreement."""
+    """With the leaderboard, the trackers, people's ratings, and how other judges agree."""
     files = scorecards(own)
     if own.generators:
         files.append(results / own.target / "leaderboard.csv")
@@ -181,6 +184,8 @@ def all_scores(own):
         files.append(results / f"trackers/{own.target}.txt")
     if own.ratings_file:
         files.append(results / own.target / "people.txt")
+    if own.target in project.comparisons:
+        files += project.comparisons[own.target].table_files
     if project.settings.second_judge and own.target in compared_targets:
         files.append(results / "second_judge" / own.target / "summary.txt")
     return files

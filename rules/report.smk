@@ -49,6 +49,7 @@ rule write_report:
         model_comparisons=expand(results / "{target}/model_comparisons.csv", target=scored_targets),
         ratings=of_all_tables("ratings"),
         agreements=of_all_tables("agreements"),
+        judge_figures=judge_figures,
         figures=expand(results / "tables/figures/{figure}.png", figure=first_page_figures),
         clips=expand(results / "{folder}/.clips.json", folder=watched_folders),
         judges=expand(results / "{folder}/judge", folder=judged_folders),

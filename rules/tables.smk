@@ -44,6 +44,31 @@ for target, listed in contents.items():
             "../scripts/benchmark_tables.py"
 
 
+for target, compared in project.comparisons.items():
+
+    rule:
+        name:
+            f"{compared.table.name}_table"
+        input:
+            if_outdated(f"{compared.table.name}_table"),
+            figures=compared.figures,
+        output:
+            csv=reported(results / "tables/{name}.csv", "Tables", [compared.table]),
+            latex=reported(results / "tables/{name}.tex", "Tables", [compared.table]),
+            markdown=results / f"tables/{compared.table.name}.md",
+        log:
+            logs / f"tables/{compared.table.name}.log",
+        localrule: True
+        conda:
+            "../envs/tables.yaml"
+        params:
+            target=target,
+            layout=project.layout,
+        script:
+            "../scripts/judges_table.py"
+
+
+judge_figures = [compared.figures for compared in project.comparisons.values()]
 table_rules = [getattr(rules, f"{target}_tables") for target in contents]
 consensus = [CONSENSUS] if has_consensus(contents.values()) else []
 
@@ -53,6 +78,7 @@ rule write_tables:
     input:
         if_outdated("write_tables"),
         [path for each in table_rules for path in each.output],
+        [compared.table_files for compared in project.comparisons.values()],
         scorecards=of_all_tables("scorecards"),
         samples=of_all_tables("samples"),
     output:
@@ -82,6 +108,7 @@ rule write_bundle:
         features=of_all_tables("features"),
         ratings=of_all_tables("ratings"),
         agreements=of_all_tables("agreements"),
+        judge_figures=judge_figures,
     output:
         bundle=results / "bundle.zip",
     log:

@@ -44,6 +44,7 @@ rule check:
         [results / own.target / "features/plugins/metrics.json" for own in project.with_clips if plugins],
         # With ratings but none of their videos, this is what says so.
         [results / own.target / "people.txt" for own in project.with_ratings if not own.generators],
+        [compared.check for compared in project.comparisons.values()],
 
 
 rule weights:
@@ -51,6 +52,7 @@ rule weights:
     input:
         something_to_score,
         [results / own.target / f"weights/{name}.json" for own in project.with_clips for name in own.weights],
+        [compared.weight_files(judge) for compared in project.comparisons.values() for judge in compared.asked],
 
 
 rule audit:

@@ -1,4 +1,5 @@
 from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER
+from worldgauge.benchmarks.worldreasonbench.pair_listing import has_only_compared_judges
 
 worldreasonbench = project.benchmarks["worldreasonbench"]
 protocols = project.settings.worldreasonbench.protocols
@@ -97,6 +98,12 @@ rule worldreasonbench_people:
         "../envs/tables.yaml"
     params:
         ratings=lambda wildcards: worldreasonbench.ratings_signature,
+        only_compared_judges=has_only_compared_judges(project.settings),
         protocols=protocols,
     script:
         "../scripts/worldreasonbench_people.py"
+
+
+if "worldreasonbench" in project.comparisons:
+
+    include: "worldrewardbench.smk"

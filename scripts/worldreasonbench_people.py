@@ -1,7 +1,6 @@
 from typing import Any
 
 from worldgauge.benchmarks.worldreasonbench.people import write_people
-from worldgauge.benchmarks.worldreasonbench.settings import own_settings
 from worldgauge.scoring.human_agreement import PeopleFiles
 from worldgauge.workflow.job import job, optional_path, path
 
@@ -12,4 +11,4 @@ if __name__ == "__main__":
         files = PeopleFiles(
             path(snakemake.output.ratings), path(snakemake.output.agreement), path(snakemake.output.summary)
         )
-        write_people(own_settings(settings), optional_path(snakemake.input.pair_samples), files)
+        write_people(settings, optional_path(snakemake.input.pair_samples), files)

@@ -7,7 +7,7 @@ Every module in this package is internal.
 from typing import TYPE_CHECKING, Any
 
 from worldgauge.errors import UserError
-from worldgauge.plugin_api import Clip, metric
+from worldgauge.plugin_api import Clip, RewardClip, metric, reward
 from worldgauge.release import __version__
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from worldgauge.report.data_frames import Results
     from worldgauge.scorer.interface import Scorer
 
-__all__ = ["Clip", "Results", "Scorer", "UserError", "__version__", "load", "metric", "run"]
+__all__ = ["Clip", "Results", "RewardClip", "Scorer", "UserError", "__version__", "load", "metric", "reward", "run"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""What a plugin file sees of worldgauge: the `metric` decorator, and the clip that a metric is given."""
+"""What a plugin file sees of worldgauge: the decorators, and the clip that a decorated function is given."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 DECLARATION = "_worldgauge_metric"  # the attribute that marks a function as a metric
+REWARD_MARK = "_worldgauge_reward"
 
 
 class Clip(Protocol):
@@ -27,7 +28,14 @@ class Clip(Protocol):
         """Every frame in order, at full size: RGB, uint8, of shape (height, width, 3). Each call starts afresh."""
 
 
+class RewardClip(Clip, Protocol):
+    @property
+    def image(self) -> "np.ndarray | None":
+        """The picture that the generator started from, in the form of a frame. None if it was not found."""
+
+
 MetricFunction = TypeVar("MetricFunction", bound=Callable[[Clip], float | None])
+RewardFunction = TypeVar("RewardFunction", bound=Callable[[RewardClip], float | None])
 
 
 @dataclass(frozen=True)
@@ -63,3 +71,14 @@ def metric(
         return function
 
     return declare if function is None else declare(function)
+
+
+def reward(function: RewardFunction, /) -> RewardFunction:
+    """Marks a function as a reward model, which a benchmark's `judges` compares with people.
+
+    The function returns a number on any scale, higher for a better video, or None to leave the clip unscored.
+    """
+    if not callable(function):
+        raise TypeError("reward takes no options; write @worldgauge.reward above the function")
+    setattr(function, REWARD_MARK, True)
+    return function

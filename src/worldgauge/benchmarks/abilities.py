@@ -17,14 +17,15 @@ from worldgauge.benchmarks.features import FeatureSpec
 from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder, SpotQuestion
 from worldgauge.benchmarks.listing import CaseType, Listing
 from worldgauge.benchmarks.shards import GeneratorClips, Shard
-from worldgauge.benchmarks.views import JudgeComment
+from worldgauge.benchmarks.views import JudgeComment, ViewSpec
 from worldgauge.io.recent import Recent
 from worldgauge.judge.prompts import Prompts
 from worldgauge.media.clip import ProbedClip
 from worldgauge.scoring.evaluation import Evaluation
+from worldgauge.settings.compared_judges import ComparedJudge
 from worldgauge.settings.generators import CONTROL_PREFIX
 from worldgauge.settings.judge import JudgeSettings
-from worldgauge.settings.root import Settings
+from worldgauge.settings.root import Layout, Settings
 
 if TYPE_CHECKING:
     from worldgauge.backbones.models import Models
@@ -208,6 +209,39 @@ class HumanRatings(ABC):
     @abstractmethod
     def table(self, path: Path) -> "Table":
         """Shows the file that `table_name` names."""
+
+
+class JudgeComparison(ABC, Generic[CaseType]):
+    """Compares any number of judges with people, on videos that come with the benchmark. It needs `judging`.
+
+    The benchmark's section names them under `judges`. Its own rules ask them, through `stages/judge_comparison.py`, and
+    leave the file of figures that `workflow/comparison_jobs.py` names. The plan, the table and the bundle follow.
+    """
+
+    owner: str  # of those videos
+    table_spec: ViewSpec
+    where_videos_are: str  # advice for a run that finds none
+
+    @abstractmethod
+    def judges(self, settings: Settings) -> Mapping[str, ComparedJudge]:
+        """By name."""
+
+    @abstractmethod
+    def listing(self, settings: Settings) -> Listing[CaseType]: ...
+
+    @abstractmethod
+    def assignments(self, settings: Settings, own: GeneratorClips[CaseType], judge: "Judge") -> Iterable[Assignment]:
+        """What to ask each judge. The settings are those of `judged_by`."""
+
+    @abstractmethod
+    def table(self, figures: Path, layout: Layout) -> "Table": ...
+
+    @final
+    def judged_by(self, settings: Settings, name: str) -> Settings:
+        """With that one, which is no reward function, as the only judge."""
+        judge = self.judges(settings)[name]
+        assert isinstance(judge, JudgeSettings)
+        return settings.with_only_judge(judge)
 
 
 class Scorecards:

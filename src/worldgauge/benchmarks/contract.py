@@ -12,6 +12,7 @@ from worldgauge.benchmarks.abilities import (
     Features,
     GeneratorInputs,
     HumanRatings,
+    JudgeComparison,
     Judging,
     Scorecards,
     SingleCase,
@@ -72,6 +73,7 @@ class Benchmark(ABC, Generic[CaseType]):
     judging: Judging[CaseType] | None = None
     spot_check: SpotCheck[CaseType] | None = None  # needs `judging`
     human_ratings: HumanRatings | None = None
+    judge_comparison: JudgeComparison[CaseType] | None = None  # needs `judging`
     tables: Tables | None = None  # without any of its own, it gets one table of all scores
     figures: Figures | None = None
 
@@ -125,6 +127,10 @@ class Benchmark(ABC, Generic[CaseType]):
     @final
     def is_judged(self, settings: Settings) -> bool:
         return self.judging is not None and self.judging.is_enabled(settings)
+
+    @final
+    def compares_judges(self, settings: Settings) -> bool:
+        return self.judge_comparison is not None and bool(self.judge_comparison.judges(settings))
 
     @final
     def weights(self, settings: Settings) -> dict[str, Source]:

@@ -5,7 +5,7 @@ The benchmark lists `Assignment`s, and the stage leaves their records in a `Judg
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
@@ -21,6 +21,7 @@ from worldgauge.scoring.metrics import MetricSet, leaves
 from worldgauge.scoring.provenance import JudgeIdentity
 
 if TYPE_CHECKING:
+    from worldgauge.judge.budget import Bill
     from worldgauge.judge.client import Judge
 
 FORMAT = 1
@@ -39,6 +40,16 @@ class Assignment:
     def tasks_for(self, judge: "Judge", generator: str) -> list[Callable[[], Any]]:
         """The tasks, each under the name by which errors and `judge.skip` know this item."""
         return [partial(judge.on_item, f"{generator}/{self.id}", task) for task in self.tasks]
+
+
+@dataclass(frozen=True)
+class JudgeAnswers:
+    """What one of the judges that are compared with people said."""
+
+    model: str
+    protocol: str  # paper or builtin
+    bill: "Bill"  # of all the replies behind it, whichever run bought them
+    records: dict[str, list[Any]] = field(default_factory=dict)  # by the assignments' protocol
 
 
 class JudgeDescription(Record):

@@ -43,6 +43,11 @@ class BaseCase:
         return ""
 
     @property
+    def starting_image(self) -> str:
+        """The same, also for a case whose videos come with the benchmark."""
+        return self.input_image
+
+    @property
     def expected_result(self) -> str:
         return ""
 

@@ -15,6 +15,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from worldgauge.errors import ClipError, UserError
 from worldgauge.io.records import read_record
@@ -240,6 +241,33 @@ def estimate(judge: JudgeSettings, request: Request, is_cached: bool = False) ->
         read = shared if is_cached else 0
         written = shared if not is_cached and judge.marks_cache_prefixes else 0
     return replace(prices.likely(size), saving=prices.saving(size.kind, read, written))
+
+
+@dataclass
+class Bill:
+    """The tokens that some stored replies report."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    read_from_cache: int = 0
+    written_to_cache: int = 0
+    uncounted: int = 0  # replies that report none
+
+    def add(self, saved: dict[str, Any]) -> None:
+        input_tokens, (read, written) = saved["input_tokens"] or 0, cache_tokens_in(saved["raw"])
+        self.input_tokens += input_tokens
+        self.output_tokens += saved["output_tokens"] or 0
+        self.read_from_cache += min(read, input_tokens)
+        self.written_to_cache += min(written, input_tokens)
+        self.uncounted += not input_tokens or saved["output_tokens"] is None
+
+    def cost(self, judge: JudgeSettings) -> float | None:
+        """At the judge's present prices. None if it is not known."""
+        if judge.input_price is None or judge.output_price is None or self.uncounted:
+            return 0.0 if judge.is_embedded or judge.serve else None
+        prices, kind = _Prices(judge), _Kind(None, BATCH_PRICE_SHARE if judge.uses_batches else 1)
+        full = prices.priced(kind, self.input_tokens, self.output_tokens).cost
+        return full - prices.saving(kind, self.read_from_cache, self.written_to_cache)
 
 
 @dataclass

@@ -30,6 +30,7 @@ class Column:
     metric: str = ""  # its id, by which the config can choose it too
     latex_label: str = ""  # our own markup, never users' text
     is_signed: bool = False
+    is_detail: bool = False  # then only the CSV form has it, unless the config chooses it
     stand_ins: Collection[str] = ()  # the rows whose value is not by the paper's model
     # These three are by row.
     spreads: Mapping[str, float] = field(default_factory=dict)  # the standard deviation between seeds
@@ -120,6 +121,10 @@ class Table:
             blocks.setdefault(key, []).append(name)
         return [Block(key[3], blocks[key]) for key in sorted(blocks, key=lambda key: key[:3])]
 
+    def without_details(self) -> "Table":
+        kept = [position for position, column in enumerate(self.columns) if not column.is_detail]
+        return replace(self, cells=self.cells.iloc[:, kept], columns=[self.columns[position] for position in kept])
+
     def with_columns(self, names: Sequence[str], setting: str) -> "Table":
         """The table with these columns alone, in this order. The coverage stays, since it qualifies the rest."""
         positions, empty = [], []
@@ -135,9 +140,8 @@ class Table:
         positions += [position for position, column in enumerate(self.columns) if column.label == COVERAGE_LABEL]
         positions = list(dict.fromkeys(positions))
         notes = [*self.notes, Note(f"No row has a value for: {', '.join(empty)}.")] if empty else self.notes
-        return replace(
-            self, cells=self.cells.iloc[:, positions], columns=[self.columns[i] for i in positions], notes=notes
-        )
+        columns = [replace(self.columns[position], is_detail=False) for position in positions]
+        return replace(self, cells=self.cells.iloc[:, positions], columns=columns, notes=notes)
 
     def _places(self, values: pd.Series, column: Column) -> dict[str, int]:
         """As printed: values that look equal are marked alike, and a column of equals has no marks."""

@@ -60,7 +60,8 @@ def write_table(table: Table, paths: Iterable[Path], label: str) -> None:
         if path.suffix == ".csv":
             _write_csv(table, path)
         else:
-            write_text(path, as_markdown(table) if path.suffix == ".md" else as_latex(table, label))
+            printed = table.without_details()
+            write_text(path, as_markdown(printed) if path.suffix == ".md" else as_latex(printed, label))
 
 
 def as_markdown(table: Table) -> str:

@@ -1,1 +1,1 @@
-"""Users' own per-clip metrics."""
+"""Users' own per-clip metrics and reward functions."""

@@ -42,10 +42,16 @@ class PluginContent:
 
 
 @dataclass(frozen=True)
-class LoadedMetric:
-    metric: PluginMetric
+class LoadedFunction:
+    name: str
+    file: Path
     function: Callable[[Any], object]
     content: PluginContent
+
+
+@dataclass(frozen=True)
+class LoadedMetric(LoadedFunction):
+    metric: PluginMetric
 
 
 def load_metrics(plugins: Sequence[str], metric_set: MetricSet) -> list[LoadedMetric]:
@@ -122,8 +128,8 @@ def defined_names(plugin: Path) -> set[str]:
     return names
 
 
-def _load(file: Path, module_name: str) -> list[LoadedMetric]:
-    content = plugin_content(file)
+def run_file(file: Path, module_name: str) -> dict[str, Any]:
+    """Returns all that it defines, by name."""
     module = sys.modules[module_name] = types.ModuleType(module_name)
     module.__file__ = str(file)
     sys.path.insert(0, str(file.parent.absolute()))  # as for a script, so that it can import the files beside it
@@ -133,27 +139,29 @@ def _load(file: Path, module_name: str) -> list[LoadedMetric]:
     except (Exception, SystemExit) as error:
         where, what = describe_failure(file, error)
         raise UserError(f"{where}: the plugin cannot be loaded: {what}") from None
-    metrics = []
-    for name, function in vars(module).items():
-        declared = getattr(function, DECLARATION, None)
-        if isinstance(declared, Declaration):
-            if not _takes_one_argument(function):
-                raise UserError(f"{file}: {name} must take one argument, the clip.")
-            metric = PluginMetric(name, declared.higher_is_better, declared.digits, str(file), content.sha256)
-            metrics.append(LoadedMetric(metric, function, content))
-    if not metrics:
-        raise UserError(f"{file}: it declares no metric. Put @worldgauge.metric above a function that takes a clip.")
-    return metrics
+    return vars(module)
 
 
-def _takes_one_argument(function: Callable[..., object]) -> bool:
+def require_one_argument(file: Path, name: str, function: Callable[..., object]) -> None:
     try:
         inspect.signature(function, follow_wrapped=False).bind("clip")
     except TypeError:
-        return False
+        raise UserError(f"{file}: {name} must take one argument, the clip.") from None
     except ValueError:  # a compiled function may not tell
-        return True
-    return True
+        pass
+
+
+def _load(file: Path, module_name: str) -> list[LoadedMetric]:
+    content, metrics = plugin_content(file), []
+    for name, function in run_file(file, module_name).items():
+        declared = getattr(function, DECLARATION, None)
+        if isinstance(declared, Declaration):
+            require_one_argument(file, name, function)
+            metric = PluginMetric(name, declared.higher_is_better, declared.digits, str(file), content.sha256)
+            metrics.append(LoadedMetric(name, file, function, content, metric))
+    if not metrics:
+        raise UserError(f"{file}: it declares no metric. Put @worldgauge.metric above a function that takes a clip.")
+    return metrics
 
 
 def _refuse_ambiguous_imports(plugins: Sequence[Path]) -> None:

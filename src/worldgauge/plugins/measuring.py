@@ -19,6 +19,7 @@ from worldgauge.io.hashing import digest
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.decode import read_frames
 from worldgauge.plugins.loading import (
+    LoadedFunction,
     LoadedMetric,
     PluginContent,
     defined_names,
@@ -68,7 +69,7 @@ def measure_shard(settings: Settings, benchmark: AnyBenchmark, shard_files: list
 def measure_with(
     settings: Settings, benchmark: AnyBenchmark, shard_files: list[Path], metrics: list[LoadedMetric], output: Path
 ) -> None:
-    versions = {each.metric.id: _version(each.content, settings) for each in metrics}
+    versions = {each.metric.id: version_of(each.content, settings) for each in metrics}
     subjects = _subjects(benchmark, read_shards(shard_files, benchmark.case_type))
     label = f"Plugins on {benchmark.metric_set.name}, shard {output.stem}"
     job = FeatureJob(label, list(versions), len(subjects), settings.store())
@@ -87,7 +88,7 @@ def plugin_specs(settings: Settings, benchmark: AnyBenchmark, shard: Shard[Any])
     """All that `measure_shard` could look for in the store. The plugins are read, not run."""
     subjects = _subjects(benchmark, shard)
     for file in map(Path, settings.plugins):
-        version = _version(plugin_content(file), settings)
+        version = version_of(plugin_content(file), settings)
         for name in defined_names(file):
             yield from (_spec(name, version, subject) for subject in subjects)
 
@@ -102,8 +103,8 @@ def _subjects(benchmark: AnyBenchmark, shard: Shard[Any]) -> list[_Subject]:
     return subjects
 
 
-def _version(content: PluginContent, settings: Settings) -> MadeWith:
-    decoder = made_with(PluginClip)
+def version_of(content: PluginContent, settings: Settings, clip_type: type[PluginClip] = PluginClip) -> MadeWith:
+    decoder = made_with(clip_type)
     code = digest([content.sha256, decoder.code, *env_content(settings.plugin_env)])[:16]
     return MadeWith(code, decoder.packages | content.packages)
 
@@ -116,20 +117,25 @@ def _spec(metric: str, version: MadeWith, subject: _Subject) -> FeatureSpec:
 def _measure(loaded: LoadedMetric, subject: _Subject, limits: MediaSettings) -> float | None:
     truth = PluginClip(subject.reference, limits, subject.prompt) if subject.reference else None
     about = f"clip {subject.id} of {subject.generator} ({subject.clip.path})"
+    return value_of(loaded, PluginClip(subject.clip, limits, subject.prompt, truth), about)
+
+
+def value_of(loaded: LoadedFunction, clip: PluginClip, about: str) -> float | None:
+    """`about` names the clip in messages."""
     try:
-        returned = _call(loaded, PluginClip(subject.clip, limits, subject.prompt, truth))
+        returned = _call(loaded, clip)
     except (ClipError, UserError):  # these come from decoding, not from the plugin
         raise
     except (Exception, SystemExit) as error:
-        where, what = describe_failure(Path(loaded.metric.file), error)
+        where, what = describe_failure(loaded.file, error)
         raise UserError(
-            f"{where}: {loaded.metric.id} failed on {about}: {what}\n"
+            f"{where}: {loaded.name} failed on {about}: {what}\n"
             "Mend the plugin, or have it return None for a clip that it does not apply to."
         ) from None
-    return _as_value(returned, f"{loaded.metric.file}: for {about}, {loaded.metric.id}")
+    return _as_value(returned, f"{loaded.file}: for {about}, {loaded.name}")
 
 
-def _call(loaded: LoadedMetric, clip: PluginClip) -> object:
+def _call(loaded: LoadedFunction, clip: PluginClip) -> object:
     """A plugin may catch a fault of the machine. What it then returns or raises rests on part of the frames."""
     earlier = len(MachineFault.causes)
     try:

@@ -40,6 +40,7 @@ MANIFEST = "bundle.json"
 LAYOUT = "layout.yaml"  # it has no checksum, since it is there to be edited
 SCORECARD, SAMPLES = "scorecard.json", "per_sample_scores.jsonl"
 RATINGS, AGREEMENT = "ratings.csv", "human_agreement.csv"
+JUDGES = "judges.json"
 FIXED_TIME = (1980, 1, 1, 0, 0, 0)  # of every file in the archive
 MOST_MEGABYTES = 4096  # when unpacked
 REMEDY = "Ask for a new copy; the target `bundle` writes one."
@@ -111,7 +112,7 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
 
 def write_bundle_tables(bundle: Bundle, folder: Path) -> None:
     """Makes its tables and figures again. One that an earlier layout left goes, so that no paper keeps including it."""
-    from worldgauge.report.tables_folder import write_benchmark_tables, write_consensus_and_contents
+    from worldgauge.report.tables_folder import write_benchmark_tables, write_consensus_and_contents, write_judges_table
 
     layout = bundle.layout
     results = [_with_ablation(own, layout) for own in bundle.results]
@@ -127,6 +128,8 @@ def write_bundle_tables(bundle: Bundle, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for own in results:
             write_benchmark_tables(own, layout, Path(scratch))
+            if own.contents.judges_table:
+                write_judges_table(own.benchmark, own.judge_figures[0], layout, Path(scratch))
         write_consensus_and_contents(results, layout, Path(scratch))
         made = {folder / path.relative_to(scratch): path for path in sorted(Path(scratch).rglob("*")) if path.is_file()}
         copy_in(own_files, made, "set another --output")
@@ -155,6 +158,8 @@ def _members(results: BenchmarkResults, hider: PathHider) -> dict[str, str]:
     if contents.has_ratings:
         members[f"{target}/{RATINGS}"] = results.ratings[0].read_bytes().decode()
         members[f"{target}/{AGREEMENT}"] = results.agreements[0].read_bytes().decode()
+    if contents.judges_table:
+        members[f"{target}/{JUDGES}"] = results.judge_figures[0].read_bytes().decode()
     return members
 
 
@@ -218,7 +223,11 @@ def _read_manifest(file: Path, path: Path) -> Manifest:
     for target, own in manifest.contents.items():
         if target not in BENCHMARKS:
             raise UserError(f"{path}: it has results of {target[:40]!r}, which this worldgauge does not know.")
-        if not all(re.fullmatch(rf"{target}\w*", view.name) for view in [*own.tables, *own.figures]):
+        comparison = BENCHMARKS[target].judge_comparison
+        are_its_own = all(re.fullmatch(rf"{target}\w*", view.name) for view in [*own.tables, *own.figures])
+        if not are_its_own or (
+            own.judges_table and not (comparison and own.judges_table.name == comparison.table_spec.name)
+        ):
             raise UserError(f"{path} is damaged: {MANIFEST} names a table that cannot exist. {REMEDY}")
     return manifest
 
@@ -230,6 +239,8 @@ def _needed_files(manifest: Manifest) -> Iterator[str]:
         yield from (f"{target}/{figure.name}.json" for figure in own.figures if figure.backbones)
         if own.has_ratings:
             yield from (f"{target}/{RATINGS}", f"{target}/{AGREEMENT}")
+        if own.judges_table:
+            yield f"{target}/{JUDGES}"
 
 
 def _results_in(folder: Path, target: str, contents: BenchmarkContents) -> BenchmarkResults:
@@ -241,5 +252,6 @@ def _results_in(folder: Path, target: str, contents: BenchmarkContents) -> Bench
         samples=[root / name / SAMPLES for name in contents.generators],
         ratings=[root / RATINGS] if contents.has_ratings else [],
         agreements=[root / AGREEMENT] if contents.has_ratings else [],
+        judge_figures=[root / JUDGES] if contents.judges_table else [],
         saved_figure_data={each.name: root / f"{each.name}.json" for each in contents.figures if each.backbones},
     )

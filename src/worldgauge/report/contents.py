@@ -26,6 +26,7 @@ class BenchmarkContents:
     tables: list[ViewSpec] = field(default_factory=list)
     figures: list[ViewSpec] = field(default_factory=list)
     has_ratings: bool = False  # by people
+    judges_table: ViewSpec | None = None  # of the judges that are compared with them
 
     @property
     def generators(self) -> list[str]:
@@ -56,6 +57,7 @@ class BenchmarkResults:
     samples: Sequence[Path] = ()  # likewise
     ratings: Sequence[Path] = ()  # one file, if `contents.has_ratings`
     agreements: Sequence[Path] = ()  # likewise
+    judge_figures: Sequence[Path] = ()  # one file, if there is a `contents.judges_table`
     clips: Sequence[Path] = ()  # one for each generator whose videos or features are shown
     features: Sequence[Path] = ()
     saved_figure_data: Mapping[str, Path] = field(default_factory=dict)  # by figure; a bundle has no features
@@ -83,8 +85,9 @@ class BenchmarkResults:
 
 def contents_of(benchmark: AnyBenchmark, settings: Settings, ranked: list[str], has_ratings: bool) -> BenchmarkContents:
     """The benchmark's own tables and figures, and those that every benchmark gets."""
+    judges_table = required(benchmark.judge_comparison).table_spec if benchmark.compares_judges(settings) else None
     if not ranked:
-        return BenchmarkContents(has_ratings=has_ratings)
+        return BenchmarkContents(has_ratings=has_ratings, judges_table=judges_table)
     target, title = benchmark.target, benchmark.metric_set.name
 
     tables = benchmark.tables.specs(settings) if benchmark.tables else [ViewSpec(target, f"Every score of {title}.")]
@@ -98,7 +101,7 @@ def contents_of(benchmark: AnyBenchmark, settings: Settings, ranked: list[str], 
         figures.append(ViewSpec(f"{target}_steps", "Every score over the training steps."))
     if benchmark.figures:
         figures += benchmark.figures.specs(settings)
-    return BenchmarkContents(ranked, tables, figures, has_ratings)
+    return BenchmarkContents(ranked, tables, figures, has_ratings, judges_table)
 
 
 def ablation_spec(target: str) -> ViewSpec:
@@ -121,6 +124,7 @@ def tables_of(target: str, own: BenchmarkContents) -> list[ViewSpec]:
 
 def all_tables(contents: Contents) -> list[ViewSpec]:
     tables = [table for target, own in contents.items() for table in tables_of(target, own)]
+    tables += [own.judges_table for own in contents.values() if own.judges_table]
     return [*tables, CONSENSUS] if has_consensus(contents.values()) else tables
 
 
@@ -131,6 +135,7 @@ def all_figures(contents: Contents) -> list[ViewSpec]:
 def check_layout(contents: Contents, layout: Layout) -> None:
     """Refuses a layout that names a table or a model which these contents lack."""
     tables = [table.name for own in contents.values() for table in own.tables]
+    tables += [own.judges_table.name for own in contents.values() if own.judges_table]
     if layout.tables.ablation and not any(name.endswith("_ablation") for name in tables):
         raise UserError(
             f"tables.ablation: no model is called {layout.tables.ablation!r}. Give its name, not its label."

@@ -56,6 +56,19 @@ def write_benchmark_tables(results: BenchmarkResults, layout: Layout, folder: Pa
         write_figure(benchmark, figure.name, replace(inputs, data=data), paths)
 
 
+def write_judges_table(benchmark: AnyBenchmark, figures: Path, layout: Layout, folder: Path) -> None:
+    """Apart from the benchmark's other tables, since it needs no generator's scores."""
+    name = required(benchmark.judge_comparison).table_spec.name
+    write_table(judges_table_of(benchmark, figures, layout), [folder / file for file in table_files(name)], label=name)
+
+
+def judges_table_of(benchmark: AnyBenchmark, figures: Path, layout: Layout) -> Table:
+    comparison = required(benchmark.judge_comparison)
+    table, name = comparison.table(figures, layout), comparison.table_spec.name
+    wanted = layout.tables.columns.get(name)
+    return table.with_columns(wanted, f"tables.columns.{name}") if wanted else table
+
+
 def write_consensus_and_contents(results: Sequence[BenchmarkResults], layout: Layout, folder: Path) -> None:
     """The one table that spans the benchmarks, and contents.txt, which lists all tables and figures."""
     contents = {own.benchmark.target: own.contents for own in results}

@@ -59,7 +59,7 @@ def check_clips(
     for generator in clips:
         lines += _describe_generator(generator, listing, clips)
     if shard.references:
-        lines += _describe_clips("(reference clips)", shard.references, [])
+        lines += describe_clips("(reference clips)", shard.references, [])
     report = CheckReport(
         summary="\n".join(lines),
         stops=_reasons_to_stop(settings, listing, shard),
@@ -142,10 +142,10 @@ def _describe_generator(generator: str, listing: Listing[Any], clips: dict[str, 
         remarks.append(_unread_formats(listing.unread[generator]))
     if copied := _copied_from_another(generator, clips):
         remarks.append(copied)
-    return _describe_clips(generator, clips[generator], unrecognised) + [f"    {remark}" for remark in remarks]
+    return describe_clips(generator, clips[generator], unrecognised) + [f"    {remark}" for remark in remarks]
 
 
-def _describe_clips(owner: str, clips: dict[str, ProbedClip], unrecognised: list[str]) -> list[str]:
+def describe_clips(owner: str, clips: dict[str, ProbedClip], unrecognised: list[str]) -> list[str]:
     usable = {name: clip for name, clip in clips.items() if clip.ok}
     lists = {
         "missing": [name for name, clip in clips.items() if clip.status == "missing"],

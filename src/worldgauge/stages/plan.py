@@ -4,12 +4,14 @@ The benchmarks' own tasks are run against a judge that only plans, so the count 
 """
 
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from worldgauge.benchmarks.contract import AnyBenchmark, required
+from worldgauge.benchmarks.judge_records import Assignment
 from worldgauge.benchmarks.listing import REFERENCE
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import GeneratorClips, Shard, read_generator_clips
@@ -57,6 +59,11 @@ def plan(
         if settings.second_judge:
             ranked = [own for own in owners if not (is_control(own.generator) or benchmark.is_unranked(own.generator))]
             whole.add_benchmark(own_settings.judged_by("second_judge"), benchmark, ranked, features, ", second judge")
+    for benchmark in BENCHMARKS.values():
+        if benchmark.compares_judges(settings):
+            rated = _rated_clips(settings, benchmark, clip_files.get(f"{benchmark.target}_rated", []))
+            for name in required(benchmark.judge_comparison).judges(settings):
+                whole.add_compared_judge(settings, benchmark, name, rated)
     if settings.audit and judged:
         whole.add_audit(settings, judged)
     return whole.in_words()
@@ -78,14 +85,34 @@ class Plan:
         features: Sequence[Path],
         suffix: str = "",
     ) -> None:
-        judge = _planning_judge(settings, benchmark.target)
+        assign = partial(required(benchmark.judging).assignments, settings, feature_files=features)
+        self._add(settings, benchmark.target, benchmark.metric_set.name + suffix, owners, assign)
+
+    def add_compared_judge(
+        self, settings: Settings, benchmark: AnyBenchmark, name: str, rated: GeneratorClips[Any]
+    ) -> None:
+        comparison, title = required(benchmark.judge_comparison), f"{benchmark.target}.judges.{name}"
+        if not isinstance(comparison.judges(settings)[name], JudgeSettings):
+            self._lines.append(f"  {title}: a reward function, which asks no judge")
+            return
+        settings = comparison.judged_by(settings, name)
+        self._add(settings, benchmark.target, title, [rated], partial(comparison.assignments, settings))
+
+    def _add(
+        self,
+        settings: Settings,
+        target: str,
+        name: str,
+        owners: Sequence[GeneratorClips[Any]],
+        assign: Callable[[GeneratorClips[Any], Judge], Iterable[Assignment]],
+    ) -> None:
+        judge, model = _planning_judge(settings, target), model_name(settings, target)
         config, sent, lines = judge.settings, _keys_in_batches(judge), self._lines
-        name, model = benchmark.metric_set.name + suffix, model_name(settings, benchmark.target)
 
         def count(generators: Iterable[GeneratorClips[Any]]) -> Usage:
             counted, usage = set(judge.pending), Usage()
             for own in generators:
-                for assignment in required(benchmark.judging).assignments(settings, own, judge, features):
+                for assignment in assign(own, judge):
                     for task in assignment.tasks_for(judge, own.generator):
                         task()
             for key in judge.pending.keys() - counted - sent:
@@ -104,7 +131,7 @@ class Plan:
             lines.append(f"  {name}: {usage.requests} request(s) to {model} {later}; {_in_words(config, usage)}")
         if awaited := sent & judge.pending.keys():
             lines.append(f"    and {len(awaited)} in batches that are sent, and will be collected")
-        lines.append(f"    {protocol_in_words(settings, benchmark.target)}")
+        lines.append(f"    {protocol_in_words(settings, target)}")
         if config.serve:
             lines.append("    on a server that the run starts")
         elif not config.is_embedded:
@@ -166,6 +193,16 @@ def _without_videos(settings: Settings, benchmark: AnyBenchmark) -> list[Generat
         shard.clips[owner] = {name: _stand_in(owner, name) for name in generated}
         shard.case_of |= {name: name for name in generated}
     return [shard.of_generator(owner) for owner in shard.generators]
+
+
+def _rated_clips(settings: Settings, benchmark: AnyBenchmark, files: Sequence[Path]) -> GeneratorClips[Any]:
+    """Those on which judges are compared with people. There is no file before any of them is downloaded."""
+    if files:
+        return read_generator_clips(files[0], benchmark.case_type)
+    comparison = required(benchmark.judge_comparison)
+    listing = comparison.listing(settings)
+    clips = {slot.id: ProbedClip(status="missing") for slot in listing.slots}
+    return GeneratorClips(comparison.owner, clips, {slot.id: slot.case for slot in listing.slots}, listing.cases, {})
 
 
 def _filled_in(own: GeneratorClips[Any]) -> GeneratorClips[Any]:

@@ -19,6 +19,7 @@ from worldgauge.settings.root import Settings
 from worldgauge.settings.secrets import concealed
 from worldgauge.settings.section import merged
 from worldgauge.versions.library import workflow_version
+from worldgauge.workflow.comparison_jobs import ComparisonJobs
 from worldgauge.workflow.configured_benchmark import ConfiguredBenchmark
 from worldgauge.workflow.generate_jobs import GenerateJobs
 from worldgauge.workflow.job import RunFacts
@@ -69,10 +70,18 @@ class Project:
         self.plugin_contents += env_content(self.settings.plugin_env) if self.settings.plugins else []
         self.requested = requested = Requested(targets, self.results)
         self.generate_jobs = GenerateJobs(self.settings, self.benchmarks, self.results, requested)
-        self.judge_jobs = JudgeJobs(self.settings, self.benchmarks, self.results, requested, self.gpus_for(True))
+        self.judge_jobs = self._judge_jobs_under(self.settings)
+        self.comparisons = {
+            target: ComparisonJobs(self.settings, each, self.results, self._judge_jobs_under)
+            for target, each in BENCHMARKS.items()
+            if each.compares_judges(self.settings)
+        }
         judges = [self.settings.judge_of(each.target) for each in self.with_judge]
         if any(judge and judge.serve and judge.batch for judge in [*judges, self.settings.second_judge]):
             self.notes.append("`batch` has no effect on a judge that the run serves itself.")
+
+    def _judge_jobs_under(self, settings: Settings) -> JudgeJobs:
+        return JudgeJobs(settings, self.benchmarks, self.results, self.requested, self.gpus_for(True))
 
     def require_something_to_score(self) -> None:
         if not self.configured:

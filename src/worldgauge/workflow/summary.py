@@ -53,6 +53,12 @@ def after_success(project: Project, outputs: Collection[Path], remade: Collectio
         for name in [*SUMMARIES, "models.txt"]:
             if results / each.target / name in outputs:
                 _show(results / each.target / name)
+    for compared in project.comparisons.values():
+        if real_path(compared.summary).absolute() in outputs:
+            _show(compared.summary)
+            print(f"Their table: {real_path(compared.table_files[1])}", file=sys.stderr)
+        elif (check := real_path(compared.check).absolute()) in outputs and check not in remade:
+            _show(check)
     for each in project.with_cases:
         if results / "inputs" / f"{each.target}.txt" in outputs:
             _show(results / "inputs" / f"{each.target}.txt")

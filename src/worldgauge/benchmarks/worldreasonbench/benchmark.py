@@ -6,6 +6,7 @@ from worldgauge.benchmarks.abilities import STILL_SIDE, ClipJob, Controls, Contr
 from worldgauge.benchmarks.contract import Benchmark
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.listing import Listing
+from worldgauge.benchmarks.worldreasonbench.comparison import WorldRewardComparison
 from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, ReasonCase
 from worldgauge.benchmarks.worldreasonbench.judge import WorldReasonJudging, WorldReasonSpotCheck
 from worldgauge.benchmarks.worldreasonbench.listing import WorldReasonInputs, is_level_owner, level_owners, list_clips
@@ -49,13 +50,17 @@ class WorldReasonBench(Benchmark[ReasonCase]):
     judging = WorldReasonJudging()
     spot_check = WorldReasonSpotCheck()
     human_ratings = WorldReasonRatings()
+    judge_comparison = WorldRewardComparison()
     scorecards = WorldReasonScorecards()
     tables = WorldReasonTables()
     figures = WorldReasonFigures()
     report = WorldReasonReport()
 
     def check_settings(self, settings: Settings) -> None:
-        if own_settings(settings).pairs:  # its videos are judged even where there is no generator
+        own = own_settings(settings)
+        if own.judges and not own.pairs:
+            raise ValueError("worldreasonbench.judges are compared on WorldRewardBench, so set worldreasonbench.pairs")
+        if own.pairs:  # its videos are judged even where there is no generator
             settings.check_judge(self.target)
 
     def downloads(self, settings: Settings) -> Downloads | None:

@@ -6,13 +6,13 @@ WorldRewardBench: pairs of videos from two models, which people scored.
 
 import os
 from collections import Counter
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from worldgauge.benchmarks.listing import BaseCase, Listing
+from worldgauge.benchmarks.listing import BaseCase, Listing, checksum_of
 from worldgauge.benchmarks.locating import nearest_files_named
-from worldgauge.benchmarks.worldreasonbench.repository import PROMPT_FILES, QA_FILES, ImageFinder
+from worldgauge.benchmarks.worldreasonbench.repository import CASE_CHECKSUMS, PROMPT_FILES, QA_FILES, ImageFinder
 from worldgauge.benchmarks.worldreasonbench.settings import (
     PLAIN_FIELD,
     PROMPT_FIELDS,
@@ -68,6 +68,11 @@ class Pair:
     def video_ids(self) -> list[str]:
         return [f"{self.task}::{model}" for model in self.models]
 
+    def swapped(self) -> "Pair":
+        """With its second video first."""
+        models, scores, videos = self.models[::-1], self.scores[::-1], self.videos[::-1]
+        return replace(self, models=models, scores=scores, videos=videos)
+
     @property
     def expected_verdict(self) -> str:
         """People's preference, in the notation of the judge's verdicts."""
@@ -103,6 +108,24 @@ class ReasonCase(BaseCase):
     @property
     def input_image(self) -> str:
         return "" if self.pairs else self.image
+
+    @property
+    def starting_image(self) -> str:
+        return self.image
+
+    @property
+    def rated_videos(self) -> dict[str, tuple[str, float]]:
+        """By id: the model, and people's score. A video that is in several pairs has the score of its first."""
+        videos: dict[str, tuple[str, float]] = {}
+        for pair in self.pairs:
+            for name, model, score in zip(pair.video_ids, pair.models, pair.scores, strict=True):
+                videos.setdefault(name, (model, score))
+        return videos
+
+
+def are_published_pairs(tasks: Iterable[ReasonCase]) -> bool:
+    pairs = [[pair.id, pair.scores, pair.is_tie, task.prompt] for task in tasks for pair in task.pairs]
+    return checksum_of(pairs) == CASE_CHECKSUMS["pairs"]
 
 
 def read_cases(settings: WorldReasonBenchSettings, listing: Listing[ReasonCase]) -> dict[str, ReasonCase]:

@@ -11,21 +11,17 @@ from typing import Any
 
 from worldgauge.benchmarks.abilities import ClipJob
 from worldgauge.benchmarks.judge_records import JudgeFolder
-from worldgauge.benchmarks.listing import checksum_of
 from worldgauge.benchmarks.shards import CheckReport, begin_evaluation, read_generator_clips
-from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, ReasonCase
+from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, ReasonCase, are_published_pairs
 from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS
 from worldgauge.benchmarks.worldreasonbench.preferences import (
-    PairVerdict,
     VideoRating,
     add_outcomes,
     add_pointwise,
-    induced_verdict,
-    weighted,
+    induced_verdicts,
 )
 from worldgauge.benchmarks.worldreasonbench.qa_scores import BREAKDOWNS, ScoredQuestion, add_qa, summarise, video_scores
 from worldgauge.benchmarks.worldreasonbench.records import PairwiseRecord, PointwiseRecord, QaRecord, RatingRecord
-from worldgauge.benchmarks.worldreasonbench.repository import CASE_CHECKSUMS
 from worldgauge.benchmarks.worldreasonbench.settings import PLAIN_FIELD, PROMPT_FIELDS, PUBLISHED_FIELD, own_settings
 from worldgauge.errors import some_of
 from worldgauge.io.outputs import write_csv, write_json, write_jsonl
@@ -154,11 +150,7 @@ def _evaluate_pointwise(judge: JudgeFolder, evaluation: Evaluation, outputs: Out
     _note_failures(evaluation, {record.id: record for record in records}, "pointwise")
     ratings, lines, rows = [], [], []
     for record in records:
-        scores = record.parsed_scores
-        total = weighted(scores) if scores else None
-        rating = VideoRating(
-            record.video_id, record.task_id, record.model_name, record.category, scores, total, record.human_score
-        )
+        rating = record.rating
         ratings.append(rating)
         lines.append(asdict(rating) | {"reasoning": record.reasoning, "error": record.error})
         rows.append({"id": record.id, "category": record.category, "error": record.error, **record.metric_values()})
@@ -174,9 +166,9 @@ def _evaluate_pointwise(judge: JudgeFolder, evaluation: Evaluation, outputs: Out
 def _evaluate_pairs(
     protocols: Sequence[str], tasks: list[ReasonCase], judge: JudgeFolder, evaluation: Evaluation, outputs: Outputs
 ) -> None:
-    pairs = [[pair.id, pair.scores, pair.is_tie, task.prompt] for task in tasks for pair in task.pairs]
-    if checksum_of(pairs) != CASE_CHECKSUMS["pairs"]:
-        evaluation.deviations.append(f"The {len(pairs)} pair(s) are not the set that the authors published.")
+    if not are_published_pairs(tasks):
+        count = sum(len(task.pairs) for task in tasks)
+        evaluation.deviations.append(f"The {count} pair(s) are not the set that the authors published.")
     if "pointwise" in protocols:
         ratings = _evaluate_pointwise(judge, evaluation, outputs)
         _evaluate_induced(tasks, ratings, evaluation, outputs)
@@ -187,14 +179,7 @@ def _evaluate_pairs(
 def _evaluate_induced(
     tasks: list[ReasonCase], ratings: list[VideoRating], evaluation: Evaluation, outputs: Outputs
 ) -> None:
-    """The preferences that follow from the point-wise scores."""
-    scores = {rating.video_id: rating.score_weighted for rating in ratings}
-    verdicts = []
-    for task in tasks:
-        for pair in task.pairs:
-            first, second = (scores.get(name) for name in pair.video_ids)
-            induced = None if first is None or second is None else induced_verdict(first, second)
-            verdicts.append(PairVerdict(pair.id, task.category, induced, pair.expected_verdict))
+    verdicts = induced_verdicts(tasks, {rating.video_id: rating.score_weighted for rating in ratings})
     add_outcomes(evaluation, [verdict.outcome for verdict in verdicts], are_induced=True)
     write_jsonl(outputs["induced_pairs"], [asdict(each) | {"is_correct": each.is_correct} for each in verdicts])
 
@@ -207,7 +192,7 @@ def _evaluate_pairwise(tasks: list[ReasonCase], judge: JudgeFolder, evaluation: 
     _note_failures(evaluation, records, "pairwise")
     verdicts, rows = [], []
     for record in records.values():
-        verdict = PairVerdict(record.pair_id, record.category, record.parsed_verdict, record.expected_verdict)
+        verdict = record.verdict
         verdicts.append(verdict)
         rows.append(asdict(verdict) | {"error": record.error, "is_correct": verdict.is_correct})
     add_outcomes(evaluation, [verdict.outcome for verdict in verdicts], are_induced=False)

@@ -51,7 +51,7 @@ class WorldReasonJudging(Judging[ReasonCase]):
         rater = VideoRater(judge, prompts, section.rating_model)
         if own.generator == PAIRS_OWNER:
             for case in own.cases.values():
-                yield from _task_assignments(section.protocols, case, own.clips, rater)
+                yield from task_assignments(section.protocols, case, own.clips, rater)
             return
         asker = QuestionAsker(section, judge, prompts)
         is_rated = "pointwise" in section.protocols and not is_level_owner(own.generator)
@@ -123,24 +123,24 @@ def video_part(judge: JudgeSettings, clip: ProbedClip) -> Part:
     return clip_part(judge, clip, frame_cap(judge), judge.fps or PAPER_JUDGE.fps)
 
 
-def _task_assignments(
+def task_assignments(
     protocols: Sequence[str], case: ReasonCase, clips: dict[str, ProbedClip], rater: VideoRater
 ) -> Iterator[Assignment]:
-    """For one task of the pairs file. A video that is in several pairs has the human score of its first."""
-    videos: dict[str, RatedVideo] = {}
-    for pair in case.pairs:
-        for name, model, score in zip(pair.video_ids, pair.models, pair.scores, strict=True):
-            if clips[name].ok and name not in videos:
-                videos[name] = RatedVideo(name, name, model, video_part(rater.judge.settings, clips[name]), score)
+    """For one task of the pairs file. The protocol `swapped` is `pairwise` with each pair's second video first."""
+    videos = {
+        name: RatedVideo(name, name, model, video_part(rater.judge.settings, clips[name]), score)
+        for name, (model, score) in case.rated_videos.items()
+        if clips[name].ok
+    }
     if "pointwise" in protocols:
         for name in sorted(videos):
             yield Assignment("pointwise", name, [partial(rater.rate, case, videos[name])])
-    if "pairwise" in protocols:
-        for pair in case.pairs:
-            left, right = pair.video_ids
-            if left in videos and right in videos:
-                task = partial(rater.compare, case, pair, videos[left].shown, videos[right].shown)
-                yield Assignment("pairwise", pair.id, [task])
+    for pair in case.pairs:
+        for protocol, shown in {"pairwise": pair, "swapped": pair.swapped()}.items():
+            left, right = shown.video_ids
+            if protocol in protocols and left in videos and right in videos:
+                task = partial(rater.compare, case, shown, videos[left].shown, videos[right].shown)
+                yield Assignment(protocol, pair.id, [task])
 
 
 def _qa_record(name: str, case: ReasonCase, clip: ProbedClip, questions: list[QuestionRecord]) -> QaRecord:

@@ -22,7 +22,13 @@ from worldgauge.benchmarks.worldreasonbench.data import (
     read_cases,
 )
 from worldgauge.benchmarks.worldreasonbench.metrics import PAPER_CASES, RELEASED_CASES
-from worldgauge.benchmarks.worldreasonbench.pair_listing import judges_pairs, leaves_out_all_pairs, list_pairs, task_ids
+from worldgauge.benchmarks.worldreasonbench.pair_listing import (
+    has_only_compared_judges,
+    judges_pairs,
+    leaves_out_all_pairs,
+    list_pairs,
+    task_ids,
+)
 from worldgauge.benchmarks.worldreasonbench.repository import CASE_CHECKSUMS
 from worldgauge.benchmarks.worldreasonbench.settings import (
     PLAIN_FIELD,
@@ -101,7 +107,7 @@ def list_clips(settings: Settings) -> Listing[ReasonCase]:
         list_pairs(settings, every_case.values(), listing)
     elif leaves_out_all_pairs(settings):
         listing.notes.append(f"`ids` chooses no task of {own.pairs}, so the judge is not compared with people.")
-    elif own.pairs and "pointwise" in own.protocols:
+    elif own.pairs and "pointwise" in own.protocols and not has_only_compared_judges(settings):
         listing.notes.append(f"None of the videos in {own.pairs} was found, so the judge is not compared with people.")
     return listing
 

@@ -36,7 +36,7 @@ from worldgauge.settings.root import Settings
 
 
 def judges_pairs(settings: Settings) -> bool:
-    """Whether the videos of the pairs file are judged. Without them, the file still gives people's ratings.
+    """Whether the config's own judge is shown the pairs' videos. Without them, the file still gives people's ratings.
 
     This is asked before any target runs, even `data`. So a file or videos that are needed, but missing or unreadable,
     count as there: `list_pairs` reports them, and that stops only the targets that need them.
@@ -46,12 +46,18 @@ def judges_pairs(settings: Settings) -> bool:
         raise UserError("The pairwise protocol needs worldreasonbench.pairs.")
     if not own.pairs or set(own.protocols) == {"qa"} or leaves_out_all_pairs(settings):
         return False
+    if has_only_compared_judges(settings) and not _generators_in_pairs_only(settings):
+        return False
     if "pairwise" in own.protocols or _generators_in_pairs_only(settings):
         return True
     try:
         return root_of_videos(own.pairs, own.pair_root) is not None
     except UserError:
         return True
+
+
+def has_only_compared_judges(settings: Settings) -> bool:
+    return bool(own_settings(settings).judges) and settings.judge_of("worldreasonbench").provider is None
 
 
 def leaves_out_all_pairs(settings: Settings) -> bool:
@@ -71,16 +77,24 @@ def task_ids(pairs_file: str) -> list[str]:
 
 
 def list_pairs(settings: Settings, qa_cases: Iterable[ReasonCase], listing: Listing[ReasonCase]) -> None:
-    """Adds each task as a case, and each of its videos as a clip of PAIRS_OWNER."""
+    """Adds the pairs for the config's own judge, who needs videos, and those of each generator that has no others."""
     own = own_settings(settings)
     path = Path(own.pairs or "")
-    found_root = root_of_videos(str(path), own.pair_root)
-    if found_root is None and "pairwise" not in own.protocols:
+    if root_of_videos(str(path), own.pair_root) is None and "pairwise" not in own.protocols:
         raise UserError(
             f"None of the videos in {path} was found. The target `data` fetches them, and worldreasonbench.pair_root "
             "says where they are. To judge a generator's own folder instead, set worldreasonbench.qa."
         )
-    root = found_root or Path(own.pair_root or path.parent)
+    add_pairs(settings, qa_cases, listing)
+    for generator in _generators_in_pairs_only(settings):
+        _require_videos_of(generator, own, listing)
+
+
+def add_pairs(settings: Settings, qa_cases: Iterable[ReasonCase], listing: Listing[ReasonCase]) -> None:
+    """Adds each task as a case, and each of its videos as a clip of PAIRS_OWNER."""
+    own = own_settings(settings)
+    path = Path(own.pairs or "")
+    root = root_of_videos(str(path), own.pair_root) or Path(own.pair_root or path.parent)
     listing.tables.append(path)
     listing.folders[PAIRS_OWNER] = str(root)
     listing.unrecognised[PAIRS_OWNER] = []
@@ -94,8 +108,6 @@ def list_pairs(settings: Settings, qa_cases: Iterable[ReasonCase], listing: List
             found = locator.find(root / stated_path(video)) if video else None
             listing.slots.append(Slot(PAIRS_OWNER, name, key, (str(found),) if found else ()))
         listing.expected_names += videos.values()
-    for generator in _generators_in_pairs_only(settings):
-        _require_videos_of(generator, own, listing)
 
 
 def find_root_of_videos(pairs_file: str, given_root: str | None) -> Path | None:

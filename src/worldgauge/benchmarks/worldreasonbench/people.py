@@ -12,7 +12,8 @@ import numpy as np
 
 from worldgauge.benchmarks.abilities import HumanRatings
 from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, Pair, read_pairs
-from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings, own_settings
+from worldgauge.benchmarks.worldreasonbench.pair_listing import has_only_compared_judges
+from worldgauge.benchmarks.worldreasonbench.settings import own_settings
 from worldgauge.scoring.bootstrap import FEWEST_UNITS, has_width, percentile_interval, unit_draws
 from worldgauge.scoring.human_agreement import PeopleFiles, agreement, no_agreement
 from worldgauge.scoring.scorecard import read_samples
@@ -64,9 +65,9 @@ class WorldReasonRatings(HumanRatings):
         return people_table(path)
 
 
-def write_people(settings: WorldReasonBenchSettings, pair_samples: Path | None, files: PeopleFiles) -> None:
+def write_people(settings: Settings, pair_samples: Path | None, files: PeopleFiles) -> None:
     """`pair_samples` has the judge's scores of the pairs' videos, if it was given any."""
-    pairs = read_pairs(Path(settings.pairs or ""))
+    pairs = read_pairs(Path(own_settings(settings).pairs or ""))
     rows = elo_table(pairs)
     summary = [f"People's Elo ratings of {len(rows)} generators, from {len(pairs)} pairs: {files.ratings}"]
     summary.append(NOT_THE_AUTHORS_FIT)
@@ -155,8 +156,10 @@ def fit_davidson(wins: np.ndarray, ties: np.ndarray) -> np.ndarray:
     return _as_elo(strengths)
 
 
-def _why_unjudged(settings: WorldReasonBenchSettings, has_videos: bool) -> str:
-    if "pointwise" not in settings.protocols:
+def _why_unjudged(settings: Settings, has_videos: bool) -> str:
+    if has_only_compared_judges(settings):
+        return "The config has no `judge` of its own. Its `judges` are in the table worldrewardbench."
+    if "pointwise" not in own_settings(settings).protocols:
         return "No rated video was judged alone: pointwise is not in worldreasonbench.protocols."
     if not has_videos:
         return "No rated video was judged: none of the pairs' videos was found. Set worldreasonbench.pair_root."

@@ -4,11 +4,12 @@ A video's point-wise score is the weighted sum of three ratings. The judge agree
 their verdict, either when it is shown both videos (pair-wise), or by its two point-wise scores (induced).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from worldgauge.benchmarks.worldreasonbench.data import ReasonCase
 from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS
 from worldgauge.scoring.bootstrap import percentile_interval, unit_draws
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
@@ -71,6 +72,17 @@ def induced_verdict(first: float, second: float) -> str:
     if abs(first - second) <= _TIE_MARGIN:
         return "A=B"
     return "A>B" if first > second else "B>A"
+
+
+def induced_verdicts(tasks: Iterable[ReasonCase], scores: Mapping[str, float | None]) -> list[PairVerdict]:
+    """The preferences that follow from the videos' scores. A pair is unscored if either of its videos is."""
+    verdicts = []
+    for task in tasks:
+        for pair in task.pairs:
+            first, second = (scores.get(name) for name in pair.video_ids)
+            induced = None if first is None or second is None else induced_verdict(first, second)
+            verdicts.append(PairVerdict(pair.id, task.category, induced, pair.expected_verdict))
+    return verdicts
 
 
 def add_pointwise(evaluation: Evaluation, ratings: Sequence[VideoRating]) -> None:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from worldgauge.benchmarks.worldreasonbench.data import Question
 from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS
-from worldgauge.benchmarks.worldreasonbench.preferences import weighted
+from worldgauge.benchmarks.worldreasonbench.preferences import PairVerdict, VideoRating, weighted
 from worldgauge.io.records import Record
 from worldgauge.judge.query import RequestRecord
 
@@ -74,6 +74,12 @@ class PointwiseRecord(RatingRecord):
     parsed_scores: list[int | float] | None
     reasoning: str | None
 
+    @property
+    def rating(self) -> VideoRating:
+        scores = self.parsed_scores
+        total = weighted(scores) if scores else None
+        return VideoRating(self.video_id, self.task_id, self.model_name, self.category, scores, total, self.human_score)
+
     def metric_values(self) -> dict[str, float]:
         """The three ratings and their weighted sum, by metric id. Empty if the video is unscored."""
         if not self.parsed_scores:
@@ -86,3 +92,7 @@ class PairwiseRecord(RatingRecord):
     pair_id: str
     expected_verdict: str
     parsed_verdict: str | None
+
+    @property
+    def verdict(self) -> PairVerdict:
+        return PairVerdict(self.pair_id, self.category, self.parsed_verdict, self.expected_verdict)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field, PositiveInt
 
 from worldgauge.benchmarks.worldreasonbench.repository import REPOSITORY
+from worldgauge.settings.compared_judges import ComparedJudges
 from worldgauge.settings.root import JudgedSection, Settings
 from worldgauge.settings.section import CommaSeparated, OneOrMore, PathText
 
@@ -46,6 +47,9 @@ class WorldReasonBenchSettings(JudgedSection):
     """WorldRewardBench's pairs file."""
     pair_root: PathText | None = None
     """The root of the paths in the pairs file. Unset: that file's folder or one of the two above it."""
+    judges: ComparedJudges = {}
+    """Judges to [compare with people](choosing-a-judge.md) on those pairs, by name. Each has the keys of `judge`, of
+    which it inherits none, or is a reward function."""
     limit: PositiveInt | None = None
     """Judge only the first cases, and the first pairs."""
     prompt_field: PromptField | None = None

@@ -62,7 +62,7 @@ def downloads(settings: WorldReasonBenchSettings) -> Downloads | None:
         pairs = Path(settings.pairs)
         tables[pairs] = PAIRS_FILE
         tables |= {pairs.with_name(Path(table).name): table for table in PROMPT_TABLES.values()}
-        if set(settings.protocols) != {"qa"}:
+        if settings.judges or set(settings.protocols) != {"qa"}:
             data_sets.append(_PairVideos(settings))
     return Downloads(GitHubFiles(REPOSITORY, CHECKSUMS, tables, settings.place_for_scripts), data_sets, elsewhere)
 

@@ -20,7 +20,7 @@ from worldgauge.report.consensus import consensus_table
 from worldgauge.report.contents import BenchmarkResults
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.rendering import run_label, write_page
-from worldgauge.report.tables_folder import agreement_table, view_inputs
+from worldgauge.report.tables_folder import agreement_table, judges_table_of, view_inputs
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric, leaves
 from worldgauge.settings.generators import control_meaning
@@ -41,6 +41,8 @@ def write_index(
     rated = [own for own in results if own.contents.has_ratings]
     tables += [required(own.benchmark.human_ratings).table(own.ratings[0]) for own in rated]
     tables += [agreement_table(own.benchmark.metric_set, own.agreements[0]) for own in rated]
+    compared = [own for own in results if own.contents.judges_table]
+    tables += [judges_table_of(own.benchmark, own.judge_figures[0], layout).without_details() for own in compared]
     write_page(
         folder / "index.html",
         "index.html",

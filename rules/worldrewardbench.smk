@@ -1,0 +1,167 @@
+# worldreasonbench.judges: each judge and reward function on the pairs, and then their comparison.
+from worldgauge.workflow.configured_benchmark import weight_sources
+
+compared = project.comparisons["worldreasonbench"]
+judge_files = {
+    "verdicts": compared.folder / "{judge}/.verdicts.json",
+    "pointwise": compared.folder / "{judge}/pointwise_eval.jsonl",
+    "induced": compared.folder / "{judge}/pointwise_eval.induced_pairs.jsonl",
+    "pairwise": compared.folder / "{judge}/pairwise_eval.jsonl",
+}
+caps_counted = results / ".order/judges_caps/worldreasonbench"
+
+
+rule worldrewardbench_clips:
+    """Decode each video of the pairs once, for all the judges."""
+    input:
+        if_outdated("worldrewardbench_clips"),
+    output:
+        clips=compared.clips,
+        summary=compared.check,
+    log:
+        logs / "worldrewardbench_clips.log",
+    priority: 10
+    conda:
+        "../envs/media.yaml"
+    threads: 4
+    resources:
+        mem_mb=lambda wildcards, attempt: 4000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
+    params:
+        target="worldreasonbench",
+        clips=lambda wildcards: compared.clips_signature(),
+        settings=project.uses("media", "strict"),
+    script:
+        "../scripts/check_rated_clips.py"
+
+
+# Local, because compute nodes often have no internet.
+rule worldrewardbench_weights:
+    input:
+        if_outdated("worldrewardbench_weights"),
+    output:
+        weights=compared.folder / "{judge}/weights/{name}.json",
+    log:
+        logs / "worldrewardbench_weights/{judge}-{name}.log",
+    wildcard_constraints:
+        judge=any_of(compared.asked),
+        name=r"\w+",
+    priority: 50
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    params:
+        target="worldreasonbench",
+        name=lambda wildcards: compared.names[wildcards.judge],
+        source=lambda wildcards: weight_sources(compared.weights(wildcards.judge).values()),
+        uses_conda=project.uses_conda,
+        settings=project.uses("backbones"),
+    script:
+        "../scripts/fetch_judge_weights.py"
+
+
+rule worldrewardbench_caps:
+    """For paid judges without a cap: count their new requests before any judge is asked."""
+    input:
+        if_outdated("worldrewardbench_caps"),
+        clips=compared.clips,
+    output:
+        temp(touch(caps_counted)),
+    log:
+        logs / "worldrewardbench_caps.log",
+    retries: 0
+    localrule: True
+    conda:
+        "../envs/media.yaml"
+    params:
+        target="worldreasonbench",
+    script:
+        "../scripts/check_judges_caps.py"
+
+
+rule worldrewardbench_judge:
+    """One judge rates each video, and is shown each pair in both orders. A served one is started for this job."""
+    input:
+        if_outdated("worldrewardbench_judge"),
+        clips=compared.clips,
+        weights=lambda wildcards: compared.weight_files(wildcards.judge),
+        counted=lambda wildcards: (
+            [caps_counted] if compared.has_judge_without_cap and project.requested.targets() else []
+        ),
+    output:
+        **judge_files,
+        swapped=compared.folder / "{judge}/pairwise_eval.swapped.jsonl",
+    log:
+        logs / "worldrewardbench_judge/{judge}.log",
+        server=logs / "worldrewardbench_judge/{judge}.server.log",
+    benchmark:
+        timings / "worldrewardbench_judge/{judge}.tsv"
+    wildcard_constraints:
+        judge=any_of(compared.asked),
+    retries: 0
+    conda:
+        lambda wildcards: "../envs/vision.yaml" if compared.weights(wildcards.judge) else "../envs/judge.yaml"
+    threads: lambda wildcards: compared.resources(wildcards.judge)["threads"]
+    resources:
+        mem_mb=lambda wildcards: compared.resources(wildcards.judge)["mem_mb"],
+        runtime=1440,
+        judge_jobs=1,
+        gpu=lambda wildcards: compared.resources(wildcards.judge)["gpu"],
+        cpus_per_task=lambda wildcards: compared.resources(wildcards.judge)["cpus"],
+        nodes=1,
+    params:
+        name=lambda wildcards: compared.names[wildcards.judge],
+        judge=lambda wildcards: compared.signed(wildcards.judge),
+        settings=project.uses("backbones"),
+    script:
+        "../scripts/worldrewardbench_judge.py"
+
+
+rule worldrewardbench_reward:
+    input:
+        if_outdated("worldrewardbench_reward"),
+        clips=compared.clips,
+    output:
+        **judge_files,
+        features=results / "worldreasonbench/features/reward-{judge}/000.json",
+    log:
+        logs / "worldrewardbench_reward/{judge}.log",
+    benchmark:
+        timings / "worldrewardbench_reward/{judge}.tsv"
+    wildcard_constraints:
+        judge=any_of(compared.rewards),
+    # So that a mistake in the user's file shows before a judge is paid.
+    priority: 5
+    conda:
+        plugin_env
+    resources:
+        mem_mb=lambda wildcards, attempt: 16000 * attempt,
+        runtime=lambda wildcards, attempt: 360 * attempt,
+        gpu=project.gpus_for(True),
+    params:
+        name=lambda wildcards: compared.names[wildcards.judge],
+        reward=lambda wildcards: compared.signed(wildcards.judge),
+        settings=project.uses("media"),
+    script:
+        "../scripts/worldrewardbench_reward.py"
+
+
+rule worldrewardbench_figures:
+    input:
+        if_outdated("worldrewardbench_figures"),
+        clips=compared.clips,
+        verdicts=[compared.folder / judge / ".verdicts.json" for judge in compared.names],
+    output:
+        figures=compared.figures,
+        summary=compared.summary,
+    log:
+        logs / "worldrewardbench_figures.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    params:
+        names=lambda wildcards: list(compared.names.values()),
+        prices=lambda wildcards: compared.prices(),
+        settings=project.uses("strict"),
+    script:
+        "../scripts/worldrewardbench_figures.py"

@@ -1,0 +1,12 @@
+from typing import Any
+
+from worldgauge.benchmarks.registry import BENCHMARKS
+from worldgauge.stages.judge_comparison import fetch_judge_weights
+from worldgauge.workflow.job import job, path
+
+snakemake: Any
+
+if __name__ == "__main__":
+    with job(snakemake) as settings:
+        params, output = snakemake.params, path(snakemake.output.weights)
+        fetch_judge_weights(settings, BENCHMARKS[params.target], params.name, params.uses_conda, output)
