@@ -72,7 +72,7 @@ rule second_judge:
 rule spot_check:
     """Videos and a sheet for people to check the judge by; once it is filled in, the corrected scores."""
     input:
-        only_if(spot_checked, "a spot check needs a generator's videos for VideoScience or WorldReasonBench's QA."),
+        only_if(spot_checked, "a spot check needs a generator's videos for VideoScience, VQA or WorldReasonBench's QA."),
         [results / "spot_check" / own.target / "sample.txt" for own in spot_checked],
         [results / "spot_check" / own.target / "corrected.txt" for own in spot_checked if own.has_spot_check_answers],
 

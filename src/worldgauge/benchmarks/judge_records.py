@@ -117,12 +117,13 @@ class JudgedValue:
 
 @dataclass(frozen=True)
 class SpotQuestion:
-    """What a person is asked about a video. A metric from 0 to 1 takes yes or no."""
+    """What a person is asked about a video. It takes yes or no if it has a `key`, or its metric is from 0 to 1."""
 
     id: str
     text: str
     expected: str
     metric: str
+    key: bool | None = None  # whether it is yes that earns the top of the metric's scale. The person is not told
 
 
 def clip_scores(values: Iterable[JudgedValue]) -> dict[str, dict[str, float]]:

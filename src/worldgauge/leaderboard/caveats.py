@@ -11,7 +11,7 @@ from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.notes import Note
 from worldgauge.scoring.bootstrap import FEWEST_UNITS
 from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.metrics import Metric, leaves
+from worldgauge.scoring.metrics import Metric, leaves, outermost
 
 SMALL_PART = 0.5  # of the items
 MOST_NAMED = 8
@@ -97,16 +97,15 @@ def omission_notes(leaderboard: Leaderboard, shown: Sequence[Entry]) -> list[Not
 
 
 def corrected_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
-    """One for each generator that a spot check corrected, on its overall score if that is among these metrics."""
+    """One for each generator that a spot check corrected, on those of these metrics that no other one sums up."""
     notes = []
     for entry in entries:
         for run in entry.runs:
-            corrected = [metric for metric in metrics if metric.id in run.card.corrected]
-            if corrected:
-                metric = max(corrected, key=lambda each: len(each.parts))
+            corrected = outermost([metric for metric in metrics if metric.id in run.card.corrected])
+            scores = [f"{each.name} is {run.card.corrected[each.id].in_words(each.digits)}" for each in corrected]
+            if scores:
                 who = entry.label if len(entry.runs) == 1 else run.name
-                score = run.card.corrected[metric.id].in_words(metric.digits)
-                notes.append(Note(f"{who}: {metric.name} is {score}.", "corrected"))
+                notes.append(Note(f"{who}: {'; '.join(scores)}.", "corrected"))
     return notes
 
 

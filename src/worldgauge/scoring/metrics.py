@@ -4,7 +4,7 @@ A `Metric` declares its range, its direction and how it is normalised. It is eit
 derived from the totals of other metrics, its `parts`. A `MetricSet` holds all the metrics of one benchmark.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -95,6 +95,12 @@ def leaves(metrics: Mapping[str, Metric], metric: str) -> list[str]:
     """The per-sample metrics that a metric is computed from, each once. A per-sample metric is its own only leaf."""
     found = [leaf for part in metrics[metric].parts for leaf in leaves(metrics, part)]
     return list(dict.fromkeys(found)) or [metric]
+
+
+def outermost(metrics: Sequence[Metric]) -> list[Metric]:
+    """Those that are no part of another among them."""
+    parts = {part for metric in metrics for part in metric.parts}
+    return [metric for metric in metrics if metric.id not in parts]
 
 
 def with_derived(metrics: Mapping[str, Metric], means: Values) -> dict[str, np.ndarray]:

@@ -6,7 +6,7 @@ The sheets are the user's files: no rule declares them, so that no rerun deletes
 
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -34,7 +34,7 @@ from worldgauge.media.clip_files import entries
 from worldgauge.progress import Progress
 from worldgauge.scoring.bootstrap import FEWEST_UNITS
 from worldgauge.scoring.human_agreement import corrected_mean
-from worldgauge.scoring.metrics import Metric, MetricSet
+from worldgauge.scoring.metrics import Metric, MetricSet, outermost
 from worldgauge.scoring.provenance import CorrectedScore, Corrections
 from worldgauge.settings.root import Settings, SpotCheckSettings
 
@@ -76,7 +76,7 @@ def draw_sample(
             questions = required(benchmark.spot_check).questions(own.case(name))
             prompt = own.case(name).generator_prompt
             # An answer holds for as long as all that the person saw. The letter keeps it text in a spreadsheet.
-            seen = [own.clips[name].digest, prompt, [asdict(question) for question in questions]]
+            seen = [own.clips[name].digest, prompt, [_as_seen(question) for question in questions]]
             code = f"v{digest([settings.spot_check.seed, name, seen])[:9]}"
             if code not in key:
                 key[code], clips[code] = SampledVideo([], name, questions), own.clips[name]
@@ -111,6 +111,11 @@ def _chosen_clips(benchmark: AnyBenchmark, own: GeneratorClips[Any], options: Sp
     return [min(by_case[case], key=lot) for case in cases]
 
 
+def _as_seen(question: SpotQuestion) -> dict[str, str]:
+    """Part of a video's code, which the sheets that people have filled in go by."""
+    return {"id": question.id, "text": question.text, "expected": question.expected, "metric": question.metric}
+
+
 def _sheet_row(benchmark: AnyBenchmark, code: str, case: Any, question: SpotQuestion) -> dict[str, str]:
     return {
         VIDEO: code,
@@ -118,12 +123,14 @@ def _sheet_row(benchmark: AnyBenchmark, code: str, case: Any, question: SpotQues
         "prompt": case.generator_prompt,
         "question": question.text,
         "expected": question.expected,
-        "answer with": _scale(benchmark.metric_set.metrics[question.metric]),
+        "answer with": _scale(question, benchmark.metric_set.metrics[question.metric]),
         ANSWER: "",
     }
 
 
-def _scale(metric: Metric) -> str:
+def _scale(question: SpotQuestion, metric: Metric) -> str:
+    if question.key is not None:
+        return "yes or no, by what the video shows"
     if metric.high == 1:
         return "yes if the video bears out the expected answer, or else no"
     return f"{metric.low:g} (not at all) to {metric.high:g} (fully)"
@@ -195,7 +202,7 @@ def read_answers(metric_set: MetricSet, key: SampleKey, folder: Path) -> tuple[d
             continue
         if cell not in asked:
             raise row.error(f"{cell[0]} has no item {row.text(ITEM)[:40]!r}.")
-        value = _answer_in(row, metric_set.metrics[asked[cell].metric])
+        value = _answer_in(row, asked[cell], metric_set.metrics[asked[cell].metric])
         if answers.setdefault(cell, value) != value:
             raise row.error(f"this answer differs from the one in {places[cell]}. Keep one.")
         places[cell] = row.where
@@ -221,7 +228,9 @@ def _is_answered(row: Row) -> bool:
     return row.text(ANSWER).casefold() not in BLANKS
 
 
-def _answer_in(row: Row, metric: Metric) -> float:
+def _answer_in(row: Row, question: SpotQuestion, metric: Metric) -> float:
+    if question.key is not None:
+        return metric.high if row.yes(ANSWER) == question.key else metric.low
     if metric.high == 1:
         return float(row.yes(ANSWER))
     return row.required_number(ANSWER, low=metric.low, high=metric.high)
@@ -270,8 +279,9 @@ def correct_scores(benchmark: AnyBenchmark, key_file: Path, judges: Mapping[str,
     write_csv(files.table, [_estimate_row(each) for each in estimates], CORRECTION_COLUMNS)
     asked = sum(len(drawn.questions) for drawn in key.values())
     lines = [f"{metric_set.name}, corrected by the spot check ({len(answers)} of {asked} answers filled in)"]
-    last_of_each = {each.generator: each for each in estimates}  # derived metrics come last, so this is the overall one
-    lines += [_in_words(each) for each in last_of_each.values()]
+    for generator in judges:
+        by_metric = {each.metric: each for each in estimates if each.generator == generator}
+        lines += [_in_words(by_metric[metric]) for metric in outermost(list(by_metric))]
     if strays:
         lines.append(f"Left out, as the video or its questions have changed, or it left the sample: {some_of(strays)}.")
     write_text(files.summary, "\n  ".join([*lines, f"File: {files.table}"]) + "\n")

@@ -11,7 +11,7 @@ from worldgauge.benchmarks.memobench.controls import MemoBenchControls
 from worldgauge.benchmarks.memobench.data import PHASE_TABLES, README_FOLDERS, MemoCase
 from worldgauge.benchmarks.memobench.extraction import MemoBenchFeatures
 from worldgauge.benchmarks.memobench.importer import FORMATS, read_results
-from worldgauge.benchmarks.memobench.judge import MemoBenchJudging
+from worldgauge.benchmarks.memobench.judge import MemoBenchJudging, MemoBenchSpotCheck
 from worldgauge.benchmarks.memobench.listing import MemoBenchInputs, list_clips
 from worldgauge.benchmarks.memobench.metrics import METRIC_SET, OFFICIAL, PUBLISHED
 from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, SplitFolders, groups_in, own_settings
@@ -46,6 +46,7 @@ class MemoBench(Benchmark[MemoCase]):
     controls = MemoBenchControls()
     features = MemoBenchFeatures()
     judging = MemoBenchJudging()
+    spot_check = MemoBenchSpotCheck()
     scorecards = _Scorecards()
     tables = MemoBenchTables()
     figures = MemoBenchFigures()

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from worldgauge.benchmarks.abilities import Judging
-from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder
+from worldgauge.benchmarks.abilities import Judging, SpotCheck
+from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder, SpotQuestion
 from worldgauge.benchmarks.memobench.data import DIMENSIONS, MemoCase, QuestionBank, VqaQuestion, as_shown
 from worldgauge.benchmarks.memobench.groups.vqa import VqaAnswer, VqaRecord, pass_rates
 from worldgauge.benchmarks.memobench.settings import PROMPTS, Selection, own_settings
@@ -77,6 +77,20 @@ class MemoBenchJudging(Judging[MemoCase]):
                 JudgeComment(each.question, each.answer, outcome, each.reasoning, each.key, each.dimension, id=each.id)
             )
         return comments
+
+
+class MemoBenchSpotCheck(SpotCheck[MemoCase]):
+    """People answer the bank's questions as the judge does, and their answers pass or fail by the same polarity."""
+
+    def is_enabled(self, settings: Settings) -> bool:
+        return "vqa" in Selection(settings).groups
+
+    def questions(self, case: MemoCase) -> list[SpotQuestion]:
+        return [
+            SpotQuestion(each.id, each.text, "", DIMENSIONS[each.dimension], key=each.polarity == "Positive")
+            for each in (case.bank.questions if case.bank else [])
+            if each.dimension in DIMENSIONS
+        ]
 
 
 def parse_answers(reply: str, questions: list[VqaQuestion]) -> list[VqaAnswer]:
