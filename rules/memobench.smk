@@ -54,7 +54,7 @@ if memobench_folders:
         log:
             logs / "memobench_metrics/{group}.log",
         wildcard_constraints:
-            group=any_of(group for group in selected_groups if group != "vqa"),
+            group=any_of(name for name, group in selected_groups.items() if not group.is_judged),
         localrule: True
         conda:
             "../envs/tables.yaml"
@@ -76,6 +76,21 @@ rule memobench_vqa:
         "../envs/tables.yaml"
     script:
         "../scripts/memobench_vqa.py"
+
+
+rule memobench_judged_memory:
+    input:
+        if_outdated("memobench_judged_memory"),
+        judge=results / "memobench/{generator}/judge",
+    output:
+        table=results / "memobench/{generator}/metrics/judged_memory.csv",
+    log:
+        logs / "memobench_judged_memory/{generator}.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    script:
+        "../scripts/memobench_judged_memory.py"
 
 
 rule memobench_evaluate:

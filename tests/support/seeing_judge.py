@@ -1,4 +1,4 @@
-"""A scripted judge that answers the audit from the frames that reach it, and anything else with varied ratings."""
+"""Scripted judges that answer the audit and the memory score from the frames that reach them."""
 
 import base64
 import json
@@ -63,3 +63,27 @@ def varied(seen, salt=""):
     if "five dimensions" in seen.text:
         return json.dumps({"scores": {key: 1 + (number >> 2 * place) % 4 for place, key in enumerate(RUBRIC)}})
     return well_behaved(seen)
+
+
+# The example's two machines, each with the colour of what grows in it.
+MACHINES = {(40, 90, 170): (200, 25, 35), (110, 50, 150): (250, 205, 20)}
+
+
+def recall(same, moved_on):
+    answers = {"same_subject": "Yes" if same else "No", "state_moved_on": "Yes" if moved_on else "No"}
+    return json.dumps({"reasoning": "So it looks.", **answers})
+
+
+def remembering(seen):
+    """Answers the memory score's questions on the example's scenes, from the pictures alone."""
+    if "same_subject" not in seen.text:
+        return well_behaved(seen)
+    pictures = [cv2.imdecode(np.frombuffer(base64.b64decode(data), np.uint8), 1)[..., ::-1] for data in seen.media]
+    _, _, truth_after, start, _, after = pictures
+
+    def area(picture, colour):
+        return (np.abs(picture.astype(int) - colour).max(axis=2) < 30).mean()
+
+    machine = max(MACHINES, key=lambda colour: area(start, colour))
+    same = area(after, machine) > 0.5 * area(start, machine)
+    return recall(same, area(after, MACHINES[machine]) > 0.5 * area(truth_after, MACHINES[machine]))

@@ -13,7 +13,7 @@ from typing import Any
 
 from worldgauge.benchmarks.locating import nearest_files_named
 from worldgauge.benchmarks.memobench.groups import GROUPS
-from worldgauge.benchmarks.memobench.settings import groups_in
+from worldgauge.benchmarks.memobench.settings import default_groups, groups_in
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.worldreasonbench.pair_listing import root_of_videos
 from worldgauge.benchmarks.worldreasonbench.repository import PROMPT_FILES, QA_FILES
@@ -29,7 +29,7 @@ RESULTS_VARIABLES = {
     "videoscience": "VIDEOSCIENCE_BENCH",
     "worldreasonbench": "WORLDREASONBENCH",
 }
-STEP_ONE = [group for group in groups_in("official") if group not in ("ors", "vqa", "memory")]
+STEP_ONE = [group for group in default_groups("official") if group not in ("ors", "vqa", "memory")]
 PROTOCOL_METRICS = {
     "qa": ["qa"],
     "pointwise": ["pointwise", "pointwise_spearman", "induced_pairwise_accuracy"],

@@ -31,6 +31,11 @@ def chosen_step_notes(entries: Sequence[Entry]) -> list[Note]:
     return [note for entry in entries for note in entry.notes if note.kind == "chosen_step"]
 
 
+def withheld_notes(entries: Sequence[Entry]) -> list[Note]:
+    """Why a judge was not trusted with some score. Rows that share a judge share the note."""
+    return list(dict.fromkeys(note for entry in entries for run in entry.runs for note in run.card.notes_of("judge")))
+
+
 def coverage_warnings(entries: Sequence[Entry]) -> list[Note]:
     """Nothing if every row has all items, as far as is known."""
     most = max((entry.card.coverage.expected for entry in entries), default=0)

@@ -10,7 +10,7 @@ import pandas as pd
 from worldgauge.errors import UserError
 from worldgauge.io.outputs import read_csv, write_csv, write_text
 from worldgauge.io.records import from_json
-from worldgauge.leaderboard.caveats import interval_notes, ranking_warnings, unranked_notes
+from worldgauge.leaderboard.caveats import interval_notes, ranking_warnings, unranked_notes, withheld_notes
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.score_table import column_of, score_frame, score_table
 from worldgauge.leaderboard.significance import RankTests, generator_tests
@@ -122,7 +122,7 @@ def _generator_summary(leaderboard: Leaderboard, csv_file: Path) -> str:
     """The scores as plain text, for the end of a run."""
     entries = leaderboard.in_order
     blocks = [entries[start : start + GENERATORS_PER_BLOCK] for start in range(0, len(entries), GENERATORS_PER_BLOCK)]
-    lines = [note.text for note in [*leaderboard.notes(), *unranked_notes(leaderboard)]]
+    lines = [note.text for note in [*leaderboard.notes(), *unranked_notes(leaderboard), *withheld_notes(entries)]]
     if leaderboard.audit_in_words:
         lines.append(leaderboard.audit_in_words)
     lines += [f"{entry.name}: {problem}" for entry in entries for problem in _problems(entry)]

@@ -14,7 +14,7 @@ from worldgauge.benchmarks.memobench.importer import FORMATS, read_results
 from worldgauge.benchmarks.memobench.judge import MemoBenchJudging, MemoBenchSpotCheck
 from worldgauge.benchmarks.memobench.listing import MemoBenchInputs, list_clips
 from worldgauge.benchmarks.memobench.metrics import METRIC_SET, OFFICIAL, PUBLISHED
-from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, SplitFolders, groups_in, own_settings
+from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, SplitFolders, default_groups, own_settings
 from worldgauge.benchmarks.memobench.sources import downloads
 from worldgauge.benchmarks.memobench.views import MemoBenchFigures, MemoBenchReport, MemoBenchTables
 from worldgauge.errors import UserError
@@ -123,4 +123,4 @@ def _single_clip_groups(settings: Settings, clip: SingleClip) -> list[str]:
     for group in clip.metrics:
         if group in lacking:
             raise UserError(f"The {group} group needs {lacking[group]}.")
-    return clip.metrics or [group for group in groups_in(settings.backbones.preset) if group not in lacking]
+    return clip.metrics or [group for group in default_groups(settings.backbones.preset) if group not in lacking]

@@ -17,8 +17,9 @@ from worldgauge.benchmarks.listing import checksum_of
 from worldgauge.benchmarks.memobench.data import MemoCase
 from worldgauge.benchmarks.memobench.extraction import extract_with
 from worldgauge.benchmarks.memobench.group import ClipFeatures, Columns, Group, Rows
-from worldgauge.benchmarks.memobench.groups import GROUPS, ors, vqa
+from worldgauge.benchmarks.memobench.groups import GROUPS, judged_memory, ors, vqa
 from worldgauge.benchmarks.memobench.groups.camera import read_poses
+from worldgauge.benchmarks.memobench.memory_truths import add_trial_truths
 from worldgauge.benchmarks.memobench.metrics import clip_values
 from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.benchmarks.memobench.scenes import OPTIONAL_COLUMNS
@@ -45,7 +46,7 @@ class Inputs:
     group_tables: Sequence[Path]  # each named after its group
     features: Sequence[Path]  # for the versions that made them
     weights: Sequence[Path]
-    judge: Path | None  # the folder of answers, if the vqa group is chosen
+    judge: Path | None  # the folder of answers, if a judged group is chosen
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,10 @@ def evaluate(settings: Settings, inputs: Inputs, outputs: Outputs) -> None:
     write_csv(outputs.per_clip, _score_clips(own, tables, evaluation), CLIP_COLUMNS)
     if outputs.ors:
         ors.write_official_file(tables["ors"], outputs.ors)
-    if judge and tables["vqa"]:
+    if judge and judge.description.items:
         judge.describe_in(evaluation)
         vqa.add_questions(judge, evaluation)
+        judged_memory.describe(judge, evaluation)
     for name, rows in tables.items():
         review = GROUPS[name].review
         if review:
@@ -91,10 +93,15 @@ def evaluate_clip(settings: Settings, job: ClipJob) -> Evaluation:
     for backbone, path in features.items():
         extract_with(settings, backbone, [job.shard], job.models, job.recent, path)
     tables, judge = {group: job.folder / f"{group}.csv" for group in selection.groups}, None
+    if judged_memory.NAME in tables:
+        judge = job.ask_judge([features[judged_memory.SUBJECT.backbone], *add_trial_truths(settings, job)])
+    elif "vqa" in tables:
+        judge = job.ask_judge([])
     for group, table in tables.items():
-        if group == "vqa":
-            judge = job.ask_judge([])
+        if judge and group == "vqa":
             vqa.write_vqa_tables(judge, table, job.folder / "vqa")
+        elif judge and group == judged_memory.NAME:
+            judged_memory.write_table(judge, table)
         else:
             own_features = [features[backbone] for backbone in selection.backbones_of(group)]
             write_group_tables(settings, group, own_features, {job.clips: table})
@@ -159,7 +166,7 @@ def _score_clips(own: GeneratorClips[MemoCase], tables: Mapping[str, Rows], eval
             if GROUPS[group].in_eval_file:
                 eval_row |= cells
             if rows[name]["error"]:
-                evaluation.fail(name, f"{group}: {rows[name]['error']}", by_judge=group == "vqa")
+                evaluation.fail(name, f"{group}: {rows[name]['error']}", by_judge=GROUPS[group].is_judged)
         eval_row["error"] = evaluation.failed.get(name, clip.reason)
         eval_rows.append(eval_row)
         labels = {"scene": case.scene, "split": case.split, "flag": clip.flag}

@@ -141,6 +141,11 @@ class Group:
     formula: Callable[[ClipFeatures], Columns] | None  # None if its values come from the judge
     in_eval_file: bool = True  # the reference keeps some groups in files of their own
     review: Callable[[Rows, Evaluation], None] | None = None  # adds notes and deviations
+    is_default: bool = True  # or else it is computed only where `memobench.metrics` lists it
+
+    @property
+    def is_judged(self) -> bool:
+        return self.formula is None
 
 
 def one_by_one(extract_one: Callable[[Task, Context], Feature]) -> Callable[[list[Task], Context], Results[Feature]]:

@@ -1,7 +1,8 @@
 """Asks the judge MemoBench's yes-or-no questions, and reads its replies.
 
 It gets one request per clip, which holds the video and all of the clip's questions. Under the paper's protocol, the
-wording is the authors' and a reply is read as their script reads it.
+wording is the authors' and a reply is read as their script reads it. The memory score's requests are in
+`memory_judge.py`.
 """
 
 import json
@@ -12,7 +13,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from worldgauge.benchmarks.abilities import Judging, SpotCheck
 from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder, SpotQuestion
+from worldgauge.benchmarks.memobench import memory_judge
 from worldgauge.benchmarks.memobench.data import DIMENSIONS, MemoCase, QuestionBank, VqaQuestion, as_shown
+from worldgauge.benchmarks.memobench.groups import judged_memory
 from worldgauge.benchmarks.memobench.groups.vqa import VqaAnswer, VqaRecord, pass_rates
 from worldgauge.benchmarks.memobench.settings import PROMPTS, Selection, own_settings
 from worldgauge.benchmarks.shards import GeneratorClips
@@ -36,7 +39,11 @@ BUILTIN_SAMPLING, PAPER_SAMPLING = Sampling(16_384), Sampling(max_tokens=0)
 
 class MemoBenchJudging(Judging[MemoCase]):
     def is_enabled(self, settings: Settings) -> bool:
-        return "vqa" in Selection(settings).groups
+        return any(group.is_judged for group in Selection(settings).groups.values())
+
+    def feature_names(self, settings: Settings) -> list[str]:
+        selection = Selection(settings)
+        return selection.backbones_of(judged_memory.NAME) if judged_memory.NAME in selection.groups else []
 
     def prompts(self, settings: Settings) -> Prompts:
         return Prompts(PROMPTS, own_settings(settings).prompts, authors_wording(settings, "memobench"))
@@ -44,6 +51,8 @@ class MemoBenchJudging(Judging[MemoCase]):
     def assignments(
         self, settings: Settings, own: GeneratorClips[MemoCase], judge: "Judge", feature_files: Sequence[Path]
     ) -> Iterator[Assignment]:
+        if judged_memory.NAME in Selection(settings).groups:
+            yield from memory_judge.MemoryJudge(settings, own, judge, feature_files).assignments()
         prompts = self.prompts(settings)
         for name, clip in own.usable.items():
             bank = own.case(name).bank
@@ -62,21 +71,14 @@ class MemoBenchJudging(Judging[MemoCase]):
                     values.append(
                         JudgedValue(record.id, record.id, each.id, each.question, metrics, score, each.answer)
                     )
+        for remembered in judge.records(judged_memory.CLIPS, judged_memory.MemoryRecord):
+            values += memory_judge.judged_values(remembered)
         return values
 
     def comments(self, judge: JudgeFolder, clip_id: str) -> list[JudgeComment]:
         record = judge.record("vqa", clip_id, VqaRecord)
-        if record is None:
-            return []
-        if record.answers is None:
-            return [JudgeComment("All of its questions", record.reply, "unscored", record.error)]
-        comments = []
-        for each in record.answers:
-            outcome: Literal["right", "wrong"] = "right" if each.has_passed else "wrong"
-            comments.append(
-                JudgeComment(each.question, each.answer, outcome, each.reasoning, each.key, each.dimension, id=each.id)
-            )
-        return comments
+        remembered = judge.record(judged_memory.CLIPS, clip_id, judged_memory.MemoryRecord)
+        return (_comments(record) if record else []) + (memory_judge.comments(remembered) if remembered else [])
 
 
 class MemoBenchSpotCheck(SpotCheck[MemoCase]):
@@ -89,7 +91,6 @@ class MemoBenchSpotCheck(SpotCheck[MemoCase]):
         return [
             SpotQuestion(each.id, each.text, "", DIMENSIONS[each.dimension], key=each.polarity == "Positive")
             for each in (case.bank.questions if case.bank else [])
-            if each.dimension in DIMENSIONS
         ]
 
 
@@ -168,6 +169,18 @@ def ask_bank(judge: "Judge", prompts: Prompts, name: str, clip: ProbedClip, bank
         reply=verdict.text,
         request=verdict.request,
     )
+
+
+def _comments(record: VqaRecord) -> list[JudgeComment]:
+    if record.answers is None:
+        return [JudgeComment("All of its questions", record.reply, "unscored", record.error)]
+    comments = []
+    for each in record.answers:
+        outcome: Literal["right", "wrong"] = "right" if each.has_passed else "wrong"
+        comments.append(
+            JudgeComment(each.question, each.answer, outcome, each.reasoning, each.key, each.dimension, id=each.id)
+        )
+    return comments
 
 
 def _listed_entries(reply: str) -> list[dict[str, Any]]:

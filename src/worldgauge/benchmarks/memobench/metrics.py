@@ -42,7 +42,7 @@ METRIC_SET = MetricSet(
     (),
     PUBLISHED_CLIPS,
     "scene",
-    judged_groups=("vqa",),
+    judged_groups=tuple(name for name, group in GROUPS.items() if group.is_judged),
     portable_groups=tuple(
         name for name, group in GROUPS.items() if any(each.deviation for each in group.presets.get("portable", ()))
     ),
@@ -69,6 +69,10 @@ GLOSSARY = {
     "continuity_of_memory": "the same, for questions on what comes back into view",
     "physics_adherence": "the same, for questions on physics",
     "looked_away_rate": "the share of clips in which the subject travels out of view, as the prompt asks",
+    "judged_memory": "1 if the same subject comes back with its state moved on, 0.5 if it is only the same, or else 0",
+    "came_back_rate": "the share of clips in which the subject leaves and comes back; the others score 0 on memory",
+    "same_subject": "the share of clips in which it comes back, and the judge takes it for the same thing",
+    "state_moved_on": "the share in which the judge also finds that its state moved on as the ground truth's did",
 }
 
 # The authors' own results, by kind of model. Scores are in the order of OFFICIAL.

@@ -20,6 +20,7 @@ from worldgauge.settings.section import CommaSeparated, PathText, Section
 
 PROMPTS = Path(__file__).parent / "prompts"
 GroupName: Any = Literal[tuple(GROUPS)]
+PromptName = Literal["vqa", "yes_or_no", "visible", "memory", "memory_reply", "same_subject", "state_moved_on"]
 
 
 class SplitFolders(Section):
@@ -39,7 +40,7 @@ class MemoBenchSettings(JudgedSection):
     revision: str | None = None
     """The commit of its Hugging Face data set that the `data` target fetches. Unset: the newest, at the first fetch."""
     metrics: Annotated[Annotated[list[GroupName], Field(min_length=1)] | None, CommaSeparated] = None
-    """Metric groups to compute. Unset: all that the preset has."""
+    """Metric groups to compute. Unset: all that the preset has, but for [`judged_memory`](memory-score.md)."""
     controls: Annotated[list[ControlName], CommaSeparated] = []
     """Trivial videos made from the ground truth, each scored as the generator `control-<name>`."""
     mode: Literal["both", "synthetic", "real"] = "both"
@@ -56,10 +57,10 @@ class MemoBenchSettings(JudgedSection):
     """A table of `video_id` and `prompt`, such as `real_metadata.csv`. Without it, real clips get no ImageReward."""
     ors_frames: PositiveInt = 4
     """Frames of the reappearance that the portable ORS looks at."""
-    prompts: dict[Literal["vqa", "yes_or_no", "visible"], PathText] = {}
+    prompts: dict[PromptName, PathText] = {}
     """Template files to use in place of the built-in ones."""
     repository = REPOSITORY
-    advice_without_judge = "Or list memobench.metrics without `vqa`, the only group that needs one."
+    advice_without_judge = "Or list memobench.metrics without `vqa` and `judged_memory`, the groups that need one."
     paper_sends_video = True
 
     def data_paths(self) -> list[str]:
@@ -90,6 +91,10 @@ def groups_in(preset: str) -> list[str]:
     return [name for name, group in GROUPS.items() if preset in group.presets]
 
 
+def default_groups(preset: str) -> list[str]:
+    return [name for name in groups_in(preset) if GROUPS[name].is_default]
+
+
 @dataclass(frozen=True)
 class Selection:
     """What a config computes. `memobench.metrics` picks the groups; the preset and the device pick their extractors."""
@@ -100,7 +105,7 @@ class Selection:
     def groups(self) -> dict[str, Group]:
         preset = self.settings.backbones.preset
         available = groups_in(preset)
-        asked = own_settings(self.settings).metrics or available
+        asked = own_settings(self.settings).metrics or default_groups(preset)
         lacking = [name for name in asked if name not in available]
         if lacking:
             raise UserError(

@@ -4,7 +4,7 @@ import pandas as pd
 
 from worldgauge.benchmarks.memobench.metrics import ADDITIONAL, AVERAGE, METRICS, OFFICIAL
 from worldgauge.errors import some_of
-from worldgauge.leaderboard.caveats import coverage_notes
+from worldgauge.leaderboard.caveats import coverage_notes, withheld_notes
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.score_table import column_of, metric_table, score_table
 from worldgauge.leaderboard.table import Column, Table, span_of
@@ -24,7 +24,9 @@ def build_table(name: str, leaderboard: Leaderboard) -> Table:
         return metric_table(leaderboard, title=leaderboard.metric_set.name, metrics=MAIN_METRICS)
     if name == "memobench_memory":
         title = _with_scenes("Memory, which is not part of the official average", leaderboard)
-        return metric_table(leaderboard, title=title, metrics=ADDITIONAL)
+        table = metric_table(leaderboard, title=title, metrics=ADDITIONAL)
+        table.notes += withheld_notes(leaderboard.entries)
+        return table
     if name == "memobench_submission":
         return _submission_table(leaderboard)
     if name == "memobench_controls":

@@ -56,7 +56,11 @@ class MemoBenchTables(Tables):
             }
             for split in splits_in(own.mode):
                 captions[f"memobench_{split}"] = f"The leaderboard's metrics on the {split} clips alone."
-        if "memory" in Selection(settings).groups or settings.imports_of("memobench"):
+        if "judged_memory" in Selection(settings).groups:
+            captions["memobench_memory"] = (
+                "Whether the subject leaves the view, and what the judge finds on its return."
+            )
+        elif "memory" in Selection(settings).groups or settings.imports_of("memobench"):
             captions["memobench_memory"] = "How often the subject leaves the view, and corrected smoothness."
         if own.controls:
             captions["memobench_controls"] = "What trivial videos score, beside the best generator."

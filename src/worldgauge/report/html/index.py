@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from worldgauge.benchmarks.contract import required
-from worldgauge.leaderboard.caveats import interval_notes, ranking_warnings
+from worldgauge.leaderboard.caveats import interval_notes, ranking_warnings, withheld_notes
 from worldgauge.leaderboard.score_table import column_of, score_frame, score_table
 from worldgauge.leaderboard.significance import RankTests
 from worldgauge.leaderboard.table import Cell, Table
@@ -65,7 +65,7 @@ class _Section:
         has_variants = any(model.has_variants for model in self.models)
         [comparisons] = results.model_comparisons if has_variants else results.comparisons
         self.tests = RankTests(self.leaderboard, read_comparisons(comparisons))
-        self.warnings = ranking_warnings(self.leaderboard)
+        self.warnings = [*ranking_warnings(self.leaderboard), *withheld_notes(self.leaderboard.entries)]
         self.unranked = self.leaderboard.unranked()
         self.rows = [*self.leaderboard.in_order, *self.leaderboard.published]
 

@@ -7,6 +7,7 @@ from worldgauge.benchmarks.memobench.groups import (
     camera,
     geometry,
     identity,
+    judged_memory,
     lpips,
     memory,
     motion,
@@ -20,4 +21,4 @@ from worldgauge.benchmarks.memobench.groups import (
 
 # In the order of the columns of the reference's per-clip file.
 _MODULES = (pixel, lpips, identity, motion, quality, geometry, camera, reward, revisit_similarity, ors, vqa, memory)
-GROUPS = {module.GROUP.name: module.GROUP for module in _MODULES}
+GROUPS = {module.GROUP.name: module.GROUP for module in (*_MODULES, judged_memory)}

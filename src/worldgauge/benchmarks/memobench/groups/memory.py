@@ -27,7 +27,7 @@ from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.metrics import Metric
 
 if TYPE_CHECKING:
-    from worldgauge.benchmarks.memobench.groups.memory_evidence import Footage
+    from worldgauge.benchmarks.memobench.groups.memory_evidence import Expectation, Footage
 
 PRESENCE = (0.4, 0.8)  # as shares of the ground truth's own: where the subject counts as gone, and as there
 LOOKED_AWAY = 0.5
@@ -37,6 +37,8 @@ class MemoryEvidence(TypedDict):
     presence_when_away: float | None  # None if neither the subject nor its place travels out of the frame
     presences_when_back: list[float]  # in each late frame into which something like the subject has travelled
     breaks: int  # how often the view could not be followed from one frame to the next
+    left_at: int | None  # the first frame that it has travelled out of
+    back_at: int | None  # the late frame in which it is most present
 
 
 def request(task: Task) -> Request:
@@ -45,13 +47,31 @@ def request(task: Task) -> Request:
 
 @one_by_one
 def extract(task: Task, context: Context) -> MemoryEvidence:
-    from worldgauge.benchmarks.memobench.groups.memory_evidence import Expectation, evidence_of
+    from worldgauge.benchmarks.memobench.groups.memory_evidence import evidence_of
+
+    expected = expectation(task, context)
+    evidence = evidence_of(_footage(task.clip, context), expected)
+    for key in ("left_at", "back_at"):
+        if (frame := evidence[key]) is not None:
+            evidence[key] = in_clip(task.clip, frame)
+    return evidence
+
+
+def expectation(task: Task, context: Context) -> "Expectation":
+    from worldgauge.benchmarks.memobench.groups.memory_evidence import Expectation
 
     if "memory" not in context.scratch:
         footage = _footage(task.truth, context)
         phases = task.truth_phases.scaled_to(footage.last + 1)
         context.scratch["memory"] = Expectation.of(footage, phases.hidden, phases.reappear)
-    return evidence_of(_footage(task.clip, context), context.scratch["memory"])
+    return context.scratch["memory"]
+
+
+def in_clip(clip: ProbedClip, tracked: int) -> int:
+    """The number in the clip of one of the frames that are tracked."""
+    from worldgauge.benchmarks.memobench.groups.memory_evidence import tracked_frames
+
+    return tracked_frames(clip.frames)[tracked]
 
 
 def formula(clip: ClipFeatures) -> Columns:
@@ -72,6 +92,14 @@ def memory_columns(evidence: MemoryEvidence) -> Columns:
         "memory_returned": round(returned, 4),
         "memory_breaks": evidence["breaks"],
     }
+
+
+def has_left(evidence: MemoryEvidence) -> bool:
+    return bool(memory_columns(evidence)["looked_away"])
+
+
+def has_returned(evidence: MemoryEvidence) -> bool:
+    return any(map(is_in_view, evidence["presences_when_back"]))
 
 
 def is_in_view(presence: float) -> bool:

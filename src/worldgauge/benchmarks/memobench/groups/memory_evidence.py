@@ -115,6 +115,8 @@ class Expectation:
     subject: SubjectModel
     stays: bool  # in view, once it is back
     comes_back_the_way_it_left: bool  # or else the camera or the subject goes round
+    back_at: int  # the frame that best shows what has become of the subject
+    at_return: Detection  # in that frame
 
     @classmethod
     def of(cls, footage: Footage, hidden: int, reappear: int) -> "Expectation":
@@ -126,10 +128,14 @@ class Expectation:
         last_seen = max(subject.after)
         leaving = next(_exits(footage, subject.before[0]), None)
         entry = _entry(footage, after[last_seen], subject.after[last_seen])
+        stays = last_seen == len(after) - 1
+        shown = last_seen if stays else max(subject.after, key=lambda index: subject.after[index].strength)
         return cls(
             subject,
-            stays=last_seen == len(after) - 1,
+            stays=stays,
             comes_back_the_way_it_left=bool(leaving and entry and _are_on_one_side(leaving, entry)),
+            back_at=after[shown],
+            at_return=subject.after[shown],
         )
 
     def presence(self, detection: Detection) -> float:
@@ -145,18 +151,25 @@ def evidence_of(footage: Footage, expected: Expectation) -> MemoryEvidence:
     """Frames are encoded only as far as the search gets."""
     [first] = _detections(footage, expected, [0])
     breaks = sum(step is None for step in footage.path)
-    evidence = MemoryEvidence(presence_when_away=None, presences_when_back=[], breaks=breaks)
+    evidence = MemoryEvidence(
+        presence_when_away=None, presences_when_back=[], breaks=breaks, left_at=None, back_at=None
+    )
     for leaving in _exits(footage, first):
         for away in leaving.outside:
             presence = expected.presence(*_detections(footage, expected, [away]))
             evidence["presence_when_away"] = presence
             if not is_in_view(presence):
-                evidence["presences_when_back"] = list(_presences_when_back(footage, expected, leaving, away))
+                by_frame = dict(_presences_when_back(footage, expected, leaving, away))
+                evidence["presences_when_back"] = list(by_frame.values())
+                evidence["left_at"] = leaving.outside[0]
+                evidence["back_at"] = max(by_frame, key=by_frame.__getitem__, default=None)
                 return evidence
     return evidence
 
 
-def _presences_when_back(footage: Footage, expected: Expectation, leaving: Exit, away: int) -> Iterator[float]:
+def _presences_when_back(
+    footage: Footage, expected: Expectation, leaving: Exit, away: int
+) -> Iterator[tuple[int, float]]:
     # If the ground truth's subject stays, a glimpse on the way is not enough.
     frames = [footage.last] if expected.stays else spread(away, footage.last, LATE_SAMPLES + 1)
     frames = sorted({frame for frame in frames if frame > away})
@@ -164,7 +177,7 @@ def _presences_when_back(footage: Footage, expected: Expectation, leaving: Exit,
         entry = _entry(footage, frame, detection)
         if entry is None or (expected.comes_back_the_way_it_left and not _are_on_one_side(leaving, entry)):
             continue
-        yield expected.presence(detection)
+        yield frame, expected.presence(detection)
 
 
 def _detections(footage: Footage, expected: Expectation, frames: list[int]) -> list[Detection]:
