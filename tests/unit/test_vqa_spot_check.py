@@ -1,5 +1,6 @@
 """A spot check of MemoBench's VQA, on own scenes."""
 
+import csv
 import json
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from harness import read_rows
 from own_scenes import add_scene
 from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.judge_records import JudgeFolder
+from worldgauge.benchmarks.memobench.data import DIMENSIONS
 from worldgauge.benchmarks.memobench.groups.vqa import write_vqa_tables
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import read_shards
@@ -20,7 +22,7 @@ from worldgauge.stages.probing import probe_shard
 from worldgauge.stages.spot_check import SampleFiles, ScoreFiles, correct_scores, draw_sample
 
 BENCHMARK = BENCHMARKS["memobench"]
-PHYSICS, MEMORY = "Physics Adherence", "Continuity of Memory"
+PHYSICS = "Physics Adherence"
 
 
 def test_peoples_answers_pass_by_polarity_and_are_averaged_by_clip(server, tmp_path, monkeypatch):
@@ -30,7 +32,8 @@ def test_peoples_answers_pass_by_polarity_and_are_averaged_by_clip(server, tmp_p
     for number in range(9):
         add_scene(f"s{number}")
         video(Path(f"gen/s{number}.mp4"), seed=number)
-        asked = [(PHYSICS, "yes"), *[(PHYSICS, "no")] * (3 if number < 4 else 0), (MEMORY, "no")]
+        asked = [(PHYSICS, "yes")] * 2 + [(PHYSICS, "no")] * (6 if number < 4 else 0)
+        asked += [(dimension, "no") for dimension in DIMENSIONS if dimension != PHYSICS] * 2
         for place, (dimension, key) in enumerate(asked if number < 8 else []):  # the last scene has none
             questions.append({"id": f"s{number}", "question": f"Is it {place}?", "dimension": dimension, "answer": key})
     write_csv(Path("set/scenes_questions.csv"), questions)
@@ -46,7 +49,7 @@ def test_peoples_answers_pass_by_polarity_and_are_averaged_by_clip(server, tmp_p
 
     sample = SampleFiles(Path("check/.key.json"), Path("check/videos"), Path("check/sample.txt"))
     draw_sample(settings, BENCHMARK, [Path("gen.json")], sample, 2)
-    rows = read_rows("check/sheet.csv")
+    rows = list(csv.DictReader(Path("check/sheet.csv").read_text("utf-8-sig").splitlines()))
     assert len(rows) == len(questions) and not any(row["expected"] for row in rows)
 
     def corrected(answer):
@@ -56,9 +59,9 @@ def test_peoples_answers_pass_by_polarity_and_are_averaged_by_clip(server, tmp_p
         return {name: score["value"] for name, score in json.loads(files.corrections.read_text())["gen"].items()}
 
     assert official == 62.5
-    assert corrected("yes") == pytest.approx({"physics_adherence": official, "continuity_of_memory": 0})
-    assert corrected("no") == pytest.approx({"physics_adherence": 37.5, "continuity_of_memory": 100})
-    assert Path("corrected.txt").read_text().count("as corrected by 8 checked videos") == 2
+    assert corrected("yes") == pytest.approx(dict.fromkeys(DIMENSIONS.values(), 0) | {"physics_adherence": official})
+    assert corrected("no") == pytest.approx(dict.fromkeys(DIMENSIONS.values(), 100) | {"physics_adherence": 37.5})
+    assert Path("corrected.txt").read_text().count("as corrected by 8 checked videos") == 4
 
 
 def test_it_needs_the_vqa_group():
