@@ -1,12 +1,12 @@
 # worldreasonbench.judges: each judge and reward function on the pairs, and then their comparison.
 from worldgauge.workflow.configured_benchmark import weight_sources
 
-compared = project.comparisons["worldreasonbench"]
+reward_bench = project.comparisons["worldreasonbench"]
 judge_files = {
-    "verdicts": compared.folder / "{judge}/.verdicts.json",
-    "pointwise": compared.folder / "{judge}/pointwise_eval.jsonl",
-    "induced": compared.folder / "{judge}/pointwise_eval.induced_pairs.jsonl",
-    "pairwise": compared.folder / "{judge}/pairwise_eval.jsonl",
+    "verdicts": reward_bench.folder / "{judge}/.verdicts.json",
+    "pointwise": reward_bench.folder / "{judge}/pointwise_eval.jsonl",
+    "induced": reward_bench.folder / "{judge}/pointwise_eval.induced_pairs.jsonl",
+    "pairwise": reward_bench.folder / "{judge}/pairwise_eval.jsonl",
 }
 caps_counted = results / ".order/judges_caps/worldreasonbench"
 
@@ -16,8 +16,8 @@ rule worldrewardbench_clips:
     input:
         if_outdated("worldrewardbench_clips"),
     output:
-        clips=compared.clips,
-        summary=compared.check,
+        clips=reward_bench.clips,
+        summary=reward_bench.check,
     log:
         logs / "worldrewardbench_clips.log",
     priority: 10
@@ -29,7 +29,7 @@ rule worldrewardbench_clips:
         runtime=lambda wildcards, attempt: 120 * attempt,
     params:
         target="worldreasonbench",
-        clips=lambda wildcards: compared.clips_signature(),
+        clips=lambda wildcards: reward_bench.clips_signature(),
         settings=project.uses("media", "strict"),
     script:
         "../scripts/check_rated_clips.py"
@@ -40,11 +40,11 @@ rule worldrewardbench_weights:
     input:
         if_outdated("worldrewardbench_weights"),
     output:
-        weights=compared.folder / "{judge}/weights/{name}.json",
+        weights=reward_bench.folder / "{judge}/weights/{name}.json",
     log:
         logs / "worldrewardbench_weights/{judge}-{name}.log",
     wildcard_constraints:
-        judge=any_of(compared.asked),
+        judge=any_of(reward_bench.asked),
         name=r"\w+",
     priority: 50
     localrule: True
@@ -52,8 +52,8 @@ rule worldrewardbench_weights:
         "../envs/tables.yaml"
     params:
         target="worldreasonbench",
-        name=lambda wildcards: compared.names[wildcards.judge],
-        source=lambda wildcards: weight_sources(compared.weights(wildcards.judge).values()),
+        name=lambda wildcards: reward_bench.names[wildcards.judge],
+        source=lambda wildcards: weight_sources(reward_bench.weights(wildcards.judge).values()),
         uses_conda=project.uses_conda,
         settings=project.uses("backbones"),
     script:
@@ -64,7 +64,7 @@ rule worldrewardbench_caps:
     """For paid judges without a cap: count their new requests before any judge is asked."""
     input:
         if_outdated("worldrewardbench_caps"),
-        clips=compared.clips,
+        clips=reward_bench.clips,
     output:
         temp(touch(caps_counted)),
     log:
@@ -83,35 +83,35 @@ rule worldrewardbench_judge:
     """One judge rates each video, and is shown each pair in both orders. A served one is started for this job."""
     input:
         if_outdated("worldrewardbench_judge"),
-        clips=compared.clips,
-        weights=lambda wildcards: compared.weight_files(wildcards.judge),
+        clips=reward_bench.clips,
+        weights=lambda wildcards: reward_bench.weight_files(wildcards.judge),
         counted=lambda wildcards: (
-            [caps_counted] if compared.has_judge_without_cap and project.requested.targets() else []
+            [caps_counted] if reward_bench.has_judge_without_cap and project.requested.targets() else []
         ),
     output:
         **judge_files,
-        swapped=compared.folder / "{judge}/pairwise_eval.swapped.jsonl",
+        swapped=reward_bench.folder / "{judge}/pairwise_eval.swapped.jsonl",
     log:
         logs / "worldrewardbench_judge/{judge}.log",
         server=logs / "worldrewardbench_judge/{judge}.server.log",
     benchmark:
         timings / "worldrewardbench_judge/{judge}.tsv"
     wildcard_constraints:
-        judge=any_of(compared.asked),
+        judge=any_of(reward_bench.asked),
     retries: 0
     conda:
-        lambda wildcards: "../envs/vision.yaml" if compared.weights(wildcards.judge) else "../envs/judge.yaml"
-    threads: lambda wildcards: compared.resources(wildcards.judge)["threads"]
+        lambda wildcards: "../envs/vision.yaml" if reward_bench.weights(wildcards.judge) else "../envs/judge.yaml"
+    threads: lambda wildcards: reward_bench.resources(wildcards.judge)["threads"]
     resources:
-        mem_mb=lambda wildcards: compared.resources(wildcards.judge)["mem_mb"],
+        mem_mb=lambda wildcards: reward_bench.resources(wildcards.judge)["mem_mb"],
         runtime=1440,
         judge_jobs=1,
-        gpu=lambda wildcards: compared.resources(wildcards.judge)["gpu"],
-        cpus_per_task=lambda wildcards: compared.resources(wildcards.judge)["cpus"],
+        gpu=lambda wildcards: reward_bench.resources(wildcards.judge)["gpu"],
+        cpus_per_task=lambda wildcards: reward_bench.resources(wildcards.judge)["cpus"],
         nodes=1,
     params:
-        name=lambda wildcards: compared.names[wildcards.judge],
-        judge=lambda wildcards: compared.signed(wildcards.judge),
+        name=lambda wildcards: reward_bench.names[wildcards.judge],
+        judge=lambda wildcards: reward_bench.signed(wildcards.judge),
         settings=project.uses("backbones"),
     script:
         "../scripts/worldrewardbench_judge.py"
@@ -120,7 +120,7 @@ rule worldrewardbench_judge:
 rule worldrewardbench_reward:
     input:
         if_outdated("worldrewardbench_reward"),
-        clips=compared.clips,
+        clips=reward_bench.clips,
     output:
         **judge_files,
         features=results / "worldreasonbench/features/reward-{judge}/000.json",
@@ -129,7 +129,7 @@ rule worldrewardbench_reward:
     benchmark:
         timings / "worldrewardbench_reward/{judge}.tsv"
     wildcard_constraints:
-        judge=any_of(compared.rewards),
+        judge=any_of(reward_bench.rewards),
     # So that a mistake in the user's file shows before a judge is paid.
     priority: 5
     conda:
@@ -139,8 +139,8 @@ rule worldrewardbench_reward:
         runtime=lambda wildcards, attempt: 360 * attempt,
         gpu=project.gpus_for(True),
     params:
-        name=lambda wildcards: compared.names[wildcards.judge],
-        reward=lambda wildcards: compared.signed(wildcards.judge),
+        name=lambda wildcards: reward_bench.names[wildcards.judge],
+        reward=lambda wildcards: reward_bench.signed(wildcards.judge),
         settings=project.uses("media"),
     script:
         "../scripts/worldrewardbench_reward.py"
@@ -149,19 +149,19 @@ rule worldrewardbench_reward:
 rule worldrewardbench_figures:
     input:
         if_outdated("worldrewardbench_figures"),
-        clips=compared.clips,
-        verdicts=[compared.folder / judge / ".verdicts.json" for judge in compared.names],
+        clips=reward_bench.clips,
+        verdicts=[reward_bench.folder / judge / ".verdicts.json" for judge in reward_bench.names],
     output:
-        figures=compared.figures,
-        summary=compared.summary,
+        figures=reward_bench.figures,
+        summary=reward_bench.summary,
     log:
         logs / "worldrewardbench_figures.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
     params:
-        names=lambda wildcards: list(compared.names.values()),
-        prices=lambda wildcards: compared.prices(),
+        names=lambda wildcards: list(reward_bench.names.values()),
+        prices=lambda wildcards: reward_bench.prices(),
         settings=project.uses("strict"),
     script:
         "../scripts/worldrewardbench_figures.py"

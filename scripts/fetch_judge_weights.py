@@ -1,7 +1,6 @@
 from typing import Any
 
-from worldgauge.benchmarks.registry import BENCHMARKS
-from worldgauge.stages.judge_comparison import fetch_judge_weights
+from worldgauge.stages.weight_files import fetch_judge_weights
 from worldgauge.workflow.job import job, path
 
 snakemake: Any
@@ -9,4 +8,4 @@ snakemake: Any
 if __name__ == "__main__":
     with job(snakemake) as settings:
         params, output = snakemake.params, path(snakemake.output.weights)
-        fetch_judge_weights(settings, BENCHMARKS[params.target], params.name, params.uses_conda, output)
+        fetch_judge_weights(settings, params.target, params.name, params.uses_conda, output)

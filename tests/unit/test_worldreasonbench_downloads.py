@@ -122,6 +122,11 @@ def test_nothing_is_fetched_that_no_run_reads(hosts):
     assert unread.keys().isdisjoint(hosts.sent)
 
 
+def test_compared_judges_get_the_videos_whatever_the_protocols(hosts):
+    fetch(hosts, REPOSITORY_LAYOUT | {"protocols": ["qa"], "judges": {"mine": {"reward": "mine.py"}}})
+    assert_a_run_finds_all()
+
+
 def test_the_videos_join_those_that_are_there(hosts):
     mine = "wrb/videos/ltx2/video_prompt_difficult/Human-Centric/2-a-1.mp4"
     write_files({mine: b"mine"})

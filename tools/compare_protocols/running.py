@@ -85,12 +85,16 @@ def run_theirs(copy: Path, judge: Recorder, script: str, command_lines: list[lis
     return _run([sys.executable, "-c", LAUNCHER], copy, judge, job)
 
 
-def run_ours(copy: Path, judge: Recorder, target: str, config: dict[str, Any]) -> Path:
-    """Returns the benchmark's results. The config names no protocol, so this also shows which is the default."""
+def run_ours(copy: Path, judge: Recorder, target: str, config: dict[str, Any], file: str = "") -> Path:
+    """Returns the benchmark's results. The config names no protocol, so this also shows which is the default.
+
+    With a `file` of the results, the run makes that in place of the scorecards.
+    """
     results = copy.parent / f"results-{len(list(copy.parent.glob('results-*')))}"
     judged = config | {"results": str(results), "audit": False, "judge": config["judge"] | {"probe": False}}
     (copy.parent / "config.json").write_text(json.dumps(judged))
-    command = [sys.executable, "-m", "worldgauge", "run", f"{target}_score", "--configfile", "config.json"]
+    wanted = str(results / file) if file else f"{target}_score"
+    command = [sys.executable, "-m", "worldgauge", "run", wanted, "--configfile", "config.json"]
     _run(command, copy.parent, judge, "")
     return results / target
 

@@ -13,6 +13,7 @@ from tools.compare_protocols.running import Outcome, Side, numbers_in, run_ours,
 from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.judge import PAPER_JUDGE
 from worldgauge.benchmarks.worldreasonbench.repository import QA_SCRIPT
+from worldgauge.io.outputs import read_csv
 
 RATING = "evaluation/reward_bench"
 # As checked out, their rating scripts import a package by a name under which its own relative import fails.
@@ -22,6 +23,7 @@ import reward_bench.mllm_tools
 sys.modules["mllm_tools"] = reward_bench.mllm_tools
 """
 PAIRS = "data/chosen_pairs.json"
+TABLE = "tables/worldrewardbench.csv"
 
 
 def compare(copy: Path, judge: Recorder, count: int) -> Iterator[Outcome]:
@@ -34,6 +36,8 @@ def compare(copy: Path, judge: Recorder, count: int) -> Iterator[Outcome]:
     yield _pointwise_on_pairs(copy, judge)
     judge.script = _preference_reply
     yield _pairwise(copy, judge)
+    judge.script = _rating_or_preference
+    yield _judges_table(copy, judge)
 
 
 def _lay_out(copy: Path, count: int) -> None:
@@ -47,7 +51,9 @@ def _lay_out(copy: Path, count: int) -> None:
         write_image(copy / f"data/{category}/{case['id']}.png", number)
         write_clip(video := copy / f"own/kling/{category}/{case['id']}.mp4", number)
         (copy / "flat" / video.name).symlink_to(video)
-    pairs = spread(_json(next((copy / "data").glob("statistics_*.json"))), count)
+    published = _json(next((copy / "data").glob("statistics_*.json")))
+    pairs = spread(published, count)
+    pairs += spread([pair for pair in published if pair["pair_type"] == "tie" and pair not in pairs], count // 3 + 1)
     (copy / PAIRS).write_text(json.dumps(pairs))
     for number, image in enumerate({pair["input_image_path"]: None for pair in pairs}):
         write_image(copy / image, 1000 + number)
@@ -112,6 +118,45 @@ def _pairwise(copy: Path, judge: Recorder) -> Outcome:
     return Outcome("WorldRewardBench, pair-wise", theirs, Side(judge.take_requests(), scores))
 
 
+def _judges_table(copy: Path, judge: Recorder) -> Outcome:
+    """The position bias needs each pair in the other order too, which their script takes from a second file."""
+    sides = {"_1": "_2", "_2": "_1"}
+    swapped = [
+        {re.sub("_[12]", lambda side: sides[side[0]], key): value for key, value in pair.items()}
+        for pair in _json(copy / PAIRS)
+    ]
+    (copy / "data/swapped.json").write_text(json.dumps(swapped))
+    _their_rating(copy, judge, "run_pointwise_eval.py", ["--pairs-json", PAIRS, "--output-jsonl", "alone.jsonl"])
+    for pairs, output in {PAIRS: "both.jsonl", "data/swapped.json": "swapped.jsonl"}.items():
+        _their_rating(copy, judge, "run_pairwise_eval.py", ["--pairs-json", pairs, "--output-jsonl", output])
+    # By the table's column: the script that prints it, its arguments, and the place of the number in a line.
+    printed_by = {
+        "With ties": ("compute_pairwise_accuracy.py", ["both.jsonl"], 0),
+        "Without ties": ("compute_pairwise_accuracy.py", ["both.jsonl"], 1),
+        "Induced accuracy": ("compute_pointwise_metrics.py", ["--induced-pairs", "alone.induced_pairs.jsonl"], 0),
+        "Spearman": ("compute_pointwise_metrics.py", ["--videos", "alone.jsonl"], 0),
+    }
+    figures = {}
+    for column, (script, arguments, place) in printed_by.items():
+        printed = run_theirs(copy, judge, f"{RATING}/{script}", [arguments])
+        figures[column] = _overall(printed)[place]
+        for category in CATEGORIES:
+            label = category if column == "With ties" else f"{category}: {column}"
+            figures[label] = _overall(printed, category)[place]
+    theirs = Side(judge.take_requests(), figures)
+
+    config = {"provider": "openai", "base_url": f"{judge.url}/v1", "model": PAPER_JUDGE.model, "probe": False}
+    section = {"pairs": str(copy / PAIRS), "judges": {"ours": config}}
+    results = run_ours(copy, judge, "worldreasonbench", {"worldreasonbench": section, "judge": {}}, TABLE).parent
+    row = read_csv(results / TABLE)[-1]
+    # They print a correlation to four places, and the table to three.
+    ours = {label: float(row[label]) for label in figures}
+    ours |= {
+        label: figures[label] for label in ours if "Spearman" in label and abs(ours[label] - figures[label]) < 5.5e-4
+    }
+    return Outcome("WorldRewardBench, the table of judges", theirs, Side(judge.take_requests(), ours))
+
+
 def _their_rating(copy: Path, judge: Recorder, script: str, arguments: list[str]) -> None:
     usual = [
         "--judge-base-url",
@@ -168,6 +213,10 @@ def _preference_reply(_request: str, chance: random.Random) -> str | dict[str, s
     return chance.choice([*forms, {"content": "", "reasoning_content": first, "finish_reason": "length"}])
 
 
+def _rating_or_preference(request: str, chance: random.Random) -> str | dict[str, str]:
+    return (_preference_reply if "[[A>B]]" in request else _rating_reply)(request, chance)
+
+
 def _json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
@@ -181,6 +230,6 @@ def _total(folder: Path, metric: str) -> float:
     return _json(folder / "scorecard.json")["metrics"]["per_metric"][metric]["raw_score"]
 
 
-def _overall(printed: str) -> list[float]:
-    line = next(line for line in printed.splitlines() if line.startswith("Overall"))
+def _overall(printed: str, category: str = "Overall") -> list[float]:
+    line = next(line for line in printed.splitlines() if line.startswith(category))
     return [float(number) for number in re.findall(r"-?\d+\.\d+", line)]

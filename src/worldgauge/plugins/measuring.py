@@ -103,7 +103,7 @@ def _subjects(benchmark: AnyBenchmark, shard: Shard[Any]) -> list[_Subject]:
     return subjects
 
 
-def version_of(content: PluginContent, settings: Settings, clip_type: type[PluginClip] = PluginClip) -> MadeWith:
+def version_of(content: PluginContent, settings: Settings, clip_type: type = PluginClip) -> MadeWith:
     decoder = made_with(clip_type)
     code = digest([content.sha256, decoder.code, *env_content(settings.plugin_env)])[:16]
     return MadeWith(code, decoder.packages | content.packages)

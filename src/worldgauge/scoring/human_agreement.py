@@ -69,6 +69,13 @@ def spearman(first: Numbers, second: Numbers) -> float | None:
     return float(spearmanr(first, second).statistic) if _both_vary(first, second) else None
 
 
+def resampled_spearman(first: np.ndarray, second: np.ndarray, repeats: np.ndarray) -> np.ndarray:
+    """Spearman's rho of each resample that has one. A row of `repeats` says how often each item is drawn."""
+    one, other = _centred_ranks(first, repeats), _centred_ranks(second, repeats)
+    spread = np.sqrt((repeats * one**2).sum(1) * (repeats * other**2).sum(1))
+    return (repeats * one * other).sum(1)[spread > 0] / spread[spread > 0]
+
+
 def kendall(first: Numbers, second: Numbers) -> float | None:
     """Kendall's tau-b."""
     from scipy.stats import kendalltau
@@ -110,6 +117,14 @@ def _agreement_at(level: str, metric: str, pairs: Sequence[Sequence[float]]) -> 
     if len(pairs) < 2:
         return Agreement(metric, level, None, None, len(pairs), f"A correlation needs two {level}s or more.")
     return Agreement(metric, level, None, None, len(pairs), "The judge's or the people's scores do not vary.")
+
+
+def _centred_ranks(values: np.ndarray, repeats: np.ndarray) -> np.ndarray:
+    """Each item's average rank in each resample, less that resample's mean rank."""
+    distinct, group = np.unique(values, return_inverse=True)
+    counts = np.zeros((len(repeats), len(distinct)))
+    np.add.at(counts.T, group, repeats.T)
+    return (counts.cumsum(1) - counts / 2 - counts.sum(1, keepdims=True) / 2)[:, group]
 
 
 def _both_vary(first: Numbers, second: Numbers) -> bool:

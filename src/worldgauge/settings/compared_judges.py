@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, Discriminator, Tag
+from pydantic import AfterValidator, Discriminator, Tag, model_validator
 
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.section import PathText, Section
@@ -13,6 +13,14 @@ class RewardSettings(Section):
     """In place of the keys of `judge`: a Python file with a function under `@worldgauge.reward`."""
     function: str | None = None
     """Its name, if the file has several."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_no_judge(cls, given: object) -> object:
+        mixed = [key for key in given if key in JudgeSettings.model_fields] if isinstance(given, dict) else []
+        if mixed:
+            raise ValueError(f"a reward function takes none of a judge's keys, such as {mixed[0]}")
+        return given
 
 
 def _kind_of(given: object) -> str:

@@ -12,18 +12,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from worldgauge.backbones.fetch import fetch
 from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.judge_records import Assignment, JudgeAnswers
 from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.errors import UserError
 from worldgauge.io.hashing import digest
 from worldgauge.io.outputs import write_text
-from worldgauge.io.records import write_record
 from worldgauge.judge.budget import Bill
 from worldgauge.judge.client import Judge
 from worldgauge.judge.credentials import MOST_WITHOUT_CAP, asking_for_cap, lacks_cap
-from worldgauge.judge.model_identity import judge_weights, model_key, model_name
+from worldgauge.judge.model_identity import model_key, model_name
 from worldgauge.judge.runner import JudgeResources, Task, open_judge, run_tasks
 from worldgauge.judge.serve import server_for
 from worldgauge.progress import Progress
@@ -32,7 +30,6 @@ from worldgauge.settings.root import Settings
 from worldgauge.stages.check import describe_clips, failing_unfinished
 from worldgauge.stages.plan import Plan
 from worldgauge.stages.probing import probe_slots
-from worldgauge.stages.weight_files import require_available
 
 log = logging.getLogger(__name__)
 
@@ -56,14 +53,6 @@ def check_rated_clips(settings: Settings, benchmark: AnyBenchmark, threads: int,
     log.info("%s", "\n".join(lines))
     write_text(summary, "\n".join(lines) + "\n")
     own.write(clips)
-
-
-def fetch_judge_weights(settings: Settings, benchmark: AnyBenchmark, name: str, uses_conda: bool, output: Path) -> None:
-    """For an embedded judge. The file is named after the weights."""
-    settings = required(benchmark.judge_comparison).judged_by(settings, name)
-    source = replace(judge_weights(settings, benchmark.target)[output.stem], needed_by=_section(benchmark, name))
-    require_available(settings, benchmark.target, {output.stem: source}, uses_conda)
-    write_record(output, fetch(source))
 
 
 def require_judges_caps(settings: Settings, benchmark: AnyBenchmark, own: GeneratorClips[Any]) -> None:

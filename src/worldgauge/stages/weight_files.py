@@ -7,10 +7,12 @@ from pathlib import Path
 
 from worldgauge.backbones.fetch import Weights, fetch, fetch_problems
 from worldgauge.backbones.weights import Source, missing_package
+from worldgauge.benchmarks.contract import required
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.errors import UserError
 from worldgauge.io.outputs import write_text
 from worldgauge.io.records import read_record, write_record
+from worldgauge.judge.model_identity import judge_weights
 from worldgauge.locks import turn_at
 from worldgauge.settings.root import Settings
 
@@ -48,6 +50,15 @@ def fetch_weights(settings: Settings, target: str, name: str, output: Path) -> N
             write_record(shared, fetch(source))
             log.info("Weights for %s: %s", name, source.origin)
     write_record(output, read_record(shared, Weights))
+
+
+def fetch_judge_weights(settings: Settings, target: str, name: str, uses_conda: bool, output: Path) -> None:
+    """For an embedded judge that is compared with people. The file is named after the weights."""
+    settings = required(BENCHMARKS[target].judge_comparison).judged_by(settings, name)
+    source = replace(judge_weights(settings, target)[output.stem], needed_by=f"{target}.judges.{name}")
+    if problems := _problems({output.stem: source}, uses_conda):
+        raise UserError("\n".join(["These weights cannot be loaded:", *problems]))
+    write_record(output, fetch(source))
 
 
 def _problems(needed: dict[str, Source], uses_conda: bool) -> list[str]:

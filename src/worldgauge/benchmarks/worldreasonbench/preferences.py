@@ -13,7 +13,7 @@ from worldgauge.benchmarks.worldreasonbench.data import ReasonCase
 from worldgauge.benchmarks.worldreasonbench.metrics import ASPECTS
 from worldgauge.scoring.bootstrap import percentile_interval, unit_draws
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
-from worldgauge.scoring.human_agreement import Numbers, spearman
+from worldgauge.scoring.human_agreement import Numbers, resampled_spearman, spearman
 
 _TIE_MARGIN = 0.1
 _CORRELATION_RESAMPLES = 1_000
@@ -125,10 +125,12 @@ def add_outcomes(evaluation: Evaluation, outcomes: Sequence[PairOutcome], are_in
 
 
 def rank_correlation(judged: Numbers, human: Numbers, protocol: str) -> float | None:
+    return spearman(_as_ranked(judged, protocol), _as_ranked(human, protocol))
+
+
+def _as_ranked(scores: Numbers, protocol: str) -> np.ndarray:
     """Rounding makes equal scores tie, whichever three numbers they were summed from. The authors do without it."""
-    if protocol == "paper":
-        return spearman(np.asarray(judged), np.asarray(human))
-    return spearman(np.round(judged, 4), np.round(human, 4))
+    return np.asarray(scores) if protocol == "paper" else np.round(scores, 4)
 
 
 def _correlation(rows: Sequence[tuple[str, float, float]], protocol: str) -> Total | None:
@@ -140,7 +142,6 @@ def _correlation(rows: Sequence[tuple[str, float, float]], protocol: str) -> Tot
     tasks, task_of = np.unique([task for task, _, _ in rows], return_inverse=True)
     if len(tasks) < 2:
         return Total(value, len(rows))
-    repeats = unit_draws(len(tasks), _CORRELATION_RESAMPLES).astype(int)[:, task_of]
-    resampled = [rank_correlation(judged.repeat(times), human.repeat(times), protocol) for times in repeats]
-    defined = np.array([each for each in resampled if each is not None])
-    return Total(value, len(rows), percentile_interval(defined, len(tasks)))
+    repeats = unit_draws(len(tasks), _CORRELATION_RESAMPLES)[:, task_of]
+    resampled = resampled_spearman(_as_ranked(judged, protocol), _as_ranked(human, protocol), repeats)
+    return Total(value, len(rows), percentile_interval(resampled, len(tasks)))
