@@ -130,7 +130,7 @@ rule worldrewardbench_reward:
         timings / "worldrewardbench_reward/{judge}.tsv"
     wildcard_constraints:
         judge=any_of(reward_bench.rewards),
-    # So that a mistake in the user's file shows before a judge is paid.
+    # So that a mistake in the user's file shows early.
     priority: 5
     conda:
         plugin_env
@@ -162,6 +162,6 @@ rule worldrewardbench_figures:
     params:
         names=lambda wildcards: list(reward_bench.names.values()),
         prices=lambda wildcards: reward_bench.prices(),
-        settings=project.uses("strict"),
+        settings=project.uses("strict", "sample", "sample_seed"),
     script:
         "../scripts/worldrewardbench_figures.py"

@@ -78,7 +78,7 @@ def lines(path):
 def test_figures_follow_from_the_verdicts_in_the_papers_order_and_have_intervals(server):
     write_rated_pairs(Path(), tasks=8)
     server.script = lambda seen: (
-        by_model(seen) if "Two generators" in seen.text else '{"score": [%d, 2, 2]}' % (1 + len(seen.media[-1]) % 5)
+        by_model(seen) if "Two generators" in seen.text else f"[{1 + len(seen.media[-1]) % 5}, 2, 2]"
     )
     row = compared({"first": server.judge(model="first")}, tables={"bold_published": True})["first"]
 
@@ -122,6 +122,13 @@ def test_what_one_judge_leaves_unscored_is_set_aside_for_all_unless_it_is_much(s
     assert rows["picky"]["With ties"] == "100.00"
     assert "set aside for all: 1 pair(s)" in rows["mine"]["warning"]
     assert "2 of 12 pair(s) are left out" in rows["mine"]["warning"]
+
+
+def test_a_sample_is_named_and_holds_whole_tasks():
+    write_rated_pairs(Path(), tasks=3)
+    row = compared({"mine": MINE}, sample=2)["mine"]
+    assert row["Pairs"] == "6" and "Only a sample of 2 task(s) is judged" in row["warning"]
+    assert "sample" not in compared({"mine": MINE}, sample=9)["mine"]["warning"]
 
 
 def test_strict_stops_at_a_video_without_a_reward():

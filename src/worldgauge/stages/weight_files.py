@@ -56,8 +56,7 @@ def fetch_judge_weights(settings: Settings, target: str, name: str, uses_conda: 
     """For an embedded judge that is compared with people. The file is named after the weights."""
     settings = required(BENCHMARKS[target].judge_comparison).judged_by(settings, name)
     source = replace(judge_weights(settings, target)[output.stem], needed_by=f"{target}.judges.{name}")
-    if problems := _problems({output.stem: source}, uses_conda):
-        raise UserError("\n".join(["These weights cannot be loaded:", *problems]))
+    require_available(settings, target, {output.stem: source}, uses_conda)
     write_record(output, fetch(source))
 
 

@@ -67,6 +67,9 @@ def write_judge_figures(
     summary: Path,
 ) -> None:
     figures = compare_judges(own_settings(settings).judges, own, verdicts)
+    if settings.sample == len(own.cases) and not figures.are_published_pairs:
+        text = f"Only a sample of {settings.sample} task(s) is judged (sample_seed {settings.sample_seed})."
+        figures.notes.insert(0, Note(text, "coverage"))
     incomplete = [row.name for row in figures.rows if row.unscored]
     if settings.strict and incomplete:
         raise UserError(f"`strict` is set, and these judges left videos or pairs unscored: {some_of(incomplete)}.")
