@@ -1,8 +1,8 @@
 """The pictures that the memory score shows the judge: three of a ground truth, and three of a clip or a control.
 
 A control must give nothing away but what became of its subject. So the pictures of whatever is under test are each
-reframed and exposed a little differently, and none equals another. And every control's last picture is painted on, if
-only in a corner, so that traces of an edit do not tell the wrong ones from the right.
+reframed and exposed a little differently, and none equals another. And every control's last picture is painted or
+pasted on, if only in a corner, so that traces of an edit do not tell the wrong ones from the right.
 """
 
 from dataclasses import dataclass
@@ -23,6 +23,7 @@ BEFORE = 0.6  # of the way to the subject's exit, where it is still in plain vie
 KEPT_SIDE = (0.90, 0.97)  # of a reframed picture
 GAIN = (0.92, 1.08)
 CORNER = 0.2  # the side of the patch that is painted over where the subject is left alone
+NEAR_EDGE = 0.1
 PAINTING_SIDE = 160  # inpainting a large picture is slow, and no better
 
 Kind = Literal["truth", "rewound", "erased", "swapped"]
@@ -84,19 +85,26 @@ def tested_pictures(clip: ProbedClip, frames: tuple[int, ...], retouching: Retou
     return Frames(clip, frames, max_side, own_captions=_captions("under test"), retouch=retouching)
 
 
-def control_pictures(kind: Kind, truth: Truth, other: Cutout, seed: str, max_side: int) -> Frames:
+def control_pictures(kind: Kind, truth: Truth, other: Cutout, round_number: int, max_side: int) -> Frames:
     """`other` is what a swap puts in the subject's place."""
     start, before, back = truth.moments
-    box = tuple(truth.subject["box"])
+    box, seed = _to_near_edges(truth.subject["box"]), f"{kind} {round_number}"
     if kind in ("erased", "swapped"):
         retouching = Retouching(seed, box, other if kind == "swapped" else None)
     else:
-        retouching = Retouching(seed, _farthest_corner(box))
+        retouching = Retouching(seed, _farthest_corner(box), other if round_number % 2 else None)
     return tested_pictures(truth.clip, (start, before, start if kind == "rewound" else back), retouching, max_side)
 
 
 def _captions(video: str) -> tuple[str, ...]:
     return tuple(f"(above: {video}, {moment})" for moment in MOMENTS)
+
+
+def _to_near_edges(box: list[float]) -> Box:
+    """A strip left between the box and the frame's edge is often more of the subject, and would be painted back in."""
+    left, top, right, bottom = box
+    starts = [0.0 if side < NEAR_EDGE else side for side in (left, top)]
+    return *starts, *(1.0 if side > 1 - NEAR_EDGE else side for side in (right, bottom))
 
 
 def _farthest_corner(box: Box) -> Box:
@@ -121,12 +129,15 @@ def _painted_over(frame: np.ndarray, box: Box, cutout: Cutout | None) -> np.ndar
     hole = np.zeros(small.shape[:2], np.uint8)
     hole[_within(small, box)] = 255
     hole = cv2.dilate(hole, np.ones((5, 5), np.uint8))
-    # A subject that fills the frame leaves no surroundings.
-    filled = np.full_like(small, 128) if hole.all() else cv2.inpaint(small, hole, 3, cv2.INPAINT_TELEA)
-    fill = cv2.resize(filled, (width, height), interpolation=cv2.INTER_LINEAR)
+    # Blanked first, since a subject that fills the frame leaves no surroundings to paint from.
+    blanked = np.where(hole[..., None], np.median(small, axis=(0, 1)), small).astype(np.uint8)
+    fill = cv2.resize(cv2.inpaint(blanked, hole, 3, cv2.INPAINT_TELEA), (width, height))
     if cutout:
         place = fill[_within(fill, box)]
-        place[:] = cv2.resize(_cut_out(cutout, box), place.shape[1::-1], interpolation=cv2.INTER_AREA)
+        pasted = cv2.resize(_cut_out(cutout, box), place.shape[1::-1], interpolation=cv2.INTER_AREA)
+        rows, columns = (np.linspace(-1, 1, side) for side in place.shape[:2])
+        opacity = (4 * (1 - np.hypot(rows[:, None], columns))).clip(0, 1)[..., None]  # an oval with a soft rim
+        place[:] = opacity * pasted + (1 - opacity) * place
     weight = cv2.resize(cv2.blur(hole, (3, 3)), (width, height))[..., None] / 255
     return (weight * fill + (1 - weight) * frame).round().astype(np.uint8)
 

@@ -41,7 +41,7 @@ def controls_of(truths: dict[str, Truth], limits: MediaSettings, max_side: int) 
         truth = drawn[number % len(drawn)]
         other = _something_else(truth, drawn, limits)
         for kind in RIGHT_SCORES:
-            controls.append(Control(kind, truth, control_pictures(kind, truth, other, f"{kind} {number}", max_side)))
+            controls.append(Control(kind, truth, control_pictures(kind, truth, other, number, max_side)))
     return controls
 
 
