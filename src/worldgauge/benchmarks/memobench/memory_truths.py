@@ -19,7 +19,6 @@ from worldgauge.benchmarks.memobench.settings import own_settings
 from worldgauge.benchmarks.shards import Shard, read_generator_clips
 from worldgauge.io.outputs import write_text
 from worldgauge.media.clip import ProbedClip
-from worldgauge.media.probe import probe
 from worldgauge.settings.generators import TRUTH_CONTROL
 from worldgauge.settings.root import Settings
 
@@ -48,6 +47,8 @@ def add_trial_truths(settings: Settings, job: ClipJob) -> list[Path]:
 
 
 def _drawn(settings: Settings, job: ClipJob) -> list[_Measured]:
+    from worldgauge.media.probe import probe  # the jobs that only evaluate have no ffmpeg
+
     listing = list_clips(settings)
     paths = {slot.case: slot.paths for slot in listing.slots if slot.owner == REFERENCE and len(slot.paths) == 1}
     narrowed = settings.model_copy(update={"memobench": own_settings(settings).model_copy(update={"metrics": [NAME]})})
