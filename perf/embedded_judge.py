@@ -1,4 +1,4 @@
-"""The embedded judge's two sizes on the audit's questions, asked in several ways."""
+"""SmolVLM's two sizes on the audit's questions, asked in several ways."""
 
 import io
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ from worldgauge.backbones.models import Models
 from worldgauge.backbones.smolvlm import SmolVlm
 from worldgauge.backbones.weights import SOURCES
 from worldgauge.io.store import Store
-from worldgauge.judge.attachments import EMBEDDED_FRAMES, Attachments, clip_part
+from worldgauge.judge.attachments import SMOLVLM_FRAMES, Attachments, clip_part
 from worldgauge.judge.audit import OPPOSITES, AuditAnswer, AuditQuestion, audit_questions, grade_audit, render_scenes
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
@@ -28,7 +28,7 @@ def run(_config: dict[str, Any], folder: Path) -> Iterator[str]:
     settings = Settings(judge=JudgeSettings(provider="embedded"))
     attachments, shown = Attachments(settings.media, 1), {}
     for scene, clip in render_scenes(folder, Store(folder)).items():
-        pieces = attachments.encode([clip_part(settings.judge, clip, EMBEDDED_FRAMES, None)])
+        pieces = attachments.encode([clip_part(settings.judge, clip, SMOLVLM_FRAMES, None)])
         shown[scene] = [
             each if isinstance(each, str) else np.array(Image.open(io.BytesIO(each.data))) for each in pieces
         ]

@@ -43,7 +43,9 @@ for rule_name, (role, judged_targets) in judge_rules.items():
             lambda wildcards: "../envs/vision.yaml" if judge_weights(wildcards) else "../envs/judge.yaml"
         threads: lambda wildcards: 4 if judge_weights(wildcards) else 1
         resources:
-            mem_mb=lambda wildcards: 3500 if judge_weights(wildcards) else 2500,
+            mem_mb=lambda wildcards: (
+                judge_jobs.mem_mb(wildcards.role, wildcards.target) if judge_weights(wildcards) else 2500
+            ),
             runtime=1440,
             judge_jobs=1,
             gpu=lambda wildcards: project.gpus_for(judge_weights(wildcards)),

@@ -123,6 +123,9 @@ DRAFT_FIRST = "run `questions` before the targets that score, and not with them,
 
 
 # It has no outputs, since the table is the user's to edit, and Snakemake deletes an output before it remakes it.
+drafting_judge = project.settings.judge_of("memobench")
+
+
 rule questions:
     """Draft VQA questions for those scenes of memobench.clips that have none."""
     input:
@@ -133,8 +136,8 @@ rule questions:
         server=logs / "questions/server.log",
     retries: 0
     conda:
-        "../envs/judge.yaml"
-    threads: 4 if project.settings.judge_of("memobench").serve else 1
+        "../envs/vision.yaml" if drafting_judge.is_embedded else "../envs/judge.yaml"
+    threads: 4 if drafting_judge.serve or drafting_judge.is_embedded else 1
     resources:
         mem_mb=judge_jobs.mem_mb("judge", "memobench"),
         runtime=1440,

@@ -76,7 +76,7 @@ def test_the_papers_protocol_is_refused_where_it_cannot_be_followed(tmp_path, mo
     with pytest.raises(UserError, match="scripts are not with.*`data` fetches them"):
         authors_wording(validate({"judge": JUDGE, **section}), "memobench")
     write_scripts(tmp_path, "memobench", monkeypatch)
-    with pytest.raises(UserError, match="embedded judge cannot follow"):
+    with pytest.raises(UserError, match="SmolVLM cannot follow"):
         authors_wording(validate({"judge": {"provider": "embedded"}, **section}), "memobench")
     assert protocol_in_words(validate({"judge": JUDGE, **section}), "memobench").startswith("protocol: paper")
 

@@ -142,7 +142,7 @@ def test_edits_survive_a_later_draft_and_are_what_is_asked(server):
 
 def test_nothing_is_asked_without_a_cap_a_capable_judge_or_a_table_to_add_to(server, monkeypatch):
     add_scene("a")
-    with pytest.raises(UserError, match="the embedded one cannot"):
+    with pytest.raises(UserError, match="SmolVLM cannot"):
         draft(server, {"provider": "embedded"})
     with pytest.raises(UserError, match="cannot be added to a workbook"):
         draft(server, questions="bank.xlsx")

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from worldgauge.backbones.room import disk_problem, in_gigabytes, memory_problem_ahead
 from worldgauge.backbones.weights import Source
 from worldgauge.errors import UserError
 from worldgauge.io.download import cause_of, download, http_status
@@ -47,9 +48,12 @@ class Weights:
     is_default: bool
 
 
-def fetch(source: Source) -> Weights:
-    """Raises UserError if they cannot be had, or do not have the published checksum."""
-    path = Path(source.path) if source.path else _on_disk(source) or _download(source)
+def fetch(source: Source, device: str | None = None) -> Weights:
+    """Raises UserError if they cannot be had, or do not have the published checksum.
+
+    With the `device` setting, a model that will not fit there is not downloaded.
+    """
+    path = Path(source.path) if source.path else _on_disk(source) or _download(source, device)
     if path.is_dir() and source.file and (path / source.file).exists():
         path = path / source.file
     if path.is_dir():
@@ -65,13 +69,18 @@ def fetch(source: Source) -> Weights:
     return Weights(str(path.absolute()), sha256, source.origin, revision, source.is_default)
 
 
-def fetch_problems(source: Source) -> list[str]:
+def fetch_problems(source: Source, device: str | None = None) -> list[str]:
     """All that would stop `fetch`, so that the user can mend it at once. Each names where the file comes from."""
     found = []
     if reason := why_unavailable(source):
         if source.gated and source.hub and _gated_advice(source) not in reason:
             reason += f". It is also {_gated_advice(source)}"
         found.append(f"{source.origin}: {reason}")
+    elif source.is_any_size and source.hub and not _on_disk(source):
+        try:
+            _size_if_it_fits(source, device)
+        except UserError as error:
+            found.append(str(error))
     if _lacks_dinov2_code(source) and (reason := why_unavailable(DINOV2_CODE)):
         found.append(f"{DINOV2_CODE.title} from {DINOV2_CODE.url}: {reason}")
     return found
@@ -98,6 +107,12 @@ def why_unavailable(source: Source) -> str | None:
     except Exception as error:  # each HTTP stack has its own family of errors
         return _explain(error, source)
     return None
+
+
+def revision_on_disk(source: Source) -> str:
+    """The commit id of a hub model's snapshot. Empty if it is yet to be downloaded."""
+    folder = _on_disk(source)
+    return folder.name if folder else ""
 
 
 def dinov2_encoder(model_folder: Path) -> dict[str, Any] | None:
@@ -147,9 +162,32 @@ def _why_unusable(path: str) -> str | None:
     return "empty, a web page or a Git LFS pointer; download it again" if is_failed_download or not start else None
 
 
-def _download(source: Source) -> Path:
-    with _downloading(source):
+def _download(source: Source, device: str | None) -> Path:
+    with _downloading(source, _size_if_it_fits(source, device) if source.is_any_size else 0):
         return _download_from_hub(source) if source.hub else _download_from_url(source)
+
+
+def _size_if_it_fits(source: Source, device: str | None) -> int:
+    """The bytes of a hub model that are left to download. Raises UserError if the disk or the device is too small."""
+    from huggingface_hub import constants, snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    disable_progress_bars()
+    try:
+        for checkpoints in CHECKPOINTS:
+            patterns = [*SMALL_FILES, checkpoints]
+            files = snapshot_download(
+                source.hub, revision=source.revision or None, allow_patterns=patterns, dry_run=True
+            )
+            if weights_size := sum(file.file_size for file in files if Path(file.filename).match(checkpoints)):
+                break
+    except Exception as error:  # each HTTP stack has its own family of errors
+        raise UserError(f"{source.origin}: {_explain(error, source)}") from None
+    left = sum(file.file_size for file in files if file.will_download)
+    too_large = memory_problem_ahead(weights_size, device) if device else None
+    if problems := [each for each in (disk_problem(left, Path(constants.HF_HUB_CACHE)), too_large) if each]:
+        raise UserError(f"{source.origin}: {'. Also, '.join(problems)}")
+    return left
 
 
 def _download_from_hub(source: Source) -> Path:
@@ -198,9 +236,9 @@ def _download_dinov2_code() -> None:
 
 
 @contextmanager
-def _downloading(source: Source) -> Iterator[None]:
+def _downloading(source: Source, size: int = 0) -> Iterator[None]:
     """Announces a download, and turns its failure into a message."""
-    log.info("Downloading %s from %s", source.title, source.origin)
+    log.info("Downloading %s from %s%s", source.title, source.origin, f" ({in_gigabytes(size)})" if size else "")
     try:
         yield
     except Exception as error:  # each HTTP stack has its own family of errors

@@ -33,7 +33,9 @@ class SmolVlm:
         folder, self._runtime = models.path("smolvlm"), models.runtime
         self._network = self._runtime.place(pretrained(AutoModelForImageTextToText, folder))
         if self._network.config.model_type not in FAMILIES:
-            raise UserError(f"{folder}: the embedded judge runs SmolVLM models. Serve others, with provider: openai.")
+            raise UserError(
+                f"{folder}: not a SmolVLM. To judge with another model, name it, or its folder, as judge.model."
+            )
         with reading(folder):
             self._processor = AutoProcessor.from_pretrained(folder)
         self._tokenizer = self._processor.tokenizer

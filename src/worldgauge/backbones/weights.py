@@ -14,7 +14,8 @@ ACTIVATION_APPLIES_TO = ("clip_l14", "clip_b32")
 CHECKPOINT_SUFFIXES = (".pth", ".pt", ".bin", ".ckpt", ".safetensors")
 # Packages that some weights need, and that worldgauge cannot depend on since they have no release.
 REQUIREMENTS = {"mapanything": "mapanything @ https://github.com/facebookresearch/map-anything/archive/f7ebafb.tar.gz"}
-# The embedded judge's answers from this snapshot are stored without a revision. Leave this as it is when SmolVLM's pin
+JUDGE_MODEL = "judge"  # the name of an embedded judge's weights, unless it is SmolVLM
+# SmolVLM's answers from this snapshot are stored without a revision. Leave this as it is when its pin
 # moves, so that the new snapshot gets keys of its own.
 UNNAMED_IN_KEYS = "9cda5c165b28c68a52e9bb542d2b89f0f6963709"
 
@@ -35,6 +36,7 @@ class Source:
     gated: bool = False
     package: str = ""  # a module that must be importable as well
     is_default: bool = True
+    is_any_size: bool = False  # a model of the user's choice, which may not fit this machine
     needed_by: str = ""  # the metric groups that ask for it
 
     @property
@@ -161,6 +163,12 @@ SOURCES = {
 def source_of(name: str, settings: BackboneSettings) -> Source:
     given = {str(key): value for key, value in settings.weights.items()}
     return SOURCES[name].overridden(given.get(name))
+
+
+def judge_source(model: str) -> Source:
+    return Source("the judge's model", UNCONFIRMED, companions=(PROCESSOR, TOKENIZER), is_any_size=True).overridden(
+        model
+    )
 
 
 def weight_deviations(used: Mapping[str, Source], settings: BackboneSettings) -> Iterator[str]:

@@ -80,7 +80,8 @@ def require_judge_flags(settings: Settings, target: str) -> None:
             f"{target} needs a judge, and none is named. Add one of these, or a --configfile with a `judge`:\n"
             "  --base-url http://127.0.0.1:8000/v1 --judge-model Qwen/Qwen3.5-27B  # your own server\n"
             "  --judge-provider gemini  # paid; so are openai, openai-chat and anthropic\n"
-            "  --judge-provider embedded  # free and local, but only for trying the workflow"
+            "  --judge-provider embedded --judge-model Qwen/Qwen3.5-4B  # free, for one GPU\n"
+            "  --judge-provider embedded  # SmolVLM, which needs no GPU, but is only for trying the workflow"
         )
 
 

@@ -115,8 +115,8 @@ def _as_text(cards: dict[str, Scorecard], notes: list[str]) -> str:
             lines.append(f"  {each.name:{width}}  {each.raw_score:.{metrics[each.metric_id].digits}f}{direction}")
         lines += [f"  Unscored: {failure.reason}" for failure in card.coverage.failed]
         lines += [f"  {note.text}" for note in card.notes_of("suspect_clips")]
-        if card.provenance.judge and card.provenance.judge.provider == "embedded":
-            lines.append("  The judge is the weak embedded model. Name a stronger one with --configfile.")
+        if card.provenance.judge and card.provenance.judge.is_smolvlm:
+            lines.append("  The judge is the weak SmolVLM. Name a stronger one with --configfile.")
         if card.judge_audit:
             lines.append(f"  {card.judge_audit.in_words}")
         lines.append(f"  {len(card.deviations)} deviation(s) from the paper's protocol: {card.artifacts.scorecard}")

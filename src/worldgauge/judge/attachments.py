@@ -5,6 +5,7 @@ answers are all stored has a use for them.
 """
 
 import base64
+import io
 import math
 import os
 import tempfile
@@ -15,6 +16,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from worldgauge.errors import ClipError, blaming_machine
 from worldgauge.io.hashing import file_digest
 from worldgauge.judge.cache import part_key
@@ -23,8 +26,9 @@ from worldgauge.media.clip import ProbedClip
 from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import MediaSettings
 
-EMBEDDED_FRAMES = 8
+SMOLVLM_FRAMES = 8
 USUAL_FRAMES = 32
+MOST_FRAMES_AT_A_RATE = 64  # of a video for an embedded model, which has no server to limit them
 USUAL_SIDE = 1280
 SEEN_SHARE = 0.95  # the last frame shown lies at least this far into the clip
 PICTURE_QUALITY = 90
@@ -32,7 +36,7 @@ PICTURE_QUALITY = 90
 
 def frame_cap(judge: JudgeSettings, usual: int = USUAL_FRAMES) -> int:
     """The most frames that the judge is sent of one clip."""
-    return judge.max_frames or (EMBEDDED_FRAMES if judge.provider == "embedded" else usual)
+    return judge.max_frames or (SMOLVLM_FRAMES if judge.is_smolvlm else usual)
 
 
 def frame_indices(clip: ProbedClip, most: int, fps: float | None = None) -> tuple[int, ...]:
@@ -55,6 +59,13 @@ def clip_part(judge: JudgeSettings, clip: ProbedClip, most: int, fps: float | No
     if judge.sends_video:
         return Video(clip, fps)
     return Frames(clip, frame_indices(clip, most, fps), judge.max_side or USUAL_SIDE)
+
+
+def sampled(judge: JudgeSettings, video: Video) -> Frames:
+    """The frames that a server would take from the video, for an embedded model."""
+    most = frame_cap(judge, MOST_FRAMES_AT_A_RATE if video.fps else USUAL_FRAMES)
+    indices = frame_indices(video.clip, most, video.fps)
+    return Frames(video.clip, indices, judge.max_side or USUAL_SIDE, is_video=True)
 
 
 def picture_part(path: str, max_side: int | None) -> Picture:
@@ -141,8 +152,16 @@ def _captioned_images(part: Frames, limits: MediaSettings) -> list[str | Blob]:
         frames = part.retouch.apply(frames)
     pieces: list[str | Blob] = []
     for frame, caption in zip(frames, part.captions, strict=True):
-        pieces += [Blob("image/jpeg", jpeg(frame, part.quality)), caption]
+        pieces += [_lossless(frame) if part.is_video else Blob("image/jpeg", jpeg(frame, part.quality)), caption]
     return pieces
+
+
+def _lossless(frame: np.ndarray) -> Blob:
+    """As a server would have it from a video. It never leaves this process, so its size is no matter."""
+    from PIL import Image
+
+    Image.fromarray(frame).save(file := io.BytesIO(), "BMP")
+    return Blob("image/bmp", file.getvalue())
 
 
 def _video_file(video: Video, limits: MediaSettings) -> Blob:

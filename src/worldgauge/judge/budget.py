@@ -28,7 +28,7 @@ from worldgauge.settings.judge import JudgeSettings
 # Rough on purpose: services count images differently, and thinking can multiply a reply's length.
 CHARACTERS_PER_TOKEN = 4
 PIXELS_PER_TOKEN = 750
-TOKENS_PER_IMAGE = {"embedded": 70, "gemini": 1120}
+TOKENS_PER_IMAGE = {"smolvlm": 70, "gemini": 1120}
 TOKENS_PER_VIDEO_FRAME = {"gemini": 70}
 USUAL_REPLY_TOKENS = 500
 LINKED_VIDEO_TOKENS = 30_000  # five minutes, with sound
@@ -361,7 +361,9 @@ def _size_of(judge: JudgeSettings, request: Request) -> _Size:
     cap = request.sampling.max_tokens or len(request.steps) or math.inf
     return _Size(
         kind=_Kind((request.model, request.purpose, request.sampling, media), BATCH_PRICE_SHARE if is_batched else 1),
-        input_tokens=math.ceil(sum(_tokens(judge.provider or "", part) for part in parts)),
+        input_tokens=math.ceil(
+            sum(_tokens("smolvlm" if judge.is_smolvlm else judge.provider or "", part) for part in parts)
+        ),
         output_tokens=len(request.steps) or int(min(USUAL_REPLY_TOKENS, cap)),
         text_bytes=sum(len(part.encode(errors="replace")) for part in parts if isinstance(part, str)),
         most_output_tokens=max([cap, *_reply_caps(judge.extra_body)]),

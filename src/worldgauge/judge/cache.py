@@ -57,6 +57,7 @@ def part_key(part: Part) -> Any:
     if isinstance(part, Frames):
         plain = ["frames", part.clip.digest, list(part.indices), part.max_side, part.quality, *part.own_captions]
         plain += [part.retouch.key] if part.retouch else []
+        plain += ["as a video"] if part.is_video else []
         is_converted = part.clip.is_anamorphic or any(map(part.clip.colours_of, part.indices))
         return [*plain, AS_PLAYED] if is_converted or _can_be_miscounted(part) else plain
     if isinstance(part, Picture):
@@ -65,6 +66,12 @@ def part_key(part: Part) -> Any:
         return ["link", part.url]
     plain = ["video", part.clip.digest, part.fps and float(part.fps)]
     return [*plain, AS_PLAYED] if part.clip.is_converted else plain
+
+
+def media_key(request: Request) -> str:
+    """Equal for requests that show the same media. Empty if it has none."""
+    media = [part_key(part) for part in request.parts if not isinstance(part, str)]
+    return digest(media) if media else ""
 
 
 def _can_be_miscounted(part: Frames) -> bool:
@@ -109,7 +116,7 @@ class AnswerCache:
         own_cap = request.sampling.max_tokens
         if answer := self.get(answer_key(self._judge, request, attempt)):
             return answer
-        if request.steps:  # the embedded judge has no cap
+        if request.steps:  # SmolVLM has no cap
             return None
         for cap in sorted((self._caps | {usual_cap}) - {own_cap}):
             other = replace(request, sampling=replace(request.sampling, max_tokens=cap))

@@ -13,6 +13,7 @@ from typing import Any
 
 from worldgauge.errors import ClipError, MachineFault, UserError
 from worldgauge.io.store import Store
+from worldgauge.judge.attachments import sampled
 from worldgauge.judge.budget import CapReached, Usage, estimate
 from worldgauge.judge.cache import AnswerCache, StoredAnswer, answer_key
 from worldgauge.judge.media_check import MediaProbe, TokenCheck, input_count
@@ -28,6 +29,7 @@ from worldgauge.judge.query import (
     StepAnswer,
     Value,
     Verdict,
+    Video,
 )
 from worldgauge.judge.responses import Transient, Unusable, finish_word, tokens_in
 from worldgauge.judge.sender import Sender, Stopped
@@ -92,7 +94,10 @@ class Judge:
         self.reused: set[str] = set()
         self.deferred: dict[str, DeferredRequest] = {}  # for the next batch
         self.unsendable: dict[str, str] = {}  # why it could not be put into a batch
+        self.unread_answers: set[str] = set()  # that an embedded model has just written
+        self.defers = settings.uses_batches  # whether a request waits for the next batch
 
+        self._is_stepwise = settings.is_smolvlm
         self._probe = MediaProbe(store, self.token_check)
         self._prefixes = Prefixes()
         self._item = _CurrentItem()
@@ -105,6 +110,10 @@ class Judge:
     @property
     def is_planning(self) -> bool:
         return self._sender is None
+
+    @property
+    def has_read_a_reply(self) -> bool:
+        return bool(self._readable_kinds)
 
     @property
     def sender(self) -> Sender:
@@ -141,12 +150,12 @@ class Judge:
     def require_a_readable_batch(self) -> None:
         """Stops the run before a whole batch of unreadable replies is bought again."""
         reasons = [each.last_failure for each in self.deferred.values() if each.last_failure]
-        if len(reasons) >= MOST_UNREAD_AT_FIRST and not self._readable_kinds:
+        if len(reasons) >= MOST_UNREAD_AT_FIRST and not self.has_read_a_reply:
             raise UserError(f"None of {len(reasons)} items got a readable reply. For the last, {reasons[-1]}.")
 
     def _request_for(self, query: Query[Any]) -> Request:
         settings, sampling = self.settings, query.sampling
-        if settings.provider == "embedded":
+        if self._is_stepwise:
             steps = query.steps
             return Request(self._model, steps.context, steps.steps, Sampling(max_tokens=0), repeat=query.repeat)
         if settings.temperature == "omit" or settings.provider in FIXED_SAMPLING:
@@ -155,22 +164,25 @@ class Judge:
             sampling = replace(sampling, temperature=settings.temperature)
         if settings.max_tokens:
             sampling = replace(sampling, max_tokens=settings.max_tokens)
+        parts = query.parts
+        if settings.is_embedded:
+            parts = [sampled(settings, part) if isinstance(part, Video) else part for part in parts]
         return Request(
             model=query.model or self._model,
-            parts=query.parts,
+            parts=parts,
             steps=(),
             sampling=sampling,
             system=query.system,
             repeat=query.repeat,
             json_schema=query.json_schema if settings.provider == "gemini" else None,
             wire_format=query.wire_format,
-            shared_parts=0 if settings.uses_batches else query.shared_parts,  # a batch has no order
+            shared_parts=0 if settings.uses_batches or settings.is_embedded else query.shared_parts,
         )
 
     def _first_readable(self, query: Query[Value], request: Request) -> Verdict[Value]:
         """Every stored attempt is read before any is bought."""
-        # The embedded judge would only repeat itself.
-        attempts = 1 if self.settings.provider == "embedded" else self.settings.tries or USUAL_TRIES
+        would_repeat_itself = self._is_stepwise or (self.settings.is_embedded and self._is_greedy(request))
+        attempts = 1 if would_repeat_itself else self.settings.tries or USUAL_TRIES
         tries = self.settings.tries or query.reply_rules.tries
         failures: dict[int, Verdict[Value]] = {}
 
@@ -178,6 +190,7 @@ class Judge:
             """An attempt that the server ended early, or that missed its media, uses up none of the protocol's."""
             return sum(failure.is_unreadable for failure in failures.values()) < tries
 
+        has_paid = False
         for attempt in range(attempts):
             if has_tries_left() and (answer := self.cache.find(request, attempt, query.sampling.max_tokens)):
                 self.reused.add(answer.key)
@@ -185,7 +198,8 @@ class Judge:
                 if _is_final(verdict):
                     return verdict
                 failures[attempt] = verdict
-        has_paid = False
+                has_paid = answer.key in self.unread_answers
+                self.unread_answers.discard(answer.key)
         for attempt in range(attempts):
             if attempt in failures or not has_tries_left() or self._would_be_cut_off_again(request, failures):
                 continue
@@ -195,7 +209,8 @@ class Judge:
                     self.pending.setdefault(key, estimate(self.settings, request, is_cached))
                 return Verdict(reason="not asked yet", is_pending=True, text=key)
             with self._prefixes.turn_of(request):
-                answer = self._buy(key, request, failures[max(failures)].reason if failures else "")
+                last_failure = failures[max(failures)].reason if failures else ""
+                answer = self._buy(key, self._seeded(request, attempt), last_failure)
             verdict, has_paid = self._read(query, request, answer, attempt), True
             if verdict.request.finish == "refusal":
                 self._stop_if_hopeless(query.sampling, REFUSED)
@@ -211,8 +226,15 @@ class Judge:
             raise MachineFault(blind[-1])
         return replace(last, reason=reason)
 
+    def _seeded(self, request: Request, attempt: int) -> Request:
+        """Each try has a seed of its own. The cap is no part of it, since an answer is reused under other caps."""
+        if not self.settings.is_embedded:
+            return request
+        uncapped = replace(request, sampling=replace(request.sampling, max_tokens=0))
+        return replace(request, seed=int(answer_key(self.settings, uncapped, attempt)[:15], 16))
+
     def _buy(self, key: str, request: Request, last_failure: str) -> StoredAnswer:
-        sender, is_batched = self.sender, self.settings.uses_batches
+        sender, is_batched = self.sender, self.defers
         pieces = [] if is_batched else sender.attachments.encode(request.parts)
         # The slot is held until the answer is stored, so that a kill loses no more answers than there are slots.
         with sender.slots:
@@ -236,7 +258,7 @@ class Judge:
         saved, finish = answer.saved, self._finish_of(request, answer)
         record = RequestRecord.model_validate(saved | {"key": answer.key, "tries": attempt + 1, "finish": finish})
         text = saved["text"]
-        if self.settings.provider == "embedded":
+        if self._is_stepwise:
             text = query.steps.compose(list(map(StepAnswer, json.loads(text), saved["raw"])))
         if finish == "blind":
             reason = f"the judge did not see the media: its reply counts only {record.input_tokens} input tokens"
@@ -252,7 +274,7 @@ class Judge:
             if finish == "length" and not query.reply_rules.reads_cut_off:
                 raise Unreadable
             if record.reasoning.strip() and not text.strip():
-                raise Unreadable(ONLY_REASONING)
+                raise Unreadable("it holds nothing but thinking" if self.settings.is_embedded else ONLY_REASONING)
             value = query.parse(text)
         except Unreadable as error:
             reason = CUT_OFF if finish == "length" else str(error)
@@ -273,8 +295,10 @@ class Judge:
         return "blind"
 
     def _would_be_cut_off_again(self, request: Request, failures: dict[int, Verdict[Value]]) -> bool:
-        temperature = self.settings.extra_body.get("temperature", request.sampling.temperature)
-        return temperature == 0 and any(each.request.finish == "length" for each in failures.values())
+        return self._is_greedy(request) and any(each.request.finish == "length" for each in failures.values())
+
+    def _is_greedy(self, request: Request) -> bool:
+        return self.settings.extra_body.get("temperature", request.sampling.temperature) == 0
 
     def _stop_if_hopeless(self, kind: Sampling, reason: str) -> None:
         with self._lock:
@@ -287,7 +311,7 @@ class Judge:
         generator = self._item.name.partition("/")[0]
         with self._lock:
             summary = self.summaries[generator]
-            if verdict.request.model and self.settings.provider != "embedded":
+            if verdict.request.model and not self.settings.is_embedded:
                 summary.answered_by[request.model].add(verdict.request.model)
             if verdict.value is None:
                 summary.last_failure = verdict.reason

@@ -29,8 +29,8 @@ def authors_wording(settings: Settings, target: str) -> Wording | None:
             "The target `data` fetches them."
         )
     wording = Wording(section.repository, root)
-    if settings.judge_of(target).provider == "embedded":
-        raise UserError(f"{target}.protocol is `paper`, which the embedded judge cannot follow. Name another `judge`.")
+    if settings.judge_of(target).is_smolvlm:
+        raise UserError(f"{target}.protocol is `paper`, which SmolVLM cannot follow. Name another `judge`.")
     return wording
 
 
@@ -43,14 +43,14 @@ def protocol_in_words(settings: Settings, target: str) -> str:
     if not isinstance(section, JudgedSection) or section.protocol or not section.data_paths():
         return "protocol: builtin"
     if root:
-        return "protocol: builtin, since the embedded judge cannot follow the authors' scripts"
+        return "protocol: builtin, since SmolVLM cannot follow the authors' scripts"
     return "protocol: builtin, since the authors' scripts are not with the data; the target `data` fetches them"
 
 
 def judge_deviations(settings: Settings, target: str, model: str, paper: PaperJudge, tries: set[int]) -> Iterator[str]:
     """`tries` are the paper's, for each kind of request in this run."""
     judge = settings.judge_of(target)
-    name = f"the embedded {model}, a weak model asked plain questions" if judge.provider == "embedded" else model
+    name = f"the embedded {model}, a weak model asked plain questions" if judge.is_smolvlm else model
     if paper.retired_on and not is_same_model(model, paper.model):
         yield f"The judge is {name}. The paper's judge, {paper.model}, was retired on {paper.retired_on}."
     elif not is_same_model(model, paper.model):

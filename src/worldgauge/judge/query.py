@@ -40,6 +40,7 @@ class Frames:
     quality: int = 80
     own_captions: tuple[str, ...] = ()  # a protocol's, one for each index
     retouch: Retouch | None = None
+    is_video: bool = False  # a model with video input takes them through that, in place of images and captions
 
     @property
     def times(self) -> list[float]:
@@ -80,7 +81,7 @@ Part = str | Frames | Video | Picture | Link
 
 @dataclass(frozen=True)
 class Step:
-    """One plain question for the embedded judge. Without choices, it writes a brief answer."""
+    """One plain question for SmolVLM. Without choices, it writes a brief answer."""
 
     text: str
     choices: tuple[str, ...] = ()
@@ -131,7 +132,7 @@ class Query(Generic[Value]):
     """One message to the judge, as texts and media in order, and how to read a value from its reply."""
 
     parts: Sequence[Part]
-    steps: Steps  # in place of the parts, for the embedded judge
+    steps: Steps  # in place of the parts, for SmolVLM
     parse: Callable[[str], Value]  # raises Unreadable
     sampling: Sampling
     model: str | None = None  # in place of the judge's own
@@ -154,6 +155,7 @@ class Request:
     sampling: Sampling
     system: str = ""
     purpose: Literal["judging", "probe"] = "judging"
+    seed: int = 0  # for an embedded model's sampling
     repeat: int = 0
     json_schema: dict[str, Any] | None = None
     wire_format: WireFormat = WireFormat()

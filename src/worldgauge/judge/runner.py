@@ -21,6 +21,7 @@ from worldgauge.io.hashing import digest
 from worldgauge.judge.batch import BatchRounds
 from worldgauge.judge.cache import endpoint
 from worldgauge.judge.client import Deferred, Judge
+from worldgauge.judge.embedded_rounds import answer_deferred
 from worldgauge.judge.model_identity import judge_weights, model_key
 from worldgauge.judge.prompt_cache import Postponed
 from worldgauge.judge.responses import Transient
@@ -65,12 +66,14 @@ def open_judge(settings: Settings, target: str, resources: JudgeResources) -> It
         turn_at(store.root / "locks" / digest(endpoint(config))[:16], "another run with the same judge and store"),
     ):
         sender = Sender(config, ledger, settings.media, models, resources.server)
-        yield Judge(config, model_key(settings, target), store, sender)
+        yield Judge(config, model_key(settings, target, models.weights), store, sender)
 
 
 def _models_of(settings: Settings, target: str, resources: JudgeResources) -> Models:
     weights = read_weights(resources.weight_files)
-    weights |= {name: fetch(source) for name, source in judge_weights(settings, target).items() if name not in weights}
+    for name, source in judge_weights(settings, target).items():
+        # The second judge's file is named after its role.
+        weights[name] = weights.get(name) or weights.get(resources.role) or fetch(source, settings.backbones.device)
     return Models(settings.backbones, weights, resources.threads, settings.run_state().encoded_frames)
 
 
@@ -78,12 +81,14 @@ def run_tasks(judge: Judge, tasks: Sequence[Task], label: str) -> list[Any]:
     """Returns the tasks' results in their order. A task may be run several times, and then finds its answers stored."""
     account = judge.sender.account
     earlier = account.balance.requests
+    judge.defers = judge.settings.uses_batches or judge.settings.is_embedded_chat
     try:
         results = _run_in_rounds(judge, tasks, label)
         while judge.token_check.recheck():  # a blind reply can come before any that shows it up
             results = _run_in_rounds(judge, tasks, label)
         return results
     finally:
+        judge.defers = judge.settings.uses_batches
         with suppress(OSError):  # which must not hide why the job ends
             judge.token_check.save()
         balance = account.balance
@@ -104,7 +109,10 @@ def _run_in_rounds(judge: Judge, tasks: Sequence[Task], label: str) -> list[Any]
         with _resumable():
             if has_bought:
                 judge.require_a_readable_batch()
-            rounds.buy_deferred()
+            if judge.settings.is_embedded:
+                answer_deferred(judge, label)
+            else:
+                rounds.buy_deferred()
         has_bought = True
 
 

@@ -50,7 +50,7 @@ class Sender:
     ) -> None:
         self.settings, self.models, self._server = settings, models, server
         self.account = Account(settings, ledger)
-        self.attachments = Attachments(limits, settings.concurrency)
+        self.attachments = Attachments(limits, 1 if settings.is_embedded_chat else settings.concurrency)
         self.slots = threading.Semaphore(settings.concurrency)  # one for each request in flight
         self.redactor = Redactor(settings)
         self.stopped = threading.Event()  # once it is set, no new request goes out

@@ -39,7 +39,9 @@ class JudgeIdentity(Record):
 
     @property
     def is_smolvlm(self) -> bool:
-        return self.provider == "embedded" or any("smolvlm" in name for name in self.models)
+        """Every other embedded model has the digest of its `weights` recorded."""
+        is_stepwise = self.provider == "embedded" and "weights" not in (self.model_extra or {})
+        return is_stepwise or any("smolvlm" in name for name in self.models)
 
 
 class Provenance(Record):

@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -13,6 +13,8 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    TypeAdapter,
+    ValidationError,
     field_validator,
     model_validator,
 )
@@ -39,20 +41,33 @@ OPERATIONAL_KEYS = frozenset(
 )
 BATCH_PROVIDERS = ("openai", "openai-responses")
 SERVED_URL = "http://127.0.0.1/v1"  # until the server has its port
+# What an embedded chat model takes from `extra_body`, under the names that vLLM gives it.
+EMBEDDED_FIELDS: dict[str, Any] = {
+    "chat_template_kwargs": dict,
+    "temperature": NonNegativeFloat,
+    "top_k": int,
+    "top_p": Annotated[float, Field(gt=0, le=1)],
+    "min_p": Annotated[float, Field(ge=0, le=1)],
+    "repetition_penalty": PositiveFloat,
+    "presence_penalty": float,
+    "seed": int,
+}
 SMOLVLM_TYPES = ("smolvlm", "idefics3")  # as the config.json of its second and first versions has them
 Role = Literal["judge", "second_judge"]
 JUDGE_CHOICES = """Add one of these to the config:
+  judge: {provider: embedded, model: Qwen/Qwen3.5-4B}  # free, for one GPU; not yet run with its real weights
   judge: {provider: openai, base_url: "http://127.0.0.1:8000/v1", model: Qwen/Qwen3.5-27B}  # your own server
   judge: {provider: gemini, model: gemini-3.1-pro-preview}  # paid; so are openai, openai-responses and anthropic
-  judge: {provider: embedded}  # free and local, but only for trying the workflow: its scores are never ranked"""
+  judge: {provider: embedded}  # SmolVLM, on a CPU, only for trying the workflow: its scores are never ranked"""
 
 
 class JudgeSettings(Section):
     provider: Literal["embedded", "openai", "openai-responses", "gemini", "anthropic"] | None = None
-    """`embedded` (a small local model), `openai` (any compatible chat server), `openai-responses`, `gemini` or
-    `anthropic`. None is assumed: a run that needs a judge stops without one."""
+    """`embedded` ([a local model](embedded-judge.md)), `openai` (any compatible chat server), `openai-responses`,
+    `gemini` or `anthropic`. None is assumed: a run that needs a judge stops without one."""
     model: str | None = None
-    """Required for a service. For `embedded`: a SmolVLM hub id or folder; unset is SmolVLM2-256M-Video-Instruct."""
+    """Required for a service. For `embedded`: the hub id or folder of an image-text-to-text model; unset is
+    SmolVLM2-256M-Video-Instruct."""
     base_url: str | None = None
     """The server. Unset: the provider's own."""
     serve: str | None = None
@@ -60,7 +75,7 @@ class JudgeSettings(Section):
     serve_gpus: NonNegativeInt | None = None
     """GPUs for that server. Unset: its `--tensor-parallel-size`, or else one if the run uses GPUs."""
     serve_mem_mb: PositiveInt = 64_000
-    """The memory that its job asks a cluster for."""
+    """The memory that its job asks a cluster for. So does the job of an embedded model other than SmolVLM."""
     serve_timeout_seconds: PositiveFloat = 1800.0
     """How long it may take to get ready."""
     server_name: str | None = None
@@ -72,12 +87,14 @@ class JudgeSettings(Section):
     `ANTHROPIC_API_KEY` for the provider's own host, and no key for any other."""
     media: Literal["frames", "video"] | None = None
     """Send `frames` as images, or the `video` file. Unset: video for `gemini`, and for an `openai` server where the
-    paper's protocol sends it; else frames."""
+    paper's protocol sends it; for an embedded model, [video where it can](embedded-judge.md#what-it-is-shown); else
+    frames."""
     fps: PositiveFloat | None = None
     """Frames per second that the judge sees. Unset: each protocol's own. [vLLM needs it in its
     command](judges.md#serving-a-judge)."""
     max_frames: PositiveInt | None = None
-    """Most frames sent per video. Unset: 24 for VideoScience, else 32; 8 for `embedded`."""
+    """Most frames sent per video. Unset: 24 for VideoScience, else 32; 8 for SmolVLM, and 64 of a video that
+    another embedded model takes at a rate."""
     max_side: int | None = Field(None, ge=64)
     """Images are shrunk until their long side is at most this. Unset: 1,280, but those that a paper's protocol sends
     keep their size."""
@@ -233,10 +250,21 @@ class JudgeSettings(Section):
             return f"batch is for the providers openai and openai-responses, not {self.provider}"
         if not self.is_embedded and not self.model:
             return f"the {self.provider} provider needs a model"
-        if self.sends_video and self.provider not in ("openai", "gemini"):
-            return f"the {self.provider} provider takes no video; set media: frames"
+        if self.sends_video and self.provider not in ("openai", "gemini") and not self.is_embedded_chat:
+            taker = "SmolVLM" if self.is_smolvlm else f"the {self.provider} provider"
+            return f"{taker} takes no video; set media: frames"
         if self.cached_input_price is not None and self.cached_input_price > (self.input_price or 0):
             return "cached_input_price needs an input_price that is at least as high"
         if self.max_cost is not None and None in (self.input_price, self.output_price):
             return "max_cost needs input_price and output_price"
+        return self._unusable_field() if self.is_embedded_chat else None
+
+    def _unusable_field(self) -> str | None:
+        for name, value in self.extra_body.items():
+            if name not in EMBEDDED_FIELDS:
+                return f"an embedded model has no use for extra_body.{name}. It takes {', '.join(EMBEDDED_FIELDS)}"
+            try:
+                TypeAdapter(EMBEDDED_FIELDS[name] | None).validate_python(value, strict=True)
+            except ValidationError as error:
+                return f"extra_body.{name}: {error.errors()[0]['msg']}"
         return None

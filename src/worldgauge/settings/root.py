@@ -261,8 +261,7 @@ class Settings(Section):
 
     def with_only_judge(self, judge: JudgeSettings | None) -> "Settings":
         """These settings, with that judge for every benchmark. It inherits nothing of the config's own."""
-        is_embedded = judge and judge.provider == "embedded"
-        unset = ["judge", "protocol"] if is_embedded else ["judge"]
+        unset = ["judge", "protocol"] if judge and judge.is_smolvlm else ["judge"]
         sections = {
             target: section.model_copy(update=dict.fromkeys([*unset, *section.model_keys]))
             for target, section in self
@@ -280,8 +279,14 @@ class Settings(Section):
         return section.judge if isinstance(section, JudgedSection) else None
 
     def judge_of(self, target: str) -> JudgeSettings:
-        """`judge` with the benchmark's overrides, and sending video where the paper does and the server may take it."""
+        """`judge` with the benchmark's overrides, and sending video where the paper does and the server may take it.
+
+        An embedded chat model is sent video unless the paper's protocol sends frames.
+        """
         judge = self.judge.overridden(self.judge_override(target))
+        if judge.is_embedded_chat and judge.media is None:
+            wants_frames = self.protocol_of(target) == "paper" and not getattr(self, target).paper_sends_video
+            return judge if wants_frames else judge.model_copy(update={"media": "video"})
         could_take_video = judge.provider == "openai" and judge.url != OWN_URLS["openai"] and judge.media is None
         if could_take_video and self.protocol_of(target) == "paper" and getattr(self, target).paper_sends_video:
             return judge.model_copy(update={"media": "video"})
@@ -293,9 +298,7 @@ class Settings(Section):
             return "builtin"
         if section.protocol:
             return section.protocol
-        # The embedded judge can follow no reply format, and is asked plain questions.
-        is_embedded = self.judge.overridden(section.judge).provider == "embedded"
-        return "paper" if section.scripts_root() and not is_embedded else "builtin"
+        return "paper" if section.scripts_root() and not self.judge.overridden(section.judge).is_smolvlm else "builtin"
 
     def check_judge(self, target: str) -> None:
         """Part of validation: raises ValueError if the keys of the benchmark's judge contradict each other."""

@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from worldgauge.backbones.weights import JUDGE_MODEL
 from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.judge_records import FORMAT, Assignment, JudgeDescription, JudgeFolder
 from worldgauge.benchmarks.registry import BENCHMARKS
@@ -21,7 +22,7 @@ from worldgauge.io.records import write_record
 from worldgauge.judge.audit import render_scenes
 from worldgauge.judge.client import Judge
 from worldgauge.judge.credentials import MOST_WITHOUT_CAP, asking_for_cap, lacks_cap
-from worldgauge.judge.model_identity import is_same_model, model_name
+from worldgauge.judge.model_identity import has_video_input, is_same_model, model_name
 from worldgauge.judge.runner import JudgeResources, open_judge, run_tasks
 from worldgauge.judge.serve import server_for
 from worldgauge.scoring.provenance import JudgeIdentity, plain_model_name
@@ -130,8 +131,15 @@ def _description(
             deviations.append(f"The replies name {', '.join(others)} as their model, where {asked} was asked.")
     identity = judge.settings.model_dump(exclude={"skip", *OPERATIONAL_KEYS}, exclude_none=True)
     identity |= {"model": model, **_who_answered(model, named)}
-    if weights := judge.sender.models.weights.get("smolvlm"):
-        identity["revision"] = weights.revision
+    if judge.settings.is_embedded_chat:
+        weights = judge.sender.models.weights[JUDGE_MODEL]
+        identity |= {"revision": weights.revision, "weights": weights.sha256}
+        if judge.settings.sends_video and not has_video_input(weights):
+            deviations.append(
+                "The judge has no video input, so it is shown a video's frames as images, with their times."
+            )
+    elif weights_of_smolvlm := judge.sender.models.weights.get("smolvlm"):
+        identity["revision"] = weights_of_smolvlm.revision
     items: dict[str, list[str]] = {}
     for assignment in assignments:
         items.setdefault(assignment.protocol, []).append(assignment.id)

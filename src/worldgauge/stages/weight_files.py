@@ -3,6 +3,7 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 from worldgauge.backbones.fetch import Weights, fetch, fetch_problems
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 
 WAYS_FORWARD = """Ways forward:
   - Get access or a connection, then run the `weights` target on a machine that has one.
-  - Give a path: backbones: {weights: {<name>: <file or folder>}}
+  - Give a path: backbones: {weights: {<name>: <file or folder>}}, or an embedded judge's folder as its `model`
   - Take what needs it, named above, out of the config (benchmark-run: --metrics).
   - Use the stand-ins, which need no gated download: backbones: {preset: portable} (or --preset portable)"""
 
@@ -32,12 +33,12 @@ def check_weights(settings: Settings, target: str, uses_conda: bool, output: Pat
 
 
 def require_available(settings: Settings, target: str, needed: dict[str, Source], uses_conda: bool) -> None:
-    problems = _problems(needed, uses_conda)
+    problems = _problems(needed, uses_conda, settings.backbones.device)
     if problems:
         # The other benchmarks' problems too, so that one round of fixes is enough.
         for other, benchmark in BENCHMARKS.items():
             if other != target and benchmark.clip_owners(settings):
-                problems += _problems(benchmark.all_weights(settings), uses_conda)
+                problems += _problems(benchmark.all_weights(settings), uses_conda, settings.backbones.device)
         raise UserError("\n".join(["These weights cannot be loaded:", *sorted(set(problems)), WAYS_FORWARD]))
 
 
@@ -60,9 +61,9 @@ def fetch_judge_weights(settings: Settings, target: str, name: str, uses_conda: 
     write_record(output, fetch(source))
 
 
-def _problems(needed: dict[str, Source], uses_conda: bool) -> list[str]:
+def _problems(needed: dict[str, Source], uses_conda: bool, device: str) -> list[str]:
     with ThreadPoolExecutor(16) as pool:
-        found = dict(zip(needed, pool.map(fetch_problems, needed.values()), strict=True))
+        found = dict(zip(needed, pool.map(partial(fetch_problems, device=device), needed.values()), strict=True))
     problems = []
     for name, source in needed.items():
         label = f"  {name}, {source.title}" + (f" (for {source.needed_by})" if source.needed_by else "")

@@ -62,7 +62,7 @@ class JudgeJobs:
 
     def mem_mb(self, role: Role, target: str) -> int:
         config = self.config(role, target)
-        return config.serve_mem_mb if config.serve else 3500
+        return config.serve_mem_mb if config.serve or config.is_embedded_chat else 3500
 
     # Jobs that go before a generator's own
 

@@ -12,7 +12,7 @@ from worldgauge.benchmarks.memobench.group import Extractor, Group, Options
 from worldgauge.benchmarks.memobench.groups import GROUPS
 from worldgauge.benchmarks.memobench.sources import REPOSITORY
 from worldgauge.errors import UserError
-from worldgauge.judge.model_identity import embedded_source
+from worldgauge.judge.model_identity import smolvlm_source
 from worldgauge.judge.prompts import Prompts
 from worldgauge.settings.generators import ControlName
 from worldgauge.settings.root import JudgedSection, Settings
@@ -75,9 +75,10 @@ def require_drafting(settings: Settings) -> None:
     """Raises UserError unless the config has what the target `questions` needs."""
     if not own_settings(settings).clips:
         raise UserError("`questions` is for your own scenes, so memobench.clips must name a table of them.")
-    if settings.judge_of("memobench").provider in (None, "embedded"):
+    judge = settings.judge_of("memobench")
+    if not judge.provider or judge.is_smolvlm:
         raise UserError(
-            "`questions` needs a service or a served model as the `judge`; the embedded one cannot write questions. "
+            "`questions` needs a `judge` that can write questions, and SmolVLM cannot. "
             "Name one, or write the table of questions yourself."
         )
     settings.require_judge("memobench")
@@ -157,5 +158,5 @@ class Selection:
 
     def _source(self, name: str) -> Source:
         if name == "smolvlm":
-            return embedded_source(self.settings, self.settings.judge_of("memobench"))
+            return smolvlm_source(self.settings, self.settings.judge_of("memobench"))
         return source_of(name, self.settings.backbones)

@@ -24,7 +24,7 @@ from worldgauge.settings.root import Settings
 
 RELEASED_PROMPTS = 160
 Checklist = dict[str, list[Any]]  # by aspect: what a correct video would show
-# What a checklist covers, each with the words in which the embedded judge is asked about it.
+# What a checklist covers, each with the words in which SmolVLM is asked about it.
 CHECKLIST_ASPECTS = {
     "phenomenon_congruency": "the outcome",
     "correct_dynamism": "how things move",

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 _PAPER_JUDGE = PaperJudge("gpt-5-pro", max_frames=paper.FRAMES, retired_on="2026-12-11")
 _PAPER_REPLY_RULES = ReplyRules(tries=1, reads_cut_off=True)
 _FEWEST_AUDITED_FRAMES = 4  # with fewer, the audit's questions cannot be answered
-# What the embedded judge rates, since it cannot hold a whole rubric in mind.
+# What SmolVLM rates, since it cannot hold a whole rubric in mind.
 _CLAIMS = {
     "prompt_consistency": "It shows this set-up: {prompt}",
     "expected_phenomenon": "It shows this outcome: {expected}",

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 PAPER_REPLY_RULES = ReplyRules(tries=3, reads_cut_off=True, appends_reasoning=True)
 _SAMPLING = Sampling(max_tokens=16_384, temperature=0.1, top_p=0.8)
 _NO_IMAGE = "(not available)"
-# What the embedded judge is asked, one at a time.
+# What SmolVLM is asked, one at a time.
 _ASPECT_QUESTIONS = ("how right the change is", "how well the scene's content is kept", "how good the video looks")
 _PREFERENCES = {"A": "A>B", "B": "B>A", "Both": "A=B=Good", "Neither": "A=B=Bad"}
 _ASPECT_NAMES = ("reasoning", "content", "looks")  # in the prompt

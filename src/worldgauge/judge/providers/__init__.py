@@ -20,10 +20,14 @@ class Provider(ABC):
 
 def load_provider(settings: JudgeSettings, models: Models) -> Provider:
     """Imports only the one SDK that is needed, since each takes about a second."""
-    if settings.provider == "embedded":
+    if settings.is_smolvlm:
+        from worldgauge.judge.providers.stepwise import StepwiseProvider
+
+        return StepwiseProvider(models)
+    if settings.is_embedded:
         from worldgauge.judge.providers.embedded import EmbeddedProvider
 
-        return EmbeddedProvider(models)
+        return EmbeddedProvider(settings, models)
     if settings.provider == "gemini":
         from worldgauge.judge.providers.gemini import GeminiProvider
 

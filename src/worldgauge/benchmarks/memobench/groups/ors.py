@@ -1,4 +1,4 @@
-"""The object revisit score: is the subject there in the reappearance? SAM 3 says, or else the embedded judge."""
+"""The object revisit score: is the subject there in the reappearance? SAM 3 says, or else SmolVLM."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -111,7 +111,7 @@ EMBEDDED_JUDGE = Extractor(
     request_for_judge,
     extract_with_judge,
     ("smolvlm",),
-    deviation="ORS is the embedded judge's probability that the subject is visible, in a few frames, "
+    deviation="ORS is SmolVLM's probability that the subject is visible, in a few frames, "
     "in place of SAM 3's detections in all.",
 )
 GROUP = Group(
