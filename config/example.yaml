@@ -26,8 +26,8 @@ worldreasonbench:
   qa: [results/example/worldreasonbench/qa.json]
 
 judge:
-  provider: embedded # needs no key, and is too weak to rank by
-  max_frames: 4 # few, so that the embedded judge is done in minutes on a CPU
+  provider: embedded # SmolVLM, which needs no key, and is too weak to rank by
+  max_frames: 4 # few, so that it is done in minutes on a CPU
 
 audit: false # this judge ranks nobody, whatever an audit says
 

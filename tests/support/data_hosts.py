@@ -27,10 +27,12 @@ class _Handler(BaseHTTPRequestHandler):
         host.requests.append(path)
         if (raw := re.fullmatch(r"/raw/([^/]+/[^/]+)/(\w+)/(.+)", path)) and raw.groups() in host.github:
             return self._send_file(raw[3], host.github[raw.groups()])
-        hub = re.fullmatch(r"(?:/api)?/datasets/([^/]+/[^/]+)(?:/(revision|tree|resolve)/(\w+)/?(.*))?", path)
+        hub = re.fullmatch(
+            r"(?:/api)?(?:/datasets|/models)?/([^/]+/[^/]+)(?:/(revision|tree|resolve)/(\w+)/?(.*))?", path
+        )
         if not hub or hub[1] not in host.hub:
             return self._send(b"{}", 404)
-        files, commit = host.hub[hub[1]], hub[3] or host.newest
+        files, commit = host.hub[hub[1]], host.newest if hub[3] in (None, "main") else hub[3]
         if hub[2] == "resolve":
             return self._send_file(hub[4], files[hub[4]], {"X-Repo-Commit": commit})
         if hub[2] == "tree":
@@ -79,7 +81,7 @@ class DataHosts(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.github, self.hub = {}, {}  # by repository, commit and path; by data set, then by path
+        self.github, self.hub = {}, {}  # by repository, commit and path; by data set or model, then by path
         self.damage = {}  # by path: what becomes of the bytes
         self.requests, self.sent = [], []  # the path of every address; the names of the files that were sent
         self.newest, self.page = "a" * 40, PAGE

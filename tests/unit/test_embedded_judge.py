@@ -116,7 +116,8 @@ def test_the_ids_and_the_reply_are_those_of_the_models_own_processor(family, mod
     assert batches[0]["input_ids"].tolist() == own["input_ids"].tolist()
     assert verdict.request.frame_times == [[0, 0.5, 1, 1.88]]
     network = AutoModelForImageTextToText.from_pretrained(model_of(family))
-    written = network.generate(**own, max_new_tokens=12, do_sample=False)[0, verdict.request.input_tokens :]
+    ends = processor.tokenizer.convert_tokens_to_ids(["<|im_end|>", "<|endoftext|>"])
+    written = network.generate(**own, max_new_tokens=12, eos_token_id=ends)[0, verdict.request.input_tokens :]
     assert verdict.text == processor.decode(written, skip_special_tokens=True).strip() != ""
 
 

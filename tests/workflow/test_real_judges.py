@@ -21,7 +21,9 @@ from worldgauge.benchmarks.worldreasonbench.benchmark import WorldReasonBench
 from worldgauge.benchmarks.worldreasonbench.data import Question
 from worldgauge.benchmarks.worldreasonbench.qa import QuestionAsker
 from worldgauge.judge.client import Judge
+from worldgauge.judge.query import Query, Sampling, Steps, Video
 from worldgauge.judge.sender import Sender
+from worldgauge.media.probe import probe
 from worldgauge.settings.root import Settings
 
 RED = np.full((128, 128, 3), (220, 0, 0), np.uint8)
@@ -60,6 +62,19 @@ def test_questions_asked_together_and_frames_from_an_earlier_job_give_the_same_a
         assert together == pytest.approx(expected, abs=1e-4)
     with pytest.raises(TypeError):
         later.look([RED[::2]])
+
+
+def test_a_real_model_sees_a_video_through_its_own_chat_template(weights, store, tmp_path):
+    """SmolVLM2 is never asked in this way by its own name. It stands in for the larger models that are."""
+    settings = validate({"judge": {"provider": "embedded", "model": "maker/another", "max_frames": 2}})
+    models = Models(settings.backbones, {"judge": weights}, 2)
+    judge = Judge(
+        settings.judge, "another", store, Sender(settings.judge, store.root / "spent.json", settings.media, models)
+    )
+    for colour, frame in {"red": RED, "blue": RED[..., ::-1].copy()}.items():
+        clip = probe(str(video(tmp_path / f"{colour}.mp4", [frame] * 8)), settings.media, store)
+        parts = [Video(clip, None), "What colour is the video? Answer with one word."]
+        assert colour in judge.ask(Query(parts, Steps([], [], str), str, Sampling(16, 0))).value.lower()
 
 
 @pytest.mark.slow

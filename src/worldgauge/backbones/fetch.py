@@ -179,11 +179,11 @@ def _size_if_it_fits(source: Source, device: str | None) -> int:
             files = snapshot_download(
                 source.hub, revision=source.revision or None, allow_patterns=patterns, dry_run=True
             )
-            if weights_size := sum(file.file_size for file in files if Path(file.filename).match(checkpoints)):
+            if weights_size := sum(file.file_size or 0 for file in files if Path(file.filename).match(checkpoints)):
                 break
     except Exception as error:  # each HTTP stack has its own family of errors
         raise UserError(f"{source.origin}: {_explain(error, source)}") from None
-    left = sum(file.file_size for file in files if file.will_download)
+    left = sum(file.file_size or 0 for file in files if file.will_download)
     too_large = memory_problem_ahead(weights_size, device) if device else None
     if problems := [each for each in (disk_problem(left, Path(constants.HF_HUB_CACHE)), too_large) if each]:
         raise UserError(f"{source.origin}: {'. Also, '.join(problems)}")

@@ -43,7 +43,7 @@ backbones:
 
 # VideoScience, WorldReasonBench and MemoBench's vqa need a judge, and none is assumed.
 # judge:
-#   provider: openai # any compatible server; or openai-responses, gemini, anthropic; `embedded` is for trying things out
+#   provider: openai # any compatible server; or openai-responses, gemini, anthropic; for one GPU, `embedded` with Qwen/Qwen3.5-4B
 #   base_url: http://127.0.0.1:8000/v1 # leave out for the provider's own service
 #   model: Qwen/Qwen3.5-27B
 #   api_key_env: MY_SERVER_KEY # if that server takes a key: the variable's name, never the key

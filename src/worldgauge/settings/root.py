@@ -48,7 +48,8 @@ class BackboneSettings(Section):
         description="`auto` (a CUDA GPU if there is one, else the CPU), `cpu`, `cuda`, `cuda:N` or `mps`.",
     )
     batch_size: PositiveInt | None = None
-    """Frames per forward pass, halved after running out of memory. Unset: 16 on a GPU, less on a CPU."""
+    """Frames per forward pass, halved after running out of memory. Unset: 16 on a GPU, less on a CPU. Also
+    [an embedded judge's requests per batch](embedded-judge.md#memory-and-speed)."""
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
     """Half precision is faster on a GPU, and is listed as a deviation."""
     clip_activation: Literal["gelu", "quick_gelu"] = "gelu"

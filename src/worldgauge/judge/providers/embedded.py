@@ -47,7 +47,7 @@ class EmbeddedProvider(Provider):
             own = list(islice(remaining, 2 * len(part.indices) if isinstance(part, Frames) else 1))
             # A single frame makes no video.
             if isinstance(part, Frames) and part.is_video and self._has_video_input and len(part.indices) > 1:
-                frames = np.stack([_picture(piece) for piece in own if isinstance(piece, Blob)])
+                frames = np.stack([np.asarray(_picture(piece)) for piece in own if isinstance(piece, Blob)])
                 content.append({"type": "video", "video": frames})
                 videos.append(_metadata(part, frames))
             else:
