@@ -27,9 +27,7 @@ class _Handler(BaseHTTPRequestHandler):
         host.requests.append(path)
         if (raw := re.fullmatch(r"/raw/([^/]+/[^/]+)/(\w+)/(.+)", path)) and raw.groups() in host.github:
             return self._send_file(raw[3], host.github[raw.groups()])
-        hub = re.fullmatch(
-            r"(?:/api)?(?:/datasets|/models)?/([^/]+/[^/]+)(?:/(revision|tree|resolve)/(\w+)/?(.*))?", path
-        )
+        hub = re.fullmatch(r"(?:/api|/datasets|/models)*/([^/]+/[^/]+)(?:/(revision|tree|resolve)/(\w+)/?(.*))?", path)
         if not hub or hub[1] not in host.hub:
             return self._send(b"{}", 404)
         files, commit = host.hub[hub[1]], host.newest if hub[3] in (None, "main") else hub[3]
