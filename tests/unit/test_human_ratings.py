@@ -13,12 +13,12 @@ from scipy.optimize import minimize
 from harness import SAMPLES, needs_samples, read_rows
 from judging import write_pairs
 from scripted_server import RUBRIC
+from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience import people as videoscience
 from worldgauge.benchmarks.worldreasonbench import people as worldreasonbench
 from worldgauge.benchmarks.worldreasonbench.data import Pair
 from worldgauge.benchmarks.worldreasonbench.people import DAVIDSON_UNBOUNDED, elo_table, fit_bradley_terry, fit_davidson
-from worldgauge.benchmarks.worldreasonbench.settings import WorldReasonBenchSettings
 from worldgauge.leaderboard.table_writers import as_markdown, write_table
 from worldgauge.report.tables_folder import agreement_table
 from worldgauge.scoring.human_agreement import PeopleFiles, agreement
@@ -113,7 +113,7 @@ def test_worldreasonbench_says_why_there_is_no_agreement(tmp_path, files, protoc
     pairs = Path(write_pairs(tmp_path, with_videos=False))
     pairs.write_text(json.dumps(json.loads(pairs.read_text())[:1]))
     (tmp_path / "samples.jsonl").touch()
-    settings = WorldReasonBenchSettings(pairs=str(pairs), protocols=[protocol])
+    settings = validate({"worldreasonbench": {"pairs": str(pairs), "protocols": [protocol]}})
     worldreasonbench.write_people(settings, tmp_path / "samples.jsonl" if has_videos else None, files)
     assert_says(files, "worldreasonbench", reason)
     elo = as_markdown(BENCHMARKS["worldreasonbench"].human_ratings.table(files.ratings))

@@ -44,7 +44,8 @@ def test_judges_are_planned_capped_paid_once_and_bundled(tmp_path, server):
     judges = {"knowing": server.judge(model="knowing", max_requests=18)}
     project = project_with(tmp_path, judges)
     assert "judges.knowing: 18 request(s) to knowing" in project.run("plan") and not server.seen
-    assert "knowing: 100.0% of 6 pair(s)" in project.run("worldreasonbench")
+    output = project.run("worldreasonbench")
+    assert "knowing: 100.0% of 6 pair(s)" in output and "is older than" not in output
 
     judges["first"] = server.judge(model="first", max_requests=5)
     assert "judges.first: Reached the cap of 5 request(s) (its max_requests)" in project.run("tables", fails=True)

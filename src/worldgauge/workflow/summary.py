@@ -83,7 +83,7 @@ def after_success(project: Project, outputs: Collection[Path], remade: Collectio
         print(f"{name.title()}: {project.settings.results}/{shown}", file=sys.stderr)
     if scored:
         _name_leftovers(project, own, scored, outputs)
-        _name_outdated_publications(own, scored, published)
+        _name_outdated_publications(own, scored, published, outputs)
     _name_outdated_leaderboards(project, outputs, remade)
     closing_words = project.settings.run_state().closing_words
     if closing_words:
@@ -139,12 +139,15 @@ def _name_leftovers(project: Project, own: OwnFiles, scored: list[str], outputs:
         print(f"Left from earlier runs, and not part of these results: {some_of(leftovers, 8)}\n", file=sys.stderr)
 
 
-def _name_outdated_publications(own: OwnFiles, scored: list[str], published: list[str]) -> None:
-    results = own.folder
+def _name_outdated_publications(
+    own: OwnFiles, scored: list[str], published: list[str], outputs: Collection[Path]
+) -> None:
+    results, current = own.folder, {name_in(own.folder, path) for path in outputs}
     summaries = [results / target / name for target in scored for name in SUMMARIES]
     scored_at = max(path.stat().st_mtime for path in summaries if path.exists())
     for name, last_file in PUBLICATIONS.items():
-        if name in published or not own.has_any_in(results / name):
+        # A benchmark's target makes the table of its judges, which may be the only one.
+        if name in published or current.issuperset(name_in(results, file) for file in own.under(name)):
             continue
         finished = results / name / last_file
         if not finished.exists() or finished.stat().st_mtime < scored_at:
