@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -64,17 +65,17 @@ def test_questions_asked_together_and_frames_from_an_earlier_job_give_the_same_a
         later.look([RED[::2]])
 
 
-def test_a_real_model_sees_a_video_through_its_own_chat_template(weights, store, tmp_path):
+def test_a_real_model_sees_a_clip_through_its_own_chat_template(weights, untiled, store, tmp_path):
     """SmolVLM2 is never asked in this way by its own name. It stands in for the larger models that are."""
-    settings = validate({"judge": {"provider": "embedded", "model": "maker/another", "max_frames": 2}})
-    models = Models(settings.backbones, {"judge": weights}, 2)
+    settings = validate({"judge": {"provider": "embedded", "model": "maker/another", "max_frames": 1}})
+    models = Models(settings.backbones, {"judge": replace(weights, path=str(untiled))}, 2)
     judge = Judge(
         settings.judge, "another", store, Sender(settings.judge, store.root / "spent.json", settings.media, models)
     )
     for colour, frame in {"red": RED, "blue": RED[..., ::-1].copy()}.items():
         clip = probe(str(video(tmp_path / f"{colour}.mp4", [frame] * 8)), settings.media, store)
-        parts = [Video(clip, None), "What colour is the video? Answer with one word."]
-        assert colour in judge.ask(Query(parts, Steps([], [], str), str, Sampling(16, 0))).value.lower()
+        parts = [Video(clip, None), "What colour is the image? Answer with one word."]
+        assert colour in judge.ask(Query(parts, Steps([], [], str), str, Sampling(24, 0))).value.lower()
 
 
 @pytest.mark.slow
@@ -89,7 +90,7 @@ def test_the_embedded_judge_is_listed_as_a_deviation(tmp_path):
 
 
 @pytest.fixture
-def served(weights, tmp_path):
+def untiled(weights, tmp_path):
     """The model, linked into a folder whose processor uses one tile per image: tiling costs half a minute."""
     (folder := tmp_path / "model").mkdir()
     for file in Path(weights.path).iterdir():
@@ -99,9 +100,14 @@ def served(weights, tmp_path):
             )
         else:
             (folder / file.name).symlink_to(file)
+    return folder
+
+
+@pytest.fixture
+def served(untiled):
     program = Path(sys.executable).with_name("transformers")
     options = ["--device", "cpu", "--dtype", "float32", "--host", "127.0.0.1", "--port", "{port}"]
-    return shlex.join([str(program), "serve", str(folder), *options])
+    return shlex.join([str(program), "serve", str(untiled), *options])
 
 
 @pytest.mark.slow
