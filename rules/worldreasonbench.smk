@@ -78,6 +78,7 @@ use rule scorecard as scorecard_worldreasonbench with:
         extra_files=[results / "{target}/{generator}/protocol_results.json"],
     wildcard_constraints:
         target="worldreasonbench",
+    localrule: True
 
 
 rule worldreasonbench_people:
