@@ -11,6 +11,7 @@ from typing import Any
 import torch
 import transformers
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor, StoppingCriteriaList
+from transformers.video_utils import VideoMetadata
 
 from worldgauge.backbones.decoding import Decoding, TokenPicker
 from worldgauge.backbones.models import Models
@@ -77,7 +78,7 @@ class ChatModel:
 
     @torch.inference_mode()
     def prompt(
-        self, messages: list[dict[str, Any]], videos: list[Any], media_key: str, variables: Mapping[str, Any]
+        self, messages: list[dict[str, Any]], videos: list[VideoMetadata], media_key: str, variables: Mapping[str, Any]
     ) -> Prompt:
         """`videos` holds the metadata of each video in the messages, and `variables` are for the chat template.
 

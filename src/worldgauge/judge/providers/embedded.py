@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from transformers.video_utils import VideoMetadata
 
-from worldgauge.backbones.chat_model import ChatModel, Completion, Prompt
+from worldgauge.backbones.chat_model import ChatModel, Completion, Prompt, VideoMetadata
 from worldgauge.backbones.decoding import Decoding
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.weights import JUDGE_MODEL
