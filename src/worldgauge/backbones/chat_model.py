@@ -78,13 +78,14 @@ class ChatModel:
 
     @torch.inference_mode()
     def prompt(
-        self, messages: list[dict[str, Any]], videos: list[VideoMetadata], media_key: str, variables: Mapping[str, Any]
+        self, messages: list[dict[str, Any]], videos: list[dict[str, Any]], media_key: str, variables: Mapping[str, Any]
     ) -> Prompt:
-        """`videos` holds the metadata of each video in the messages, and `variables` are for the chat template.
+        """`videos` holds the `VideoMetadata` fields of each video in the messages; `variables` are for the template.
 
         Media are not encoded again if the prompt before had the same `media_key`. It is empty if there are none.
         """
-        options = {"videos_kwargs": {"video_metadata": videos, "do_sample_frames": False}} if videos else {}
+        metadata = [VideoMetadata(**fields) for fields in videos]
+        options = {"videos_kwargs": {"video_metadata": metadata, "do_sample_frames": False}} if videos else {}
         try:
             processed = self.processor.apply_chat_template(
                 messages,

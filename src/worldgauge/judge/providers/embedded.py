@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from worldgauge.backbones.chat_model import ChatModel, Completion, Prompt, VideoMetadata
+from worldgauge.backbones.chat_model import ChatModel, Completion, Prompt
 from worldgauge.backbones.decoding import Decoding
 from worldgauge.backbones.models import Models
 from worldgauge.backbones.weights import JUDGE_MODEL
@@ -108,11 +108,12 @@ def _picture(blob: Blob) -> Image.Image:
     return Image.open(io.BytesIO(blob.data)).convert("RGB")
 
 
-def _metadata(part: Frames, frames: np.ndarray) -> VideoMetadata:
+def _metadata(part: Frames, frames: np.ndarray) -> dict[str, Any]:
     """A processor takes a frame's time to be its index over the rate. Where the rate varies, an index counts ticks."""
     clip, (_, height, width, _) = part.clip, frames.shape
     rate, count, indices = clip.rate, clip.frames, list(part.indices)
     if clip.times:
         rate, count = TICKS_PER_SECOND, round(clip.duration * TICKS_PER_SECOND)
         indices = [round(clip.time_of(index) * TICKS_PER_SECOND) for index in indices]
-    return VideoMetadata(count, rate, width, height, clip.duration, frames_indices=indices)
+    timing = {"total_num_frames": count, "fps": rate, "duration": clip.duration, "frames_indices": indices}
+    return timing | {"width": width, "height": height}
