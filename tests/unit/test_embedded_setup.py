@@ -159,3 +159,9 @@ def test_what_will_not_fit_is_refused_before_its_download(hub, tmp_path, monkeyp
         with pytest.raises(UserError, match=r"it is a download of .*hub has 0.0 GB free"):
             attempt()
     assert not hub.sent
+
+
+def test_a_model_that_is_no_folder_and_lacks_its_owner_is_named():
+    validate({"judge": {"provider": "embedded", "model": "Qwen/Qwen3.5-4B"}}).require_judge("videoscience")
+    with pytest.raises(UserError, match="Qwen3.5-4B, is neither a folder nor a hub id"):
+        validate({"judge": {"provider": "embedded", "model": "Qwen3.5-4B"}}).require_judge("videoscience")

@@ -296,7 +296,7 @@ def test_remarks_messages_formulas_labels_and_settings_outdate_nothing(library, 
     [
         (r"10 \* math.log10", "20 * math.log10", {"pixel/pixel"}),
         ("TOP_PATCHES = 102", "TOP_PATCHES = 9", {"identity/dinov2"}),
-        (r"GRID \+ 0.1", "GRID + 0.2", {"identity/dinov2", "memory/dinov2"}),
+        (r"GRID \+ 0.1", "GRID + 0.2", {"identity/dinov2", "memory/dinov2", "truth_subject/dinov2"}),
         ("REWEIGHTINGS = 10", "REWEIGHTINGS = 9", {"camera/flow_rotation"}),
         ("GRID_STEP = 4", "GRID_STEP = 4\ncv2.ocl.setUseOpenCL(True)", {"camera/flow_rotation", "motion/dis_flow"}),
     ],

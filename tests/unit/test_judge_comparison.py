@@ -209,6 +209,13 @@ def test_mistakes_in_the_config_are_named(judges, message):
         settings_with(judges)
 
 
+def test_a_cap_that_would_hold_for_no_judge_is_refused():
+    config = {"worldreasonbench": {"pairs": "pairs.json", "judges": {"a": PAID}}}
+    validate(config | {"judge": PAID | {"max_requests": 5}})
+    with pytest.raises(UserError, match="give each its own"):
+        validate(config | {"judge": {"max_requests": 5}})
+
+
 def test_judges_need_the_pairs():
     with pytest.raises(UserError, match="so set worldreasonbench.pairs"):
         validate({"worldreasonbench": {"judges": {"mine": MINE}}})

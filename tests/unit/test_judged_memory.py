@@ -42,6 +42,8 @@ from worldgauge.stages.judging import judge_generator
 from worldgauge.stages.plan import plan
 from worldgauge.stages.probing import probe_shard
 
+pytestmark = pytest.mark.slow
+
 BENCHMARK = BENCHMARKS["memobench"]
 CONTROLS = ROUNDS * len(RIGHT_SCORES)
 RETURNS = 4  # both clips of `faithful` and of `stale`
@@ -153,6 +155,7 @@ def test_a_judge_that_fails_the_controls_gives_no_score_and_sees_no_clip(example
         assert not card.metrics.leaderboard and not card.coverage.failed
         assert "did not tell the controls apart" in card.metrics.per_metric["judged_memory"].reason
         assert len(card.notes_of("judge")) == 1
+        assert ("replies were unreadable" in card.notes_of("judge")[0].text) == (judge == "unreadable")
     assert len(server.seen) == CONTROLS and example.planned(settings, [example.features]) == 0
 
 

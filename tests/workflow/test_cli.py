@@ -207,6 +207,7 @@ def test_a_missing_package_is_named_with_its_remedy(tmp_path):
     assert done.returncode == 1 and message in done.stderr and "Traceback" not in done.stderr
 
 
+@pytest.mark.slow
 def test_the_wheel_built_from_the_sdist_scores_a_clip_outside_the_checkout(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT], check=True, capture_output=True

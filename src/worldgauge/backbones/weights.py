@@ -2,13 +2,12 @@
 
 import importlib.util
 import os
-import re
 import shlex
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from worldgauge.settings.root import BackboneSettings
+from worldgauge.settings.root import HUB_ID, BackboneSettings
 
 ACTIVATION_APPLIES_TO = ("clip_l14", "clip_b32")
 CHECKPOINT_SUFFIXES = (".pth", ".pt", ".bin", ".ckpt", ".safetensors")
@@ -55,7 +54,7 @@ class Source:
             return self
         file = self.file or os.path.basename(self.url)
         blank = replace(self, hub="", url="", file=file, revision="", sha256="", is_default=False)
-        hub_id = re.fullmatch(r"(\w[\w.-]*/[\w.-]+)(?:@(\S+))?", given)
+        hub_id = HUB_ID.fullmatch(given)
         if hub_id and not os.path.exists(given) and not given.endswith((*CHECKPOINT_SUFFIXES, ".json")):
             return replace(blank, hub=hub_id[1], revision=hub_id[2] or "")
         return replace(blank, path=given)

@@ -4,6 +4,8 @@ These are the settings that all benchmarks share. `benchmarks.config` adds each 
 the name of its target, which is why the methods that take a `target` look it up with `getattr`.
 """
 
+import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
@@ -30,6 +32,7 @@ WeightName = Literal[
     "raft", "lpips", "lpips_vgg", "dinov2", "clip_l14", "clip_b32", "clip_rn50", "aesthetic", "clipiqa", "image_reward",
     "bert_tokenizer", "depth_anything", "sam3", "mapanything", "grounding_dino", "clip4clip", "smolvlm",
 ]  # fmt: skip
+HUB_ID = re.compile(r"(\w[\w.-]*/[\w.-]+)(?:@(\S+))?")  # with any revision
 Baselines = Literal["published"]
 Protocol = Literal["paper", "builtin"]
 GivenIds = list[str | int] | str | None
@@ -314,6 +317,11 @@ class Settings(Section):
         if judge.provider is None:
             advice = section.advice_without_judge if isinstance(section, JudgedSection) else ""
             raise UserError(f"{target} needs a judge, and the config names none. {JUDGE_CHOICES}\n{advice}".strip())
+        source = os.path.expanduser(judge.model or "")
+        if judge.is_embedded and source and not (os.path.exists(source) or HUB_ID.fullmatch(source)):
+            raise UserError(
+                f"The embedded judge's model, {judge.model}, is neither a folder nor a hub id (owner/name)."
+            )
         fps = judge.fps or (section.paper_fps if isinstance(section, JudgedSection) else None)
         if judge.serve and judge.sends_video and fps and serve_command.vllm_rate(judge.serve, fps) == "other":
             raise UserError(

@@ -29,7 +29,7 @@ from worldgauge.settings.root import Settings
 from worldgauge.stages.audit_judge import audit_tasks
 from worldgauge.stages.generator_inputs import before_any_video
 
-NO_PRICES = "set judge.input_price and output_price for a cost"
+NO_PRICES = "set input_price and output_price for each judge, to see a cost"
 STAND_IN = ProbedClip(frames=81, width=1280, height=720, fps=16)  # for a video that does not exist yet
 
 

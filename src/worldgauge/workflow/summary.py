@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
+from typing import get_args
 
 from worldgauge.benchmarks.judge_records import JudgeFolder
 from worldgauge.errors import some_of
@@ -13,6 +14,7 @@ from worldgauge.media.clip_files import entries
 from worldgauge.ownership import unfinished
 from worldgauge.ownership.own_files import OwnFiles, name_in
 from worldgauge.settings.generators import RESERVED_NAMES
+from worldgauge.settings.judge import Role
 from worldgauge.workflow.paths import real_path
 from worldgauge.workflow.project import Project
 from worldgauge.workflow.start import holds_results
@@ -24,7 +26,7 @@ SUMMARIES = ("summary.txt", "people.txt")
 
 def why_no_verdicts(project: Project, outputs: Collection[Path]) -> str:
     """Asked at the end of a run, since the refused clips of one generator among others are only unscored."""
-    for each, role in product(project.with_judge, ("judge", "second_judge")):
+    for each, role in product(project.with_judge, get_args(Role)):
         paths = [
             real_path(project.results / each.target / folder / role).absolute()
             for folder in each.folders(each.clip_owners)
@@ -32,9 +34,11 @@ def why_no_verdicts(project: Project, outputs: Collection[Path]) -> str:
         folders = [JudgeFolder(path) for path in paths if path in outputs]
         reasons = [folder.description.why_no_verdict for folder in folders if folder.description.items]
         if reasons and all(reasons):
+            is_embedded = project.settings.judged_by(role).judge_of(each.target).is_embedded
+            mending = "change its settings" if is_embedded else f"mend this one and set a new {role}.server_name"
             return (
                 f"no item of {each.target} got a verdict. For the last, {reasons[-1]}. The replies are in "
-                f"{folders[-1].path}. Name another `{role}`, or mend this one and set a new {role}.server_name."
+                f"{folders[-1].path}. Name another `{role}`, or {mending}."
             )
     return ""
 

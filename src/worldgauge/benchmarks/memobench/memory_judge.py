@@ -86,6 +86,7 @@ class MemoryJudge:
             kind=control.kind,
             case=control.truth.case.id,
             is_right=verdict.value == [RIGHT_SCORES[control.kind]],
+            is_readable=bool(verdict.value),
             reply=verdict.reason or verdict.text,
             request=verdict.request,
         )

@@ -57,6 +57,8 @@ def graded(answers: Sequence[ControlAnswer]) -> TrialRecord:
         f"{len({each.case for each in answers})} ground truth(s) "
         f"(right of {ROUNDS}, where each kind needs {FEWEST_RIGHT}: {counts})"
     )
+    if unread := sum(not each.is_readable for each in answers):
+        words += f"; {unread} of its {len(answers)} replies were unreadable, as judge/memory_controls/ shows"
     return TrialRecord(id=ITEM, passed=passed, in_words=words, answers=list(answers))
 
 

@@ -60,6 +60,9 @@ class WorldReasonBench(Benchmark[ReasonCase]):
         own = own_settings(settings)
         if own.judges and not own.pairs:
             raise ValueError("worldreasonbench.judges are compared on WorldRewardBench, so set worldreasonbench.pairs")
+        has_cap = settings.judge.max_cost is not None or settings.judge.max_requests is not None
+        if own.judges and has_cap and not (settings.generators or settings.judge_of(self.target).provider):
+            raise ValueError("the caps under `judge` do not hold for worldreasonbench.judges; give each its own")
         if own.pairs:  # its videos are judged even where there is no generator
             settings.check_judge(self.target)
 

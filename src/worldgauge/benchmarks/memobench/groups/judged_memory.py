@@ -77,6 +77,7 @@ class ControlAnswer(Record):
     kind: str
     case: str
     is_right: bool
+    is_readable: bool = True
     reply: str  # or why there is none
     request: RequestRecord
 
