@@ -13,6 +13,7 @@ plugins: []
 plugin_env: null
 tables:
   columns: {}
+  captions: {}
   intervals: false
   ablation: null
   bold_published: false

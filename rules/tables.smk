@@ -29,6 +29,7 @@ for target, listed in contents.items():
         output:
             csv=reported(results / "tables/{name}.csv", "Tables", tables_of(target, listed)),
             latex=reported(results / "tables/{name}.tex", "Tables", tables_of(target, listed)),
+            body=[results / f"tables/{table.name}.body.tex" for table in tables_of(target, listed)],
             markdown=[results / f"tables/{table.name}.md" for table in tables_of(target, listed)],
             png=reported(results / "tables/figures/{name}.png", "Figures", listed.figures),
             pdf=reported(results / "tables/figures/{name}.pdf", "Figures", listed.figures),
@@ -55,6 +56,7 @@ for target, compared in project.comparisons.items():
         output:
             csv=reported(results / "tables/{name}.csv", "Tables", [compared.table]),
             latex=reported(results / "tables/{name}.tex", "Tables", [compared.table]),
+            body=results / f"tables/{compared.table.name}.body.tex",
             markdown=results / f"tables/{compared.table.name}.md",
         log:
             logs / f"tables/{compared.table.name}.log",
@@ -84,6 +86,7 @@ rule write_tables:
     output:
         csv=reported(results / "tables/{name}.csv", "Tables", consensus),
         latex=reported(results / "tables/{name}.tex", "Tables", consensus),
+        body=[results / "tables/consensus.body.tex"] if consensus else [],
         markdown=[results / "tables/consensus.md"] if consensus else [],
         contents=results / "tables/contents.txt",
     log:

@@ -18,7 +18,7 @@ from worldgauge.report.contents import BenchmarkResults, contents_of
 from worldgauge.report.figures import scores_figure, steps_figure
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.index import write_index
-from worldgauge.report.tables_folder import view_inputs
+from worldgauge.report.shared_tables import view_inputs
 from worldgauge.scoring.checkpoints import models_of
 from worldgauge.scoring.provenance import JudgeIdentity
 from worldgauge.scoring.scorecard import Variant

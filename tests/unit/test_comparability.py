@@ -20,7 +20,7 @@ from worldgauge.leaderboard.writing import LeaderboardFiles, write_leaderboard
 from worldgauge.notes import Note
 from worldgauge.report.consensus import consensus_table
 from worldgauge.report.figures import scores_figure, steps_figure
-from worldgauge.report.tables_folder import benchmark_table, view_inputs
+from worldgauge.report.shared_tables import benchmark_table, view_inputs
 from worldgauge.scoring.aggregate import scorecard_of
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total

@@ -20,7 +20,7 @@ from worldgauge.benchmarks.worldreasonbench import people as worldreasonbench
 from worldgauge.benchmarks.worldreasonbench.data import Pair
 from worldgauge.benchmarks.worldreasonbench.people import DAVIDSON_UNBOUNDED, elo_table, fit_bradley_terry, fit_davidson
 from worldgauge.leaderboard.table_writers import as_markdown, write_table
-from worldgauge.report.tables_folder import agreement_table
+from worldgauge.report.shared_tables import agreement_table
 from worldgauge.scoring.human_agreement import PeopleFiles, agreement
 
 

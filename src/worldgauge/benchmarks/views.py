@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal
 
 from worldgauge.benchmarks.listing import CaseType
 from worldgauge.media.clip import ProbedClip
-from worldgauge.settings.root import Settings
+from worldgauge.settings.root import Layout, Settings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from worldgauge.leaderboard.table import Table
     from worldgauge.scoring.checkpoints import Model
     from worldgauge.scoring.entries import Entry
+
+TABLE_FORMS = ("csv", "md", "tex", "body.tex")  # the endings of a table's files
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class ViewInputs:
     models: Sequence["Model"] = ()
     others: Sequence["Entry"] = ()
     data: Any = None  # what `Figures.data` made of the features
+    layout: Layout = field(default_factory=Layout)
 
 
 @dataclass(frozen=True)

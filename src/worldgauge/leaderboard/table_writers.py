@@ -59,9 +59,12 @@ def write_table(table: Table, paths: Iterable[Path], label: str) -> None:
     for path in paths:
         if path.suffix == ".csv":
             _write_csv(table, path)
+        elif path.suffix == ".md":
+            write_text(path, as_markdown(table.without_details()))
+        elif path.name.endswith(".body.tex"):
+            write_text(path, as_tabular(table.without_details()))
         else:
-            printed = table.without_details()
-            write_text(path, as_markdown(printed) if path.suffix == ".md" else as_latex(printed, label))
+            write_text(path, as_latex(table.without_details(), label))
 
 
 def as_markdown(table: Table) -> str:
@@ -77,7 +80,7 @@ def as_markdown(table: Table) -> str:
     return "\n\n".join([f"**{escape_markdown(table.title)}**", body, *notes]) + "\n"
 
 
-def as_latex(table: Table, label: str) -> str:
+def as_tabular(table: Table) -> str:
     body = []
     for block in table.blocks:
         body.append(r"\midrule")
@@ -88,6 +91,12 @@ def as_latex(table: Table, label: str) -> str:
         for name in block.names:
             shading = SHADING if table.style_of(name).highlight else ""
             body.append(shading + " & ".join(_row(table, name, LATEX)) + r" \\")
+    header = " & ".join(_header(table, LATEX)) + r" \\"
+    begin = rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}"
+    return "\n".join([begin, r"\toprule", header, *body, r"\bottomrule", r"\end{tabular}"]) + "\n"
+
+
+def as_latex(table: Table, label: str) -> str:
     notes = escape_latex(" ".join(note.text for note in table.printed_notes))
     lines = [
         r"% Needs \usepackage{booktabs}.",
@@ -95,12 +104,7 @@ def as_latex(table: Table, label: str) -> str:
         r"\centering\small",
         r"\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{escape_latex(table.title)}.}}\label{{tab:{label}}}",
-        rf"\sbox0{{\begin{{tabular}}{{l{'r' * len(table.columns)}}}",
-        r"\toprule",
-        " & ".join(_header(table, LATEX)) + r" \\",
-        *body,
-        r"\bottomrule",
-        r"\end{tabular}}",
+        rf"\sbox0{{{as_tabular(table).strip()}}}",
         # A table too wide for the page is scaled down if graphicx is loaded.
         r"\ifnum\ifdefined\resizebox\wd0\else0\fi>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi",
         rf"\par\smallskip{{\footnotesize {notes}\par}}",

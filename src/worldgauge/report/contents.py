@@ -145,3 +145,7 @@ def check_layout(contents: Contents, layout: Layout) -> None:
             raise UserError(
                 f"tables.columns: there is no table {name!r} to choose from. There are: {', '.join(tables)}."
             )
+    every_table = [table.name for table in all_tables(contents)]
+    for name in layout.tables.captions:
+        if name not in every_table:
+            raise UserError(f"tables.captions: there is no table {name!r}. There are: {', '.join(every_table)}.")

@@ -1,43 +1,26 @@
 """Writes the folder tables/: every table and figure of every benchmark, and the consensus ranking.
 
-The rule `write_tables` and the command `worldgauge tables` both call `write_tables`, on a results folder's files and on
-a bundle's. A benchmark builds its own tables; those that any benchmark can get are built here.
+The rules and the command `worldgauge tables` both call this, on a results folder's files and on a bundle's.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
 from worldgauge.benchmarks.contract import AnyBenchmark, required
-from worldgauge.benchmarks.views import ViewInputs
-from worldgauge.errors import UserError, some_of
-from worldgauge.io.outputs import read_csv, write_text
-from worldgauge.leaderboard.caveats import coverage_notes
-from worldgauge.leaderboard.ranking import Leaderboard
-from worldgauge.leaderboard.score_table import INTERVALS, column_of, metric_table
-from worldgauge.leaderboard.significance import model_differences
-from worldgauge.leaderboard.table import Column, Table, numbers_in
+from worldgauge.benchmarks.views import TABLE_FORMS
+from worldgauge.io.outputs import write_text
+from worldgauge.leaderboard.table import Table
 from worldgauge.leaderboard.table_writers import write_table
-from worldgauge.notes import Note
 from worldgauge.report.consensus import consensus_table
 from worldgauge.report.contents import CONSENSUS, BenchmarkResults, all_figures, all_tables, has_consensus
-from worldgauge.scoring.checkpoints import models_of
-from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.metrics import Metric, MetricSet
+from worldgauge.report.figures import write_figure
+from worldgauge.report.shared_tables import agreement_table, benchmark_table, judges_table_of, view_inputs
 from worldgauge.settings.root import Layout
-
-ABLATION_LEGEND = (
-    "The first row has scores, and the others their paired difference from it. "
-    "* marks p < 0.05, over the items and any seeds, after Holm's correction over the rows."
-)
 
 
 def write_benchmark_tables(results: BenchmarkResults, layout: Layout, folder: Path) -> None:
     """Each table as CSV, Markdown and LaTeX, and each figure as PDF and PNG."""
-    from worldgauge.report.figures import write_figure  # the HTML report shares this module, but draws nothing
-
     benchmark, contents = results.benchmark, results.contents
     inputs = view_inputs(benchmark, results.ranked, layout)
     tables: dict[str, Table] = {}
@@ -49,7 +32,7 @@ def write_benchmark_tables(results: BenchmarkResults, layout: Layout, folder: Pa
     if contents.has_agreement:
         tables[f"{benchmark.target}_agreement"] = agreement_table(benchmark.metric_set, results.agreements[0])
     for name, table in tables.items():
-        write_table(table, [folder / file for file in table_files(name)], label=name)
+        _write(table, name, layout, folder)
     for figure in contents.figures:
         data = results.figure_data(figure.name) if figure.backbones else None
         paths = [folder / file for file in figure_files(figure.name)]
@@ -59,14 +42,7 @@ def write_benchmark_tables(results: BenchmarkResults, layout: Layout, folder: Pa
 def write_judges_table(benchmark: AnyBenchmark, figures: Path, layout: Layout, folder: Path) -> None:
     """Apart from the benchmark's other tables, since it needs no generator's scores."""
     name = required(benchmark.judge_comparison).table_spec.name
-    write_table(judges_table_of(benchmark, figures, layout), [folder / file for file in table_files(name)], label=name)
-
-
-def judges_table_of(benchmark: AnyBenchmark, figures: Path, layout: Layout) -> Table:
-    comparison = required(benchmark.judge_comparison)
-    table, name = comparison.table(figures, layout), comparison.table_spec.name
-    wanted = layout.tables.columns.get(name)
-    return table.with_columns(wanted, f"tables.columns.{name}") if wanted else table
+    _write(judges_table_of(benchmark, figures, layout), name, layout, folder)
 
 
 def write_consensus_and_contents(results: Sequence[BenchmarkResults], layout: Layout, folder: Path) -> None:
@@ -74,103 +50,20 @@ def write_consensus_and_contents(results: Sequence[BenchmarkResults], layout: La
     contents = {own.benchmark.target: own.contents for own in results}
     if has_consensus(contents.values()):
         leaderboards = [view_inputs(own.benchmark, own.ranked, layout).leaderboard for own in results if own.ranked]
-        paths = [folder / file for file in table_files(CONSENSUS.name)]
-        write_table(consensus_table(leaderboards), paths, label=CONSENSUS.name)
+        _write(consensus_table(leaderboards), CONSENSUS.name, layout, folder)
     names = [file for table in all_tables(contents) for file in table_files(table.name)]
     names += [file for figure in all_figures(contents) for file in figure_files(figure.name)]
     write_text(folder / "contents.txt", "".join(f"{name}\n" for name in sorted(names)))
 
 
+def _write(table: Table, name: str, layout: Layout, folder: Path) -> None:
+    titled = replace(table, title=layout.tables.captions.get(name, table.title))
+    write_table(titled, [folder / file for file in table_files(name)], label=name)
+
+
 def table_files(name: str) -> list[str]:
-    return [f"{name}.{suffix}" for suffix in ("csv", "md", "tex")]
+    return [f"{name}.{suffix}" for suffix in TABLE_FORMS]
 
 
 def figure_files(name: str) -> list[str]:
     return [f"figures/{name}.{suffix}" for suffix in ("pdf", "png")]
-
-
-def view_inputs(benchmark: AnyBenchmark, entries: Sequence[Entry], layout: Layout) -> ViewInputs:
-    """The benchmark's models, and their leaderboard as the layout wants it."""
-    models = models_of(benchmark.metric_set, entries, layout)
-    paper = benchmark.published if layout.baselines else None
-    leaderboard = Leaderboard(benchmark.metric_set, [model.in_tables for model in models], layout.tables, paper)
-    return ViewInputs(leaderboard, models)
-
-
-def benchmark_table(benchmark: AnyBenchmark, name: str, inputs: ViewInputs) -> Table:
-    """One of the benchmark's tables of scores, with the columns that the layout chooses."""
-    leaderboard, options, title = inputs.leaderboard, inputs.leaderboard.options, inputs.leaderboard.metric_set.name
-    if name == f"{benchmark.target}_plugins":
-        title = f"{title}: plugin metrics, which are outside the official scores"
-        table = metric_table(leaderboard, title, [metric for metric in leaderboard.metrics if metric.is_plugin])
-    elif name == f"{benchmark.target}_ablation":
-        table = _ablation_table(leaderboard)
-    elif benchmark.tables:
-        table = benchmark.tables.build(name, inputs)
-    else:
-        table = metric_table(leaderboard, title, [metric for metric in leaderboard.metrics if not metric.is_plugin])
-    if name not in options.columns:
-        return table
-    if table.is_for_a_program:
-        raise UserError(f"tables.columns.{name}: the columns of this table are fixed.")
-    # A stored bundle's layout may ask for a metric that has been removed since.
-    wanted = [each for each in options.columns[name] if each.lower() not in benchmark.metric_set.removed_metrics]
-    return table.with_columns(wanted, f"tables.columns.{name}")
-
-
-def agreement_table(metric_set: MetricSet, agreement_file: Path) -> Table:
-    """How the judge agrees with people, from human_agreement.csv."""
-    rows = read_csv(agreement_file)
-    names = [f"{metric_set.metrics[row['metric']].name}, by {row['level']}" for row in rows]
-    agreement = pd.DataFrame(rows, index=names)
-    cells = numbers_in(agreement[["kendall", "spearman", "n"]])
-    columns = [Column.unmarked("Kendall", 2), Column.unmarked("Spearman", 2), Column.unmarked("n")]
-    notes = []
-    if cells["kendall"].isna().all():
-        # In a column, since the CSV form has no place for notes.
-        cells["note"] = agreement["note"]
-        columns.append(Column.unmarked("Note"))
-    else:
-        notes = [Note(f"Where a row is blank: {reason}") for reason in agreement["note"].unique() if reason]
-    return Table(f"{metric_set.name}: the judge against people", cells, columns, notes, corner="Metric")
-
-
-def _ablation_table(leaderboard: Leaderboard) -> Table:
-    """Each model's difference from the one that `tables.ablation` names."""
-    [base] = [entry for entry in leaderboard.entries if entry.name == leaderboard.options.ablation]
-    others = [entry for entry in leaderboard.rivals if entry is not base]
-    paired = model_differences(leaderboard, [(entry, base) for entry in others])
-    metrics = [each for each in leaderboard.metrics if not each.describes_judge and base.raw(each) is not None]
-    cells = pd.DataFrame(index=[entry.name for entry in [base, *others]])
-    columns, unpaired = [], set()
-    for metric in metrics:
-        own = {each.first.name: each for each in paired if each.metric == metric.id}
-        values = [_difference(leaderboard, metric, entry, base) for entry in others]
-        unpaired |= {entry.name for entry, value in zip(others, values, strict=True) if value is not None} - own.keys()
-        cells[metric.id] = pd.Series([f"{base.raw(metric):.{metric.digits}f}", *values], cells.index, dtype=object)
-        significant = {name for name, each in own.items() if each.is_significant}
-        column = replace(column_of(metric), is_signed=True, not_competing=set(cells.index), significant=significant)
-        if leaderboard.options.intervals:
-            column = replace(column, intervals={name: each.interval for name, each in own.items() if each.interval})
-        columns.append(column)
-    notes = [Note(ABLATION_LEGEND, "legend"), *([INTERVALS] if any(column.intervals for column in columns) else [])]
-    notes += leaderboard.notes(metrics) + coverage_notes(leaderboard, [base, *others], metrics)
-    unranked = leaderboard.unranked()
-    if base.name in unranked:
-        notes.append(Note(f"{base.label} cannot be compared: {unranked.pop(base.name)}.", "not_comparable"))
-    if unpaired:
-        names = some_of([entry.label for entry in others if entry.name in unpaired], 8)
-        notes.append(Note(f"Untested differences of totals, for lack of per-item scores: {names}.", "few_items"))
-    if any(each.p is None for each in paired):
-        notes.append(Note("Some differences rest on too few items for a test.", "few_items"))
-    styles = {entry.name: entry.style for entry in [base, *others]}
-    styles[base.name] = base.style.model_copy(update={"group": None})  # so that it stays on top
-    title = f"{leaderboard.metric_set.name}: differences from {base.label}"
-    return Table(title, cells, columns, notes, styles=styles, unranked=unranked)
-
-
-def _difference(leaderboard: Leaderboard, metric: Metric, entry: Entry, base: Entry) -> float | None:
-    own, other = entry.raw(metric), base.raw(metric)
-    if own is None or other is None or not (leaderboard.competes(entry, metric) and leaderboard.competes(base, metric)):
-        return None
-    return own - other

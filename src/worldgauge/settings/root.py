@@ -81,6 +81,8 @@ class Import(Section):
 class TableSettings(Section):
     columns: dict[str, Annotated[list[str], Field(min_length=1), CommaSeparated]] = {}
     """By table: the columns to keep, in order, as in `{memobench: [PSNR, SSIM]}`. Headings and metric ids both work."""
+    captions: dict[str, Annotated[str, Field(pattern=r"\S")]] = {}
+    """By table: its caption, as plain text, as in `{memobench: Results on MemoBench.}`."""
     intervals: bool = False
     """Print each score's 95% interval beside it."""
     ablation: str | None = None

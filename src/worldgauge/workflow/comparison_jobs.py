@@ -9,6 +9,7 @@ from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.listing import Listing
 from worldgauge.benchmarks.shards import shard_signature
+from worldgauge.benchmarks.views import TABLE_FORMS
 from worldgauge.errors import UserError
 from worldgauge.io.hashing import digest
 from worldgauge.judge.credentials import lacks_cap
@@ -41,7 +42,7 @@ class ComparisonJobs:
         self.folder = results / self._target / self._comparison.owner / "judges"
         self.clips, self.check = self.folder / ".clips.json", self.folder / ".check.txt"
         self.figures, self.summary = self.folder / ".figures.json", self.folder / ".summary.txt"
-        self.table_files = [results / f"tables/{self.table.name}.{suffix}" for suffix in ("csv", "md", "tex")]
+        self.table_files = [results / f"tables/{self.table.name}.{suffix}" for suffix in TABLE_FORMS]
 
     @property
     def has_judge_without_cap(self) -> bool:

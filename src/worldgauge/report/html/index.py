@@ -20,7 +20,7 @@ from worldgauge.report.consensus import consensus_table
 from worldgauge.report.contents import BenchmarkResults
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.rendering import run_label, write_page
-from worldgauge.report.tables_folder import agreement_table, judges_table_of, view_inputs
+from worldgauge.report.shared_tables import agreement_table, judges_table_of, view_inputs
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric, leaves
 from worldgauge.settings.generators import control_meaning
