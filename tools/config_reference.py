@@ -19,9 +19,9 @@ from worldgauge.settings.section import Section, sections_in
 NOTICE = "Generated from the settings classes by `make generated`."
 INTRODUCTION = """# Configuration
 
-Pass a YAML file with `--configfile`; it is merged into the defaults below. An unknown key is an error that
-suggests the nearest name. With no config at all, the workflow runs [the example](../config/example.yaml).
-Editors can complete and check a config against [the schema](../config/schema.json).
+Pass a YAML file with `--configfile`. Without one, the workflow runs [the example](../config/example.yaml).
+A key with no default below is unset, and "Unset:" says what happens then. Put quotes around text that looks like a
+number, as in `label: "2.10"`. Editors can complete a config from [the schema](../config/schema.json).
 """
 
 
@@ -48,7 +48,7 @@ def _tables(section: type[Section], prefix: str, seen: set[type[Section]]) -> It
     descriptions = _descriptions(section)
     for name, field in section.model_fields.items():
         if description := descriptions.get(name):
-            default = "required" if field.is_required() else f"`{json.dumps(field.default)}`"
+            default = "required" if field.is_required() else _shown(field.default)
             unnamed = [choice for choice in _choices(field.annotation) if f"`{choice}`" not in description]
             choices = f" Values: {', '.join(f'`{c}`' for c in _choices(field.annotation))}." if unnamed else ""
             yield f"| `{name}` | {default} | {' '.join(description.split())}{choices} |\n"
@@ -58,6 +58,10 @@ def _tables(section: type[Section], prefix: str, seen: set[type[Section]]) -> It
         for inner in sections_in(field.annotation):
             if inner not in seen:
                 yield from _tables(inner, f"{prefix}{name}{member}.", seen)
+
+
+def _shown(default: object) -> str:
+    return "" if default is None else f"`{json.dumps(default)}`"
 
 
 def _descriptions(section: type[Section]) -> dict[str, str]:

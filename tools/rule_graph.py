@@ -11,8 +11,8 @@ INTRODUCTION = """<!-- Generated from the rules by `make generated`. -->
 # Rule graph
 
 The rules that the example runs, after `start_run`. Other configs add `generate_videos`, `videoscience_evidence`,
-`import_results`, `check_caps`, `judge_all`, `send_to_trackers`, and the rules for controls, [plugins](plugins.md),
-[checks on the judge](trust.md), drafting questions and people's ratings. `snakemake --rulegraph` draws your own.
+`make_controls`, `import_results`, `check_caps`, `judge_all`, `send_to_trackers`, and the rules for plugins, checks on
+the judge, drafting questions and people's ratings. `snakemake --rulegraph` draws your own.
 """
 
 

@@ -36,10 +36,10 @@ def save_tiny_pipeline(folder):
 
 @pytest.mark.slow
 def test_the_guide_leads_from_checkpoints_to_a_curve(tmp_path, server):
-    blocks = dict(re.findall(r"```(yaml|python)\n(.*?)```", (ROOT / "docs/training.md").read_text(), re.DOTALL))
+    files = dict(re.findall(r"```\w+\n# (\S+)\n(.*?)```", (ROOT / "docs/training.md").read_text(), re.DOTALL))
     save_tiny_pipeline(tmp_path)
-    (tmp_path / "sample.py").write_text(blocks["python"])
-    config = yaml.safe_load(blocks["yaml"]) | {"judge": server.judge()}
+    (tmp_path / "sample.py").write_text(files["sample.py"])
+    config = yaml.safe_load(files["wan.yaml"]) | {"judge": server.judge(), "results": "results"}
     config["videoscience"] = videoscience_config(tmp_path, names=())["videoscience"]
     ours = config["generators"]["ours"]
     ours |= {"generate": ours["generate"] + " --base base --size 5 32 32", "seeds": [1]}
