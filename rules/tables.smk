@@ -76,18 +76,20 @@ consensus = [CONSENSUS] if has_consensus(contents.values()) else []
 
 
 rule write_tables:
-    """Write the consensus ranking, and the list of all tables and figures."""
+    """Write the consensus ranking, the methods text, and the list of all tables and figures."""
     input:
         if_outdated("write_tables"),
         [path for each in table_rules for path in each.output],
         [compared.table_files for compared in project.comparisons.values()],
         scorecards=of_all_tables("scorecards"),
         samples=of_all_tables("samples"),
+        judge_figures=judge_figures,
     output:
         csv=reported(results / "tables/{name}.csv", "Tables", consensus),
         latex=reported(results / "tables/{name}.tex", "Tables", consensus),
         body=[results / "tables/consensus.body.tex"] if consensus else [],
         markdown=[results / "tables/consensus.md"] if consensus else [],
+        methods=[results / f"tables/methods.{form}" for form in ("md", "tex", "bib")],
         contents=results / "tables/contents.txt",
     log:
         logs / "write_tables.log",

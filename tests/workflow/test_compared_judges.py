@@ -57,5 +57,5 @@ def test_judges_are_planned_capped_paid_once_and_bundled(tmp_path, server):
 
     command = [sys.executable, "-m", "worldgauge", "tables", "results/bundle.zip", "--output", "again"]
     subprocess.run(command, cwd=tmp_path, check=True)
-    for name in ("worldrewardbench.csv", "worldrewardbench.md", "worldrewardbench.tex", "contents.txt"):
+    for name in ("worldrewardbench.csv", "worldrewardbench.md", "worldrewardbench.tex", "methods.tex", "contents.txt"):
         assert (tmp_path / "again" / name).read_bytes() == (project.results / "tables" / name).read_bytes()

@@ -53,6 +53,9 @@ def test_a_fourth_benchmark_needs_one_package_and_one_rule_file(tmp_path):
     assert ranks == {"near": "1", "far": "2"}
     assert rf"near & \textbf{{{score['raw_score']:.3f}}}" in (project.results / "tables/toy.tex").read_text()
     assert (project.results / "tables/figures/toy_scores.pdf").exists()
+    methods = (project.results / "tables/methods.tex").read_text()
+    assert methods.startswith("For ToyBench, we score far and near on 2 cases.\nWe set the tolerance to 0.\n")
+    assert "cite" not in methods and not (project.results / "tables/methods.bib").read_text()
     assert "ToyBench" in (project.results / "report/index.html").read_text()
     assert len(list(project.results.glob("report/previews/toy-*/*.mp4"))) == 4
 

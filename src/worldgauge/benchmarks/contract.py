@@ -21,6 +21,7 @@ from worldgauge.benchmarks.abilities import (
 )
 from worldgauge.benchmarks.downloads import Downloads
 from worldgauge.benchmarks.listing import CaseType, Listing
+from worldgauge.benchmarks.methods import Methods
 from worldgauge.benchmarks.views import Figures, ReportViews, Tables
 from worldgauge.errors import UserError
 from worldgauge.judge.model_identity import judge_weights, second_judge_weights
@@ -51,8 +52,9 @@ class Benchmark(ABC, Generic[CaseType]):
     targets `<target>` and `<target>_score`. `tests/support/toy_benchmark` is a whole example.
 
     All else is optional. To give it an ability, set that attribute to an instance of your subclass of the ability.
-    They are in `abilities.py` and `views.py`: the target `inputs` needs `generator_inputs`, a judge needs `judging`,
-    and the report breaks scores down by the fields that `report` names. `Scorer` needs `evaluate_clip`.
+    They are in `abilities.py`, `views.py` and `methods.py`: the target `inputs` needs `generator_inputs`, a judge needs
+    `judging`, the report breaks scores down by the fields that `report` names, and the methods text cites the paper
+    that `methods` names. `Scorer` needs `evaluate_clip`.
 
     `benchmark.py` is imported whenever the Snakefile is parsed, and by every job. So it imports what is heavy (pandas,
     OpenCV, an SDK) inside the method that needs it.
@@ -79,6 +81,7 @@ class Benchmark(ABC, Generic[CaseType]):
 
     # Abilities whose defaults suit a plain benchmark.
     scorecards = Scorecards()
+    methods = Methods()
     report: ReportViews[CaseType] = ReportViews()
 
     @abstractmethod

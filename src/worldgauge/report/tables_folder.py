@@ -1,4 +1,4 @@
-"""Writes the folder tables/: every table and figure of every benchmark, and the consensus ranking.
+"""Writes the folder tables/: every table and figure of every benchmark, the consensus ranking and the methods text.
 
 The rules and the command `worldgauge tables` both call this, on a results folder's files and on a bundle's.
 """
@@ -15,6 +15,7 @@ from worldgauge.leaderboard.table_writers import write_table
 from worldgauge.report.consensus import consensus_table
 from worldgauge.report.contents import CONSENSUS, BenchmarkResults, all_figures, all_tables, has_consensus
 from worldgauge.report.figures import write_figure
+from worldgauge.report.methods.writing import METHODS_FILES, write_methods
 from worldgauge.report.shared_tables import agreement_table, benchmark_table, judges_table_of, view_inputs
 from worldgauge.settings.root import Layout
 
@@ -46,12 +47,13 @@ def write_judges_table(benchmark: AnyBenchmark, figures: Path, layout: Layout, f
 
 
 def write_consensus_and_contents(results: Sequence[BenchmarkResults], layout: Layout, folder: Path) -> None:
-    """The one table that spans the benchmarks, and contents.txt, which lists all tables and figures."""
+    """What spans the benchmarks: the consensus ranking, the methods text, and contents.txt, which lists all files."""
     contents = {own.benchmark.target: own.contents for own in results}
     if has_consensus(contents.values()):
         leaderboards = [view_inputs(own.benchmark, own.ranked, layout).leaderboard for own in results if own.ranked]
         _write(consensus_table(leaderboards), CONSENSUS.name, layout, folder)
-    names = [file for table in all_tables(contents) for file in table_files(table.name)]
+    write_methods(results, layout, folder)
+    names = [*METHODS_FILES, *(file for table in all_tables(contents) for file in table_files(table.name))]
     names += [file for figure in all_figures(contents) for file in figure_files(figure.name)]
     write_text(folder / "contents.txt", "".join(f"{name}\n" for name in sorted(names)))
 

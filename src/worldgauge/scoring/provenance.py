@@ -20,6 +20,7 @@ AUDIT_FORMAT = 1
 RECORDED_MODULES = ("snakemake", "torch", "transformers", "cv2", "imageio_ffmpeg", "numpy")
 # By feature: each version of code and packages that made one of its entries.
 FeatureVersions = dict[str, list[MadeWith]]
+SettingValue = bool | int | float | str
 SNAPSHOT = re.compile(r"[-@](\d{4}-\d\d-\d\d|\d{8}|\d\d-\d\d(\d\d)?|\d{3,4})$")
 
 
@@ -55,6 +56,7 @@ class Provenance(Record):
     prompts: dict[str, str] = {}
     prompt_field: str = ""  # of the benchmark's prompts, the ones that the videos were made from
     own_cases: str = ""  # the digest of the user's own cases, if they stand in place of the benchmark's
+    settings: dict[str, SettingValue] = {}  # of the benchmark's section: those that the methods text states
     preset: str = ""
     device: str = ""
     precision: str = ""

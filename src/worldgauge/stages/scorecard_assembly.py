@@ -34,6 +34,8 @@ def make_scorecard(
             owner: read_record(path, Evaluation) for owner, path in zip(owners, sources.evaluations, strict=True)
         }
         evaluation = benchmark.scorecards.combine(settings, generator, computed)
+        if recorded := benchmark.methods.settings_to_record(settings, benchmark.target):
+            evaluation.provenance.settings = recorded
         if sources.imports:
             complete_with_imported(benchmark.metric_set, evaluation, _imported(sources.imports, generator))
     else:

@@ -13,6 +13,7 @@ from worldgauge.benchmarks.memobench.extraction import MemoBenchFeatures
 from worldgauge.benchmarks.memobench.importer import FORMATS, read_results
 from worldgauge.benchmarks.memobench.judge import MemoBenchJudging, MemoBenchSpotCheck
 from worldgauge.benchmarks.memobench.listing import MemoBenchInputs, list_clips
+from worldgauge.benchmarks.memobench.methods import MemoBenchMethods
 from worldgauge.benchmarks.memobench.metrics import METRIC_SET, OFFICIAL, PUBLISHED
 from worldgauge.benchmarks.memobench.settings import MemoBenchSettings, SplitFolders, default_groups, own_settings
 from worldgauge.benchmarks.memobench.sources import downloads
@@ -50,6 +51,7 @@ class MemoBench(Benchmark[MemoCase]):
     scorecards = _Scorecards()
     tables = MemoBenchTables()
     figures = MemoBenchFigures()
+    methods = MemoBenchMethods()
     report = MemoBenchReport()
 
     def check_settings(self, settings: Settings) -> None:

@@ -11,6 +11,7 @@ from worldgauge.benchmarks.videoscience.data import Experiment
 from worldgauge.benchmarks.videoscience.evidence import VideoScienceFeatures
 from worldgauge.benchmarks.videoscience.judge import VideoScienceJudging, VideoScienceSpotCheck
 from worldgauge.benchmarks.videoscience.listing import VideoScienceInputs, list_clips
+from worldgauge.benchmarks.videoscience.methods import VideoScienceMethods
 from worldgauge.benchmarks.videoscience.metrics import GLOSSARY, METRIC_SET, PUBLISHED, field_labels
 from worldgauge.benchmarks.videoscience.people import VideoScienceRatings
 from worldgauge.benchmarks.videoscience.settings import VideoScienceSettings, own_settings
@@ -63,6 +64,7 @@ class VideoScience(Benchmark[Experiment]):
     judging = VideoScienceJudging()
     spot_check = VideoScienceSpotCheck()
     human_ratings = VideoScienceRatings()
+    methods = VideoScienceMethods()
     report = _ReportViews()
 
     def downloads(self, settings: Settings) -> Downloads | None:

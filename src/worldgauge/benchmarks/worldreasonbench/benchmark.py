@@ -10,6 +10,7 @@ from worldgauge.benchmarks.worldreasonbench.comparison import WorldRewardCompari
 from worldgauge.benchmarks.worldreasonbench.data import PAIRS_OWNER, ReasonCase
 from worldgauge.benchmarks.worldreasonbench.judge import WorldReasonJudging, WorldReasonSpotCheck
 from worldgauge.benchmarks.worldreasonbench.listing import WorldReasonInputs, is_level_owner, level_owners, list_clips
+from worldgauge.benchmarks.worldreasonbench.methods import WorldReasonMethods
 from worldgauge.benchmarks.worldreasonbench.metrics import METRIC_SET, PUBLISHED
 from worldgauge.benchmarks.worldreasonbench.pair_listing import judges_pairs
 from worldgauge.benchmarks.worldreasonbench.people import WorldReasonRatings
@@ -54,6 +55,7 @@ class WorldReasonBench(Benchmark[ReasonCase]):
     scorecards = WorldReasonScorecards()
     tables = WorldReasonTables()
     figures = WorldReasonFigures()
+    methods = WorldReasonMethods()
     report = WorldReasonReport()
 
     def check_settings(self, settings: Settings) -> None:
