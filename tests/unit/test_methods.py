@@ -152,7 +152,10 @@ def test_imported_and_published_rows_are_not_claimed_as_ours(text_of):
     assert "we score a and b on" in text and "The scores of theirs are imported" in text
     assert "We import SSIM from existing results, and did not check how those were made (for a)." in text
     assert "Published rows are taken from" in text
-    text = text_of({"theirs": imported("gt_all_psnr")})
+    theirs = imported("gt_all_psnr")
+    MEMO.scorecards.review(theirs)
+    text = text_of({"theirs": theirs})
+    assert "The average is over 1 of the 14 metrics (for theirs)." in text and "Our runs" not in text
     assert text.startswith("We report existing results") and not re.search("we score|computed|no deviation", text)
 
 
@@ -240,6 +243,16 @@ def test_what_the_judge_is_also_given_is_recorded_and_stated(text_of):
     evaluation.provenance.settings = SCIENCE.methods.settings_to_record(validate({"videoscience": section}), "")
     text = text_of({"a": evaluation}, benchmark=SCIENCE)
     assert "a real recording of the experiment and measurements by RAFT and LPIPS." in text
+
+
+def test_the_settings_of_stand_in_models_are_stated_only_where_those_ran(text_of):
+    def under(preset):
+        settings, evaluation = validate({"backbones": {"preset": preset}, "memobench": {"ors_frames": 1}}), clips()
+        evaluation.provenance.settings = MEMO.methods.settings_to_record(settings, "memobench")
+        return text_of({"a": evaluation})
+
+    assert "view of 70 degrees. The object revisit score uses up to 1 frame of each clip." in under("portable")
+    assert not re.search("degrees|revisit", under("official"))
 
 
 @pytest.mark.parametrize("path", ["/my models/qwen", "/my models/qwen/", "../models/qwen"])

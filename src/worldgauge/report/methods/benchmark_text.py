@@ -40,8 +40,8 @@ class BenchmarkText:
         yield from self._set_up(self._computed)
         yield from self._coverage()
         yield from self._additions()
-        yield from self._ranking()
         yield from self._other_rows()
+        yield from self._ranking()
         if contents.judges_table:
             compared = self._methods.compared_judges(self._results.judge_figures[0])
             yield from (for_readers(sentence, self._benchmark) for sentence in compared)
@@ -189,6 +189,7 @@ class BenchmarkText:
             )
             yield from self._set_up(self._imported)
             yield from self._imported.sentences(self._gaps)
+            yield from self._imported.sentences(self._worded)
         paper, metrics = self.leaderboard.paper, self.leaderboard.metrics
         if paper and any(entry.has(metric.id) for entry in self.leaderboard.published for metric in metrics):
             yield f"Published rows are taken from {paper.source}, and take no rank."
@@ -197,7 +198,7 @@ class BenchmarkText:
             yield "People's ratings are taken from the benchmark's annotations."
 
     def _deviations(self) -> Iterator[str]:
-        deviations = [*self._computed.sentences(self._worded), *self._imported.sentences(self._worded)]
+        deviations = self._computed.sentences(self._worded)
         # The videos behind the other tables share most of their deviations with the models.
         stated = {sentence for run in self._computed.runs for sentence in self._worded(run)}
         for name, entry in self._results.entries.items():
@@ -206,12 +207,12 @@ class BenchmarkText:
                 deviations += [qualified(sentence, self._methods.purpose_of(name)) for sentence in own]
         deviations = list(dict.fromkeys(deviations))
         if len(deviations) > 1:
-            yield f"We depart from the benchmark's protocol in {len(deviations)} ways."
+            yield f"Our runs depart from the benchmark's protocol in {len(deviations)} ways."
             yield from (f"({number}) {sentence}" for number, sentence in enumerate(deviations, 1))
         elif deviations:
-            yield from ("We depart from the benchmark's protocol in one way.", *deviations)
+            yield from ("Our runs depart from the benchmark's protocol in one way.", *deviations)
         elif self._methods.citation and self._computed.entries and not self.leaderboard.own_cases:
-            yield "We know of no deviation from the benchmark's protocol."
+            yield "We know of no deviation of our runs from the benchmark's protocol."
 
     def _worded(self, run: Entry) -> list[str]:
         return [for_readers(sentence, self._benchmark) for sentence in run.card.deviations]
