@@ -31,6 +31,10 @@ report: "captions/workflow.rst"
 
 project = load_project(workflow, home, config, given)
 config.update(project.config | {RUN_KEY: asdict(project.run_facts)})
+# A job sees one benchmark, and only the imported files say which models they hold. So the colours are settled here.
+models = [project.settings.model_of(name) for own in project.configured for name in own.ranked]
+project.layout["figures"] = project.settings.layout().figures.with_models(models).model_dump()
+config["figures"] = {**(config.get("figures") or {}), **project.layout["figures"]}
 this_run = Run(workflow, rules, project)
 gc.freeze()  # what is loaded by now lives to the end, and scanning it for garbage is a third of an idle run
 
@@ -50,6 +54,7 @@ include: "rules/plugins.smk"
 include: "rules/scores.smk"
 include: "rules/trackers.smk"
 include: "rules/tables.smk"
+include: "rules/strips.smk"
 include: "rules/report.smk"
 include: "rules/targets.smk"
 

@@ -17,6 +17,12 @@ tables:
   intervals: false
   ablation: null
   bold_published: false
+figures:
+  width: page
+  metrics: {}
+  colour_order: []
+  cases: {}
+  frames: 5
 report:
   previews: true
   preview_side: 384

@@ -83,6 +83,8 @@ rule tables:
         something_to_score,
         every_benchmarks_scores,
         results / "tables/contents.txt",
+        only_if(not without_videos, f"figures.cases: no generator has videos for {', '.join(without_videos)}."),
+        strip_files,
 
 
 rule bundle:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import yaml
 
+from figure_checks import words
 from harness import read_rows
 from scores import computed, entry_of
 from worldgauge.benchmarks.config import validate
@@ -15,7 +16,7 @@ from worldgauge.errors import UserError
 from worldgauge.leaderboard.model_scores import ModelFiles, write_model_scores
 from worldgauge.report.bundle import open_bundle, write_bundle, write_bundle_tables
 from worldgauge.report.contents import BenchmarkResults, contents_of
-from worldgauge.report.figures import scores_figure, steps_figure
+from worldgauge.report.figures import scores_figure
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.index import write_index
 from worldgauge.report.shared_tables import view_inputs
@@ -75,8 +76,8 @@ def test_steps_are_tested_against_the_one_before_and_against_the_last(run, tmp_p
         ("3", "0"): (0.5, "True"),
         ("3", "1"): (-0.5, "True"),
     }
-    for words in ("significantly better than step 0", "not significantly different from step 1", "worse than step 2"):
-        assert words in files.summary.read_text()
+    for said in ("significantly better than step 0", "not significantly different from step 1", "worse than step 2"):
+        assert said in files.summary.read_text()
 
 
 def test_a_tie_goes_to_the_earliest(run):
@@ -116,7 +117,7 @@ def test_without_the_primary_score_the_one_that_ranks_decides_and_without_any_th
 
 
 def test_the_config_takes_a_step_or_best():
-    assert validate({"generators": {"m": {"table_step": "best"}}}).layout() == BEST
+    assert validate({"generators": {"m": {"table_step": "best"}}}).layout().rows == BEST.rows
     with pytest.raises(UserError, match="Did you mean `best`"):
         validate({"generators": {"m": {"table_step": "Best"}}})
 
@@ -140,8 +141,7 @@ def test_everything_that_shows_the_row_says_how_its_step_was_chosen(run, tmp_pat
     page = (tmp_path / "report/index.html").read_text()
     assert page.count(SAID) == 1 and "which the test does not allow for" in page
     inputs = view_inputs(SCIENCE, entries, BEST)
-    for figure in (scores_figure(inputs.leaderboard), steps_figure(inputs.leaderboard, inputs.models)):
-        assert SAID in figure.get_supxlabel()
+    assert "m (best step)" in words(scores_figure(inputs)) and "base" in words(scores_figure(inputs))
 
     write_bundle([results], settings, tmp_path / "bundle.zip")
     layout = yaml.safe_load(zipfile.ZipFile(tmp_path / "bundle.zip").read("layout.yaml"))

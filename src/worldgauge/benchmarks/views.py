@@ -26,7 +26,7 @@ class ViewSpec:
     """A table or a figure. The config alone decides whether it exists, so that a rule can declare it."""
 
     name: str  # of its files, without the suffix
-    caption: str  # in Snakemake's own report
+    caption: str  # in Snakemake's own report. A figure's says what its marks mean
     backbones: tuple[str, ...] = ()  # whose per-frame features it shows
     others: tuple[str, ...] = ()  # the unranked owners whose scorecards it needs
 
@@ -105,7 +105,8 @@ class Figures(ABC):
     def specs(self, settings: Settings) -> list[ViewSpec]: ...
 
     @abstractmethod
-    def draw(self, name: str, inputs: ViewInputs) -> "Figure": ...
+    def draw(self, name: str, inputs: ViewInputs) -> "Figure | None":
+        """On a `paper_figure` of `leaderboard/plotting.py`. None if no generator has what it would show."""
 
     def data(self, name: str, clip_files: Sequence[Path], feature_files: Sequence[Path]) -> Any:
         """For a figure with `backbones`: the little of their features that it shows, as JSON. Bundles carry this."""

@@ -28,7 +28,14 @@ from worldgauge.io.outputs import read_json, replacing
 from worldgauge.io.records import from_json
 from worldgauge.ownership.own_files import MAKER, RECORDS, OwnFiles, copy_in
 from worldgauge.release import __version__
-from worldgauge.report.contents import BenchmarkContents, BenchmarkResults, Contents, ablation_spec, check_layout
+from worldgauge.report.contents import (
+    BenchmarkContents,
+    BenchmarkResults,
+    Contents,
+    ablation_spec,
+    check_layout,
+    strip_spec,
+)
 from worldgauge.report.hidden_paths import PathHider, hider_for
 from worldgauge.settings.root import Layout, Settings
 from worldgauge.settings.section import validated
@@ -48,7 +55,7 @@ README = f"""Scores by worldgauge {__version__}, without videos, benchmark data 
 
     worldgauge tables bundle.zip     # or the unpacked folder; writes every table and figure to tables/
 
-To change labels, groups, columns or baselines, unpack it and edit {LAYOUT}.
+To change labels, groups, columns, figures or baselines, unpack it and edit {LAYOUT}.
 In Python, worldgauge.load("bundle.zip") gives the scores as data frames.
 """
 
@@ -120,6 +127,9 @@ def write_bundle_tables(bundle: Bundle, folder: Path) -> None:
     models = sorted({entry.card.as_variant.model for own in results for entry in own.ranked})
     if unknown := [name for name in layout.rows if name not in models]:
         log.warning("layout.yaml: `rows` names %s, but the models are %s.", some_of(unknown), some_of(models, 12))
+    # An earlier release's layout, or an edited one, may not give every model its colour.
+    in_order = [entry.card.as_variant.model for own in results for entry in own.ranked]
+    layout = layout.model_copy(update={"figures": layout.figures.with_models(in_order)})
 
     # The tables of a results folder are in the records of that folder.
     is_of_results = folder.name == "tables" and any((folder.parent / name).exists() for name in (RECORDS, "receipts"))
@@ -133,7 +143,8 @@ def write_bundle_tables(bundle: Bundle, folder: Path) -> None:
         write_consensus_and_contents(results, layout, Path(scratch))
         made = {folder / path.relative_to(scratch): path for path in sorted(Path(scratch).rglob("*")) if path.is_file()}
         copy_in(own_files, made, "set another --output")
-    own_files.remove(file for file in earlier if file not in made)
+    strips = [strip_spec(own.benchmark.target).name for own in results]  # which only the workflow can make
+    own_files.remove(file for file in earlier if file not in made and file.stem not in strips)
 
 
 def _with_ablation(results: BenchmarkResults, layout: Layout) -> BenchmarkResults:

@@ -11,13 +11,26 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.benchmarks.contract import AnyBenchmark, required
+from worldgauge.benchmarks.listing import BaseCase
+from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.views import ViewSpec
-from worldgauge.errors import UserError
+from worldgauge.errors import UserError, some_of
 from worldgauge.io.outputs import read_json
+from worldgauge.io.rows import column_key
+from worldgauge.media.discovery import id_key
 from worldgauge.scoring.entries import Entry, read_entries
-from worldgauge.settings.root import Layout, Settings
+from worldgauge.scoring.metrics import Metric, MetricSet
+from worldgauge.settings.root import FigureLayout, Layout, Settings
 
 CONSENSUS = ViewSpec("consensus", "The order that reverses the fewest of the benchmarks' own preferences.")
+SCORES_CAPTION = (
+    "Each model's scores. A bar is the 95% interval over the cases and any seeds, where there are enough cases. "
+    "A hollow marker is a score that cannot be ranked with the others. Grey rows are controls or published scores."
+)
+STEPS_CAPTION = (
+    "Scores over the training steps. A band is one standard deviation between seeds, a dashed level is a model "
+    "without steps, and a dotted level is the best published score."
+)
 
 
 @dataclass(frozen=True)
@@ -96,16 +109,24 @@ def contents_of(benchmark: AnyBenchmark, settings: Settings, ranked: list[str], 
     if settings.tables.ablation in [settings.model_of(name) for name in ranked]:
         tables.append(ablation_spec(target))
 
-    figures = [ViewSpec(f"{target}_scores", f"Every score of {title}, with its 95% interval.")]
+    figures = [ViewSpec(f"{target}_scores", SCORES_CAPTION)]
     if any(settings.generators[name].step is not None for name in settings.generators_of(target)):
-        figures.append(ViewSpec(f"{target}_steps", "Every score over the training steps."))
+        figures.append(ViewSpec(f"{target}_steps", STEPS_CAPTION))
     if benchmark.figures:
         figures += benchmark.figures.specs(settings)
+    if all(map(benchmark.is_unranked, ranked)):  # there is no generator to show
+        figures = []
     return BenchmarkContents(ranked, tables, figures, has_ratings, judges_table)
 
 
 def ablation_spec(target: str) -> ViewSpec:
     return ViewSpec(f"{target}_ablation", "Each model's difference from the chosen one.")
+
+
+def strip_spec(target: str) -> ViewSpec:
+    """It needs the videos, so it is no part of the contents, nor of a bundle."""
+    caption = "Frames of chosen cases, at the same shares of each clip's length. Each model is shown by its first seed."
+    return ViewSpec(f"{target}_strip", caption)
 
 
 def has_consensus(benchmarks: Iterable[BenchmarkContents]) -> bool:
@@ -133,7 +154,8 @@ def all_figures(contents: Contents) -> list[ViewSpec]:
 
 
 def check_layout(contents: Contents, layout: Layout) -> None:
-    """Refuses a layout that names a table or a model which these contents lack."""
+    """Refuses a layout that names a table, a model or a metric which these contents lack."""
+    _check_figures(contents, layout.figures)
     tables = [table.name for own in contents.values() for table in own.tables]
     tables += [own.judges_table.name for own in contents.values() if own.judges_table]
     if layout.tables.ablation and not any(name.endswith("_ablation") for name in tables):
@@ -149,3 +171,42 @@ def check_layout(contents: Contents, layout: Layout) -> None:
     for name in layout.tables.captions:
         if name not in every_table:
             raise UserError(f"tables.captions: there is no table {name!r}. There are: {', '.join(every_table)}.")
+
+
+def _check_figures(contents: Contents, layout: FigureLayout) -> None:
+    with_figures = [target for target, own in contents.items() if own.figures]
+    for target, names in layout.metrics.items():
+        if target not in with_figures:
+            known = ", ".join(with_figures) or "none"
+            raise UserError(f"figures.metrics: {target!r} is no benchmark with figures here. Those are: {known}.")
+        # A plugin's metrics are known only once it has been loaded, so then the figure's own job checks the names.
+        if not any(table.name == f"{target}_plugins" for table in contents[target].tables):
+            metrics_called(BENCHMARKS[target].metric_set, names)
+
+
+def metrics_called(metric_set: MetricSet, names: Sequence[str]) -> list[Metric]:
+    """Those that `figures.metrics` names, by id, name or heading."""
+    offered = [metric for metric in metric_set.metrics.values() if not metric.describes_judge]
+    by_name = {column_key(name): each for each in offered for name in (each.column, each.short, each.name) if name}
+    by_name |= {column_key(each.id): each for each in offered}
+    for name in names:
+        if column_key(name) not in by_name:
+            known = ", ".join(metric.short or metric.name for metric in offered)
+            raise UserError(f"figures.metrics.{metric_set.target}: there is no metric {name!r}. There are: {known}.")
+    return list(dict.fromkeys(by_name[column_key(name)] for name in names))
+
+
+def cases_called(target: str, cases: Mapping[str, BaseCase], names: Iterable[str]) -> list[str]:
+    """The keys of those that `figures.cases` names, by key or by id."""
+    generated = {key: case for key, case in cases.items() if case.is_generated}
+    chosen = []
+    for name in names:
+        keys = [key for key in generated if id_key(key) == id_key(name)]
+        keys = keys or [key for key, case in generated.items() if id_key(case.id) == id_key(name)]
+        if not keys:
+            known = some_of(list(generated), 8)
+            raise UserError(f"figures.cases.{target}: this run scores no case {name!r}. It scores {known}.")
+        if len(keys) > 1:
+            raise UserError(f"figures.cases.{target}: several cases have the id {name!r}. Name one of {some_of(keys)}.")
+        chosen += keys
+    return list(dict.fromkeys(chosen))

@@ -3,145 +3,269 @@
 One shows each generator's score with its interval, and the other each model's curve over its training steps.
 """
 
+import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import EngFormatter
 
 from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.views import ViewInputs
-from worldgauge.leaderboard.plotting import colour_of, empty_figure, label_of, save_figure, titled_figure
+from worldgauge.leaderboard.plotting import (
+    GREY,
+    LINE,
+    MOST_HEIGHTS,
+    WIDTHS,
+    Look,
+    axis_label,
+    height_of,
+    interval_key,
+    is_unranked,
+    label_of,
+    legend_entry,
+    look_of,
+    paper_figure,
+    sample_line,
+    save_figure,
+    unranked_key,
+    width_of,
+    wrapped,
+)
 from worldgauge.leaderboard.ranking import Leaderboard
+from worldgauge.report.contents import metrics_called
 from worldgauge.scoring.checkpoints import Model
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric
 from worldgauge.settings.generators import TRUTH_CONTROL
 
-SCORE_PANELS_PER_ROW, STEP_PANELS_PER_ROW = 4, 3
-SCORES_TITLE = "scores, with 95% intervals where the clips are enough"
-STEPS_TITLE = (
-    "scores over steps; a band is ± one standard deviation between seeds, and a dashed line a model without steps"
-)
+log = logging.getLogger(__name__)
+
+# By the figure's width: the most panels side by side, and the widest label of a row in inches.
+SCORE_PANELS, STEP_PANELS = {"column": 2, "page": 5}, {"column": 2, "page": 4}
+LABEL_WIDTHS = {"column": 1.15, "page": 1.6}
+STEP_HEIGHT, LEAST_STEPS_HEIGHT = 1.3, 1.8  # of a row of panels with their labels, and of all rows
+BEST_PUBLISHED: dict[str, Any] = {"color": GREY, "linestyle": ":"}
+
+# Takes the number of panels side by side, and the most height. Returns None if that is too little.
+Draw = Callable[[ViewInputs, list[Metric], int, float], Figure | None]
 
 
 def write_figure(benchmark: AnyBenchmark, name: str, inputs: ViewInputs, paths: Sequence[Path]) -> None:
     """One of these two, or one of the benchmark's own."""
     if name == f"{benchmark.target}_scores":
-        figure = scores_figure(inputs.leaderboard)
+        figure = scores_figure(inputs)
     elif name == f"{benchmark.target}_steps":
-        figure = steps_figure(inputs.leaderboard, inputs.models)
+        figure = steps_figure(inputs)
     else:
         figure = required(benchmark.figures).draw(name, inputs)
-    save_figure(figure, paths)
+    save_figure(figure, inputs.layout.figures, paths)
 
 
-def scores_figure(leaderboard: Leaderboard) -> Figure:
-    metrics = _shown_metrics(leaderboard)
+def scores_figure(inputs: ViewInputs) -> Figure | None:
+    return _with_metrics(inputs, "scores", inputs.leaderboard.entries, _draw_scores, SCORE_PANELS)
+
+
+def steps_figure(inputs: ViewInputs) -> Figure | None:
+    checkpoints = [model.checkpoints[step] for model in inputs.models for step in model.steps]
+    return _with_metrics(inputs, "steps", checkpoints, _draw_steps, STEP_PANELS)
+
+
+def _with_metrics(
+    inputs: ViewInputs, kind: str, entries: Sequence[Entry], draw: Draw, most_panels: dict[str, int]
+) -> Figure | None:
+    """Of the metrics that the layout chooses. By default: the one that ranks, and as many others as fit on a page."""
+    leaderboard, layout = inputs.leaderboard, inputs.layout.figures
+    target = leaderboard.metric_set.target
+    chosen = metrics_called(leaderboard.metric_set, layout.metrics.get(target, []))
+    offered = [metric for metric in leaderboard.metrics if not metric.describes_judge]
+    offered.sort(key=lambda metric: (metric is not leaderboard.ranked_by, not _published_on(leaderboard, metric)))
+    metrics = [metric for metric in chosen or offered if any(entry.raw(metric) is not None for entry in entries)]
+    if lacking := [metric.name for metric in chosen if metric not in metrics]:
+        log.warning("The figure %s_%s leaves out %s, for lack of scores.", target, kind, ", ".join(lacking))
     if not metrics:
-        return empty_figure(leaderboard, SCORES_TITLE)
-    entries = leaderboard.in_order
-    columns = min(len(metrics), SCORE_PANELS_PER_ROW)
-    rows = math.ceil(len(metrics) / SCORE_PANELS_PER_ROW)
-    figure = titled_figure(
-        leaderboard, entries, 2 + 2.3 * columns, 0.6 + rows * (0.8 + 0.22 * len(entries)), SCORES_TITLE, metrics
-    )
-    panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
-    for panel, metric in zip(panels, metrics, strict=False):
-        _draw_metric(panel, leaderboard, metric)
-    for panel in panels[len(metrics) :]:
-        panel.set_axis_off()
-    panels[0].set_yticks(range(len(entries)), [label_of(leaderboard, entry) for entry in entries])
-    panels[0].set_ylim(len(entries) - 0.5, -0.5)
+        return None
+
+    most = most_panels[layout.width]
+    for bands in range(math.ceil(len(metrics) / most), 0, -1):
+        shown = metrics[: bands * most]
+        room = math.inf if chosen or bands == 1 else MOST_HEIGHTS[layout.width]
+        if figure := draw(inputs, shown, math.ceil(len(shown) / bands), room):
+            break
+    if left_out := ", ".join(metric.short or metric.name for metric in metrics[len(shown) :]):
+        log.warning("The figure %s_%s has no room for %s. Choose with `figures.metrics`.", target, kind, left_out)
     return figure
 
 
-def steps_figure(leaderboard: Leaderboard, models: Sequence[Model]) -> Figure:
-    metrics = _shown_metrics(leaderboard)
-    if not metrics:
-        return empty_figure(leaderboard, "scores over steps")
-    rivals = [model for model in models if not model.in_tables.is_control]
-    rows = math.ceil(len(metrics) / STEP_PANELS_PER_ROW)
-    figure = titled_figure(leaderboard, leaderboard.rivals, 11, 0.6 + 2.3 * rows, STEPS_TITLE, metrics=())
-    panels = figure.subplots(rows, min(len(metrics), STEP_PANELS_PER_ROW), squeeze=False).ravel()
-    lines: dict[str, Artist] = {}
-    for panel, metric in zip(panels, metrics, strict=False):
-        for model in rivals:
-            line = _draw_model(panel, leaderboard, model, metric)
-            if line:
-                lines[model.name] = line
-        _set_title(panel, metric)
-        panel.set_xlabel("Step")
-        panel.locator_params(axis="x", nbins=4, integer=True)
-        panel.grid(alpha=0.3)
-    for panel in panels[len(metrics) :]:
-        panel.set_axis_off()
-    shown = [model for model in rivals if model.name in lines]
-    labels = [label_of(leaderboard, model.in_tables) for model in shown]
-    figure.legend([lines[model.name] for model in shown], labels, loc="outside right center", frameon=False)
+def _published_on(leaderboard: Leaderboard, metric: Metric) -> dict[Entry, float]:
+    """The published scores, unless those measured here rest on a stand-in for the paper's model."""
+    if any(leaderboard.is_stand_in(entry, metric) for entry in leaderboard.entries):
+        return {}
+    return {entry: value for entry in leaderboard.published if (value := entry.raw(metric)) is not None}
+
+
+def _published_heading(leaderboard: Leaderboard) -> str:
+    """That of the tables, if they have but one, since it may say how these rows differ from those measured here."""
+    groups = {entry.style.group for entry in leaderboard.published}
+    return (groups.pop() if len(groups) == 1 else None) or "Published"
+
+
+def _least_span(metric: Metric, low: float, high: float) -> tuple[float, float]:
+    """An axis never magnifies digits that are not even printed."""
+    slack = max(0, 10 ** (1 - metric.digits) - (high - low))
+    return low - slack / 2, high + slack / 2
+
+
+# Scores
+
+
+class _ScoreBand:
+    """Panels side by side, which share their rows. Positions are in inches from the top."""
+
+    def __init__(self, leaderboard: Leaderboard, metrics: list[Metric], labels: dict[Entry, str], width: float) -> None:
+        self.metrics = metrics
+        self.labels = dict(labels)
+        published = list(dict.fromkeys(entry for metric in metrics for entry in _published_on(leaderboard, metric)))
+        self.heading = wrapped(_published_heading(leaderboard), width) if published else ""
+        self.labels |= {entry: wrapped(entry.label, width) for entry in published}
+        self.positions: dict[Entry, float] = {}
+        self.height = self.divider = 0.0
+        for entry, label in self.labels.items():
+            if published and entry is published[0]:
+                self.divider = self.height + 0.02
+                self.height += height_of(self.heading) + 0.04
+            row = height_of(label) + (0 if entry.is_published else 0.02)
+            self.positions[entry] = self.height + row / 2
+            self.height += row
+
+    def label(self, panel: Axes) -> None:
+        ticks = {self.positions[entry]: label for entry, label in self.labels.items()}
+        if self.heading:
+            ticks[self.divider + 0.02 + height_of(self.heading) / 2] = self.heading
+        panel.set_yticks(list(ticks), list(ticks.values()), verticalalignment="center")
+        if self.heading:
+            panel.get_yticklabels()[-1].set_fontstyle("italic")
+
+
+def _draw_scores(inputs: ViewInputs, metrics: list[Metric], columns: int, room: float) -> Figure | None:
+    leaderboard, layout = inputs.leaderboard, inputs.layout.figures
+    scored = {entry: [each for each in metrics if entry.raw(each) is not None] for entry in leaderboard.in_order}
+    label_width = LABEL_WIDTHS[layout.width]
+    labels = {entry: wrapped(label_of(leaderboard, entry, own), label_width) for entry, own in scored.items() if own}
+    bands = [
+        _ScoreBand(leaderboard, metrics[start : start + columns], labels, label_width)
+        for start in range(0, len(metrics), columns)
+    ]
+    widest = max(width_of(label) for band in bands for label in [*band.labels.values(), band.heading])
+    titles = {each: wrapped(axis_label(each), (WIDTHS[layout.width] - widest) / columns - 0.2) for each in metrics}
+
+    legend = []
+    if any(entry.interval(metric) for entry in labels for metric in metrics):
+        legend.append(interval_key())
+    if any(is_unranked(leaderboard, entry, metric) for entry, own in scored.items() for metric in own):
+        legend.append(unranked_key())
+    heights = [band.height + 0.1 for band in bands]
+    below = sum(LINE + max(height_of(titles[metric]) for metric in band.metrics) + 0.13 for band in bands)
+    figure = paper_figure(layout, sum(heights) + below, legend)
+    if figure.get_figheight() > room:
+        return None
+    grid = figure.add_gridspec(len(bands), columns, height_ratios=heights, hspace=0)
+    for row, band in enumerate(bands):
+        for column, metric in enumerate(band.metrics):
+            panel = figure.add_subplot(grid[row, column], xlabel=titles[metric], yticks=[])
+            _draw_metric(panel, inputs, band, metric)
+            if column == 0:
+                band.label(panel)
     return figure
 
 
-def _shown_metrics(leaderboard: Leaderboard) -> list[Metric]:
-    """The one that ranks comes first."""
-    metrics = [metric for metric in leaderboard.metrics if not metric.describes_judge]
-    return sorted(metrics, key=lambda metric: metric is not leaderboard.ranked_by)
-
-
-def _set_title(panel: Axes, metric: Metric) -> None:
-    panel.set_title(f"{metric.name} {'↑' if metric.higher_is_better else '↓'}", fontsize=9)
-
-
-def _draw_metric(panel: Axes, leaderboard: Leaderboard, metric: Metric) -> None:
-    points: dict[Entry, tuple[float, int]] = {}
-    for position, entry in enumerate(leaderboard.in_order):
-        value = entry.raw(metric)
-        if value is None:
-            continue
+def _draw_metric(panel: Axes, inputs: ViewInputs, band: _ScoreBand, metric: Metric) -> None:
+    leaderboard = inputs.leaderboard
+    values = {entry: value for entry in leaderboard.in_order if (value := entry.raw(metric)) is not None}
+    for entry, value in (values | _published_on(leaderboard, metric)).items():
+        position = band.positions[entry]
         # On a metric without a ceiling, such as PSNR, the ground truth's own score would flatten the rest.
         if entry.name == TRUTH_CONTROL and metric.high == math.inf and not metric.is_plugin:
-            panel.text(1, position, f"{value:.0f} →", transform=panel.get_yaxis_transform(), ha="right")
+            panel.text(1, position, f"{value:.0f} →", transform=panel.get_yaxis_transform(), ha="right", va="center")
             continue
-        points[entry] = (value, position)
-    # One call for all points and one for all bars: an artist for each is slow with many generators.
-    bars = {entry: bounds for entry in points if (bounds := entry.interval(metric))}
-    if bars:
-        lows, highs = zip(*bars.values(), strict=True)
-        colours = [colour_of(leaderboard, entry) for entry in bars]
-        panel.hlines([points[entry][1] for entry in bars], lows, highs, colors=colours, linewidth=1.5)
-    unranked = leaderboard.unranked(metric)
-    ranked = [entry for entry in leaderboard.rivals if entry.name not in unranked]
-    others = [entry for entry in leaderboard.rivals if entry.name in unranked]
-    for marker, group in {"o": ranked, "x": others, "s": leaderboard.controls}.items():
-        if shown := [entry for entry in group if entry in points]:
-            values, positions = zip(*(points[entry] for entry in shown), strict=True)
-            panel.scatter(values, positions, 25, [colour_of(leaderboard, entry) for entry in shown], marker=marker)
-    _set_title(panel, metric)
-    low, high = panel.get_xlim()
-    slack = 10 ** (1 - metric.digits) - (high - low)
-    if slack > 0:  # never magnify digits that are not even printed
-        panel.set_xlim(low - slack / 2, high + slack / 2)
-    panel.grid(axis="x", alpha=0.3)
-    panel.locator_params(axis="x", nbins=4)
+        look = look_of(leaderboard, entry, inputs.layout.figures)
+        if bounds := entry.interval(metric):
+            panel.plot(bounds, [position, position], color=look.colour, solid_capstyle="butt")
+        panel.plot(value, position, **look.line(not is_unranked(leaderboard, entry, metric)))
+    # They lead the eye from a label to its point.
+    rows = list(band.positions.values())
+    panel.hlines(rows, 0, 1, transform=panel.get_yaxis_transform(), colors="0.9", linewidth=0.5, zorder=0)
+    if band.heading:
+        panel.axhline(band.divider, color="0.5", linewidth=0.5)
+    panel.margins(x=0.1)
+    panel.set(xlim=_least_span(metric, *panel.get_xlim()), ylim=(band.height + 0.05, -0.05))
+    panel.tick_params(axis="y", length=0, pad=3)
+    panel.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
+    panel.grid(axis="x")
 
 
-def _draw_model(panel: Axes, leaderboard: Leaderboard, model: Model, metric: Metric) -> Artist | None:
-    colour = colour_of(leaderboard, model.in_tables)
-    if not model.steps:
-        level = model.in_tables.raw(metric)
-        return None if level is None else panel.axhline(level, color=colour, linestyle="--", linewidth=1)
-    steps, means, lows, highs = [], [], [], []
-    for step in model.steps:
-        mean, spread = model.checkpoints[step].raw(metric), model.checkpoints[step].spread(metric) or 0.0
-        if mean is not None:
-            steps.append(step)
-            means.append(mean)
-            lows.append(mean - spread)
-            highs.append(mean + spread)
-    if not steps:
+# Steps
+
+
+def _draw_steps(inputs: ViewInputs, metrics: list[Metric], columns: int, room: float) -> Figure | None:
+    leaderboard, layout = inputs.leaderboard, inputs.layout.figures
+    scored = {model.name: [each for each in metrics if _curve(model, each)] for model in inputs.models}
+    models = [model for model in inputs.models if scored[model.name] and not model.in_tables.is_control]
+    looks = {model.name: look_of(leaderboard, model.in_tables, layout) for model in models}
+    looks |= {model.name: replace(looks[model.name], dashes="--") for model in models if not model.steps}
+
+    legend: list[tuple[Artist, str]] = []
+    for model in models:
+        whole = replace(model.in_tables, is_best_of_several=False)  # the curve has all of its steps
+        legend.append(legend_entry(leaderboard, whole, scored[model.name], looks[model.name]))
+    if any(_published_on(leaderboard, metric) for metric in metrics):
+        legend.append((sample_line(**BEST_PUBLISHED), f"{_published_heading(leaderboard)} (best)"))
+    if any(model.checkpoints[step].spread(each) for model in models for step in model.steps for each in metrics):
+        legend.append((Patch(color="0.3", alpha=0.2, linewidth=0), "± 1 s.d. between seeds"))
+    if any(is_unranked(leaderboard, model.in_tables, each) for model in models for each in scored[model.name]):
+        legend.append(unranked_key())
+
+    rows = math.ceil(len(metrics) / columns)
+    figure = paper_figure(layout, max(rows * STEP_HEIGHT, LEAST_STEPS_HEIGHT), legend)
+    if figure.get_figheight() > room:
         return None
-    panel.fill_between(steps, lows, highs, color=colour, alpha=0.2, linewidth=0)
-    width = 2.5 if model.in_tables.style.highlight else 1.5
-    return panel.plot(steps, means, "o-", color=colour, markersize=4, linewidth=width)[0]
+    for position, metric in enumerate(metrics, start=1):
+        panel = figure.add_subplot(rows, columns, position, ylabel=wrapped(axis_label(metric), STEP_HEIGHT - 0.35))
+        for model in models:
+            is_ranked = not is_unranked(leaderboard, model.in_tables, metric)
+            _draw_model(panel, model, metric, looks[model.name], is_ranked)
+        if published := _published_on(leaderboard, metric).values():
+            panel.axhline(max(published, key=metric.merit), **BEST_PUBLISHED)
+        if position > len(metrics) - columns:
+            panel.set_xlabel("Step")
+        panel.margins(0.08)
+        panel.set_ylim(_least_span(metric, *panel.get_ylim()))
+        panel.locator_params(axis="x", nbins=3, integer=True, steps=[1, 2, 5, 10])
+        panel.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
+        panel.xaxis.set_major_formatter(EngFormatter(sep=""))
+        panel.grid()
+    return figure
+
+
+def _curve(model: Model, metric: Metric) -> dict[int | None, float]:
+    """By step: the mean over seeds."""
+    return {step: mean for step, entry in model.checkpoints.items() if (mean := entry.raw(metric)) is not None}
+
+
+def _draw_model(panel: Axes, model: Model, metric: Metric, look: Look, is_ranked: bool) -> None:
+    curve = _curve(model, metric)
+    if not model.steps and curve:
+        panel.axhline(curve[None], **look.line(is_ranked), linewidth=0.9, markevery=[1], clip_on=False)
+    if steps := [step for step in model.steps if step in curve]:
+        spreads = {step: model.checkpoints[step].spread(metric) or 0.0 for step in steps}
+        lows, highs = ([curve[step] + sign * spreads[step] for step in steps] for sign in (-1, 1))
+        panel.fill_between(steps, lows, highs, color=look.colour, alpha=0.2, linewidth=0)
+        width = 2 if model.in_tables.style.highlight else 1.2
+        every = math.ceil(len(steps) / 10)
+        panel.plot(steps, [curve[step] for step in steps], **look.line(is_ranked), linewidth=width, markevery=every)

@@ -6,6 +6,7 @@ the name of its target, which is why the methods that take a `target` look it up
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
@@ -23,7 +24,7 @@ from worldgauge.errors import UserError
 from worldgauge.io.store import Store
 from worldgauge.run_state import RunState
 from worldgauge.settings import serve_command
-from worldgauge.settings.generators import GeneratorName, GeneratorSettings
+from worldgauge.settings.generators import GeneratorName, GeneratorSettings, is_control
 from worldgauge.settings.judge import JUDGE_CHOICES, OWN_URLS, JudgeSettings, Role
 from worldgauge.settings.repository import Repository
 from worldgauge.settings.section import CommaSeparated, OneOrMore, PathText, Section
@@ -91,6 +92,41 @@ class TableSettings(Section):
     """Let the published rows compete for bold and underline. The table then says how they differ from yours."""
 
 
+class FigureLayout(Section):
+    width: Literal["column", "page"] = "page"
+    """[Of every figure](figures.md): `column` is 3.25 inches, and `page` 6.875."""
+    metrics: dict[str, Annotated[list[str], Field(min_length=1), CommaSeparated]] = {}
+    """By benchmark: the panels of its figures of scores and steps, as in `{memobench: [PSNR, ORS]}`. Unset: as many as
+    fit on a page."""
+    colour_order: list[str] = []
+    """The models that take the first colours, in this order. The others follow as the config names them."""
+
+    def with_models(self, models: Iterable[str]) -> "FigureLayout":
+        """With a place in `colour_order` for each of these."""
+        order = list(dict.fromkeys([*self.colour_order, *(name for name in models if not is_control(name))]))
+        return FigureLayout(width=self.width, metrics=self.metrics, colour_order=order)
+
+
+def _case_names(given: object) -> object:
+    """YAML reads an id such as 3 as a number."""
+    names = given if isinstance(given, list | tuple) else [given]
+    return [str(name) if type(name) is int else name for name in names]
+
+
+CaseNames = Annotated[
+    list[str], Field(min_length=1), BeforeValidator(_case_names, json_schema_input_type=list[str | int] | str | int)
+]
+
+
+class FigureSettings(FigureLayout):
+    """With the keys that need videos, and so are no part of a bundle."""
+
+    cases: dict[str, CaseNames] = {}
+    """By benchmark: the cases of [a strip of frames](figures.md#a-strip-of-frames), as in `{memobench: ["007"]}`."""
+    frames: int = Field(5, ge=2, le=12)
+    """How many frames of each clip a strip shows."""
+
+
 class RowStyle(Section):
     label: str | None = None
     highlight: bool = False
@@ -104,6 +140,7 @@ class Layout(Section):
     rows: dict[str, RowStyle] = {}  # by model
     baselines: Baselines | None = None
     tables: TableSettings = Field(default_factory=TableSettings)
+    figures: FigureLayout = Field(default_factory=FigureLayout)
 
     def style_of(self, model: str) -> RowStyle:
         return self.rows.get(model) or RowStyle()
@@ -234,6 +271,7 @@ class Settings(Section):
     plugin_env: PathText | None = None
     """With `--sdm conda`: the env file that the plugins run in. Unset: `envs/vision.yaml`."""
     tables: TableSettings = Field(default_factory=TableSettings)
+    figures: FigureSettings = Field(default_factory=FigureSettings)
     report: ReportSettings = Field(default_factory=ReportSettings)
     trackers: TrackerSettings = Field(default_factory=TrackerSettings)
     judge: JudgeSettings = Field(default_factory=JudgeSettings)
@@ -350,7 +388,8 @@ class Settings(Section):
             given = generator.model_dump(include=set(RowStyle.model_fields), exclude_defaults=True)
             styles.setdefault(self.model_of(name), {}).update(given)
         rows = {model: RowStyle(**style) for model, style in styles.items() if style}
-        return Layout(rows=rows, baselines=self.baselines, tables=self.tables)
+        figures = self.figures.with_models(map(self.model_of, self.generators))
+        return Layout(rows=rows, baselines=self.baselines, tables=self.tables, figures=figures)
 
     def imports_of(self, target: str) -> list[Import]:
         return [entry for entry in self.imports if entry.benchmark == target]

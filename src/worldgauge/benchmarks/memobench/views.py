@@ -9,7 +9,7 @@ import numpy as np
 
 from worldgauge.benchmarks.features import read_features
 from worldgauge.benchmarks.memobench.data import MemoCase, splits_in
-from worldgauge.benchmarks.memobench.metrics import GLOSSARY
+from worldgauge.benchmarks.memobench.metrics import GLOSSARY, METRICS
 from worldgauge.benchmarks.memobench.phases import Phases
 from worldgauge.benchmarks.memobench.settings import Selection, own_settings
 from worldgauge.benchmarks.shards import read_generator_clips
@@ -40,8 +40,10 @@ GROUPS_WITH_CURVES = ("pixel", "lpips", "identity", "ors", "quality")
 
 TIMES = np.linspace(0, 3, 61)  # the figure's time axis, on which each phase of every clip has a length of 1
 AXIS_LABELS = {"PSNR": "PSNR (dB) ↑", "SSIM": "SSIM ↑", "LPIPS": "LPIPS ↓"}
-CONTROL_DASHES = (":", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
-TITLE = "likeness to the ground truth, frame by frame"
+PHASES_CAPTION = (
+    "Likeness to the ground truth, frame by frame, through the three phases. Each curve is the mean over the clips "
+    "and any seeds, with every phase stretched to the same length."
+)
 
 
 class MemoBenchTables(Tables):
@@ -79,7 +81,7 @@ class MemoBenchFigures(Figures):
         backbones = tuple(name for name in ("pixel", "lpips") if name in Selection(settings).groups)
         if not backbones or not (settings.generators_of("memobench") or own_settings(settings).controls):
             return []
-        return [ViewSpec("memobench_phases", "Likeness to the ground truth, through the three phases.", backbones)]
+        return [ViewSpec("memobench_phases", PHASES_CAPTION, backbones)]
 
     def data(
         self, name: str, clip_files: Sequence[Path], feature_files: Sequence[Path]
@@ -100,32 +102,32 @@ class MemoBenchFigures(Figures):
                     curves.setdefault(quantity, {})[own.generator] = np.mean(per_clip, axis=0).tolist()
         return curves
 
-    def draw(self, name: str, inputs: ViewInputs) -> "Figure":
-        from worldgauge.leaderboard.plotting import colour_of, empty_figure, label_of, titled_figure
+    def draw(self, name: str, inputs: ViewInputs) -> "Figure | None":
+        from worldgauge.leaderboard.plotting import is_unranked, legend_entry, look_of, paper_figure
 
-        leaderboard, curves = inputs.leaderboard, _over_seeds(inputs)
+        leaderboard, layout, curves = inputs.leaderboard, inputs.layout.figures, _over_seeds(inputs)
         with_curves = {name for by_generator in curves.values() for name in by_generator}
         # The ground truth's own PSNR of 99 would flatten every other curve.
         entries = [entry for entry in leaderboard.in_order if entry.name in with_curves - {TRUTH_CONTROL}]
         if not entries:
-            return empty_figure(leaderboard, TITLE)
-        figure = titled_figure(leaderboard, entries, 2 + 4 * len(curves), 3.6, TITLE, metrics=())
-        panels = figure.subplots(1, len(curves), squeeze=False)[0]
-        controls = [entry for entry in entries if entry.is_control]
-        lines = {}
+            return None
+        metrics = {quantity: METRICS[f"gt_all_{quantity.lower()}"] for quantity in curves}
+        looks = {entry: look_of(leaderboard, entry, layout) for entry in entries}
+        legend = [legend_entry(leaderboard, entry, list(metrics.values()), looks[entry]) for entry in entries]
+        is_stacked = layout.width == "column"
+        figure = paper_figure(layout, 0.25 + 0.95 * len(curves) if is_stacked else 1.7, legend)
+        rows, columns = (len(curves), 1) if is_stacked else (1, len(curves))
+        panels = figure.subplots(rows, columns, sharex=True, squeeze=False).ravel()
         for panel, (quantity, by_generator) in zip(panels, curves.items(), strict=True):
-            for entry in entries:
+            for number, entry in enumerate(entries):
                 if entry.name in by_generator:
-                    dashes = CONTROL_DASHES[controls.index(entry) % len(CONTROL_DASHES)] if entry.is_control else "-"
-                    colour = colour_of(leaderboard, entry)
-                    [lines[entry]] = panel.plot(TIMES, by_generator[entry.name], color=colour, linestyle=dashes)
+                    style = looks[entry].line(not is_unranked(leaderboard, entry, metrics[quantity]))
+                    panel.plot(TIMES, by_generator[entry.name], **style, markevery=(2 + 3 * number % 17, 20))
             panel.axvspan(1, 2, color="0.93", zorder=0)
-            panel.set_xticks([0.5, 1.5, 2.5], ["Visible", "Disappeared", "Reappear"])
+            panel.set_xticks([0.5, 1.5, 2.5], [label.capitalize() for label in PHASE_LABELS])
             panel.tick_params(axis="x", length=0)
+            panel.locator_params(axis="y", nbins=4)
             panel.set(xlim=(0, 3), ylabel=AXIS_LABELS[quantity])
-        figure.legend(
-            lines.values(), [label_of(leaderboard, entry) for entry in lines], loc="outside right center", frameon=False
-        )
         return figure
 
 

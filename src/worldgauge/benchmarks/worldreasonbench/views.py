@@ -1,5 +1,6 @@
 """Which tables WorldReasonBench has under a config, its one figure, and what the report shows of it."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from worldgauge.benchmarks.views import Figures, ReportViews, Tables, ViewInputs, ViewSpec
@@ -15,7 +16,10 @@ if TYPE_CHECKING:
 
     from worldgauge.leaderboard.table import Table
 
-_MARKERS = "os^Dv"
+STATIC_DYNAMIC_CAPTION = (
+    "Static outcome against dynamic reasoning, with 95% intervals where there are enough cases. "
+    "A model below the diagonal gets the outcome right more often than the process."
+)
 
 
 class WorldReasonTables(Tables):
@@ -44,39 +48,36 @@ class WorldReasonFigures(Figures):
     def specs(self, settings: Settings) -> list[ViewSpec]:
         if not _may_have(settings, "qa"):
             return []
-        return [ViewSpec("worldreasonbench_static_dynamic", "Right outcomes against right processes.")]
+        return [ViewSpec("worldreasonbench_static_dynamic", STATIC_DYNAMIC_CAPTION)]
 
-    def draw(self, name: str, inputs: ViewInputs) -> "Figure":
+    def draw(self, name: str, inputs: ViewInputs) -> "Figure | None":
         """Static outcome against dynamic reasoning, with a point for each generator."""
-        from worldgauge.leaderboard.plotting import colour_of, empty_figure, label_of, titled_figure
+        from worldgauge.leaderboard import plotting
 
-        leaderboard = inputs.leaderboard
-        static, dynamic = METRICS["static_outcome_score"], METRICS["dynamic_reasoning_score"]
-        title = "static against dynamic reasoning"
-        points = []
+        leaderboard, layout = inputs.leaderboard, inputs.layout.figures
+        static, dynamic = metrics = METRICS["static_outcome_score"], METRICS["dynamic_reasoning_score"]
+        points, styles = {}, {}
         for entry in leaderboard.in_order:
             x, y = entry.raw(static), entry.raw(dynamic)
             if x is not None and y is not None:
-                points.append((entry, x, y))
+                is_ranked = not any(plotting.is_unranked(leaderboard, entry, metric) for metric in metrics)
+                points[entry] = x, y
+                styles[entry] = replace(plotting.look_of(leaderboard, entry, layout), dashes="none").line(is_ranked)
         if not points:
-            return empty_figure(leaderboard, title)
-        figure = titled_figure(leaderboard, [entry for entry, _, _ in points], 6.6, 4.6, title)
+            return None
+        labels = {entry: plotting.label_of(leaderboard, entry, metrics) for entry in points}
+        legend = [(plotting.sample_line(**styles[entry]), labels[entry]) for entry in points]
+        if any(entry.interval(metric) for entry in points for metric in metrics):
+            legend.append(plotting.interval_key())
+        figure = plotting.paper_figure(layout, 2.8, legend)
         panel = figure.subplots()
-        panel.plot([0, 1], [0, 1], color="0.7", linestyle="--", linewidth=1)
-        markers = {}
-        for number, (entry, x, y) in enumerate(points):
-            colour, marker = colour_of(leaderboard, entry), _MARKERS[number % len(_MARKERS)]
-            panel.plot(entry.interval(static) or [x, x], [y, y], color=colour, alpha=0.4)
-            panel.plot([x, x], entry.interval(dynamic) or [y, y], color=colour, alpha=0.4)
-            [markers[entry]] = panel.plot(x, y, marker, color=colour, fillstyle="none", markeredgewidth=2)
-        panel.text(1, 0.02, "below the line: right outcome, wrong process", ha="right", color="0.4")
-        panel.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel=static.name, ylabel=dynamic.name)
-        figure.legend(
-            markers.values(),
-            [label_of(leaderboard, entry) for entry in markers],
-            loc="outside right center",
-            frameon=False,
-        )
+        panel.plot([0, 1], [0, 1], color="0.7", linestyle="--", linewidth=0.8)
+        for entry, (x, y) in points.items():
+            panel.plot(entry.interval(static) or [x, x], [y, y], color=styles[entry]["color"], linewidth=0.8)
+            panel.plot([x, x], entry.interval(dynamic) or [y, y], color=styles[entry]["color"], linewidth=0.8)
+            panel.plot(x, y, **styles[entry], markersize=5.5, zorder=3)
+        panel.set(xlim=(-0.03, 1.03), xlabel=plotting.axis_label(static))
+        panel.set(ylim=(-0.03, 1.03), ylabel=plotting.axis_label(dynamic))
         return figure
 
 
