@@ -17,6 +17,7 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import read_shards
 from worldgauge.io.outputs import write_csv
 from worldgauge.judge.runner import JudgeResources
+from worldgauge.settings.root import SpotCheckSettings
 from worldgauge.stages.judging import judge_generator
 from worldgauge.stages.probing import probe_shard
 from worldgauge.stages.spot_check import SampleFiles, ScoreFiles, correct_scores, draw_sample
@@ -49,6 +50,7 @@ def test_peoples_answers_pass_by_polarity_and_are_averaged_by_clip(server, tmp_p
 
     sample = SampleFiles(Path("check/.key.json"), Path("check/videos"), Path("check/sample.txt"))
     draw_sample(settings, BENCHMARK, [Path("gen.json")], sample, 2)
+    assert "Warning" not in sample.summary.read_text()
     rows = list(csv.DictReader(Path("check/sheet.csv").read_text("utf-8-sig").splitlines()))
     assert len(rows) == len(questions) and not any(row["expected"] for row in rows)
 
@@ -62,6 +64,13 @@ def test_peoples_answers_pass_by_polarity_and_are_averaged_by_clip(server, tmp_p
     assert corrected("yes") == pytest.approx(dict.fromkeys(DIMENSIONS.values(), 0) | {"physics_adherence": official})
     assert corrected("no") == pytest.approx(dict.fromkeys(DIMENSIONS.values(), 100) | {"physics_adherence": 37.5})
     assert Path("corrected.txt").read_text().count("as corrected by 8 checked videos") == 4
+    assert "Warning" not in Path("corrected.txt").read_text()
+    assert corrected("n/a") == {} and f"{len(rows)} row(s) count as blank" in Path("corrected.txt").read_text()
+
+    few = SampleFiles(Path("few/.key.json"), Path("few/videos"), Path("few/sample.txt"))
+    seven = settings.model_copy(update={"spot_check": SpotCheckSettings(videos=7)})
+    draw_sample(seven, BENCHMARK, [Path("gen.json")], few, 2)
+    assert "these have fewer: gen (7). Raise spot_check.videos before" in few.summary.read_text()
 
 
 def test_it_needs_the_vqa_group():

@@ -71,8 +71,11 @@ def draw_sample(
 ) -> None:
     key: SampleKey = {}
     clips, rows = {}, []
+    drawn: dict[str, int] = {}  # by generator
     for own in (read_generator_clips(path, benchmark.case_type) for path in clip_files):
-        for name in _chosen_clips(benchmark, own, settings.spot_check):
+        chosen = _chosen_clips(benchmark, own, settings.spot_check)
+        drawn[own.generator] = len(chosen)
+        for name in chosen:
             questions = required(benchmark.spot_check).questions(own.case(name))
             prompt = own.case(name).generator_prompt
             # An answer holds for as long as all that the person saw. The letter keeps it text in a spreadsheet.
@@ -93,6 +96,13 @@ def draw_sample(
     add_to_sheets(folder, rows)
     names = ", ".join(str(file) for file in sheet_files(folder))
     lines = [f"{benchmark.metric_set.name}: {len(key)} video(s) to check, in {files.videos}/"]
+    if too_few := [f"{generator} ({count})" for generator, count in drawn.items() if count < FEWEST_UNITS]:
+        remedy = "Raise spot_check.videos" if settings.spot_check.videos < FEWEST_UNITS else "Score more cases"
+        lines.append(
+            f"Warning: a correction needs {FEWEST_UNITS} videos of a generator, and these have fewer: "
+            f"{some_of(too_few)}. {remedy} before anyone fills in the sheet."
+        )
+    lines += _on_passed_over(folder)
     lines.append(f"Fill in `{ANSWER}` from the top, in {names}. Then run `spot_check` again.")
     write_text(files.summary, "\n  ".join(lines) + "\n")
 
@@ -228,6 +238,17 @@ def _is_answered(row: Row) -> bool:
     return row.text(ANSWER).casefold() not in BLANKS
 
 
+def _on_passed_over(folder: Path) -> list[str]:
+    """A line about the cells that hold `n/a` or the like. Whoever typed that may have meant it for an answer."""
+    rows = [row for _, row in _sheet_rows(folder) if row.text(ANSWER) and not _is_answered(row)]
+    if not rows:
+        return []
+    return [
+        f"Warning: {len(rows)} row(s) count as blank, such as `{rows[0].text(ANSWER)}` in {rows[0].where}. A metric "
+        "leaves out a video that has one, which biases the correction. Answer each as `answer with` says."
+    ]
+
+
 def _answer_in(row: Row, question: SpotQuestion, metric: Metric) -> float:
     if question.key is not None:
         return metric.high if row.yes(ANSWER) == question.key else metric.low
@@ -282,6 +303,7 @@ def correct_scores(benchmark: AnyBenchmark, key_file: Path, judges: Mapping[str,
     for generator in judges:
         by_metric = {each.metric: each for each in estimates if each.generator == generator}
         lines += [_in_words(by_metric[metric]) for metric in outermost(list(by_metric))]
+    lines += _on_passed_over(key_file.parent)
     if strays:
         lines.append(f"Left out, as the video or its questions have changed, or it left the sample: {some_of(strays)}.")
     write_text(files.summary, "\n  ".join([*lines, f"File: {files.table}"]) + "\n")
