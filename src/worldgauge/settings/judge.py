@@ -39,6 +39,7 @@ OPERATIONAL_KEYS = frozenset(
     | {"max_cost", "input_price", "output_price", "serve_gpus", "serve_mem_mb", "serve_timeout_seconds", "batch"}
     | {"cached_input_price"}
 )
+LEAST_PRICE = 0.001  # above any price of one token, and below any of a million
 BATCH_PROVIDERS = ("openai", "openai-responses")
 SERVED_URL = "http://127.0.0.1/v1"  # until the server has its port
 # What an embedded chat model takes from `extra_body`, under the names that vLLM gives it.
@@ -253,6 +254,9 @@ class JudgeSettings(Section):
         if self.sends_video and self.provider not in ("openai", "gemini") and not self.is_embedded_chat:
             taker = "SmolVLM" if self.is_smolvlm else f"the {self.provider} provider"
             return f"{taker} takes no video; set media: frames"
+        for key in ("input_price", "cached_input_price", "output_price"):
+            if 0 < (price := getattr(self, key) or 0) < LEAST_PRICE:
+                return f"{key} is per million tokens, and {price:g} looks like the price of one. Write {price * 1e6:g}"
         if self.cached_input_price is not None and self.cached_input_price > (self.input_price or 0):
             return "cached_input_price needs an input_price that is at least as high"
         if self.max_cost is not None and None in (self.input_price, self.output_price):

@@ -77,7 +77,7 @@ def _describe(root: type[Section], problem: Mapping[str, Any]) -> str:
     path = [str(part) for part in problem["loc"] if not _names_a_branch(str(part))]
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
-        message = "unknown key." + _suggestion(path[-1], list(_section_of(root, path).model_fields))
+        message = "unknown key." + _suggestion(path[-1], _keys_beside(root, path))
     elif problem["type"] == "literal_error":
         choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
         message = f"{problem['input']!r} is not allowed." + _suggestion(str(problem["input"]), choices)
@@ -105,6 +105,15 @@ def _section_of(root: type[Section], path: list[str]) -> type[Section]:
         if part in section.model_fields:
             section = next(sections_in(section.model_fields[part].annotation), section)
     return section
+
+
+def _keys_beside(root: type[Section], path: list[str]) -> list[str]:
+    """Where a section may be of several kinds, a mistyped key may be the one that tells them apart."""
+    sections = [root]
+    for part in path[:-1]:
+        fields = [section.model_fields[part] for section in sections if part in section.model_fields]
+        sections = [inner for field in fields for inner in sections_in(field.annotation)] or sections
+    return list(dict.fromkeys(key for section in sections for key in section.model_fields))
 
 
 def _suggestion(typed: str, choices: list[str]) -> str:

@@ -15,6 +15,7 @@ from worldgauge.benchmarks.judge_records import Assignment
 from worldgauge.benchmarks.listing import REFERENCE
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.shards import GeneratorClips, Shard, read_generator_clips
+from worldgauge.errors import some_of
 from worldgauge.io.hashing import digest
 from worldgauge.judge.audit import render_scenes
 from worldgauge.judge.batch import SentBatches
@@ -74,7 +75,8 @@ class Plan:
 
     def __init__(self, counts_missing: bool = True) -> None:
         self.usage, self.videos_to_make = Usage(), 0
-        self._counts_missing, self._has_unpriced = counts_missing, False
+        self._counts_missing = counts_missing
+        self._unpriced: list[str] = []
         self._lines: list[str] = []
 
     def add_benchmark(
@@ -136,7 +138,8 @@ class Plan:
             lines.append("    on a server that the run starts")
         elif not config.is_embedded:
             lines.append(f"    at {config.url}" + (", in batches at half the price" if config.batch else ""))
-        self._has_unpriced |= not (_is_priced(config) or _is_free(config))
+        if not (_is_priced(config) or _is_free(config)):
+            self._unpriced.append(name)
 
     def add_audit(self, settings: Settings, targets: Sequence[str]) -> None:
         pending: dict[str, Usage] = {}  # by key, since benchmarks that ask alike share their answers
@@ -157,7 +160,9 @@ class Plan:
         if not self._lines:
             return "Nothing in this config needs a judge." + (f" In total: {to_make}." if self.videos_to_make else "")
         cost = _cost(self.usage) if self.usage.cost else "free"
-        if self._has_unpriced:
+        if self._unpriced and self.usage.cost:
+            cost += f", without {some_of(self._unpriced)}, for lack of input_price and output_price"
+        elif self._unpriced:
             cost = NO_PRICES
         lines = ["Judge requests still to make:", *self._lines]
         lines.append(f"In total: {to_make}; {self.usage.requests} request(s); {_tokens(self.usage)}; {cost}")
