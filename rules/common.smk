@@ -108,6 +108,7 @@ def clips_to_plan(wildcards):
             if not own.sources.awaits_videos:
                 inputs[f"{own.target}_checked"] = [results / own.target / "check.txt"]
     for target, compared in project.comparisons.items():
+        inputs[f"{target}_judges_checked"] = compared.checks
         if compared.has_any_video:
             inputs[f"{target}_rated"] = [compared.clips]
     return inputs
@@ -153,6 +154,8 @@ def checked_contents(targets, wildcards):
     """A function, so that a mistake in the layout stops only the targets that need it."""
     project.require_something_to_score()
     check_layout(contents, project.settings.layout())
+    for target in targets:
+        project.benchmarks[target].require_table_steps()
     return {target: asdict(contents[target]) for target in targets}
 
 

@@ -60,6 +60,8 @@ rule leaderboard:
         "../envs/tables.yaml"
     params:
         ranked=lambda wildcards: benchmark_of(wildcards).ranked,
+        # It raises if a table_step is not there, which then stops the run before its first job.
+        steps=lambda wildcards: benchmark_of(wildcards).require_table_steps(),
         strict=project.settings.strict,
         rows=project.layout["rows"],
     script:

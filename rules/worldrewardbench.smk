@@ -11,10 +11,59 @@ judge_files = {
 caps_counted = results / ".order/judges_caps/worldreasonbench"
 
 
+rule worldrewardbench_check_judges:
+    """Before any judge is asked: each embedded model can be had, and the table has the chosen columns."""
+    input:
+        if_outdated("worldrewardbench_check_judges"),
+    output:
+        temp(touch(reward_bench.judges_checked)),
+    log:
+        logs / "worldrewardbench_check_judges.log",
+    priority: 50
+    retries: 0
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    # Every core, so that no long job starts beside it and delays the news.
+    threads: 64
+    params:
+        target="worldreasonbench",
+        uses_conda=project.uses_conda,
+        # It raises if the layout names a table that there is not.
+        contents=lambda wildcards: checked_contents([], wildcards),
+    script:
+        "../scripts/check_compared_judges.py"
+
+
+rule worldrewardbench_check_reward:
+    """Before any judge is asked: the function can be loaded. Its file may load a model, so this job gets a GPU too."""
+    input:
+        if_outdated("worldrewardbench_check_reward"),
+    output:
+        temp(touch(reward_bench.reward_checked / "{judge}")),
+    log:
+        logs / "worldrewardbench_check_reward/{judge}.log",
+    wildcard_constraints:
+        judge=any_of(reward_bench.rewards),
+    priority: 50
+    retries: 0
+    conda:
+        plugin_env
+    resources:
+        mem_mb=16000,
+        runtime=60,
+        gpu=project.gpus_for(True),
+    params:
+        target="worldreasonbench",
+        name=lambda wildcards: reward_bench.names[wildcards.judge],
+    script:
+        "../scripts/check_reward.py"
+
+
 rule worldrewardbench_clips:
     """Decode each video of the pairs once, for all the judges."""
     input:
-        if_outdated("worldrewardbench_clips"),
+        if_outdated("worldrewardbench_clips", first=reward_bench.checks),
     output:
         clips=reward_bench.clips,
         summary=reward_bench.check,
@@ -61,7 +110,7 @@ rule worldrewardbench_weights:
 
 
 rule worldrewardbench_caps:
-    """For paid judges without a cap: count their new requests before any judge is asked."""
+    """For paid judges without a cap or a key: count their new requests before any judge is asked."""
     input:
         if_outdated("worldrewardbench_caps"),
         clips=reward_bench.clips,
@@ -82,11 +131,11 @@ rule worldrewardbench_caps:
 rule worldrewardbench_judge:
     """One judge rates each video, and is shown each pair in both orders. A served one is started for this job."""
     input:
-        if_outdated("worldrewardbench_judge"),
+        if_outdated("worldrewardbench_judge", first=reward_bench.checks),
         clips=reward_bench.clips,
         weights=lambda wildcards: reward_bench.weight_files(wildcards.judge),
         counted=lambda wildcards: (
-            [caps_counted] if reward_bench.has_judge_without_cap and project.requested.targets() else []
+            [caps_counted] if reward_bench.has_judge_without_cap_or_key and project.requested.targets() else []
         ),
     output:
         **judge_files,

@@ -106,10 +106,17 @@ def _current_generators(results: Path, target: str) -> list[str]:
     if not leaderboard.exists():
         return present
     ranked = [row["Model"] for row in read_csv(leaderboard)]
+    if is_unfinished(results):  # that run scored these, and did not get as far as the leaderboard
+        written = leaderboard.stat().st_mtime_ns
+        ranked += [name for name in present if name not in ranked and _scored_at(folder / name) > written]
     others = [name for name in present if name not in ranked]
     if others:
         warnings.warn(f"Left out, since {leaderboard} does not list them: {some_of(others)}.", stacklevel=4)
     return ranked
+
+
+def _scored_at(generator_folder: Path) -> int:
+    return (generator_folder / SCORECARD).stat().st_mtime_ns
 
 
 def _with_scorecards(folder: Path) -> list[str]:

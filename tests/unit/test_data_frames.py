@@ -1,6 +1,7 @@
 """What `load` gives beyond the scores."""
 
 import json
+import os
 import shutil
 
 import numpy as np
@@ -15,6 +16,7 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.metrics import RATED
 from worldgauge.leaderboard.model_scores import ModelFiles, write_model_scores
 from worldgauge.leaderboard.writing import LeaderboardFiles, write_leaderboard
+from worldgauge.ownership.unfinished import mark_unfinished
 from worldgauge.report.bundle import write_bundle
 from worldgauge.report.contents import BenchmarkContents, BenchmarkResults
 from worldgauge.scoring.aggregate import write_scorecard
@@ -105,3 +107,21 @@ def test_answers_are_the_judges_words_and_join_the_items(tmp_path):
     shutil.rmtree(folder / "memobench/gen/judge")
     with pytest.raises(worldgauge.UserError, match="has changed since its scores were loaded"):
         _ = late.answers
+
+
+def test_a_step_that_a_failed_run_finished_is_loaded_though_the_leaderboard_lacks_it(results, tmp_path):
+    folder = shutil.copytree(results, tmp_path / "copy") / "videoscience"
+    lines = (folder / "leaderboard.csv").read_text().splitlines(keepends=True)
+    (folder / "leaderboard.csv").write_text("".join(line for line in lines if "step2" not in line.split(",")[0]))
+    later = (folder / "leaderboard.csv").stat().st_mtime + 1
+    for scorecard in folder.glob("b-step2-*/scorecard.json"):  # those of `a` pass for an earlier config's
+        os.utime(scorecard, (later, later))
+
+    def steps():
+        with pytest.warns(UserWarning):
+            scores = worldgauge.load(folder.parent).scores.dropna(subset="step")
+        return set(zip(scores.model, scores.step, strict=True))
+
+    assert steps() == {("a", 1), ("b", 1)}
+    mark_unfinished(folder.parent)
+    assert steps() == {("a", 1), ("b", 1), ("b", 2)}

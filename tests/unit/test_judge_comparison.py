@@ -31,7 +31,8 @@ from worldgauge.report.tables_folder import write_judges_table
 from worldgauge.scoring.human_agreement import resampled_spearman, spearman
 from worldgauge.settings.compared_judges import RewardSettings
 from worldgauge.stages.judge_comparison import ask_compared_judge, check_rated_clips, require_judges_caps
-from worldgauge.stages.plan import plan
+from worldgauge.stages.plan import NO_PRICES, plan
+from worldgauge.workflow.comparison_check import check_comparison
 
 BENCHMARK = BENCHMARKS["worldreasonbench"]
 MINE = {"reward": "mine.py"}
@@ -128,7 +129,89 @@ def test_a_sample_is_named_and_holds_whole_tasks():
     write_rated_pairs(Path(), tasks=3)
     row = compared({"mine": MINE}, sample=2)["mine"]
     assert row["Pairs"] == "6" and "Only a sample of 2 task(s) is judged" in row["warning"]
-    assert "sample" not in compared({"mine": MINE}, sample=9)["mine"]["warning"]
+    for everything in (3, 9):
+        compared({"mine": MINE}, sample=everything)
+        assert "sample" not in Path("summary.txt").read_text()
+
+
+def test_a_judge_without_a_readable_reply_is_given_up_and_the_others_are_compared(server):
+    write_rated_pairs(Path(), tasks=6)
+    server.script = lambda seen: "Hard to say." if seen.model == "mute" else by_model(seen)
+    judges = {"mute": server.judge(model="mute", tries=1, concurrency=1), "mine": MINE}
+    rows = compared(judges)
+    assert [(name, row["With ties"], row["Unscored"]) for name, row in rows.items()] == [
+        *[("mine", "100.00", "0"), ("mute", "", "54")]
+    ]
+    assert rows["mute"]["not_ranked"] == "its first replies were all unreadable or refusals"
+    assert "mute was asked no further. None of the first 20 items" in Path("summary.txt").read_text()
+    assert len(server.seen) < 54 and len(lines("mute/pairwise")) == 18
+
+    # A cap is no finding about the judge.
+    with pytest.raises(UserError, match="judges.capped: Reached the cap"):
+        compared({"capped": server.judge(model="knowing", max_requests=1)})
+
+
+def test_a_constant_reward_is_not_ranked():
+    write_rated_pairs(Path())
+    Path("flat.py").write_text("import worldgauge\n@worldgauge.reward\ndef flat(clip): return 3")
+    rows = compared({"flat": {"reward": "flat.py"}, "mine": MINE})
+    assert [(name, row["not_ranked"]) for name, row in rows.items()] == [
+        *[("mine", ""), ("flat", "it gave every video the same value")]
+    ]
+
+
+def test_the_chosen_columns_are_tried_without_any_verdict():
+    write_rated_pairs(Path())
+
+    def check(*columns):
+        tables = {"columns": {"worldrewardbench": list(columns)}}
+        check_comparison(settings_with({"mine": MINE}, tables=tables), BENCHMARK, uses_conda=False)
+
+    check("With ties", "Human-Centric: Spearman", "Position bias", "Cost")
+    with pytest.raises(UserError, match="tables.columns.worldrewardbench: the table has no column 'Kendall'"):
+        check("With ties", "Kendall")
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        ("./models/absent", "judges.local: .* is neither a folder nor a hub id"),
+        ("models/absent", r"judges.local\): models/absent: not a local path"),
+        ("models", "judges.local: models has no config.json"),
+    ],
+)
+def test_a_missing_model_is_found_without_loading_any(model, message, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    Path("models/present").mkdir(parents=True)
+    Path("models/present/config.json").write_text("{}")
+    check_comparison(settings_with({"local": {"provider": "embedded", "model": "models/present"}}), BENCHMARK, False)
+    with pytest.raises(UserError, match=message):
+        check_comparison(settings_with({"local": {"provider": "embedded", "model": model}}), BENCHMARK, False)
+
+
+def test_a_missing_key_is_found_before_any_judge_is_asked(monkeypatch):
+    write_rated_pairs(Path(), tasks=1)
+    settings = settings_with({"paid": PAID | {"max_requests": 50}})
+    own = rated_clips(settings)
+    monkeypatch.setenv("GEMINI_API_KEY", "a-test-key")
+    require_judges_caps(settings, BENCHMARK, own)
+    monkeypatch.delenv("GEMINI_API_KEY")
+    with pytest.raises(UserError, match="judges.paid: The gemini judge needs a key"):
+        require_judges_caps(settings, BENCHMARK, own)
+
+
+def test_the_plans_total_is_that_of_the_priced_judges_and_names_the_others():
+    write_rated_pairs(Path(), tasks=1)
+    unpriced = {"provider": "gemini", "model": "other"}
+
+    def cost(judges):
+        [total] = [line for line in plan(settings_with(judges), [], {}, {}).splitlines() if "In total" in line]
+        return total.rpartition("; ")[2]
+
+    alone = cost({"paid": PAID})
+    assert alone.startswith("costing about 0.") and "without" not in alone
+    assert cost({"paid": PAID, "b": unpriced}).startswith(f"{alone}, without worldreasonbench.judges.b,")
+    assert cost({"b": unpriced}) == NO_PRICES
 
 
 def test_strict_stops_at_a_video_without_a_reward():
@@ -181,6 +264,7 @@ def test_the_plan_counts_a_sample_before_any_video_is_there():
 
 def test_a_paid_judge_needs_a_cap_of_its_own(monkeypatch):
     write_rated_pairs(Path(), tasks=1)
+    monkeypatch.setenv("GEMINI_API_KEY", "a-test-key")
     capped = PAID | {"max_requests": 50}
     settings = settings_with({"capped": capped, "open": PAID}, judge=capped)
     own = rated_clips(settings)
@@ -198,6 +282,9 @@ def test_a_paid_judge_needs_a_cap_of_its_own(monkeypatch):
         ({"a": None}, "judges.a: it needs a `provider`, or a `reward`"),
         ({"a": {"provider": "gemini"}}, "judges.a: the gemini provider needs a model"),
         ({"a": PAID | {"modle": "x"}}, "judges.a.modle: unknown key. Did you mean `model`"),
+        ({"a": {"rewards": "mine.py"}}, "judges.a.rewards: unknown key. Did you mean `reward`"),
+        ({"a": MINE | {"funtion": "f"}}, "judges.a.funtion: unknown key. Did you mean `function`"),
+        ({"a": PAID | {"input_price": 2.5e-6}}, "judges.a: input_price is per million tokens.* Write 2.5$"),
         ({"a": PAID | MINE}, "judges.a: a reward function takes none of a judge's keys, such as provider"),
         ({"a": "mine.py"}, "judges.a: expected indented"),
         ({"..": MINE}, "does not start with a dot"),

@@ -39,6 +39,25 @@ def test_a_knowing_judge_scores_100_a_contrary_one_is_last_and_a_reward_stands_b
 
 
 @pytest.mark.slow
+def test_a_mistake_in_one_judge_stops_the_plan_and_the_run_before_another_is_asked(tmp_path, server):
+    server.script = by_model
+    judges = {"knowing": server.judge(model="knowing"), "mine": {"reward": "my_reward.py", "function": "brigthness"}}
+    project = project_with(tmp_path, judges)
+    assert "declares no reward brigthness" in project.run("plan", fails=True)
+    assert "declares no reward brigthness" in project.run(TABLE, "--keep-going", fails=True)
+    del judges["mine"]["function"]
+    project.config["tables"] = {"columns": {"worldrewardbench": ["Kendall"]}}
+    assert "no column 'Kendall'" in project.run(TABLE, "--keep-going", fails=True)
+    assert not server.seen
+
+    del project.config["tables"]
+    project.run(TABLE)
+    judges["first"] = server.judge(model="first")
+    output = project.run(TABLE)
+    assert "Asking the judge first" in output and "Asking the judge knowing" not in output
+
+
+@pytest.mark.slow
 def test_judges_are_planned_capped_paid_once_and_bundled(tmp_path, server):
     server.script = by_model
     judges = {"knowing": server.judge(model="knowing", max_requests=18)}

@@ -156,6 +156,10 @@ class Judging(ABC, Generic[CaseType]):
     ) -> Iterable[Assignment]:
         """What to ask about one generator's clips, and how to record the answers."""
 
+    def other_items(self, case: CaseType) -> list[str]:
+        """The ids of the assignments about a case that are not those of its clips."""
+        return []
+
     def feature_names(self, settings: Settings) -> list[str]:
         """The features that the judge is told. `assignments` is given their files."""
         return []
@@ -232,6 +236,10 @@ class JudgeComparison(ABC, Generic[CaseType]):
     @abstractmethod
     def assignments(self, settings: Settings, own: GeneratorClips[CaseType], judge: "Judge") -> Iterable[Assignment]:
         """What to ask each judge. The settings are those of `judged_by`."""
+
+    @abstractmethod
+    def write_stand_in_figures(self, settings: Settings, output: Path) -> None:
+        """With every value that a run could give, so that the layout can be tried before any judge is asked."""
 
     @abstractmethod
     def table(self, figures: Path, layout: Layout) -> "Table": ...

@@ -49,6 +49,7 @@ class JudgeAnswers:
     model: str
     protocol: str  # paper or builtin
     bill: "Bill"  # of all the replies behind it, whichever run bought them
+    why_given_up: str = ""  # if it was not asked about the rest
     records: dict[str, list[Any]] = field(default_factory=dict)  # by the assignments' protocol
 
 

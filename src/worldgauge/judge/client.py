@@ -48,6 +48,10 @@ ONLY_REASONING = (
 )
 
 
+class NoReadableReply(UserError):
+    """Going on would pay for nothing."""
+
+
 class Deferred(Exception):
     """The request waits for a batch. Its task is run again once that is answered."""
 
@@ -125,7 +129,7 @@ class Judge:
         self._item.name = item
         try:
             return task()
-        except (CapReached, ServerFailed, Unusable):
+        except (CapReached, NoReadableReply, ServerFailed, Unusable):
             raise
         except (UserError, Transient) as error:
             remedy = "If no other item fails, list it in judge.skip."
@@ -151,7 +155,7 @@ class Judge:
         """Stops the run before a whole batch of unreadable replies is bought again."""
         reasons = [each.last_failure for each in self.deferred.values() if each.last_failure]
         if len(reasons) >= MOST_UNREAD_AT_FIRST and not self.has_read_a_reply:
-            raise UserError(f"None of {len(reasons)} items got a readable reply. For the last, {reasons[-1]}.")
+            raise NoReadableReply(f"None of {len(reasons)} items got a readable reply. For the last, {reasons[-1]}.")
 
     def _request_for(self, query: Query[Any]) -> Request:
         settings, sampling = self.settings, query.sampling
@@ -305,7 +309,7 @@ class Judge:
             self._unread[kind] += 1
             count = self._unread[kind]
         if count >= MOST_UNREAD_AT_FIRST and kind not in self._readable_kinds:
-            raise UserError(f"None of the first {count} items got a readable reply. For the last, {reason}.")
+            raise NoReadableReply(f"None of the first {count} items got a readable reply. For the last, {reason}.")
 
     def _add_to_summary(self, request: Request, verdict: Verdict[Any]) -> None:
         generator = self._item.name.partition("/")[0]

@@ -33,10 +33,14 @@ def key_variable(judge: JudgeSettings) -> str | None:
     return judge.api_key_env or (usual if is_providers_own(judge) else None)
 
 
+def lacks_key(judge: JudgeSettings) -> bool:
+    return is_providers_own(judge) and not os.environ.get(key_variable(judge) or "", "").strip()
+
+
 def api_key(judge: JudgeSettings) -> str:
     variable = key_variable(judge)
     key = os.environ.get(variable, "").strip() if variable else ""
-    if not key and is_providers_own(judge):
+    if lacks_key(judge):
         raise UserError(f"The {judge.provider} judge needs a key. Set the variable {variable}.")
     if not (key.isascii() and key.isprintable()):
         raise UserError(f"{variable} holds characters that no key has. Copy the key again.")

@@ -20,7 +20,7 @@ from worldgauge.errors import UserError
 from worldgauge.io.hashing import digest
 from worldgauge.judge.batch import BatchRounds
 from worldgauge.judge.cache import endpoint
-from worldgauge.judge.client import Deferred, Judge
+from worldgauge.judge.client import Deferred, Judge, NoReadableReply
 from worldgauge.judge.embedded_rounds import answer_deferred
 from worldgauge.judge.model_identity import judge_weights, model_key
 from worldgauge.judge.prompt_cache import Postponed
@@ -159,7 +159,8 @@ def _run_side_by_side(sender: Sender, tasks: Sequence[Task], label: str) -> list
                 log.info("Waiting for %d paid request(s) in flight. Interrupt again to give them up.", in_flight)
             raise
     if fatal:
-        raise UserError(f"{fatal[0]}\n{RESUME}") if isinstance(fatal[0], UserError) else fatal[0]
+        with _resumable():
+            raise fatal[0]
     if failed:
         count = f"{len(failed)} request(s) still failed after {sender.settings.retries} retries"
         raise UserError(f"{count}. The last: {failed[-1]}\n{RESUME}")
@@ -202,5 +203,7 @@ def _resumable() -> Iterator[None]:
         yield
     except Transient as error:
         raise UserError(f"The Batch API still failed after every retry: {error}\n{RESUME}") from None
+    except NoReadableReply as error:
+        raise NoReadableReply(f"{error}\n{RESUME}") from None
     except UserError as error:
         raise UserError(f"{error}\n{RESUME}") from None

@@ -35,5 +35,9 @@ def outdated_scores(results: Path) -> set[str]:
     return set(read_json(results / _OUTDATED)) if (results / _OUTDATED).exists() else set()
 
 
+def owner_of(scorecard: Path) -> str:
+    return "/".join(scorecard.parts[-3:-1])
+
+
 def _owners(outputs: Iterable[Path]) -> set[str]:
-    return {"/".join(path.parts[-3:-1]) for path in outputs if path.name == SCORECARD}
+    return {owner_of(path) for path in outputs if path.name == SCORECARD}

@@ -19,10 +19,10 @@ from worldgauge.errors import UserError
 from worldgauge.io.hashing import digest
 from worldgauge.io.outputs import write_text
 from worldgauge.judge.budget import Bill
-from worldgauge.judge.client import Judge
-from worldgauge.judge.credentials import MOST_WITHOUT_CAP, asking_for_cap, lacks_cap
+from worldgauge.judge.client import Judge, NoReadableReply
+from worldgauge.judge.credentials import MOST_WITHOUT_CAP, api_key, asking_for_cap, lacks_cap, lacks_key
 from worldgauge.judge.model_identity import model_key, model_name
-from worldgauge.judge.runner import JudgeResources, Task, open_judge, run_tasks
+from worldgauge.judge.runner import RESUME, JudgeResources, Task, open_judge, run_tasks
 from worldgauge.judge.serve import server_for
 from worldgauge.progress import Progress
 from worldgauge.settings.judge import JudgeSettings
@@ -56,15 +56,19 @@ def check_rated_clips(settings: Settings, benchmark: AnyBenchmark, threads: int,
 
 
 def require_judges_caps(settings: Settings, benchmark: AnyBenchmark, own: GeneratorClips[Any]) -> None:
-    """Stops a run before it asks any of the judges, if it would ask a paid one without a cap for much."""
+    """Stops a run before it asks any of the judges, if a paid one lacks a key or a cap that its requests need."""
     problems = []
     for name, judge in required(benchmark.judge_comparison).judges(settings).items():
-        if isinstance(judge, JudgeSettings) and lacks_cap(judge):
+        if isinstance(judge, JudgeSettings) and (lacks_cap(judge) or lacks_key(judge)):
             plan = Plan(counts_missing=False)
             plan.add_compared_judge(settings, benchmark, name, own)
-            if (count := plan.usage.requests) > MOST_WITHOUT_CAP:
+            count = plan.usage.requests
+            if count > MOST_WITHOUT_CAP and lacks_cap(judge):
                 opening = f"This run would make {count}"
                 problems.append(asking_for_cap(_section(benchmark, name), count, opening, plan.in_words()))
+            elif count:
+                with _naming(_section(benchmark, name)):
+                    api_key(judge)
     if problems:
         raise UserError("\n\n".join(problems))
 
@@ -80,28 +84,32 @@ def ask_compared_judge(
 ) -> JudgeAnswers:
     """`gpus` are those that the job has booked, on which it starts a judge that has `serve`."""
     comparison, target = required(benchmark.judge_comparison), benchmark.target
-    settings = comparison.judged_by(settings, name)
+    settings, why_given_up = comparison.judged_by(settings, name), ""
     with _naming(_section(benchmark, name)), server_for(settings.judge_of(target), gpus, server_log) as server:
         resources = replace(resources, server=server, account=digest([target, name])[:16])
         with open_judge(settings, target, resources) as judge:
             assignments = list(comparison.assignments(settings, own, judge))
-            results = iter(run_tasks(judge, _tasks(assignments, judge, own), f"Asking the judge {name}"))
-    answers = JudgeAnswers(model_name(settings, target), settings.protocol_of(target), _bill(settings, benchmark, own))
+            try:
+                results = run_tasks(judge, _tasks(assignments, judge, own), f"Asking the judge {name}")
+            except NoReadableReply as error:  # a finding about this judge, and no reason to do without the others
+                results, why_given_up = None, _in_own_words(str(error).removesuffix(RESUME).strip())
+    stored_results, bill = _as_stored(settings, benchmark, own)
+    answers = JudgeAnswers(model_name(settings, target), settings.protocol_of(target), bill, why_given_up)
+    remaining = iter(stored_results if results is None else results)
     for each in assignments:
-        answers.records.setdefault(each.protocol, []).append(each.finish(list(islice(results, len(each.tasks)))))
+        answers.records.setdefault(each.protocol, []).append(each.finish(list(islice(remaining, len(each.tasks)))))
     return answers
 
 
-def _bill(settings: Settings, benchmark: AnyBenchmark, own: GeneratorClips[Any]) -> Bill:
+def _as_stored(settings: Settings, benchmark: AnyBenchmark, own: GeneratorClips[Any]) -> tuple[list[Any], Bill]:
     """A judge that only plans finds every stored reply to these questions. Unreadable ones were paid for too."""
     target = benchmark.target
     judge = Judge(settings.judge_of(target), model_key(settings, target), settings.store())
-    for task in _tasks(list(required(benchmark.judge_comparison).assignments(settings, own, judge)), judge, own):
-        task()
-    bill = Bill()
+    assignments = list(required(benchmark.judge_comparison).assignments(settings, own, judge))
+    results, bill = [task() for task in _tasks(assignments, judge, own)], Bill()
     for answer in filter(None, map(judge.cache.get, judge.reused)):
         bill.add(answer.saved)
-    return bill
+    return results, bill
 
 
 def _tasks(assignments: Sequence[Assignment], judge: Judge, own: GeneratorClips[Any]) -> list[Task]:
@@ -114,8 +122,13 @@ def _section(benchmark: AnyBenchmark, name: str) -> str:
 
 @contextmanager
 def _naming(section: str) -> Iterator[None]:
-    """Messages speak of `judge` and its keys. Among several judges, they must say whose."""
+    """Among several judges, a message must say whose it is."""
     try:
         yield
     except UserError as error:
-        raise UserError(f"{section}: {_JUDGE_KEY.sub('its ', str(error))}") from None
+        raise UserError(f"{section}: {_in_own_words(str(error))}") from None
+
+
+def _in_own_words(message: str) -> str:
+    """Messages speak of the keys under `judge`, which a compared judge does not inherit."""
+    return _JUDGE_KEY.sub("its ", message)

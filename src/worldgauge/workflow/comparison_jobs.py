@@ -12,7 +12,7 @@ from worldgauge.benchmarks.shards import shard_signature
 from worldgauge.benchmarks.views import TABLE_FORMS
 from worldgauge.errors import UserError
 from worldgauge.io.hashing import digest
-from worldgauge.judge.credentials import lacks_cap
+from worldgauge.judge.credentials import lacks_cap, lacks_key
 from worldgauge.judge.model_identity import judge_weights
 from worldgauge.plugins.loading import env_content, plugin_content
 from worldgauge.settings.compared_judges import RewardSettings
@@ -20,6 +20,7 @@ from worldgauge.settings.judge import JudgeSettings
 from worldgauge.settings.root import Settings
 from worldgauge.workflow.judge_jobs import JudgeJobs
 from worldgauge.workflow.paths import plain_name
+from worldgauge.workflow.receipts import ORDER
 
 
 class ComparisonJobs:
@@ -43,14 +44,19 @@ class ComparisonJobs:
         self.clips, self.check = self.folder / ".clips.json", self.folder / ".check.txt"
         self.figures, self.summary = self.folder / ".figures.json", self.folder / ".summary.txt"
         self.table_files = [results / f"tables/{self.table.name}.{suffix}" for suffix in TABLE_FORMS]
+        # Left by the jobs that look for mistakes before any of the judges is asked.
+        self.judges_checked = results / ORDER / "judges_checked" / self._target
+        self.reward_checked = results / ORDER / f"reward_checked-{self._target}"
+        self.checks = [self.judges_checked, *(self.reward_checked / judge for judge in self.rewards)]
 
     @property
-    def has_judge_without_cap(self) -> bool:
-        return any(isinstance(each, JudgeSettings) and lacks_cap(each) for each in self._given.values())
+    def has_judge_without_cap_or_key(self) -> bool:
+        judges = [each for each in self._given.values() if isinstance(each, JudgeSettings)]
+        return any(lacks_cap(each) or lacks_key(each) for each in judges)
 
     @property
     def has_any_video(self) -> bool:
-        return any(slot.paths for slot in self._listing.slots)
+        return any(slot.paths for slot in self.listing.slots)
 
     def weights(self, judge: str) -> dict[str, Source]:
         """Only an embedded judge has any."""
@@ -73,7 +79,9 @@ class ComparisonJobs:
     # Params
 
     def clips_signature(self) -> str:
-        return digest([shard_signature(self._listing, self._listing.slots), self._listing.notes])[:16]
+        listing = self.listing
+        remarks = [*listing.notes, *(note.text for note in listing.deviations)]
+        return digest([shard_signature(listing, listing.slots), remarks])[:16]
 
     def signed(self, judge: str) -> object:
         """All of a judge that can change its verdicts."""
@@ -100,5 +108,5 @@ class ComparisonJobs:
         return self._comparison.judged_by(self._settings, self.names[judge])
 
     @cached_property
-    def _listing(self) -> Listing[Any]:
+    def listing(self) -> Listing[Any]:
         return self._comparison.listing(self._settings)

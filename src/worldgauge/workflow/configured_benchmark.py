@@ -15,7 +15,7 @@ from worldgauge.backbones.weights import Source
 from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.listing import REFERENCE, Listing, Slot
 from worldgauge.benchmarks.shards import FIRST_SHARD, shard_signature, slots_by_shard
-from worldgauge.errors import UserError
+from worldgauge.errors import UserError, some_of
 from worldgauge.example.files import FRAME_FOLDER, example_files
 from worldgauge.io.hashing import digest, files_under, stat_signature
 from worldgauge.judge.model_identity import judge_weights, second_judge_weights
@@ -74,6 +74,23 @@ class ConfiguredBenchmark:
         """Raises if the tables cannot be read, or a generator's folder is absent."""
         if self.clip_owners and self.sources.absent_folders:
             raise UserError(self.sources.absent_folders)
+
+    def require_table_steps(self) -> None:
+        """Raises if a model's `table_step` is none of its steps, which a table would find only after all the work."""
+        steps: dict[str, set[int | None]] = {}
+        for name in self.generators:
+            own = self.settings.generators.get(name)
+            steps.setdefault(self.settings.model_of(name) if own else name, set()).add(own.step if own else None)
+        layout = self.settings.layout()
+        for model, own_steps in steps.items():
+            wanted = layout.style_of(model).table_step
+            known = sorted(step for step in own_steps if step is not None)
+            if isinstance(wanted, int) and known and wanted not in known:
+                raise UserError(
+                    f"The table_step of {model} is {wanted}, but on {self.benchmark.metric_set.name} it has only these "
+                    f"steps: {some_of([str(step) for step in known], 12)}. Until that step is there, remove "
+                    f"table_step, or run the target `{self.target}_score`, which makes no table."
+                )
 
     @property
     def check_can_stop_run(self) -> bool:

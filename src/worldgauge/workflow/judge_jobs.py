@@ -12,7 +12,7 @@ from worldgauge.errors import UserError
 from worldgauge.io.outputs import read_json
 from worldgauge.judge.credentials import lacks_cap
 from worldgauge.settings import serve_command
-from worldgauge.settings.judge import OPERATIONAL_KEYS, JudgeSettings, Role
+from worldgauge.settings.judge import JUDGE_CHOICES, OPERATIONAL_KEYS, JudgeSettings, Role
 from worldgauge.settings.root import Settings
 from worldgauge.workflow.configured_benchmark import ConfiguredBenchmark
 from worldgauge.workflow.paths import real_path
@@ -110,12 +110,26 @@ class JudgeJobs:
     @cached_property
     def audited(self) -> list[str]:
         """A run of one benchmark needs no other's judge. Nor does it drop what the audit's file says about them."""
+        if "audit" in self._requested.subjects():
+            self._require_judge_to_audit()
         asked = [target for target in self.auditable if self._may_ask(target)]
         if not asked or "audit" in self._requested.subjects():
             return self.auditable
         with suppress(OSError, ValueError, KeyError, TypeError):
             asked += read_json(real_path(self._results / "audit/audit.json"))["benchmarks"]
         return [target for target in self.auditable if target in asked]
+
+    def _require_judge_to_audit(self) -> None:
+        if any(self._settings.judge_of(target).provider for target in self.auditable):
+            return
+        for target, own in self._benchmarks.items():
+            if own.benchmark.compares_judges(self._settings):
+                raise UserError(
+                    f"the audit tests the `judge` that scores your generators, and the config names none. Those under "
+                    f"{target}.judges are measured against people instead, by the target `{target}`. To audit one of "
+                    "them, copy its keys to a top-level `judge`."
+                )
+        raise UserError(f"the audit needs a judge, and the config names none. {JUDGE_CHOICES}")
 
     @property
     def counted_before_audit(self) -> list[str]:

@@ -71,7 +71,7 @@ class Receipts:
         self._earlier_faults = len(MachineFault.causes)
 
     def digests(self, job: Job, files: Iterable[str]) -> dict[str, str]:
-        return {path.removeprefix(f"{job.results}/"): self._digest(path) for path in files}
+        return {path.removeprefix(f"{job.results}/"): self.digest(path) for path in files}
 
     def write(self, job: Job, rule: str, input_digests: dict[str, str]) -> None:
         """The inputs' digests are taken before the job starts, since a file may change while it runs."""
@@ -86,7 +86,7 @@ class Receipts:
             return "no receipt says what the files were made from"
         if receipt.machine_faults:
             return "a fault of the machine left work undone"
-        changed = _changed_keys(receipt.params, _as_json(job.params))
+        changed = changed_params(receipt, job)
         if changed:
             return f"{', '.join(changed)} changed"
         # As lists, since the order of the inputs is that of a table's rows.
@@ -96,7 +96,7 @@ class Receipts:
             return "an output is gone, or is not the one that was made"
         return None
 
-    def _digest(self, path: str) -> str:
+    def digest(self, path: str) -> str:
         if path not in self._digests:
             try:
                 self._digests[path] = file_digest(path)[:DIGITS]
@@ -112,6 +112,10 @@ def read_receipt(job: Job) -> Receipt | None:
         return Receipt(**read_json(Path(job.receipt_file)))
     except (OSError, ValueError, TypeError):
         return None
+
+
+def changed_params(receipt: Receipt, job: Job) -> list[str]:
+    return _changed_keys(receipt.params, _as_json(job.params))
 
 
 def _folder_state(folder: str) -> list[object]:

@@ -15,7 +15,7 @@ import atexit
 import os
 import sys
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,8 @@ from worldgauge.workflow.lifeline import Watch, lifeline
 from worldgauge.workflow.paths import Wildcards, real_path
 from worldgauge.workflow.project import Project
 from worldgauge.workflow.receipts import ORDER, Job, Receipts, job_name, read_receipt, without_order_marks
+from worldgauge.workflow.skipped_items import unmatched_skips
+from worldgauge.workflow.standing_scores import StandingScores
 from worldgauge.workflow.start import START_RULE, claim_results, holds_results, reasons_in_words
 from worldgauge.workflow.targets import other_spellings, why_not_made
 
@@ -47,6 +49,7 @@ class Run:
         self._makers: dict[str, str] = {}  # by output: the name of its job
         self._is_listing_inputs = self._has_begun = self._has_refused = False
         self._spellings: dict[str, str] = {}
+        self._standing = StandingScores()
         self._held: ExitStack | None = None  # the lock and the lifeline, once this process has them
 
         # In the working folder, so that a dry run writes nothing to the results.
@@ -59,8 +62,11 @@ class Run:
             # Before Snakemake clears the job's outputs, which may be a later run's by now.
             sys.exit("worldgauge: the run that submitted this job has ended.")
 
-    def if_outdated(self, rule_name: str) -> Callable[[Wildcards], list[str]]:
-        """The first input of every rule that does any work."""
+    def if_outdated(self, rule_name: str, first: Sequence[Path] = ()) -> Callable[[Wildcards], list[str]]:
+        """The first input of every rule that does any work.
+
+        `first` are the marks of checks that an outdated job waits for. As plain inputs, they would rerun every job.
+        """
         self._benchmark_of_rule[rule_name] = self.benchmark_being_included
 
         def start_if_outdated(wildcards: Wildcards) -> list[str]:
@@ -72,7 +78,7 @@ class Run:
                     self._begin()
                 planned = self._add_to_plan(rule_name, wildcards)
             self._has_refused = False
-            return [str(self.started_mark)] if planned.is_outdated else []
+            return [str(mark) for mark in [self.started_mark, *first]] if planned.is_outdated else []
 
         return start_if_outdated
 
@@ -127,6 +133,7 @@ class Run:
         held.enter_context(locked(self._results))
         self._held = held
         self._state.begin()
+        self._standing.begin(self._results)
         self._state.record_generators(self._project.config["generators"])
         held.callback(self._state.drop_encoded_frames)
         for mark in (self._results / ORDER).glob("*/*"):  # a killed run's, which are empty files
@@ -151,7 +158,8 @@ class Run:
             implied_params["settings"] = self._project.uses(self._benchmark_of_rule[rule_name])
         job = self._job_of(rule, wildcards, implied_params)
         why = self._receipts.why_outdated(job) if self._schedules_jobs and job.outputs else None
-        receipt = read_receipt(job) if why else None
+        receipt = read_receipt(job) if self._schedules_jobs and job.outputs else None
+        self._standing.note(job, receipt, is_of_one_generator="generator" in dict(wildcards.items()))
         shard = dict(wildcards.items()).get("shard")
         planned = PlannedJob(
             name=job.name,
@@ -229,8 +237,9 @@ class Run:
         remade = {Path(path) for job in plan if self._state.has_finished(job.name) for path in job.outputs}
         if self._workflow.remote_execution_settings.immediate_submit:
             return ""
+        self._project.notes += unmatched_skips(self._project)
         if not self._has_succeeded(plan):
-            summary.after_failure(self._project, remade)
+            summary.after_failure(self._project, remade | self._standing.scorecards(plan, self._state.has_finished))
             return ""
         error = summary.why_no_verdicts(self._project, outputs)
         if not error:

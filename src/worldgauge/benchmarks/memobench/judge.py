@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from worldgauge.benchmarks.abilities import Judging, SpotCheck
 from worldgauge.benchmarks.judge_records import Assignment, JudgedValue, JudgeFolder, SpotQuestion
-from worldgauge.benchmarks.memobench import memory_judge
+from worldgauge.benchmarks.memobench import memory_judge, memory_trial
 from worldgauge.benchmarks.memobench.data import DIMENSIONS, MemoCase, QuestionBank, VqaQuestion, as_shown
 from worldgauge.benchmarks.memobench.groups import judged_memory
 from worldgauge.benchmarks.memobench.groups.vqa import VqaAnswer, VqaRecord, pass_rates
@@ -58,6 +58,9 @@ class MemoBenchJudging(Judging[MemoCase]):
             bank = own.case(name).bank
             if bank:
                 yield Assignment("vqa", name, [partial(ask_bank, judge, prompts, name, clip, bank)])
+
+    def other_items(self, case: MemoCase) -> list[str]:
+        return [memory_trial.ITEM]
 
     def deviations(self, settings: Settings, model: str) -> Iterable[str]:
         return judge_deviations(settings, "memobench", model, PAPER_JUDGE, {PAPER_REPLY_RULES.tries})

@@ -18,6 +18,7 @@ from worldgauge.benchmarks.worldreasonbench.pair_listing import add_pairs
 from worldgauge.benchmarks.worldreasonbench.rating import VideoRater
 from worldgauge.benchmarks.worldreasonbench.settings import own_settings
 from worldgauge.errors import UserError
+from worldgauge.io.records import write_record
 from worldgauge.settings.compared_judges import ComparedJudge
 from worldgauge.settings.root import Layout, Settings
 
@@ -48,6 +49,11 @@ class WorldRewardComparison(JudgeComparison[ReasonCase]):
         rater = VideoRater(judge, WorldReasonJudging().prompts(settings), None)
         for case in own.cases.values():
             yield from task_assignments(["pointwise", "pairwise", "swapped"], case, own.clips, rater)
+
+    def write_stand_in_figures(self, settings: Settings, output: Path) -> None:
+        from worldgauge.benchmarks.worldreasonbench.judge_figures import stand_in_figures
+
+        write_record(output, stand_in_figures(case.category for case in self.listing(settings).cases.values()))
 
     def table(self, figures: Path, layout: Layout) -> "Table":
         from worldgauge.benchmarks.worldreasonbench.judges_table import judges_table

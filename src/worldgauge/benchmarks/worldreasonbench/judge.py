@@ -64,6 +64,9 @@ class WorldReasonJudging(Judging[ReasonCase]):
                 video = RatedVideo(name, f"{name}::{own.generator}", own.generator, shown)
                 yield Assignment("pointwise", name, [partial(rater.rate, case, video)])
 
+    def other_items(self, case: ReasonCase) -> list[str]:
+        return [pair.id for pair in case.pairs]
+
     def deviations(self, settings: Settings, model: str) -> Iterator[str]:
         own = own_settings(settings)
         tries = {(qa if protocol == "qa" else rating).PAPER_REPLY_RULES.tries for protocol in own.protocols}

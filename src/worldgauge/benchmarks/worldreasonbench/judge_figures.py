@@ -13,6 +13,7 @@ from worldgauge.benchmarks.shards import GeneratorClips
 from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES, ReasonCase, are_published_pairs
 from worldgauge.benchmarks.worldreasonbench.judge_verdicts import JudgeVerdicts
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
+from worldgauge.benchmarks.worldreasonbench.pair_listing import count_chosen_tasks
 from worldgauge.benchmarks.worldreasonbench.preferences import PairVerdict, VideoRating, add_outcomes, add_pointwise
 from worldgauge.benchmarks.worldreasonbench.settings import own_settings
 from worldgauge.errors import UserError, some_of
@@ -67,13 +68,16 @@ def write_judge_figures(
     summary: Path,
 ) -> None:
     figures = compare_judges(own_settings(settings).judges, own, verdicts)
-    if settings.sample == len(own.cases) and not figures.are_published_pairs:
+    if settings.sample and settings.sample < count_chosen_tasks(settings):
         text = f"Only a sample of {settings.sample} task(s) is judged (sample_seed {settings.sample_seed})."
         figures.notes.insert(0, Note(text, "coverage"))
     incomplete = [row.name for row in figures.rows if row.unscored]
     if settings.strict and incomplete:
         raise UserError(f"`strict` is set, and these judges left videos or pairs unscored: {some_of(incomplete)}.")
     lines = ["The judges' agreement with people, ties included:", *map(_in_words, figures.rows)]
+    lines += [
+        f"{name} was asked no further. {each.why_given_up}" for name, each in verdicts.items() if each.why_given_up
+    ]
     write_text(summary, "\n  ".join([*lines, *(note.text for note in figures.notes)]) + "\n")
     write_record(output, figures)
 
@@ -81,7 +85,7 @@ def write_judge_figures(
 def compare_judges(
     judges: Mapping[str, ComparedJudge], own: GeneratorClips[ReasonCase], verdicts: Mapping[str, JudgeVerdicts]
 ) -> JudgeFigures:
-    why_unranked = {name: _why_unranked(each) for name, each in verdicts.items()}
+    why_unranked = {name: _why_unranked(judges[name], each) for name, each in verdicts.items()}
     ranked = [each for name, each in verdicts.items() if not why_unranked[name]]
     pairs_aside = {pair.pair_id for each in ranked for pair in _unscored(each.pairwise)}
     swapped_aside = {pair.pair_id for each in ranked for pair in _unscored(each.swapped)}
@@ -96,6 +100,8 @@ def compare_judges(
             pairwise=[pair for pair in whole.pairwise if pair.pair_id not in pairs_aside],
             swapped=[pair for pair in whole.swapped if pair.pair_id not in swapped_aside],
         )
+        if whole.why_given_up:  # how far it had come by then is chance
+            shared = replace(whole, ratings=[], induced=[], pairwise=[], swapped=[])
         judge = judges[name]
         rows.append(
             JudgeRow(
@@ -126,6 +132,14 @@ def compare_judges(
     return JudgeFigures(rows, are_published_pairs(tasks) and not notes, notes)
 
 
+def stand_in_figures(categories: Iterable[str]) -> JudgeFigures:
+    """One row, with every value that a judge could have in these categories."""
+    figure = Figure(0.0)
+    measures = dict.fromkeys([WITH_TIES, WITHOUT_TIES, INDUCED, SPEARMAN], figure)
+    agreement = dict.fromkeys([OVERALL, *filter(None, categories)], measures)
+    return JudgeFigures([JudgeRow("judge", "", agreement, figure, 0.0, 1, 0, "")], False, [])
+
+
 def _unscored(items: Iterable[Item]) -> list[Item]:
     return [
         each for each in items if (each.is_correct if isinstance(each, PairVerdict) else each.score_weighted) is None
@@ -137,7 +151,9 @@ def _count_unscored(judge: ComparedJudge, verdicts: JudgeVerdicts) -> int:
     return len(_unscored(verdicts.ratings)) + len(_unscored(asked))
 
 
-def _why_unranked(verdicts: JudgeVerdicts) -> str:
+def _why_unranked(judge: ComparedJudge, verdicts: JudgeVerdicts) -> str:
+    if verdicts.why_given_up:
+        return "its first replies were all unreadable or refusals"
     counts = {
         "videos": (len(_unscored(verdicts.ratings)), len(verdicts.ratings)),
         "pairs": (len(_unscored(verdicts.pairwise)), len(verdicts.pairwise)),
@@ -146,6 +162,9 @@ def _why_unranked(verdicts: JudgeVerdicts) -> str:
     for noun, (unscored, asked) in counts.items():
         if asked - unscored < LEAST_SCORED * asked:
             return f"it left {unscored} of {asked} {noun} unscored"
+    values = {video.score_weighted for video in verdicts.ratings} - {None}
+    if isinstance(judge, RewardSettings) and len(values) == 1:
+        return "it gave every video the same value"
     return ""
 
 

@@ -29,6 +29,7 @@ class JudgeVerdicts:
     pairwise: list[PairVerdict]  # in the order of the pairs file, as in the paper
     swapped: list[PairVerdict] = field(default_factory=list)  # the same pairs, each with its second video first
     bill: Bill = field(default_factory=Bill)
+    why_given_up: str = ""  # if it was not asked about the rest
 
 
 def write_judge_verdicts(own: GeneratorClips[ReasonCase], answers: JudgeAnswers, outputs: Outputs) -> None:
@@ -45,7 +46,8 @@ def write_judge_verdicts(own: GeneratorClips[ReasonCase], answers: JudgeAnswers,
     verdicts["swapped"] = [replace(swapped, pair_id=first.pair_id) for first, swapped in both_orders]
     induced = _induced(own, {rating.video_id: rating.score_weighted for rating in ratings})
     described = f"{Path(answers.model).name}, under the protocol {answers.protocol}"
-    _write(JudgeVerdicts(described, ratings, induced, **verdicts, bill=answers.bill), remarks, outputs)
+    whole = JudgeVerdicts(described, ratings, induced, **verdicts, bill=answers.bill, why_given_up=answers.why_given_up)
+    _write(whole, remarks, outputs)
 
 
 def write_reward_verdicts(

@@ -76,6 +76,11 @@ def task_ids(pairs_file: str) -> list[str]:
     return list(dict.fromkeys(pair.task for pair in read_pairs(Path(pairs_file))))
 
 
+def count_chosen_tasks(settings: Settings) -> int:
+    """Those from which `sample` draws."""
+    return len({pair.task for pair in _chosen_pairs(settings, Listing())})
+
+
 def list_pairs(settings: Settings, qa_cases: Iterable[ReasonCase], listing: Listing[ReasonCase]) -> None:
     """Adds the pairs for the config's own judge, who needs videos, and those of each generator that has no others."""
     own = own_settings(settings)
