@@ -17,9 +17,15 @@ NoteKind = Literal[
     "inexact",  # a search stopped short of proving its result
     "legend",  # how to read a table
 ]
+FOR_THE_AUTHOR = "For the author, and not in the LaTeX table:"  # in a table's Markdown, over the list of such notes
 
 
 @dataclass(frozen=True)
 class Note:
     text: str
     kind: NoteKind = "remark"
+    brief: str = ""  # the few words that a paper prints under a table; without them, the note is for the author alone
+
+    @property
+    def is_for_the_author(self) -> bool:
+        return not self.brief and self.kind != "legend"

@@ -14,8 +14,9 @@ from scores import computed, entry_of, first_page
 from worldgauge.benchmarks.memobench.metrics import OFFICIAL
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.metrics import RATED
+from worldgauge.leaderboard.latex import as_latex
 from worldgauge.leaderboard.model_scores import ModelFiles, write_model_scores
-from worldgauge.leaderboard.table_writers import as_latex, as_markdown, write_table
+from worldgauge.leaderboard.table_writers import as_markdown, write_table
 from worldgauge.leaderboard.writing import LeaderboardFiles, write_leaderboard
 from worldgauge.notes import Note
 from worldgauge.report.consensus import consensus_table

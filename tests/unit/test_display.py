@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from worldgauge.leaderboard.latex import as_latex
 from worldgauge.leaderboard.table import LEGEND, Column, Table
-from worldgauge.leaderboard.table_writers import as_latex, as_markdown, escape_markdown
+from worldgauge.leaderboard.table_writers import as_markdown, escape_markdown
 
 
 def test_marks_follow_direction_and_ties_and_skip_controls():

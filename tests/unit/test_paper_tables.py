@@ -13,7 +13,8 @@ from worldgauge.benchmarks.memobench.metrics import OFFICIAL
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.videoscience.metrics import DIMENSIONS
 from worldgauge.errors import UserError
-from worldgauge.leaderboard.table_writers import as_latex, as_markdown, write_table
+from worldgauge.leaderboard.latex import as_latex
+from worldgauge.leaderboard.table_writers import as_markdown, write_table
 from worldgauge.report.shared_tables import benchmark_table, view_inputs
 from worldgauge.scoring.scorecard import Variant
 from worldgauge.settings.root import Layout

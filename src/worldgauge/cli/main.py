@@ -143,12 +143,14 @@ def _init(path: Path) -> int:
 
 
 def _tables(path: Path, output: Path) -> int:
+    from worldgauge.report.author_notes import notes_for_the_author
     from worldgauge.report.bundle import open_bundle, write_bundle_tables
 
     with open_bundle(path) as bundle:
         if bundle.manifest.version != __version__:
             print(f"worldgauge {bundle.manifest.version} wrote this bundle, so its tables may have looked different.")
         write_bundle_tables(bundle, output)
+    print(notes_for_the_author(output), end="")
     print(f"Tables: {output}/")
     return 0
 

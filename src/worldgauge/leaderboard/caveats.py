@@ -60,12 +60,16 @@ def coverage_notes(
         rows = "row measured here" if beside_published else "row"
         if unknown:
             rows = "other row"
-        notes.append(Note(f"Coverage of every {rows}: {known[0].coverage} items."))
+        whole = max(leaderboard.metric_set.published_items, known[0].item_count or 0)
+        share = f"{known[0].coverage.split()[0]} of {whole}" if whole > (known[0].item_count or 0) else f"all {whole}"
+        brief = "" if unknown else f"Scored on {share} cases."
+        notes.append(Note(f"Coverage of every {rows}: {known[0].coverage} items.", brief=brief))
     if unknown:
         notes.insert(0, Note(f"Coverage is unknown for {some_of(unknown, MOST_NAMED) if known else 'every row'}."))
     published = leaderboard.metric_set.published_items
     if known and all(max(entry.card.coverage.expected, entry.item_count or 0) < published for entry in known):
-        notes.append(Note(f"The whole benchmark has {published} items."))
+        brief = f"The benchmark has {published} cases." if is_uneven(known) or unknown else ""
+        notes.append(Note(f"The whole benchmark has {published} items.", "legend", brief))
     about_seeds = [note for entry in entries for note in entry.notes]
     return about_seeds + notes + _sparse_metrics(leaderboard, known, metrics)
 

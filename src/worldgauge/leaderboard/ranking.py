@@ -18,6 +18,8 @@ from worldgauge.scoring.metrics import Metric, MetricSet, leaves
 from worldgauge.settings.generators import CONTROL_PREFIX, TRUTH_CONTROL
 from worldgauge.settings.root import RowStyle, TableSettings
 
+PUBLISHED_PREFIX = "published/"  # of such a row's name; no generator can have a slash in its own
+
 
 class Leaderboard:
     """The `entries` are the `rivals`, which can be ranked, and the `controls`, which cannot.
@@ -96,7 +98,7 @@ class Leaderboard:
         notes = []
         for reason in ABOUT_THE_JUDGE:
             if any(reason in own and "" not in own for own in reasons):
-                notes.append(Note(f"No judged score is ranked or marked: {reason}.", "judge"))
+                notes.append(Note(f"No judged score is ranked or marked: {reason}.", "judge", f"Not ranked: {reason}."))
         parts = {part for metric in metrics for part in leaves(self.metric_set.metrics, metric.id)}
         cases = sorted({case for part in parts for case in self._comparability.set_aside.get(part, ())})
         if cases:
@@ -175,7 +177,7 @@ def _published_entries(metric_set: MetricSet, paper: PublishedResults) -> list[E
     entries = []
     for row in paper.rows:
         totals = {metric: Total(value) for metric, value in row.scores.items()}
-        # No generator can have a slash in its name.
-        card = scorecard_of(metric_set, f"published/{row.name}", Evaluation(totals=totals, details=row.details))
-        entries.append(Entry(card, [], RowStyle(label=row.name, group=f"Published: {row.group}"), is_published=True))
+        card = scorecard_of(metric_set, PUBLISHED_PREFIX + row.name, Evaluation(totals=totals, details=row.details))
+        style = RowStyle(label=row.label or row.name, group=f"Published: {row.group}")
+        entries.append(Entry(card, [], style, is_published=True))
     return entries

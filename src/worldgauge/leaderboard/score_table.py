@@ -7,26 +7,36 @@ adds the notes that the rows need.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
 from worldgauge.leaderboard.caveats import corrected_notes, coverage_notes, interval_notes, is_uneven, omission_notes
-from worldgauge.leaderboard.ranking import Leaderboard
-from worldgauge.leaderboard.table import COVERAGE_LABEL, LEGEND, PUBLISHED_MARK, STAND_IN_MARK, Column, Table
+from worldgauge.leaderboard.ranking import PUBLISHED_PREFIX, Leaderboard
+from worldgauge.leaderboard.table import COVERAGE_LABEL, LEGEND, PUBLISHED_MARK, STAND_IN_MARK, Column, Table, span_of
 from worldgauge.notes import Note
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import PublishedResults
-from worldgauge.scoring.metrics import Metric
+from worldgauge.scoring.metrics import Metric, MetricSet
 
 IntervalOf = Callable[[Entry, str], Sequence[float] | None]  # for a row, and a column's key in the cells
-SPREAD = Note("After ± stands the standard deviation between seeds.", "legend")
-INTERVALS = Note("In brackets: the 95% interval, over the items and any seeds.", "legend")
-STAND_INS = Note(f"{STAND_IN_MARK} By a stand-in for the paper's model, so not comparable.", "not_comparable")
+CountOf = Callable[[Entry, str], int | None]  # likewise: how many cases the value rests on
+SPREAD = Note("After ± stands the standard deviation between seeds.", "legend", "±: standard deviation over seeds.")
+INTERVALS = Note("In brackets: the 95% interval, over the items and any seeds.", "legend", "Brackets: 95% intervals.")
+STAND_INS = Note(
+    f"{STAND_IN_MARK} By a stand-in for the paper's model, so not comparable.",
+    "not_comparable",
+    f"{STAND_IN_MARK}By a substitute backbone.",
+)
 
 
-def column_of(metric: Metric) -> Column:
+def column_of(metric: Metric, metric_set: MetricSet | None = None) -> Column:
+    """With its benchmark's metrics, it stands under the heading of its group."""
     direction = None if metric.describes_judge else metric.higher_is_better
-    return Column(metric.short or metric.name, metric.digits, direction, metric=metric.id)
+    group = metric_set.headings.get(metric.group, "") if metric_set else ""
+    return Column(
+        metric.short or metric.name, metric.digits, direction, metric=metric.id, group=group, scale=metric.scale
+    )
 
 
 def score_frame(leaderboard: Leaderboard, metrics: Sequence[Metric]) -> pd.DataFrame:
@@ -45,7 +55,7 @@ def metric_table(leaderboard: Leaderboard, title: str, metrics: Sequence[Metric]
     def interval_of(entry: Entry, metric: str) -> list[float] | None:
         return entry.interval(leaderboard.metric_set.metrics[metric])
 
-    columns = [column_of(metric) for metric in metrics]
+    columns = [column_of(metric, leaderboard.metric_set) for metric in metrics]
     return score_table(leaderboard, title, score_frame(leaderboard, metrics), columns, interval_of=interval_of)
 
 
@@ -56,6 +66,7 @@ def score_table(
     columns: Sequence[Column],
     order: Sequence[Entry] | None = None,
     interval_of: IntervalOf | None = None,
+    count_of: CountOf = Entry.sample_count,
 ) -> Table:
     """The rows are in the config's order, unless another is given. Empty rows and columns are left out.
 
@@ -67,6 +78,7 @@ def score_table(
     cells, spreads = _over_seeds(cells, ordered)
     has_value = cells.notna()
     listed = [entry for entry in ordered if has_value.loc[entry.name].any()]
+    listed = _without_sparse_published_rows(listed, has_value)
     kept, empty, keys = [], [], []
     named = [
         leaderboard.metric_set.metrics[key]
@@ -79,7 +91,7 @@ def score_table(
         if not scored:
             empty.append(column)
             continue
-        column = replace(column, spreads=spreads.get(key, {}))
+        column = replace(column, spreads=spreads.get(key, {}), cases=_fewer_cases(scored, key, count_of))
         if column.higher_is_better is not None:
             column = _with_competitors(leaderboard, column, leaderboard.metric_set.metrics.get(key, main), scored)
         if interval_of and leaderboard.options.intervals:
@@ -88,22 +100,39 @@ def score_table(
         kept.append(column)
         keys.append(key)
     cells = cells.loc[[entry.name for entry in listed], keys]
-    notes = _notes(leaderboard, listed, named, kept)
+    notes_on = partial(_notes, leaderboard, listed, named)
     own = [entry for entry in listed if not entry.is_published]
     if is_uneven(own) and COVERAGE_LABEL not in [column.label for column in kept]:
         cells = cells.assign(**{COVERAGE_LABEL: ["" if entry.is_published else entry.coverage for entry in listed]})
-        kept.append(Column.unmarked(COVERAGE_LABEL))
+        kept.append(Column.unmarked(COVERAGE_LABEL, scale="cases"))
     return Table(
         title,
         cells,
         kept,
-        notes,
+        notes_on(kept),
         controls=[entry.name for entry in leaderboard.controls],
         styles={entry.name: entry.style for entry in listed},
         published=[entry.name for entry in listed if entry.is_published],
         unranked={name: reason for name, reason in leaderboard.unranked(main).items() if name in cells.index},
         empty_columns=empty,
+        best_steps=[entry.name for entry in listed if entry.is_best_of_several],
+        ids={entry.name: entry.name.removeprefix(PUBLISHED_PREFIX) for entry in listed if entry.is_published},
+        notes_on=notes_on,
     )
+
+
+def _without_sparse_published_rows(listed: list[Entry], has_value: pd.DataFrame) -> list[Entry]:
+    """A paper that reports one column in nine would fill the table with dashes."""
+    columns = has_value.loc[[entry.name for entry in listed]].any().sum()
+    return [entry for entry in listed if not entry.is_published or 3 * has_value.loc[entry.name].sum() >= columns]
+
+
+def _fewer_cases(entries: Sequence[Entry], key: str, count_of: CountOf) -> str:
+    """A row counts a case as scored even if a metric does not apply to it, so a column may rest on fewer."""
+    counts = {run: count for entry in entries for run in entry.runs if (count := count_of(run, key))}
+    if all(count >= (run.item_count or 0) for run, count in counts.items()):
+        return ""
+    return span_of(counts.values())
 
 
 def _over_seeds(cells: pd.DataFrame, entries: Sequence[Entry]) -> tuple[pd.DataFrame, dict[str, dict[str, float]]]:
@@ -135,9 +164,11 @@ def _with_competitors(leaderboard: Leaderboard, column: Column, metric: Metric, 
     )
 
 
-def _notes(leaderboard: Leaderboard, listed: list[Entry], metrics: list[Metric], columns: list[Column]) -> list[Note]:
+def _notes(leaderboard: Leaderboard, listed: list[Entry], named: list[Metric], columns: Sequence[Column]) -> list[Note]:
+    """On these columns alone. One that is no metric of its own, such as a category's, counts as any of the `named`."""
     if not listed:
         return [Note("No generator has any of these scores.")]
+    metrics = [metric for metric in named if metric.id in [column.metric for column in columns]] or named
     own = [entry for entry in listed if not entry.is_published]
     notes = [LEGEND]
     if any(column.spreads for column in columns):
@@ -153,9 +184,8 @@ def _notes(leaderboard: Leaderboard, listed: list[Entry], metrics: list[Metric],
     for average in [metric for metric in metrics if metric.is_average]:
         count = len(leaderboard.parts_of(average))
         if 0 < count < len(average.parts):
-            notes.append(
-                Note(f"In every row, {average.short} is over the same {count} of its {len(average.parts)} metrics.")
-            )
+            text = f"In every row, {average.short} is over the same {count} of its {len(average.parts)} metrics."
+            notes.append(Note(text, "legend", f"{average.short}: over {count} of {len(average.parts)} metrics."))
     notes += [*leaderboard.notes(metrics), *corrected_notes(own, metrics or leaderboard.metrics)]
     winners = leaderboard.trivial_winners(leaderboard.ranked_by) if leaderboard.ranked_by in metrics else []
     if winners:
@@ -164,15 +194,16 @@ def _notes(leaderboard: Leaderboard, listed: list[Entry], metrics: list[Metric],
     notes += omission_notes(leaderboard, own)
     imported = [entry.label for entry in own if entry.source == "imported"]
     if len(imported) == len(listed):
-        notes.append(Note("All rows are imported."))
+        notes.append(Note("All rows are imported.", brief="All rows are imported."))
     elif imported:
-        notes.append(Note(f"Imported: {', '.join(imported)}."))
+        notes.append(Note(f"Imported: {', '.join(imported)}.", brief="Some rows are imported."))
     if any(entry.card.deviations and entry.source != "imported" for entry in own):
-        notes.append(Note("The computed rows depart from the published protocol, as their scorecards list."))
+        text = "The computed rows depart from the published protocol, as their scorecards and methods.md list."
+        notes.append(Note(text, brief="The protocol is modified."))
     return notes
 
 
 def _published_note(paper: PublishedResults, competes: bool) -> Note:
     marks = "They can be marked as best all the same." if competes else "They are never marked as best."
     text = f"{PUBLISHED_MARK} Published, not measured here. Source: {paper.source}. {paper.method} {marks}"
-    return Note(text, "not_comparable")
+    return Note(text, "not_comparable", f"{PUBLISHED_MARK}{paper.brief}{'.' if competes else '; not ranked.'}")

@@ -1,10 +1,10 @@
 """A table's content, whatever form it is written in.
 
 A `Table` holds values and what qualifies them. It works out each cell's text, which cells are the best and the second
-best, and which rows stand together. `table_writers.py` writes it.
+best, and which rows stand together. `table_writers.py` and `latex.py` write it.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -15,7 +15,9 @@ from worldgauge.io.rows import column_key
 from worldgauge.notes import Note
 from worldgauge.settings.root import RowStyle
 
-LEGEND = Note("Best in bold, second best underlined.", "legend")
+_BOLD = "Best in bold, second best underlined."
+LEGEND = Note(_BOLD, "legend", _BOLD)
+ARROWS = {True: "↑", False: "↓", None: ""}  # by `higher_is_better`
 COVERAGE_LABEL = "Scored"
 PUBLISHED_MARK, STAND_IN_MARK = "†", "‡"
 NOISELESS_DIGITS = 7  # so that one mean, summed in two orders, prints alike
@@ -28,7 +30,10 @@ class Column:
     higher_is_better: bool | None = True  # None: nothing is marked
     not_competing: Collection[str] = ()  # the rows that take no mark in it
     metric: str = ""  # its id, by which the config can choose it too
-    latex_label: str = ""  # our own markup, never users' text
+    short: str = ""  # what LaTeX prints in place of the label
+    group: str = ""  # a heading that LaTeX prints over it and its like
+    scale: str = ""  # the unit or the range of its values
+    cases: str = ""  # how many its values rest on, if that is fewer than their rows have
     is_signed: bool = False
     is_detail: bool = False  # then only the CSV form has it, unless the config chooses it
     stand_ins: Collection[str] = ()  # the rows whose value is not by the paper's model
@@ -38,8 +43,13 @@ class Column:
     significant: Collection[str] = ()
 
     @classmethod
-    def unmarked(cls, label: str, digits: int = 0) -> "Column":
-        return cls(label, digits, None)
+    def unmarked(cls, label: str, digits: int = 0, group: str = "", scale: str = "") -> "Column":
+        return cls(label, digits, None, group=group, scale=scale)
+
+    @property
+    def facts(self) -> list[str]:
+        """What a reader needs to know of its values."""
+        return [fact for fact in (self.scale, self.cases and f"n = {self.cases}") if fact]
 
     def text_of(self, value: float | str) -> str:
         if isinstance(value, str):
@@ -84,6 +94,9 @@ class Table:
     unranked: Mapping[str, str] = field(default_factory=dict)  # by row: why it is not ranked with the others
     empty_columns: list[Column] = field(default_factory=list)  # left out, since no row has a value
     is_for_a_program: bool = False  # then its CSV form has its own columns and no others
+    best_steps: Collection[str] = ()  # the rows whose step was chosen on these cases
+    ids: Mapping[str, str] = field(default_factory=dict)  # by row: its name in the CSV form, if not its label
+    notes_on: Callable[[Sequence[Column]], list[Note]] = lambda columns: []  # those of `notes` that depend on columns
 
     @cached_property
     def rows(self) -> dict[str, list[Cell]]:
@@ -121,9 +134,18 @@ class Table:
             blocks.setdefault(key, []).append(name)
         return [Block(key[3], blocks[key]) for key in sorted(blocks, key=lambda key: key[:3])]
 
-    def without_details(self) -> "Table":
-        kept = [position for position, column in enumerate(self.columns) if not column.is_detail]
-        return replace(self, cells=self.cells.iloc[:, kept], columns=[self.columns[position] for position in kept])
+    @property
+    def is_empty(self) -> bool:
+        return not self.rows or all(column.label == COVERAGE_LABEL for column in self.columns)
+
+    def as_printed(self) -> "Table":
+        """Without the columns that only the CSV form has, and without any column or row that has no value."""
+        has_text = pd.DataFrame(
+            [[bool(cell.text) for cell in row] for row in self.rows.values()], index=list(self.rows)
+        )
+        kept = [position for position in has_text if has_text[position].any() and not self.columns[position].is_detail]
+        cells = self.cells.iloc[:, kept].loc[has_text[kept].any(axis="columns")]
+        return replace(self, cells=cells, columns=[self.columns[position] for position in kept])
 
     def with_columns(self, names: Sequence[str], setting: str) -> "Table":
         """The table with these columns alone, in this order. The coverage stays, since it qualifies the rest."""
@@ -139,8 +161,11 @@ class Table:
                 raise UserError(f"{setting}: the table has no column {name!r}. It has: {known}.")
         positions += [position for position, column in enumerate(self.columns) if column.label == COVERAGE_LABEL]
         positions = list(dict.fromkeys(positions))
-        notes = [*self.notes, Note(f"No row has a value for: {', '.join(empty)}.")] if empty else self.notes
         columns = [replace(self.columns[position], is_detail=False) for position in positions]
+        on_all_columns = self.notes_on(self.columns)
+        notes = [*self.notes_on(columns), *(note for note in self.notes if note not in on_all_columns)]
+        if empty:
+            notes.append(Note(f"No row has a value for: {', '.join(empty)}."))
         return replace(self, cells=self.cells.iloc[:, positions], columns=columns, notes=notes)
 
     def _places(self, values: pd.Series, column: Column) -> dict[str, int]:

@@ -107,7 +107,8 @@ def _table_for_reading(tests: RankTests) -> Table:
         Column.unmarked("95% interval"),
         Column.unmarked("Paired test"),
     ]
-    columns += [*(column_of(metric) for metric in others), Column.unmarked(COVERAGE_LABEL)]
+    columns += [column_of(metric, leaderboard.metric_set) for metric in others]
+    columns.append(Column.unmarked(COVERAGE_LABEL, scale="cases"))
     table = score_table(leaderboard, leaderboard.metric_set.name, cells, columns, leaderboard.in_order)
     table.notes += [*interval_notes(leaderboard.in_order, [main]), *tests.notes]
     return table
@@ -136,12 +137,13 @@ def _generator_summary(leaderboard: Leaderboard, csv_file: Path) -> str:
 
 
 def _grid(leaderboard: Leaderboard, entries: list[Entry]) -> list[list[str]]:
-    grid = [["", *(f"{entry.name} (imported)" if entry.source == "imported" else entry.name for entry in entries)]]
+    grid = [["", *(f"{entry.name} (imported)" if entry.source == "imported" else entry.name for entry in entries), ""]]
     for metric in leaderboard.metrics:
         label = metric.name if metric.higher_is_better else f"{metric.name} (lower is better)"
         values = [entry.raw(metric) for entry in entries]
         grid.append([label, *("-" if value is None else f"{value:.{metric.digits}f}" for value in values)])
-    grid.append(["Items scored in full", *(entry.coverage for entry in entries)])
+        grid[-1].append(f"({metric.scale})" if metric.scale else "")
+    grid.append(["Items scored in full", *(entry.coverage for entry in entries), ""])
     return grid
 
 

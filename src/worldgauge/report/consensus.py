@@ -8,7 +8,7 @@ and stop by counts, never by the clock, so every machine finds the same order.
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean
 
@@ -27,6 +27,7 @@ INEXACT = Note(
     f"This consensus is not exact: the benchmarks disagree in a cycle of more than {MOST_EXACT} generators. "
     "It is the best order that a bounded search found, and a better one may exist.",
     "inexact",
+    "The order is from a bounded search, and may not be optimal.",
 )
 
 
@@ -55,23 +56,31 @@ def consensus_table(leaderboards: Sequence[Leaderboard]) -> Table:
     notes = [] if consensus.is_exact else [INEXACT]
     if consensus.tied:
         tied = some_of([entries[name].label for name in consensus.tied], 8)
-        notes.append(Note(f"Another order of {tied} fits the benchmarks equally well, so theirs is a tie."))
+        text = f"Another order of {tied} fits the benchmarks equally well, so theirs is a tie."
+        notes.append(Note(text, brief="Another order fits equally well."))
     for leaderboard in leaderboards:
         name, rivals = leaderboard.metric_set.name, [entry for entry in leaderboard.rivals if entry.name in names]
         for note in [*leaderboard.notes(), *coverage_notes(leaderboard, rivals, [leaderboard.ranked_by])]:
-            notes.append(Note(f"{note.text.removesuffix('.')} (in {name}).", note.kind))
+            brief = f"{name}'s judge ranks nobody." if note.kind == "judge" else ""
+            notes.append(Note(f"{note.text.removesuffix('.')} (in {name}).", note.kind, brief))
         if leaderboard in counted and leaderboard.ranked_by.id != leaderboard.metric_set.primary:
-            notes.append(Note(f"{name} is ranked by {leaderboard.ranked_by.name}, for lack of its usual score."))
+            basis = f"{name} is ranked by {leaderboard.ranked_by.name}"
+            notes.append(Note(f"{basis}, for lack of its usual score.", brief=f"{basis}."))
         if is_uneven(rivals):
             cells[f"Scored in {name}"] = pd.Series({entry.name: entry.coverage for entry in rivals}, dtype=object)
     if not counted:
         notes.append(Note("No benchmark ranks two generators."))
 
     title = "Consensus ranking (Kemeny), with each benchmark's own ranks"
-    columns = [Column.unmarked(label) for label in cells.columns]
+    columns = [Column.unmarked(label, group="Rank") for label in labels]
+    for label in cells.columns[len(labels) :]:
+        columns.append(Column(label, 0, None, short=label.removeprefix("Scored in "), group="Cases scored"))
+    if not counted:  # then there is nothing to print
+        columns = [replace(column, is_detail=True) for column in columns]
     # The rows stand in the order of their ranks, which groups would break.
     styles = {name: entry.style.model_copy(update={"group": None}) for name, entry in entries.items()}
-    return Table(title, cells, columns, notes, styles=styles, unranked=unranked)
+    chosen = {entry.name for each in leaderboards for entry in each.rivals if entry.is_best_of_several}
+    return Table(title, cells, columns, notes, styles=styles, unranked=unranked, best_steps=chosen)
 
 
 def kemeny(rankings: Sequence[Mapping[str, int]]) -> Consensus:

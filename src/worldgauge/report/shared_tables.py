@@ -21,9 +21,11 @@ from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric, MetricSet
 from worldgauge.settings.root import Layout
 
-ABLATION_LEGEND = (
+ABLATION_LEGEND = Note(
     "The first row has scores, and the others their paired difference from it. "
-    "* marks p < 0.05, over the items and any seeds, after Holm's correction over the rows."
+    "* marks p < 0.05, over the items and any seeds, after Holm's correction over the rows.",
+    "legend",
+    "Rows give their paired difference from the first. *Significant at 5%, with Holm's correction.",
 )
 
 
@@ -39,14 +41,15 @@ def benchmark_table(benchmark: AnyBenchmark, name: str, inputs: ViewInputs) -> T
     """One of the benchmark's tables of scores, with the columns that the layout chooses."""
     leaderboard, options, title = inputs.leaderboard, inputs.leaderboard.options, inputs.leaderboard.metric_set.name
     if name == f"{benchmark.target}_plugins":
-        title = f"{title}: plugin metrics, which are outside the official scores"
+        title = f"{title}: additional metrics, which are outside the official scores"
         table = metric_table(leaderboard, title, [metric for metric in leaderboard.metrics if metric.is_plugin])
     elif name == f"{benchmark.target}_ablation":
         table = _ablation_table(leaderboard)
     elif benchmark.tables:
         table = benchmark.tables.build(name, inputs)
     else:
-        table = metric_table(leaderboard, title, [metric for metric in leaderboard.metrics if not metric.is_plugin])
+        official = [metric for metric in leaderboard.metrics if not metric.is_plugin]
+        table = metric_table(leaderboard, f"Results on {title}", official)
     if name not in options.columns:
         return table
     if table.is_for_a_program:
@@ -69,14 +72,16 @@ def agreement_table(metric_set: MetricSet, agreement_file: Path) -> Table:
     names = [f"{metric_set.metrics[row['metric']].name}, by {row['level']}" for row in rows]
     agreement = pd.DataFrame(rows, index=names)
     cells = numbers_in(agreement[["kendall", "spearman", "n"]])
-    columns = [Column.unmarked("Kendall", 2), Column.unmarked("Spearman", 2), Column.unmarked("n")]
-    notes = []
+    columns = [Column.unmarked(name, 2, "Rank correlation", "−1 to 1") for name in ("Kendall", "Spearman")]
+    reasons = [reason for reason in agreement["note"].unique() if reason]
     if cells["kendall"].isna().all():
-        # In a column, since the CSV form has no place for notes.
+        # The reason gets a column, since the CSV form has no place for notes.
         cells["note"] = agreement["note"]
-        columns.append(Column.unmarked("Note"))
+        columns += [replace(Column.unmarked(label), is_detail=True) for label in ("n", "Note")]
+        notes = [Note(reason) for reason in reasons]
     else:
-        notes = [Note(f"Where a row is blank: {reason}") for reason in agreement["note"].unique() if reason]
+        columns.append(Column.unmarked("n"))
+        notes = [Note(f"Where a row is blank: {reason}") for reason in reasons]
     return Table(f"{metric_set.name}: the judge against people", cells, columns, notes, corner="Metric")
 
 
@@ -94,12 +99,18 @@ def _ablation_table(leaderboard: Leaderboard) -> Table:
         unpaired |= {entry.name for entry, value in zip(others, values, strict=True) if value is not None} - own.keys()
         cells[metric.id] = pd.Series([f"{base.raw(metric):.{metric.digits}f}", *values], cells.index, dtype=object)
         significant = {name for name, each in own.items() if each.is_significant}
-        column = replace(column_of(metric), is_signed=True, not_competing=set(cells.index), significant=significant)
+        column = column_of(metric, leaderboard.metric_set)
+        column = replace(column, is_signed=True, not_competing=set(cells.index), significant=significant)
         if leaderboard.options.intervals:
             column = replace(column, intervals={name: each.interval for name, each in own.items() if each.interval})
         columns.append(column)
-    notes = [Note(ABLATION_LEGEND, "legend"), *([INTERVALS] if any(column.intervals for column in columns) else [])]
-    notes += leaderboard.notes(metrics) + coverage_notes(leaderboard, [base, *others], metrics)
+
+    def notes_on(shown: Sequence[Column]) -> list[Note]:
+        own = [metric for metric in metrics if metric.id in [column.metric for column in shown]]
+        legends = [ABLATION_LEGEND, *([INTERVALS] if any(column.intervals for column in shown) else [])]
+        return legends + leaderboard.notes(own) + coverage_notes(leaderboard, [base, *others], own)
+
+    notes = notes_on(columns)
     unranked = leaderboard.unranked()
     if base.name in unranked:
         notes.append(Note(f"{base.label} cannot be compared: {unranked.pop(base.name)}.", "not_comparable"))
@@ -111,7 +122,8 @@ def _ablation_table(leaderboard: Leaderboard) -> Table:
     styles = {entry.name: entry.style for entry in [base, *others]}
     styles[base.name] = base.style.model_copy(update={"group": None})  # so that it stays on top
     title = f"{leaderboard.metric_set.name}: differences from {base.label}"
-    return Table(title, cells, columns, notes, styles=styles, unranked=unranked)
+    chosen = [entry.name for entry in [base, *others] if entry.is_best_of_several]
+    return Table(title, cells, columns, notes, styles=styles, unranked=unranked, best_steps=chosen, notes_on=notes_on)
 
 
 def _difference(leaderboard: Leaderboard, metric: Metric, entry: Entry, base: Entry) -> float | None:

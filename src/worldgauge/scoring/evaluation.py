@@ -95,6 +95,7 @@ class PublishedRow:
     group: str
     scores: dict[str, float]  # raw, by metric id
     details: dict[str, Any] = field(default_factory=dict)  # as in a scorecard
+    label: str = ""  # the model's published name, if `name` is an id
 
 
 @dataclass(frozen=True)
@@ -104,3 +105,4 @@ class PublishedResults:
     source: str
     method: str  # sentences on how they were measured
     rows: list[PublishedRow]
+    brief: str = "Published"  # what a table in a paper says of them, in about four words

@@ -5,7 +5,7 @@ derived from the totals of other metrics, its `parts`. A `MetricSet` holds all t
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ class Metric:
     column: str = ""  # its name in leaderboard.csv, if not the id
     short: str = ""  # its name in the paper
     digits: int = 3
+    unit: str = ""  # what tables say of its scale, if not its range
     is_bounded: bool = True  # false where a protocol counts values outside its range
     describes_judge: bool = False  # it rates the judge and not a generator, so nobody is ranked on it
     parts: tuple[str, ...] = ()  # for a derived metric: the metrics whose totals it combines
@@ -43,6 +44,13 @@ class Metric:
     def merit(self, raw: float) -> float:
         """The score with a sign that makes higher better, for sorting."""
         return raw if self.higher_is_better else -raw
+
+    @property
+    def scale(self) -> str:
+        """Of the raw score, for readers. A plugin's metric has none."""
+        if self.unit or not np.isfinite([self.low, self.high]).all():
+            return self.unit
+        return f"{self.low:g}–{self.high:g}" if self.low >= 0 else f"−{-self.low:g} to {self.high:g}"
 
     @property
     def is_plugin(self) -> bool:
@@ -80,6 +88,7 @@ class MetricSet:
     portable_groups: tuple[str, ...] = ()  # the groups for which the portable preset uses a stand-in model
     averages_within_items: bool = False  # if so, an item that failed in part still has a value, from the rest
     removed_metrics: tuple[str, ...] = ()  # their ids and headings, since stored results may still name them
+    headings: Mapping[str, str] = field(default_factory=dict)  # by group of metrics: what tables print over them
 
     def with_plugins(self, plugins: Iterable[PluginMetric]) -> "MetricSet":
         return replace(self, metrics=self.metrics | {plugin.id: plugin.as_metric() for plugin in plugins})

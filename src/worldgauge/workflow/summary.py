@@ -13,6 +13,7 @@ from worldgauge.errors import some_of
 from worldgauge.media.clip_files import entries
 from worldgauge.ownership import unfinished
 from worldgauge.ownership.own_files import OwnFiles, name_in
+from worldgauge.report.author_notes import notes_for_the_author
 from worldgauge.settings.generators import RESERVED_NAMES
 from worldgauge.settings.judge import Role
 from worldgauge.workflow.paths import real_path
@@ -77,6 +78,8 @@ def after_success(project: Project, outputs: Collection[Path], remade: Collectio
     for target in scored:
         if results / "trackers" / f"{target}.txt" in outputs:
             _show(results / "trackers" / f"{target}.txt")
+    if results / "tables/contents.txt" in outputs and (notes := notes_for_the_author(results / "tables")):
+        print(f"\n{notes}", file=sys.stderr)
     _show_warnings(project)
     if results / "bundle.zip" in outputs:
         print(f"Bundle: {project.settings.results}/bundle.zip", file=sys.stderr)

@@ -47,6 +47,8 @@ METRIC_SET = MetricSet(
         name for name, group in GROUPS.items() if any(each.deviation for each in group.presets.get("portable", ()))
     ),
     removed_metrics=("memory_score", "memory"),
+    headings=dict.fromkeys(OFFICIAL_GROUPS, "Automated metrics")
+    | {"pixel": "Pixel fidelity", "lpips": "Pixel fidelity", "vqa": "Judged"},
 )
 # Per clip these run from 0 to 1, though the leaderboard shows them from 0 to 100.
 SHARE_COLUMNS = {"object_revisit_score": "ors"} | {metric: dimension for dimension, metric in DIMENSIONS.items()}
@@ -95,6 +97,7 @@ _LEADERBOARD = {
 PUBLISHED = PublishedResults(
     source="the leaderboard of MemoBench (arXiv 2606.27537)",
     method="Its authors scored them on all 360 clips, with their own judge prompts; averages are computed here.",
+    brief="Published, on 360 clips",
     rows=[
         PublishedRow(name, group, {metric.id: score for metric, score in zip(OFFICIAL, scores, strict=True)})
         for group, models in _LEADERBOARD.items()

@@ -1,5 +1,7 @@
 """Builds MemoBench's tables from the leaderboard. They stand apart from `views.py`, which must not import pandas."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from worldgauge.benchmarks.memobench.metrics import ADDITIONAL, AVERAGE, METRICS, OFFICIAL
@@ -11,7 +13,8 @@ from worldgauge.leaderboard.table import Column, Table, span_of
 from worldgauge.notes import Note
 from worldgauge.scoring.bootstrap import Bounds, UnitTable
 from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.metrics import Metric
+from worldgauge.scoring.evaluation import Sample
+from worldgauge.scoring.metrics import Metric, leaves
 from worldgauge.scoring.pooling import interval_within
 from worldgauge.settings.generators import CONTROL_PREFIX
 from worldgauge.settings.root import RowStyle
@@ -21,9 +24,10 @@ MAIN_METRICS = [*OFFICIAL, AVERAGE]
 
 def build_table(name: str, leaderboard: Leaderboard) -> Table:
     if name == "memobench":
-        return metric_table(leaderboard, title=leaderboard.metric_set.name, metrics=MAIN_METRICS)
+        title = leaderboard.metric_set.name if leaderboard.own_cases else "Results on MemoBench"
+        return metric_table(leaderboard, title, MAIN_METRICS)
     if name == "memobench_memory":
-        title = _with_scenes("Memory, which is not part of the official average", leaderboard)
+        title = _titled("Memory, which is not part of the official average", leaderboard)
         table = metric_table(leaderboard, title=title, metrics=ADDITIONAL)
         table.notes += withheld_notes(leaderboard.entries)
         return table
@@ -34,14 +38,21 @@ def build_table(name: str, leaderboard: Leaderboard) -> Table:
     return _split_table(name.removeprefix("memobench_"), leaderboard)
 
 
-def _with_scenes(title: str, leaderboard: Leaderboard) -> str:
-    return f"{leaderboard.metric_set.name}. {title}" if leaderboard.own_cases else title
+def _titled(title: str, leaderboard: Leaderboard) -> str:
+    return f"{leaderboard.metric_set.name}. {title}"
 
 
 def _split_table(split: str, leaderboard: Leaderboard) -> Table:
+    def samples_of(entry: Entry) -> list[Sample]:
+        return [sample for sample in entry.samples if sample.labels.get("split") == split]
+
+    def count_of(entry: Entry, metric: str) -> int:
+        parts = leaves(METRICS, metric)
+        return sum(any(part in sample.values for part in parts) for sample in samples_of(entry))
+
     rows, counts = {}, []
     for entry in leaderboard.runs:
-        samples = [sample for sample in entry.samples if sample.labels.get("split") == split]
+        samples = samples_of(entry)
         rows[entry.name] = UnitTable.of(leaderboard.metric_set.metrics, samples).overall()
         if count := sum(bool(sample.values) for sample in samples):
             counts.append(count)
@@ -49,20 +60,20 @@ def _split_table(split: str, leaderboard: Leaderboard) -> Table:
     # A split lacks some metrics altogether. Its average is over the same others in every row.
     parts = cells[leaderboard.parts_of(AVERAGE)].dropna(axis="columns", how="all")
     cells[AVERAGE.id] = parts.apply(lambda own: METRICS[own.name].normalised(own)).mean(axis="columns", skipna=False)
-    columns = [column_of(metric) for metric in MAIN_METRICS]
+    columns = [column_of(metric, leaderboard.metric_set) for metric in MAIN_METRICS]
 
     def interval_of(entry: Entry, metric: str) -> Bounds | None:
         return interval_within(leaderboard.metric_set, entry, leaderboard.metric_set.metrics[metric], "split", split)
 
-    table = score_table(leaderboard, f"MemoBench, {split} clips", cells, columns, interval_of=interval_of)
+    table = score_table(leaderboard, f"MemoBench, {split} clips", cells, columns, None, interval_of, count_of)
     if counts:
         text = f"Coverage counts both splits. Of the {split} clips, each row rests on {span_of(counts)}."
-        table.notes.append(Note(text))
+        table.notes.append(Note(text, "legend", f"Of the cases, {span_of(counts)} are {split}."))
     return table
 
 
 def _submission_table(leaderboard: Leaderboard) -> Table:
-    """The authors' script crashes on any other column, so only the Markdown and LaTeX forms carry the notes."""
+    """The authors' script crashes on any other column, so only the Markdown form carries the notes."""
     entries = [entry for entry in leaderboard.rivals if not entry.card.provenance.own_cases]
     entries = [entry for entry in entries if any(entry.raw(metric) is not None for metric in OFFICIAL)]
     rows = [[_submitted(leaderboard, entry, metric) for metric in OFFICIAL] for entry in entries]
@@ -78,7 +89,12 @@ def _submission_table(leaderboard: Leaderboard) -> Table:
         notes.append(
             Note(f"Incomplete, or not by the published protocol, as their scorecards list: {some_of(unfit, 8)}.")
         )
-    columns = [Column.unmarked(metric.column, metric.digits) for metric in OFFICIAL]
+    columns = [
+        replace(
+            column_of(metric, leaderboard.metric_set), label=metric.column, short=metric.short, higher_is_better=None
+        )
+        for metric in OFFICIAL
+    ]
     styles = {entry.name: RowStyle(label=entry.label) for entry in entries}
     return Table(
         "MemoBench: a submission to the leaderboard", cells, columns, notes, styles=styles, is_for_a_program=True
@@ -93,7 +109,7 @@ def _submitted(leaderboard: Leaderboard, entry: Entry, metric: Metric) -> float 
 def _controls_table(leaderboard: Leaderboard) -> Table:
     controls = leaderboard.controls
     labels = [control.name.removeprefix(CONTROL_PREFIX) for control in controls]
-    labels += ["Best generator", "Beats every generator"]
+    labels += ["Best generator", "Beats every generator", "Scale"]
     rows = {}
     for metric in leaderboard.metrics:
         values = [control.raw(metric) for control in controls]
@@ -101,9 +117,9 @@ def _controls_table(leaderboard: Leaderboard) -> Table:
             continue
         values.append(leaderboard.best_rival(metric, controls[0]))
         texts = [None if value is None else f"{value:.{metric.digits}f}" for value in values]
-        rows[metric.name] = [*texts, ", ".join(leaderboard.trivial_winners(metric))]
+        rows[metric.name] = [*texts, ", ".join(leaderboard.trivial_winners(metric)), metric.scale]
     return Table(
-        _with_scenes("Trivial videos, beside the generators scored on the same clips", leaderboard),
+        _titled("Trivial videos, beside the generators scored on the same clips", leaderboard),
         pd.DataFrame.from_dict(rows, orient="index", columns=labels),
         [Column.unmarked(label) for label in labels],
         coverage_notes(leaderboard, leaderboard.entries),

@@ -60,6 +60,7 @@ METRIC_SET = MetricSet(
     category_label="field",
     judged_groups=("rubric",),
     averages_within_items=True,
+    headings={"rubric": "Mean rating"},
 )
 GLOSSARY = {
     "videoscience_average": "the weighted sum of the judge's five ratings, each from 1 to 4",
@@ -79,11 +80,22 @@ _PUBLISHED_MEANS = {
     "hailuo2.3": (2.385417, 1.66875, 2.570833, 3.158333, 3.45625),
     "ray-2": (1.645833, 1.258333, 2.127083, 2.4375, 2.925),
 }
+# The models' names for readers, by the ids that the authors' files have.
+MODEL_NAMES = {
+    "sora-2": "Sora 2",
+    "veo3": "Veo 3",
+    "wan2.5": "Wan2.5",
+    "klingv2.5": "Kling 2.5 Turbo Pro",
+    "seed-dance": "Seedance 1.0 Pro",
+    "hailuo2.3": "Hailuo 2.3",
+    "ray-2": "Ray2",
+}
 PUBLISHED = PublishedResults(
     source="the human ratings of VideoScience-Bench (arXiv 2512.02942)",
     method="They are its expert raters' means on 160 prompts, not a judge's scores; Overall is computed here.",
+    brief="Published ratings by people",
     rows=[
-        PublishedRow(name, "rated by people", dict(zip(RATED, means, strict=True)))
+        PublishedRow(name, "rated by people", dict(zip(RATED, means, strict=True)), label=MODEL_NAMES[name])
         for name, means in _PUBLISHED_MEANS.items()
     ],
 )

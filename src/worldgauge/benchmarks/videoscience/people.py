@@ -7,7 +7,16 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from worldgauge.benchmarks.abilities import HumanRatings
-from worldgauge.benchmarks.videoscience.metrics import AVERAGE, DIMENSIONS, METRICS, RATED, by_metric, with_overall
+from worldgauge.benchmarks.videoscience.metrics import (
+    AVERAGE,
+    DIMENSIONS,
+    METRIC_SET,
+    METRICS,
+    MODEL_NAMES,
+    RATED,
+    by_metric,
+    with_overall,
+)
 from worldgauge.benchmarks.videoscience.settings import own_settings
 from worldgauge.errors import UserError, some_of
 from worldgauge.io.documents import as_row, read_document
@@ -17,7 +26,7 @@ from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.human_agreement import Agreement, PeopleFiles, agreement, no_agreement
 from worldgauge.scoring.scorecard import read_samples
-from worldgauge.settings.root import Settings
+from worldgauge.settings.root import RowStyle, Settings
 
 if TYPE_CHECKING:
     from worldgauge.leaderboard.table import Table
@@ -43,9 +52,16 @@ class VideoScienceRatings(HumanRatings):
         ratings = pd.DataFrame(read_csv(path)).astype({"mean": float, "n": int})
         means = ratings.pivot(index="generator", columns="dimension", values="mean")
         cells = means[[dimension.key for dimension in DIMENSIONS]]
-        columns = [column_of(dimension.metric) for dimension in DIMENSIONS]
-        count = Note(f"Each mean rests on {span_of(ratings['n'].tolist())} ratings.", "legend")
-        return Table("VideoScience-Bench: people's mean ratings", cells, columns, [LEGEND, count])
+        columns = [column_of(dimension.metric, METRIC_SET) for dimension in DIMENSIONS]
+        count = f"Each mean rests on {span_of(ratings['n'].tolist())} ratings."
+        return Table(
+            "VideoScience-Bench: people's mean ratings",
+            cells,
+            columns,
+            [LEGEND, Note(count, "legend", count)],
+            styles={name: RowStyle(label=label) for name, label in MODEL_NAMES.items()},
+            ids={name: name for name in MODEL_NAMES},
+        )
 
 
 def write_people(ratings_file: Path, sample_files: Mapping[str, Path], files: PeopleFiles) -> None:

@@ -16,6 +16,7 @@ from worldgauge.benchmarks.worldreasonbench.judge_figures import (
     Figure,
     JudgeFigures,
 )
+from worldgauge.benchmarks.worldreasonbench.metrics import SHORT_CATEGORIES
 from worldgauge.io.records import read_record
 from worldgauge.leaderboard.table import LEGEND, PUBLISHED_MARK, Column, Table
 from worldgauge.notes import Note
@@ -23,10 +24,10 @@ from worldgauge.scoring.bootstrap import FEWEST_UNITS
 from worldgauge.settings.root import Layout, RowStyle
 
 _MEASURES = {
-    WITH_TIES: Column("With ties", 2, metric=WITH_TIES),
-    WITHOUT_TIES: Column("Without ties", 2, metric=WITHOUT_TIES),
-    INDUCED: Column("Induced accuracy", 2, metric=INDUCED),
-    SPEARMAN: Column("Spearman", 3, metric=SPEARMAN),
+    WITH_TIES: Column("With ties", 2, metric=WITH_TIES, group="Agreement", scale="%"),
+    WITHOUT_TIES: Column("Without ties", 2, metric=WITHOUT_TIES, group="Agreement", scale="%"),
+    INDUCED: Column("Induced accuracy", 2, metric=INDUCED, group="Agreement", scale="%"),
+    SPEARMAN: Column("Spearman", 3, metric=SPEARMAN, scale="−1 to 1"),
 }
 # Table 4 of the paper, as the authors' README gives it: those four measures overall, and then in each of CATEGORIES.
 _PUBLISHED = {
@@ -75,8 +76,8 @@ _PUBLISHED = {
 }
 _READING = (
     "Agreement and position bias are in percent, and a category's column is the agreement with ties. Position bias is "
-    "the share of verdicts for the video shown first, less that for the second, over both orders. Brackets hold 95% "
-    f"intervals, which need {FEWEST_UNITS} tasks that differ. A reward function's verdict on a pair is its induced one."
+    "the share of verdicts for the video shown first, less that for the second, over both orders. An interval "
+    f"needs {FEWEST_UNITS} tasks that differ. A reward function's verdict on a pair is its induced one."
 )
 
 
@@ -93,29 +94,36 @@ def judges_table(figures_file: Path, layout: Layout) -> Table:
             if category != OVERALL:
                 label = category if metric == WITH_TIES else f"{category}: {column.label}"
                 column = replace(column, label=label, metric="", is_detail=metric != WITH_TIES)
+            if category != OVERALL and metric == WITH_TIES:
+                column = replace(column, short=SHORT_CATEGORIES.get(category, ""), group="Agreement with ties")
             column = replace(column, not_competing=() if may_compete else published)
             filled.append(
                 _filled(column, {name: own.get(category, {}).get(metric) for name, own in agreements.items()})
             )
     filled += [
-        _filled(Column.unmarked("Position bias", 1), {row.name: row.position_bias for row in figures.rows}),
-        (Column.unmarked("Cost", 4), {row.name: row.cost for row in figures.rows}),
+        _filled(
+            Column.unmarked("Position bias", 1, scale="points"), {row.name: row.position_bias for row in figures.rows}
+        ),
+        (Column.unmarked("Cost", 4, scale="in total"), {row.name: row.cost for row in figures.rows}),
         (Column.unmarked("Pairs"), {row.name: row.pairs for row in figures.rows}),
         (Column.unmarked("Unscored"), {row.name: row.unscored for row in figures.rows}),
     ]
     cells = pd.DataFrame({column.label: values for column, values in filled}, index=list(agreements), dtype=float)
 
     if figures.are_published_pairs:
-        source = Note(f"{PUBLISHED_MARK} From Table 4 of the paper.")
+        source = Note(f"{PUBLISHED_MARK} From Table 4 of the paper.", "legend", f"{PUBLISHED_MARK}Published.")
     else:
         text = f"{PUBLISHED_MARK} From Table 4 of the paper, on all of its pairs. The other rows are not on that set."
-        source = Note(text, "not_comparable")
+        source = Note(text, "not_comparable", f"{PUBLISHED_MARK}Published, on other pairs; not ranked.")
     judges = Note(" ".join(f"{row.name} is {row.described}." for row in figures.rows))
+    legends = [LEGEND, Note(_READING, "legend")]
+    if any(column.intervals for column, _ in filled):
+        legends.append(Note("Brackets hold 95% intervals.", "legend", "Brackets: 95% intervals."))
     return Table(
         "WorldRewardBench: judges against people",
         cells,
         [column for column, _ in filled],
-        [LEGEND, Note(_READING), source, *figures.notes, judges],
+        [*legends, source, *figures.notes, judges],
         corner="Judge",
         styles={name: RowStyle(label=name[1:], group="Published") for name in published},
         published=published.keys(),

@@ -17,6 +17,9 @@ METRIC_OF_QUESTION_TYPE = {
     "detail": "fidelity_score",
     "reasoning": "mechanism_score",
 }
+SHORT_CATEGORIES = dict(
+    zip(CATEGORIES, ("World knowledge", "Human-centric", "Logic reasoning", "Information-based"), strict=True)
+)
 ASPECTS = ("reasoning_correctness", "content_fidelity", "visual_aesthetics")  # the three point-wise ratings
 
 
@@ -74,6 +77,7 @@ METRIC_SET = MetricSet(
     RELEASED_CASES,
     judged_groups=("qa", "pointwise"),
     averages_within_items=True,
+    headings={"qa": "Question answering", "pointwise": "Judge's ratings"},
 )
 GLOSSARY = {
     "score_pr": "the process-aware reasoning score: QA accuracy to the power 0.8, times dynamic reasoning to the 0.2",
@@ -126,6 +130,7 @@ def _published_row(name: str, family: str, score_pr: Sequence[float], pointwise:
 PUBLISHED = PublishedResults(
     source="the project page of WorldReasonBench (arXiv 2605.10434)",
     method="Its authors scored them on 436 cases, with their own judge prompts; the public files have 428.",
+    brief="Published, on 436 cases",
     rows=[
         _published_row(name, family, *scores)
         for family, models in _PUBLISHED_PERCENTAGES.items()

@@ -10,7 +10,7 @@ import pandas as pd
 from worldgauge.benchmarks.views import ViewInputs
 from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.listing import LEVELS, level_owner_name
-from worldgauge.benchmarks.worldreasonbench.metrics import METRICS
+from worldgauge.benchmarks.worldreasonbench.metrics import METRICS, SHORT_CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.people import NO_INTERVAL, NOT_THE_AUTHORS_FIT
 from worldgauge.benchmarks.worldreasonbench.preferences import rank_correlation
 from worldgauge.benchmarks.worldreasonbench.qa_scores import grouped
@@ -22,7 +22,7 @@ from worldgauge.notes import Note
 from worldgauge.scoring.bootstrap import UnitTable
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import Sample
-from worldgauge.scoring.metrics import Metric
+from worldgauge.scoring.metrics import Metric, leaves
 from worldgauge.scoring.pooling import interval_within
 from worldgauge.scoring.seeds import mean_over_seeds
 
@@ -33,6 +33,7 @@ _JUDGE_ACCURACIES = {
 }
 _ACCURACY = "qa_accuracy"
 _GAP = "Δ_RG"
+_PLAIN_ELO, _DAVIDSON = "Ties as half a win", "Davidson's model of ties"
 
 
 def build_table(name: str, inputs: ViewInputs) -> Table:
@@ -49,15 +50,16 @@ def build_table(name: str, inputs: ViewInputs) -> Table:
 def people_table(elo_file: Path) -> Table:
     ratings = pd.DataFrame(read_csv(elo_file)).set_index("generator")
     columns = {
-        "elo": Column("Elo", 0),
-        "low": Column.unmarked("95% low"),
-        "high": Column.unmarked("95% high"),
+        "elo": Column("Elo", 0, group=_PLAIN_ELO),
+        "low": Column.unmarked("95% low", group=_PLAIN_ELO),
+        "high": Column.unmarked("95% high", group=_PLAIN_ELO),
         "pairs": Column.unmarked("Pairs"),
-        "elo_davidson": Column("Davidson Elo", 0),
-        "davidson_low": Column.unmarked("Davidson 95% low"),
-        "davidson_high": Column.unmarked("Davidson 95% high"),
+        "elo_davidson": Column("Davidson Elo", 0, short="Elo", group=_DAVIDSON),
+        "davidson_low": Column("Davidson 95% low", 0, None, short="95% low", group=_DAVIDSON),
+        "davidson_high": Column("Davidson 95% high", 0, None, short="95% high", group=_DAVIDSON),
     }
-    notes = [LEGEND, Note(NOT_THE_AUTHORS_FIT), *(Note(f"Note: {note}.") for note in ratings["note"].unique() if note)]
+    notes = [LEGEND, Note(NOT_THE_AUTHORS_FIT, brief="The ratings are refitted from the benchmark's rated pairs.")]
+    notes += [Note(f"Note: {note}.") for note in ratings["note"].unique() if note]
     cells = numbers_in(ratings[list(columns)])
     if cells.isna().any(axis=None):
         notes.append(Note(NO_INTERVAL))
@@ -73,7 +75,7 @@ def _score_pr_table(inputs: ViewInputs) -> Table:
         for category, samples in grouped(run.samples, lambda sample: sample.labels.get("category", "")).items():
             rows.append((run.name, category, UnitTable.of(METRICS, samples).overall()["score_pr"]))
     title = "WorldReasonBench: Score PR (%) by category"
-    return _category_table(leaderboard, title, METRICS["score_pr"], rows, lambda score: 100 * score)
+    return _category_table(leaderboard, title, "Score PR", METRICS["score_pr"], rows, lambda score: 100 * score)
 
 
 def _pointwise_table(inputs: ViewInputs) -> Table:
@@ -85,8 +87,15 @@ def _pointwise_table(inputs: ViewInputs) -> Table:
         if "pointwise_score" in sample.values
     ]
     rows += _stated_by_category(leaderboard.published, "pointwise_score")
-    title = "WorldReasonBench: point-wise score as (S - 1) / 4 (%), as in the paper; scorecards have S / 5"
-    return _category_table(leaderboard, title, METRICS["pointwise_score"], rows, lambda score: 100 * (score - 1) / 4)
+    title, heading = "WorldReasonBench: point-wise score (%) by category", "Point-wise score, (S − 1) / 4"
+    metric = METRICS["pointwise_score"]
+    table = _category_table(leaderboard, title, heading, metric, rows, lambda score: 100 * (score - 1) / 4)
+    text = (
+        "These are (S - 1) / 4 in percent, as in the paper. The leaderboard has S itself, from 1 to 5, and a "
+        "scorecard's normalised score is S / 5."
+    )
+    table.notes.append(Note(text, "legend"))
+    return table
 
 
 def _stated_by_category(runs: Sequence[Entry], metric: str) -> list[tuple[str, Any, Any]]:
@@ -96,6 +105,7 @@ def _stated_by_category(runs: Sequence[Entry], metric: str) -> list[tuple[str, A
 def _category_table(
     leaderboard: Leaderboard,
     title: str,
+    heading: str,
     metric: Metric,
     rows: Sequence[tuple[str, Any, Any]],
     scaled: Callable[[Any], Any],
@@ -114,8 +124,17 @@ def _category_table(
             bounds = interval_within(leaderboard.metric_set, entry, metric, "category", key)
         return [scaled(bound) for bound in bounds] if bounds else None
 
-    columns = [Column("Overall", metric=metric.id), *map(Column, categories)]
-    return score_table(leaderboard, title, scaled(cells), columns, interval_of=interval_of)
+    def count_of(entry: Entry, key: str) -> int | None:
+        if key == metric.id:
+            return entry.sample_count(key)
+        parts = leaves(METRICS, metric.id)
+        own = [sample for sample in entry.samples if sample.labels.get("category") == key]
+        return len({sample.unit for sample in own if any(part in sample.values for part in parts)})
+
+    columns = [Column("Overall", metric=metric.id)]
+    columns += [Column(name, short=SHORT_CATEGORIES.get(name, "")) for name in categories]
+    columns = [replace(column, group=heading, scale="%") for column in columns]
+    return score_table(leaderboard, title, scaled(cells), columns, None, interval_of, count_of)
 
 
 def _diagnostics_table(inputs: ViewInputs) -> Table:
@@ -135,14 +154,17 @@ def _judge_table(inputs: ViewInputs) -> Table:
             columns[str(category)] = _judge_column(own, protocol)
     cells = pd.DataFrame(columns).dropna(how="all")
     judge = pairs.card.provenance.judge
-    notes = [Note(f"The judge is {judge.model.rpartition('/')[2]}.")] if judge else []
+    named = f"The judge is {judge.model.rpartition('/')[2]}." if judge else ""
+    notes = [Note(named, brief=named)] if named else []
     lacking = [label for label in columns["Overall"] if label not in cells.index]
     if lacking:
         notes.append(Note(f"Left out, since it was not judged or the scores do not vary: {'; '.join(lacking)}."))
     if pairs.is_partial:
-        notes.append(Note(f"Only {pairs.coverage} videos and pairs are scored.", "coverage"))
+        text = f"Only {pairs.coverage} videos and pairs are scored."
+        notes.append(Note(text, "coverage", text))
     title = "WorldRewardBench: the judge against people, by category"
-    return Table(title, cells, [Column.unmarked(label) for label in cells.columns], notes, corner="Measure")
+    headed = [Column(label, higher_is_better=None, short=SHORT_CATEGORIES.get(label, "")) for label in cells.columns]
+    return Table(title, cells, headed, notes, corner="Measure")
 
 
 def _judge_column(samples: list[Sample], protocol: str) -> dict[str, str | None]:
@@ -166,15 +188,19 @@ def _prompt_gap_table(inputs: ViewInputs) -> Table:
     keys = [*LEVELS, _GAP, *CATEGORIES]
     means = [[_gap_values(own, key).mean() for key in keys] for own in cases.values()]
     cells = pd.DataFrame(means, index=list(cases), columns=keys, dtype=float)
-    gap = replace(Column.unmarked(_GAP, 1), latex_label=r"$\Delta_{\mathrm{RG}}$")
-    columns = [Column("Easy"), Column("Difficult"), gap, *(Column.unmarked(name, 1) for name in CATEGORIES)]
+    columns = [Column(label, group="QA accuracy", scale="%") for label in ("Easy", "Difficult")]
+    for label, short in {_GAP: "Overall", **SHORT_CATEGORIES}.items():
+        columns.append(Column(label, 1, None, short=short, group="Easy minus difficult", scale="points"))
+
+    def count_of(entry: Entry, key: str) -> int:
+        return len(_gap_values(cases[entry.name], key))
 
     def interval_of(entry: Entry, key: str) -> Sequence[float] | None:
         estimate = mean_over_seeds([_gap_units(cases[run.name], key) for run in entry.runs], _ACCURACY)
         return estimate.interval if estimate else None
 
     title = "WorldReasonBench: QA accuracy (%) with the easy (hinted) and the difficult prompts, and their difference"
-    table = score_table(inputs.leaderboard, title, cells, columns, interval_of=interval_of)
+    table = score_table(inputs.leaderboard, title, cells, columns, None, interval_of, count_of)
     counts = [len(own) for own in cases.values() if len(own)]
     if counts:
         text = f"Each row rests on the {span_of(counts)} case(s) that it has at both levels."

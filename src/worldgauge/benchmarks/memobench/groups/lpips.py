@@ -37,6 +37,7 @@ METRIC = Metric(
     one=0,
     column="GT_ALL_LPIPS",
     short="LPIPS",
+    unit="distance",
 )
 GROUP = Group(
     "lpips", [METRIC], {"official": [Extractor("lpips", "lpips", paired_request, extract, ("lpips",))]}, formula

@@ -50,7 +50,17 @@ ON_GPU = Extractor("pixel", "pixel", paired_request, extract_on_device)
 GROUP = Group(
     "pixel",
     [
-        Metric("gt_all_psnr", "PSNR", "pixel", high=math.inf, one=100, column="GT_ALL_PSNR", short="PSNR", digits=2),
+        Metric(
+            "gt_all_psnr",
+            "PSNR",
+            "pixel",
+            high=math.inf,
+            one=100,
+            column="GT_ALL_PSNR",
+            short="PSNR",
+            digits=2,
+            unit="dB",
+        ),
         Metric("gt_all_ssim", "SSIM", "pixel", low=-1, column="GT_ALL_SSIM", short="SSIM"),
     ],
     in_both_presets(Extractor("pixel", "pixel", paired_request, extract, env="media", mem_mb=1500, on_gpu=ON_GPU)),

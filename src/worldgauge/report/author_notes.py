@@ -1,0 +1,31 @@
+"""Gathers for the terminal what the tables' Markdown tells the author, and their LaTeX does not print."""
+
+import re
+import textwrap
+from pathlib import Path
+
+from worldgauge.notes import FOR_THE_AUTHOR
+
+LINE_WIDTH = 116
+
+
+def notes_for_the_author(folder: Path) -> str:
+    """Of the tables that the folder's contents.txt lists. A note that several share stands under the first."""
+    lines: list[str] = []
+    said: list[str] = []
+    for name in (folder / "contents.txt").read_text(encoding="utf-8").splitlines():
+        if not name.endswith(".md"):
+            continue
+        listed = (folder / name).read_text(encoding="utf-8").partition(f"\n{FOR_THE_AUTHOR}\n\n")[2]
+        notes = [re.sub(r"\\(.)", r"\1", line) for line in listed.splitlines()]
+        # The consensus repeats each benchmark's notes, and adds whose they are.
+        notes = [note for note in notes if re.sub(r" \(in [^()]*\)\.$", ".", note) not in said]
+        said += notes
+        if notes:
+            lines.append(f"  {name}")
+            lines += [
+                textwrap.fill(note, LINE_WIDTH, initial_indent="    ", subsequent_indent="      ") for note in notes
+            ]
+    return (
+        "\n".join(["Before you publish the tables, know this, which they do not print:", *lines, ""]) if lines else ""
+    )
