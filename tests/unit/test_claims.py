@@ -80,7 +80,7 @@ def test_coverage_is_in_every_form_of_every_table_and_in_every_figure(leaderboar
     pages = publish(REASONING, leaderboard, tmp_path)
     figure = REASONING.figures.draw("worldreasonbench_static_dynamic", ViewInputs(leaderboard))
     texts += [*pages.values(), footer(scores_figure(leaderboard)), footer(figure)]
-    assert all("ours 6 of 428" in text for text in texts)
+    assert all("ours 6 of 428" in text or ("tabular" in text and "6 of 428" in text) for text in texts)
     for table in tables:
         assert table.rows["ours"][-1].text == "6 of 428"
         assert table.rows["ours"][0].place == (1 if rival == "as incomplete" else None)
@@ -106,7 +106,8 @@ def test_the_split_and_control_tables_have_coverage_and_name_the_rows_that_they_
     scores = {"ours": computed({PSNR: around(30, 6)}, 40), "paper": published({PSNR: 20})}
     leaderboard = leaderboard_of(MEMOBENCH.metric_set, scores | {"control-frozen": computed({PSNR: around(10, 40)})})
     for name in ("memobench_real", "memobench_controls"):
-        assert all("ours 6 of 40" in text for text in forms(build_table(name, leaderboard), tmp_path))
+        *in_full, latex = forms(build_table(name, leaderboard), tmp_path)
+        assert all("ours 6 of 40" in text for text in in_full) and re.search("Scored on 6( to 40)? of 360", latex)
     assert "Not shown, for lack of these scores: paper." in as_markdown(build_table("memobench_real", leaderboard))
 
 

@@ -117,7 +117,7 @@ def test_labels_groups_a_highlight_and_columns(run, tmp_path):
     assert [column.label for column in table.columns] == ["SSIM", "PSNR", "Scored"]
     assert list(csv_of(table, tmp_path)) == ["a", "c", ODD, "d"] and "No row has a value for: ORS" in as_markdown(table)
     text = as_latex(table, "t")
-    assert text.count(r"\rowcolor[") == 1 and text.count(r"\multicolumn") == 2
+    assert text.count(r"\rowcolor[") == 1 and text.count(r"\textit") == 2
     ablation = as_latex(table_of(entries, "memobench_ablation", rows=rows, tables=options), "u")
     for packages in ("booktabs", "booktabs,colortbl"):
         compiled([text, ablation], tmp_path, packages)

@@ -5,9 +5,11 @@ which a spot check has corrected.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from worldgauge.errors import some_of
 from worldgauge.leaderboard.ranking import Leaderboard
+from worldgauge.leaderboard.table import span_of
 from worldgauge.notes import Note
 from worldgauge.scoring.bootstrap import FEWEST_UNITS
 from worldgauge.scoring.entries import Entry
@@ -60,18 +62,25 @@ def coverage_notes(
         rows = "row measured here" if beside_published else "row"
         if unknown:
             rows = "other row"
-        whole = max(leaderboard.metric_set.published_items, known[0].item_count or 0)
-        share = f"{known[0].coverage.split()[0]} of {whole}" if whole > (known[0].item_count or 0) else f"all {whole}"
-        brief = "" if unknown else f"Scored on {share} cases."
-        notes.append(Note(f"Coverage of every {rows}: {known[0].coverage} items.", brief=brief))
+        notes.append(Note(f"Coverage of every {rows}: {known[0].coverage} items."))
+    if notes:
+        notes[0] = replace(notes[0], brief=_coverage_in_brief(known, leaderboard.metric_set.published_items))
     if unknown:
-        notes.insert(0, Note(f"Coverage is unknown for {some_of(unknown, MOST_NAMED) if known else 'every row'}."))
+        text = f"Coverage is unknown for {some_of(unknown, MOST_NAMED) if known else 'every row'}."
+        notes.insert(0, Note(text, brief="Some rows' cases are unknown." if known else ""))
     published = leaderboard.metric_set.published_items
     if known and all(max(entry.card.coverage.expected, entry.item_count or 0) < published for entry in known):
-        brief = f"The benchmark has {published} cases." if is_uneven(known) or unknown else ""
-        notes.append(Note(f"The whole benchmark has {published} items.", "legend", brief))
+        notes.append(Note(f"The whole benchmark has {published} items.", "legend"))
     about_seeds = [note for entry in entries for note in entry.notes]
     return about_seeds + notes + _sparse_metrics(leaderboard, known, metrics)
+
+
+def _coverage_in_brief(entries: Sequence[Entry], published_items: int) -> str:
+    counts = [
+        entry.card.coverage.scored if entry.card.coverage.expected else entry.item_count or 0 for entry in entries
+    ]
+    whole = max(published_items, *counts, *(entry.card.coverage.expected for entry in entries))
+    return f"Scored on all {whole} cases." if min(counts) == whole else f"Scored on {span_of(counts)} of {whole} cases."
 
 
 def interval_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
@@ -85,7 +94,8 @@ def interval_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[
     if not lacking:
         return []
     rule = f"under {FEWEST_UNITS} for the score or one of its parts, or all alike"
-    return [Note(f"No interval where the items are too few ({rule}): {some_of(lacking, MOST_NAMED)}.", "few_items")]
+    text = f"No interval where the items are too few ({rule}): {some_of(lacking, MOST_NAMED)}."
+    return [Note(text, "few_items", "No interval: too few cases.")]
 
 
 def unranked_notes(leaderboard: Leaderboard) -> list[Note]:

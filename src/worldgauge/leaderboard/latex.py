@@ -64,7 +64,7 @@ def as_latex(table: Table, label: str) -> str:
             rf"\caption{{{caption}}}\label{{tab:{label}{f'-{number + 1}' if number else ''}}}",
             r"\vspace{2pt}" + layout.font,
             *layout.tabular(panels),
-            *([rf"\par\smallskip{{{notes}\par}}"] if notes else []),
+            *([rf"\par\smallskip\parbox{{{layout.text_width:.0f}pt}}{{\centering {notes}}}"] if notes else []),
             rf"\end{{{kind}}}",
         ]
     return "\n".join(lines) + "\n"
@@ -85,7 +85,7 @@ def reader_notes(table: Table) -> str:
     briefs = {note.brief: note.kind for note in table.printed_notes if note.brief}
     if any(name in table.rows for name in table.best_steps):
         briefs[f"{BEST_STEP_MARK}Step chosen on these cases."] = "chosen_step"
-    by_importance = sorted(briefs, key=lambda brief: {"legend": 1, "remark": 2}.get(briefs[brief], 0))
+    by_importance = sorted(briefs, key=lambda brief: {"legend": 1, "few_items": 2, "remark": 2}.get(briefs[brief], 0))
     while len(" ".join(briefs).split()) > MOST_NOTE_WORDS:
         del briefs[by_importance.pop()]
     return " ".join(briefs)
@@ -128,6 +128,8 @@ class _Layout:
         room = (COLUMN_WIDTH if least <= COLUMN_WIDTH else PAGE_WIDTH) - least
         widening = max(0, min(WIDEST_GAP - NARROWEST_GAP, int(room / (self._column_count + 1))))
         self.width = least + widening * (self._column_count + 1)
+        # In a narrower font the columns take less than their estimate, and a line of text should not outgrow them.
+        self.text_width = max(0.8 * self.width, 0.9 * COLUMN_WIDTH)
         self.font = rf"{FONT}\setlength{{\tabcolsep}}{{{(NARROWEST_GAP + widening) / 2:g}pt}}"
         self.panels = [panel for part in self.parts for panel in self._panels(part)]
 
@@ -138,12 +140,16 @@ class _Layout:
         return [*lines, r"\bottomrule", r"\end{tabular}"]
 
     def _split(self, columns: list[SetColumn]) -> list[Part]:
-        """The fewest parts that fit. Of those, the ones that cut the fewest groups, and then the most even."""
+        """The fewest parts that fit. Of those, the ones that leave no column alone and cut the fewest groups."""
         groups = [list(own) for _, own in groupby(columns, key=lambda each: each.group)]
         sizes = range(1, len(columns) + 1)
         candidates = [_packed(groups, size) for size in sizes] + [_packed([columns], size) for size in sizes]
         fitting = [parts for parts in candidates if self._width_of(parts) <= PAGE_WIDTH]
-        return min(fitting or candidates[:1], key=lambda parts: (len(parts), sum(len(_spans(part)) for part in parts)))
+
+        def flaws(parts: list[Part]) -> tuple[int, bool, int]:
+            return len(parts), any(len(part) == 1 for part in parts), sum(len(_spans(part)) for part in parts)
+
+        return min(fitting or candidates[:1], key=flaws)
 
     def _width_of(self, parts: Sequence[Part]) -> float:
         """The parts share the tabular's columns. A group's heading that is wider than its columns widens the last."""
@@ -155,12 +161,15 @@ class _Layout:
         return self._label_width + sum(map(max, zip_longest(*widths, fillvalue=0.0)))
 
     def _panels(self, part: Part) -> Iterator[Panel]:
-        """Rows without a value in this part are left out of it."""
+        """A row is left out of a part where it has no value. One that has none at all stands in the first."""
+        shown = {name for each in part for name in each.filled}
+        if part is self.parts[0]:
+            shown |= {name for name, cells in self._table.rows.items() if not any(cell.text for cell in cells)}
         header = self._header(part)
         source, lines = list(header.source), header.lines
         for block in self._table.blocks:
             heading = self._heading(block.heading)
-            names = [name for name in block.names if any(name in each.filled for each in part)]
+            names = [name for name in block.names if name in shown]
             for name in names:
                 row = self._row(name, part)
                 if lines > header.lines and lines + heading.lines + row.lines > MOST_LINES:
@@ -185,8 +194,7 @@ class _Layout:
     def _heading(self, heading: str) -> Panel:
         if not heading:
             return Panel([r"\midrule"], 0.6)
-        # In a narrower font the columns take less than their estimate, and the heading should not stretch them.
-        text = wrapped(heading, max(0.8 * self.width, 0.9 * COLUMN_WIDTH), "textit")
+        text = wrapped(heading, self.text_width, "textit")
         line = rf"\multicolumn{{{self._column_count + 1}}}{{l}}{{{text.latex}}} \\"
         return Panel([r"\midrule", line], 0.6 + text.lines)
 

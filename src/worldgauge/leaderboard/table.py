@@ -139,13 +139,17 @@ class Table:
         return not self.rows or all(column.label == COVERAGE_LABEL for column in self.columns)
 
     def as_printed(self) -> "Table":
-        """Without the columns that only the CSV form has, and without any column or row that has no value."""
-        has_text = pd.DataFrame(
-            [[bool(cell.text) for cell in row] for row in self.rows.values()], index=list(self.rows)
-        )
-        kept = [position for position in has_text if has_text[position].any() and not self.columns[position].is_detail]
-        cells = self.cells.iloc[:, kept].loc[has_text[kept].any(axis="columns")]
-        return replace(self, cells=cells, columns=[self.columns[position] for position in kept])
+        """Without the columns that only the CSV form has, and without any column or row that has no value.
+
+        An unranked row stays, since its heading says why it has none.
+        """
+        kept = [
+            position
+            for position, column in enumerate(self.columns)
+            if not column.is_detail and any(row[position].text for row in self.rows.values())
+        ]
+        names = [name for name, row in self.rows.items() if name in self.unranked or any(row[at].text for at in kept)]
+        return replace(self, cells=self.cells.iloc[:, kept].loc[names], columns=[self.columns[at] for at in kept])
 
     def with_columns(self, names: Sequence[str], setting: str) -> "Table":
         """The table with these columns alone, in this order. The coverage stays, since it qualifies the rest."""

@@ -27,7 +27,7 @@ INEXACT = Note(
     f"This consensus is not exact: the benchmarks disagree in a cycle of more than {MOST_EXACT} generators. "
     "It is the best order that a bounded search found, and a better one may exist.",
     "inexact",
-    "The order is from a bounded search, and may not be optimal.",
+    "The order is not exact: it is from a bounded search.",
 )
 
 
