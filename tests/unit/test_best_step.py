@@ -150,5 +150,6 @@ def test_everything_that_shows_the_row_says_how_its_step_was_chosen(run, tmp_pat
         write_bundle_tables(bundle, tmp_path / "tables")
     tables = [path for suffix in ("csv", "md", "tex") for path in (tmp_path / "tables").glob(f"*.{suffix}")]
     assert "so the scores are optimistic" in (tmp_path / "tables/methods.tex").read_text()
-    tables = [path for path in tables if path.stem != "methods" and not path.name.endswith(".body.tex")]
-    assert len(tables) >= 9 and [path.name for path in tables if SAID not in path.read_text()] == []
+    tables = [path for path in tables if not path.name.endswith(".body.tex") and path.stem != "methods"]
+    said = {".csv": SAID, ".md": SAID, ".tex": "Step chosen on these cases."}
+    assert len(tables) >= 9 and [path.name for path in tables if said[path.suffix] not in path.read_text()] == []

@@ -208,6 +208,8 @@ def test_a_consensus_says_when_another_order_is_as_good():
     assert len(kemeny(cycle).tied) >= 2
     assert kemeny([{"a": 1, "b": 2, "c": 3}, {"b": 1, "a": 2, "c": 3}]).tied == ["a", "b"]
     assert kemeny([cycle[0]] * 2).tied == []
+    assert kemeny([{"a": 1, "b": 2, "c": 3}, {"b": 1, "a": 2, "c": 3}]).places == {"a": 1, "b": 1, "c": 3}
+    assert set(kemeny(cycle).places.values()) == {1} and kemeny([cycle[0]] * 2).places == cycle[0]
 
 
 def test_of_equally_good_orders_the_consensus_takes_the_first_by_name_and_leaves_no_trace(tmp_path, monkeypatch, capfd):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import statistics
 import zipfile
@@ -90,12 +91,10 @@ def test_ours_stands_beside_the_published_rows_in_latex_that_compiles(paper, tmp
     by_seed = [paper.card(f"ours-step1000-seed{seed}")["metrics"]["per_metric"]["gt_all_psnr"] for seed in SEEDS]
     values = [score["raw_score"] for score in by_seed]
     lines = (paper.results / "tables/memobench.tex").read_text().splitlines()
-    [ours] = [line for line in lines if r"\textbf{Ours (14B) \& more}" in line]
-    assert rf"\textbf{{{statistics.mean(values):.2f}}}\,{{\scriptsize$\pm$\,{statistics.stdev(values):.2f}}}" in ours
-    [svc] = [line for line in lines if line.startswith("SVC")]
-    assert (
-        "& 43.3 & 63.1 & 59.5 & 88.5 & 65.2 & 22.3 & 29.4 & 15.36 & 0.523 & 0.455 & 49.7 & 23.8 & 29.6 & 33.3 &" in svc
-    )
+    ours = "".join(line for line in lines if r"\textbf{Ours (14B) \& more}" in line)
+    assert rf"\textbf{{{statistics.mean(values):.2f}}}" in ours and rf"$\pm${statistics.stdev(values):.2f}" in ours
+    svc = re.findall(r"& (\d+\.\d+)", "".join(line for line in lines if line.startswith("SVC")))
+    assert " ".join(svc).startswith("43.3 63.1 59.5 88.5 65.2 22.3 29.4 15.36 0.523 0.455 49.7 23.8 29.6 33.3")
     compiled([path.read_text() for path in paper.results.glob("tables/*.tex")], tmp_path, "booktabs,graphicx,colortbl")
 
     curve = [row for row in read_rows(paper.results / "memobench/models.csv") if row["metric"] == "gt_all_psnr"]

@@ -5,7 +5,7 @@ import pytest
 from clips import memobench_config, video
 from harness import Project
 from judging import worldreason_config
-from latex import compiled
+from latex import PAGES, compiled
 from scripted_server import ScriptedServer
 from worldgauge.settings.section import merged
 
@@ -27,9 +27,8 @@ def project(tmp_path_factory):
 
 
 def test_every_table_compiles_as_latex(project, tmp_path):
-    tables = [path.read_text() for path in project.results.glob("*/*.tex")]
-    compiled(tables, tmp_path)
-    assert len(tables) >= 8 and "Overfull" not in compiled(tables, tmp_path, "booktabs,graphicx")
+    tables = [path.read_text() for path in project.results.glob("*/*.tex") if not path.name.endswith(".body.tex")]
+    assert len(tables) >= 8 and not any("Overfull" in compiled(tables, tmp_path, page=page) for page in PAGES)
 
 
 def test_controls_show_floor_and_ceiling_but_take_no_rank(project):

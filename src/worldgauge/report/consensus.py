@@ -8,7 +8,7 @@ and stop by counts, never by the clock, so every machine finds the same order.
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from statistics import fmean
 
@@ -36,6 +36,7 @@ class Consensus:
     order: list[str]
     is_exact: bool  # else a better order may exist
     tied: list[str]  # those whose place differs in another order that is as good
+    places: dict[str, int] = field(default_factory=dict, compare=False)  # shared where those two orders differ
 
 
 def consensus_table(leaderboards: Sequence[Leaderboard]) -> Table:
@@ -47,7 +48,10 @@ def consensus_table(leaderboards: Sequence[Leaderboard]) -> Table:
     consensus = kemeny(rankings)
     # Generators with the same rank everywhere share a place.
     ranks = [[ranking[name] for ranking in rankings] for name in consensus.order]
-    places = {name: 1 + ranks.index(own) for name, own in zip(consensus.order, ranks, strict=True)}
+    places = {
+        name: consensus.places[consensus.order[ranks.index(own)]]
+        for name, own in zip(consensus.order, ranks, strict=True)
+    }
 
     names = [*places, *unranked]
     labels = ["Consensus", *(each.metric_set.name for each in leaderboards)]
@@ -56,8 +60,8 @@ def consensus_table(leaderboards: Sequence[Leaderboard]) -> Table:
     notes = [] if consensus.is_exact else [INEXACT]
     if consensus.tied:
         tied = some_of([entries[name].label for name in consensus.tied], 8)
-        text = f"Another order of {tied} fits the benchmarks equally well, so theirs is a tie."
-        notes.append(Note(text, brief="Another order fits equally well."))
+        text = f"Another order of {tied} fits the benchmarks equally well, so they share a place."
+        notes.append(Note(text, brief="Models share a place where two orders fit equally well."))
     for leaderboard in leaderboards:
         name, rivals = leaderboard.metric_set.name, [entry for entry in leaderboard.rivals if entry.name in names]
         for note in [*leaderboard.notes(), *coverage_notes(leaderboard, rivals, [leaderboard.ranked_by])]:
@@ -97,7 +101,12 @@ def kemeny(rankings: Sequence[Mapping[str, int]]) -> Consensus:
     # If breaking ties the other way gives another order, the two are equally good.
     other = _order(ranks, tie_break=-1)[0] if is_exact else order
     tied = [names[own] for own, its in zip(order, other, strict=True) if own != its]
-    return Consensus([names[index] for index in order], is_exact, tied)
+    places, place = {}, 1
+    for position, index in enumerate(order):
+        if set(order[:position]) == set(other[:position]):
+            place = position + 1
+        places[names[index]] = place
+    return Consensus([names[index] for index in order], is_exact, tied, places)
 
 
 def _has_ranking(leaderboard: Leaderboard) -> bool:

@@ -7,11 +7,12 @@ import pandas as pd
 from worldgauge.benchmarks.memobench.metrics import ADDITIONAL, AVERAGE, METRICS, OFFICIAL
 from worldgauge.errors import some_of
 from worldgauge.leaderboard.caveats import coverage_notes, withheld_notes
+from worldgauge.leaderboard.groups import scores_by_group
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.score_table import column_of, metric_table, score_table
 from worldgauge.leaderboard.table import Column, Table, span_of
 from worldgauge.notes import Note
-from worldgauge.scoring.bootstrap import Bounds, UnitTable
+from worldgauge.scoring.bootstrap import Bounds
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.metrics import Metric, leaves
@@ -50,16 +51,10 @@ def _split_table(split: str, leaderboard: Leaderboard) -> Table:
         parts = leaves(METRICS, metric)
         return sum(any(part in sample.values for part in parts) for sample in samples_of(entry))
 
-    rows, counts = {}, []
-    for entry in leaderboard.runs:
-        samples = samples_of(entry)
-        rows[entry.name] = UnitTable.of(leaderboard.metric_set.metrics, samples).overall()
-        if count := sum(bool(sample.values) for sample in samples):
-            counts.append(count)
-    cells = pd.DataFrame.from_dict(rows, orient="index")[[metric.id for metric in MAIN_METRICS]]
-    # A split lacks some metrics altogether. Its average is over the same others in every row.
-    parts = cells[leaderboard.parts_of(AVERAGE)].dropna(axis="columns", how="all")
-    cells[AVERAGE.id] = parts.apply(lambda own: METRICS[own.name].normalised(own)).mean(axis="columns", skipna=False)
+    counts = [sum(bool(sample.values) for sample in samples_of(entry)) for entry in leaderboard.runs]
+    counts = [count for count in counts if count]
+    cells = scores_by_group(leaderboard, "split").get(split, pd.DataFrame(dtype=float))
+    cells = cells.reindex(index=[run.name for run in leaderboard.runs], columns=[metric.id for metric in MAIN_METRICS])
     columns = [column_of(metric, leaderboard.metric_set) for metric in MAIN_METRICS]
 
     def interval_of(entry: Entry, metric: str) -> Bounds | None:
@@ -68,7 +63,7 @@ def _split_table(split: str, leaderboard: Leaderboard) -> Table:
     table = score_table(leaderboard, f"MemoBench, {split} clips", cells, columns, None, interval_of, count_of)
     if counts:
         text = f"Coverage counts both splits. Of the {split} clips, each row rests on {span_of(counts)}."
-        table.notes.append(Note(text, "legend", f"Of the cases, {span_of(counts)} are {split}."))
+        table.notes.append(Note(text, "legend", f"Of these, {span_of(counts)} are {split}."))
     return table
 
 

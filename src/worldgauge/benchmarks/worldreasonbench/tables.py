@@ -13,8 +13,8 @@ from worldgauge.benchmarks.worldreasonbench.listing import LEVELS, level_owner_n
 from worldgauge.benchmarks.worldreasonbench.metrics import METRICS, SHORT_CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.people import NO_INTERVAL, NOT_THE_AUTHORS_FIT
 from worldgauge.benchmarks.worldreasonbench.preferences import rank_correlation
-from worldgauge.benchmarks.worldreasonbench.qa_scores import grouped
 from worldgauge.io.outputs import read_csv
+from worldgauge.leaderboard.groups import scores_by_group
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.score_table import metric_table, score_frame, score_table
 from worldgauge.leaderboard.table import LEGEND, Column, Table, numbers_in, span_of
@@ -67,29 +67,14 @@ def people_table(elo_file: Path) -> Table:
 
 
 def _score_pr_table(inputs: ViewInputs) -> Table:
-    leaderboard = inputs.leaderboard
-    rows = _stated_by_category(leaderboard.runs, "score_pr")
-    for run in leaderboard.runs:
-        if "by_category" in run.card.details:
-            continue
-        for category, samples in grouped(run.samples, lambda sample: sample.labels.get("category", "")).items():
-            rows.append((run.name, category, UnitTable.of(METRICS, samples).overall()["score_pr"]))
     title = "WorldReasonBench: Score PR (%) by category"
-    return _category_table(leaderboard, title, "Score PR", METRICS["score_pr"], rows, lambda score: 100 * score)
+    return _category_table(inputs.leaderboard, title, "Score PR", METRICS["score_pr"], lambda score: 100 * score)
 
 
 def _pointwise_table(inputs: ViewInputs) -> Table:
-    leaderboard = inputs.leaderboard
-    rows = [
-        (run.name, sample.labels.get("category"), sample.values["pointwise_score"])
-        for run in leaderboard.runs
-        for sample in run.samples
-        if "pointwise_score" in sample.values
-    ]
-    rows += _stated_by_category(leaderboard.published, "pointwise_score")
     title, heading = "WorldReasonBench: point-wise score (%) by category", "Point-wise score, (S − 1) / 4"
     metric = METRICS["pointwise_score"]
-    table = _category_table(leaderboard, title, heading, metric, rows, lambda score: 100 * (score - 1) / 4)
+    table = _category_table(inputs.leaderboard, title, heading, metric, lambda score: 100 * (score - 1) / 4)
     text = (
         "These are (S - 1) / 4 in percent, as in the paper. The leaderboard has S itself, from 1 to 5, and a "
         "scorecard's normalised score is S / 5."
@@ -98,24 +83,17 @@ def _pointwise_table(inputs: ViewInputs) -> Table:
     return table
 
 
-def _stated_by_category(runs: Sequence[Entry], metric: str) -> list[tuple[str, Any, Any]]:
-    return [(run.name, row["category"], row[metric]) for run in runs for row in run.card.details.get("by_category", [])]
-
-
 def _category_table(
     leaderboard: Leaderboard,
     title: str,
     heading: str,
     metric: Metric,
-    rows: Sequence[tuple[str, Any, Any]],
     scaled: Callable[[Any], Any],
 ) -> Table:
-    """From (generator, category, value): each generator's overall score, then its mean in each category."""
-    values = pd.DataFrame(rows, columns=["generator", "category", "value"]).astype({"value": float})
-    means = values.groupby(["generator", "category"])["value"].mean().unstack()
-    categories = [*CATEGORIES, *sorted(set(means.columns) - {*CATEGORIES, ""})]
-    overall = score_frame(leaderboard, [metric])
-    cells = pd.concat([overall, means.reindex(index=overall.index, columns=categories)], axis="columns")
+    """Each generator's overall score, then its score in each category."""
+    by_category = {name: scores[metric.id] for name, scores in scores_by_group(leaderboard, "category").items()}
+    categories = [*CATEGORIES, *sorted(set(by_category) - {*CATEGORIES, ""})]
+    cells = score_frame(leaderboard, [metric]).assign(**by_category).reindex(columns=[metric.id, *categories])
 
     def interval_of(entry: Entry, key: str) -> list[float] | None:
         if key == metric.id:

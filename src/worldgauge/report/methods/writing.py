@@ -6,7 +6,8 @@ from pathlib import Path
 
 from worldgauge.benchmarks.methods import Citation, listed
 from worldgauge.io.outputs import write_text
-from worldgauge.leaderboard.table_writers import escape_latex, escape_markdown
+from worldgauge.leaderboard.table_writers import escape_markdown
+from worldgauge.leaderboard.typesetting import escape_latex
 from worldgauge.report.contents import BenchmarkResults
 from worldgauge.report.methods.benchmark_text import BenchmarkText, Sentence
 from worldgauge.report.methods.statistics import statistics_sentences
