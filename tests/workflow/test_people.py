@@ -25,9 +25,7 @@ def test_published_tables_come_from_ratings_and_imports_alone(tmp_path):
     ours = [list(row.values())[:15] for row in read_rows(project.results / "tables/memobench.csv")]
     assert ours == [list(row.values()) for row in read_rows(published)]
     latex = (project.results / "tables/memobench.tex").read_text()
-    assert r"\textbf{0.455}" in "".join(
-        line for line in latex.splitlines() if line.startswith("SVC")
-    )  # the lowest LPIPS
+    assert r"\textbf{0.455}" in "".join(line for line in latex.splitlines() if line.startswith("SVC"))  # LPIPS
     assert r"\underline{0.482}" in "".join(line for line in latex.splitlines() if line.startswith("LingBot"))
 
 
