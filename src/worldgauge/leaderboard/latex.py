@@ -241,7 +241,7 @@ def _set_columns(table: Table, is_tight: bool) -> list[SetColumn]:
         # What all columns of a group share is said once, in its heading.
         shared = [fact for fact in columns[0].facts if group and all(fact in column.facts for column in columns)]
         heading = box(f"{group} ({', '.join(shared)})" if shared else group)
-        if shared and heading.width > len(columns) * width_of("00.0000"):
+        if shared not in ([], ["%"]) and heading.width > len(columns) * width_of("00.0000"):
             heading = stacked([box(group), box(", ".join(shared))], "b", "c")
         for column in columns:
             cells = {name: row[len(result)] for name, row in table.rows.items()}

@@ -98,7 +98,13 @@ class Leaderboard:
         notes = []
         for reason in ABOUT_THE_JUDGE:
             if any(reason in own and "" not in own for own in reasons):
-                notes.append(Note(f"No judged score is ranked or marked: {reason}.", "judge", f"Not ranked: {reason}."))
+                notes.append(
+                    Note(
+                        f"No judged score is ranked or marked: {reason}.",
+                        "judge",
+                        f"Judged scores are unranked: {reason}.",
+                    )
+                )
         parts = {part for metric in metrics for part in leaves(self.metric_set.metrics, metric.id)}
         cases = sorted({case for part in parts for case in self._comparability.set_aside.get(part, ())})
         if cases:

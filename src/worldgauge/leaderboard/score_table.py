@@ -182,7 +182,7 @@ def _notes(leaderboard: Leaderboard, listed: list[Entry], named: list[Metric], c
     if any(column.stand_ins for column in columns):
         notes.append(STAND_INS)
     for average in [metric for metric in metrics if metric.is_average]:
-        count = len(leaderboard.parts_of(average))
+        count = len({*leaderboard.parts_of(average)} & {metric.id for metric in named})  # a split may lack some
         if 0 < count < len(average.parts):
             text = f"In every row, {average.short} is over the same {count} of its {len(average.parts)} metrics."
             notes.append(Note(text, "legend", f"{average.short}: over {count} of {len(average.parts)} metrics."))

@@ -6,16 +6,15 @@ from pathlib import Path
 
 from worldgauge.notes import FOR_THE_AUTHOR
 
-LINE_WIDTH = 116
+WRAPPER = textwrap.TextWrapper(116, initial_indent=" " * 4, subsequent_indent=" " * 6, break_on_hyphens=False)
 
 
 def notes_for_the_author(folder: Path) -> str:
     """Of the tables that the folder's contents.txt lists. A note that several share stands under the first."""
+    names = [name for name in (folder / "contents.txt").read_text(encoding="utf-8").split() if name.endswith(".md")]
     lines: list[str] = []
     said: list[str] = []
-    for name in (folder / "contents.txt").read_text(encoding="utf-8").splitlines():
-        if not name.endswith(".md"):
-            continue
+    for name in sorted(names, key=lambda name: name == "consensus.md"):
         listed = (folder / name).read_text(encoding="utf-8").partition(f"\n{FOR_THE_AUTHOR}\n\n")[2]
         notes = [re.sub(r"\\(.)", r"\1", line) for line in listed.splitlines()]
         # The consensus repeats each benchmark's notes, and adds whose they are.
@@ -23,9 +22,7 @@ def notes_for_the_author(folder: Path) -> str:
         said += notes
         if notes:
             lines.append(f"  {name}")
-            lines += [
-                textwrap.fill(note, LINE_WIDTH, initial_indent="    ", subsequent_indent="      ") for note in notes
-            ]
+            lines += [WRAPPER.fill(note) for note in notes]
     return (
         "\n".join(["Before you publish the tables, know this, which they do not print:", *lines, ""]) if lines else ""
     )

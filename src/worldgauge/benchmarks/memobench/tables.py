@@ -63,7 +63,8 @@ def _split_table(split: str, leaderboard: Leaderboard) -> Table:
     table = score_table(leaderboard, f"MemoBench, {split} clips", cells, columns, None, interval_of, count_of)
     if counts:
         text = f"Coverage counts both splits. Of the {split} clips, each row rests on {span_of(counts)}."
-        table.notes.append(Note(text, "legend", f"Of these, {span_of(counts)} are {split}."))
+        is_part = any(column.cases for column in table.columns)
+        table.notes.append(Note(text, "legend", f"n counts the {split} clips." if is_part else ""))
     return table
 
 
