@@ -4,6 +4,7 @@ import os
 import re
 import sys
 
+import cv2
 import pytest
 import yaml
 
@@ -48,4 +49,6 @@ def test_the_guide_leads_from_checkpoints_to_a_curve(tmp_path, server):
     assert {row["step"] for row in read_rows(project.results / "videoscience/models.csv")} == {"100", "200"}
     assert (project.results / "tables/figures/videoscience_steps.pdf").exists()
     clips = [project.rows(f"videoscience/ours-step{step}-seed1/manifest.csv")["1"] for step in (100, 200)]
-    assert [clip["frames"] for clip in clips] == ["5", "5"] and clips[0]["sha256"] != clips[1]["sha256"]
+    assert [clip["frames"] for clip in clips] == ["5", "5"]
+    first, second = (cv2.VideoCapture(str(tmp_path / clip["path"])).read()[1] for clip in clips)
+    assert cv2.absdiff(first, second).mean() > 1, "the script ignores its checkpoint"
