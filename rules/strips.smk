@@ -22,18 +22,19 @@ for target in strip_targets:
 
     rule:
         name:
-            f"{target}_strip_frames"
+            f"{target}_strip"
         input:
-            if_outdated(f"{target}_strip_frames"),
+            if_outdated(f"{target}_strip"),
             scorecards=getattr(rules, f"{target}_tables").input.scorecards,
             samples=getattr(rules, f"{target}_tables").input.samples,
             clips=expand(results / target / "{generator}/.clips.json", generator=own.folders(own.compared)),
         output:
-            frames=results / target / ".strip.json",
+            png=reported(results / "tables/figures/{name}.png", "Figures", [strip_spec(target)]),
+            pdf=reported(results / "tables/figures/{name}.pdf", "Figures", [strip_spec(target)]),
         log:
-            logs / f"strip_frames/{target}.log",
+            logs / f"strip/{target}.log",
         conda:
-            "../envs/media.yaml"
+            "../envs/strips.yaml"
         resources:
             mem_mb=lambda wildcards, attempt: 2000 * attempt,
             runtime=lambda wildcards, attempt: 30 * attempt,
@@ -41,25 +42,6 @@ for target in strip_targets:
             contents=partial(checked_contents, [target]),
             cases=partial(checked_cases, own),
             rows=project.layout["rows"],
-            settings=project.uses("figures.frames", "media"),
+            settings=project.uses("figures.width", "figures.frames", "media"),
         script:
-            "../scripts/strip_frames.py"
-
-    rule:
-        name:
-            f"{target}_strip"
-        input:
-            if_outdated(f"{target}_strip"),
-            frames=results / target / ".strip.json",
-        output:
-            png=reported(results / "tables/figures/{name}.png", "Figures", [strip_spec(target)]),
-            pdf=reported(results / "tables/figures/{name}.pdf", "Figures", [strip_spec(target)]),
-        log:
-            logs / f"strip/{target}.log",
-        localrule: True
-        conda:
-            "../envs/tables.yaml"
-        params:
-            settings=project.uses("figures.width"),
-        script:
-            "../scripts/strip_figure.py"
+            "../scripts/strip.py"

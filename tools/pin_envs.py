@@ -45,6 +45,9 @@ ENVS = {
     ),
     "trackers": Env("Sending scores to TensorBoard and to Weights & Biases. No torch.", "tensorboard wandb"),
     "media": Env("Decoding, the features that need no network, and previews. No torch.", f"{DECODING} numba"),
+    "strips": Env(
+        "Strips of frames, which are both decoded and drawn. No torch.", f"{DECODING} matplotlib pandas scipy"
+    ),
     "judge": Env(
         "Judges behind an API. No torch.", f"{DECODING} anthropic beautifulsoup4 google-genai httpx2 openai requests"
     ),

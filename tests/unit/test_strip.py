@@ -20,7 +20,7 @@ from worldgauge.media.clip import ProbedClip
 from worldgauge.media.clip_files import clip_signature
 from worldgauge.report.contents import BenchmarkContents, BenchmarkResults, cases_called
 from worldgauge.report.strip_figure import strip_figure
-from worldgauge.report.strip_frames import decoded, strip_of
+from worldgauge.report.strip_frames import strip_of
 from worldgauge.scoring.scorecard import Variant
 from worldgauge.settings.root import FigureLayout
 
@@ -50,7 +50,7 @@ def strip_from(folder, target, case, runs, reference=None, **config):
 
 
 def indices(frames):
-    return [index_of(decoded(picture)) for picture in frames.pictures]
+    return [index_of(picture) for picture in frames.pictures]
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from worldgauge.leaderboard.plotting import LINE, MOST_HEIGHTS, WIDTHS, height_of, width_of, wrapped
-from worldgauge.report.strip_frames import Frames, Strip, StripCase, decoded
+from worldgauge.report.strip_frames import Frames, Strip, StripCase
 from worldgauge.settings.root import FigureLayout
 
 LABEL_WIDTHS = {"column": 0.8, "page": 1.15}
@@ -101,7 +101,7 @@ class _Sheet:
             self._write(figure, left + self._case_width / 2, middle, frames.absence)
         for number, picture in enumerate(frames.pictures):
             panel = figure.add_axes(self._box(left + number * self._pitch, middle, self.frame_width))
-            panel.imshow(decoded(picture), interpolation="lanczos")  # it keeps its own shape
+            panel.imshow(picture, interpolation="lanczos")  # it keeps its own shape
             panel.set_axis_off()
 
     def _box(self, left: float, middle: float, width: float) -> tuple[float, float, float, float]:
@@ -115,7 +115,7 @@ class _Sheet:
 def strip_figure(strip: Strip, layout: FigureLayout) -> Figure:
     """With as many cases side by side as leave the frames a good size. If that is too high, the frames shrink."""
     clips = [frames for case in strip.cases for frames in [*case.given.values(), *case.generated.values()]]
-    shapes = [decoded(frames.pictures[0]).shape for frames in clips if frames.pictures]
+    shapes = [frames.pictures[0].shape for frames in clips if frames.pictures]
     shape = sorted(height / width for height, width, _ in shapes)[len(shapes) // 2] if shapes else 9 / 16
 
     count = len(strip.cases)

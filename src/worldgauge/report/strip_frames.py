@@ -1,17 +1,11 @@
-"""Takes the frames for a benchmark's strip out of the videos.
+"""Takes the frames for a benchmark's strip out of the videos. `strip_figure.py` draws them."""
 
-`strip_figure.py` draws them in a job of its own, since the env that decodes videos has no Matplotlib.
-"""
-
-import base64
-import io
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from worldgauge.benchmarks.listing import BaseCase
 from worldgauge.benchmarks.shards import GeneratorClips, read_generator_clips
@@ -19,20 +13,22 @@ from worldgauge.benchmarks.views import Phase
 from worldgauge.errors import ClipError, MachineFault, UserError
 from worldgauge.media.clip import ProbedClip
 from worldgauge.media.clip_files import natural_key
+from worldgauge.media.decode import read_frames
+from worldgauge.media.images import capped, read_input_image
 from worldgauge.report.contents import BenchmarkResults, cases_called
 from worldgauge.scoring.checkpoints import models_of
 from worldgauge.settings.root import Settings
 
 log = logging.getLogger(__name__)
 
-LONGEST_SIDE = 640  # in pixels
+LONGEST_SIDE = 960  # in pixels
 
 
 @dataclass(frozen=True)
 class Frames:
     """Of one clip, or the word that stands in their place."""
 
-    pictures: list[str] = field(default_factory=list)  # PNG files, in base 64
+    pictures: list[np.ndarray] = field(default_factory=list)
     absence: str = ""
 
 
@@ -89,10 +85,6 @@ def moments_in(phases: Sequence[Phase], count: int) -> list[Moment]:
     return [Moment(0, phases[0].name), *moments[1:-1], Moment(1, phases[-1].name)]
 
 
-def decoded(picture: str) -> np.ndarray:
-    return np.asarray(Image.open(io.BytesIO(base64.b64decode(picture))))
-
-
 def _first_clip(own: GeneratorClips[Any], case: str) -> ProbedClip:
     """A case may have several runs."""
     names = sorted((name for name, key in own.case_of.items() if key == case), key=natural_key)
@@ -102,22 +94,17 @@ def _first_clip(own: GeneratorClips[Any], case: str) -> ProbedClip:
 def _given(
     case: BaseCase, reference: ProbedClip | None, moments: list[Moment], settings: Settings
 ) -> dict[str, Frames]:
-    from worldgauge.media.images import read_input_image
-
     if reference:
         return {case.reference_label.capitalize(): _frames(reference, moments, settings)}
     if not case.input_image:
         return {}
     try:
-        return {"Input image": Frames([_encoded(read_input_image(case.input_image, LONGEST_SIDE))])}
+        return {"Input image": Frames([read_input_image(case.input_image, LONGEST_SIDE)])}
     except ClipError as error:
         return {"Input image": _unusable(case.input_image, error)}
 
 
 def _frames(clip: ProbedClip, moments: list[Moment], settings: Settings) -> Frames:
-    from worldgauge.media.decode import read_frames
-    from worldgauge.media.images import capped
-
     if not clip.ok:
         return Frames(absence="missing" if clip.status == "missing" else "unusable")
     indices = [round(moment.share * (clip.frames - 1)) for moment in moments]
@@ -126,7 +113,7 @@ def _frames(clip: ProbedClip, moments: list[Moment], settings: Settings) -> Fram
         frames = {index: capped(frame, LONGEST_SIDE) for index, frame in read_frames(clip, settings.media, indices)}
     except ClipError as error:
         return _unusable(clip.path, error)
-    return Frames([_encoded(frames[index]) for index in indices])
+    return Frames([frames[index] for index in indices])
 
 
 def _unusable(path: str, error: ClipError) -> Frames:
@@ -134,9 +121,3 @@ def _unusable(path: str, error: ClipError) -> Frames:
         raise UserError(f"{path}: {error}")
     log.warning("The strip of frames shows %s as unusable: %s", path, error)
     return Frames(absence="unusable")
-
-
-def _encoded(frame: np.ndarray) -> str:
-    file = io.BytesIO()
-    Image.fromarray(frame).save(file, "PNG")
-    return base64.b64encode(file.getvalue()).decode()

@@ -1,0 +1,55 @@
+# Strips of frames, which are both decoded and drawn. No torch.
+# Generated from tools/pin_envs.py by `make generated`.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11.17
+  - pip=26.2.1
+  - _openmp_mutex=4.5
+  - bzip2=1.0.8
+  - ca-certificates=2026.10.18
+  - libexpat=2.8.5
+  - libffi=3.7.0
+  - libgcc=16.2.0
+  - libgomp=16.2.0
+  - liblzma=5.8.3
+  - libnsl=2.0.1
+  - libpython=3.11.17
+  - libsqlite=3.54.1
+  - libuuid=2.42.4
+  - libxcrypt=4.4.38
+  - libzlib=1.3.2
+  - ncurses=6.6
+  - openssl=3.6.5
+  - packaging=26.3
+  - readline=8.3
+  - setuptools=84.0.0
+  - tk=8.6.13
+  - tzdata=2026c
+  - wheel=0.48.0
+  - zstd=1.5.7
+  - pip:
+      - annotated-types==0.8.0
+      - contourpy==1.3.3
+      - cycler==0.12.1
+      - et-xmlfile==2.0.0
+      - fonttools==4.69.1
+      - imageio-ffmpeg==0.8.2
+      - kiwisolver==1.5.1
+      - matplotlib==3.11.2
+      - numpy==2.4.6
+      - opencv-python-headless==5.1.0.95
+      - openpyxl==3.1.5
+      - packaging==25.0
+      - pandas==3.1.2
+      - pillow==13.0.0
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
+      - pyparsing==3.3.4
+      - python-dateutil==4.0.0
+      - pyyaml==6.0.5
+      - scipy==1.17.1
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
+      - tzdata==2026.6
+      - xlrd==2.0.2
