@@ -14,11 +14,12 @@ from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.leaderboard.score_table import metric_table
 from worldgauge.leaderboard.table_writers import as_markdown, write_table
 from worldgauge.leaderboard.writing import LeaderboardFiles, write_leaderboard
+from worldgauge.notes import Note
 from worldgauge.report.consensus import consensus_table
 from worldgauge.report.figures import scores_figure
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.pages import write_generator_page
-from worldgauge.scoring.evaluation import Evaluation, Total
+from worldgauge.scoring.evaluation import Evaluation, Sample, Total
 from worldgauge.scoring.metrics import Metric, MetricSet, PluginMetric
 from worldgauge.scoring.provenance import Provenance
 from worldgauge.settings.root import Layout
@@ -214,3 +215,11 @@ def test_an_inexact_consensus_says_so_in_every_form(leaderboard_of, tmp_path):
     ]
     assert all("not exact" in text for text in forms(consensus_table(benchmarks), tmp_path))
     assert not any("not exact" in text for text in forms(consensus_table(benchmarks[:2]), tmp_path))
+
+
+@pytest.mark.parametrize("notes", [[], [Note("No memory score: the judge failed its controls.", "judge")]])
+def test_a_score_that_its_judge_was_not_trusted_with_gets_one_line(leaderboard_of, tmp_path, notes):
+    nothing = Evaluation([Sample("a", "a", {})], expected=1, notes=notes)
+    publish(MEMOBENCH, leaderboard_of(MEMOBENCH.metric_set, {"gen": nothing}), tmp_path)
+    summary = (tmp_path / "summary.txt").read_text()
+    assert summary == f"MemoBench\n  {notes[0].text}\n" if notes else "NOTHING could be scored" in summary

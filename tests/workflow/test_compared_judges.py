@@ -64,6 +64,7 @@ def test_judges_are_planned_capped_paid_once_and_bundled(tmp_path, server):
     project = project_with(tmp_path, judges)
     assert "judges.knowing: 18 request(s) to knowing" in project.run("plan") and not server.seen
     output = project.run("worldreasonbench")
+    assert "Elo" not in output
     assert "knowing: 100.0% of 6 pair(s)" in output and "is older than" not in output
 
     judges["first"] = server.judge(model="first", max_requests=5)

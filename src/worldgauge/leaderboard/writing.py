@@ -122,8 +122,11 @@ def _interval_text(entry: Entry, metric: Metric) -> str | None:
 def _generator_summary(leaderboard: Leaderboard, csv_file: Path) -> str:
     """The scores as plain text, for the end of a run."""
     entries = leaderboard.in_order
+    withheld = withheld_notes(entries)
+    if withheld and not any(entry.card.normalization_ok for entry in entries):  # the judge's fault, not the clips'
+        return "\n  ".join([leaderboard.metric_set.name, *(note.text for note in withheld)]) + "\n"
     blocks = [entries[start : start + GENERATORS_PER_BLOCK] for start in range(0, len(entries), GENERATORS_PER_BLOCK)]
-    lines = [note.text for note in [*leaderboard.notes(), *unranked_notes(leaderboard), *withheld_notes(entries)]]
+    lines = [note.text for note in [*leaderboard.notes(), *unranked_notes(leaderboard), *withheld]]
     if leaderboard.audit_in_words:
         lines.append(leaderboard.audit_in_words)
     lines += [f"{entry.name}: {problem}" for entry in entries for problem in _problems(entry)]

@@ -55,8 +55,9 @@ def after_success(project: Project, outputs: Collection[Path], remade: Collectio
         check = results / each.target / "check.txt"
         if each.target not in scored and check in outputs and check not in remade:
             _show(check)  # its job shows it when it runs
+        only_compares_judges = each.target in project.comparisons and not each.generators
         for name in [*SUMMARIES, "models.txt"]:
-            if results / each.target / name in outputs:
+            if results / each.target / name in outputs and not only_compares_judges:
                 _show(results / each.target / name)
     for compared in project.comparisons.values():
         if real_path(compared.summary).absolute() in outputs:
