@@ -1,5 +1,6 @@
 from worldgauge.report.contents import all_figures
-from worldgauge.report.html.rendering import page_name
+from worldgauge.report.html.rendering import page_names
+from worldgauge.stages.scorecard_assembly import variant_of
 
 # What the pages of cases show. A folder is <target>/<generator>, and a shard is a target with a shard's number.
 watched_folders, judged_folders, previewed_shards, curve_features = [], [], [], []
@@ -13,6 +14,11 @@ for each in project.with_generators:
         curve_features += feature_files(each, each.benchmark.report.curve_backbones(project.settings))
 scored_targets = [each.target for each in project.with_generators]
 first_page_figures = [each.name for each in all_figures(contents) if each.name.endswith(("_scores", "_steps"))]
+report_pages = [
+    page
+    for target, own in contents.items()
+    for page in page_names(target, {name: variant_of(project.settings, name) for name in own.ranked})
+]
 
 
 rule previews:
@@ -40,13 +46,13 @@ rule previews:
 
 
 rule write_report:
-    """Write the first page, each benchmark's page of cases, and each generator's page."""
+    """Write the first page, each benchmark's page of cases, and the pages of the models and their runs."""
     input:
         if_outdated("write_report"),
         scorecards=of_all_tables("scorecards"),
         samples=of_all_tables("samples"),
         comparisons=expand(results / "{target}/comparisons.csv", target=scored_targets),
-        model_comparisons=expand(results / "{target}/model_comparisons.csv", target=scored_targets),
+        model_comparisons=expand(results / "{target}/{of}_comparisons.csv", target=scored_targets, of=["model", "step"]),
         ratings=of_all_tables("ratings"),
         agreements=of_all_tables("agreements"),
         judge_figures=judge_figures,
@@ -61,7 +67,7 @@ rule write_report:
         figures=directory(results / "report/figures"),
         cases=expand(results / "report/{target}.html", target=scored_targets),
         data=[directory(results / "report/data" / target) for target in scored_targets],
-        pages=[results / "report" / page_name(target, name) for target in contents for name in contents[target].ranked],
+        pages=[results / "report" / page for page in report_pages],
     log:
         logs / "write_report.log",
     localrule: True

@@ -11,9 +11,10 @@ from worldgauge.leaderboard.model_scores import ModelFiles, write_model_scores
 from worldgauge.leaderboard.writing import LeaderboardFiles, write_leaderboard
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.pages import write_generator_page
+from worldgauge.report.html.rows import Rows
 from worldgauge.scoring.evaluation import Evaluation, Total
 from worldgauge.scoring.scorecard import Variant
-from worldgauge.settings.root import Layout
+from worldgauge.settings.root import Layout, RowStyle
 
 MEMOBENCH = BENCHMARKS["memobench"]
 PSNR, VQA = "gt_all_psnr", "physics_adherence"
@@ -60,7 +61,22 @@ def test_a_lead_within_the_spread_of_the_seeds_is_not_real(tmp_path, seed_gap, e
     )
     write_model_scores(MEMOBENCH.metric_set, entries, Layout(), files)
     page = first_page(tmp_path, MEMOBENCH, entries, files.comparisons)
-    assert expected in page and "a, seed 2</a>" in page and "</span> ± " in page
+    assert expected in page and ">seed 2</a>" in page and "</span> ± " in page
+
+
+@pytest.mark.parametrize(
+    ("variant", "labels"),
+    [
+        (None, ["Ours", "Ours"]),
+        (Variant(model="a", seed=2), ["Ours", "Ours, seed 2"]),
+        (Variant(model="a", step=5, seed=2), ["Ours, step 5", "Ours, step 5, seed 2"]),
+        (Variant(model="a"), ["Ours", "Ours, run"]),
+    ],
+)
+def test_a_lone_run_keeps_its_models_label_and_is_one_choice(tmp_path, variant, labels):
+    entry = entry_of(tmp_path, MEMOBENCH.metric_set, "run" if variant else "a", computed({PSNR: CLIPS}), variant)
+    rows = Rows(MEMOBENCH, [entry], Layout(rows={"a": RowStyle(label="Ours")}))
+    assert [row.label for row in [*rows.choices, rows.of_run[entry.name]]] == labels
 
 
 def featured(folder, evaluation):

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from scipy import stats
 
-from browser import chromium, watched_page
+from browser import chromium, served, watched_page
 from clips import drifting, frame_folder, memobench_config, panning, video
 from harness import Project
 from judging import videoscience_config, worldreason_config
@@ -48,6 +48,7 @@ def project(tmp_path_factory):
         video(folder / "good" / name, np.maximum(drifting(truth, 0.2), noise) - noise)
         video(folder / ODD / name, drifting(truth, 2))
         video(folder / "fair" / name, drifting(truth, 1))
+    video(folder / "fair/Real/006.mp4", np.repeat(drifting(panning(5, FRAMES), 1), 2, axis=0))
     (folder / ODD / "Real/003.mp4").unlink()
     (folder / ODD / "Real/004.mp4").write_text("broken")
     (folder / ODD / "Real/002.mp4").unlink()
@@ -64,7 +65,11 @@ def project(tmp_path_factory):
     for name, floor in (("weak", 1), ("strong", 3)):
         rated = [{"sample_id": n, "unit": n, "raw": dict.fromkeys(RATED, floor + n / 10)} for n in range(1, 9)]
         write_jsonl(folder / name / "per_sample_scores.jsonl", rated)
-    config = merged(config, worldreason_config(folder))
+    config["worldreasonbench"] = worldreason_config(folder)["worldreasonbench"]
+    (folder / "reason").rename(folder / "seed1")
+    for number in range(2):
+        video(folder / f"seed2/World-Knowledge/1-a-{number}.mp4", seed=number, count=14)
+    config["generators"]["ours"] = {"worldreasonbench": str(folder / "seed{seed}"), "label": "Ours"}
     frame_folder(folder / "World-Knowledge", panning(seed=1)[:1], "1-a-1.png")
     (folder / "theirs.csv").write_text("Model,PSNR\ntheirs,1\n")
     config |= {"imports": [{"benchmark": "memobench", "path": str(folder / "theirs.csv")}], "baselines": "published"}
@@ -102,7 +107,7 @@ def test_the_first_page_says_who_leads_and_what_each_number_rests_on(page):
     assert re.search(r"MemoBench: good leads with [\d.]+ on MemoBench average, but the lead may be chance", text)
     assert "strong leads with 3.45 on Weighted overall, and the lead is real: it is significantly ahead of weak" in text
     assert "it lacks 2 of the 11 cases" in text
-    assert "gen is the only one ranked" in text and "It is a control: a black video" in text and "SVC†" in text
+    assert "Ours is the only one ranked" in text and "It is a control: a black video" in text and "SVC†" in text
     good = page.locator("#memobench-1 tr", has_text="good").inner_text()
     assert (
         re.findall(r"n = (\d+)", good) == ["11", "11", "1", "1", "1", "1"]
@@ -183,11 +188,13 @@ def test_the_keyboard_steps_plays_and_turns_to_the_next_case_and_the_link_keeps_
 def test_a_breakdown_leads_to_a_failed_question_whose_text_stays_text(page):
     page.visit("index.html")
     page.get_by_role("link", name="Breakdowns").last.click()
-    page.locator("#by-type tr", has_text="temporal").get_by_role("link", name="1 of 2 wrong").click()
+    page.locator("#by-type tr", has_text="temporal").get_by_role("link", name="2 of 4 wrong").click()
     expect(page.locator("#cases tbody tr")).to_have_count(1)
-    expect(page.locator("#cases tbody td").nth(1)).to_have_text("0.0001 of 1 wrong")  # of the temporal questions alone
+    expect(page.locator("#cases tbody td").nth(1)).to_have_text(
+        "0.0002 of 2 wrong"
+    )  # of both seeds' temporal questions
     page.get_by_role("link", name="1-a-1").click()
-    cells = page.locator(".text .highlight td")
+    cells = page.locator(".text").first.locator(".highlight td")
     expect(cells).to_have_text([re.compile(r"1-a-1 temporal\?"), "SECRET-TRUTH", SAID, "wrong", SAID])
     page.wait_for_function("() => document.images[0].naturalWidth > 0")
 
@@ -245,6 +252,150 @@ def test_in_a_narrow_window_the_names_stay_and_the_phase_marks_keep_their_place(
         (4 / 23, 3 / 23), abs=0.005
     )
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_model_shows_the_video_of_each_seed_and_a_lone_run_keeps_its_number(page):
+    page.visit("worldreasonbench.html#view=case&case=1-a-0")
+    expect(page.locator("figcaption b")).to_have_text(["Ours, seed 1", "Ours, seed 2"])
+    page.get_by_role("checkbox", name="Ours").uncheck()
+    page.get_by_label("Add a step or a run").select_option(label="Ours, seed 2")
+    expect(page.locator("figcaption b")).to_have_text(["Ours, seed 2"])
+    lone = {"videos": [{"generator": "gen", "id": "8_run_3"}]}  # as under `runs: [3]`
+    assert (
+        page.evaluate("(data) => panelsOf([{ name: 'gen', label: 'Gen', row: {} }], data)[0].label", lone)
+        == "Gen, run 3"
+    )
+
+
+def test_a_case_from_the_unscored_filter_shows_whom_it_concerns_and_why(page):
+    page.visit("memobench.html#view=cases&state=unscored")
+    page.get_by_role("link", name="004").click()
+    expect(page.get_by_role("checkbox", name=ODD)).to_be_checked()
+    expect(page.locator("p.unscored")).to_contain_text(f"{ODD} is unscored: ")
+    expect(page.locator("p.unscored")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(
+    ("view", "table", "heading"),
+    [("cases", "cases", "good"), ("cases", "cases", "Case"), ("compare&b=fair", "pair", "B: fair")],
+)
+def test_the_next_case_is_the_next_in_the_order_that_was_chosen(page, view, table, heading):
+    page.visit(f"memobench.html#view={view}")
+    expect(page.locator(f"#{table}")).to_be_visible()
+    unsorted = column(page, table)
+    for _ in range(2):
+        page.get_by_role("button", name=heading).click()
+    order = column(page, table)
+    assert order != unsorted
+    page.get_by_role("link", name=order[0]).click()
+    for place in (1, 2, 3):
+        expect(page.locator("h2")).to_contain_text(f"Case {order[place - 1]}")
+        page.keyboard.press("n")
+    assert f"sort-{table}=" in page.url
+
+
+def test_the_order_survives_all_benchmarks_and_back_after_a_jump(page):
+    page.visit("index.html")
+    unsorted = column(page, "memobench")
+    page.locator("#memobench").get_by_role("button", name="Rank").click()
+    order = column(page, "memobench")
+    assert order != unsorted
+    page.get_by_role("link", name="Watch the cases").first.click()
+    page.get_by_role("link", name="All benchmarks").click()
+    expect(page.locator("h1")).to_have_text("worldgauge report")
+    assert column(page, "memobench") == order
+    page.get_by_role("link", name="MemoBench", exact=True).click()
+    page.locator("#memobench").get_by_role("link", name="good").click()
+    page.go_back()
+    page.reload()
+    assert column(page, "memobench") == order
+
+
+def test_ticking_a_longer_clip_keeps_the_moment_the_speed_and_the_playing(page):
+    page.visit("memobench.html#view=case&case=006&show=good&frame=12")
+    at_frame_12 = f"{TIMES}.slice(0, 2).every((share) => Math.abs(share * {FRAMES} - 12.5) < 0.01)"
+    page.wait_for_function(f"() => {TIMES}.length == 2 && {at_frame_12}")
+    page.select_option("#speed", "0.25")
+    page.get_by_role("checkbox", name="fair").check()
+    expect(page.locator("#position")).to_contain_text("frame 25 (the last is 47)")
+    page.wait_for_function(f"() => {TIMES}.length == 3 && {at_frame_12}")
+    page.wait_for_url(re.compile("frame=25"))
+    page.evaluate("player.speed = 0.25; player.seek(30); player.play()")
+    page.get_by_role("checkbox", name="fair").uncheck()
+    expect(page.locator("video")).to_have_count(2)
+    assert page.input_value("#speed") == "0.25" and int(page.input_value("#scrubber")) >= 15
+    page.wait_for_function("() => document.getElementById('scrubber').value == 23")  # by playing on
+
+
+def test_videos_seek_on_a_server_that_sends_only_whole_files(browser, project):
+    with served(project.report) as server, watched_page(browser, server=server.rstrip("/")) as page:
+        page.goto(f"{server}memobench.html#view=case&case=001&frame=20")
+        for frame in (20, 5):
+            page.locator("#scrubber").fill(str(frame))
+            is_there = f"(share) => Math.abs(share * {FRAMES} - {frame + 0.5}) < 0.01"
+            page.wait_for_function(f"() => {TIMES}.length == 4 && {TIMES}.every({is_there})")
+
+
+@pytest.mark.parametrize(
+    ("address", "what"),
+    [
+        ("view=compare&a=gone", "model gone"),
+        ("view=cases&generator=gone", "model gone"),
+        ("view=case&case=001&show=good&show=gone", "model gone"),
+        ("view=breakdowns&metric=gone", "metric gone"),
+        ("view=cases&split=gone", "split gone"),
+        ("view=cases&state=gone", "filter gone"),
+        ("view=gone", "view gone"),
+    ],
+)
+def test_an_unknown_name_in_a_link_is_named_and_nothing_stands_in_for_it(page, address, what):
+    page.visit(f"memobench.html#{address}")
+    expect(page.locator("#view")).to_have_text(f"This report has no {what}. Go on without it.")
+    page.get_by_role("link", name="Go on").click()
+    expect(page.locator("#view table").first).to_be_visible()
+
+
+def test_a_curve_gives_its_value_at_the_cursor_and_the_scrubber_is_in_view(page, project):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.visit("memobench.html#view=case&case=001&show=good&show=fair&show=control-black")
+    readings = []
+    for frame in range(FRAMES):
+        page.locator("#scrubber").fill(str(frame))
+        readings.append(float(page.locator(".readings span").first.inner_text().removeprefix("good: ")))
+    psnr = float(project.rows("memobench/good/metrics/pixel.csv")["001"]["GT_ALL_PSNR"])
+    assert len(set(readings)) > 1 and np.mean(readings) == pytest.approx(psnr, abs=0.006)
+    page.get_by_role("checkbox", name=ODD).check()
+    expect(page.locator("video")).to_have_count(5)
+    page.evaluate("scrollTo(0, 0)")
+    for part in ("#scrubber", "#play", "video >> nth=0"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize(
+    ("address", "cells"),
+    [
+        ("index.html", "#memobench td.words"),
+        ("worldreasonbench.html#view=case&case=1-a-1", ".text td"),
+        ("memobench.html#view=compare&b=fair", "#pair td, #overall td"),
+    ],
+)
+def test_on_a_phone_verdicts_and_reasons_need_no_scrolling_sideways(page, address, cells):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.visit(address)
+    page.wait_for_selector(cells)
+    edges = page.locator(cells).evaluate_all("(cells) => cells.map((cell) => cell.getBoundingClientRect().right)")
+    assert 0 < max(edges) <= 390
+
+
+def test_the_first_page_has_no_dashes_states_its_scales_and_captions_its_figures(page):
+    page.visit("index.html")
+    assert not [text for text in page.locator("td").all_inner_texts() if text.startswith("–")]
+    expect(page.locator("#videoscience th", has_text="Weighted overall")).to_contain_text("1 to 4, higher is better")
+    expect(page.locator("#memobench tr", has_text="good")).to_contain_text(
+        re.compile(r"11 of 11\s+some scores on only 1\b")
+    )
+    captions = page.locator("figure figcaption").all_inner_texts()
+    assert len(captions) == page.locator("img").count() == 3 and all(captions)
 
 
 def test_no_page_or_data_file_names_a_folder_of_this_machine(project):

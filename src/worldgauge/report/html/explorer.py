@@ -1,32 +1,30 @@
-"""A benchmark's page of cases, and the data that its scripts search, compare and break down."""
+"""A benchmark's page of cases, and the data that its scripts search and show."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from scipy.special import stdtrit
+from matplotlib.colors import to_hex
 
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.leaderboard.ranking import Leaderboard
-from worldgauge.leaderboard.writing import read_comparisons
+from worldgauge.leaderboard.plotting import colour_of
 from worldgauge.report.contents import BenchmarkResults
 from worldgauge.report.hidden_paths import PathHider
+from worldgauge.report.html.breakdowns import Breakdowns, ByGroup, Scores, groups_by_case
 from worldgauge.report.html.case_files import CaseFile, CaseFiles
+from worldgauge.report.html.differences import Differences, read_differences
 from worldgauge.report.html.item_scores import ItemScores, item_scores
-from worldgauge.report.html.rendering import page_id, page_name, run_label, write_page, write_page_data
-from worldgauge.scoring.bootstrap import FEWEST_UNITS
+from worldgauge.report.html.rendering import checkpoint_key, page_id, scale_of, write_page, write_page_data
+from worldgauge.report.html.rows import Row, Rows
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric
-from worldgauge.scoring.paired_tests import PairedTest
 from worldgauge.settings.generators import control_meaning
-from worldgauge.settings.root import Layout
 
 
 @dataclass
 class _Result:
-    """One generator on one case."""
+    """One run on one case."""
 
     values: list[float | None] = field(default_factory=list)  # one for each metric, or none at all
     unscored: str = ""  # why, if any part is
@@ -40,49 +38,50 @@ class _CaseRow:
     file: str
     prompt: str
     facets: dict[str, list[str]]
-    results: list[_Result | None]  # one for each generator; None where it was not asked for this case
+    results: list[_Result | None]  # one for each run; None where it was not asked for this case
 
 
-def write_explorer(results: BenchmarkResults, layout: Layout, hider: PathHider, folder: Path) -> None:
-    """Writes `<target>.html` and `data/<target>/` into the report's folder."""
-    benchmark, cases = results.benchmark, CaseFiles(results, hider)
+def write_explorer(results: BenchmarkResults, rows: Rows, hider: PathHider, folder: Path) -> None:
+    """Writes `<target>.html` and `data/<target>/` into the report's folder. Only the listing is loaded at first."""
+    benchmark, leaderboard, files = results.benchmark, rows.leaderboard, CaseFiles(results, hider)
     data_folder = f"data/{benchmark.target}"
-    leaderboard = Leaderboard(benchmark.metric_set, results.ranked)
-    colours = {entry.name: position for position, entry in enumerate([*leaderboard.rivals, *leaderboard.controls])}
     # As they were given, since the leaderboard may set some of their cases aside.
-    entries = [results.entries[entry.name] for entry in leaderboard.in_order]
-    scores = item_scores(leaderboard.metric_set, entries)
-    rows = _Rows(benchmark, entries, cases, scores, hider).by_case
-    for name, row in rows.items():
-        write_page_data(folder / data_folder / f"{row.file}.js", asdict(cases.by_case.get(name) or CaseFile()))
-    with_videos = {own.generator for own in cases.owners}
+    runs = results.ranked
+    scores = item_scores(leaderboard.metric_set, runs)
+    cases = _Cases(benchmark, runs, files, scores, hider).by_case
+    for name, case in cases.items():
+        write_page_data(folder / data_folder / f"{case.file}.js", asdict(files.by_case.get(name) or CaseFile()))
+
+    facets = groups_by_case({name: case.facets for name, case in cases.items()}, benchmark.report.facets)
+    breakdowns, differences = Breakdowns(rows, facets), read_differences(results, rows)
+    for metric in scores.metrics:
+        path = folder / data_folder / f"{_file_of(metric)}.js"
+        write_page_data(path, _numbers(metric, rows, breakdowns, differences))
+
+    with_videos = {own.generator for own in files.owners}
     listing = {
         "metrics": [_metric(benchmark, scores, metric) for metric in scores.metrics],
-        "generators": [
-            _generator(benchmark, entry, layout, entry.name in with_videos) | {"colour": colours[entry.name]}
-            for entry in entries
-        ],
+        "runs": [_run(entry, rows, entry.name in with_videos) for entry in runs],
+        "rows": [_row(row, rows, runs) for row in rows.choices],
         "facets": [{"id": name, "name": title} for name, title in benchmark.report.facets.items()],
-        "cases": [asdict(row) for row in rows.values()],
-        "tests": _tests(read_comparisons(results.comparisons[0]), entries, scores),
-        "unranked": _unranked(leaderboard, entries, scores),
+        "cases": [asdict(case) for case in cases.values()],
+        "questions": {"groups": _by_group(breakdowns.by_question()), "unranked": breakdowns.unranked_on_questions()},
         "referenceLabel": benchmark.case_type.reference_label,
-        "fewestCases": FEWEST_UNITS,
-        "studentT": stdtrit(np.arange(1, len(rows) + 2), 0.975).round(4).tolist(),  # by degrees of freedom, from 1
     }
     write_page_data(folder / data_folder / "listing.js", listing)
     page = folder / f"{benchmark.target}.html"
     write_page(page, "explorer.html", metric_set=leaderboard.metric_set, data_folder=data_folder)
 
 
-class _Rows:
-    """Collects a row for each case, with every generator's result on it."""
+class _Cases:
+    """Collects a row for each case, with every run's result on it."""
 
     def __init__(
         self, benchmark: AnyBenchmark, entries: list[Entry], cases: CaseFiles, scores: ItemScores, hider: PathHider
     ) -> None:
         self._benchmark, self._shown, self._count = benchmark, hider.in_text, len(entries)
         self.by_case: dict[str, _CaseRow] = {}
+        self._spellings: dict[tuple[str, str], str] = {}
         positions = {entry.name: position for position, entry in enumerate(entries)}
         for own in cases.owners:
             for name, clip in own.clips.items():
@@ -113,7 +112,9 @@ class _Rows:
         row = self.by_case[case]
         for facet in self._benchmark.report.facets:
             if labels.get(facet) and facet not in row.facets:
-                row.facets[facet] = self._benchmark.report.facet_values(labels[facet])
+                values = self._benchmark.report.facet_values(labels[facet])
+                spelt = [self._spellings.setdefault((facet, value.casefold()), value) for value in values]
+                row.facets[facet] = list(dict.fromkeys(spelt))
         result = row.results[position] = row.results[position] or _Result()
         return result
 
@@ -122,7 +123,9 @@ def _metric(benchmark: AnyBenchmark, scores: ItemScores, metric: Metric) -> dict
     return {
         "id": metric.id,
         "name": metric.name,
+        "file": _file_of(metric),
         "digits": metric.digits,
+        "scale": scale_of(metric),
         "isHigherBetter": metric.higher_is_better,
         "isDerived": bool(metric.parts),
         "caveat": scores.caveat(metric),
@@ -130,37 +133,62 @@ def _metric(benchmark: AnyBenchmark, scores: ItemScores, metric: Metric) -> dict
     }
 
 
-def _generator(benchmark: AnyBenchmark, entry: Entry, layout: Layout, has_videos: bool) -> dict[str, object]:
+def _file_of(metric: Metric) -> str:
+    return page_id(f"\nmetric {metric.id}")  # which is no case's id
+
+
+def _run(entry: Entry, rows: Rows, has_videos: bool) -> dict[str, object]:
     why_no_videos = "Its scores are imported, so" if entry.source == "imported" else "It has no folder of its own, so"
     return {
         "name": entry.name,
-        "label": run_label(entry, layout),
-        "page": page_name(benchmark.target, entry.name),
-        "control": control_meaning(entry.name),
+        "label": rows.of_run[entry.name].label,
+        "short": rows.of_run[entry.name].run_name,
         "noVideos": "" if has_videos else f"{why_no_videos} there are no videos.",
-        "hasItems": bool(entry.units_by_metric),
     }
 
 
-def _unranked(leaderboard: Leaderboard, entries: list[Entry], scores: ItemScores) -> dict[str, str]:
-    """By the positions of metric and generator: why it does not compete."""
+def _row(row: Row, rows: Rows, runs: Sequence[Entry]) -> dict[str, object]:
+    names = [run.name for run in row.entry.runs]
+    aliases = names if len(names) == 1 else []
+    if row.seeds:  # so that a link to a step still holds once the tables show that step
+        aliases = [*aliases, checkpoint_key(row.model, row.entry.card.as_variant.step)]
+    [in_tables] = [each for each in rows.in_tables if each.model == row.model]
     return {
-        f"{column} {row}": reason
-        for column, metric in enumerate(scores.metrics)
-        for row, entry in enumerate(entries)
-        if not entry.is_control and (reason := leaderboard.reason(entry, metric))
+        "key": row.key,
+        "aliases": aliases,
+        "label": row.label,
+        "page": row.page,
+        "model": row.model,
+        "isInTables": row.is_in_tables,
+        "isCheckpoint": row in rows.checkpoints,
+        "runs": [position for name in names for position, run in enumerate(runs) if run.name == name],
+        "seeds": [seed.key for seed in row.seeds if len(row.seeds) > 1],
+        "control": control_meaning(row.entry.name),
+        "hasItems": bool(row.entry.units_by_metric),
+        "colour": to_hex(colour_of(rows.leaderboard, in_tables.entry)),
     }
 
 
-def _tests(comparisons: Sequence[PairedTest], entries: list[Entry], scores: ItemScores) -> dict[str, list[float]]:
-    """By the positions of metric, first and second: the leaderboard's difference and corrected p."""
-    generators = {entry.name: position for position, entry in enumerate(entries)}
-    metrics = {metric.id: position for position, metric in enumerate(scores.metrics)}
+def _numbers(metric: Metric, rows: Rows, breakdowns: Breakdowns, differences: Differences) -> dict[str, object]:
+    """All scores on one metric. Lists are by row, and a pair is named by its rows' positions."""
+    positions = {row: position for position, row in enumerate(rows.choices)}
     return {
-        f"{metrics[each.metric]} {generators[each.first]} {generators[each.second]}": [
-            each.difference,
-            round(each.p_holm, 5),
-        ]
-        for each in comparisons
-        if each.metric in metrics
+        "overall": _packed(breakdowns.overall(metric)),
+        "groups": _by_group(breakdowns.by_case(metric)),
+        "unranked": [rows.reason(row, metric) for row in positions],
+        "notes": [note.text for note in rows.leaderboard.notes([metric])],
+        "differences": {
+            f"{positions[first]} {positions[second]}": astuple(each)
+            for (name, first, second), each in differences.items()
+            if name == metric.id
+        },
     }
+
+
+def _by_group(scores: ByGroup) -> dict[str, object]:
+    return {facet: [[name, _packed(own)] for name, own in groups.items()] for facet, groups in scores.items()}
+
+
+def _packed(scores: Scores) -> list[object]:
+    """Without the fields' names, which would be most of the file. scripts/scores.js puts them back."""
+    return [score and list(vars(score).values()) for score in scores]

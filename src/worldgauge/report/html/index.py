@@ -6,7 +6,7 @@ The template draws one section for each benchmark.
 import math
 import shutil
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from worldgauge.benchmarks.contract import required
@@ -19,10 +19,11 @@ from worldgauge.notes import Note
 from worldgauge.report.consensus import consensus_table
 from worldgauge.report.contents import BenchmarkResults
 from worldgauge.report.hidden_paths import PathHider
-from worldgauge.report.html.rendering import run_label, write_page
-from worldgauge.report.shared_tables import agreement_table, judges_table_of, view_inputs
+from worldgauge.report.html.rendering import write_page
+from worldgauge.report.html.rows import Rows
+from worldgauge.report.shared_tables import agreement_table, judges_table_of
 from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.metrics import Metric, leaves
+from worldgauge.scoring.metrics import Metric
 from worldgauge.settings.generators import control_meaning
 from worldgauge.settings.root import Layout
 
@@ -47,23 +48,30 @@ def write_index(
         folder / "index.html",
         "index.html",
         sections=sections,
-        tables=[table for table in tables if table.rows],
-        run_label=partial(run_label, layout=layout),
+        tables=[table for table in tables if _has_numbers(table)],
         shown=hider.in_text,
     )
+
+
+def _has_numbers(table: Table) -> bool:
+    return any(isinstance(cell.value, int | float) for row in table.rows.values() for cell in row)
 
 
 class _Section:
     """One benchmark's part of the page. Its rows are models, each at the step that stands for it."""
 
     def __init__(self, results: BenchmarkResults, layout: Layout, figures: Sequence[str]) -> None:
-        inputs = view_inputs(results.benchmark, results.ranked, layout)
-        self.leaderboard, self.models = inputs.leaderboard, inputs.models
+        self.all_rows = Rows(results.benchmark, results.ranked, layout)
+        self.leaderboard = self.all_rows.leaderboard
+        self.row_of = {row.entry: row for row in self.all_rows.in_tables}
         self.glossary = results.benchmark.report.glossary
-        self.figures = [f"figures/{name}" for name in figures if name.startswith(f"{results.benchmark.target}_")]
+        self.figures = {
+            f"figures/{spec.name}.png": spec.caption
+            for spec in results.contents.figures
+            if f"{spec.name}.png" in figures
+        }
         # Without seeds or steps, a model is a generator.
-        has_variants = any(model.has_variants for model in self.models)
-        [comparisons] = results.model_comparisons if has_variants else results.comparisons
+        comparisons = (results.model_comparisons if self.all_rows.has_variants else results.comparisons)[0]
         self.tests = RankTests(self.leaderboard, read_comparisons(comparisons))
         self.warnings = [*ranking_warnings(self.leaderboard), *withheld_notes(self.leaderboard.entries)]
         self.unranked = self.leaderboard.unranked()
@@ -99,13 +107,9 @@ class _Section:
             return ""
         return self.tests.in_words(entry) or "significantly different from all"
 
-    def basis(self, entry: Entry, metric: Metric) -> str:
-        """How many items a score rests on."""
-        count = entry.sample_count(metric.id)
-        if not count:
-            return ""
-        parts = [entry.sample_count(part) or count for part in leaves(self.leaderboard.metric_set.metrics, metric.id)]
-        return f"n = {count}" if min(parts) == count else f"n = {min(parts)} to {count}"
+    def rows_with(self, metrics: Sequence[Metric]) -> list[Entry]:
+        """Those that have any of these scores."""
+        return [entry for entry in self.rows if any(entry.raw(metric) is not None for metric in metrics)]
 
     def why_absent(self, entry: Entry, metric: Metric) -> str:
         if entry.is_published:

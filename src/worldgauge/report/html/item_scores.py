@@ -64,4 +64,4 @@ def _over(metric_set: MetricSet, metric: Metric, parts: list[str], means: dict[s
 
 
 def _plain(value: float) -> float | None:
-    return None if math.isnan(value) else round(float(value), 6)
+    return None if math.isnan(value) else round(float(value), 7)

@@ -4,6 +4,8 @@ Whatever is filled into a template is escaped, so users' text stays text.
 """
 
 import json
+import math
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from urllib.parse import urlencode
@@ -15,6 +17,8 @@ from worldgauge.io.hashing import digest
 from worldgauge.io.outputs import write_text
 from worldgauge.release import __version__
 from worldgauge.scoring.entries import Entry
+from worldgauge.scoring.metrics import Metric, MetricSet, leaves
+from worldgauge.scoring.scorecard import Variant
 from worldgauge.settings.root import Layout
 
 FOLDER = Path(__file__).parent
@@ -35,8 +39,20 @@ def page_id(name: str) -> str:
     return digest(name)[:10]
 
 
-def page_name(target: str, generator: str) -> str:
-    return f"{target}-{page_id(generator)}.html"
+def page_name(target: str, key: str) -> str:
+    """`key` is a generator's name or a `checkpoint_key`."""
+    return f"{target}-{page_id(key)}.html"
+
+
+def checkpoint_key(model: str, step: int | None) -> str:
+    """No generator can have a slash in its name."""
+    return f"{model}/{'seeds' if step is None else step}"
+
+
+def page_names(target: str, variants: Mapping[str, Variant | None]) -> list[str]:
+    """A page for each of these generators, and for each model at each step, so that the rule can declare them."""
+    checkpoints = [checkpoint_key(variant.model, variant.step) for variant in variants.values() if variant]
+    return [page_name(target, key) for key in dict.fromkeys([*variants, *checkpoints])]
 
 
 def run_label(entry: Entry, layout: Layout) -> str:
@@ -46,8 +62,30 @@ def run_label(entry: Entry, layout: Layout) -> str:
         f"{name} {number}" for name, number in (("step", variant.step), ("seed", variant.seed)) if number is not None
     ]
     if variant.model != entry.name and not numbers:
-        return entry.name
+        numbers = [entry.name]
     return ", ".join([layout.style_of(variant.model).label or variant.model, *numbers])
+
+
+def scale_of(metric: Metric) -> str:
+    """Such as `1 to 5, higher is better`."""
+    direction = "higher is better" if metric.higher_is_better else "lower is better"
+    words = "of the judge" if metric.describes_judge else direction
+    return f"{metric.low:g} to {metric.high:g}, {words}" if math.isfinite(metric.high - metric.low) else words
+
+
+def basis_of(metric_set: MetricSet, entry: Entry, metric: Metric) -> str:
+    """How many items a score rests on, or its parts do."""
+    count = entry.sample_count(metric.id)
+    if not count:
+        return ""
+    parts = [entry.sample_count(part) or count for part in leaves(metric_set.metrics, metric.id)]
+    return f"n = {count}" if min(parts) == count else f"n = {min(parts)} to {count}"
+
+
+def _printed(value: float, digits: int) -> str:
+    from worldgauge.leaderboard.table import Column  # with pandas, which parsing the Snakefile must not import
+
+    return Column("", digits).text_of(value)
 
 
 @cache
@@ -59,7 +97,8 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"version": __version__, "script": _script, "page_name": page_name, "explore": _explorer_link}
+    templates.globals |= {"version": __version__, "script": _script, "explore": _explorer_link}
+    templates.globals |= {"scale_of": scale_of, "basis_of": basis_of, "number": _printed}
     return templates
 
 

@@ -11,5 +11,8 @@ function linkWith(changes) {
   return `#${changed}`;
 }
 
-// Without drawing the page again, and without a new entry in the history.
-const remember = (changes) => history.replaceState(null, "", linkWith(changes));
+// Without drawing the page again, and without a new entry in the history. The page's own links keep up.
+function remember(changes) {
+  history.replaceState(null, "", linkWith(changes));
+  for (const each of [...document.links]) if (each.changes) each.href = linkWith(each.changes);
+}

@@ -1,51 +1,44 @@
-// Mean scores by each kind of case, and right answers by each kind of question. Every cell leads to its cases.
-function caseFacetCell(selection, facet, value, generator) {
-  const cases = selection.cases.filter((each) => each.facets[facet.id]?.includes(value));
-  const scores = cases.map((each) => selection.value(each, generator)).filter((score) => score !== null);
-  const target = { view: "cases", [facet.id]: value, generator: generator.name };
-  return valueCell(mean(scores), link(target, fixed(mean(scores), selection.metric)), small(`n = ${scores.length}`));
+// The tables' scores by each kind of case, and right answers by each kind of question. Every cell leads to its cases.
+// No filter applies here, so none can bias a score.
+
+// As in the tables: among the rows that compete, and as printed.
+function bestOf(scores, competes, metric) {
+  const merits = scores.map((score, at) => (score && competes[at] ? (metric.isHigherBetter ? 1 : -1) * fixed(score.value, metric) : null));
+  const rivals = new Set(merits.filter((merit) => merit !== null));
+  return merits.map((merit) => rivals.size > 1 && merit === Math.max(...rivals));
 }
 
-function questionFacetCell(selection, facet, value, generator) {
-  const questions = selection.cases.flatMap((each) => selection.questions(each, generator));
-  const own = questions.filter((question) => question[facet.position] === value);
-  const scores = own.map((question) => question[QUESTION_SCORE]).filter((score) => score !== null);
-  if (!scores.length) return valueCell(null, "–", small("no answers here"));
-  const wrong = scores.filter((score) => score === 0).length;
-  const target = { view: "cases", [facet.id]: value, generator: generator.name };
-  return valueCell(
-    mean(scores),
-    link(target, `${(100 * mean(scores)).toFixed(0)}%`),
-    small(wrong ? link({ ...target, state: "wrong" }, `${wrong} of ${scores.length} wrong`) : `n = ${scores.length}`),
-  );
-}
-
-function breakdown(selection, facet) {
-  const values = selection.facetValues(facet, selection.cases);
-  if (!values.length) return [];
-  const isOfQuestions = facet.position !== undefined;
-  const cell = isOfQuestions ? questionFacetCell : caseFacetCell;
-  const isAscending = !isOfQuestions && !selection.metric.isHigherBetter;
+function breakdown(selection, scores, { facet, metric, groups, competes, title }) {
+  const rows = selection.columns;
+  const areRivals = rows.map((row, at) => competes[at] && !row.control && !selection.generator);
+  const line = (name, filter, own) => {
+    const target = { ...selection.withoutFilters, view: "cases", ...filter };
+    const best = bestOf(own, areRivals, metric);
+    const cells = rows.map((row, at) => scoreCell(own[at], metric, { ...target, generator: row.key }, best[at]));
+    return element("tr", {}, element("td", { class: "name", "data-value": name }, link(target, name)), cells);
+  };
   const headers = [
     sortableHeader("name", facet.name, true, { class: "name" }),
-    selection.inQuestion.map((generator) => sortableHeader(generator.position, generator.label, isAscending)),
+    rows.map((row) => sortableHeader(row.position, row.label, !metric.isHigherBetter)),
   ];
-  const rows = values.map((value) => {
-    const name = element("td", { class: "name", "data-value": value }, link({ view: "cases", [facet.id]: value }, value));
-    return element("tr", {}, name, selection.inQuestion.map((generator) => cell(selection, facet, value, generator)));
-  });
-  const title = `${isOfQuestions ? "Right answers" : selection.metric.name} by ${facet.name.toLowerCase()}`;
-  return [element("h2", {}, title), table({ id: `by-${facet.id}`, class: "sortable" }, headers, rows)];
+  const made = table({ id: `by-${facet.id}`, class: "sortable" }, headers, groups.map((group) => line(group.name, { [facet.id]: group.name }, group.scores)));
+  if (metric === selection.metric) made.firstChild.createTFoot().append(line("All cases", {}, rows.map((row) => scores.overall(row))));
+  return [element("h2", {}, title), Boolean(metric.note) && quiet(metric.note), made];
 }
 
-function breakdownsView(selection) {
-  const tables = [...selection.listing.facets, ...QUESTION_FACETS].flatMap((facet) => breakdown(selection, facet));
-  const isUneven = selection.cases.some((each) => new Set(selection.inQuestion.map((one) => selection.value(each, one) === null)).size > 1);
-  const caveat = "A cell is the mean of single cases' scores, which for this metric need not equal a paper table's.";
+function breakdownsView(selection, scores) {
+  const tables = scores.breakdowns(selection.columns).map((each) => breakdown(selection, scores, each));
+  const unranked = selection.inQuestion.filter((row) => scores.whyUnranked(row));
+  const hasSeeds = selection.columns.some((row) => row.seeds.length);
   return [
-    aboutTheList(selection),
-    Boolean(selection.metric.isDerived) && quiet(caveat),
-    isUneven && element("p", { class: "warning" }, "The generators are not all scored on the same cases; A against B compares two on those that they share."),
+    quiet(
+      aboutTheMetric(selection.metric),
+      "Each group is scored as in the tables, on all of its cases; n counts them. ",
+      hasSeeds && "After ± is the standard deviation between seeds. ",
+      aboutTotalsOnly(selection),
+    ),
+    scores.notes.map((text) => quiet(text)),
+    unranked.length > 0 && warning(unranked.map((row) => `${row.label} is not ranked: ${scores.whyUnranked(row)}. `)),
     tables.length ? tables : quiet("These cases have no categories."),
   ];
 }

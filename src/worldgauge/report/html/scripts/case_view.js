@@ -1,50 +1,66 @@
 // One case: its videos in step, and beside them the curves, the scores and all that the judge said.
-const COLOURS = ["#1f77b4", "#e8710a", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#9a9b10", "#17becf"];
-const SHOWN_AT_FIRST = 3;
+const ROWS_AT_FIRST = 3;
+const RUNS_AT_FIRST = 6;
+const STROKES = ["solid", "dashed", "dotted"]; // which tell apart the runs of one model
 const KEYS_HELP = "Keys: space plays and pauses; ← and → step a frame; Home and End; n and p open the next and the previous case.";
 
-function shownGenerators(selection) {
-  if (selection.given.has("show")) return selection.generators.filter((each) => selection.given.getAll("show").includes(each.name));
+function shownRows(selection, each) {
+  if (selection.given.has("show")) return selection.rows.filter((row) => selection.given.getAll("show").some((key) => selection.named(key) === row));
   if (selection.isPair || selection.generator) return selection.inQuestion;
-  return selection.withItems.filter((generator) => !generator.noVideos).slice(0, SHOWN_AT_FIRST);
+  // Those for which the filter chose this case come first, and the leaders fill up.
+  const shown = selection.state ? selection.inTables.filter((row) => selection.isSought(each, row)) : [];
+  if (selection.given.get("state") === "wrong") shown.splice(ROWS_AT_FIRST); // which most rows have
+  for (const row of selection.inTables.filter((other) => other.hasVideos && !shown.includes(other))) {
+    if (shown.length >= ROWS_AT_FIRST || (shown.length && [...shown, row].flatMap(({ runs }) => runs).length > RUNS_AT_FIRST)) break;
+    shown.push(row);
+  }
+  return selection.inTables.filter((row) => shown.includes(row));
 }
 
-function generatorChoices(selection, shown) {
-  const boxes = selection.withItems.map((generator) => {
-    const onchange = () => {
-      const chosen = shown.includes(generator) ? shown.filter((each) => each !== generator) : [...shown, generator];
-      location.hash = linkWith({ show: chosen.length ? chosen.map((each) => each.name) : "/" }); // which is nobody's name
-    };
-    const box = element("input", { id: `show-${generator.position}`, type: "checkbox", checked: shown.includes(generator), onchange });
-    return element("label", {}, box, " ", generator.label);
+function rowChoices(selection, shown) {
+  const show = (rows) => (location.hash = linkWith({ show: rows.length ? rows.map((row) => row.key) : NOBODY }));
+  const offered = selection.rows.filter((row) => selection.inTables.includes(row) || shown.includes(row));
+  const boxes = offered.map((row) => {
+    const onchange = () => show(shown.includes(row) ? shown.filter((each) => each !== row) : [...shown, row]);
+    return element("label", {}, element("input", { id: `show-${row.position}`, type: "checkbox", checked: shown.includes(row), onchange }), " ", row.label);
   });
-  return element("fieldset", {}, element("legend", {}, "Show"), boxes);
+  const others = selection.withItems.filter((row) => !offered.includes(row));
+  const onchange = (event) => show([...shown, selection.named(event.target.value)]);
+  const more = element("select", { "aria-label": "Add a step or a run", onchange }, optionsOf([["", "Add a step or a run"]]), rowOptions(others));
+  return element("fieldset", {}, element("legend", {}, "Show"), boxes, others.length > 0 && more);
 }
 
-// One for each video, since a generator may have several runs of a prompt.
-function panelsOf(shown, data) {
-  // As in the figures, unless two would look alike.
-  const areDistinct = new Set(shown.map((generator) => generator.colour % COLOURS.length)).size === shown.length;
-  return shown.flatMap((generator, order) => {
-    const colour = COLOURS[(areDistinct ? generator.colour : order) % COLOURS.length];
-    const videos = data.videos.filter((video) => video.generator === generator.name);
-    const absent = { preview: { error: generator.noVideos || "It has no clip of this case." }, warnings: [], curves: [], comments: [] };
-    const label = (video) => (videos.length > 1 ? `${generator.label}, run ${video.id.match(/_run_(\d+)$/)?.[1] ?? 1}` : generator.label);
-    return (videos.length ? videos : [absent]).map((video) => ({ video, colour, label: label(video), note: generator.control }));
+// The runs behind these rows, each once.
+function runsOf(selection, rows) {
+  const byPosition = new Map(rows.flatMap((row) => row.runs.map((position) => [position, row])));
+  return [...byPosition].map(([position, row]) => ({ ...selection.listing.runs[position], position, row }));
+}
+
+// One for each video, since a model may have several seeds, and each of those several runs of a prompt.
+function panelsOf(runs, data) {
+  const panels = runs.flatMap((run) => {
+    const videos = data.videos.filter((video) => video.generator === run.name);
+    const absent = { id: "", preview: { error: run.noVideos || "It has no clip of this case." }, warnings: [], curves: [], comments: [] };
+    return (videos.length ? videos : [absent]).map((video) => {
+      const number = video.id.match(/_run_(\d+)$/)?.[1] ?? (videos.length > 1 && 1);
+      return { video, colour: run.row.colour, label: number ? `${run.label}, run ${number}` : run.label, note: run.row.control };
+    });
   });
+  const alikeBefore = (at) => panels.slice(0, at).filter((other) => other.colour === panels[at].colour).length;
+  return panels.map((panel, at) => ({ ...panel, stroke: STROKES[alikeBefore(at) % STROKES.length] }));
 }
 
-function figureOf({ video, colour, label, note }, tracks) {
+function figureOf({ video, colour, stroke = "solid", label, note }, tracks) {
   const absent = (text) => element("p", { class: "absent" }, text);
   let picture = absent(video.preview.error);
   if (video.preview.file) {
     const onerror = (event) => event.target.replaceWith(absent(`${video.preview.file} is missing, or this browser cannot play it.`));
-    picture = element("video", { src: video.preview.file, preload: "auto", playsinline: true, "aria-label": label, onerror });
+    picture = element("video", { preload: "auto", playsinline: true, "aria-label": label, onerror });
     picture.muted = true;
-    tracks.push({ video: picture, frames: video.preview.frames, fps: video.preview.fps });
+    tracks.push({ video: picture, ...video.preview });
   }
   const details = [video.frames && `${video.frames} frames.`, note].filter(Boolean).join(" ");
-  const caption = element("figcaption", { style: `border-color: ${colour}` }, element("b", {}, label), " ", small(details));
+  const caption = element("figcaption", { style: `border-left: 5px ${stroke} ${colour}` }, element("b", {}, label), " ", small(details));
   return element("figure", {}, caption, picture, video.warnings.map((text) => element("div", {}, small(text, "unscored"))));
 }
 
@@ -55,10 +71,10 @@ function imageFigure(image) {
 
 function transport(player, phases) {
   const button = (id, text, onclick) => element("button", { id, onclick, onpointerup: (event) => event.target.blur() }, text); // so that space still plays
-  const speeds = [0.25, 0.5, 1].map((speed) => element("option", { value: speed, selected: speed === 1 }, `${speed}× speed`));
+  const speeds = [0.25, 0.5, 1].map((speed) => element("option", { value: speed }, `${speed}× speed`));
   const oninput = (event) => player.seek(Number(event.target.value));
   const marks = phases.map((phase) => element("span", { class: phase.name, style: `width: ${100 * (phase.end - phase.start)}%` }, phase.name));
-  return [
+  const controls = [
     element(
       "div",
       { class: "transport" },
@@ -70,64 +86,34 @@ function transport(player, phases) {
     ),
     element("input", { id: "scrubber", type: "range", min: 0, max: player.frames - 1, value: 0, "aria-label": "Frame", oninput }),
     element("div", { class: "marks" }, marks),
-    element("p", {}, small(`Clips of different lengths are stretched to start and end together. ${KEYS_HELP}`)),
   ];
+  const help = `Clips of different lengths are stretched to start and end together. ${KEYS_HELP}`;
+  return [element("div", { class: "deck" }, controls), element("p", {}, small(help))];
 }
 
 function scoresOf(selection, each, shown) {
+  const scored = shown.filter((row) => selection.results(each, row).some((result) => result.values.length));
   const rows = selection.listing.metrics.flatMap((metric, position) => {
-    const values = shown.map((generator) => selection.metricValue(each, generator, position));
-    if (values.every((value) => value === null)) return [];
-    const name = element("td", { class: "name" }, metric.name, !metric.isHigherBetter && small("lower is better"), small(metric.caveat));
-    return element("tr", {}, name, values.map((value) => element("td", {}, fixed(value, metric))));
+    if (scored.every((row) => selection.metricValue(each, row, position) === null)) return [];
+    const ofRun = (run) => small(`${selection.listing.runs[run].short}: ${fixed(each.results[run]?.values[position] ?? null, metric) || "unscored"}`);
+    const cell = (row) => element("td", {}, fixed(selection.metricValue(each, row, position), metric), row.runs.length > 1 && row.runs.map(ofRun));
+    return element("tr", {}, element("td", { class: "name" }, metric.name, small(metric.scale), small(metric.caveat)), scored.map(cell));
   });
-  const headers = [element("th", { class: "name" }, "Score"), shown.map((generator) => element("th", {}, generator.label))];
-  const reasons = shown.filter((generator) => each.results[generator.position]?.unscored);
-  return [
-    rows.length > 0 && table({ id: "scores" }, headers, rows),
-    reasons.map((generator) => {
-      const { values, unscored } = each.results[generator.position];
-      return element("p", { class: "unscored" }, `${generator.label} is ${values.length ? "partly " : ""}unscored: ${unscored}`);
-    }),
-  ];
+  const headers = [element("th", { class: "name" }, "Score"), scored.map((row) => element("th", {}, element("a", { href: row.page }, row.label)))];
+  return rows.length > 0 && table({ id: "scores" }, headers, rows);
 }
 
-// The questions that only some of the shown generators get right, side by side.
-function differencesOf(panels) {
-  const judged = panels.filter(({ video }) => video.comments.some((comment) => comment.key));
-  const outcomesOf = (question) => judged.map(({ video }) => video.comments.find((comment) => comment.question === question)?.outcome ?? "");
-  const differing = (judged[0]?.video.comments ?? []).filter(({ question, key }) => key && new Set(outcomesOf(question)).size > 1);
-  if (!differing.length) return [];
-  const headers = [element("th", { class: "words" }, "Question"), judged.map(({ label }) => element("th", {}, label))];
-  const rows = differing.map(({ question }) => {
-    const cells = outcomesOf(question).map((outcome) => element("td", { class: outcome }, outcome));
-    return element("tr", {}, element("td", { class: "words" }, question), cells);
+function whyUnscored(each, runs) {
+  return runs.map(({ label, position }) => {
+    const { values, unscored } = each.results[position] ?? {};
+    return Boolean(unscored) && element("p", { class: "unscored" }, `${label} is ${values.length ? "partly " : ""}unscored: ${unscored}`);
   });
-  return [element("h3", {}, "Where the verdicts differ"), table({ id: "differences" }, headers, rows)];
-}
-
-function commentsOf(selection, { video, label }) {
-  if (!video.comments.length) return [];
-  const isFiltered = [...QUESTION_FACETS.map((facet) => facet.id), "state"].some((key) => selection.given.has(key));
-  const rows = video.comments.map((comment) => {
-    const isSought = isFiltered && (comment.outcome === "wrong" || !selection.given.has("state")) && selection.isChosenQuestion([comment.type, comment.difficulty]);
-    return element(
-      "tr",
-      { class: isSought && "highlight" },
-      element("td", {}, comment.question, small([comment.type, comment.difficulty].filter(Boolean).join(", "))),
-      [comment.key, comment.answer].map((text) => element("td", {}, text)),
-      element("td", { class: comment.outcome }, comment.outcome),
-      element("td", {}, comment.reasoning),
-    );
-  });
-  const headers = ["Question", "Key", "The judge's answer", "Verdict", "Reasoning"].map((name) => element("th", {}, name));
-  return [element("h3", {}, `The judge on ${label}`), table({ class: "text" }, headers, rows)];
 }
 
 function neighbours(selection, each) {
   const ordered = selection.ordered;
   const at = ordered.indexOf(each);
-  const to = (id, other, text) => at >= 0 && Boolean(other) && element("a", { id, href: linkWith({ case: other.id, frame: "" }) }, text);
+  const to = (id, other, text) => at >= 0 && Boolean(other) && linkAs({ id }, { case: other.id, frame: "" }, text);
   const place = at >= 0 && element("span", { class: "quiet" }, `${at + 1} of ${ordered.length} in this selection`);
   return element("nav", {}, to("previous", ordered[at - 1], "← Previous case"), to("next", ordered[at + 1], "Next case →"), place);
 }
@@ -138,14 +124,16 @@ function showPosition(player, phases) {
   if (!view.querySelector("#scrubber")) return;
   const phase = phases.findLast((each) => each.start <= player.share);
   view.querySelector("#scrubber").value = player.frame;
+  view.querySelector("#speed").value = player.speed;
   view.querySelector("#play").textContent = player.isPlaying ? "Pause" : "Play";
   view.querySelector("#position").textContent = `frame ${player.frame} (the last is ${player.frames - 1})${phase ? `: ${phase.name}` : ""}`;
 }
 
 // Returns what to show, and the player that goes with it.
 function caseView(selection, each, data) {
-  const shown = shownGenerators(selection);
-  const panels = panelsOf(shown, data);
+  const shown = shownRows(selection, each);
+  const runs = runsOf(selection, shown);
+  const panels = panelsOf(runs, data);
   const reference = data.reference ? [{ video: data.reference, colour: "#1c2430", label: selection.listing.referenceLabel }] : [];
   const tracks = [];
   const figures = [...reference, ...panels].map((panel) => figureOf(panel, tracks));
@@ -160,12 +148,13 @@ function caseView(selection, each, data) {
   });
   const videos = element("div", { class: "videos" }, Boolean(data.image) && imageFigure(data.image), figures);
   const curves = curvePlots(panels, data.phases, (share) => player.pause(share * (frames - 1)));
+  const brief = [["Prompt", data.prompt], ["Expected", data.expected]].filter(([, text]) => text);
   const content = [
     neighbours(selection, each),
     element("h2", {}, `Case ${each.id} `, [...new Set(Object.values(each.facets).flat())].map((text) => [element("span", { class: "tag" }, text), " "])),
-    Boolean(data.prompt) && element("p", {}, element("b", {}, "Prompt: "), data.prompt),
-    Boolean(data.expected) && element("p", {}, element("b", {}, "Expected: "), data.expected),
-    generatorChoices(selection, shown),
+    element("div", { class: "brief" }, brief.map(([title, text]) => element("p", {}, element("b", {}, `${title}: `), text))),
+    whyUnscored(each, runs),
+    rowChoices(selection, shown),
     element(
       "div",
       { class: "stage" },

@@ -1,70 +1,94 @@
-// Two generators on the cases that both have.
-function pairedInterval(differences, listing) {
-  const [count, average] = [differences.length, mean(differences)];
-  if (count < listing.fewestCases) return null;
-  const variance = differences.reduce((sum, each) => sum + (each - average) ** 2, 0) / (count - 1);
-  const margin = listing.studentT[count - 2] * Math.sqrt(variance / count);
-  return margin > 1e-9 ? [average - margin, average + margin] : null;
+// Two rows: their difference as the files of comparisons have it, then by each kind of case, then case by case.
+const MOST_GROUPS_OPEN = 20;
+
+function differenceInWords({ a, b, metric }, scores) {
+  const unranked = [a, b].find((row) => scores.whyUnranked(row));
+  if (unranked) return `No verdict, since ${unranked.label} is not ranked: ${scores.whyUnranked(unranked)}.`;
+  const [test, totals] = [scores.test(a, b), [a, b].map((row) => scores.overall(row))];
+  if (!test && !areAlike(totals)) return "No verdict, since these two are not scored on the same cases.";
+  const difference = `${a.label} minus ${b.label}: ${signed(test ? test.difference : totals[0].value - totals[1].value, metric)}`;
+  const interval = test?.interval ? ` (95% interval ${test.interval.map((bound) => signed(bound, metric)).join(" to ")})` : "";
+  return `${difference}${interval}, on ${test ? test.units : totals[0].counts[1]} shared cases.`;
 }
 
-function differenceInWords(selection, differences) {
-  const { a, b, metric, listing } = selection;
-  const interval = pairedInterval(differences, listing);
-  let spread = `no interval, which needs ${listing.fewestCases} cases that differ`;
-  if (interval) spread = `95% interval ${signed(interval[0], metric)} to ${signed(interval[1], metric)}`;
-  return `${a.label} minus ${b.label}: ${signed(mean(differences), metric)} (${spread}), on ${differences.length} shared cases.`;
+function testInWords({ a, b }, scores) {
+  const test = scores.test(a, b);
+  if (!test || test.isApart === null) return "These two are not tested. Tests are between the models in the tables, between steps of one model, and between single runs.";
+  if (test.p === null) return "The cases are too few for a test.";
+  const p = test.p < 0.001 ? "p < 0.001" : `p = ${fixed(test.p, { digits: 3 })}`;
+  return `The paired test gives ${p}, corrected for all pairs, which is ${test.isApart ? "" : "not "}significant.`;
 }
 
-// The leaderboard's test is on all shared cases, and is corrected for the number of pairs.
-function testInWords(selection) {
-  const { a, b, metric, metricPosition, listing } = selection;
-  if (selection.isByQuestion) return "";
-  const forwards = listing.tests[`${metricPosition} ${a.position} ${b.position}`];
-  const test = forwards ?? listing.tests[`${metricPosition} ${b.position} ${a.position}`];
-  if (!test) return "The leaderboard has no test of these two on this metric.";
-  const [difference, p] = test;
-  const verdict = p < 0.05 ? "significant" : "not significant";
-  const size = signed(forwards ? difference : -difference, metric);
-  const corrected = p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(3)}`;
-  return `Scored over all cases that both have, they differ by ${size}, which is ${verdict} (${corrected}, corrected for all pairs).`;
+// As printed, so that two scores that look equal tie.
+function winnerOf(a, b, metric) {
+  if (a === null || b === null) return "";
+  if (fixed(a, metric) === fixed(b, metric)) return "tie";
+  return a > b === metric.isHigherBetter ? "A" : "B";
 }
 
-function compareView(selection) {
-  const { a, b, metric } = selection;
-  if (!b || a === b) return [quiet("Choose two generators that have scores case by case.")];
-  const reasonOf = (generator) => selection.listing.unranked[`${selection.metricPosition} ${generator.position}`];
-  const unranked = [a, b].find(reasonOf);
-  const shared = selection.cases.filter((each) => selection.lead(each) !== null);
-  const difference = (each) => selection.value(each, a) - selection.value(each, b);
-  const winner = (each) => {
-    if (selection.lead(each) === null) return "";
-    if (fixed(selection.value(each, a), metric) === fixed(selection.value(each, b), metric)) return "tie";
-    return selection.lead(each) > 0 ? "A" : "B";
-  };
-  const wins = (who) => shared.filter((each) => winner(each) === who).length;
+// `groups` have a name, a score for each of the two, and the filter that lists their cases.
+function differencesTable(selection, id, corner, metric, groups, hasVerdict) {
+  const { a, b } = selection;
+  const headers = [corner, `A: ${a.label}`, `B: ${b.label}`, ...(hasVerdict ? ["A minus B", "Ahead"] : [])];
+  const rows = groups.map(({ name, scores, filter, difference }) => {
+    const target = { ...selection.withoutFilters, ...filter };
+    const cells = scores.map((score, at) => scoreCell(score, metric, { ...target, view: "cases", generator: [a, b][at].key }));
+    const [own, other] = scores.map((score) => score?.value ?? null);
+    const outcome = areAlike(scores) ? [signed(difference ?? own - other, metric), winnerOf(own, other, metric)] : [small("not the same cases"), ""];
+    const isChosen = Object.entries(filter).some(([key, value]) => selection.given.get(key) === value);
+    const verdict = hasVerdict && outcome.map((text) => element("td", {}, text));
+    return element("tr", { class: isChosen && "highlight" }, element("td", { class: "name" }, link(target, name)), cells, verdict);
+  });
+  return table({ id, class: "wraps" }, headers.map((text, at) => element("th", { class: at === 0 && "name" }, text)), rows);
+}
+
+function casesOfPair(selection, hasVerdict) {
+  const { a, b, caseMetric: metric } = selection;
+  if (!selection.cases.length) return element("p", {}, "No case passes these filters.");
+  const hasPrompts = selection.cases.some((each) => each.prompt);
+  const winner = (each) => winnerOf(selection.value(each, a), selection.value(each, b), metric);
+  const wins = (who) => selection.cases.filter((each) => winner(each) === who).length;
   const headers = [
     sortableHeader("case", "Case", true, { class: "name" }),
     sortableHeader("a", `A: ${a.label}`, !metric.isHigherBetter),
     sortableHeader("b", `B: ${b.label}`, !metric.isHigherBetter),
     sortableHeader("difference", "A minus B", false, { "aria-sort": metric.isHigherBetter ? "descending" : "ascending" }),
     element("th", {}, "Winner"),
-    element("th", { class: "words" }, "Prompt"),
+    hasPrompts && element("th", { class: "words" }, "Prompt"),
   ];
-  const rows = selection.ordered.map((each) => {
-    const gap = selection.lead(each) === null ? null : difference(each);
-    const results = [a, b].map((generator) => resultCell(selection, each, generator));
-    const outcome = [valueCell(gap, signed(gap, metric)), element("td", {}, winner(each))];
-    return element("tr", {}, caseCell(selection, each), results, outcome, promptCell(each));
+  const rows = selection.listed.map((each) => {
+    const results = [a, b].map((row) => resultCell(selection, each, row));
+    const outcome = [valueCell(selection.gap(each), signed(selection.gap(each), metric)), element("td", {}, winner(each))];
+    return element("tr", {}, caseCell(selection, each), results, outcome, hasPrompts && promptCell(each));
   });
-  if (unranked) {
-    const verdict = `No verdict, since ${unranked.label} is not ranked: ${reasonOf(unranked)}.`;
-    return [element("p", { class: "lead", id: "difference" }, verdict), aboutTheList(selection), table({ id: "pair", class: "sortable" }, headers, rows)];
-  }
-  const summary = shared.length ? differenceInWords(selection, shared.map(difference)) : "These two share no scored case here.";
   return [
-    element("p", { class: "lead", id: "difference" }, summary),
-    element("p", {}, `A wins ${wins("A")}, B wins ${wins("B")}, and ${wins("tie")} tie. ${testInWords(selection)}`),
+    hasVerdict && element("p", { id: "wins" }, `Of the cases listed, A wins ${wins("A")}, B wins ${wins("B")}, and ${wins("tie")} tie.`),
+    table({ id: "pair", class: "sortable wraps" }, headers, rows),
+  ];
+}
+
+function compareView(selection, scores) {
+  const { a, b, metric } = selection;
+  if (!selection.isPair || a === b) return [quiet("Choose two models that have scores case by case.")];
+  const [totals, test] = [[a, b].map((row) => scores.overall(row)), scores.test(a, b)];
+  const hasVerdict = ![a, b].some((row) => scores.whyUnranked(row));
+  const breakdowns = scores.breakdowns([a, b]).map(({ facet, metric: own, groups, competes, title }) => {
+    const filtered = groups.map((group) => ({ ...group, filter: { [facet.id]: group.name } }));
+    const open = selection.given.has(facet.id) || (facet === selection.facets[0] && groups.length <= MOST_GROUPS_OPEN);
+    const made = differencesTable(selection, `by-${facet.id}`, facet.name, own, filtered, competes.every(Boolean));
+    return element("details", { open }, element("summary", {}, title), Boolean(own.note) && quiet(own.note), made);
+  });
+  // The authors' totals are rounded, so their difference can be a digit off the test's.
+  const difference = test && test.units === totals[0]?.counts[1] ? test.difference : null;
+  const overall = [{ name: "All cases", scores: totals, filter: {}, difference }];
+  return [
+    element("p", { class: "lead", id: "difference" }, differenceInWords(selection, scores)),
+    hasVerdict && (Boolean(test) || areAlike(totals)) && element("p", { id: "test" }, testInWords(selection, scores)),
+    quiet(aboutTheMetric(metric), "The filters choose the cases that are listed below, and change none of these totals. ", scores.notes.join(" ")),
+    totals.some(Boolean) && differencesTable(selection, "overall", metric.name, metric, overall, hasVerdict),
+    breakdowns,
+    element("h2", {}, "Case by case"),
     aboutTheList(selection),
-    table({ id: "pair", class: "sortable" }, headers, rows),
+    casesOfPair(selection, hasVerdict),
   ];
 }

@@ -1,18 +1,32 @@
 // The tabs, and the form of choices and filters. A control only changes the address.
-const VIEW_NAMES = { cases: "Cases", compare: "A against B", breakdowns: "Breakdowns" };
 const OF_ONE_CASE = { case: "", show: [], frame: "", from: "" };
 
+// A filter on states chooses cases by their outcome, so it stays with the list in which it was set.
 function tabs(selection) {
-  const own = Object.entries(VIEW_NAMES).map(([view, name]) =>
-    element("a", { href: linkWith({ view, ...OF_ONE_CASE }), "aria-current": view === selection.view && "page" }, name),
-  );
+  const list = selection.view === "case" ? (selection.given.get("from") ?? "cases") : selection.view;
+  const own = Object.entries(VIEW_NAMES).map(([view, name]) => {
+    const dropped = view === "breakdowns" ? selection.withoutFilters : view === list ? {} : { state: "" };
+    return linkAs({ "aria-current": view === selection.view && "page" }, { view, ...OF_ONE_CASE, ...dropped }, name);
+  });
   return [element("a", { href: "index.html" }, "← All benchmarks"), ...own];
 }
 
-function choice(key, title, options, chosen) {
-  const items = options.map(([value, name]) => element("option", { value, selected: value === (chosen ?? "") }, name));
+const optionsOf = (pairs, chosen) => pairs.map(([value, name]) => element("option", { value, selected: value === (chosen ?? "") }, name));
+
+function rowOptions(rows, chosen) {
+  const groups = [
+    ["In the tables", rows.filter((row) => row.isInTables)],
+    ["Other steps", rows.filter((row) => row.isCheckpoint && !row.isInTables)],
+    ["Single runs", rows.filter((row) => !row.isCheckpoint)],
+  ];
+  return groups
+    .filter(([, own]) => own.length)
+    .map(([label, own]) => element("optgroup", { label }, optionsOf(own.map((row) => [row.key, row.label]), chosen?.key)));
+}
+
+function choice(key, title, ...options) {
   const onchange = (event) => (location.hash = linkWith({ [key]: event.target.value }));
-  return element("label", {}, title, element("select", { id: `choose-${key}`, onchange }, items));
+  return element("label", {}, title, element("select", { id: `choose-${key}`, onchange }, options));
 }
 
 function searchField(selection, redraw) {
@@ -24,25 +38,28 @@ function searchField(selection, redraw) {
   return element("label", {}, "Search ids and prompts", element("input", { id: "search", type: "search", value, oninput }));
 }
 
-function controls(selection, redraw) {
-  if (selection.view === "case") return [];
+function filters(selection, redraw) {
   const { listing, given } = selection;
-  const generators = selection.withItems.map((generator) => [generator.name, generator.label]);
-  const metrics = listing.metrics.map((metric) => [metric.id, metric.name]);
-  const made = selection.isByQuestion ? [] : [choice("metric", "Metric", metrics, selection.metric.id)];
-  if (selection.view === "compare") {
-    made.push(choice("a", "A", generators, selection.a?.name), choice("b", "B", generators, selection.b?.name));
-  } else {
-    made.push(choice("generator", "Generator", [["", "all"], ...generators], selection.generator?.name));
-  }
-  made.push(searchField(selection, redraw));
-  for (const facet of [...listing.facets, ...QUESTION_FACETS]) {
+  const made = [searchField(selection, redraw)];
+  for (const facet of selection.facets) {
     const values = selection.facetValues(facet).map((value) => [value, value]);
-    if (values.length) made.push(choice(facet.id, facet.name, [["", "all"], ...values], given.get(facet.id)));
+    if (values.length) made.push(choice(facet.id, facet.name, optionsOf([["", "all"], ...values], given.get(facet.id))));
   }
   const hasQuestions = listing.cases.some((each) => each.results.some((result) => result?.questions.length));
-  const states = Object.entries(STATES).filter(([key]) => key !== "wrong" || hasQuestions).map(([key, state]) => [key, state.name]);
-  made.push(choice("state", "Only cases", [["", "all"], ...states], given.get("state")));
-  const filters = ["search", "state", "generator", ...[...listing.facets, ...QUESTION_FACETS].map((facet) => facet.id)];
-  return [...made, link(Object.fromEntries(filters.map((key) => [key, ""])), "Clear the filters")];
+  const states = [...STATES].filter(([key]) => key !== "wrong" || hasQuestions).map(([key, state]) => [key, state.name]);
+  made.push(choice("state", "Only cases", optionsOf([["", "all"], ...states], given.get("state"))));
+  return [...made, link({ ...selection.withoutFilters, generator: "" }, "Clear the filters")];
+}
+
+function controls(selection, redraw) {
+  if (selection.view === "case") return [];
+  const { listing, withItems, a, b, generator } = selection;
+  const rowsWith = (chosen) => rowOptions([...new Set([...withItems, chosen].filter(Boolean))], chosen);
+  const made = [];
+  if (listing.metrics.length && !(selection.isByQuestion && selection.view === "cases")) {
+    made.push(choice("metric", "Metric", optionsOf(listing.metrics.map((metric) => [metric.id, metric.name]), selection.metric.id)));
+  }
+  if (selection.view === "compare") made.push(choice("a", "A", rowsWith(a)), choice("b", "B", rowsWith(b)));
+  else made.push(choice("generator", "Model", optionsOf([["", "all in the tables"]], generator?.key), rowsWith(generator)));
+  return selection.view === "breakdowns" ? made : [...made, ...filters(selection, redraw)];
 }

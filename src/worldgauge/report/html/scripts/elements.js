@@ -10,12 +10,22 @@ function element(tag, attributes = {}, ...children) {
   return made;
 }
 
-const link = (changes, ...children) => element("a", { href: linkWith(changes) }, children);
+const linkAs = (attributes, changes, ...children) => Object.assign(element("a", { href: linkWith(changes), ...attributes }, children), { changes });
+const link = (changes, ...children) => linkAs({}, changes, children);
 const small = (text, style = null) => element("small", { class: style }, text);
 const quiet = (...children) => element("p", { class: "quiet" }, children);
-const fixed = (value, metric) => (value === null ? "–" : value.toFixed(metric.digits));
-const signed = (value, metric) => (value > 0 ? "+" : "") + fixed(value, metric);
-const direction = (metric) => (metric.isHigherBetter ? "higher is better" : "lower is better");
+const warning = (...children) => element("p", { class: "warning" }, children);
+
+// As the tables print it: without the noise of sums, an exact half goes to the even digit, and zero has no sign.
+function fixed(value, { digits }) {
+  if (value === null) return "";
+  const clean = Number(value.toFixed(7));
+  const isHalf = Math.abs(clean * 2 ** (digits + 1)) % 2 === 1;
+  const rounded = isHalf ? (2 * Math.round((clean * 10 ** digits) / 2)) / 10 ** digits : Number(clean.toFixed(digits));
+  return rounded.toFixed(digits);
+}
+
+const signed = (value, metric) => (fixed(value, metric) > 0 ? "+" : "") + fixed(value, metric);
 const mean = (values) => (values.length ? values.reduce((sum, value) => sum + value) / values.length : null);
 
 function table(attributes, headers, rows) {

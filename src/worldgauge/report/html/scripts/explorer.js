@@ -1,11 +1,19 @@
 // Draws what the address asks for, whenever it changes.
-const LIST_VIEWS = new Map([["cases", casesView], ["compare", compareView], ["breakdowns", breakdownsView]]);
 const TITLE = document.title;
 let player = null;
 let drawings = 0;
 
+// Nothing else is shown in its place, or a reader would take it for what the link named.
+function unknownNames(selection, unknown) {
+  const rest = (key) => selection.given.getAll(key).filter((name) => !unknown.some((each) => each.key === key && each.name === name));
+  const without = Object.fromEntries(unknown.map(({ key }) => [key, rest(key)]));
+  return warning(unknown.map(({ kind, name }) => `This report has no ${kind} ${name}. `), link(without, "Go on without it."));
+}
+
 async function contentOf(selection) {
-  if (selection.view !== "case") return { content: (LIST_VIEWS.get(selection.view) ?? casesView)(selection) };
+  if (selection.view === "cases") return { content: casesView(selection) };
+  if (selection.view === "compare") return { content: compareView(selection, await Scores.of(selection)) };
+  if (selection.view === "breakdowns") return { content: breakdownsView(selection, await Scores.of(selection)) };
   const each = selection.listing.cases.find(({ id }) => id === selection.given.get("case"));
   if (!each) throw new Error(`This report has no case ${selection.given.get("case")}.`);
   return caseView(selection, each, await load(each.file));
@@ -16,22 +24,27 @@ async function draw(keepsControls = false) {
   let drawn;
   try {
     const selection = new Selection(await load("listing"));
+    const unknown = selection.unknown;
     document.getElementById("tabs").replaceChildren(...tabs(selection));
-    if (!keepsControls) document.getElementById("controls").replaceChildren(...controls(selection, () => draw(true)));
+    if (!keepsControls) document.getElementById("controls").replaceChildren(...(unknown.length ? [] : controls(selection, () => draw(true))));
     document.title = `${TITLE}: ${selection.view === "case" ? `case ${selection.given.get("case")}` : (VIEW_NAMES[selection.view] ?? "Cases")}`;
-    drawn = await contentOf(selection);
+    drawn = unknown.length ? { content: unknownNames(selection, unknown) } : await contentOf(selection);
   } catch (error) {
-    drawn = { content: element("p", { class: "warning" }, error.message) };
+    drawn = { content: warning(error.message) };
   }
   if (drawing !== drawings) return; // the address has changed again meanwhile
-  player?.close();
+  const [given, earlier] = [address(), player];
+  const [place, shown] = [`${given.get("view")} ${given.get("case")}`, String(given.getAll("show"))];
+  earlier?.close();
   player = drawn.player ?? null;
   view.replaceChildren(element("div", {}, drawn.content));
   makeSortable(view);
-  player?.seek(Number(address().get("frame")));
-  const place = `${address().get("view")} ${address().get("case")}`;
+  if (player && earlier) player.speed = earlier.speed;
+  // Other videos of the same case go on from the same moment, whatever their lengths.
+  if (player && earlier && view.dataset.place === place && view.dataset.shown !== shown) player.takeOver(earlier);
+  else player?.seek(Number(given.get("frame")));
   if (view.dataset.place !== place && player) scrollTo(0, 0);
-  view.dataset.place = place;
+  Object.assign(view.dataset, { place, shown, view: given.get("view") });
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 

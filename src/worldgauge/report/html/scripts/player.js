@@ -3,14 +3,34 @@ const SEEK_BEYOND_FRAMES = 4; // a smaller drift is made up by playing a little 
 const CATCH_UP_PER_SECOND = 5;
 
 class Player {
-  // Each track has a `video` element, and its preview's `frames` and `fps`. The scrubber has `frames` steps.
+  // Each track has a `video` element, and its preview's `file`, `frames` and `fps`. The scrubber has `frames` steps.
   constructor(tracks, frames, onChange) {
-    Object.assign(this, { tracks, frames, onChange, frame: 0, speed: 1, isPlaying: false, turn: 0 });
-    for (const track of tracks) track.video.addEventListener("loadedmetadata", () => this.isPlaying || this.seek(this.frame));
+    Object.assign(this, { tracks, frames, onChange, share: 0, speed: 1, isPlaying: false, turn: 0 });
+    for (const track of tracks) {
+      track.video.addEventListener("loadedmetadata", () => this.moveTo(this.share));
+      this.open(track);
+    }
   }
 
-  get share() {
-    return this.frame / Math.max(1, this.frames - 1);
+  // A browser can seek only on a server that sends parts of files, which `python -m http.server` does not. So a served
+  // preview, which is small, is fetched whole.
+  async open(track) {
+    if (location.protocol === "file:") {
+      track.video.src = track.file;
+      return;
+    }
+    try {
+      const response = await fetch(track.file);
+      if (!response.ok) throw new Error(response.statusText);
+      const whole = await response.blob();
+      if (!this.isClosed) track.video.src = URL.createObjectURL(whole);
+    } catch {
+      track.video.src = track.file; // whose own error then says that it is missing
+    }
+  }
+
+  get frame() {
+    return Math.round(this.share * (this.frames - 1));
   }
 
   get working() {
@@ -23,8 +43,18 @@ class Player {
   }
 
   seek(frame) {
+    this.moveTo(Math.min(Math.max(Math.round(frame) || 0, 0), this.frames - 1) / Math.max(1, this.frames - 1));
+  }
+
+  takeOver(earlier) {
+    this.isPlaying = earlier.isPlaying && this.working.length > 0;
+    this.moveTo(earlier.share);
+  }
+
+  moveTo(share) {
+    if (this.isClosed) return;
     this.turn += 1;
-    this.frame = Math.min(Math.max(Math.round(frame) || 0, 0), this.frames - 1);
+    this.share = share;
     for (const track of this.working) {
       track.video.pause();
       track.video.currentTime = (Math.round(this.share * (track.frames - 1)) + 0.5) / track.fps;
@@ -69,7 +99,7 @@ class Player {
       this.pause(this.frames - 1);
       return;
     }
-    this.frame = Math.round(share * (this.frames - 1));
+    this.share = Math.round(share * (this.frames - 1)) / Math.max(1, this.frames - 1);
     for (const track of this.working.filter((each) => each.frames > 1)) {
       const behind = this.timeOf(track, share) - track.video.currentTime;
       if (Math.abs(behind) * track.fps > SEEK_BEYOND_FRAMES) {
@@ -88,8 +118,9 @@ class Player {
   // Browsers allow few open videos, and free them late by themselves.
   close() {
     this.turn += 1;
-    this.onChange = () => {};
+    this.isClosed = true;
     for (const { video } of this.tracks) {
+      URL.revokeObjectURL(video.src);
       video.removeAttribute("src");
       video.load();
     }

@@ -1,66 +1,105 @@
-// What the address chooses: a view, a metric, generators, and the cases that pass the filters.
+// What the address chooses: a view, a metric, rows, and the cases that pass the filters.
+// A row is a model at a step, or one of its runs. Filters choose which cases are listed, and never change a total.
+const VIEW_NAMES = { cases: "Cases", compare: "A against B", breakdowns: "Breakdowns" };
 const QUESTION_FACETS = [
   { id: "type", name: "Question type", position: 0 },
   { id: "difficulty", name: "Difficulty", position: 1 },
 ];
 const QUESTION_SCORE = 2; // its position
-const CHOSEN_QUESTIONS = { name: "Share right", meaning: "of the questions that the filters choose", digits: 3, isHigherBetter: true };
-const STATES = {
-  unscored: { name: "unscored, wholly or in part", holds: (result) => Boolean(result.unscored) },
-  flagged: { name: "flagged as suspect", holds: (result) => Boolean(result.flagged) },
-  wrong: { name: "with a wrong answer", holds: (_, questions) => questions.some((each) => each[QUESTION_SCORE] === 0) },
-};
+const CHOSEN_QUESTIONS = { name: "Share right", meaning: "of the questions that the filters choose", scale: "0 to 1", digits: 3, isHigherBetter: true };
+const NO_METRIC = { name: "No score", scale: "no case has one", digits: 0, isHigherBetter: true };
+const NOBODY = "/"; // which is no row's key
+const STATES = new Map([
+  ["unscored", { name: "unscored, wholly or in part", holds: (result) => Boolean(result.unscored) }],
+  ["flagged", { name: "flagged as suspect", holds: (result) => Boolean(result.flagged) }],
+  ["wrong", { name: "with a wrong answer", holds: (_, questions) => questions.some((each) => each[QUESTION_SCORE] === 0) }],
+]);
+const LEVELS = ["easy", "medium", "hard"];
+const inReadingOrder = (x, y) => LEVELS.indexOf(x) - LEVELS.indexOf(y) || byText(x, y);
 
 class Selection {
   constructor(listing) {
     this.listing = listing;
     this.given = address();
     this.view = this.given.get("view") ?? "cases";
-    this.generators = listing.generators.map((generator, position) => ({ ...generator, position }));
-    this.withItems = this.generators.filter((generator) => generator.hasItems || !generator.noVideos);
+    this.facets = [...listing.facets, ...QUESTION_FACETS];
+    this.rows = listing.rows.map((row, position) => ({ ...row, position, hasVideos: row.runs.some((run) => !listing.runs[run].noVideos) }));
+    this.withItems = this.rows.filter((row) => row.hasItems || row.hasVideos);
+    this.inTables = this.withItems.filter((row) => row.isInTables);
     this.metricPosition = Math.max(0, listing.metrics.findIndex((metric) => metric.id === this.given.get("metric")));
-    this.metric = listing.metrics[this.metricPosition] ?? { name: "No score", digits: 0, isHigherBetter: true };
-    // Under a filter on questions, a case's score is over those questions alone.
+    this.metric = listing.metrics[this.metricPosition] ?? NO_METRIC;
+    // Under a filter on questions, a single case's score is over those questions alone.
     this.isByQuestion = QUESTION_FACETS.some((facet) => this.given.has(facet.id));
-    if (this.isByQuestion) this.metric = CHOSEN_QUESTIONS;
+    this.caseMetric = this.isByQuestion ? CHOSEN_QUESTIONS : this.metric;
+    this.state = STATES.get(this.given.get("state"));
     this.generator = this.named(this.given.get("generator"));
-    this.a = this.named(this.given.get("a")) ?? this.withItems[0];
-    this.b = this.named(this.given.get("b")) ?? this.withItems.find((generator) => generator !== this.a);
+    const candidates = [...this.inTables, ...this.withItems];
+    this.a = this.named(this.given.get("a")) ?? candidates.find((row) => row !== this.named(this.given.get("b")));
+    this.b = this.named(this.given.get("b")) ?? candidates.find((row) => row !== this.a);
     // A case remembers the view that led to it, so that the next case is the next of that list.
-    this.isPair = [this.view, this.given.get("from")].includes("compare") && Boolean(this.b);
-    this.inQuestion = this.withItems;
+    this.isPair = [this.view, this.given.get("from")].includes("compare") && Boolean(this.a && this.b);
+    this.inQuestion = this.inTables;
     if (this.isPair) this.inQuestion = [this.a, this.b];
     else if (this.generator) this.inQuestion = [this.generator];
+    // One chosen model is shown beside its seeds.
+    this.columns = this.generator && !this.isPair ? [this.generator, ...this.generator.seeds.map((key) => this.named(key))] : this.inQuestion;
     this.cases = listing.cases.filter((each) => this.passes(each));
   }
 
-  named(name) {
-    return this.generators.find((generator) => generator.name === name);
+  named(key) {
+    return this.rows.find((row) => row.key === key) ?? this.rows.find((row) => row.aliases.includes(key));
   }
 
-  value(each, generator) {
-    if (!this.isByQuestion) return this.metricValue(each, generator, this.metricPosition);
-    const scores = this.questions(each, generator).map((question) => question[QUESTION_SCORE]);
-    return mean(scores.filter((score) => score !== null));
+  // What the address names and this report lacks, as in a link from an older report.
+  get unknown() {
+    const isRow = (key) => this.named(key);
+    const known = [
+      ["view", "view", (view) => view === "case" || Object.hasOwn(VIEW_NAMES, view)],
+      ["metric", "metric", (id) => this.listing.metrics.some((metric) => metric.id === id)],
+      ["state", "filter", (state) => STATES.has(state)],
+      ...["generator", "a", "b"].map((key) => [key, "model", isRow]),
+      ["show", "model", (key) => key === NOBODY || isRow(key)],
+      ...this.facets.map((facet) => [facet.id, facet.name.toLowerCase(), (value) => this.facetValues(facet).includes(value)]),
+    ];
+    return known.flatMap(([key, kind, exists]) => this.given.getAll(key).filter((name) => !exists(name)).map((name) => ({ key, kind, name })));
   }
 
-  metricValue(each, generator, position) {
-    return each.results[generator.position]?.values[position] ?? null;
+  // One for each of the row's runs that was asked for this case.
+  results(each, row) {
+    return row.runs.map((run) => each.results[run]).filter(Boolean);
   }
 
-  // How far A is ahead of B on a case; null unless both have a score.
-  lead(each) {
+  // A row's score on a single case is the mean of its runs'.
+  value(each, row) {
+    if (!this.isByQuestion) return this.metricValue(each, row, this.metricPosition);
+    const shareRight = (result) => mean(this.chosenQuestions(result).map((question) => question[QUESTION_SCORE]).filter((score) => score !== null));
+    return mean(this.results(each, row).map(shareRight).filter((share) => share !== null));
+  }
+
+  metricValue(each, row, position) {
+    return mean(this.results(each, row).map((result) => result.values[position] ?? null).filter((value) => value !== null));
+  }
+
+  // A minus B on a case; null unless both have a score.
+  gap(each) {
     const [a, b] = [this.value(each, this.a), this.value(each, this.b)];
-    if (a === null || b === null) return null;
-    return this.metric.isHigherBetter ? a - b : b - a;
+    return a === null || b === null ? null : a - b;
   }
 
   isChosenQuestion(question) {
     return QUESTION_FACETS.every((facet) => !this.given.has(facet.id) || this.given.get(facet.id) === question[facet.position]);
   }
 
-  questions(each, generator) {
-    return (each.results[generator.position]?.questions ?? []).filter((question) => this.isChosenQuestion(question));
+  chosenQuestions(result) {
+    return result.questions.filter((question) => this.isChosenQuestion(question));
+  }
+
+  // Whether this row is why the filters on questions and states let the case through.
+  isSought(each, row) {
+    return this.results(each, row).some((result) => {
+      const questions = this.chosenQuestions(result);
+      return (!this.isByQuestion || questions.length > 0) && (!this.state || this.state.holds(result, questions));
+    });
   }
 
   passes(each) {
@@ -70,32 +109,34 @@ class Selection {
     for (const facet of this.listing.facets) {
       if (this.given.has(facet.id) && !each.facets[facet.id]?.includes(this.given.get(facet.id))) return false;
     }
-    const state = Object.hasOwn(STATES, this.given.get("state")) ? STATES[this.given.get("state")] : null;
-    if (!this.isByQuestion && !state) return true;
-    return this.inQuestion.some((generator) => {
-      const [result, questions] = [each.results[generator.position], this.questions(each, generator)];
-      if (!result || (this.isByQuestion && !questions.length)) return false;
-      return !state || state.holds(result, questions);
-    });
+    return (!this.isByQuestion && !this.state) || this.inQuestion.some((row) => this.isSought(each, row));
+  }
+
+  // Before the reader sorts: a pair's cases start with A's largest win.
+  get listed() {
+    return this.isPair ? sorted(this.cases, (each) => this.gap(each), !this.caseMetric.isHigherBetter) : this.cases;
   }
 
   // As the list that leads to a case has them.
   get ordered() {
-    if (this.isPair) return this.cases.toSorted((x, y) => (this.lead(y) ?? -1e300) - (this.lead(x) ?? -1e300));
-    const [key, way] = (this.given.get("sort-cases") ?? "").split(".");
-    const by = this.generators[key];
-    if (!by) return way === "down" ? this.cases.toReversed() : this.cases;
-    const rank = (each) => (this.value(each, by) === null ? 1e300 : (way === "up" ? 1 : -1) * this.value(each, by));
-    return this.cases.toSorted((x, y) => rank(x) - rank(y));
+    const order = savedOrder(this.isPair ? "pair" : "cases");
+    const keys = this.isPair ? ["a", "b"] : this.columns.map((row) => String(row.position));
+    const columns = new Map(this.columns.map((row, at) => [keys[at], (each) => this.value(each, row)]));
+    columns.set("case", (each) => each.id);
+    if (this.isPair) columns.set("difference", (each) => this.gap(each));
+    return columns.has(order?.key) ? sorted(this.listed, columns.get(order.key), order.isAscending, order.key === "case") : this.listed;
   }
 
-  facetValues(facet, cases = this.listing.cases) {
+  facetValues(facet) {
     const ofCase = (each) => {
       if (facet.position === undefined) return each.facets[facet.id] ?? [];
       return each.results.flatMap((result) => result?.questions ?? []).map((question) => question[facet.position]);
     };
-    const order = ["easy", "medium", "hard"];
-    const values = [...new Set(cases.flatMap(ofCase))].filter(Boolean).sort();
-    return values.sort((x, y) => order.indexOf(x) - order.indexOf(y));
+    return [...new Set(this.listing.cases.flatMap(ofCase))].filter(Boolean).sort(inReadingOrder);
+  }
+
+  // As changes to the address.
+  get withoutFilters() {
+    return Object.fromEntries(["search", "state", ...this.facets.map((facet) => facet.id)].map((key) => [key, ""]));
   }
 }
