@@ -68,7 +68,7 @@ def project(tmp_path_factory):
     config["worldreasonbench"] = worldreason_config(folder)["worldreasonbench"]
     (folder / "reason").rename(folder / "seed1")
     for number in range(2):
-        video(folder / f"seed2/World-Knowledge/1-a-{number}.mp4", seed=number, count=14)
+        video(folder / f"seed2/World-Knowledge/1-a-{number}.mp4", panning(number)[:-1])
     config["generators"]["ours"] = {"worldreasonbench": str(folder / "seed{seed}"), "label": "Ours"}
     frame_folder(folder / "World-Knowledge", panning(seed=1)[:1], "1-a-1.png")
     (folder / "theirs.csv").write_text("Model,PSNR\ntheirs,1\n")
