@@ -5,10 +5,8 @@ from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from matplotlib.colors import to_hex
-
 from worldgauge.benchmarks.contract import AnyBenchmark
-from worldgauge.leaderboard.plotting import colour_of
+from worldgauge.leaderboard.plotting import look_of
 from worldgauge.report.contents import BenchmarkResults
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.breakdowns import Breakdowns, ByGroup, Scores, groups_by_case
@@ -128,6 +126,7 @@ def _metric(benchmark: AnyBenchmark, scores: ItemScores, metric: Metric) -> dict
         "scale": scale_of(metric),
         "isHigherBetter": metric.higher_is_better,
         "isDerived": bool(metric.parts),
+        "isAverage": metric.is_average,
         "caveat": scores.caveat(metric),
         "meaning": benchmark.report.glossary.get(metric.id, ""),
     }
@@ -165,7 +164,7 @@ def _row(row: Row, rows: Rows, runs: Sequence[Entry]) -> dict[str, object]:
         "seeds": [seed.key for seed in row.seeds if len(row.seeds) > 1],
         "control": control_meaning(row.entry.name),
         "hasItems": bool(row.entry.units_by_metric),
-        "colour": to_hex(colour_of(rows.leaderboard, in_tables.entry)),
+        "colour": look_of(rows.leaderboard, in_tables.entry, rows.layout.figures).colour,
     }
 
 

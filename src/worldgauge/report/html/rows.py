@@ -40,7 +40,7 @@ class Rows:
     def __init__(self, benchmark: AnyBenchmark, entries: Sequence[Entry], layout: Layout) -> None:
         inputs = view_inputs(benchmark, entries, layout)
         self.leaderboard, self.models = inputs.leaderboard, {model.name: model for model in inputs.models}
-        self._target, self._layout = benchmark.target, layout
+        self._target, self.layout = benchmark.target, layout
         self.in_tables = [self._checkpoint(entry, is_in_tables=True) for entry in self.leaderboard.in_order]
         # By model, and then by rising step.
         self.steps = {row.model: self._steps(self.models[row.model], row) for row in self.in_tables}
@@ -108,5 +108,5 @@ class Rows:
     def _run(self, entry: Entry, is_left_out: bool = False) -> Row:
         # A generator can have the name of the model that it is a seed of.
         key = f"{entry.name}/run" if entry.name in self.models else entry.name
-        label, page = run_label(entry, self._layout), page_name(self._target, entry.name)
+        label, page = run_label(entry, self.layout), page_name(self._target, entry.name)
         return Row(key, label, page, entry.card.as_variant.model, entry, is_left_out=is_left_out)

@@ -28,17 +28,19 @@ function breakdown(selection, scores, { facet, metric, groups, competes, title }
 
 function breakdownsView(selection, scores) {
   const tables = scores.breakdowns(selection.columns).map((each) => breakdown(selection, scores, each));
-  const unranked = selection.inQuestion.filter((row) => scores.whyUnranked(row));
+  const reasons = [...new Set(selection.inQuestion.map((row) => scores.whyUnranked(row)))].filter(Boolean);
+  const labelsWith = (reason) => selection.inQuestion.filter((row) => scores.whyUnranked(row) === reason).map((row) => row.label);
   const hasSeeds = selection.columns.some((row) => row.seeds.length);
   return [
     quiet(
       aboutTheMetric(selection.metric),
       "Each group is scored as in the tables, on all of its cases; n counts them. ",
+      Boolean(selection.metric.isAverage) && "A group's average is over the metrics that its cases have, so compare models and not groups. ",
       hasSeeds && "After ± is the standard deviation between seeds. ",
       aboutTotalsOnly(selection),
     ),
     scores.notes.map((text) => quiet(text)),
-    unranked.length > 0 && warning(unranked.map((row) => `${row.label} is not ranked: ${scores.whyUnranked(row)}. `)),
+    reasons.length > 0 && warning(reasons.map((reason) => `Not ranked: ${labelsWith(reason).join("; ")} (${reason}). `)),
     tables.length ? tables : quiet("These cases have no categories."),
   ];
 }

@@ -35,7 +35,7 @@ function readingAt({ curve, frames, label }, share) {
   const frame = Math.round(share * (frames - 1));
   const distances = curve.frames.map((each) => Math.abs(each - frame));
   const at = distances.indexOf(Math.min(...distances));
-  return `${label}: ${curve.values[at].toFixed(3)}${distances[at] ? ` at frame ${curve.frames[at]}` : ""}`;
+  return `${label}: ${curve.values[at].toFixed(3)}${curve.frames.length < frames ? ` at frame ${curve.frames[at]}` : ""}`;
 }
 
 function moveCursors(root, share) {
