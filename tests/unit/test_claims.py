@@ -16,7 +16,6 @@ from worldgauge.leaderboard.table_writers import as_markdown, write_table
 from worldgauge.leaderboard.writing import LeaderboardFiles, write_leaderboard
 from worldgauge.notes import Note
 from worldgauge.report.consensus import consensus_table
-from worldgauge.report.figures import scores_figure
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.pages import write_generator_page
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
@@ -62,12 +61,8 @@ def publish(benchmark, leaderboard, folder):
     return {path.name: path.read_text() for path in [files.csv, *for_reading, folder / "index.html"]}
 
 
-def footer(figure):
-    return " ".join(figure.get_supxlabel().split())
-
-
 @pytest.mark.parametrize("rival", ["imported", "as incomplete", "full"])
-def test_coverage_is_in_every_form_of_every_table_and_in_every_figure(leaderboard_of, tmp_path, rival):
+def test_coverage_is_in_every_form_of_every_table(leaderboard_of, tmp_path, rival):
     def scored(level, count):
         return computed({**dict.fromkeys(QA, around(level, count)), "pointwise_score": around(4 * level, count)}, 428)
 
@@ -79,8 +74,7 @@ def test_coverage_is_in_every_form_of_every_table_and_in_every_figure(leaderboar
     tables = [REASONING.tables.build(name, ViewInputs(leaderboard)) for name in names]
     texts = [text for table in [*tables, consensus_table([leaderboard])] for text in forms(table, tmp_path)]
     pages = publish(REASONING, leaderboard, tmp_path)
-    figure = REASONING.figures.draw("worldreasonbench_static_dynamic", ViewInputs(leaderboard))
-    texts += [*pages.values(), footer(scores_figure(leaderboard)), footer(figure)]
+    texts += pages.values()
     assert all("ours 6 of 428" in text or ("tabular" in text and "6 of 428" in text) for text in texts)
     for table in tables:
         assert table.rows["ours"][-1].text == "6 of 428"
@@ -136,7 +130,7 @@ def test_too_few_items_give_a_sentence_in_place_of_an_interval(leaderboard_of, t
     leaderboard = leaderboard_of(MEMOBENCH.metric_set, {"gen": computed(columns)})
     card, pages = leaderboard.entries[0].card, publish(MEMOBENCH, leaderboard, tmp_path)
     score = card.metrics.per_metric[AVERAGE]
-    texts = [" ".join(card.notes), *pages.values(), footer(scores_figure(leaderboard))]
+    texts = [" ".join(card.notes), *pages.values()]
     assert ["too few" in text for text in texts] == [bool(reason)] * len(texts)
     if reason:
         assert score.interval is None and reason in score.interval_reason

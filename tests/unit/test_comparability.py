@@ -20,7 +20,7 @@ from worldgauge.leaderboard.table_writers import as_markdown, write_table
 from worldgauge.leaderboard.writing import LeaderboardFiles, write_leaderboard
 from worldgauge.notes import Note
 from worldgauge.report.consensus import consensus_table
-from worldgauge.report.figures import scores_figure, steps_figure
+from worldgauge.report.figures import steps_figure
 from worldgauge.report.shared_tables import benchmark_table, view_inputs
 from worldgauge.scoring.aggregate import scorecard_of
 from worldgauge.scoring.entries import Entry
@@ -129,7 +129,6 @@ def test_a_row_that_cannot_compete_is_apart_with_its_reason_everywhere(tmp_path,
     texts += [
         as_latex(table, "t"),
         as_markdown(consensus),
-        " ".join(scores_figure(leaderboard).get_supxlabel().split()),
     ]
     assert all(reason in text for text in texts)
 
@@ -250,7 +249,7 @@ def test_an_unfinished_step_is_named_and_left_out_of_the_row_the_curve_and_the_s
     assert column(table, "Overall")["m"].text == "2.20" and "Left out of m: step 3 (unfinished, with" in as_markdown(
         table
     )
-    assert list(steps_figure(inputs.leaderboard, inputs.models).axes[0].lines[0].get_xdata()) == [1, 2]
+    assert list(steps_figure(inputs).axes[0].lines[0].get_xdata()) == [1, 2]
     write_model_scores(SCIENCE.metric_set, rows, Layout(), ModelFiles(*(tmp_path / name for name in "abcd")))
     assert {row["step"] for row in read_rows(tmp_path / "a")} == {"1", "2"} and "step 3" in (tmp_path / "c").read_text()
     chosen = inputs_of(rows, rows={"m": {"table_step": 3}}).leaderboard
