@@ -38,11 +38,12 @@ def generated_files() -> dict[str, str]:
     return {
         "config/config.yaml": f"# Defaults only; see docs/configuration.md. {NOTICE}\n{defaults}",
         "config/schema.json": json.dumps(Config.model_json_schema(schema_generator=_DescribedSchema), indent=1) + "\n",
-        "docs/configuration.md": f"<!-- {NOTICE} -->\n{INTRODUCTION}" + "".join(_tables(Config, "", set())),
+        "docs/configuration.md": f"<!-- {NOTICE} -->\n{INTRODUCTION}" + "".join(_tables(Config, "", set(), {})),
     }
 
 
-def _tables(section: type[Section], prefix: str, seen: set[type[Section]]) -> Iterator[str]:
+def _tables(section: type[Section], prefix: str, seen: set[type[Section]], said: dict[str, str]) -> Iterator[str]:
+    """`said` has the first key with each meaning, so that what all benchmarks share is explained once."""
     seen.add(section)
     yield f"\n## {f'`{prefix[:-1]}`' if prefix else 'Top level'}\n\n| Key | Default | Meaning |\n|---|---|---|\n"
     descriptions = _descriptions(section)
@@ -51,13 +52,15 @@ def _tables(section: type[Section], prefix: str, seen: set[type[Section]]) -> It
             default = "required" if field.is_required() else _shown(field.default)
             unnamed = [choice for choice in _choices(field.annotation) if f"`{choice}`" not in description]
             choices = f" Values: {', '.join(f'`{c}`' for c in _choices(field.annotation))}." if unnamed else ""
-            yield f"| `{name}` | {default} | {' '.join(description.split())}{choices} |\n"
+            meaning = " ".join(description.split()) + choices
+            first = said.setdefault(meaning, prefix + name)
+            yield f"| `{name}` | {default} | {meaning if first == prefix + name else f'Like `{first}`.'} |\n"
     for name, field in section.model_fields.items():
         container = typing.get_origin(field.annotation)
         member = ".<name>" if container is dict else "[]" if container is list else ""
         for inner in sections_in(field.annotation):
             if inner not in seen:
-                yield from _tables(inner, f"{prefix}{name}{member}.", seen)
+                yield from _tables(inner, f"{prefix}{name}{member}.", seen, said)
 
 
 def _shown(default: object) -> str:
