@@ -390,10 +390,12 @@ def test_on_a_phone_verdicts_and_reasons_need_no_scrolling_sideways(page, addres
 def test_the_first_page_has_no_dashes_states_its_scales_and_captions_its_figures(page):
     page.visit("index.html")
     assert not [text for text in page.locator("td").all_inner_texts() if text.startswith("–")]
-    expect(page.locator("#videoscience th", has_text="Weighted overall")).to_contain_text("1 to 4, higher is better")
+    expect(page.locator("#videoscience th", has_text="Weighted overall")).to_contain_text("1–4, higher is better")
     expect(page.locator("#memobench tr", has_text="good")).to_contain_text(
         re.compile(r"11 of 11\s+some scores on only 1\b")
     )
+    expect(page.locator("#memobench-1 th", has_text="PSNR")).to_contain_text("dB, higher is better")
+    expect(page.locator("#worldreasonbench tr", has_text="Kling")).to_contain_text("0.327")
     captions = page.locator("figure figcaption").all_inner_texts()
     assert len(captions) == page.locator("img").count() == 3 and all(captions)
 

@@ -43,18 +43,14 @@ def write_index(
     tables += [required(own.benchmark.human_ratings).table(own.ratings[0]) for own in rated]
     tables += [agreement_table(own.benchmark.metric_set, own.agreements[0]) for own in rated]
     compared = [own for own in results if own.contents.judges_table]
-    tables += [judges_table_of(own.benchmark, own.judge_figures[0], layout).without_details() for own in compared]
+    tables += [judges_table_of(own.benchmark, own.judge_figures[0], layout) for own in compared]
     write_page(
         folder / "index.html",
         "index.html",
         sections=sections,
-        tables=[table for table in tables if _has_numbers(table)],
+        tables=[printed for table in tables if not (printed := table.as_printed()).is_empty],
         shown=hider.in_text,
     )
-
-
-def _has_numbers(table: Table) -> bool:
-    return any(isinstance(cell.value, int | float) for row in table.rows.values() for cell in row)
 
 
 class _Section:
@@ -92,13 +88,24 @@ class _Section:
         count = math.ceil(len(others) / METRICS_PER_TABLE)
         return [others[part * len(others) // count : (part + 1) * len(others) // count] for part in range(count)]
 
+    def _table_of(self, metrics: Sequence[Metric]) -> Table:
+        columns = [column_of(metric) for metric in metrics]
+        return score_table(self.leaderboard, "", score_frame(self.leaderboard, metrics), columns, self.rows)
+
     @cached_property
-    def _table(self) -> Table:
-        columns = [column_of(metric) for metric in self.metrics]
-        return score_table(self.leaderboard, "", score_frame(self.leaderboard, self.metrics), columns, self.rows)
+    def _tables(self) -> dict[str, Table]:
+        """By metric id. A table of all metrics leaves out a paper's rows that have few, so those get their own."""
+        whole = self._table_of(self.metrics)
+        return {
+            metric.id: whole
+            if all(entry.name in whole.rows for entry in self.rows_with([metric]))
+            else self._table_of([metric])
+            for metric in self.metrics
+        }
 
     def cell(self, entry: Entry, metric: Metric) -> Cell:
-        return self._table.rows[entry.name][[column.metric for column in self._table.columns].index(metric.id)]
+        table = self._tables[metric.id]
+        return table.rows[entry.name][[column.metric for column in table.columns].index(metric.id)]
 
     def test_in_words(self, entry: Entry) -> str:
         if entry.name in self.unranked:
@@ -130,7 +137,8 @@ class _Section:
     @property
     def notes(self) -> list[Note]:
         leaderboard = self.leaderboard
-        notes = [note for note in self._table.notes if note.kind in ("coverage", "not_comparable", "corrected")]
+        kinds = ("coverage", "not_comparable", "corrected")
+        notes = [note for table in self._tables.values() for note in table.notes if note.kind in kinds]
         notes += [note for entry in leaderboard.entries for note in entry.notes]
         notes += interval_notes(leaderboard.in_order, self.metrics) + self.tests.notes
         return [note for note in dict.fromkeys(notes) if note not in self.warnings]

@@ -4,7 +4,6 @@ Whatever is filled into a template is escaped, so users' text stays text.
 """
 
 import json
-import math
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -67,10 +66,10 @@ def run_label(entry: Entry, layout: Layout) -> str:
 
 
 def scale_of(metric: Metric) -> str:
-    """Such as `1 to 5, higher is better`."""
+    """Such as `1–5, higher is better`."""
     direction = "higher is better" if metric.higher_is_better else "lower is better"
     words = "of the judge" if metric.describes_judge else direction
-    return f"{metric.low:g} to {metric.high:g}, {words}" if math.isfinite(metric.high - metric.low) else words
+    return f"{metric.scale}, {words}" if metric.scale else words
 
 
 def basis_of(metric_set: MetricSet, entry: Entry, metric: Metric) -> str:

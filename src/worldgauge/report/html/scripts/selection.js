@@ -6,7 +6,7 @@ const QUESTION_FACETS = [
   { id: "difficulty", name: "Difficulty", position: 1 },
 ];
 const QUESTION_SCORE = 2; // its position
-const CHOSEN_QUESTIONS = { name: "Share right", meaning: "of the questions that the filters choose", scale: "0 to 1", digits: 3, isHigherBetter: true };
+const CHOSEN_QUESTIONS = { name: "Share right", meaning: "of the questions that the filters choose", scale: "0–1", digits: 3, isHigherBetter: true };
 const NO_METRIC = { name: "No score", scale: "no case has one", digits: 0, isHigherBetter: true };
 const NOBODY = "/"; // which is no row's key
 const STATES = new Map([
