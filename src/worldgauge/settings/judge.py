@@ -64,8 +64,8 @@ JUDGE_CHOICES = """Add one of these to the config:
 
 class JudgeSettings(Section):
     provider: Literal["embedded", "openai", "openai-responses", "gemini", "anthropic"] | None = None
-    """`embedded` ([a local model](embedded-judge.md)), `openai` (any compatible chat server), `openai-responses`,
-    `gemini` or `anthropic`. None is assumed: a run that needs a judge stops without one."""
+    """`embedded` ([a local model](judges.md#the-embedded-judge)), `openai` (any compatible chat server),
+    `openai-responses`, `gemini` or `anthropic`. None is assumed: a run that needs a judge stops without one."""
     model: str | None = None
     """Required for a service. For `embedded`: the hub id or folder of an image-text-to-text model; unset is
     SmolVLM2-256M-Video-Instruct."""
@@ -88,7 +88,7 @@ class JudgeSettings(Section):
     `ANTHROPIC_API_KEY` for the provider's own host, and no key for any other."""
     media: Literal["frames", "video"] | None = None
     """Send `frames` as images, or the `video` file. Unset: video for `gemini`, and for an `openai` server where the
-    paper's protocol sends it; for an embedded model, [video where it can](embedded-judge.md#what-it-is-shown); else
+    paper's protocol sends it; for an embedded model, [video where it can](judges.md#the-embedded-judge); else
     frames."""
     fps: PositiveFloat | None = None
     """Frames per second that the judge sees. Unset: each protocol's own. [vLLM needs it in its

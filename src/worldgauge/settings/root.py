@@ -53,7 +53,7 @@ class BackboneSettings(Section):
     )
     batch_size: PositiveInt | None = None
     """Frames per forward pass, halved after running out of memory. Unset: 16 on a GPU, less on a CPU. Also
-    [an embedded judge's requests per batch](embedded-judge.md#memory-and-speed)."""
+    [an embedded judge's requests per batch](judges.md#the-embedded-judge)."""
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
     """Half precision is faster on a GPU, and is listed as a deviation."""
     clip_activation: Literal["gelu", "quick_gelu"] = "gelu"
@@ -162,7 +162,7 @@ class BenchmarkSection(Section):
     """What the section of every benchmark has."""
 
     ids: Annotated[list[str] | PathText | None, BeforeValidator(_ids_as_text, json_schema_input_type=GivenIds)] = None
-    """Score only [these cases](paper.md#choosing-cases): a list of ids, or a file with one id a line."""
+    """Score only [these cases](scoring.md#choosing-cases): a list of ids, or a file with one id a line."""
 
 
 class JudgedSection(BenchmarkSection):
@@ -217,7 +217,8 @@ class ReportSettings(Section):
 
 class TrackerSettings(Section):
     tensorboard: PathText | None = None
-    """A folder of TensorBoard's logs, which gets [the scores by step](trackers.md). It may be the training job's."""
+    """A folder of TensorBoard's logs, which gets [the scores by step](training.md#trackers). It may be the training
+    job's."""
     wandb: str | None = Field(
         None,
         pattern=r"^([\w.-]+/)?[^/\\#?%:]{1,128}$",
@@ -239,7 +240,8 @@ class TrackerSettings(Section):
 
 class SpotCheckSettings(Section):
     videos: PositiveInt = 50
-    """How many of each generator's videos [you check](trust.md#spot-checks). A larger sample holds a smaller one."""
+    """How many of each generator's videos [you check](choosing-a-judge.md#spot-checks). A larger sample contains a
+    smaller one."""
     seed: NonNegativeInt = 0
     """Picks another sample."""
 
@@ -259,7 +261,8 @@ class Settings(Section):
     """Each generator's name, and its folder of videos for any of the benchmarks. A folder may hold `{seed}` and
     `{step}`."""
     sample: PositiveInt | None = None
-    """Score only this many cases of each benchmark, spread over its categories. A larger sample holds a smaller one."""
+    """Score only this many cases of each benchmark, spread over its categories. A larger sample contains a smaller
+    one."""
     sample_seed: NonNegativeInt = 0
     """Picks another sample."""
     baselines: Baselines | None = None
@@ -267,7 +270,7 @@ class Settings(Section):
     imports: list[Import] = []
     """Official result files, scored like generators and marked as imported."""
     plugins: Annotated[list[PathText], OneOrMore] = []
-    """Python files with [metrics of your own](plugins.md), which are computed on every benchmark's clips."""
+    """Python files with [metrics of your own](extending.md), which are computed on every benchmark's clips."""
     plugin_env: PathText | None = None
     """With `--sdm conda`: the env file that the plugins run in. Unset: `envs/vision.yaml`."""
     tables: TableSettings = Field(default_factory=TableSettings)
@@ -276,9 +279,10 @@ class Settings(Section):
     trackers: TrackerSettings = Field(default_factory=TrackerSettings)
     judge: JudgeSettings = Field(default_factory=JudgeSettings)
     second_judge: JudgeSettings | None = None
-    """[Another judge](trust.md#a-second-judge) to compare with, with the keys of `judge`. It inherits none of them."""
+    """[Another judge](choosing-a-judge.md#a-second-judge) to compare with, with the keys of `judge`. It inherits none
+    of them."""
     audit: bool = True
-    """[Audit the judge](trust.md#the-audit) with every run that asks it. One that fails ranks nobody."""
+    """[Audit the judge](choosing-a-judge.md#the-audit) with every run that asks it. One that fails ranks nobody."""
     spot_check: SpotCheckSettings = Field(default_factory=SpotCheckSettings)
     backbones: BackboneSettings = Field(default_factory=BackboneSettings)
     media: MediaSettings = Field(default_factory=MediaSettings)

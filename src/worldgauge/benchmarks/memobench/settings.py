@@ -40,7 +40,8 @@ class MemoBenchSettings(JudgedSection):
     revision: str | None = None
     """The commit of its Hugging Face data set that the `data` target fetches. Unset: the newest, at the first fetch."""
     metrics: Annotated[Annotated[list[GroupName], Field(min_length=1)] | None, CommaSeparated] = None
-    """Metric groups to compute. Unset: all that the preset has, but for [`judged_memory`](memory-score.md)."""
+    """Metric groups to compute. Unset: all that the preset has, but for
+    [`judged_memory`](metrics.md#the-memory-score)."""
     controls: Annotated[list[ControlName], CommaSeparated] = []
     """Trivial videos made from the ground truth, each scored as the generator `control-<name>`."""
     mode: Literal["both", "synthetic", "real"] = "both"

@@ -19,7 +19,7 @@ class VideoScienceSettings(JudgedSection):
     reference_videos: PathText | None = None
     """A folder of `vid_<id>_ref` videos, shown to the judge beside each generated one."""
     controls: Annotated[list[Literal["black"]], CommaSeparated] = []
-    """[Trivial videos](trust.md#controls), each judged beside the generators as `control-<name>`."""
+    """[Trivial videos](choosing-a-judge.md#controls), each judged beside the generators as `control-<name>`."""
     ready_only: bool = False
     """Keep only rows whose `finalized?` is Done."""
     authors: Annotated[list[str], CommaSeparated] = []

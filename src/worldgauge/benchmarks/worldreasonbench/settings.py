@@ -40,7 +40,7 @@ class WorldReasonBenchSettings(JudgedSection):
     protocols: Annotated[list[Protocol], CommaSeparated, Field(min_length=1)] = ["qa", "pointwise"]
     """What to judge. `pairwise` needs `pairs`."""
     controls: Annotated[list[Literal["black", "frozen"]], CommaSeparated] = []
-    """[Trivial videos](trust.md#controls), each judged beside the generators as `control-<name>`."""
+    """[Trivial videos](choosing-a-judge.md#controls), each judged beside the generators as `control-<name>`."""
     images: PathText | None = None
     """The root of the input images, `<category>/<id>.png`. Unset: looked for around the QA or pairs file."""
     pairs: PathText | None = None
