@@ -44,7 +44,7 @@ def points(panel):
         labels[line.get_ydata()[0]]: (
             line.get_xdata()[0],
             to_hex(line.get_color()),
-            line.get_markerfacecolor() != "white",
+            line.get_markerfacecolor() == line.get_color(),
         )
         for line in panel.lines
         if len(line.get_xdata()) == 1

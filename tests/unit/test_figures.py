@@ -31,13 +31,13 @@ LONG = "Ours (14B, with a long-horizon memory bank) & $more$"
 BLUE, VERMILION, GREEN = "#0072b2", "#d55e00", "#009e73"
 
 
-def row(benchmark, name, share, variant=None, count=12, only=None, **provenance):
+def row(benchmark, name, share, variant=None, count=12, only=None, spread=0.1, **provenance):
     """A generator whose every score is about this share of the way up its range."""
     columns = {}
     for metric in benchmark.metric_set.metrics.values():
         if not (metric.parts or metric.describes_judge) and metric.id in (only or [metric.id]):
             low, high = (0, 30) if metric.high == math.inf else (max(metric.low, 0), metric.high)
-            columns[metric.id] = low + (high - low) * (share + np.linspace(-0.1, 0.1, count))
+            columns[metric.id] = low + (high - low) * (share + np.linspace(-spread, spread, count))
     evaluation = replace(computed(columns, 12), provenance=Provenance(**provenance))
     card = scorecard_of(benchmark.metric_set, name, evaluation)
     card.variant = variant
@@ -87,10 +87,24 @@ def test_a_figure_fits_both_page_layouts_with_legible_embedded_text(
     assert not figure.texts and not any(panel.get_title() for panel in figure.axes)
 
 
+@pytest.mark.parametrize("width", ["column", "page"])
+@pytest.mark.parametrize("share", [0, 0.75, 1])
+def test_ticks_of_equal_scores_stay_apart_and_within_the_metrics_range(tmp_path, width, share):
+    rows = [row(REASONING, name, share, count=1, spread=0) for name in ("a", "b")]
+    inputs = inputs_of(
+        REASONING, rows, ["State", "Process", "Fidelity", "Mechanism", "Score PR"], width, rows={"a": {"label": LONG}}
+    )
+    figure = scores_figure(inputs)
+    save_figure(figure, inputs.layout.figures, [tmp_path / "figure.pdf"])
+    assert misplaced(figure) == []
+    assert all(0 <= min(panel.get_xticks()) <= max(panel.get_xticks()) <= 1 for panel in figure.axes)
+
+
 def test_chosen_metrics_are_the_panels_and_the_rest_are_named(caplog):
     rows = [row(MEMOBENCH, "a", 0.5), row(MEMOBENCH, "b", 0.4)]
     figure = scores_figure(inputs_of(MEMOBENCH, rows, ["psnr", "object_revisit_score", "LPIPS"], "column"))
-    assert [panel.get_xlabel().split() for panel in figure.axes] == [["PSNR", "↑"], ["ORS", "↑"], ["LPIPS", "↓"]]
+    labels = [" ".join(panel.get_xlabel().split()) for panel in figure.axes]
+    assert labels == ["PSNR (dB) ↑", "ORS ↑", "LPIPS (distance) ↓"]
     assert points(figure.axes[0]) == {"a": (pytest.approx(15), BLUE, True), "b": (pytest.approx(12), VERMILION, True)}
     assert not caplog.text
     figure = scores_figure(inputs_of(MEMOBENCH, rows, width="column"))

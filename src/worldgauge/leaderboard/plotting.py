@@ -61,6 +61,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 MARKERS = "os^DvPXp"  # one more than the colours, so that 56 models differ in one or the other
 DASHES = ("-", "-.", (0, (6, 1.5)), (0, (4, 1, 1, 1, 1, 1)))  # one for each round through the colours
 GREY = "#808080"  # for controls and published rows
+HOLLOW = "#ffffff99"  # which hides no other marker altogether
 CONTROL_MARKERS = "x+1*2"
 LEGEND_LABEL, LEGEND_HANDLE = 2.7, 0.5  # widths in inches
 PDF_DOTS, PNG_DOTS, MOST_DOTS = 300, 200, 12_000  # for each inch, and along a side
@@ -78,7 +79,7 @@ class Look:
 
     def line(self, is_ranked: bool = True) -> dict[str, Any]:
         """The arguments of `plot`. A score that takes no rank has a hollow marker."""
-        face = self.colour if is_ranked else "white"
+        face = self.colour if is_ranked else HOLLOW
         return {"color": self.colour, "marker": self.marker, "linestyle": self.dashes, "markerfacecolor": face}
 
 
@@ -123,7 +124,7 @@ def label_of(leaderboard: Leaderboard, entry: Entry, metrics: Sequence[Metric]) 
 
 
 def axis_label(metric: Metric) -> str:
-    scale = f" ({metric.low:g}–{metric.high:g})" if metric.low > 0 else ""  # of a rating
+    scale = f" ({metric.scale})" if metric.unit or metric.low > 0 else ""  # the ticks show any other
     return f"{metric.short or metric.name}{scale}\N{NO-BREAK SPACE}{'↑' if metric.higher_is_better else '↓'}"
 
 

@@ -14,7 +14,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from worldgauge.benchmarks.contract import AnyBenchmark, required
 from worldgauge.benchmarks.views import ViewInputs
@@ -51,6 +51,7 @@ log = logging.getLogger(__name__)
 SCORE_PANELS, STEP_PANELS = {"column": 2, "page": 5}, {"column": 2, "page": 4}
 LABEL_WIDTHS = {"column": 1.15, "page": 1.6}
 STEP_HEIGHT, LEAST_STEPS_HEIGHT = 1.3, 1.8  # of a row of panels with their labels, and of all rows
+ROUND = [1, 2, 5, 10]  # steps between ticks
 BEST_PUBLISHED: dict[str, Any] = {"color": GREY, "linestyle": ":"}
 
 # Takes the number of panels side by side, and the most height. Returns None if that is too little.
@@ -116,6 +117,15 @@ def _published_heading(leaderboard: Leaderboard) -> str:
     return (groups.pop() if len(groups) == 1 else None) or "Published"
 
 
+def _ticks(span: tuple[float, float], inches: float, metric: Metric) -> list[float]:
+    """Round scores that the metric can take, and few enough for their labels to stay apart on an axis of this width."""
+    low, high = (max(span[0], metric.low), min(span[1], metric.high)) if metric.is_bounded else span
+    ticks = [round(tick, 10) for tick in MaxNLocator(3, steps=ROUND).tick_values(*span)]
+    apart = (ticks[1] - ticks[0]) / (span[1] - span[0]) * inches
+    needed = max(width_of(f"{tick:g}".replace("-", "−")) for tick in ticks) + 0.08
+    return [tick for tick in ticks if low <= tick <= high][:: math.ceil(needed / apart)]
+
+
 def _least_span(metric: Metric, low: float, high: float) -> tuple[float, float]:
     """An axis never magnifies digits that are not even printed."""
     slack = max(0, 10 ** (1 - metric.digits) - (high - low))
@@ -163,7 +173,8 @@ def _draw_scores(inputs: ViewInputs, metrics: list[Metric], columns: int, room: 
         for start in range(0, len(metrics), columns)
     ]
     widest = max(width_of(label) for band in bands for label in [*band.labels.values(), band.heading])
-    titles = {each: wrapped(axis_label(each), (WIDTHS[layout.width] - widest) / columns - 0.2) for each in metrics}
+    inches = (WIDTHS[layout.width] - widest) / columns - 0.2  # a panel has at least this width
+    titles = {metric: wrapped(axis_label(metric), inches) for metric in metrics}
 
     legend = []
     if any(entry.interval(metric) for entry in labels for metric in metrics):
@@ -179,13 +190,13 @@ def _draw_scores(inputs: ViewInputs, metrics: list[Metric], columns: int, room: 
     for row, band in enumerate(bands):
         for column, metric in enumerate(band.metrics):
             panel = figure.add_subplot(grid[row, column], xlabel=titles[metric], yticks=[])
-            _draw_metric(panel, inputs, band, metric)
+            _draw_metric(panel, inputs, band, metric, inches)
             if column == 0:
                 band.label(panel)
     return figure
 
 
-def _draw_metric(panel: Axes, inputs: ViewInputs, band: _ScoreBand, metric: Metric) -> None:
+def _draw_metric(panel: Axes, inputs: ViewInputs, band: _ScoreBand, metric: Metric, inches: float) -> None:
     leaderboard = inputs.leaderboard
     values = {entry: value for entry in leaderboard.in_order if (value := entry.raw(metric)) is not None}
     for entry, value in (values | _published_on(leaderboard, metric)).items():
@@ -206,7 +217,7 @@ def _draw_metric(panel: Axes, inputs: ViewInputs, band: _ScoreBand, metric: Metr
     panel.margins(x=0.1)
     panel.set(xlim=_least_span(metric, *panel.get_xlim()), ylim=(band.height + 0.05, -0.05))
     panel.tick_params(axis="y", length=0, pad=3)
-    panel.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
+    panel.set_xticks(_ticks(panel.get_xlim(), inches, metric))
     panel.grid(axis="x")
 
 
@@ -246,8 +257,8 @@ def _draw_steps(inputs: ViewInputs, metrics: list[Metric], columns: int, room: f
             panel.set_xlabel("Step")
         panel.margins(0.08)
         panel.set_ylim(_least_span(metric, *panel.get_ylim()))
-        panel.locator_params(axis="x", nbins=3, integer=True, steps=[1, 2, 5, 10])
-        panel.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
+        panel.locator_params(axis="x", nbins=3, integer=True, steps=ROUND)
+        panel.locator_params(axis="y", nbins=4, steps=ROUND)
         panel.xaxis.set_major_formatter(EngFormatter(sep=""))
         panel.grid()
     return figure
