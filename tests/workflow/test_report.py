@@ -396,6 +396,7 @@ def test_the_first_page_has_no_dashes_states_its_scales_and_captions_its_figures
     )
     expect(page.locator("#memobench-1 th", has_text="PSNR")).to_contain_text("dB, higher is better")
     expect(page.locator("#worldreasonbench tr", has_text="Kling")).to_contain_text("0.327")
+    expect(page.locator("table[id^=worldreasonbench]", has_text="not published")).to_have_count(0)
     captions = page.locator("figure figcaption").all_inner_texts()
     assert len(captions) == page.locator("img").count() == 3 and all(captions)
 

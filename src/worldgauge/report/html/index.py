@@ -53,6 +53,12 @@ def write_index(
     )
 
 
+def _split(metrics: list[Metric]) -> list[list[Metric]]:
+    """Evenly, into as few tables as fit a window."""
+    count = math.ceil(len(metrics) / METRICS_PER_TABLE)
+    return [metrics[part * len(metrics) // count : (part + 1) * len(metrics) // count] for part in range(count)]
+
+
 class _Section:
     """One benchmark's part of the page. Its rows are models, each at the step that stands for it."""
 
@@ -83,10 +89,10 @@ class _Section:
 
     @property
     def other_tables(self) -> list[list[Metric]]:
-        """The other metrics, split evenly into as few tables as fit a window."""
+        """The other metrics. Those that a paper reports stand apart, so that its rows have few gaps."""
         others = [metric for metric in self.metrics if metric is not self.leaderboard.ranked_by]
-        count = math.ceil(len(others) / METRICS_PER_TABLE)
-        return [others[part * len(others) // count : (part + 1) * len(others) // count] for part in range(count)]
+        published = [metric for metric in others if any(row.has(metric.id) for row in self.leaderboard.published)]
+        return [*_split(published), *_split([metric for metric in others if metric not in published])]
 
     def _table_of(self, metrics: Sequence[Metric]) -> Table:
         columns = [column_of(metric) for metric in metrics]
