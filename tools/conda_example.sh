@@ -19,5 +19,7 @@ rm -rf "$results"
 rm -rf .tools/launcher
 .venv/bin/python -m venv .tools/launcher
 .tools/launcher/bin/pip install --quiet --constraint requirements.lock snakemake numpy openpyxl xlrd
-.tools/launcher/bin/snakemake --sdm conda --cores all --config results="$results" --quiet rules host progress
+.tools/launcher/bin/snakemake --sdm conda --cores all --quiet rules host progress \
+    --config results="$results" figures="{cases: {memobench: [Street_001]}}" # a strip has an env of its own
+test -s "$results/tables/figures/memobench_strip.pdf"
 .venv/bin/python tools/same_scores.py results "$results"

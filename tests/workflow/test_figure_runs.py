@@ -50,5 +50,6 @@ def test_colours_hold_across_benchmarks_and_a_bundle_remakes_all_but_the_strip(p
     assert as_bytes(tables) == made
 
     del project.config["figures"]["cases"]
-    project.run("tables")
+    project.config["figures"]["metrics"] = {"memobench": ["PSNR", "ORS"]}
+    assert "Warning: The figure memobench_scores leaves out Object revisit score" in project.run("tables")
     assert not list(tables.glob("figures/*_strip.*"))

@@ -119,6 +119,17 @@ def start_log(log_file: str) -> None:
     logging.raiseExceptions = False  # a full disk is reported once, as the job's error
 
 
+class WarningsAtTheEnd(logging.Handler):
+    """For a job whose warnings the user must act on. Where they arise, Snakemake's own lines bury them."""
+
+    def __init__(self, state: RunState) -> None:
+        super().__init__(logging.WARNING)
+        self._state = state
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._state.record_message("warning", record.getMessage())
+
+
 @contextmanager
 def errors_as_messages(state: RunState, log_file: str) -> Iterator[None]:
     try:
