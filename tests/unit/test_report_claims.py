@@ -11,6 +11,7 @@ from worldgauge.leaderboard.model_scores import ModelFiles, write_model_scores
 from worldgauge.leaderboard.writing import LeaderboardFiles, write_leaderboard
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.pages import write_generator_page
+from worldgauge.report.html.rendering import page_names
 from worldgauge.report.html.rows import Rows
 from worldgauge.scoring.evaluation import Evaluation, Total
 from worldgauge.scoring.scorecard import Variant
@@ -77,6 +78,16 @@ def test_a_lone_run_keeps_its_models_label_and_is_one_choice(tmp_path, variant, 
     entry = entry_of(tmp_path, MEMOBENCH.metric_set, "run" if variant else "a", computed({PSNR: CLIPS}), variant)
     rows = Rows(MEMOBENCH, [entry], Layout(rows={"a": RowStyle(label="Ours")}))
     assert [row.label for row in [*rows.choices, rows.of_run[entry.name]]] == labels
+
+
+def test_a_generator_that_another_names_as_its_model_has_pages_and_links_of_its_own(tmp_path):
+    variants = {"a": None, "later": Variant(model="a", step=5), "again": Variant(model="a", seed=2), "b": None}
+    for names in (["a", "later", "b"], ["a", "again", "b"]):
+        entries = [entry_of(tmp_path, MEMOBENCH.metric_set, n, computed({PSNR: CLIPS}), variants[n]) for n in names]
+        rows = Rows(MEMOBENCH, entries, Layout())
+        pages = {row.page for row in [*rows.checkpoints, *rows.of_run.values()]}
+        assert pages == set(page_names("memobench", {name: variants[name] for name in names}))
+        assert len({row.key for row in rows.choices}) == len(rows.choices) > 2
 
 
 def featured(folder, evaluation):

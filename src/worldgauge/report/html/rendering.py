@@ -50,7 +50,10 @@ def checkpoint_key(model: str, step: int | None) -> str:
 
 def page_names(target: str, variants: Mapping[str, Variant | None]) -> list[str]:
     """A page for each of these generators, and for each model at each step, so that the rule can declare them."""
-    checkpoints = [checkpoint_key(variant.model, variant.step) for variant in variants.values() if variant]
+    models = {variant.model for variant in variants.values() if variant}
+    # A plain generator is a run too, if another names it as its model.
+    runs = [variant or Variant(model=name) for name, variant in variants.items() if variant or name in models]
+    checkpoints = [checkpoint_key(run.model, run.step) for run in runs]
     return [page_name(target, key) for key in dict.fromkeys([*variants, *checkpoints])]
 
 
