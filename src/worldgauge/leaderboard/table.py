@@ -138,10 +138,6 @@ class Table:
     def is_empty(self) -> bool:
         return not self.rows or all(column.label == COVERAGE_LABEL for column in self.columns)
 
-    def without_details(self) -> "Table":
-        kept = [position for position, column in enumerate(self.columns) if not column.is_detail]
-        return replace(self, cells=self.cells.iloc[:, kept], columns=[self.columns[position] for position in kept])
-
     def as_printed(self) -> "Table":
         """Without the columns that only the CSV form has, and without any column or row that has no value.
 

@@ -76,7 +76,7 @@ class BenchmarkResults:
     saved_figure_data: Mapping[str, Path] = field(default_factory=dict)  # by figure; a bundle has no features
     # Only the HTML report uses these.
     comparisons: Sequence[Path] = ()  # one file, if there are generators
-    model_comparisons: Sequence[Path] = ()  # likewise
+    model_comparisons: Sequence[Path] = ()  # then two files: between models, and between steps
     judges: Sequence[Path] = ()  # one folder for each of `clips`, or none
     previews: Sequence[Path] = ()  # one index for each shard
 
