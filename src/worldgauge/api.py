@@ -16,7 +16,8 @@ from worldgauge.ownership.unfinished import is_unfinished, outdated_scores
 from worldgauge.report.bundle import SAMPLES, SCORECARD, is_bundle, open_bundle
 from worldgauge.report.data_frames import BenchmarkScores, JudgeRecords, Results
 from worldgauge.scoring.entries import read_entries
-from worldgauge.settings.root import Layout, Settings
+from worldgauge.settings.layout import Layout
+from worldgauge.settings.root import Settings
 from worldgauge.settings.section import validated
 from worldgauge.workflow.launching import QUIET, readable_config, run_to_end, saved_config
 from worldgauge.workflow.receipts import Job, read_receipt

@@ -9,7 +9,7 @@ from worldgauge.scoring.aggregate import write_scorecard
 from worldgauge.scoring.entries import read_entries
 from worldgauge.scoring.evaluation import Evaluation, Sample
 from worldgauge.scoring.scorecard import ScorecardFiles
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 
 def computed(columns, expected=None):

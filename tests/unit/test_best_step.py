@@ -23,7 +23,7 @@ from worldgauge.report.shared_tables import view_inputs
 from worldgauge.scoring.checkpoints import models_of
 from worldgauge.scoring.provenance import JudgeIdentity
 from worldgauge.scoring.scorecard import Variant
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 SCIENCE, REASONING = BENCHMARKS["videoscience"], BENCHMARKS["worldreasonbench"]
 BEST = Layout(rows={"m": {"table_step": "best"}})

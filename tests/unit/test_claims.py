@@ -21,7 +21,7 @@ from worldgauge.report.html.pages import write_generator_page
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
 from worldgauge.scoring.metrics import Metric, MetricSet, PluginMetric
 from worldgauge.scoring.provenance import Provenance
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 MEMOBENCH, REASONING = BENCHMARKS["memobench"], BENCHMARKS["worldreasonbench"]
 PSNR, SSIM, AVERAGE = "gt_all_psnr", "gt_all_ssim", "memobench_average"

@@ -27,7 +27,7 @@ from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.evaluation import Evaluation, Sample, Total
 from worldgauge.scoring.provenance import AuditResult, JudgeIdentity, Provenance
 from worldgauge.scoring.scorecard import Scorecard, Variant
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 SCIENCE, MEMOBENCH, REASONING = (BENCHMARKS[name] for name in ("videoscience", "memobench", "worldreasonbench"))
 PSNR, SSIM, MOTION, VQA = "gt_all_psnr", "gt_all_ssim", "motion_smoothness", "physics_adherence"

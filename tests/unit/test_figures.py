@@ -24,7 +24,7 @@ from worldgauge.scoring.aggregate import scorecard_of
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.provenance import JudgeIdentity, Provenance
 from worldgauge.scoring.scorecard import Variant
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 MEMOBENCH, SCIENCE, REASONING = (BENCHMARKS[name] for name in ("memobench", "videoscience", "worldreasonbench"))
 LONG = "Ours (14B, with a long-horizon memory bank) & $more$"

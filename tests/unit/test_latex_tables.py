@@ -25,7 +25,7 @@ from worldgauge.report.contents import BenchmarkContents, check_layout
 from worldgauge.report.shared_tables import benchmark_table, view_inputs
 from worldgauge.scoring.evaluation import Evaluation, Sample
 from worldgauge.scoring.scorecard import Variant
-from worldgauge.settings.root import Layout, RowStyle
+from worldgauge.settings.layout import Layout, RowStyle
 
 MEMOBENCH, PSNR, SSIM = BENCHMARKS["memobench"], "gt_all_psnr", "gt_all_ssim"
 LONG = "Ours (14B) with a recurrent memory & 3D cache, trained on 100% of the data"

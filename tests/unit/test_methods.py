@@ -30,7 +30,7 @@ from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.scoring.importing import complete_with_imported, totals_of
 from worldgauge.scoring.provenance import AuditResult, CorrectedScore, JudgeIdentity, audit_of_judge
 from worldgauge.scoring.scorecard import Variant, read_scorecard
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 MEMO, SCIENCE, REASON = (BENCHMARKS[target] for target in ("memobench", "videoscience", "worldreasonbench"))
 FOR_THE_AUTHOR = re.compile(r"[_`{}]|\(s\)|\b(judge|memobench|videoscience|worldreasonbench)\.[a-z]|\s/|user's|folder")

@@ -17,7 +17,7 @@ from worldgauge.leaderboard.latex import as_latex
 from worldgauge.leaderboard.table_writers import as_markdown, write_table
 from worldgauge.report.shared_tables import benchmark_table, view_inputs
 from worldgauge.scoring.scorecard import Variant
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 MEMOBENCH = BENCHMARKS["memobench"]
 PSNR, SSIM = "gt_all_psnr", "gt_all_ssim"

@@ -15,7 +15,7 @@ from worldgauge.report.html.rendering import page_names
 from worldgauge.report.html.rows import Rows
 from worldgauge.scoring.evaluation import Evaluation, Total
 from worldgauge.scoring.scorecard import Variant
-from worldgauge.settings.root import Layout, RowStyle
+from worldgauge.settings.layout import Layout, RowStyle
 
 MEMOBENCH = BENCHMARKS["memobench"]
 PSNR, VQA = "gt_all_psnr", "physics_adherence"

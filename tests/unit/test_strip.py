@@ -22,7 +22,7 @@ from worldgauge.report.contents import BenchmarkContents, BenchmarkResults, case
 from worldgauge.report.strip_figure import strip_figure
 from worldgauge.report.strip_frames import strip_of
 from worldgauge.scoring.scorecard import Variant
-from worldgauge.settings.root import FigureLayout
+from worldgauge.settings.layout import FigureLayout
 
 MISSING, BROKEN = ProbedClip(status="missing"), ProbedClip(status="failed", reason="no video stream")
 LONG = "Ours (14B, with a long-horizon memory bank)"

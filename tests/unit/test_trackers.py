@@ -14,7 +14,7 @@ from worldgauge.benchmarks.videoscience.metrics import RATED
 from worldgauge.errors import MachineFault, UserError
 from worldgauge.leaderboard.model_scores import ModelFiles, write_model_scores
 from worldgauge.scoring.scorecard import Variant
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 from worldgauge.trackers.sending import lost_files, require_libraries, send_scores
 
 KEY = "a1b2c3d4e5" * 4

@@ -25,7 +25,8 @@ from worldgauge.scoring.evaluation import Evaluation
 from worldgauge.settings.compared_judges import ComparedJudge
 from worldgauge.settings.generators import CONTROL_PREFIX
 from worldgauge.settings.judge import JudgeSettings
-from worldgauge.settings.root import Layout, Settings
+from worldgauge.settings.layout import Layout
+from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:
     from worldgauge.backbones.models import Models

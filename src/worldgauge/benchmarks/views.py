@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Generic, Literal
 
 from worldgauge.benchmarks.listing import CaseType
 from worldgauge.media.clip import ProbedClip
-from worldgauge.settings.root import Layout, Settings
+from worldgauge.settings.layout import Layout
+from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -14,7 +14,7 @@ from worldgauge.scoring.checkpoints import Model, models_of, steps_as_rows
 from worldgauge.scoring.comparability import Comparability
 from worldgauge.scoring.entries import Entry, with_their_plugins
 from worldgauge.scoring.metrics import Metric, MetricSet
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 MODEL_COLUMNS = ("model", "step", "metric", "mean", "sd", "seeds", "low", "high", "n", "warning", "not_ranked")
 DIFFERENCE_COLUMNS = (

@@ -24,7 +24,7 @@ from worldgauge.io.outputs import replacing
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric
-from worldgauge.settings.root import FigureLayout
+from worldgauge.settings.layout import FigureLayout
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from worldgauge.scoring.entries import Entry, ranking_metric, with_their_plugins
 from worldgauge.scoring.evaluation import Evaluation, PublishedResults, Total
 from worldgauge.scoring.metrics import Metric, MetricSet, leaves
 from worldgauge.settings.generators import CONTROL_PREFIX, TRUTH_CONTROL
-from worldgauge.settings.root import RowStyle, TableSettings
+from worldgauge.settings.layout import RowStyle, TableSettings
 
 PUBLISHED_PREFIX = "published/"  # of such a row's name; no generator can have a slash in its own
 

@@ -13,7 +13,7 @@ import pandas as pd
 from worldgauge.errors import UserError
 from worldgauge.io.rows import column_key
 from worldgauge.notes import Note
-from worldgauge.settings.root import RowStyle
+from worldgauge.settings.layout import RowStyle
 
 _BOLD = "Best in bold, second best underlined."
 LEGEND = Note(_BOLD, "legend", _BOLD)

@@ -37,7 +37,8 @@ from worldgauge.report.contents import (
     strip_spec,
 )
 from worldgauge.report.hidden_paths import PathHider, hider_for
-from worldgauge.settings.root import Layout, Settings
+from worldgauge.settings.layout import Layout
+from worldgauge.settings.root import Settings
 from worldgauge.settings.section import validated
 
 log = logging.getLogger(__name__)

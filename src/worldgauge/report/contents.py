@@ -20,7 +20,8 @@ from worldgauge.io.rows import column_key
 from worldgauge.media.discovery import id_key
 from worldgauge.scoring.entries import Entry, read_entries
 from worldgauge.scoring.metrics import Metric, MetricSet
-from worldgauge.settings.root import FigureLayout, Layout, Settings
+from worldgauge.settings.layout import FigureLayout, Layout
+from worldgauge.settings.root import Settings
 
 CONSENSUS = ViewSpec("consensus", "The order that reverses the fewest of the benchmarks' own preferences.")
 SCORES_CAPTION = (

@@ -33,7 +33,7 @@ from worldgauge.scoring.checkpoints import Model, models_of
 from worldgauge.scoring.entries import Entry, with_their_plugins
 from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.metrics import MetricSet
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 Row = Mapping[str, object]
 # Of the columns of every frame. Any other holds text.

@@ -19,7 +19,7 @@ from worldgauge.notes import Note
 from worldgauge.scoring.checkpoints import models_of
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric, MetricSet
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 ABLATION_LEGEND = Note(
     "The first row has scores, and the others their paired difference from it. "

@@ -12,7 +12,7 @@ from matplotlib.patches import Rectangle
 
 from worldgauge.leaderboard.plotting import LINE, MOST_HEIGHTS, WIDTHS, height_of, width_of, wrapped
 from worldgauge.report.strip_frames import Frames, Strip, StripCase
-from worldgauge.settings.root import FigureLayout
+from worldgauge.settings.layout import FigureLayout
 
 LABEL_WIDTHS = {"column": 0.8, "page": 1.15}
 MARGIN, FRAME_GAP, CASE_GAP = 0.03, 0.015, 0.08

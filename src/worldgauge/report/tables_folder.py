@@ -17,7 +17,7 @@ from worldgauge.report.contents import CONSENSUS, BenchmarkResults, all_figures,
 from worldgauge.report.figures import write_figure
 from worldgauge.report.methods.writing import METHODS_FILES, write_methods
 from worldgauge.report.shared_tables import agreement_table, benchmark_table, judges_table_of, view_inputs
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 
 def write_benchmark_tables(results: BenchmarkResults, layout: Layout, folder: Path) -> None:

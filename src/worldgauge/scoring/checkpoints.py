@@ -16,7 +16,7 @@ from worldgauge.scoring.entries import Entry, ranking_metric, with_their_plugins
 from worldgauge.scoring.metrics import MetricSet
 from worldgauge.scoring.pooling import pooled
 from worldgauge.scoring.scorecard import Variant
-from worldgauge.settings.root import Layout, RowStyle
+from worldgauge.settings.layout import Layout, RowStyle
 
 FINISHED = 0.9  # a finished run has this share of the cases of its model's fullest run
 

@@ -15,7 +15,7 @@ from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.metrics import Metric, MetricSet, leaves
 from worldgauge.scoring.scorecard import Scorecard, read_samples, read_scorecard
 from worldgauge.settings.generators import is_control
-from worldgauge.settings.root import RowStyle
+from worldgauge.settings.layout import RowStyle
 
 
 @dataclass(eq=False)

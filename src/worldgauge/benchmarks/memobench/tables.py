@@ -18,7 +18,7 @@ from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.metrics import Metric, leaves
 from worldgauge.scoring.pooling import interval_within
 from worldgauge.settings.generators import CONTROL_PREFIX
-from worldgauge.settings.root import RowStyle
+from worldgauge.settings.layout import RowStyle
 
 MAIN_METRICS = [*OFFICIAL, AVERAGE]
 

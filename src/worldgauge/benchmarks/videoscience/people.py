@@ -26,7 +26,8 @@ from worldgauge.notes import Note
 from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.human_agreement import Agreement, PeopleFiles, agreement, no_agreement
 from worldgauge.scoring.scorecard import read_samples
-from worldgauge.settings.root import RowStyle, Settings
+from worldgauge.settings.layout import RowStyle
+from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:
     from worldgauge.leaderboard.table import Table

@@ -20,7 +20,8 @@ from worldgauge.benchmarks.worldreasonbench.settings import own_settings
 from worldgauge.errors import UserError
 from worldgauge.io.records import write_record
 from worldgauge.settings.compared_judges import ComparedJudge
-from worldgauge.settings.root import Layout, Settings
+from worldgauge.settings.layout import Layout
+from worldgauge.settings.root import Settings
 
 if TYPE_CHECKING:
     from worldgauge.judge.client import Judge

@@ -21,7 +21,7 @@ from worldgauge.io.records import read_record
 from worldgauge.leaderboard.table import LEGEND, PUBLISHED_MARK, Column, Table
 from worldgauge.notes import Note
 from worldgauge.scoring.bootstrap import FEWEST_UNITS
-from worldgauge.settings.root import Layout, RowStyle
+from worldgauge.settings.layout import Layout, RowStyle
 
 _MEASURES = {
     WITH_TIES: Column("With ties", 2, metric=WITH_TIES, group="Agreement", scale="%"),

@@ -25,7 +25,7 @@ from worldgauge.report.shared_tables import agreement_table, judges_table_of
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric
 from worldgauge.settings.generators import control_meaning
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 METRICS_PER_TABLE = 7  # as many as a window of 1280 pixels shows
 

@@ -19,7 +19,8 @@ from worldgauge.report.html.rows import Row, Rows
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import MetricSet
 from worldgauge.settings.generators import control_meaning
-from worldgauge.settings.root import Layout, Settings
+from worldgauge.settings.layout import Layout
+from worldgauge.settings.root import Settings
 
 FEATURED = 3  # best cases, and as many worst
 

@@ -18,7 +18,7 @@ from worldgauge.release import __version__
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric, MetricSet, leaves
 from worldgauge.scoring.scorecard import Variant
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 FOLDER = Path(__file__).parent
 

@@ -11,7 +11,7 @@ from worldgauge.scoring.checkpoints import Model
 from worldgauge.scoring.comparability import Comparability
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric, leaves
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 LEFT_OUT = "it is unfinished, or repeats another seed's videos"
 

@@ -12,7 +12,7 @@ from worldgauge.scoring.comparability import ABOUT_THE_JUDGE
 from worldgauge.scoring.entries import Entry, ranking_metric
 from worldgauge.scoring.provenance import AuditResult
 from worldgauge.settings.generators import CONTROL_PREFIX
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 Sentence = str | tuple[str | Citation, ...]  # the second kind cites
 _PROTOCOLS = {"paper": ", under the authors' protocol", "builtin": ", under worldgauge's own protocol"}

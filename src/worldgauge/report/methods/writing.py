@@ -11,7 +11,7 @@ from worldgauge.leaderboard.typesetting import escape_latex
 from worldgauge.report.contents import BenchmarkResults
 from worldgauge.report.methods.benchmark_text import BenchmarkText, Sentence
 from worldgauge.report.methods.statistics import statistics_sentences
-from worldgauge.settings.root import Layout
+from worldgauge.settings.layout import Layout
 
 METHODS_FILES = ("methods.md", "methods.tex", "methods.bib")
 
