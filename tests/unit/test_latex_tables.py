@@ -232,3 +232,42 @@ def test_a_caption_is_text_and_needs_its_table():
     check_layout(contents, Layout(tables={"captions": {"memobench": "A", "consensus": "B"}}))
     with pytest.raises(UserError, match="tables.captions: there is no table 'memo'"):
         check_layout(contents, Layout(tables={"captions": {"memo": "A"}}))
+
+
+def small_table(folder, name, values, changes=lambda evaluation: None, **layout):
+    entries = []
+    for model, level in (("a", 0), ("b", 0.1)):
+        scores = computed({metric: level + np.array(own) for metric, own in values.items()})
+        changes(scores)
+        entries.append(entry_of(folder, MEMOBENCH.metric_set, model, scores))
+    return benchmark_table(MEMOBENCH, name, view_inputs(MEMOBENCH, entries, Layout(**layout)))
+
+
+@pytest.mark.parametrize("notes", [[], [Note("Copies.", "not_generated")]])
+def test_the_average_is_over_the_same_metrics_even_if_nobody_is_ranked(tmp_path, notes):
+    values = {PSNR: [20, 21], SSIM: [0.5, 0.6]}
+    table = small_table(tmp_path, "memobench", values, lambda each: each.notes.extend(notes), baselines="published")
+    assert len(table.unranked) == 2 * len(notes) and "Average: over 2 of 14 metrics." in reader_notes(table)
+    assert table.rows["published/SVC"][-1].value == pytest.approx((0.1536 + 0.523) / 2)
+
+
+def test_a_column_of_published_rows_alone_is_printed_only_if_it_is_chosen(tmp_path):
+    for chosen in ({}, {"memobench": ["PSNR", "ORS"]}):
+        table = small_table(tmp_path, "memobench", {PSNR: [20]}, baselines="published", tables={"columns": chosen})
+        assert ("ORS" in as_latex(table, "t")) == bool(chosen) and "ORS" in [column.label for column in table.columns]
+
+
+@pytest.mark.parametrize("preset", ["portable", "official"])
+def test_a_column_that_a_stand_in_measured_in_every_row_is_marked(tmp_path, preset):
+    def by_preset(scores):
+        scores.provenance = scores.provenance.model_copy(update={"preset": preset})
+
+    text = as_latex(small_table(tmp_path, "memobench", {"object_revisit_score": [20], PSNR: [9]}, by_preset), "t")
+    assert (r"ORS\ensuremath{\ddagger}" in text, "substitute" in text) == (preset == "portable",) * 2
+
+
+@pytest.mark.parametrize("cases", [3, 12])
+def test_an_ablation_speaks_of_significance_only_if_it_could_test(tmp_path, cases):
+    values = {PSNR: np.arange(cases) + 10.0}
+    notes = reader_notes(small_table(tmp_path, "memobench_ablation", values, tables={"ablation": "a"}))
+    assert ("Significant" in notes, "Too few cases to test any" in notes) == (cases == 12, cases == 3)

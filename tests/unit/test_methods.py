@@ -78,6 +78,9 @@ def test_a_plain_run_claims_only_what_it_did(text_of):
     text = text_of({"a": clips(), "b": clips(12)})
     assert text.startswith("For MemoBench (Chen et al., 2026), we score a and b on 10 clips.")
     assert "bootstrap over cases, with 2,000 resamples" in text and "permutation test" in text and "Holm" in text
+    assert "permutation test" not in text_of(
+        {name: computed({PSNR: [level, 9, 11]}) for name, level in (("a", 8), ("b", 7))}
+    )
     assert "We know of no deviation" in text
     assert not re.search("judge|seed|audit|import|Published|backbone|unscored|Kemeny|no interval", text)
     alone = text_of({"a": clips(count=3, deviations=["Something else is done."])})

@@ -94,7 +94,9 @@ def test_ours_stands_beside_the_published_rows_in_latex_that_compiles(paper, tmp
     ours = "".join(line for line in lines if r"\textbf{Ours (14B) \& more}" in line)
     assert rf"\textbf{{{statistics.mean(values):.2f}}}" in ours and rf"$\pm${statistics.stdev(values):.2f}" in ours
     svc = re.findall(r"& (\d+\.\d+)", "".join(line for line in lines if line.startswith("SVC")))
-    assert " ".join(svc).startswith("43.3 63.1 59.5 88.5 65.2 22.3 29.4 15.36 0.523 0.455 49.7 23.8 29.6 33.3")
+    assert svc[:2] == ["15.36", "0.523"] and "43.3" not in svc  # only the columns that ours has
+    row = list(paper.rows("tables/memobench.csv", "Model")["SVC"].values())
+    assert " ".join(row[1:15]) == "43.3 63.1 59.5 88.5 65.2 22.3 29.4 15.36 0.523 0.455 49.7 23.8 29.6 33.3"
     compiled([path.read_text() for path in paper.results.glob("tables/*.tex")], tmp_path, "booktabs,graphicx,colortbl")
 
     curve = [row for row in read_rows(paper.results / "memobench/models.csv") if row["metric"] == "gt_all_psnr"]

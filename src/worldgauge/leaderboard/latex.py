@@ -260,7 +260,7 @@ def _set_columns(table: Table, is_tight: bool) -> list[SetColumn]:
 
 def _label_lines(column: Column, cell_width: float, is_tight: bool) -> list[Box]:
     """A label that is wider than its cells takes two lines, if it has a place to break at."""
-    label = column.short or column.label
+    label = (column.short or column.label) + column.mark
     arrow = box(ARROWS[column.higher_is_better])
     choices = [[label]]
     if width_of(label) + arrow.width > cell_width:

@@ -79,6 +79,7 @@ def score_table(
     has_value = cells.notna()
     listed = [entry for entry in ordered if has_value.loc[entry.name].any()]
     listed = _without_sparse_published_rows(listed, has_value)
+    own = [entry for entry in listed if not entry.is_published]
     kept, empty, keys = [], [], []
     named = [
         leaderboard.metric_set.metrics[key]
@@ -92,6 +93,8 @@ def score_table(
             empty.append(column)
             continue
         column = replace(column, spreads=spreads.get(key, {}), cases=_fewer_cases(scored, key, count_of))
+        if own and all(entry.is_published for entry in scored):
+            column = replace(column, is_detail=True)  # printed, it would compare nothing
         if column.higher_is_better is not None:
             column = _with_competitors(leaderboard, column, leaderboard.metric_set.metrics.get(key, main), scored)
         if interval_of and leaderboard.options.intervals:
@@ -101,7 +104,6 @@ def score_table(
         keys.append(key)
     cells = cells.loc[[entry.name for entry in listed], keys]
     notes_on = partial(_notes, leaderboard, listed, named)
-    own = [entry for entry in listed if not entry.is_published]
     if is_uneven(own) and COVERAGE_LABEL not in [column.label for column in kept]:
         cells = cells.assign(**{COVERAGE_LABEL: ["" if entry.is_published else entry.coverage for entry in listed]})
         kept.append(Column.unmarked(COVERAGE_LABEL, scale="cases"))
@@ -161,6 +163,7 @@ def _with_competitors(leaderboard: Leaderboard, column: Column, metric: Metric, 
         column,
         not_competing={entry.name for entry in scored if entry not in competing},
         stand_ins={entry.name for entry in stand_ins} if len(stand_ins) < len(scored) else (),
+        mark=STAND_IN_MARK if len(stand_ins) == len(scored) else "",
     )
 
 
@@ -181,6 +184,8 @@ def _notes(leaderboard: Leaderboard, listed: list[Entry], named: list[Metric], c
         notes.append(_published_note(leaderboard.paper, leaderboard.options.bold_published))
     if any(column.stand_ins for column in columns):
         notes.append(STAND_INS)
+    elif any(column.mark for column in columns):
+        notes.append(replace(STAND_INS, kind="legend"))  # the rows can still be compared with each other
     for average in [metric for metric in metrics if metric.is_average]:
         count = len({*leaderboard.parts_of(average)} & {metric.id for metric in named})  # a split may lack some
         if 0 < count < len(average.parts):
@@ -205,5 +210,6 @@ def _notes(leaderboard: Leaderboard, listed: list[Entry], named: list[Metric], c
 
 def _published_note(paper: PublishedResults, competes: bool) -> Note:
     marks = "They can be marked as best all the same." if competes else "They are never marked as best."
-    text = f"{PUBLISHED_MARK} Published, not measured here. Source: {paper.source}. {paper.method} {marks}"
+    text = f"{PUBLISHED_MARK} marks the published rows, which were not measured here. "
+    text += f"Source: {paper.source}. {paper.method} {marks}"
     return Note(text, "not_comparable", f"{PUBLISHED_MARK}{paper.brief}{'.' if competes else '; not ranked.'}")

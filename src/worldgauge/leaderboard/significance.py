@@ -34,6 +34,10 @@ class ModelDifference:
     def is_significant(self) -> bool:
         return self.p_holm is not None and self.p_holm < LEVEL
 
+    @property
+    def could_be_significant(self) -> bool:
+        return self.p is not None and smallest_p(self.units) < LEVEL
+
 
 def generator_tests(leaderboard: Leaderboard) -> list[PairedTest]:
     """Every pair on every metric. A metric's tests are corrected for the pairs that compete on it, and no others."""

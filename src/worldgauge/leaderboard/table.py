@@ -37,6 +37,7 @@ class Column:
     is_signed: bool = False
     is_detail: bool = False  # then only the CSV form has it, unless the config chooses it
     stand_ins: Collection[str] = ()  # the rows whose value is not by the paper's model
+    mark: str = ""  # printed after its label
     # These three are by row.
     spreads: Mapping[str, float] = field(default_factory=dict)  # the standard deviation between seeds
     intervals: Mapping[str, Sequence[float]] = field(default_factory=dict)

@@ -48,7 +48,7 @@ def escape_markdown(text: str) -> str:
 
 
 def _grid(table: Table) -> str:
-    labels = [f"{column.label} {ARROWS[column.higher_is_better]}" for column in table.columns]
+    labels = [f"{column.label}{column.mark} {ARROWS[column.higher_is_better]}" for column in table.columns]
     grid = [[escape_markdown(label) for label in [table.corner, *labels]], [":--", *("--:" for _ in labels)]]
     is_under_heading = False
     for block in table.blocks:

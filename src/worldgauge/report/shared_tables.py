@@ -22,10 +22,14 @@ from worldgauge.scoring.metrics import Metric, MetricSet
 from worldgauge.settings.layout import Layout
 
 ABLATION_LEGEND = Note(
-    "The first row has scores, and the others their paired difference from it. "
+    "The first row has scores, and the others their paired difference from it.",
+    "legend",
+    "Rows give their paired difference from the first.",
+)
+SIGNIFICANT = Note(
     "* marks p < 0.05, over the items and any seeds, after Holm's correction over the rows.",
     "legend",
-    "Rows give their paired difference from the first. *Significant at 5%, with Holm's correction.",
+    "*Significant at 5%, with Holm's correction.",
 )
 
 
@@ -91,6 +95,7 @@ def _ablation_table(leaderboard: Leaderboard) -> Table:
     others = [entry for entry in leaderboard.rivals if entry is not base]
     paired = model_differences(leaderboard, [(entry, base) for entry in others])
     metrics = [each for each in leaderboard.metrics if not each.describes_judge and base.raw(each) is not None]
+    testable = [each.could_be_significant for each in paired]
     cells = pd.DataFrame(index=[entry.name for entry in [base, *others]])
     columns, unpaired = [], set()
     for metric in metrics:
@@ -108,6 +113,8 @@ def _ablation_table(leaderboard: Leaderboard) -> Table:
     def notes_on(shown: Sequence[Column]) -> list[Note]:
         own = [metric for metric in metrics if metric.id in [column.metric for column in shown]]
         legends = [ABLATION_LEGEND, *([INTERVALS] if any(column.intervals for column in shown) else [])]
+        if any(testable):
+            legends.append(SIGNIFICANT)
         return legends + leaderboard.notes(own) + coverage_notes(leaderboard, [base, *others], own)
 
     notes = notes_on(columns)
@@ -117,8 +124,9 @@ def _ablation_table(leaderboard: Leaderboard) -> Table:
     if unpaired:
         names = some_of([entry.label for entry in others if entry.name in unpaired], 8)
         notes.append(Note(f"Untested differences of totals, for lack of per-item scores: {names}.", "few_items"))
-    if any(each.p is None for each in paired):
-        notes.append(Note("Some differences rest on too few items for a test.", "few_items"))
+    if not all(testable):
+        brief = "Too few cases to test " + ("some differences." if any(testable) else "any difference.")
+        notes.append(Note("Some differences rest on too few items for a test.", "few_items", brief))
     styles = {entry.name: entry.style for entry in [base, *others]}
     styles[base.name] = base.style.model_copy(update={"group": None})  # so that it stays on top
     title = f"{leaderboard.metric_set.name}: differences from {base.label}"

@@ -101,11 +101,12 @@ class Comparability:
         parts = leaves(self._metric_set.metrics, metric.id)
         if not metric.is_average:
             return parts
+        rows = self._alike or list(self._rivals.values())  # the column is one average even if nobody competes
         return [
             part
             for part in parts
-            if any(entry.has(part) and not entry.imports(part) for entry in self._alike)
-            or 2 * sum(entry.has(part) for entry in self._alike) > len(self._alike)
+            if any(entry.has(part) and not entry.imports(part) for entry in rows)
+            or 2 * sum(entry.has(part) for entry in rows) > len(rows)
         ]
 
     def _judge_problem(self, entry: Entry, metric: Metric) -> str:

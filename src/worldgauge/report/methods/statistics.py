@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.scoring.bootstrap import FEWEST_UNITS, RESAMPLES
 from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.paired_tests import LEVEL
+from worldgauge.scoring.paired_tests import LEVEL, smallest_p
 
 
 def statistics_sentences(leaderboards: Sequence[Leaderboard]) -> Iterator[str]:
@@ -37,10 +37,10 @@ def statistics_sentences(leaderboards: Sequence[Leaderboard]) -> Iterator[str]:
 
 
 def _tested_rows(leaderboard: Leaderboard) -> Iterator[list[Entry]]:
-    """For each metric on which there is a pair to test."""
+    """For each metric on which there is a pair with enough cases for a test to find a difference."""
     for metric in leaderboard.metrics:
         rows = [entry for entry in leaderboard.rivals if leaderboard.can_be_tested(entry, metric)]
-        if len(rows) > 1:
+        if sum(smallest_p(entry.item_count or 0) < LEVEL for entry in rows) > 1:
             yield rows
 
 
