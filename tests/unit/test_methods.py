@@ -79,7 +79,7 @@ def test_a_plain_run_claims_only_what_it_did(text_of):
     assert text.startswith("For MemoBench (Chen et al., 2026), we score a and b on 10 clips.")
     assert "bootstrap over cases, with 2,000 resamples" in text and "permutation test" in text and "Holm" in text
     assert "permutation test" not in text_of(
-        {name: computed({PSNR: [level, 9, 11]}) for name, level in (("a", 8), ("b", 7))}
+        {name: computed({"gt_all_psnr": [level, 9, 11]}) for name, level in (("a", 8), ("b", 7))}
     )
     assert "We know of no deviation" in text
     assert not re.search("judge|seed|audit|import|Published|backbone|unscored|Kemeny|no interval", text)
