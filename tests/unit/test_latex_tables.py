@@ -271,3 +271,10 @@ def test_an_ablation_speaks_of_significance_only_if_it_could_test(tmp_path, case
     values = {PSNR: np.arange(cases) + 10.0}
     notes = reader_notes(small_table(tmp_path, "memobench_ablation", values, tables={"ablation": "a"}))
     assert ("Significant" in notes, "Too few cases to test any" in notes) == (cases == 12, cases == 3)
+
+
+@pytest.mark.parametrize("notes", [[], [Note("1 clip is frozen.", "suspect_clips")]])
+def test_the_author_is_told_of_suspect_clips(tmp_path, notes):
+    table = small_table(tmp_path, "memobench", {PSNR: [20]}, lambda each: each.notes.extend(notes))
+    assert ("- Some clips look wrong, and are scored all the same: a, b." in as_markdown(table)) == bool(notes)
+    assert "look wrong" not in as_latex(table, "t")

@@ -115,6 +115,19 @@ def omission_notes(leaderboard: Leaderboard, shown: Sequence[Entry]) -> list[Not
     return [Note(f"Not shown, for lack of these scores: {', '.join(omitted)}.")] if omitted else []
 
 
+def suspect_notes(entries: Sequence[Entry]) -> list[Note]:
+    """Names the rows that were scored on clips which look wrong. A control's clips are meant to."""
+    flagged = [
+        entry.label
+        for entry in entries
+        if not entry.is_control and any(run.card.notes_of("suspect_clips") for run in entry.runs)
+    ]
+    text = (
+        f"Some clips look wrong, and are scored all the same: {some_of(flagged, MOST_NAMED)}. The report shows which."
+    )
+    return [Note(text, "suspect_clips")] if flagged else []
+
+
 def corrected_notes(entries: Sequence[Entry], metrics: Sequence[Metric]) -> list[Note]:
     """One for each generator that a spot check corrected, on those of these metrics that no other one sums up."""
     notes = []

@@ -6,7 +6,7 @@ one `tabular`. Rows that do not fit on a page go on in another float. The notes 
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, zip_longest
 
 from worldgauge.leaderboard.table import ARROWS, COVERAGE_LABEL, PUBLISHED_MARK, STAND_IN_MARK, Cell, Column, Table
@@ -248,7 +248,10 @@ def _set_columns(table: Table, is_tight: bool) -> list[SetColumn]:
             boxes = _set_cells(cells, spreads_beneath=is_tight)
             cell_width = max(each.width for each in boxes.values())
             facts = [box(fact) for fact in column.facts if fact not in shared]
-            header = stacked(_label_lines(column, cell_width, is_tight) + facts, "b")
+            lines = _label_lines(column, cell_width, is_tight) + facts
+            header = stacked(lines, "b")
+            if column.spreads and not is_tight:  # flush right, it would stand over the spreads alone
+                header = replace(header, latex=rf"\multicolumn{{1}}{{c}}{{{stacked(lines, 'b', 'c').latex}}}")
             filled = {name for name, cell in cells.items() if cell.text}
             result.append(SetColumn(header, heading, boxes, filled, max(cell_width, header.width)))
     # The coverage qualifies every part, so it stands first.

@@ -11,7 +11,14 @@ from functools import partial
 
 import pandas as pd
 
-from worldgauge.leaderboard.caveats import corrected_notes, coverage_notes, interval_notes, is_uneven, omission_notes
+from worldgauge.leaderboard.caveats import (
+    corrected_notes,
+    coverage_notes,
+    interval_notes,
+    is_uneven,
+    omission_notes,
+    suspect_notes,
+)
 from worldgauge.leaderboard.ranking import PUBLISHED_PREFIX, Leaderboard
 from worldgauge.leaderboard.table import COVERAGE_LABEL, LEGEND, PUBLISHED_MARK, STAND_IN_MARK, Column, Table, span_of
 from worldgauge.notes import Note
@@ -196,7 +203,7 @@ def _notes(leaderboard: Leaderboard, listed: list[Entry], named: list[Metric], c
     if winners:
         notes.append(Note(f"A control beats every generator on {leaderboard.ranked_by.name}: {', '.join(winners)}."))
     notes += coverage_notes(leaderboard, own, metrics, len(own) < len(listed))
-    notes += omission_notes(leaderboard, own)
+    notes += omission_notes(leaderboard, own) + suspect_notes(own)
     imported = [entry.label for entry in own if entry.source == "imported"]
     if len(imported) == len(listed):
         notes.append(Note("All rows are imported.", brief="All rows are imported."))

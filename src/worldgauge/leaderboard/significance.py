@@ -128,16 +128,16 @@ class RankTests:
         tested = {other: test for other in others if (test := tests[other.name])}
         level = [other.label for other, test in tested.items() if not test.is_significant]
         untested = [other.label for other in others if other not in tested]
+        also = f" It cannot be tested against {some_of(untested, 3)}." if untested else ""
         if level:
             why = " The items may be too few to show any difference." if self.notes else ""
-            return f"but the lead may be chance: it is not significantly different from {some_of(level, 3)}.{why}"
+            return f"but the lead may be chance: it is not significantly different from {some_of(level, 3)}.{why}{also}"
         if not tested:
             return "but the lead cannot be tested, for lack of enough shared per-item scores."
         whom = others[0].label if len(others) == 1 else f"all {len(tested)} tested against it"
         largest = max(test.p_holm for test in tested.values())
         p = "p < 0.001" if largest < 0.001 else f"p ≤ {largest + 0.0005:.3f}"
-        verdict = f"and the lead is real: it is significantly ahead of {whom} ({p})."
-        return f"{verdict} It cannot be tested against {some_of(untested, 3)}." if untested else verdict
+        return f"and the lead is real: it is significantly ahead of {whom} ({p}).{also}"
 
     def _tests_of(self, entry: Entry) -> dict[str, PairedTest | None]:
         """By the name of each other ranked entry. Empty for an entry that is not ranked."""

@@ -12,6 +12,7 @@ WRAPPER = textwrap.TextWrapper(116, initial_indent=" " * 4, subsequent_indent=" 
 def notes_for_the_author(folder: Path) -> str:
     """Of the tables that the folder's contents.txt lists. A note that several share stands under the first."""
     names = [name for name in (folder / "contents.txt").read_text(encoding="utf-8").split() if name.endswith(".md")]
+    names = [name for name in names if not name.endswith("_submission.md")]  # which goes into no paper
     lines: list[str] = []
     said: list[str] = []
     for name in sorted(names, key=lambda name: name == "consensus.md"):
@@ -23,6 +24,4 @@ def notes_for_the_author(folder: Path) -> str:
         if notes:
             lines.append(f"  {name}")
             lines += [WRAPPER.fill(note) for note in notes]
-    return (
-        "\n".join(["Before you publish the tables, know this, which they do not print:", *lines, ""]) if lines else ""
-    )
+    return "\n".join(["Notes on the tables for you, which their LaTeX does not print:", *lines, ""]) if lines else ""

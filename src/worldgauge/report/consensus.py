@@ -66,7 +66,8 @@ def consensus_table(leaderboards: Sequence[Leaderboard]) -> Table:
         name, rivals = leaderboard.metric_set.name, [entry for entry in leaderboard.rivals if entry.name in names]
         for note in [*leaderboard.notes(), *coverage_notes(leaderboard, rivals, [leaderboard.ranked_by])]:
             brief = f"{name}'s judge ranks nobody." if note.kind == "judge" else ""
-            notes.append(Note(f"{note.text.removesuffix('.')} (in {name}).", note.kind, brief))
+            kind = "legend" if note.kind == "remark" and note.brief else note.kind  # its own tables print that
+            notes.append(Note(f"{note.text.removesuffix('.')} (in {name}).", kind, brief))
         if leaderboard in counted and leaderboard.ranked_by.id != leaderboard.metric_set.primary:
             basis = f"{name} is ranked by {leaderboard.ranked_by.name}"
             notes.append(Note(f"{basis}, for lack of its usual score.", brief=f"{basis}."))

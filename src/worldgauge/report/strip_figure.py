@@ -16,7 +16,7 @@ from worldgauge.settings.layout import FigureLayout
 
 LABEL_WIDTHS = {"column": 0.8, "page": 1.15}
 MARGIN, FRAME_GAP, CASE_GAP = 0.03, 0.015, 0.08
-GOOD_FRAME, LEAST_FRAME = 0.5, 0.3  # widths
+GOOD_FRAME, LEAST_FRAME = 0.8, 0.3  # widths
 SCALES = [percent / 100 for percent in range(100, 15, -5)]
 
 

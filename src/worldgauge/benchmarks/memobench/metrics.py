@@ -96,7 +96,7 @@ _LEADERBOARD = {
 }
 PUBLISHED = PublishedResults(
     source="the leaderboard of MemoBench (arXiv 2606.27537)",
-    method="Its authors scored them on all 360 clips, with their own judge prompts; averages are computed here.",
+    method="They were scored on all 360 clips, under the authors' own protocol; we compute their averages.",
     brief="Published, on 360 clips",
     rows=[
         PublishedRow(name, group, {metric.id: score for metric, score in zip(OFFICIAL, scores, strict=True)})

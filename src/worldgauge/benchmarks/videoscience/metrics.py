@@ -92,7 +92,7 @@ MODEL_NAMES = {
 }
 PUBLISHED = PublishedResults(
     source="the human ratings of VideoScience-Bench (arXiv 2512.02942)",
-    method="They are its expert raters' means on 160 prompts, not a judge's scores; Overall is computed here.",
+    method="They are expert raters' means on 160 prompts, not a judge's scores; we compute their Overall.",
     brief="Published ratings by people",
     rows=[
         PublishedRow(name, "rated by people", dict(zip(RATED, means, strict=True)), label=MODEL_NAMES[name])

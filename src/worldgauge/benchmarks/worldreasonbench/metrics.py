@@ -129,7 +129,7 @@ def _published_row(name: str, family: str, score_pr: Sequence[float], pointwise:
 
 PUBLISHED = PublishedResults(
     source="the project page of WorldReasonBench (arXiv 2605.10434)",
-    method="Its authors scored them on 436 cases, with their own judge prompts; the public files have 428.",
+    method="They were scored on 436 cases, under the authors' own protocol; the public files have 428.",
     brief="Published, on 436 cases",
     rows=[
         _published_row(name, family, *scores)

@@ -161,7 +161,7 @@ class BenchmarkText:
             yield f"We add {listed(plugins)}, which we define ourselves and keep out of the benchmark's scores."
         if controls := [entry.name.removeprefix(CONTROL_PREFIX) for entry in self.leaderboard.controls]:
             kinds = ", ".join(map(value_in_words, controls))
-            yield f"We also score control videos that no model generated ({kinds}), which take no rank."
+            yield f"We also score control videos that no model generated ({kinds}), which are not ranked."
         yield from self._computed.sentences(_spot_check)
 
     def _ranking(self) -> Iterator[str]:
@@ -192,7 +192,7 @@ class BenchmarkText:
             yield from self._imported.sentences(self._worded)
         paper, metrics = self.leaderboard.paper, self.leaderboard.metrics
         if paper and any(entry.has(metric.id) for entry in self.leaderboard.published for metric in metrics):
-            yield f"Published rows are taken from {paper.source}, and take no rank."
+            yield f"Published rows are taken from {paper.source}, and are not ranked."
             yield paper.method
         if self._results.contents.has_ratings:
             yield "People's ratings are taken from the benchmark's annotations."

@@ -26,11 +26,11 @@ def statistics_sentences(leaderboards: Sequence[Leaderboard]) -> Iterator[str]:
         )
     if any(len(entry.runs) > 1 for entry in with_interval):
         yield (
-            "A mean over seeds has a 95% Banerjee interval, based on Student's t, which covers the variance between "
-            "cases and that between seeds."
+            "A mean over seeds has a 95% interval that covers the variance between cases and that between seeds, each "
+            "weighted by its own quantile of Student's t (Banerjee's method)."
         )
     if any(entry.why_no_interval(metric) for entry, metric in scores):
-        yield f"We give no interval for a score that rests on fewer than {FEWEST_UNITS} cases, or on equal values."
+        yield f"We give no interval for a score that rests on fewer than {FEWEST_UNITS} cases, or if all score alike."
     yield from _tests([rows for leaderboard in leaderboards for rows in _tested_rows(leaderboard)])
     if sum(len(leaderboard.ranks) > 1 for leaderboard in leaderboards) > 1:
         yield "The consensus ranking joins the benchmarks' rankings by Kemeny's rule."
@@ -49,5 +49,5 @@ def _tests(families: list[list[Entry]]) -> Iterator[str]:
         return
     yield "We test the difference between two runs by a two-sided paired permutation test over their shared cases."
     if any(len(entry.runs) > 1 and (entry.item_count or 0) >= FEWEST_UNITS for rows in families for entry in rows):
-        yield "Where a model has several seeds, we instead invert the Banerjee interval of the paired difference."
+        yield "Where a model has several seeds, we instead invert that interval for the paired difference."
     yield f"Significance is at the {LEVEL} level, after Holm's correction over the comparisons of each metric."
