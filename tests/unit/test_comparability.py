@@ -195,7 +195,8 @@ def test_a_stand_in_is_marked_beside_published_rows_and_is_not_submitted(preset,
     assert [
         each.label for each, cell in zip(table.columns, table.rows["a"], strict=True) if cell.is_stand_in
     ] == stand_ins
-    assert ("‡" in as_markdown(table)) == bool(stand_ins) and "‡" not in as_markdown(table_of(rows, "memobench"))
+    assert ("‡" in as_markdown(table)) == bool(stand_ins)
+    assert ("MotSmooth‡" in as_markdown(table_of(rows, "memobench"))) == bool(stand_ins)  # alone, in the header
     assert column(table, "PSNR")["a"].place == 1
     assert (column(table, "VQA-PA")["published/SVC"].value is None) == (provider == "embedded")
     assert sum(cell.value is not None for cell in table_of(rows, "memobench_submission").rows["a"]) == submitted
