@@ -14,7 +14,7 @@ from worldgauge.leaderboard.typesetting import POINTS, Box, box, escape_latex, s
 
 # In points. NeurIPS's text is 5.5 inches wide, which is less than both of CVPR's columns; one of those has 3.25.
 PAGE_WIDTH, COLUMN_WIDTH = 397, 234
-WIDEST_LABEL, WIDEST_TEXT = 90, 110  # longer ones take several lines
+ROOMY_LABEL, NARROW_LABEL, WIDEST_TEXT = 180, 90, 110  # longer ones take several lines
 NARROWEST_GAP, WIDEST_GAP = 4, 10  # between columns
 MOST_LINES = 58  # in one float, which leaves room on a page for its caption and notes
 MOST_NOTE_WORDS = 45
@@ -98,8 +98,10 @@ def _no_table(table: Table) -> str:
 
 
 def _best_layout(table: Table) -> "_Layout":
-    """A table is set tightly only if that takes fewer parts."""
-    return min((_Layout(table, is_tight) for is_tight in (False, True)), key=lambda layout: len(layout.parts))
+    """The roomiest one, unless a tighter one takes fewer parts or fits a single column."""
+    choices = [(ROOMY_LABEL, False), (NARROW_LABEL, False), (NARROW_LABEL, True)]
+    layouts = [_Layout(table, widest_label, is_tight) for widest_label, is_tight in choices]
+    return min(layouts, key=lambda layout: (len(layout.parts), layout.width > COLUMN_WIDTH))
 
 
 def _pages(panels: Sequence[Panel]) -> list[list[Panel]]:
@@ -117,9 +119,9 @@ class _Layout:
     A tight one has its spreads beneath their means, and labels such as `MotSmooth` on two lines.
     """
 
-    def __init__(self, table: Table, is_tight: bool) -> None:
+    def __init__(self, table: Table, widest_label: float, is_tight: bool) -> None:
         self._table = table
-        self._labels = {name: _row_label(table, name) for name in table.rows}
+        self._labels = {name: _row_label(table, name, widest_label) for name in table.rows}
         self._label_width = NARROWEST_GAP + max(each.width for each in [box(table.corner), *self._labels.values()])
         self.parts = self._split(_set_columns(table, is_tight))
         self._column_count = max(map(len, self.parts))
@@ -229,9 +231,9 @@ def _spans(part: Part) -> list[tuple[Box, int, int]]:
     return spans
 
 
-def _row_label(table: Table, name: str) -> Box:
+def _row_label(table: Table, name: str, widest: float) -> Box:
     marks = PUBLISHED_MARK * (name in table.published) + BEST_STEP_MARK * (name in table.best_steps)
-    return wrapped(table.label_of(name) + marks, WIDEST_LABEL, "textbf" if table.style_of(name).highlight else "")
+    return wrapped(table.label_of(name) + marks, widest, "textbf" if table.style_of(name).highlight else "")
 
 
 def _set_columns(table: Table, is_tight: bool) -> list[SetColumn]:
