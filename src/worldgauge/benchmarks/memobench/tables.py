@@ -30,7 +30,8 @@ def build_table(name: str, leaderboard: Leaderboard) -> Table:
     if name == "memobench_memory":
         title = _titled("Memory, which is not part of the official average", leaderboard)
         table = metric_table(leaderboard, title=title, metrics=ADDITIONAL)
-        table.notes += withheld_notes(leaderboard.entries)
+        brief = "No memory score: the judge did not pass its controls."
+        table.notes += [replace(note, brief=brief) for note in withheld_notes(leaderboard.entries)]
         return table
     if name == "memobench_submission":
         return _submission_table(leaderboard)
