@@ -173,7 +173,8 @@ def test_a_paid_judge_without_a_cap_is_asked_only_so_much(tmp_path, server, monk
     assert len(server.seen) == 2
 
 
-@pytest.mark.parametrize("ending", ["pass", "os.kill(os.getpid(), 9)"])
+# A killed process loses its connections a moment before it loses its children. An exec makes that moment last.
+@pytest.mark.parametrize("ending", ["pass", "os.kill(os.getpid(), 9)", "os.execlp('sleep', 'sleep', '2')"])
 def test_a_served_judge_starts_once_and_ends_with_the_caller(tmp_path, scratch, ending):
     command = shlex.join([sys.executable, str(ROOT / "tests/support/served_judge.py"), str(tmp_path), "{port}"])
     config = videoscience_config(tmp_path, []) | {"judge": {"serve": command, "model": "mine", "probe": False}}

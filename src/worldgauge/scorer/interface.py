@@ -149,10 +149,11 @@ class _Worker:
         process, self._process = self._process, None
         if process is None:
             return None
-        self._connection.close()
         process.terminate()
         try:
             return process.wait(STOP_SECONDS)
         except subprocess.TimeoutExpired:
             process.kill()
             return process.wait()
+        finally:
+            self._connection.close()  # last, since the worker takes this for the caller's end and removes the folder

@@ -27,6 +27,8 @@ def serve(connection: Connection) -> None:
         try:
             while True:
                 connection.send(_reply(session, connection.recv()))
+        except (EOFError, ConnectionError):  # a caller that lives keeps the connection until this process has ended
+            shutil.rmtree(setup.folder, ignore_errors=True)
         finally:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)  # so that the judge's server is waited for
             _remove_if_abandoned(setup)
@@ -50,7 +52,7 @@ def _reply(session: Session, request: Request) -> Scores | Exception:
 
 
 def _end_with_caller(setup: Setup) -> None:
-    """The connection would not tell, since the caller's forks hold it open. A served judge ends with this process."""
+    """The connection may not tell, since the caller's forks hold it open. A served judge ends with this process."""
     while os.getppid() == setup.caller:
         time.sleep(POLL_SECONDS)
     shutil.rmtree(setup.folder, ignore_errors=True)
