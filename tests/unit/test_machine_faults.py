@@ -22,7 +22,7 @@ from worldgauge.settings.root import MediaSettings
 from worldgauge.stages.control_clips import make_controls
 from worldgauge.stages.previews import make_previews
 from worldgauge.stages.probing import probe_shard
-from worldgauge.workflow.receipts import Job, Receipts
+from worldgauge.workflow.receipts import Job, Receipts, read_receipt
 
 LIMITS = MediaSettings()
 BLAME = "fault of the machine"
@@ -94,7 +94,7 @@ def test_a_broken_clip_leaves_its_job_finished(tmp_path, store):
     job, receipts = Job([f"{tmp_path}/logs/job.log"], [], [], {}), Receipts()
     assert "cannot be decoded" in probe(str(tmp_path / "Cannot allocate memory.mp4"), LIMITS, store).reason
     receipts.write(job, "rule", {})
-    assert Receipts().why_outdated(job) is None
+    assert Receipts().why_outdated(job, read_receipt(job)) is None
 
 
 @pytest.mark.parametrize("stage", ["probe", "features", "controls", "plugins", "report"])
@@ -119,7 +119,7 @@ def test_each_stage_is_unfinished_after_a_fault_and_whole_after_the_next_try(tmp
         receipts = Receipts()
         work()
         receipts.write(job, "rule", {})
-        return Receipts().why_outdated(job)
+        return Receipts().why_outdated(job, read_receipt(job))
 
     arm(tmp_path, KILLED)
     assert BLAME in run() and BLAME in output.read_text()

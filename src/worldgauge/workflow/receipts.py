@@ -79,9 +79,8 @@ class Receipts:
         receipt = Receipt(_as_json(job.params), input_digests, self.digests(job, job.outputs), faults, rule)
         write_json(Path(job.receipt_file), asdict(receipt))
 
-    def why_outdated(self, job: Job) -> str | None:
+    def why_outdated(self, job: Job, receipt: Receipt | None) -> str | None:
         """None if the job's outputs are those that it made, from what it would be given now."""
-        receipt = read_receipt(job)
         if receipt is None:
             return "no receipt says what the files were made from"
         if receipt.machine_faults:

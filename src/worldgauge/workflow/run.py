@@ -157,8 +157,10 @@ class Run:
         if self._benchmark_of_rule[rule_name] and not rule.params.get("settings"):
             implied_params["settings"] = self._project.uses(self._benchmark_of_rule[rule_name])
         job = self._job_of(rule, wildcards, implied_params)
-        why = self._receipts.why_outdated(job) if self._schedules_jobs and job.outputs else None
-        receipt = read_receipt(job) if self._schedules_jobs and job.outputs else None
+        receipt, why = None, None
+        if self._schedules_jobs and job.outputs:
+            receipt = read_receipt(job)
+            why = self._receipts.why_outdated(job, receipt)
         self._standing.note(job, receipt, is_of_one_generator="generator" in dict(wildcards.items()))
         shard = dict(wildcards.items()).get("shard")
         planned = PlannedJob(
