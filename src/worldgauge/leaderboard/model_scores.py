@@ -1,6 +1,6 @@
 """Writes each model's mean over its seeds at every step, and the tests between models and between steps."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from pathlib import Path
@@ -47,10 +47,8 @@ def write_model_scores(metric_set: MetricSet, entries: Sequence[Entry], layout: 
 def model_rows(metric_set: MetricSet, models: Sequence[Model]) -> Iterator[dict[str, object]]:
     """`metric_set` includes their plugins."""
     for model in models:
-        others = [other.in_tables for other in models if other is not model and not other.in_tables.is_control]
         for step, entry in model.checkpoints.items():
-            # Whether it would be ranked if the tables showed this step.
-            comparability = None if entry.is_control else Comparability(metric_set, [*others, entry])
+            comparability = None if entry.is_control else comparability_at_step(metric_set, models, entry)
             for metric in metric_set.metrics.values():
                 if entry.raw(metric) is None:
                     continue
@@ -68,6 +66,12 @@ def model_rows(metric_set: MetricSet, models: Sequence[Model]) -> Iterator[dict[
                     "warning": " ".join(note.text for note in entry.notes if note.kind in MODEL_WARNINGS),
                     "not_ranked": comparability.reason(entry.name, metric) if comparability else "",
                 }
+
+
+def comparability_at_step(metric_set: MetricSet, models: Iterable[Model], checkpoint: Entry) -> Comparability:
+    """Who would compete if the tables showed this checkpoint for its model."""
+    others = [model.in_tables for model in models if model.name != checkpoint.name and not model.in_tables.is_control]
+    return Comparability(metric_set, [*others, checkpoint])
 
 
 def model_comparison_rows(metric_set: MetricSet, models: Sequence[Model]) -> list[dict[str, object]]:

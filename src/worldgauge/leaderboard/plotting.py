@@ -22,6 +22,7 @@ from matplotlib.textpath import text_to_path
 
 from worldgauge.io.outputs import replacing
 from worldgauge.leaderboard.ranking import Leaderboard
+from worldgauge.leaderboard.typesetting import code_point
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric
 from worldgauge.settings.layout import FigureLayout
@@ -155,7 +156,7 @@ def height_of(text: str) -> float:
 def _printable(character: str) -> str:
     """One that the fonts lack is shown by its code point, as in LaTeX's tables. Boxes would all look alike."""
     fonts = [get_font(findfont(FontProperties(family=family))) for family in FONTS]
-    return character if any(font.get_char_index(ord(character)) for font in fonts) else f"[U+{ord(character):04X}]"
+    return character if any(font.get_char_index(ord(character)) for font in fonts) else code_point(character)
 
 
 # The figure and its files

@@ -62,10 +62,12 @@ class Leaderboard:
         return not (entry.is_control or entry.is_published or metric.describes_judge or self.reason(entry, metric))
 
     def can_be_tested(self, entry: Entry, metric: Metric) -> bool:
-        """A test is of per-item scores, so these must be what the score is made of."""
+        return self.competes(entry, metric) and self.has_item_scores(entry, metric)
+
+    def has_item_scores(self, entry: Entry, metric: Metric) -> bool:
+        """Whether the score is made of just its per-item scores, as a test needs. An average may omit some of them."""
         parts = {part for part in leaves(self.metric_set.metrics, metric.id) if entry.has(part)}
-        is_by_item = entry.is_measured_by_item(self.metric_set, metric) and parts <= set(self.parts_of(metric))
-        return self.competes(entry, metric) and is_by_item
+        return entry.is_measured_by_item(self.metric_set, metric) and parts <= set(self.parts_of(metric))
 
     def unranked(self, metric: Metric | None = None) -> dict[str, str]:
         """By name, why each rival does not compete. If the judge is why nobody competes, no row is singled out."""

@@ -4,7 +4,7 @@
 either kind of result for the ranking: who is level with whom, and whether the lead is real.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from worldgauge.leaderboard.ranking import Leaderboard
 from worldgauge.notes import Note
 from worldgauge.scoring.bootstrap import Bounds, UnitTable
 from worldgauge.scoring.entries import Entry
+from worldgauge.scoring.metrics import MetricSet
 from worldgauge.scoring.paired_tests import LEVEL, PairedTest, compare_all, holm, smallest_p
 from worldgauge.scoring.seeds import difference_over_seeds
 
@@ -55,15 +56,17 @@ def generator_tests(leaderboard: Leaderboard) -> list[PairedTest]:
 def model_differences(leaderboard: Leaderboard, pairs: Sequence[tuple[Entry, Entry]]) -> list[ModelDifference]:
     """On every metric on which both compete, with Holm's correction over the pairs of each."""
     metric_set = leaderboard.metric_set
-    tables = {
-        entry: [UnitTable.of(metric_set.metrics, run.samples) for run in entry.runs]
-        for entry in {entry for pair in pairs for entry in pair}
-    }
+    tables = unit_tables(metric_set, (entry for pair in pairs for entry in pair))
     by_metric: dict[str, list[ModelDifference]] = {metric: [] for metric in metric_set.metrics}
     for first, second in pairs:
         for difference in _of_pair(leaderboard, first, second, tables):
             by_metric[difference.metric].append(difference)
     return [difference for family in by_metric.values() for difference in _corrected(family)]
+
+
+def unit_tables(metric_set: MetricSet, entries: Iterable[Entry]) -> dict[Entry, list[UnitTable]]:
+    """One for each of an entry's seeds."""
+    return {entry: [UnitTable.of(metric_set.metrics, run.samples) for run in entry.runs] for entry in set(entries)}
 
 
 class RankTests:

@@ -90,7 +90,7 @@ def stacked(boxes: list[Box], aligned_at: str, side: str = "r") -> Box:
 def width_of(text: str) -> float:
     ems = 0.0
     for character in _tidied(text):
-        printed = character if _has_glyph(character) else _code_point(character)
+        printed = character if _has_glyph(character) else code_point(character)
         ems += sum(next((width for width, own in EMS.items() if each in own), WIDEST_EMS) for each in printed)
     return POINTS * ems
 
@@ -119,7 +119,7 @@ def _has_glyph(character: str) -> bool:
     return ord(character) < 0x100 and unicodedata.normalize("NFD", character)[-1] in COMMON_ACCENTS
 
 
-def _code_point(character: str) -> str:
+def code_point(character: str) -> str:
     return f"[U+{ord(character):04X}]"
 
 
@@ -127,5 +127,5 @@ def _latex_character(character: str) -> str:
     if _has_glyph(character):
         return LATEX_ESCAPES.get(character, character)
     # pdfLaTeX stops on a character that it has no glyph for, so there it gets the code point.
-    code = f"{{{_code_point(character)}}}"
+    code = f"{{{code_point(character)}}}"
     return rf"{{\ifdefined\Umathcode {character}\else{code}\fi}}" if character.isprintable() else code

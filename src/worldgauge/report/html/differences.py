@@ -6,9 +6,9 @@ from itertools import combinations, product
 
 from worldgauge.io.outputs import read_csv
 from worldgauge.io.records import from_json
+from worldgauge.leaderboard.significance import unit_tables
 from worldgauge.report.contents import BenchmarkResults
 from worldgauge.report.html.rows import Row, Rows
-from worldgauge.scoring.bootstrap import UnitTable
 from worldgauge.scoring.paired_tests import MOST_SAMPLED_PAIRS
 from worldgauge.scoring.seeds import difference_over_seeds
 
@@ -61,15 +61,12 @@ def _listed(results: BenchmarkResults, rows: Rows) -> Iterator[tuple[Row | None,
 
 def _estimated(pairs: Sequence[tuple[Row, Row]], rows: Rows) -> Iterator[tuple[tuple[str, Row, Row], Difference]]:
     """As model_comparisons.csv would have them, but untested. Very many pairs get only the ranking's metric."""
-    leaderboard, metric_set = rows.leaderboard, rows.leaderboard.metric_set
-    tables = {
-        row: [UnitTable.of(metric_set.metrics, run.samples) for run in row.entry.runs]
-        for row in {row for pair in pairs for row in pair}
-    }
+    leaderboard = rows.leaderboard
+    tables = unit_tables(leaderboard.metric_set, (row.entry for pair in pairs for row in pair))
     for metric in leaderboard.metrics if len(pairs) <= MOST_SAMPLED_PAIRS else [leaderboard.ranked_by]:
         for first, second in pairs:
             if not all(rows.can_be_tested(row, metric) for row in (first, second)):
                 continue
-            if estimate := difference_over_seeds(tables[first], tables[second], metric.id):
+            if estimate := difference_over_seeds(tables[first.entry], tables[second.entry], metric.id):
                 low, high = estimate.interval or (None, None)
                 yield (metric.id, first, second), Difference(estimate.value, estimate.units, low=low, high=high)

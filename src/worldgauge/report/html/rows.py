@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from worldgauge.benchmarks.contract import AnyBenchmark
+from worldgauge.leaderboard.model_scores import comparability_at_step
 from worldgauge.report.html.rendering import checkpoint_key, page_name, run_label
 from worldgauge.report.shared_tables import view_inputs
 from worldgauge.scoring.checkpoints import Model
 from worldgauge.scoring.comparability import Comparability
 from worldgauge.scoring.entries import Entry
-from worldgauge.scoring.metrics import Metric, leaves
+from worldgauge.scoring.metrics import Metric
 from worldgauge.settings.layout import Layout
 
 LEFT_OUT = "it is unfinished, or repeats another seed's videos"
@@ -74,24 +75,16 @@ class Rows:
     def can_be_tested(self, row: Row, metric: Metric) -> bool:
         if row.is_in_tables:
             return self.leaderboard.can_be_tested(row.entry, metric)
-        # The tables may hold an average to fewer parts than another step has.
-        metric_set = self.leaderboard.metric_set
-        parts = {part for part in leaves(metric_set.metrics, metric.id) if row.entry.has(part)}
-        is_alike = parts <= set(self.leaderboard.parts_of(metric))
-        return is_alike and row.entry.is_measured_by_item(metric_set, metric) and not self.reason(row, metric)
+        return self.leaderboard.has_item_scores(row.entry, metric) and not self.reason(row, metric)
 
     def left_out_of(self, model: str) -> list[Row]:
         return [row for row in self.left_out if row.model == model]
 
     @cached_property
     def _at_other_steps(self) -> dict[Row, Comparability]:
-        found = {}
-        for row in self.checkpoints:
-            if not row.is_in_tables:
-                others = [model.in_tables for model in self.models.values() if model.name != row.model]
-                rivals = [*(entry for entry in others if not entry.is_control), row.entry]
-                found[row] = Comparability(self.leaderboard.metric_set, rivals)
-        return found
+        metric_set, models = self.leaderboard.metric_set, self.models.values()
+        others = [row for row in self.checkpoints if not row.is_in_tables]
+        return {row: comparability_at_step(metric_set, models, row.entry) for row in others}
 
     def _steps(self, model: Model, in_tables: Row) -> list[Row]:
         shown = in_tables.entry.card.as_variant.step
