@@ -15,6 +15,7 @@ from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.views import ViewSpec
 from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES
 from worldgauge.errors import UserError
+from worldgauge.io.outputs import write_csv
 from worldgauge.leaderboard.latex import MOST_NOTE_WORDS, as_latex, as_tabular, reader_notes
 from worldgauge.leaderboard.table import LEGEND, Column, Table
 from worldgauge.leaderboard.table_writers import as_markdown, write_table
@@ -198,6 +199,16 @@ def test_models_have_their_published_names_and_the_csv_their_ids(tables, tmp_pat
     assert "seed-dance" in [row["Model"] for row in read_rows(tmp_path / "t.csv")]
     for text in (as_latex(tables["videoscience"], "t"), as_markdown(tables["videoscience"])):
         assert "Seedance 1.0 Pro" in text and "seed-dance" not in text
+
+
+def test_the_generators_that_people_rated_have_their_published_names(tmp_path):
+    figures = dict.fromkeys(["elo", "low", "high", "pairs", "elo_davidson", "davidson_low", "davidson_high"], 1000)
+    write_csv(tmp_path / "elo.csv", [{"generator": name, **figures, "note": ""} for name in ("keling", "mine")])
+    table = BENCHMARKS["worldreasonbench"].human_ratings.table(tmp_path / "elo.csv")
+    write_table(table, [tmp_path / "t.csv"], "t")
+    assert [row["Model"] for row in read_rows(tmp_path / "t.csv")] == ["keling", "mine"]
+    text = as_latex(table, "t")
+    assert "Kling" in text and "mine" in text and "keling" not in text
 
 
 def test_no_empty_table_and_no_column_of_dashes_is_typeset(tables, tmp_path):

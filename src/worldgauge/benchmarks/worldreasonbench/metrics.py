@@ -98,6 +98,21 @@ GLOSSARY = {
     "pairwise_accuracy_with_ties": "how often the judge, shown both videos, decides as people did",
     "pairwise_accuracy_without_ties": "the same, without the pairs that people tied",
 }
+# The paper's name for each generator in WorldRewardBench's pairs. Its tables omit ltx2.
+MODEL_NAMES = {
+    "hunyuan": "HunyuanVideo-1.5",
+    "keling": "Kling",
+    "longcat": "LongCat-Video",
+    "ltx2": "LTX2",
+    "ltx2_3": "LTX2.3",
+    "seedance2.0": "Seedance2.0",
+    "sora2-8s": "Sora2-8s",
+    "sora_12s": "Sora2-12s",
+    "uni": "UniVideo",
+    "veo3.1_fast": "Veo3.1-Fast",
+    "wan2.2-14b": "Wan2.2-14B",
+    "wan2.6": "Wan2.6",
+}
 # Score PR and S(v), in percent: overall, then in the order of CATEGORIES.
 _PUBLISHED_PERCENTAGES = {
     "closed": {

@@ -10,7 +10,7 @@ import pandas as pd
 from worldgauge.benchmarks.views import ViewInputs
 from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.listing import LEVELS, level_owner_name
-from worldgauge.benchmarks.worldreasonbench.metrics import METRICS, SHORT_CATEGORIES
+from worldgauge.benchmarks.worldreasonbench.metrics import METRICS, MODEL_NAMES, SHORT_CATEGORIES
 from worldgauge.benchmarks.worldreasonbench.people import NO_INTERVAL, NOT_THE_AUTHORS_FIT
 from worldgauge.benchmarks.worldreasonbench.preferences import rank_correlation
 from worldgauge.io.outputs import read_csv
@@ -25,6 +25,7 @@ from worldgauge.scoring.evaluation import Sample
 from worldgauge.scoring.metrics import Metric, leaves
 from worldgauge.scoring.pooling import interval_within
 from worldgauge.scoring.seeds import mean_over_seeds
+from worldgauge.settings.layout import RowStyle
 
 _JUDGE_ACCURACIES = {
     "pairwise_accuracy_with_ties": "Pair-wise accuracy, with ties (%)",
@@ -63,7 +64,14 @@ def people_table(elo_file: Path) -> Table:
     cells = numbers_in(ratings[list(columns)])
     if cells.isna().any(axis=None):
         notes.append(Note(NO_INTERVAL))
-    return Table("WorldRewardBench: people's Elo ratings", cells, list(columns.values()), notes)
+    return Table(
+        "WorldRewardBench: people's Elo ratings",
+        cells,
+        list(columns.values()),
+        notes,
+        styles={name: RowStyle(label=label) for name, label in MODEL_NAMES.items()},
+        ids={name: name for name in MODEL_NAMES},
+    )
 
 
 def _score_pr_table(inputs: ViewInputs) -> Table:
