@@ -15,6 +15,7 @@ from worldgauge.benchmarks.config import validate
 from worldgauge.benchmarks.ids import ids_in
 from worldgauge.benchmarks.listing import BaseCase, Listing, sampled
 from worldgauge.benchmarks.memobench.evaluate import _describe_set_up
+from worldgauge.benchmarks.memobench.metrics import OFFICIAL
 from worldgauge.benchmarks.memobench.scenes import NOT_THE_BENCHMARK
 from worldgauge.benchmarks.memobench.settings import Selection
 from worldgauge.benchmarks.registry import BENCHMARKS
@@ -86,6 +87,21 @@ def test_a_plain_run_claims_only_what_it_did(text_of):
     alone = text_of({"a": clips(count=3, deviations=["Something else is done."])})
     assert "in one way. Something else is done." in alone and "no interval" in alone
     assert not re.search("bootstrap|test|ranked|no deviation", alone)
+
+
+def test_a_partial_average_names_its_metrics(text_of):
+    assert "The MemoBench average covers only PSNR." in text_of({"a": clips()})
+    assert "covers only" not in text_of({"a": computed({metric.id: [metric.one / 2] * 3 for metric in OFFICIAL})})
+
+
+@pytest.mark.parametrize(
+    ("media", "expected"),
+    [("frames", "The judge sees up to 13 frames; the"), ("video", "judge.max_frames is set to 13")],
+)
+def test_fewer_frames_are_one_deviation(media, expected):
+    judge = {"provider": "openai", "base_url": "http://127.0.0.1:1/v1", "model": "m", "max_frames": 13, "media": media}
+    [said] = [each for each in SCIENCE.judging.deviations(validate({"judge": judge}), "m") if "13" in each]
+    assert said.startswith(expected)
 
 
 def test_a_fact_about_some_generators_names_them(text_of):

@@ -84,11 +84,14 @@ class VideoScienceJudging(Judging[Experiment]):
 
     def deviations(self, settings: Settings, model: str) -> Iterator[str]:
         own, judge = own_settings(settings), settings.judge_of("videoscience")
-        yield from judge_deviations(settings, "videoscience", model, _PAPER_JUDGE, {_PAPER_REPLY_RULES.tries})
         is_paper = settings.protocol_of("videoscience") == "paper"
         frames = own.max_frames or frame_cap(judge, paper.FRAMES)
         images = own.max_images or (paper.IMAGES if is_paper else frames)
-        if not judge.sends_video and (frames, images) != (paper.FRAMES, paper.IMAGES):
+        has_other_frames = not judge.sends_video and (frames, images) != (paper.FRAMES, paper.IMAGES)
+        # The sentence on frames below covers judge.max_frames, which would otherwise count as a second deviation.
+        expected = replace(_PAPER_JUDGE, max_frames=judge.max_frames) if has_other_frames else _PAPER_JUDGE
+        yield from judge_deviations(settings, "videoscience", model, expected, {_PAPER_REPLY_RULES.tries})
+        if has_other_frames:
             seen = f"the first {images} of {frames}" if images < frames else f"up to {frames}"
             yield f"The judge sees {seen} frames; the reference sends the first {paper.IMAGES} of {paper.FRAMES}."
         if own.fps:

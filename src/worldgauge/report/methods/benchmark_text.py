@@ -169,6 +169,10 @@ class BenchmarkText:
         if len(leaderboard.ranks) > 1:
             yield f"Models are ranked by {leaderboard.ranked_by.name}."
         metrics = [metric for metric in leaderboard.metrics if not metric.describes_judge]
+        for average in [metric for metric in metrics if metric.is_average]:
+            parts = [metric.name for metric in metrics if metric.id in leaderboard.parts_of(average)]
+            if 0 < len(parts) < len(average.parts):
+                yield f"The {average.name} covers only {listed(parts)}."
         reasons = [{leaderboard.reason(entry, metric) for entry in leaderboard.rivals} for metric in metrics]
         for reason in ABOUT_THE_JUDGE:
             if any(reason in own and "" not in own for own in reasons):
