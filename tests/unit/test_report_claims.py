@@ -1,6 +1,7 @@
 """The report calls a lead real, or a case the best, only where that is so."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ import pytest
 from scores import computed, entry_of, first_page
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.leaderboard.model_scores import ModelFiles, write_model_scores
+from worldgauge.leaderboard.ranking import Leaderboard
+from worldgauge.leaderboard.significance import RankTests, generator_tests
 from worldgauge.leaderboard.writing import LeaderboardFiles, write_leaderboard
 from worldgauge.report.hidden_paths import PathHider
 from worldgauge.report.html.pages import write_generator_page
@@ -42,6 +45,17 @@ def test_a_lead_on_few_items_or_on_totals_is_not_called_real(tmp_path):
         "may be chance.* too few", page_of_two(tmp_path, *(computed({PSNR: CLIPS[:3] - n}) for n in (0, 1)))
     )
     assert "cannot be tested" in page_of_two(tmp_path, *(Evaluation(totals={PSNR: Total(n)}) for n in (10, 9)))
+
+
+@pytest.mark.parametrize(("p", "verdict"), [(0.01, "the lead is real"), (0.5, "the lead may be chance")])
+def test_a_rival_without_a_test_is_named_whatever_the_verdict(tmp_path, p, verdict):
+    scores = {"a": CLIPS + 2, "b": CLIPS + 1, "c": CLIPS}
+    entries = [entry_of(tmp_path, MEMOBENCH.metric_set, name, computed({PSNR: own})) for name, own in scores.items()]
+    leaderboard = Leaderboard(MEMOBENCH.metric_set, entries)
+    tests = [replace(test, p_holm=p) for test in generator_tests(leaderboard)]
+    assert "cannot be tested" not in RankTests(leaderboard, tests).lead_in_words()
+    said = RankTests(leaderboard, [test for test in tests if "c" not in (test.first, test.second)]).lead_in_words()
+    assert verdict in said and said.endswith("It cannot be tested against c.")
 
 
 def page_of_two(tmp_path, one, other):

@@ -4,7 +4,7 @@ The scores are made up, and the files are written by the code that the rules cal
 """
 
 import re
-from itertools import permutations
+from itertools import chain, permutations, product
 from statistics import fmean, stdev
 from types import SimpleNamespace
 
@@ -28,12 +28,13 @@ from worldgauge.report.html.pages import write_report
 from worldgauge.report.html.rendering import page_names
 from worldgauge.report.tables_folder import write_benchmark_tables
 from worldgauge.scoring.evaluation import Evaluation, QuestionOutcome, Sample
-from worldgauge.scoring.scorecard import Variant
+from worldgauge.scoring.scorecard import Variant, read_samples
 from worldgauge.settings.root import Settings
 
 REASON, MEMO = BENCHMARKS["worldreasonbench"], BENCHMARKS["memobench"]
 QA = [metric for metric in REASON.metric_set.metrics.values() if metric.group == "qa"]
 CASES = 24
+DIFFICULTIES = ("easy", "medium", "hard")
 # Step 300 is unfinished, so step 200 stands for `ours`.
 VARIANTS = {
     f"ours-{step}-{seed}": Variant(model="ours", step=step, seed=seed) for step in (100, 200) for seed in (1, 2)
@@ -54,10 +55,13 @@ def answered(seed, cases=CASES, unjudged=()):
     random, videos, outcomes = np.random.default_rng(seed), [], []
     for number in range(cases):
         kinds = [*QUESTION_TYPES, *QUESTION_TYPES[: number % 4]]
-        asked = [ScoredQuestion(kind, "easy", int(random.random() < 0.4 + 0.03 * seed)) for kind in kinds]
+        asked = [
+            ScoredQuestion(kind, DIFFICULTIES[(number + n) % 3], int(random.random() < 0.4 + 0.03 * seed))
+            for n, kind in enumerate(kinds)
+        ]
         videos.append({"id": f"c{number}", "category": CATEGORIES[number // 6], **video_scores(asked)})
         outcomes.append(
-            [QuestionOutcome(str(n), each.question_type, "easy", each.score) for n, each in enumerate(asked)]
+            [QuestionOutcome(str(n), each.question_type, each.difficulty, each.score) for n, each in enumerate(asked)]
         )
     evaluation = Evaluation(expected=CASES, missing=[f"c{n}" for n in range(cases, CASES)], folder="videos")
     add_qa(evaluation, videos)
@@ -195,6 +199,25 @@ def test_every_metric_and_every_question_type_is_the_tables(page, results):
             exact = as_printed(table[model], REASON.metric_set.metrics[metric].name).split(" ± ")
             percents = [float(number) for number in by_type[kind][label][0].replace("%", "").split(" ± ")]
             assert percents == pytest.approx([100 * float(number) for number in exact], abs=0.55)  # both are rounded
+
+
+def test_each_difficulty_is_what_the_files_of_per_item_scores_give(page, results):
+    shown = by_row_and_column(tables_at(page, results, "worldreasonbench", view="breakdowns")["by-difficulty"])
+    assert shown.keys() == set(DIFFICULTIES)
+    runs = {"ours": ["ours-200-1", "ours-200-2"], "plain": ["plain"], "rival": ["rival-1", "rival-2", "rival-3"]}
+    set_aside = results.answers["plain"].failed
+    for difficulty, model in product(DIFFICULTIES, runs):
+        means, marks = [], []
+        for run in runs[model]:
+            samples = read_samples(results.folder / f"worldreasonbench/{run}/items.jsonl")
+            cases = [sample.questions for sample in samples if sample.id not in set_aside]
+            by_case = [[each.score for each in questions if each.difficulty == difficulty] for questions in cases]
+            means.append(100 * fmean(map(fmean, by_case)))
+            marks += chain(*by_case)
+        cell = shown[difficulty][LABELS[model]]
+        expected = [fmean(means), stdev(means)] if len(means) > 1 else means
+        assert [float(each) for each in cell[0].replace("%", "").split(" ± ")] == pytest.approx(expected, abs=0.501)
+        assert f"{marks.count(0)} of {len(marks)} wrong" in cell
 
 
 def test_every_step_and_seed_is_broken_down_as_its_scorecards_say(page, whole):
