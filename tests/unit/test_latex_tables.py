@@ -14,17 +14,20 @@ from worldgauge.benchmarks.memobench.metrics import OFFICIAL
 from worldgauge.benchmarks.registry import BENCHMARKS
 from worldgauge.benchmarks.views import ViewSpec
 from worldgauge.benchmarks.worldreasonbench.data import CATEGORIES
+from worldgauge.benchmarks.worldreasonbench.listing import LEVELS, level_owner_name
 from worldgauge.errors import UserError
 from worldgauge.io.outputs import write_csv
 from worldgauge.leaderboard.latex import MOST_NOTE_WORDS, as_latex, as_tabular, reader_notes
 from worldgauge.leaderboard.table import LEGEND, Column, Table
 from worldgauge.leaderboard.table_writers import as_markdown, write_table
+from worldgauge.leaderboard.writing import LeaderboardFiles, write_leaderboard
 from worldgauge.notes import Note
 from worldgauge.report.author_notes import notes_for_the_author
 from worldgauge.report.consensus import consensus_table
 from worldgauge.report.contents import BenchmarkContents, check_layout
-from worldgauge.report.shared_tables import benchmark_table, view_inputs
+from worldgauge.report.shared_tables import agreement_table, benchmark_table, view_inputs
 from worldgauge.scoring.evaluation import Evaluation, Sample
+from worldgauge.scoring.human_agreement import agreement
 from worldgauge.scoring.scorecard import Variant
 from worldgauge.settings.layout import Layout, RowStyle
 
@@ -199,6 +202,43 @@ def test_models_have_their_published_names_and_the_csv_their_ids(tables, tmp_pat
     assert "seed-dance" in [row["Model"] for row in read_rows(tmp_path / "t.csv")]
     for text in (as_latex(tables["videoscience"], "t"), as_markdown(tables["videoscience"])):
         assert "Seedance 1.0 Pro" in text and "seed-dance" not in text
+
+
+@pytest.mark.parametrize(("cases", "marked"), [(24, {"base", "ours"}), (12, set())])
+def test_prompt_levels_take_marks_only_on_the_same_cases(entries, tmp_path, cases, marked):
+    benchmark, own = BENCHMARKS["worldreasonbench"], entries["worldreasonbench"]
+    levels = [
+        entry_of(tmp_path, benchmark.metric_set, level_owner_name(name, level), evaluation("worldreasonbench", *given))
+        for name, given in {"ours-2000-1": (0.6, 1), "ours-2000-2": (0.6, 2), "base": (0.3, 0, cases)}.items()
+        for level in LEVELS
+    ]
+    inputs = replace(view_inputs(benchmark, own, Layout(rows=ROWS)), others=levels)
+    table = benchmark_table(benchmark, "worldreasonbench_delta_rg", inputs)
+    assert {name for name, cells in table.rows.items() if any(cell.place for cell in cells)} == marked
+    assert_fits([as_latex(table, "t")], tmp_path)
+
+
+def test_agreement_with_people_has_one_line_for_each_metric_and_level(tmp_path):
+    metric_set = BENCHMARKS["videoscience"].metric_set
+    observed = [("a", 1, 1), ("a", 2, 3), ("b", 3, 2), ("b", 4, 4)]
+    write_csv(tmp_path / "a.csv", [vars(row) for name in metric_set.metrics for row in agreement(name, observed)])
+    table = agreement_table(metric_set, tmp_path / "a.csv")
+    text = as_latex(table, "t")
+    assert re.search(r"single items.*Immutability & 0.67 & 0.80 & 4.*means.*Immutability & 1.00 & 1.00 & 2", text, re.S)
+    assert_fits([text], tmp_path)
+    write_table(table, [tmp_path / "t.csv"], "t")
+    assert "Immutability, by generator" in [row["Metric"] for row in read_rows(tmp_path / "t.csv")]
+
+
+def test_a_leaderboard_gives_the_ranks_that_no_test_separates(tmp_path):
+    zigzag = np.resize([1, -0.9], 12)
+    scores = {"a": 20 + zigzag, "b": 20 - zigzag, "c": 10 + zigzag}
+    own = [entry_of(tmp_path, MEMOBENCH.metric_set, name, computed({PSNR: each})) for name, each in scores.items()]
+    files = LeaderboardFiles(tmp_path / "l.csv", [tmp_path / "l.md"], tmp_path / "c.csv", tmp_path / "s.txt")
+    write_leaderboard(MEMOBENCH.metric_set, own, files)
+    header, _, *rows = [line.split("|") for line in (tmp_path / "l.md").read_text().splitlines() if "|" in line]
+    position = [cell.strip() for cell in header].index("Not significantly different from")
+    assert [re.findall(r"#(\d)", row[position]) for row in rows] == [["2"], ["1"], []]
 
 
 def test_the_generators_that_people_rated_have_their_published_names(tmp_path):

@@ -92,10 +92,20 @@ class RankTests:
         """By rank: `not significantly different from #2-4; untested against #7`."""
         parts = []
         if level := self.not_different_from(entry):
-            parts.append(f"not significantly different from {self._spans(level)}")
+            parts.append(f"not significantly different from {self.as_ranks(level)}")
         if untested := self.not_tested_against(entry):
-            parts.append(f"untested against {self._spans(untested)}")
+            parts.append(f"untested against {self.as_ranks(untested)}")
         return "; ".join(parts)
+
+    def as_ranks(self, names: list[str]) -> str:
+        """As in `#2-4, #7`."""
+        spans: list[list[int]] = []
+        for rank in sorted({self._ranks[name] for name in names}):
+            if spans and spans[-1][-1] == rank - 1:
+                spans[-1].append(rank)
+            else:
+                spans.append([rank])
+        return ", ".join(f"#{span[0]}" if len(span) == 1 else f"#{span[0]}-{span[-1]}" for span in spans)
 
     @cached_property
     def notes(self) -> list[Note]:
@@ -147,15 +157,6 @@ class RankTests:
         if entry.name not in self._ranks:
             return {}
         return {name: self._by_pair.get(frozenset((entry.name, name))) for name in self._ranks if name != entry.name}
-
-    def _spans(self, names: list[str]) -> str:
-        spans: list[list[int]] = []
-        for rank in sorted({self._ranks[name] for name in names}):
-            if spans and spans[-1][-1] == rank - 1:
-                spans[-1].append(rank)
-            else:
-                spans.append([rank])
-        return ", ".join(f"#{span[0]}" if len(span) == 1 else f"#{span[0]}-{span[-1]}" for span in spans)
 
 
 def _of_pair(

@@ -95,7 +95,8 @@ def _table_for_reading(tests: RankTests) -> Table:
             "Rank": [leaderboard.rank(entry) for entry in entries],
             main.id: [entry.raw(main) for entry in entries],
             "95% interval": [_interval_text(entry, main) for entry in entries],
-            "Paired test": [tests.in_words(entry) or None for entry in entries],
+            "not_apart_from": [tests.as_ranks(tests.not_different_from(entry)) or None for entry in entries],
+            "not_tested_against": [tests.as_ranks(tests.not_tested_against(entry)) or None for entry in entries],
         },
         index=[entry.name for entry in entries],
     )
@@ -105,7 +106,8 @@ def _table_for_reading(tests: RankTests) -> Table:
         Column.unmarked("Rank"),
         column_of(main),
         Column.unmarked("95% interval"),
-        Column.unmarked("Paired test"),
+        Column.unmarked("Not significantly different from"),
+        Column.unmarked("Untested against"),
     ]
     columns += [column_of(metric, leaderboard.metric_set) for metric in others]
     columns.append(Column.unmarked(COVERAGE_LABEL, scale="cases"))

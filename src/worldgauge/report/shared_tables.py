@@ -19,7 +19,7 @@ from worldgauge.notes import Note
 from worldgauge.scoring.checkpoints import models_of
 from worldgauge.scoring.entries import Entry
 from worldgauge.scoring.metrics import Metric, MetricSet
-from worldgauge.settings.layout import Layout
+from worldgauge.settings.layout import Layout, RowStyle
 
 ABLATION_LEGEND = Note(
     "The first row has scores, and the others their paired difference from it.",
@@ -31,6 +31,7 @@ SIGNIFICANT = Note(
     "legend",
     "*Significant at 5%, with Holm's correction.",
 )
+AGREEMENT_LEVELS = {"item": "Over single items", "generator": "Over the models' means"}
 
 
 def view_inputs(benchmark: AnyBenchmark, entries: Sequence[Entry], layout: Layout) -> ViewInputs:
@@ -86,7 +87,12 @@ def agreement_table(metric_set: MetricSet, agreement_file: Path) -> Table:
     else:
         columns.append(Column.unmarked("n"))
         notes = [Note(f"Where a row is blank: {reason}") for reason in reasons]
-    return Table(f"{metric_set.name}: the judge against people", cells, columns, notes, corner="Metric")
+    styles = {
+        name: RowStyle(label=metric_set.metrics[row["metric"]].name, group=AGREEMENT_LEVELS[row["level"]])
+        for name, row in zip(names, rows, strict=True)
+    }
+    title = f"{metric_set.name}: the judge against people"
+    return Table(title, cells, columns, notes, corner="Metric", styles=styles, ids={name: name for name in names})
 
 
 def _ablation_table(leaderboard: Leaderboard) -> Table:

@@ -174,7 +174,10 @@ def _prompt_gap_table(inputs: ViewInputs) -> Table:
     keys = [*LEVELS, _GAP, *CATEGORIES]
     means = [[_gap_values(own, key).mean() for key in keys] for own in cases.values()]
     cells = pd.DataFrame(means, index=list(cases), columns=keys, dtype=float)
-    columns = [Column(label, group="QA accuracy", scale="%") for label in ("Easy", "Difficult")]
+    # The ranking knows nothing of these videos, so it cannot say whether rows on different cases may be compared.
+    has_same_cases = len({frozenset(own.index) for own in cases.values() if len(own)}) == 1
+    direction = True if has_same_cases else None
+    columns = [Column(label, 1, direction, group="QA accuracy", scale="%") for label in ("Easy", "Difficult")]
     for label, short in {_GAP: "Overall", **SHORT_CATEGORIES}.items():
         columns.append(Column(label, 1, None, short=short, group="Easy minus difficult", scale="points"))
 
