@@ -83,7 +83,8 @@ def test_a_figure_fits_both_page_layouts_with_legible_embedded_text(
     assert min(pdf_font_sizes(pdf)) * scaled_to / inches >= 7
     assert pdf_colours(pdf) == {BLUE, VERMILION, GREEN}
     assert misplaced(figure) == []
-    assert {LONG, "base", "partial (not ranked, 9 of 12)"} <= set(words(figure))
+    subset = {"scores": " (12 of 360)", "steps": " (12 of 160)"}.get(kind, "")  # these two show published scores
+    assert {LONG + subset, "base" + subset, "partial (not ranked, 9 of 12)"} <= set(words(figure))
     assert not figure.texts and not any(panel.get_title() for panel in figure.axes)
 
 
@@ -202,6 +203,15 @@ def test_published_rows_appear_where_they_are_comparable(provenance, with_publis
     )
     best = {"PSNR": 15.36, "ORS": 38.1, "VQA-PA": 63.5}
     assert levels == {name: [best[name]] if name in with_published else [] for name in names}
+
+
+@pytest.mark.parametrize(
+    ("count", "baselines", "label"), [(12, "published", "a (12 of 360)"), (360, "published", "a"), (12, None, "a")]
+)
+def test_a_subset_is_marked_beside_published_rows(count, baselines, label):
+    evaluation = computed({"gt_all_psnr": np.linspace(10, 20, count)})
+    rows = [Entry(scorecard_of(MEMOBENCH.metric_set, "a", evaluation), evaluation.samples)]
+    assert label in words(scores_figure(inputs_of(MEMOBENCH, rows, ["PSNR"], baselines=baselines)))
 
 
 def test_a_score_is_hollow_only_where_it_takes_no_rank():

@@ -64,6 +64,7 @@ DASHES = ("-", "-.", (0, (6, 1.5)), (0, (4, 1, 1, 1, 1, 1)))  # one for each rou
 GREY = "#808080"  # for controls and published rows
 HOLLOW = "#ffffff99"  # which hides no other marker altogether
 CONTROL_MARKERS = "x+1*2"
+NO_BREAK = "\N{NO-BREAK SPACE}"
 LEGEND_LABEL, LEGEND_HANDLE = 2.7, 0.5  # widths in inches
 PDF_DOTS, PNG_DOTS, MOST_DOTS = 300, 200, 12_000  # for each inch, and along a side
 
@@ -109,15 +110,18 @@ def name_of(leaderboard: Leaderboard, entry: Entry) -> str:
     return f"{entry.label} [{entry.name}]" if is_shared and not entry.is_published else entry.label
 
 
-def label_of(leaderboard: Leaderboard, entry: Entry, metrics: Sequence[Metric]) -> str:
+def label_of(leaderboard: Leaderboard, entry: Entry, metrics: Sequence[Metric], beside_published: bool = False) -> str:
     """With what a reader must know of the row, in a figure of these metrics."""
     tags = []
     if entry.source == "imported":
         tags.append("imported")
     if all(is_unranked(leaderboard, entry, metric) for metric in metrics):
         tags.append("not ranked")
+    whole = leaderboard.metric_set.published_items
     if entry.is_partial:
-        tags.append(entry.coverage.replace(" ", "\N{NO-BREAK SPACE}"))
+        tags.append(entry.coverage.replace(" ", NO_BREAK))
+    elif beside_published and (entry.item_count or whole) < whole:
+        tags.append(f"{entry.item_count}{NO_BREAK}of{NO_BREAK}{whole}")
     if entry.is_best_of_several:
         tags.append("best step")
     name = name_of(leaderboard, entry)
@@ -126,7 +130,7 @@ def label_of(leaderboard: Leaderboard, entry: Entry, metrics: Sequence[Metric]) 
 
 def axis_label(metric: Metric) -> str:
     scale = f" ({metric.scale})" if metric.unit or metric.low > 0 else ""  # the ticks show any other
-    return f"{metric.short or metric.name}{scale}\N{NO-BREAK SPACE}{'↑' if metric.higher_is_better else '↓'}"
+    return f"{metric.short or metric.name}{scale}{NO_BREAK}{'↑' if metric.higher_is_better else '↓'}"
 
 
 def wrapped(text: str, inches: float) -> str:
@@ -183,9 +187,11 @@ def _set_line_spacing(figure: Figure) -> None:
         text.set_linespacing(LINE_SPACING)
 
 
-def legend_entry(leaderboard: Leaderboard, entry: Entry, metrics: Sequence[Metric], look: Look) -> tuple[Line2D, str]:
+def legend_entry(
+    leaderboard: Leaderboard, entry: Entry, metrics: Sequence[Metric], look: Look, beside_published: bool = False
+) -> tuple[Line2D, str]:
     is_ranked = not all(is_unranked(leaderboard, entry, metric) for metric in metrics)
-    return sample_line(**look.line(is_ranked)), label_of(leaderboard, entry, metrics)
+    return sample_line(**look.line(is_ranked)), label_of(leaderboard, entry, metrics, beside_published)
 
 
 def sample_line(**style: Any) -> Line2D:

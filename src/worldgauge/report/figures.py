@@ -167,7 +167,12 @@ def _draw_scores(inputs: ViewInputs, metrics: list[Metric], columns: int, room: 
     leaderboard, layout = inputs.leaderboard, inputs.layout.figures
     scored = {entry: [each for each in metrics if entry.raw(each) is not None] for entry in leaderboard.in_order}
     label_width = LABEL_WIDTHS[layout.width]
-    labels = {entry: wrapped(label_of(leaderboard, entry, own), label_width) for entry, own in scored.items() if own}
+    has_published = any(_published_on(leaderboard, metric) for metric in metrics)
+    labels = {
+        entry: wrapped(label_of(leaderboard, entry, own, has_published), label_width)
+        for entry, own in scored.items()
+        if own
+    }
     bands = [
         _ScoreBand(leaderboard, metrics[start : start + columns], labels, label_width)
         for start in range(0, len(metrics), columns)
@@ -232,10 +237,11 @@ def _draw_steps(inputs: ViewInputs, metrics: list[Metric], columns: int, room: f
     looks |= {model.name: replace(looks[model.name], dashes="--") for model in models if not model.steps}
 
     legend: list[tuple[Artist, str]] = []
+    has_published = any(_published_on(leaderboard, metric) for metric in metrics)
     for model in models:
         whole = replace(model.in_tables, is_best_of_several=False)  # the curve has all of its steps
-        legend.append(legend_entry(leaderboard, whole, scored[model.name], looks[model.name]))
-    if any(_published_on(leaderboard, metric) for metric in metrics):
+        legend.append(legend_entry(leaderboard, whole, scored[model.name], looks[model.name], has_published))
+    if has_published:
         legend.append((sample_line(**BEST_PUBLISHED), f"{_published_heading(leaderboard)} (best)"))
     if any(model.checkpoints[step].spread(each) for model in models for step in model.steps for each in metrics):
         legend.append((Patch(color="0.3", alpha=0.2, linewidth=0), "± 1 s.d. between seeds"))
