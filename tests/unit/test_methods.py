@@ -89,6 +89,12 @@ def test_a_plain_run_claims_only_what_it_did(text_of):
     assert not re.search("bootstrap|test|ranked|no deviation", alone)
 
 
+@pytest.mark.parametrize(("counts", "amount"), [((2, 2), "2 of 10"), ((10, 8), "8 to 10 of 10"), ((10, 10), "10")])
+def test_the_first_sentence_counts_the_cases_that_were_scored(text_of, counts, amount):
+    text = text_of({name: clips(count=count, expected=10) for name, count in zip("ab", counts, strict=True)})
+    assert f"we score a and b on {amount} clips." in text
+
+
 def test_a_partial_average_names_its_metrics(text_of):
     assert "The MemoBench average covers only PSNR." in text_of({"a": clips()})
     assert "covers only" not in text_of({"a": computed({metric.id: [metric.one / 2] * 3 for metric in OFFICIAL})})

@@ -55,12 +55,23 @@ class BenchmarkText:
         if not self._computed.entries:
             own = ", on cases other than the benchmark's" if self.leaderboard.own_cases else ""
             return ("We report existing results for ", *cited, f"{own}.")
-        who, counts = labels_of(self._computed.entries), sorted(self._expected(run) for run in self._computed.runs)
-        amount = _span(counts, self._item) if counts[0] else f"{self._item}s"
+        who, amount = labels_of(self._computed.entries), self._amount()
         if self.leaderboard.own_cases:
-            ending = f", we score {who} on {amount} of our own, so these are not results on that benchmark."
+            scenes = amount or f"{self._item}s"
+            ending = f", we score {who} on {scenes} of our own, so these are not results on that benchmark."
             return ("With the metrics of ", *cited, ending)
-        return ("For ", *cited, f", we score {who}{f' on {amount}' if counts[0] else ''}.")
+        return ("For ", *cited, f", we score {who}{f' on {amount}' if amount else ''}.")
+
+    def _amount(self) -> str:
+        """The cases that have any score, as in `158 to 160 of 160 prompts`. Empty if the items are not cases."""
+        expected = sorted(self._expected(run) for run in self._computed.runs)
+        scored = sorted(run.item_count or 0 for run in self._computed.runs)
+        if not expected[0]:
+            return ""
+        if scored == expected:
+            return _span(expected, self._item)
+        counts = dict.fromkeys(f"{count:,}" for count in (scored[0], scored[-1]))
+        return f"{' to '.join(counts)} of {counted(expected[-1], self._item)}"
 
     def _expected(self, run: Entry) -> int:
         """0 if its items are not cases: a run that has only the judge's agreement counts pairs of videos."""
