@@ -133,6 +133,6 @@ def test_a_checkout_gets_the_scripts_that_it_lacks_and_keeps_an_edited_one(hosts
 def test_a_host_that_does_not_answer_is_not_asked_for_every_file(hosts):
     hosts.shutdown()
     hosts.socket.close()
-    with pytest.raises(UserError, match="since `download.github_files` does not answer") as raised:
+    with pytest.raises(UserError, match="since the host in `download.github_files` does not answer") as raised:
         hosts.fetch(videoscience={"experiments": "a/b.jsonl", "human_ratings": "people.json"})
     assert "a/b.jsonl" in str(raised.value) and "people.json" not in str(raised.value)

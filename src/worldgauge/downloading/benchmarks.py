@@ -92,7 +92,9 @@ def _fetch_files(files: GitHubFiles, places: Mapping[Path, str], host: str, summ
             page = f"https://github.com/{name}/tree/{commit}/{quote(path)}"
             summary.failures.append(f"{place}: {cause_of(error)}. It is at {page}")
             if isinstance(error, requests.ConnectionError | requests.Timeout):
-                summary.failures.append(f"Any further file of {name}, since `download.github_files` does not answer.")
+                summary.failures.append(
+                    f"The other files of {name}, since the host in `download.github_files` does not answer."
+                )
                 return
         progress.advance()
 

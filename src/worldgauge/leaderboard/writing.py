@@ -132,9 +132,8 @@ def _generator_summary(leaderboard: Leaderboard, csv_file: Path) -> str:
     if leaderboard.audit_in_words:
         lines.append(leaderboard.audit_in_words)
     lines += [f"{entry.name}: {problem}" for entry in entries for problem in _problems(entry)]
-    deviations = max(len(entry.card.deviations) for entry in entries)
-    if deviations:
-        lines.append(f"Not the paper's protocol: a scorecard lists up to {deviations} deviation(s).")
+    if any(entry.card.deviations for entry in entries):
+        lines.append("Not the paper's protocol: each scorecard lists its deviations.")
     lines.append(f"Files: {csv_file} and {csv_file.parent}/<generator>/scorecard.json")
     grids = "\n\n".join(_aligned(_grid(leaderboard, block)) for block in blocks)
     body = textwrap.indent("\n".join([grids, *lines]), "  ")

@@ -75,9 +75,10 @@ _PUBLISHED = {
     ],
 }
 _READING = (
-    "Agreement and position bias are in percent, and a category's column is the agreement with ties. Position bias is "
-    "the share of verdicts for the video shown first, less that for the second, over both orders. An interval "
-    f"needs {FEWEST_UNITS} tasks that differ. A reward function's verdict on a pair is its induced one."
+    "Agreement and position bias are in percent, and a category's column is the agreement with ties. Agreement counts "
+    "each pair in its listed order, as in the paper. Position bias is the share of verdicts for the video shown first, "
+    f"less that for the second, over both orders. An interval needs {FEWEST_UNITS} tasks that differ. A reward "
+    "function's verdict on a pair is its induced one."
 )
 
 
